@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.22)
+project(cufault VERSION 0.1.0 LANGUAGES C CXX ASM)
+
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    message(FATAL_ERROR "cufault runs on x86-64 Linux only")
+endif()
+
+option(CUFAULT_STATIC "Link libyaml, json-c and libdw statically" OFF)
+option(CUFAULT_WERROR "Treat compiler warnings as errors" OFF)
+option(CUFAULT_SANITIZE "Build the harness and the unit tests with ASan and UBSan" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+# The build tree has the layout of an install tree, so the harness finds its libraries in both.
+set(CUFAULT_LIBRARIES lib/cufault)
+set(CUFAULT_PROGRAMS libexec/cufault)
+set(CUFAULT_DATA share/cufault)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 $<$<BOOL:${CUFAULT_WERROR}>:-Werror>
+    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes;-Wconversion>")
+include_directories(${PROJECT_SOURCE_DIR})
+
+# Whatever is loaded into another program is never sanitized.
+add_library(sanitizers INTERFACE)
+if(CUFAULT_SANITIZE)
+    target_compile_options(sanitizers INTERFACE
+        -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    target_link_options(sanitizers INTERFACE -fsanitize=address,undefined)
+endif()
+
+include(cmake/Toolkit.cmake)
+
+add_subdirectory(common)
+add_subdirectory(inject)
+
+install(FILES include/cufault.h DESTINATION include)

@@ -1,0 +1,119 @@
+/* The intercepted driver calls as data: what each is called, makes or releases, and how it fails.
+ */
+#ifndef CUFAULT_COMMON_CALLS_CALLS_H
+#define CUFAULT_COMMON_CALLS_CALLS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum call_id {
+#define CALL(name, suffix, ...) CALL_##name##suffix,
+#include "common/calls/table.def"
+    CALL_COUNT
+};
+
+enum call_class {
+    CLASS_ALLOC,
+    CLASS_PINNED,
+    CLASS_HANDLE,
+    CLASS_MAP,
+    /* Calls of the classes below are watched, but a plan cannot fail them. */
+    CLASS_COPY,
+    CLASS_GRAPH,
+    CLASS_INIT,
+    CLASS_NONE,
+    CLASS_COUNT
+};
+
+/* What a successful call changes in the ledger. */
+enum call_effect {
+    EFFECT_NONE,
+    EFFECT_MAKE,
+    EFFECT_REGISTER,
+    EFFECT_RELEASE,
+    EFFECT_MAP,
+    EFFECT_UNMAP,
+    EFFECT_RETAIN,
+    EFFECT_LEND, /* hands out an object that the driver owns */
+    EFFECT_COPY,
+    EFFECT_GRAPH_MEMORY,
+    EFFECT_INIT,
+    EFFECT_LOOKUP,
+    EFFECT_PRIMARY_START,
+    EFFECT_PRIMARY_END,
+    EFFECT_CONTEXT_END,
+};
+
+enum object_kind {
+    KIND_NONE,
+    KIND_DEVICE,
+    KIND_MANAGED,
+    KIND_ASYNC,
+    KIND_PINNED,
+    KIND_REGISTERED,
+    KIND_PHYSICAL,
+    KIND_ARRAY,
+    KIND_MIPMAP,
+    KIND_RESERVATION,
+    KIND_MAPPING,
+    KIND_STREAM,
+    KIND_EVENT,
+    KIND_POOL,
+    KIND_GRAPH,
+    KIND_GRAPH_EXEC,
+    KIND_MODULE,
+    KIND_LIBRARY,
+    KIND_COUNT
+};
+
+/* What the real driver leaves in a call's output when it runs out of memory. */
+enum failed_output {
+    OUTPUT_KEPT,
+    OUTPUT_ZEROED,
+    OUTPUT_ONES,
+};
+
+enum {
+    MAX_DOCUMENTED_STATUSES = 12
+};
+
+struct call {
+    const char *symbol;        /* cuMemAlloc_v2 */
+    const char *name;          /* cuMemAlloc */
+    const char *runtime_names; /* the runtime functions that make this call, space-separated */
+    int since;
+    enum call_class class;
+    enum call_effect effect;
+    enum object_kind kind;
+    enum failed_output failed_output;
+    uint16_t statuses[MAX_DOCUMENTED_STATUSES]; /* ends at the first zero */
+};
+
+struct kind {
+    const char *noun; /* "stream" */
+    bool is_memory;   /* measured in bytes; other kinds are only counted */
+    bool is_range;    /* identified by an address range rather than by a handle */
+    bool in_context;  /* made in the current context, and destroyed with it */
+};
+
+struct call_set {
+    uint64_t words[(CALL_COUNT + 63) / 64];
+};
+
+extern const struct call calls[CALL_COUNT];
+extern const struct kind kinds[KIND_COUNT];
+extern const char *const class_names[CLASS_COUNT];
+
+static inline bool class_can_fail(enum call_class class)
+{
+    return class <= CLASS_MAP;
+}
+
+/* True for the variants whose null stream is the calling thread's own. */
+bool call_is_per_thread(enum call_id call);
+bool call_documents(enum call_id call, int status);
+
+void call_set_add(struct call_set *set, enum call_id call);
+bool call_set_has(const struct call_set *set, enum call_id call);
+
+#endif

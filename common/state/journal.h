@@ -1,0 +1,143 @@
+/*
+ * The journal: one file for each process that uses CUDA, named by its index in the process table.
+ *
+ * It is a header followed by records that are appended once and then updated in place. Records
+ * refer to earlier ones by their offset in the file; 0 means none. The file grows with distinct
+ * sites, not with calls.
+ */
+#ifndef CUFAULT_COMMON_STATE_JOURNAL_H
+#define CUFAULT_COMMON_STATE_JOURNAL_H
+
+#include "common/state/run.h"
+
+#define JOURNAL_FILE_FORMAT "%s/journal-%u"
+
+enum {
+    JOURNAL_CAPACITY = 128 << 20,
+    MAX_FRAMES = 128,
+};
+
+struct journal_header {
+    uint64_t version;
+    _Atomic uint32_t used; /* bytes, header included; moves once a record is complete */
+    char device_name[100];
+};
+
+enum record_type {
+    RECORD_MODULE = 1,
+    RECORD_SITE,
+    RECORD_SPAN,
+    RECORD_MISUSE,
+};
+
+struct record {
+    uint32_t type;
+    uint32_t size; /* of the whole record, a multiple of 8 */
+};
+
+struct module_record {
+    struct record record;
+    char path[];
+};
+
+struct frame_record {
+    uint32_t module;
+    uint32_t unused;
+    uint64_t offset; /* of the call instruction, in the module's own addresses */
+};
+
+struct amount {
+    uint64_t count, bytes;
+};
+
+/* What the objects made at one site add up to. */
+struct account {
+    struct amount left;      /* not released by the program */
+    struct amount late;      /* the part of `left` made after an allocation had failed */
+    struct amount reclaimed; /* the part of `left` destroyed with its context */
+    uint64_t peak_bytes;
+};
+
+/*
+ * Replay plans count calls in groups of sites, because addresses do not survive a rebuild: those
+ * with the same functions on the stack, or those with the same source lines too.
+ */
+enum grouping {
+    BY_FUNCTION,
+    BY_LINE,
+    GROUPING_COUNT
+};
+
+/* Kept in the group's first site, its leader. */
+struct group_tally {
+    uint64_t calls;
+    uint32_t last_span;
+    int32_t thread; /* the one that made the calls, or SEVERAL_THREADS */
+};
+
+enum {
+    SEVERAL_THREADS = -1
+};
+
+/* The harness's answer about a new site. */
+struct site_answer {
+    struct rule_set rules; /* those whose call, origin, stack and process filters match */
+    uint64_t salt;         /* makes random faults independent of other sites */
+    uint32_t leaders[GROUPING_COUNT];
+};
+
+struct site_faults {
+    uint64_t count;
+    uint64_t first_at, last_at; /* by the run's fault clock */
+    uint64_t size;              /* asked for by the first failed call */
+    int32_t status;
+    uint32_t rule;
+};
+
+struct site_record {
+    struct record record;
+    uint16_t call;  /* enum call_id */
+    uint16_t class; /* enum call_class: `pinned` where the call asks for host memory */
+    uint32_t frame_count;
+    uint64_t calls;
+    uint64_t real_failures; /* the driver itself was out of memory */
+    struct site_faults faults;
+    struct account account;
+    struct site_answer answer;
+    struct group_tally groups[GROUPING_COUNT];
+    struct frame_record frames[]; /* innermost first */
+};
+
+/* Calls of one group that were failed in a row. */
+struct span_record {
+    struct record record;
+    uint32_t leader;
+    uint32_t grouping;
+    int32_t status;
+    uint32_t rule;
+    struct span span;
+};
+
+enum misuse_type {
+    MISUSE_NONE,
+    MISUSE_DOUBLE_FREE,
+    MISUSE_INTERIOR_FREE,
+    MISUSE_MISMATCHED_FREE,
+    MISUSE_UNKNOWN_FREE,
+    MISUSE_DOUBLE_REGISTRATION,
+    MISUSE_USE_AFTER_FREE,
+    MISUSE_USE_AFTER_FAILURE,
+    MISUSE_COUNT
+};
+
+struct misuse_record {
+    struct record record;
+    uint32_t type;
+    uint32_t site;     /* of the offending call */
+    uint32_t made_at;  /* where the object was made, or failed to be */
+    uint32_t freed_at; /* where it was first released */
+    uint64_t bytes;
+    uint64_t count; /* 0 if the driver accepted every such call after all */
+};
+
+#endif

@@ -1,0 +1,150 @@
+/*
+ * The run file: what the harness and every process of one run share.
+ *
+ * The harness writes the compiled plan before the program starts. Each process that loads the
+ * injector then adds itself to the process table. Nothing in the file is a lock or a pointer, so a
+ * process may die at any instruction and leave it readable.
+ */
+#ifndef CUFAULT_COMMON_STATE_RUN_H
+#define CUFAULT_COMMON_STATE_RUN_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/calls/calls.h"
+
+/* Names the private folder that holds the run file and the journals. */
+#define STATE_VARIABLE "CUFAULT_STATE"
+#define STATE_RUN_FILE "run"
+
+/* Changes with the layout of the run file or of a journal, and with the rows of the call table. */
+#define STATE_VERSION (UINT64_C(0x6375666c74010000) | CALL_COUNT)
+
+#define FOREVER UINT64_MAX
+
+enum {
+    MAX_RULES = 256,
+    MAX_SPANS = 4096,
+    MAX_PROCESSES = 1 << 18,
+    MAX_NAME = 64, /* of a mark or a process, with its terminator */
+    ANY_DEVICE = -1,
+    NO_RANK = -1,
+};
+
+/* Occurrences `first` to `last`, counted from 1. `last` may be FOREVER. */
+struct span {
+    uint64_t first, last;
+};
+
+struct rule_set {
+    uint64_t words[MAX_RULES / 64];
+};
+
+static inline void rule_set_add(struct rule_set *set, uint32_t rule)
+{
+    set->words[rule / 64] |= UINT64_C(1) << (rule % 64);
+}
+
+static inline bool rule_set_has(const struct rule_set *set, uint32_t rule)
+{
+    return (set->words[rule / 64] >> (rule % 64)) & 1;
+}
+
+enum event_type {
+    EVENT_NONE,
+    EVENT_MARK,
+    EVENT_CALL,
+    EVENT_FAULT,
+    EVENT_TIME,
+};
+
+struct event {
+    enum event_type type;
+    uint32_t rule;
+    uint64_t nanoseconds;
+    struct call_set calls;
+    char mark[MAX_NAME];
+};
+
+/* The part of a rule that varies from call to call. The harness matches the rest once per site. */
+struct state_rule {
+    uint64_t min_size, max_size;
+    int32_t device;
+    int32_t status;
+    struct event after, until;
+    double probability;              /* used when there are no spans */
+    uint32_t first_span, span_count; /* ascending and disjoint */
+};
+
+struct state_plan {
+    uint64_t seed;
+    uint32_t rule_count;
+    struct state_rule rules[MAX_RULES];
+    struct span spans[MAX_SPANS];
+};
+
+/* What became of a rule, over all processes. */
+struct rule_tally {
+    _Atomic uint64_t matched;  /* calls that passed its filters */
+    _Atomic uint64_t shadowed; /* calls it would have failed, had an earlier rule not done so */
+    _Atomic uint64_t fired;
+};
+
+/* Things that the injector could not follow. */
+enum gap {
+    GAP_RECORDS = 1 << 0,      /* out of room or memory: the records are incomplete */
+    GAP_UNANSWERED = 1 << 1,   /* the harness never said which rules apply to a site */
+    GAP_UNROUTED = 1 << 2,     /* a call was looked up in a variant that has no hook */
+    GAP_GRAPH_MEMORY = 1 << 3, /* a graph allocates memory of its own */
+    GAP_SPANS = 1 << 4,        /* too many separate faults to list each */
+};
+
+enum process_flag {
+    PROCESS_LISTED = 1 << 0, /* the entry is filled in */
+    PROCESS_USED_CUDA = 1 << 1,
+    PROCESS_MAIN_RETURNED = 1 << 2,
+    PROCESS_EXITED = 1 << 3,   /* exit_code is set */
+    PROCESS_REAPED = 1 << 4,   /* wait_status is set */
+    PROCESS_REPLACED = 1 << 5, /* by exec */
+};
+
+/* One program image in one process: exec starts a new entry. */
+struct state_process {
+    _Atomic uint32_t flags;
+    int32_t pid, parent, rank;
+    int32_t exit_code, wait_status;
+    _Atomic uint32_t question; /* journal offset of a site that awaits the harness, or 0 */
+    _Atomic int64_t device_bytes;
+    char name[MAX_NAME];
+};
+
+struct state_run {
+    uint64_t version;
+    uint64_t started_at;       /* CLOCK_MONOTONIC, in nanoseconds */
+    _Atomic uint32_t doorbell; /* incremented after a question is posted */
+    _Atomic uint32_t gaps;
+    _Atomic uint32_t process_count;
+    _Atomic int32_t init_status; /* of the last cuInit that failed */
+    _Atomic int64_t device_bytes, peak_bytes;
+    _Atomic uint64_t fault_clock; /* orders faults across processes */
+    struct state_plan plan;
+    struct rule_tally tallies[MAX_RULES];
+    struct state_process processes[]; /* the file grows by one entry at a time */
+};
+
+#define STATE_RUN_CAPACITY (sizeof(struct state_run) + MAX_PROCESSES * sizeof(struct state_process))
+
+/* The newest entry for `pid` whose end no parent has seen, or NULL. */
+struct state_process *state_find_process(struct state_run *run, int pid);
+
+/* Moves the device memory held by a process, and by the run, by `change`. */
+void state_charge(struct state_run *run, struct state_process *process, int64_t change);
+
+/* Records one way in which a process ended, and takes its memory off the run's total. */
+void state_end_process(struct state_run *run, struct state_process *process, enum process_flag how);
+
+/* Records the status that wait() gave for `pid`. */
+void state_reap(struct state_run *run, int pid, int wait_status);
+
+#endif

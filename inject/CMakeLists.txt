@@ -1,0 +1,19 @@
+add_library(cufault_inject SHARED
+    hooks/api.c hooks/arguments.c hooks/children.c hooks/dispatch.c hooks/dlsym.S hooks/driver.c
+    hooks/effects.c hooks/hooks.c hooks/lifecycle.c hooks/placement.c hooks/routes.c
+    model/ledger.c model/misuse.c model/triggers.c
+    record/faults.c record/journal.c record/misuses.c record/modules.c record/recorder.c
+    record/session.c record/sites.c record/stack.c)
+target_link_libraries(cufault_inject PRIVATE common cuda_headers)
+
+# A tail call to dlsym(RTLD_NEXT) would make the search start from our caller instead of from us.
+target_compile_options(cufault_inject PRIVATE
+    "$<$<COMPILE_LANGUAGE:C>:-fno-optimize-sibling-calls;-ftls-model=initial-exec>")
+target_link_options(cufault_inject PRIVATE LINKER:-Bsymbolic,-z,defs,-z,now,-z,nodelete
+    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(cufault_inject PROPERTIES
+    C_VISIBILITY_PRESET hidden
+    LINKER_LANGUAGE C
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CUFAULT_LIBRARIES})
+
+install(TARGETS cufault_inject DESTINATION ${CUFAULT_LIBRARIES})

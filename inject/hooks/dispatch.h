@@ -1,0 +1,13 @@
+/* The path that every hooked call takes: fail it, or make it and record what it did. */
+#ifndef CUFAULT_INJECT_HOOKS_DISPATCH_H
+#define CUFAULT_INJECT_HOOKS_DISPATCH_H
+
+#include "inject/hooks/invocation.h"
+
+/* The function to call, or NULL if the call has already failed with `call->status`. */
+void *dispatch_begin(struct invocation *call);
+
+/* Takes the real call's status, and returns it. */
+CUresult dispatch_end(struct invocation *call, CUresult status);
+
+#endif

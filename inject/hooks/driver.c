@@ -1,0 +1,105 @@
+#include "inject/hooks/driver.h"
+
+#include <dlfcn.h>
+#include <stdatomic.h>
+
+/* Declares `real` as the driver's own `function`, or NULL. */
+#define DRIVER_FUNCTION(function) \
+    static void *_Atomic cache;   \
+    __typeof__(function) *real = find_in_driver(&cache, #function)
+
+dlsym_function *real_dlsym(void)
+{
+    static dlsym_function *_Atomic real;
+
+    if (!real)
+        real = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5");
+    return real;
+}
+
+/*
+ * RTLD_NEXT cannot see a driver that was opened RTLD_LOCAL. The handle is never closed, which
+ * keeps cached addresses valid. Absence is not cached: the driver may be loaded later.
+ */
+static void *find_in_driver(void *_Atomic *cache, const char *symbol)
+{
+    static void *_Atomic driver;
+
+    if (*cache)
+        return *cache;
+    if (!driver)
+        driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    if (driver)
+        *cache = real_dlsym()(driver, symbol);
+    return *cache;
+}
+
+void *driver_own(enum call_id call)
+{
+    static void *_Atomic cache[CALL_COUNT];
+    return find_in_driver(&cache[call], calls[call].symbol);
+}
+
+void *driver_next(enum call_id call)
+{
+    static void *_Atomic cache[CALL_COUNT];
+
+    if (!cache[call]) {
+        void *next = real_dlsym()(RTLD_NEXT, calls[call].symbol);
+        if (!next)
+            dlerror();
+        cache[call] = next ? next : driver_own(call);
+    }
+    return cache[call];
+}
+
+CUcontext driver_current_context(void)
+{
+    DRIVER_FUNCTION(cuCtxGetCurrent);
+    CUcontext context;
+    return real && real(&context) == CUDA_SUCCESS ? context : NULL;
+}
+
+int driver_current_device(void)
+{
+    DRIVER_FUNCTION(cuCtxGetDevice);
+    CUdevice device;
+    return real && real(&device) == CUDA_SUCCESS ? device : -1;
+}
+
+bool driver_is_initialised(void)
+{
+    DRIVER_FUNCTION(cuDeviceGetCount);
+    int count;
+    return real && real(&count) == CUDA_SUCCESS;
+}
+
+bool driver_is_capturing(CUstream stream)
+{
+    DRIVER_FUNCTION(cuStreamIsCapturing);
+    CUstreamCaptureStatus status;
+    return real && real(stream, &status) == CUDA_SUCCESS && status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+bool driver_primary_is_active(int device)
+{
+    DRIVER_FUNCTION(cuDevicePrimaryCtxGetState);
+    unsigned flags;
+    int active;
+    return real && real(device, &flags, &active) == CUDA_SUCCESS && active;
+}
+
+size_t driver_granularity(const CUmemAllocationProp *properties)
+{
+    DRIVER_FUNCTION(cuMemGetAllocationGranularity);
+    size_t size;
+    bool known = real && real(&size, properties, CU_MEM_ALLOC_GRANULARITY_MINIMUM) == CUDA_SUCCESS;
+    return known ? size : 0;
+}
+
+void driver_device_name(int device, char *name, int size)
+{
+    DRIVER_FUNCTION(cuDeviceGetName);
+    if (!real || real(name, size, device) != CUDA_SUCCESS)
+        name[0] = '\0';
+}

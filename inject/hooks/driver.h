@@ -1,0 +1,33 @@
+/* Reaches the real driver, which the injector does not link. */
+#ifndef CUFAULT_INJECT_HOOKS_DRIVER_H
+#define CUFAULT_INJECT_HOOKS_DRIVER_H
+
+/* Declares every variant under its own symbol, so the compiler checks each hook's signature. */
+#define __CUDA_API_VERSION_INTERNAL // NOLINT(bugprone-reserved-identifier)
+#include <cuda.h>
+
+#include "common/calls/calls.h"
+
+#define EXPORT __attribute__((visibility("default")))
+
+typedef void *dlsym_function(void *handle, const char *name);
+
+/* The C library's dlsym. Safe before any constructor has run. */
+dlsym_function *real_dlsym(void);
+
+/* What the program would have called without cufault: the driver, or another preload before it. */
+void *driver_next(enum call_id call);
+
+/* The driver's own function. Both return NULL while no driver is loaded. */
+void *driver_own(enum call_id call);
+
+/* Questions that the injector asks the driver. Each gives the "no" answer if the call fails. */
+CUcontext driver_current_context(void);
+int driver_current_device(void); /* or -1 */
+bool driver_is_initialised(void);
+bool driver_is_capturing(CUstream stream);
+bool driver_primary_is_active(int device);
+size_t driver_granularity(const CUmemAllocationProp *properties);
+void driver_device_name(int device, char *name, int size);
+
+#endif

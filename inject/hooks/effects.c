@@ -1,0 +1,148 @@
+#include "inject/hooks/effects.h"
+
+#include <string.h>
+
+#include "inject/record/journal.h"
+#include "inject/record/session.h"
+
+static uint32_t site_of(const struct invocation *call)
+{
+    return call->site ? journal_offset(&call->site->record) : 0;
+}
+
+static uint64_t output_of(const struct invocation *call)
+{
+    uint64_t value = 0;
+
+    if (call->arguments.out)
+        memcpy(&value, call->arguments.out, sizeof value);
+    return value;
+}
+
+static struct suspicion suspect_copy(const struct recorder *recorder, const struct arguments *copy)
+{
+    struct suspicion suspicion = {0};
+
+    if (copy->size && copy->object != NO_OPERAND)
+        suspicion = suspect_access(&recorder->ledger, copy->object, &recorder->failed_allocation);
+    if (copy->size && copy->source != NO_OPERAND && suspicion.type == MISUSE_NONE)
+        suspicion = suspect_access(&recorder->ledger, copy->source, &recorder->failed_allocation);
+    return suspicion;
+}
+
+struct suspicion effects_suspect(const struct recorder *recorder, const struct invocation *call)
+{
+    const struct arguments *arguments = &call->arguments;
+
+    switch (calls[call->id].effect) {
+    case EFFECT_RELEASE:
+        return suspect_release(&recorder->ledger, calls[call->id].kind, arguments->object);
+    case EFFECT_REGISTER:
+        return suspect_registration(&recorder->ledger, arguments->object, arguments->size);
+    case EFFECT_COPY:
+        return suspect_copy(recorder, arguments);
+    default:
+        return (struct suspicion){0};
+    }
+}
+
+static void add(struct recorder *recorder, const struct object *object)
+{
+    if (object->id && !ledger_add(&recorder->ledger, object))
+        session_note_gap(GAP_RECORDS);
+}
+
+static void add_made(struct recorder *recorder, const struct invocation *call, uint64_t id)
+{
+    const struct arguments *arguments = &call->arguments;
+    bool is_mapping = calls[call->id].kind == KIND_MAPPING;
+
+    /* A mapping that is left shows as the allocation that it keeps alive. */
+    struct object object = {
+        .kind = calls[call->id].kind,
+        .id = id,
+        .size = arguments->pitch ? *arguments->pitch * arguments->rows : arguments->size,
+        .context = call->placement.context,
+        .device = call->placement.device,
+        .on_host = call->placement.on_host,
+        .late = recorder->has_failed,
+        .account = call->site && !is_mapping ? &call->site->account : NULL,
+        .made_at = site_of(call),
+        .backing = is_mapping ? arguments->source : 0,
+    };
+    if (call->placement.captured)
+        session_note_gap(GAP_GRAPH_MEMORY);
+    else
+        add(recorder, &object);
+}
+
+static void add_lent(struct recorder *recorder, const struct invocation *call)
+{
+    struct object object = {
+        .kind = calls[call->id].kind, .id = output_of(call), .device = call->arguments.device};
+    const struct object *known = ledger_find(&recorder->ledger, object.kind, object.id, 0);
+
+    if (!known || known->state != OBJECT_LIVE)
+        add(recorder, &object);
+}
+
+static void apply_to_context(struct recorder *recorder, const struct invocation *call)
+{
+    enum call_effect effect = calls[call->id].effect;
+    uint64_t *primary = &recorder->primary_contexts[(unsigned)call->arguments.device % MAX_DEVICES];
+
+    if (effect == EFFECT_PRIMARY_START)
+        *primary = output_of(call);
+    else if (effect == EFFECT_CONTEXT_END)
+        ledger_end_context(&recorder->ledger, call->arguments.object, call->ticket);
+    else if (!call->placement.usable)
+        ledger_end_context(&recorder->ledger, *primary, call->ticket);
+}
+
+void effects_apply(struct recorder *recorder, const struct invocation *call)
+{
+    const struct call *row = &calls[call->id];
+    struct release release = {row->kind, call->arguments.object, call->ticket, site_of(call)};
+
+    switch (row->effect) {
+    case EFFECT_MAKE:
+        add_made(recorder, call, output_of(call));
+        break;
+    case EFFECT_REGISTER:
+    case EFFECT_MAP:
+        add_made(recorder, call, call->arguments.object);
+        break;
+    case EFFECT_LEND:
+        add_lent(recorder, call);
+        break;
+    case EFFECT_RELEASE:
+        ledger_release(&recorder->ledger, &release);
+        break;
+    case EFFECT_UNMAP:
+        ledger_unmap(&recorder->ledger, &release, call->arguments.size);
+        break;
+    case EFFECT_RETAIN:
+        ledger_retain(&recorder->ledger, output_of(call));
+        break;
+    case EFFECT_GRAPH_MEMORY:
+        session_note_gap(GAP_GRAPH_MEMORY);
+        break;
+    case EFFECT_PRIMARY_START:
+    case EFFECT_PRIMARY_END:
+    case EFFECT_CONTEXT_END:
+        apply_to_context(recorder, call);
+        break;
+    default:
+        break;
+    }
+}
+
+void effects_note_failure(struct recorder *recorder, const struct invocation *call)
+{
+    const struct call *row = &calls[call->id];
+
+    recorder->has_failed = true;
+    if (row->class != CLASS_HANDLE && row->effect != EFFECT_REGISTER)
+        recorder->failed_allocation =
+            (struct failed_allocation){site_of(call), call->arguments.size};
+}

@@ -1,0 +1,18 @@
+#include "inject/hooks/hooks.h"
+
+#include "inject/hooks/dispatch.h"
+
+#define CALL(name, suffix, since, class, effect, kind, output, statuses, runtime, parameters, \
+             forwarded, ...)                                                                  \
+    EXPORT CUresult name##suffix parameters                                                   \
+    {                                                                                         \
+        struct invocation call = {.id = CALL_##name##suffix, .arguments = {__VA_ARGS__}};     \
+        __typeof__(name##suffix) *real = dispatch_begin(&call);                               \
+        return real ? dispatch_end(&call, real forwarded) : call.status;                      \
+    }
+#include "common/calls/table.def"
+
+void *const hooks[CALL_COUNT] = {
+#define CALL(name, suffix, ...) name##suffix,
+#include "common/calls/table.def"
+};

@@ -1,0 +1,9 @@
+/* The exported replacement for every row of the call table. */
+#ifndef CUFAULT_INJECT_HOOKS_HOOKS_H
+#define CUFAULT_INJECT_HOOKS_HOOKS_H
+
+#include "common/calls/calls.h"
+
+extern void *const hooks[CALL_COUNT];
+
+#endif

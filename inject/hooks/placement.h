@@ -1,0 +1,14 @@
+/* Works out which context, device and kind of memory a call is about. */
+#ifndef CUFAULT_INJECT_HOOKS_PLACEMENT_H
+#define CUFAULT_INJECT_HOOKS_PLACEMENT_H
+
+#include "inject/hooks/invocation.h"
+#include "inject/model/ledger.h"
+
+/* Asks the driver, so the recorder's lock must not be held. */
+void placement_ask_driver(struct invocation *call);
+
+/* Corrects that answer where the call names a stream, pool or allocation that the ledger knows. */
+void placement_ask_ledger(struct invocation *call, const struct ledger *ledger);
+
+#endif

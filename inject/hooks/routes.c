@@ -1,0 +1,95 @@
+#include "inject/hooks/routes.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <string.h>
+
+#include "inject/hooks/hooks.h"
+#include "inject/record/session.h"
+
+/* A sanitizer calls dlsym() while it sets up its own strcmp(), so this path calls no library. */
+static bool same_text(const char *a, const char *b)
+{
+    while (*a && *a == *b) {
+        a++;
+        b++;
+    }
+    return *a == *b;
+}
+
+static enum call_id find_symbol(const char *symbol)
+{
+    if (!symbol || symbol[0] != 'c' || symbol[1] != 'u')
+        return CALL_COUNT;
+
+    enum call_id call = 0;
+    while (call < CALL_COUNT && !same_text(calls[call].symbol, symbol))
+        call++;
+    return call;
+}
+
+static void *dlsym_with_hooks(void *handle, const char *symbol)
+{
+    int saved_errno = errno;
+    enum call_id call = find_symbol(symbol);
+    void *next = driver_next(call);
+    void *own = driver_own(call);
+
+    /* These come last, so that dlerror() tells about the caller's lookup. */
+    errno = saved_errno;
+    void *found = real_dlsym()(handle, symbol);
+    if (found == hooks[call] && !next)
+        return real_dlsym()(RTLD_NEXT, symbol); /* a probe must not take our hook for a driver */
+    return found && found == own ? hooks[call] : found;
+}
+
+dlsym_function *routes_choose_dlsym(void *handle, const char *name)
+{
+    return handle == RTLD_NEXT || find_symbol(name) == CALL_COUNT ? real_dlsym() : dlsym_with_hooks;
+}
+
+/*
+ * The variant that the documented rules select, for a driver whose cuGetProcAddress() does not
+ * return its exported functions. A version newer than our headers may have another signature.
+ */
+static enum call_id select_by_version(const struct lookup *lookup)
+{
+    bool per_thread = lookup->flags & CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM;
+    enum call_id best = CALL_COUNT;
+
+    for (enum call_id call = 0; call < CALL_COUNT && lookup->version <= CUDA_VERSION; call++) {
+        if (strcmp(calls[call].name, lookup->name) != 0 || calls[call].since > lookup->version ||
+            (call_is_per_thread(call) && !per_thread))
+            continue;
+        /* A per-thread twin follows its plain row. */
+        if (best == CALL_COUNT || calls[call].since >= calls[best].since)
+            best = call;
+    }
+    return best != CALL_COUNT && driver_next(best) ? best : CALL_COUNT;
+}
+
+void routes_redirect(const struct lookup *lookup, void **function)
+{
+    bool has_hooks = false;
+
+    if (!lookup->name || !function || !*function)
+        return;
+    for (enum call_id call = 0; call < CALL_COUNT; call++) {
+        if (strcmp(calls[call].name, lookup->name) != 0)
+            continue;
+        has_hooks = true;
+        if (*function == hooks[call] || *function == driver_own(call) ||
+            *function == driver_next(call)) {
+            *function = hooks[call];
+            return;
+        }
+    }
+    if (!has_hooks)
+        return;
+
+    enum call_id call = select_by_version(lookup);
+    if (call == CALL_COUNT)
+        session_note_gap(GAP_UNROUTED);
+    else
+        *function = hooks[call];
+}

@@ -1,0 +1,16 @@
+/*
+ * Hands out hooks to programs that look the driver's functions up by name, with dlsym() or
+ * cuGetProcAddress(). The CUDA runtime and NVIDIA's libraries reach the driver in no other way.
+ */
+#ifndef CUFAULT_INJECT_HOOKS_ROUTES_H
+#define CUFAULT_INJECT_HOOKS_ROUTES_H
+
+#include "inject/hooks/arguments.h"
+
+/* Replaces the function that cuGetProcAddress() found, if it has a hook. */
+void routes_redirect(const struct lookup *lookup, void **function);
+
+/* Called by the exported dlsym, which then jumps to the result with the caller's arguments. */
+dlsym_function *routes_choose_dlsym(void *handle, const char *name);
+
+#endif

@@ -1,0 +1,92 @@
+#include "inject/record/faults.h"
+
+#include "common/hash.h"
+#include "common/state/futex.h"
+#include "inject/record/journal.h"
+#include "inject/record/session.h"
+
+enum {
+    /* Spans are only written this far into the journal, so that they cannot crowd out sites. */
+    SPAN_ROOM = 8 << 20
+};
+
+static struct group_tally *group_of(const struct site_record *site, enum grouping grouping)
+{
+    struct site_record *leader = journal_at(site->answer.leaders[grouping]);
+    return &leader->groups[grouping];
+}
+
+static int32_t thread_number(void)
+{
+    static int32_t threads;
+    static _Thread_local int32_t number;
+
+    if (!number)
+        number = ++threads;
+    return number;
+}
+
+static void count_call(struct group_tally *group)
+{
+    bool same_thread = !group->calls || group->thread == thread_number();
+
+    group->thread = same_thread ? thread_number() : SEVERAL_THREADS;
+    group->calls++;
+}
+
+static void extend_spans(const struct site_record *site, enum grouping grouping, uint32_t rule)
+{
+    struct group_tally *group = group_of(site, grouping);
+    struct span_record *last = group->last_span ? journal_at(group->last_span) : NULL;
+
+    if (last && last->rule == rule && last->span.last + 1 == group->calls) {
+        last->span.last++;
+        return;
+    }
+    if (journal_open()->used > SPAN_ROOM) {
+        session_note_gap(GAP_SPANS);
+        return;
+    }
+
+    struct span_record *span = journal_begin(RECORD_SPAN, sizeof *span);
+    if (!span)
+        return;
+    span->leader = site->answer.leaders[grouping];
+    span->grouping = grouping;
+    span->status = session.run->plan.rules[rule].status;
+    span->rule = rule;
+    span->span = (struct span){group->calls, group->calls};
+    group->last_span = journal_commit(&span->record);
+}
+
+static int record_fault(struct site_record *site, uint32_t rule, uint64_t size)
+{
+    int status = session.run->plan.rules[rule].status;
+    uint64_t time = ++session.run->fault_clock;
+
+    if (!site->faults.count)
+        site->faults = (struct site_faults){0, time, time, size, status, rule};
+    site->faults.count++;
+    site->faults.last_at = time;
+    extend_spans(site, BY_FUNCTION, rule);
+    extend_spans(site, BY_LINE, rule);
+    return status;
+}
+
+int faults_decide(struct triggers *triggers, struct site_record *site, uint64_t size, int device)
+{
+    if (!site->answer.leaders[BY_FUNCTION] || !site->answer.leaders[BY_LINE])
+        return 0;
+    count_call(group_of(site, BY_FUNCTION));
+    count_call(group_of(site, BY_LINE));
+
+    struct attempt attempt = {
+        .rules = &site->answer.rules,
+        .size = size,
+        .device = device,
+        .elapsed = now() - session.run->started_at,
+        .identity = hash_mix(site->answer.salt, group_of(site, BY_FUNCTION)->calls),
+    };
+    int rule = triggers_decide(triggers, &attempt);
+    return rule == NO_RULE ? 0 : record_fault(site, (uint32_t)rule, size);
+}

@@ -1,0 +1,96 @@
+#include "inject/record/journal.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+
+#include "inject/record/session.h"
+
+enum {
+    GROWTH = 32 << 10 /* more than the largest record */
+};
+
+static struct journal_header *journal;
+static size_t file_size;
+static bool unavailable;
+static char path[PATH_MAX + 32];
+
+static bool grow(void)
+{
+    if (file_size + GROWTH > JOURNAL_CAPACITY ||
+        !session_grow_file(path, file_size, file_size + GROWTH))
+        return false;
+    file_size += GROWTH;
+    return true;
+}
+
+static struct journal_header *create(void)
+{
+    if (!session.process)
+        return NULL;
+    snprintf(path, sizeof path, JOURNAL_FILE_FORMAT, session.folder,
+             (unsigned)(session.process - session.run->processes));
+
+    struct journal_header *header = grow() ? session_map_file(path, JOURNAL_CAPACITY) : NULL;
+    if (!header)
+        return NULL;
+    header->version = STATE_VERSION;
+    header->used = sizeof *header;
+    session_read_rank();
+    session.process->flags |= PROCESS_USED_CUDA;
+    return header;
+}
+
+struct journal_header *journal_open(void)
+{
+    if (!journal && !unavailable) {
+        journal = create();
+        unavailable = !journal;
+        if (unavailable)
+            session_note_gap(GAP_RECORDS);
+    }
+    return journal;
+}
+
+void journal_close(void)
+{
+    if (journal)
+        munmap(journal, JOURNAL_CAPACITY);
+    journal = NULL;
+    file_size = 0;
+    unavailable = false;
+}
+
+void *journal_begin(enum record_type type, size_t size)
+{
+    size = (size + 7) & ~(size_t)7;
+    if (!journal_open())
+        return NULL;
+    if (journal->used + size > file_size && !grow()) {
+        session_note_gap(GAP_RECORDS);
+        return NULL;
+    }
+
+    struct record *record = journal_at(journal->used);
+    *record = (struct record){type, (uint32_t)size};
+    return record;
+}
+
+uint32_t journal_commit(const struct record *record)
+{
+    return atomic_fetch_add(&journal->used, record->size);
+}
+
+void *journal_at(uint32_t offset)
+{
+    return (char *)journal + offset;
+}
+
+uint32_t journal_offset(const struct record *record)
+{
+    return (uint32_t)((const char *)record - (const char *)journal);
+}
+
+void journal_keep(void *record)
+{
+    (void)record;
+}

@@ -1,0 +1,25 @@
+/* Appends to this process's journal. The caller holds the recorder's lock. */
+#ifndef CUFAULT_INJECT_RECORD_JOURNAL_H
+#define CUFAULT_INJECT_RECORD_JOURNAL_H
+
+#include <stddef.h>
+
+#include "common/state/journal.h"
+
+/* Creates the file on first use. NULL, with a gap noted, if that is not possible. */
+struct journal_header *journal_open(void);
+
+/* Lets go of the parent's journal in a forked child. */
+void journal_close(void);
+
+/* A zeroed record, or NULL with a gap noted. It counts as written once it is committed. */
+void *journal_begin(enum record_type type, size_t size);
+uint32_t journal_commit(const struct record *record);
+
+void *journal_at(uint32_t offset);
+uint32_t journal_offset(const struct record *record);
+
+/* For tdestroy() on a tree of records, which are not the heap's to free. */
+void journal_keep(void *record);
+
+#endif

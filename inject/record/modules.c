@@ -1,0 +1,120 @@
+#include "inject/record/modules.h"
+
+#include <limits.h>
+#include <link.h>
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "inject/record/journal.h"
+#include "inject/record/session.h"
+
+struct search {
+    uintptr_t address;
+    uintptr_t base;
+    const char *name;
+};
+
+/* A module by the name that the loader knows it under, which may be relative or empty. */
+struct known_module {
+    uint32_t record;
+    const char *name;
+};
+
+static void *known_modules;
+
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp(((const struct known_module *)left)->name,
+                  ((const struct known_module *)right)->name);
+}
+
+static int check_module(struct dl_phdr_info *info, size_t size, void *data)
+{
+    struct search *search = data;
+
+    (void)size;
+    for (int i = 0; i < info->dlpi_phnum; i++) {
+        const Elf64_Phdr *segment = &info->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD &&
+            search->address - info->dlpi_addr - segment->p_vaddr < segment->p_memsz) {
+            search->base = info->dlpi_addr;
+            search->name = info->dlpi_name;
+            return 1;
+        }
+    }
+    return 0;
+}
+
+/* The kernel's name for the file mapped at `address`: right even after a change of directory. */
+static bool find_mapped_path(uintptr_t address, char *path, size_t size)
+{
+    FILE *maps = fopen("/proc/self/maps", "re");
+    char *line = NULL;
+    size_t capacity = 0;
+    bool found = false;
+
+    while (maps && !found && getline(&line, &capacity, maps) > 0) {
+        char *rest;
+        uintptr_t start = strtoull(line, &rest, 16);
+        uintptr_t end = strtoull(rest + 1, &rest, 16);
+        const char *name = strchr(rest, '/');
+
+        found = name && address >= start && address < end;
+        if (found)
+            snprintf(path, size, "%.*s", (int)strcspn(name, "\n"), name);
+    }
+    free(line);
+    if (maps)
+        fclose(maps);
+    return found;
+}
+
+static uint32_t write_module(const struct search *search)
+{
+    static char path[PATH_MAX]; /* too large for a thread with a small stack */
+
+    if (search->name[0] == '/' || !find_mapped_path(search->address, path, sizeof path))
+        snprintf(path, sizeof path, "%s", search->name);
+
+    size_t size = strlen(path) + 1;
+    struct module_record *module = journal_begin(RECORD_MODULE, sizeof *module + size);
+    if (!module)
+        return 0;
+    memcpy(module->path, path, size);
+    return journal_commit(&module->record);
+}
+
+static uint32_t record_of(const struct search *search)
+{
+    struct known_module key = {.name = search->name};
+    struct known_module **node = tfind(&key, &known_modules, compare_names);
+    if (node)
+        return (*node)->record;
+
+    uint32_t record = write_module(search);
+    size_t size = strlen(search->name) + 1;
+    struct known_module *entry = malloc(sizeof *entry + size);
+    if (entry) {
+        *entry = (struct known_module){record, memcpy(entry + 1, search->name, size)};
+        if (!tsearch(entry, &known_modules, compare_names))
+            free(entry);
+    }
+    return record;
+}
+
+struct frame_record modules_locate(uintptr_t address)
+{
+    struct search search = {.address = address};
+
+    if (!dl_iterate_phdr(check_module, &search))
+        return (struct frame_record){0};
+    return (struct frame_record){.module = record_of(&search), .offset = address - search.base};
+}
+
+void modules_forget(void)
+{
+    tdestroy(known_modules, free);
+    known_modules = NULL;
+}

@@ -1,0 +1,13 @@
+/* Turns addresses into a module and an offset, which mean the same in another process. */
+#ifndef CUFAULT_INJECT_RECORD_MODULES_H
+#define CUFAULT_INJECT_RECORD_MODULES_H
+
+#include "common/state/journal.h"
+
+/* Adds the module to the journal if it is new. Generated code has no module and no offset. */
+struct frame_record modules_locate(uintptr_t address);
+
+/* For a forked child, whose journal starts empty. */
+void modules_forget(void);
+
+#endif

@@ -1,0 +1,88 @@
+#include "inject/record/recorder.h"
+
+#include <errno.h>
+#include <pthread.h>
+
+#include "inject/record/journal.h"
+#include "inject/record/misuses.h"
+#include "inject/record/modules.h"
+#include "inject/record/session.h"
+#include "inject/record/sites.h"
+
+static struct recorder recorder;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static int cancel_state;
+static int64_t bytes_published;
+
+/* Growing the journal passes cancellation points, and a cancelled thread would keep the lock. */
+struct recorder *recorder_lock(void)
+{
+    int state;
+
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+    pthread_mutex_lock(&lock);
+    cancel_state = state;
+    return &recorder;
+}
+
+void recorder_unlock(void)
+{
+    int state = cancel_state;
+
+    if (session.process && recorder.ledger.device_bytes != bytes_published) {
+        state_charge(session.run, session.process, recorder.ledger.device_bytes - bytes_published);
+        bytes_published = recorder.ledger.device_bytes;
+    }
+    pthread_mutex_unlock(&lock);
+    pthread_setcancelstate(state, NULL);
+}
+
+static void before_fork(void)
+{
+    int saved_errno = errno;
+
+    recorder_lock();
+    session_before_fork();
+    errno = saved_errno;
+}
+
+/* The child owns none of its parent's objects, and writes a journal of its own. */
+static void in_child(void)
+{
+    int saved_errno = errno;
+
+    session_in_child();
+    sites_forget();
+    modules_forget();
+    misuses_forget();
+    journal_close();
+    ledger_clear(&recorder.ledger);
+    triggers_on_fork(&recorder.triggers);
+    recorder.failed_allocation = (struct failed_allocation){0};
+    recorder.has_failed = false;
+    bytes_published = 0;
+    recorder_unlock();
+    errno = saved_errno;
+}
+
+static void start_once(void)
+{
+    int saved_errno = errno;
+
+    session_open();
+    if (session.run) {
+        recorder.triggers.plan = &session.run->plan;
+        recorder.triggers.tallies = session.run->tallies;
+        ledger_init(&recorder.ledger);
+        pthread_atfork(before_fork, recorder_unlock, in_child);
+    }
+    errno = saved_errno;
+}
+
+bool recorder_start(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, start_once);
+    return session.run != NULL;
+}

@@ -1,0 +1,27 @@
+/* The injector's state for this process, and the one lock that guards it and the journal. */
+#ifndef CUFAULT_INJECT_RECORD_RECORDER_H
+#define CUFAULT_INJECT_RECORD_RECORDER_H
+
+#include "inject/model/misuse.h"
+#include "inject/model/triggers.h"
+
+enum {
+    MAX_DEVICES = 256
+};
+
+struct recorder {
+    struct triggers triggers;
+    struct ledger ledger;
+    struct failed_allocation failed_allocation;
+    bool has_failed; /* any call, by injection or for lack of memory */
+    uint64_t primary_contexts[MAX_DEVICES];
+};
+
+/* Joins the run on first use. False outside a run, where nothing else here may be called. */
+bool recorder_start(void);
+
+/* Never call the driver, dlopen() or dlsym() with the lock held: they take locks of their own. */
+struct recorder *recorder_lock(void);
+void recorder_unlock(void);
+
+#endif

@@ -1,0 +1,127 @@
+#include "inject/record/session.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+struct session session;
+
+static char run_path[PATH_MAX];
+static struct state_process *entry_for_child;
+
+bool session_grow_file(const char *path, size_t from, size_t size)
+{
+    int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    int error;
+
+    if (file < 0)
+        return false;
+    do
+        error = posix_fallocate(file, (off_t)from, (off_t)(size - from));
+    while (error == EINTR);
+    close(file);
+    return error == 0;
+}
+
+void *session_map_file(const char *path, size_t capacity)
+{
+    int file = open(path, O_RDWR | O_CLOEXEC);
+    if (file < 0)
+        return NULL;
+
+    void *mapping = mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    close(file);
+    return mapping == MAP_FAILED ? NULL : mapping;
+}
+
+void session_note_gap(enum gap gap)
+{
+    session.run->gaps |= gap;
+}
+
+/* The file grows before the count does, so every counted entry can be read. */
+static struct state_process *take_entry(void)
+{
+    uint32_t index = session.run->process_count;
+    size_t offset;
+
+    do {
+        offset = sizeof(struct state_run) + index * sizeof(struct state_process);
+        if (index >= MAX_PROCESSES ||
+            !session_grow_file(run_path, offset, offset + sizeof(struct state_process)))
+            return NULL;
+    } while (!atomic_compare_exchange_strong(&session.run->process_count, &index, index + 1));
+    return &session.run->processes[index];
+}
+
+static int read_rank(void)
+{
+    static const char *const variables[] = {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
+                                            "SLURM_PROCID"};
+
+    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
+        const char *text = getenv(variables[i]);
+        char *end = NULL;
+        long rank = text ? strtol(text, &end, 10) : -1;
+        if (rank >= 0 && rank <= INT_MAX && end != text && !*end)
+            return (int)rank;
+    }
+    return NO_RANK;
+}
+
+static void list_process(struct state_process *process)
+{
+    char path[PATH_MAX] = "";
+    const char *name = program_invocation_short_name;
+
+    session.process = process;
+    if (!process)
+        return;
+    if (readlink("/proc/self/exe", path, sizeof path - 1) > 0)
+        name = basename(path);
+    snprintf(process->name, sizeof process->name, "%.*s", MAX_NAME - 1, name);
+    process->pid = getpid();
+    process->parent = getppid();
+    process->flags |= PROCESS_LISTED;
+}
+
+void session_open(void)
+{
+    const char *folder = getenv(STATE_VARIABLE);
+    if (!folder || strlen(folder) > PATH_MAX / 2)
+        return;
+    snprintf(session.folder, sizeof session.folder, "%s", folder);
+    snprintf(run_path, sizeof run_path, "%s/" STATE_RUN_FILE, folder);
+
+    struct state_run *run = session_map_file(run_path, STATE_RUN_CAPACITY);
+    if (!run || run->version != STATE_VERSION)
+        return;
+    session.run = run;
+
+    struct state_process *before_exec = state_find_process(run, getpid());
+    if (before_exec)
+        state_end_process(run, before_exec, PROCESS_REPLACED);
+    list_process(take_entry());
+    session_read_rank();
+}
+
+void session_read_rank(void)
+{
+    if (session.process)
+        session.process->rank = read_rank();
+}
+
+void session_before_fork(void)
+{
+    entry_for_child = take_entry();
+}
+
+void session_in_child(void)
+{
+    list_process(entry_for_child);
+    session_read_rank();
+}

@@ -1,0 +1,39 @@
+/* This process's place in the run: the mapped run file and its entry in the process table. */
+#ifndef CUFAULT_INJECT_RECORD_SESSION_H
+#define CUFAULT_INJECT_RECORD_SESSION_H
+
+#include <limits.h>
+#include <stddef.h>
+
+#include "common/state/run.h"
+
+struct session {
+    struct state_run *run;         /* NULL outside a run: the hooks then only forward */
+    struct state_process *process; /* NULL if the table had no room */
+    char folder[PATH_MAX];
+};
+
+extern struct session session;
+
+/* Joins the run named in the environment, if there is one. Call it once. */
+void session_open(void);
+
+/* Around fork(). The entry is taken in the parent, so that children are listed in their order. */
+void session_before_fork(void);
+void session_in_child(void);
+
+/* Takes the rank from the environment again: workers often set RANK after they start. */
+void session_read_rank(void);
+
+void session_note_gap(enum gap gap);
+
+/*
+ * Gives a state file real storage up to `size`. Touching a hole of a mapped file on a full disk
+ * would kill the program with SIGBUS.
+ */
+bool session_grow_file(const char *path, size_t from, size_t size);
+
+/* Maps `capacity` bytes of a state file, which may be shorter. NULL on failure. */
+void *session_map_file(const char *path, size_t capacity);
+
+#endif

@@ -1,0 +1,145 @@
+#include "inject/record/sites.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/state/futex.h"
+#include "inject/record/journal.h"
+#include "inject/record/modules.h"
+#include "inject/record/session.h"
+
+/* Reading the debug information of a very large library can take this long. */
+#define PATIENCE (300 * SECOND)
+
+/* A site under the addresses it has in this process. */
+struct loaded_site {
+    uint32_t call_and_class;
+    uint32_t count;
+    const uintptr_t *addresses;
+    struct site_record *site;
+};
+
+static void *by_address; /* a cache, dropped when a library is unloaded */
+static void *by_content; /* every site record */
+static uint64_t unloads;
+
+static int compare_loaded(const void *left, const void *right)
+{
+    const struct loaded_site *a = left;
+    const struct loaded_site *b = right;
+
+    if (a->call_and_class != b->call_and_class)
+        return a->call_and_class < b->call_and_class ? -1 : 1;
+    if (a->count != b->count)
+        return a->count < b->count ? -1 : 1;
+    return memcmp(a->addresses, b->addresses, a->count * sizeof *a->addresses);
+}
+
+static int compare_records(const void *left, const void *right)
+{
+    const struct site_record *a = left;
+    const struct site_record *b = right;
+
+    if (a->call != b->call)
+        return a->call - b->call;
+    if (a->class != b->class)
+        return a->class - b->class;
+    if (a->frame_count != b->frame_count)
+        return a->frame_count < b->frame_count ? -1 : 1;
+    return memcmp(a->frames, b->frames, a->frame_count * sizeof *a->frames);
+}
+
+static void ask_harness(uint32_t site)
+{
+    _Atomic uint32_t *question = &session.process->question;
+    uint64_t deadline = now() + PATIENCE;
+
+    *question = site;
+    session.run->doorbell++;
+    futex_wake(&session.run->doorbell);
+    while (*question && !(session.run->gaps & GAP_UNANSWERED)) {
+        futex_wait(question, site);
+        if (now() > deadline)
+            session_note_gap(GAP_UNANSWERED);
+    }
+}
+
+static struct site_record *write_site(const struct site_record *draft)
+{
+    struct site_record *site = journal_begin(RECORD_SITE, draft->record.size);
+    if (!site)
+        return NULL;
+    memcpy(site, draft, draft->record.size);
+
+    uint32_t offset = journal_commit(&site->record);
+    if (class_can_fail(site->class) && session.run->plan.rule_count)
+        ask_harness(offset);
+    tsearch(site, &by_content, compare_records);
+    return site;
+}
+
+static struct site_record *find_record(enum call_id call, enum call_class class,
+                                       const struct raw_stack *stack)
+{
+    size_t size = sizeof(struct site_record) + stack->count * sizeof(struct frame_record);
+    struct site_record *draft = calloc(1, size);
+    if (!draft) {
+        session_note_gap(GAP_RECORDS);
+        return NULL;
+    }
+    draft->record = (struct record){RECORD_SITE, (uint32_t)size};
+    draft->call = (uint16_t)call;
+    draft->class = (uint16_t) class;
+    draft->frame_count = stack->count;
+    for (uint32_t i = 0; i < stack->count; i++)
+        draft->frames[i] = modules_locate(stack->addresses[i]);
+
+    struct site_record **node = tfind(draft, &by_content, compare_records);
+    struct site_record *site = node ? *node : write_site(draft);
+    free(draft);
+    return site;
+}
+
+static void remember(const struct loaded_site *key)
+{
+    size_t size = key->count * sizeof *key->addresses;
+    struct loaded_site *entry = malloc(sizeof *entry + size);
+    if (!entry)
+        return;
+    *entry = *key;
+    entry->addresses = memcpy(entry + 1, key->addresses, size);
+    if (!tsearch(entry, &by_address, compare_loaded))
+        free(entry);
+}
+
+static void drop_cache(void)
+{
+    tdestroy(by_address, free);
+    by_address = NULL;
+}
+
+struct site_record *sites_find(enum call_id call, enum call_class class,
+                               const struct raw_stack *stack)
+{
+    if (stack->unloads > unloads) {
+        unloads = stack->unloads;
+        drop_cache();
+    }
+
+    struct loaded_site key = {call * CLASS_COUNT + class, stack->count, stack->addresses, NULL};
+    struct loaded_site **node = tfind(&key, &by_address, compare_loaded);
+    if (node)
+        return (*node)->site;
+    key.site = find_record(call, class, stack);
+    if (key.site)
+        remember(&key);
+    return key.site;
+}
+
+void sites_forget(void)
+{
+    drop_cache();
+    tdestroy(by_content, journal_keep);
+    by_content = NULL;
+}
