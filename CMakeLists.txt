@@ -35,8 +35,10 @@ if(CUFAULT_SANITIZE)
 endif()
 
 include(cmake/Toolkit.cmake)
+include(cmake/ThirdParty.cmake)
 
 add_subdirectory(common)
 add_subdirectory(inject)
+add_subdirectory(harness)
 
 install(FILES include/cufault.h DESTINATION include)

@@ -107,6 +107,7 @@ enum process_flag {
     PROCESS_EXITED = 1 << 3,   /* exit_code is set */
     PROCESS_REAPED = 1 << 4,   /* wait_status is set */
     PROCESS_REPLACED = 1 << 5, /* by exec */
+    PROCESS_KILLED = 1 << 6,   /* by the harness, when the run was over */
 };
 
 /* One program image in one process: exec starts a new entry. */

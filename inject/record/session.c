@@ -118,6 +118,10 @@ void session_read_rank(void)
 void session_before_fork(void)
 {
     entry_for_child = take_entry();
+    if (entry_for_child && session.process) {
+        memcpy(entry_for_child->name, session.process->name, MAX_NAME);
+        entry_for_child->rank = session.process->rank;
+    }
 }
 
 void session_in_child(void)

@@ -1,0 +1,78 @@
+#include "harness/plan/expect.h"
+
+const char *const outcome_names[] = {"recovered", "clean-error", "abort", "crash", "hang", NULL};
+const char *const leak_mode_names[] = {"auto", "error-paths", "strict", "ignore", NULL};
+
+static const char keys[] = "outcome leaks exit_code error_output stdout stderr same_output "
+                           "ignore_output same_files max_peak";
+
+static bool read_exit_codes(struct field field, struct expect *expect)
+{
+    field_list items = {0};
+    int code = 0;
+
+    if (!read_one_or_many(field, &items))
+        return false;
+    FOR_EACH (item, items) {
+        if (!read_int(*item, 0, 255, &code))
+            return false;
+        PUSH(expect->exit_codes, code);
+    }
+    return true;
+}
+
+/* A plan that describes the error it expects does not also have to say that it expects one. */
+static void imply_outcomes(struct expect *expect, int baseline_code)
+{
+    expect->outcomes[OUTCOME_RECOVERED] = true;
+    expect->outcomes[OUTCOME_CLEAN_ERROR] = expect->error_output.count > 0;
+    FOR_EACH (code, expect->exit_codes)
+        expect->outcomes[OUTCOME_CLEAN_ERROR] |= *code != baseline_code;
+}
+
+static bool read_outcomes(struct field field, int baseline_code, struct expect *expect)
+{
+    field_list items = {0};
+    int outcome = 0;
+
+    if (!field.node)
+        imply_outcomes(expect, baseline_code);
+    if (!read_one_or_many(field, &items))
+        return false;
+    FOR_EACH (item, items) {
+        if (!read_choice(*item, outcome_names, &outcome))
+            return false;
+        expect->outcomes[outcome] = true;
+    }
+    return true;
+}
+
+bool read_expect(struct field field, int baseline_code, struct expect *expect)
+{
+    int leaks = LEAKS_AUTO;
+
+    *expect = (struct expect){.same_output = true, .max_peak = UINT64_MAX};
+    bool read = read_keys(field, keys, "") &&
+                read_choice(field_of(field, "leaks"), leak_mode_names, &leaks) &&
+                read_exit_codes(field_of(field, "exit_code"), expect) &&
+                read_patterns(field_of(field, "error_output"), &expect->error_output) &&
+                read_patterns(field_of(field, "stdout"), &expect->stdout_patterns) &&
+                read_patterns(field_of(field, "stderr"), &expect->stderr_patterns) &&
+                read_flag(field_of(field, "same_output"), &expect->same_output) &&
+                read_patterns(field_of(field, "ignore_output"), &expect->ignore_output) &&
+                read_texts(field_of(field, "same_files"), &expect->same_files) &&
+                read_size(field_of(field, "max_peak"), &expect->max_peak) &&
+                read_outcomes(field_of(field, "outcome"), baseline_code, expect);
+    expect->leaks = (enum leak_mode)leaks;
+    return read;
+}
+
+const char *expected_outcomes(const struct expect *expect)
+{
+    text_list names = {0};
+
+    for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+        if (expect->outcomes[outcome])
+            PUSH(names, outcome_names[outcome]);
+    return join(&names, " or ");
+}

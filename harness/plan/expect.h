@@ -1,0 +1,44 @@
+/* A plan's `expect`: what counts as coping with the faults. */
+#ifndef CUFAULT_HARNESS_PLAN_EXPECT_H
+#define CUFAULT_HARNESS_PLAN_EXPECT_H
+
+#include "harness/plan/pattern.h"
+
+/* From best to worst. */
+enum outcome {
+    OUTCOME_RECOVERED,
+    OUTCOME_CLEAN_ERROR,
+    OUTCOME_ABORT,
+    OUTCOME_CRASH,
+    OUTCOME_HANG,
+    OUTCOME_COUNT
+};
+
+enum leak_mode {
+    LEAKS_AUTO,
+    LEAKS_ERROR_PATHS,
+    LEAKS_STRICT,
+    LEAKS_IGNORE,
+};
+
+extern const char *const outcome_names[];
+extern const char *const leak_mode_names[];
+
+struct expect {
+    bool outcomes[OUTCOME_COUNT];
+    enum leak_mode leaks;
+    LIST(int) exit_codes;
+    pattern_list error_output, stdout_patterns, stderr_patterns;
+    bool same_output;
+    pattern_list ignore_output;
+    text_list same_files;
+    uint64_t max_peak; /* UINT64_MAX for no limit */
+};
+
+/* `baseline_code` tells whether an expected exit code is that of an error. */
+bool read_expect(struct field field, int baseline_code, struct expect *expect);
+
+/* "recovered or clean-error" */
+const char *expected_outcomes(const struct expect *expect);
+
+#endif

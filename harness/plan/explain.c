@@ -1,0 +1,120 @@
+#include "harness/plan/explain.h"
+
+#include "common/calls/statuses.h"
+#include "harness/plan/trigger.h"
+
+static void say(FILE *stream, const char *label, const char *text)
+{
+    fprintf(stream, "  %-13s %s\n", label, text);
+}
+
+static const char *trigger_text(const struct rule *rule)
+{
+    text_list spans = {0};
+
+    if (!rule->spans.count)
+        return format("each matching call with probability %g", rule->per_call.probability);
+
+    struct span first = rule->spans.items[0];
+    if (first.last == FOREVER)
+        return format("matching call %" PRIu64 " and every later one, in each process",
+                      first.first);
+    FOR_EACH (span, rule->spans)
+        PUSH(spans, format_span(*span));
+    return format("matching call%s %s, in each process",
+                  spans.count > 1 || first.last > first.first ? "s" : "", join(&spans, ", "));
+}
+
+static void explain_calls(const struct rule *rule, FILE *stream)
+{
+    static const char *const origins[] = {
+        [ORIGIN_APP] = "from the program's own code (origin: app)",
+        [ORIGIN_LIBRARY] = "from inside NVIDIA's libraries (origin: library)",
+        [ORIGIN_ANY] = "from the program or from inside NVIDIA's libraries (origin: any)",
+    };
+    text_list names[ORIGIN_BY_NAME] = {0};
+
+    for (enum call_id call = 0; call < CALL_COUNT; call++) {
+        bool directly = selector_has_directly(&rule->selector, call, calls[call].class);
+        enum origin_filter by_name = directly ? ORIGIN_ANY : ORIGIN_APP;
+
+        if (directly || call_set_has(&rule->selector.by_runtime_name, call))
+            add_once(&names[rule->origin == ORIGIN_BY_NAME ? by_name : rule->origin],
+                     calls[call].name);
+    }
+    for (size_t origin = 0; origin < COUNT_OF(names); origin++) {
+        if (names[origin].count) {
+            say(stream, "calls", join(&names[origin], ", "));
+            say(stream, "", origins[origin]);
+        }
+    }
+}
+
+static const char *exact_size(uint64_t bytes)
+{
+    return bytes < 1024 ? format_size(bytes)
+                        : format("%s (%" PRIu64 " bytes)", format_size(bytes), bytes);
+}
+
+/* Repeats the keys whose values need no interpretation. */
+static void echo_keys(const struct node *map, const char *names, FILE *stream)
+{
+    text_list keys = split(names, ' ');
+
+    FOR_EACH (key, keys) {
+        text_list texts = {0};
+        read_texts((struct field){*key, node_get(map, *key), &(struct error){0}}, &texts);
+        if (texts.count)
+            say(stream, *key, join(&texts, same(*key, "site") ? " < " : ", "));
+    }
+}
+
+static void explain_rule(const struct rule *rule, FILE *stream)
+{
+    const struct status *status = status_by_code(rule->per_call.status);
+
+    say(stream, "fails", trigger_text(rule));
+    say(stream, "with", format("%s (%s)", status->driver_name, status->runtime_name));
+    explain_calls(rule, stream);
+    if (rule->per_call.min_size)
+        say(stream, "min_size", exact_size(rule->per_call.min_size));
+    if (rule->per_call.max_size != UINT64_MAX)
+        say(stream, "max_size", exact_size(rule->per_call.max_size));
+    echo_keys(rule->node, "device inside site process rank after until", stream);
+}
+
+static void explain_expect(const struct plan *plan, FILE *stream)
+{
+    const struct expect *expect = &plan->expect;
+
+    fputs("expect\n", stream);
+    say(stream, "outcome", expected_outcomes(expect));
+    say(stream, "leaks", leak_mode_names[expect->leaks]);
+    say(stream, "same_output", expect->same_output ? "true" : "false");
+    echo_keys(node_get(plan->node, "expect"),
+              "ignore_output exit_code error_output stdout stderr same_files", stream);
+    if (expect->max_peak != UINT64_MAX)
+        say(stream, "max_peak", exact_size(expect->max_peak));
+}
+
+void plan_explain(const struct plan *plan, FILE *stream)
+{
+    const char *derived =
+        plan->has_baseline ? "10 times the baseline's time, at least 30 s" : "10 minutes";
+
+    fprintf(stream, "%s is valid\n", plan->path);
+    say(stream, "backend", backend_names[plan->backend]);
+    say(stream, "baseline",
+        plan->has_baseline ? format("must exit %d", plan->baseline_code) : "none");
+    say(stream, "timeout", plan->timeout ? format_duration(plan->timeout) : derived);
+    say(stream, "seed", format("%" PRIu64, plan->seed));
+    FOR_EACH (variable, plan->env)
+        say(stream, "env", *variable);
+    if (!plan->rules.count)
+        say(stream, "faults", "none");
+    for (size_t i = 0; i < plan->rules.count; i++) {
+        fprintf(stream, "%s\n", plan_name_rule(plan, i));
+        explain_rule(&plan->rules.items[i], stream);
+    }
+    explain_expect(plan, stream);
+}

@@ -1,0 +1,40 @@
+/* A YAML document as a tree that remembers where each value was written. */
+#ifndef CUFAULT_HARNESS_PLAN_NODE_H
+#define CUFAULT_HARNESS_PLAN_NODE_H
+
+#include "harness/util/error.h"
+
+enum node_type {
+    NODE_NULL,
+    NODE_SCALAR,
+    NODE_LIST,
+    NODE_MAP,
+};
+
+typedef LIST(const struct node *) node_list;
+
+struct node {
+    enum node_type type;
+    const char *place; /* file:line:column, or the option that gave the value */
+    const char *text;  /* of a scalar */
+    node_list keys;    /* of a map: scalars, each different */
+    node_list items;   /* of a list, or the values of a map */
+};
+
+struct node *node_new(enum node_type type);
+struct node *node_scalar(const char *text);
+void node_append(struct node *list, const struct node *item);
+
+/* Does nothing if `value` is NULL. */
+void node_set(struct node *map, const char *key, const struct node *value);
+
+/* NULL if the key, or the map itself, is absent. */
+const struct node *node_get(const struct node *map, const char *key);
+
+/* Parses a file's contents, which must be one document. An empty one gives a NODE_NULL. */
+bool node_parse(const char *name, const char *text, size_t size, const struct node **root,
+                struct error *error);
+
+const char *node_to_yaml(const struct node *root);
+
+#endif

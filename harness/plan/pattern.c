@@ -1,0 +1,93 @@
+#include "harness/plan/pattern.h"
+
+#include <string.h>
+
+/* The length of the bracket expression's opening or of a [:class:] inside one, at `text`. */
+static size_t bracket_syntax(const char *text, bool in_brackets)
+{
+    if (in_brackets) {
+        const char *end = starts_with(text, "[:") ? strstr(text, ":]") : NULL;
+        return end ? (size_t)(end - text) + 2 : 1;
+    }
+
+    size_t length = text[1] == '^' ? 2 : 1;
+    return length + (text[length] == ']');
+}
+
+/* The C library would read these escapes as plain letters, and silently match something else. */
+static const char *meaning_of(char escape, bool in_brackets)
+{
+    switch (escape) {
+    case 'd':
+        return in_brackets ? "0-9" : "[0-9]";
+    case 'D':
+        return in_brackets ? NULL : "[^0-9]";
+    case 's':
+        return in_brackets ? "[:space:]" : NULL;
+    case 'w':
+        return in_brackets ? "[:alnum:]_" : NULL;
+    case 't':
+        return "\t";
+    case 'n':
+        return "\n";
+    default:
+        return NULL;
+    }
+}
+
+static const char *to_posix(const char *text)
+{
+    char *result = allocate(5 * strlen(text) + 1);
+    char *end = result;
+    bool in_brackets = false;
+
+    while (*text) {
+        const char *meaning = *text == '\\' ? meaning_of(text[1], in_brackets) : NULL;
+        size_t length = *text == '\\' && text[1] && (meaning || !in_brackets) ? 2 : 1;
+
+        if (*text == '[')
+            length = bracket_syntax(text, in_brackets);
+        in_brackets = *text == '[' || (in_brackets && *text != ']');
+        end = meaning ? stpcpy(end, meaning) : mempcpy(end, text, length);
+        text += length;
+    }
+    return result;
+}
+
+static bool read_pattern(struct field field, struct pattern *pattern)
+{
+    char reason[200];
+
+    if (!read_text(field, &pattern->text))
+        return false;
+
+    bool any_case = starts_with(pattern->text, "(?i)");
+    pattern->regex = NEW(regex_t);
+    int status = regcomp(pattern->regex, to_posix(pattern->text + (any_case ? 4 : 0)),
+                         REG_EXTENDED | REG_NEWLINE | REG_NOSUB | (any_case ? REG_ICASE : 0));
+    if (status == 0)
+        return true;
+    regerror(status, pattern->regex, reason, sizeof reason);
+    return FAIL_AT(field.error, field.node->place, "'%s' is not a regular expression: %s",
+                   pattern->text, reason);
+}
+
+bool read_patterns(struct field field, pattern_list *patterns)
+{
+    field_list items = {0};
+    struct pattern pattern = {0};
+
+    if (!read_one_or_many(field, &items))
+        return false;
+    FOR_EACH (item, items) {
+        if (!read_pattern(*item, &pattern))
+            return false;
+        PUSH(*patterns, pattern);
+    }
+    return true;
+}
+
+bool pattern_matches(const struct pattern *pattern, const char *text)
+{
+    return regexec(pattern->regex, text, 0, NULL, 0) == 0;
+}

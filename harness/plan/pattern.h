@@ -1,0 +1,22 @@
+/* The regular expressions of a plan: POSIX extended, plus \d, \D and a leading (?i). */
+#ifndef CUFAULT_HARNESS_PLAN_PATTERN_H
+#define CUFAULT_HARNESS_PLAN_PATTERN_H
+
+#include <regex.h>
+
+#include "harness/plan/values.h"
+
+struct pattern {
+    const char *text;
+    regex_t *regex;
+};
+
+typedef LIST(struct pattern) pattern_list;
+
+/* One pattern, or a list of them. */
+bool read_patterns(struct field field, pattern_list *patterns);
+
+/* True if it matches anywhere. ^ and $ match at every line. */
+bool pattern_matches(const struct pattern *pattern, const char *text);
+
+#endif

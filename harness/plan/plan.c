@@ -1,0 +1,115 @@
+#include "harness/plan/plan.h"
+
+#include <string.h>
+
+#include "harness/util/files.h"
+
+enum {
+    LARGEST_PLAN = 16 << 20
+};
+
+const char *const backend_names[] = {"gpu", "sim", NULL};
+
+static bool read_version(struct field field)
+{
+    int version = PLAN_VERSION;
+
+    return read_int(field, 1, INT32_MAX, &version) &&
+           (version == PLAN_VERSION ||
+            FAIL_AT(field.error, field.node->place,
+                    "this plan has version %d, and this cufault reads version %d", version,
+                    PLAN_VERSION));
+}
+
+static bool read_env(struct field field, text_list *env)
+{
+    if (!field.node)
+        return true;
+    if (field.node->type != NODE_MAP)
+        return refuse(field, "a mapping such as {NAME: value}");
+    for (size_t i = 0; i < field.node->keys.count; i++) {
+        const struct node *name = field.node->keys.items[i];
+        struct field value = {name->text, field.node->items.items[i], field.error};
+
+        if (!*name->text || strchr(name->text, '='))
+            return FAIL_AT(field.error, name->place,
+                           "'%s' is not a variable's name; write NAME: value", name->text);
+        if (same(name->text, STATE_VARIABLE))
+            return FAIL_AT(field.error, name->place, "cufault sets %s itself", STATE_VARIABLE);
+        if (value.node->type != NODE_SCALAR)
+            return refuse(value, "text (write \"\" for none)");
+        PUSH(*env, format("%s=%s", name->text, value.node->text));
+    }
+    return true;
+}
+
+static bool read_baseline(struct field field, struct plan *plan)
+{
+    return read_keys(field, "exit_code run", "") &&
+           read_flag(field_of(field, "run"), &plan->has_baseline) &&
+           read_int(field_of(field, "exit_code"), 0, 255, &plan->baseline_code);
+}
+
+bool plan_apply_settings(struct plan *plan, const struct node *settings, struct error *error)
+{
+    struct field root = {"plan", settings, error};
+    int backend = (int)plan->backend;
+
+    bool read = read_choice(field_of(root, "backend"), backend_names, &backend) &&
+                read_number(field_of(root, "seed"), 0, UINT64_MAX, &plan->seed) &&
+                read_duration(field_of(root, "timeout"), &plan->timeout) &&
+                read_baseline(field_of(root, "baseline"), plan);
+    plan->backend = (enum backend)backend;
+    return read;
+}
+
+bool plan_parse(const char *name, const char *text, size_t size, struct plan *plan,
+                struct error *error)
+{
+    *plan = (struct plan){.path = name, .has_baseline = true};
+    if (!node_parse(name, text, size, &plan->node, error))
+        return false;
+    if (plan->node->type == NODE_NULL || (plan->node->type == NODE_MAP && !plan->node->keys.count))
+        return FAIL_AT(error, plan->node->place,
+                       "the plan is empty; the smallest is 'faults: [{call: alloc}]'");
+
+    /* The version comes first: it explains any key that we do not know. */
+    struct field root = {"plan", plan->node, error};
+    return read_version(field_of(root, "version")) &&
+           read_keys(root, "faults expect env seed timeout baseline backend version",
+                     "memory frees accept") &&
+           plan_apply_settings(plan, plan->node, error) &&
+           read_env(field_of(root, "env"), &plan->env) &&
+           read_rules(field_of(root, "faults"), &plan->rules, &plan->warnings) &&
+           read_expect(field_of(root, "expect"), plan->baseline_code, &plan->expect);
+}
+
+bool plan_load(const char *path, struct plan *plan, struct error *error)
+{
+    size_t size;
+    const char *text = read_file(path, LARGEST_PLAN, &size);
+
+    if (!text)
+        return FAIL(error, EXIT_USAGE, "cannot read the plan %s: %m", path);
+    return plan_parse(path, text, size, plan, error);
+}
+
+void plan_compile(const struct plan *plan, struct state_plan *compiled)
+{
+    compiled->seed = plan->seed;
+    compiled->rule_count = 0;
+    FOR_EACH (rule, plan->rules) {
+        compiled->rules[compiled->rule_count++] = rule->per_call;
+        for (size_t i = 0; i < rule->spans.count; i++)
+            compiled->spans[rule->per_call.first_span + i] = rule->spans.items[i];
+    }
+}
+
+const char *plan_name_rule(const struct plan *plan, size_t index)
+{
+    const struct rule *rule = &plan->rules.items[index];
+
+    if (rule->id)
+        return format("rule '%s' (%s)", rule->id, rule->node->place);
+    return format("rule %zu (%s)", index + 1, rule->node->place);
+}

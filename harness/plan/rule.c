@@ -1,0 +1,184 @@
+#include "harness/plan/rule.h"
+
+#include "common/calls/statuses.h"
+#include "harness/plan/trigger.h"
+#include "harness/util/spelling.h"
+
+static const char keys[] = "call id error nth times probability occurrences min_size max_size "
+                           "device inside origin site process rank after until";
+
+static bool read_calls(struct field entry, struct rule *rule)
+{
+    field_list items = {0};
+    const char *name = NULL;
+
+    if (!field_of(entry, "call").node)
+        return FAIL_AT(entry.error, entry.node->place,
+                       "this rule has no 'call'; to fail device allocations, add 'call: alloc'");
+    if (!read_one_or_many(field_of(entry, "call"), &items))
+        return false;
+    FOR_EACH (item, items) {
+        if (!read_text(*item, &name) || !selector_add(&rule->selector, name, TO_FAIL, *item))
+            return false;
+        PUSH(rule->call_names, name);
+    }
+    return true;
+}
+
+static bool read_sizes(struct field entry, struct state_rule *rule)
+{
+    struct field max_size = field_of(entry, "max_size");
+
+    rule->max_size = UINT64_MAX;
+    if (!read_size(field_of(entry, "min_size"), &rule->min_size) ||
+        !read_size(max_size, &rule->max_size))
+        return false;
+    return rule->min_size <= rule->max_size ||
+           FAIL_AT(entry.error, max_size.node->place,
+                   "'max_size' (%s) is below 'min_size' (%s), so no call can match",
+                   format_size(rule->max_size), format_size(rule->min_size));
+}
+
+static bool read_filters(struct field entry, struct rule *rule)
+{
+    static const char *const origins[] = {"app", "library", "any", NULL};
+    int origin = ORIGIN_BY_NAME;
+
+    rule->rank = NO_RANK;
+    rule->per_call.device = ANY_DEVICE;
+    bool read = read_sizes(entry, &rule->per_call) &&
+                read_int(field_of(entry, "device"), 0, INT32_MAX, &rule->per_call.device) &&
+                read_int(field_of(entry, "rank"), 0, INT32_MAX, &rule->rank) &&
+                read_choice(field_of(entry, "origin"), origins, &origin) &&
+                read_texts(field_of(entry, "inside"), &rule->inside) &&
+                read_texts(field_of(entry, "site"), &rule->site) &&
+                read_text(field_of(entry, "process"), &rule->process);
+    rule->origin = (enum origin_filter)origin;
+    return read;
+}
+
+static bool find_status(struct field field, const char *text, const struct status **found)
+{
+    text_list names = {0};
+
+    for (const struct status *status = statuses; status < statuses + status_count; status++) {
+        *found = status;
+        if (same(text, status->driver_name) || same(text, status->runtime_name) ||
+            same(text, format("%d", status->code)))
+            return true;
+        PUSH(names, status->driver_name);
+        PUSH(names, status->runtime_name);
+    }
+    if (same(text, "0") || same(text, "CUDA_SUCCESS") || same(text, "cudaSuccess"))
+        return refuse(field, "a failure");
+    return FAIL_AT(field.error, field.node->place, "unknown status '%s'%s", text,
+                   suggest(text, &names, "'cufault calls' lists the statuses"));
+}
+
+static void warn_if_undocumented(struct field field, const struct rule *rule,
+                                 const struct status *status, text_list *warnings)
+{
+    struct call_set rows = selector_rows(&rule->selector);
+    text_list names = {0};
+
+    for (enum call_id call = 0; call < CALL_COUNT; call++)
+        if (call_set_has(&rows, call) && !call_documents(call, status->code))
+            add_once(&names, calls[call].name);
+    if (names.count)
+        PUSH(*warnings, format("%s: warning: %s is not a documented status of %s",
+                               field.node->place, status->driver_name, join(&names, ", ")));
+}
+
+static bool read_status(struct field field, struct rule *rule, text_list *warnings)
+{
+    const struct status *status = NULL;
+    const char *text = NULL;
+
+    rule->per_call.status = STATUS_OUT_OF_MEMORY;
+    if (!field.node)
+        return true;
+    if (!read_text(field, &text) || !find_status(field, text, &status))
+        return false;
+    if (status->sticky)
+        return FAIL_AT(field.error, field.node->place,
+                       "%s poisons a real context, which this version of cufault cannot imitate",
+                       status->driver_name);
+    rule->per_call.status = status->code;
+    warn_if_undocumented(field, rule, status, warnings);
+    return true;
+}
+
+static bool read_id(struct field field, const rule_list *earlier, const char **id)
+{
+    if (!read_text(field, id))
+        return false;
+    FOR_EACH (rule, *earlier)
+        if (*id && same(rule->id, *id))
+            return FAIL_AT(field.error, field.node->place, "duplicate id '%s'; it is also at %s",
+                           *id, rule->node->place);
+    return true;
+}
+
+static bool read_rule(struct field entry, rule_list *rules, text_list *warnings)
+{
+    struct rule rule = {.node = entry.node};
+
+    if (rules->count == MAX_RULES)
+        return FAIL_AT(entry.error, entry.node->place, "a plan has at most %d rules", MAX_RULES);
+    if (!read_keys(entry, keys, "capturing") || !read_calls(entry, &rule) ||
+        !read_id(field_of(entry, "id"), rules, &rule.id) || !read_trigger(entry, &rule) ||
+        !read_filters(entry, &rule) || !read_status(field_of(entry, "error"), &rule, warnings))
+        return false;
+    PUSH(*rules, rule);
+    return true;
+}
+
+/* After all rules are known, because an event may name a later one. */
+static bool read_events(struct field entry, const rule_list *rules, struct rule *rule)
+{
+    struct field after = field_of(entry, "after");
+    struct field until = field_of(entry, "until");
+    const struct event *start = &rule->per_call.after;
+    const struct event *end = &rule->per_call.until;
+
+    if (!read_event(after, rules, &rule->per_call.after) ||
+        !read_event(until, rules, &rule->per_call.until))
+        return false;
+    if (start->type == EVENT_FAULT && &rules->items[start->rule] == rule)
+        return refuse(after, "another rule's fault");
+    if (start->type == EVENT_TIME && end->type == EVENT_TIME &&
+        end->nanoseconds <= start->nanoseconds)
+        return refuse(until, "later than 'after'");
+    return true;
+}
+
+bool read_rules(struct field field, rule_list *rules, text_list *warnings)
+{
+    uint32_t spans = 0;
+
+    if (!field.node)
+        return true;
+    if (field.node->type != NODE_LIST)
+        return refuse(field, "a list of rules, each starting with '- '");
+    FOR_EACH (item, field.node->items)
+        if (!read_rule((struct field){field.key, *item, field.error}, rules, warnings))
+            return false;
+    FOR_EACH (rule, *rules) {
+        if (!read_events((struct field){field.key, rule->node, field.error}, rules, rule))
+            return false;
+        rule->per_call.first_span = spans;
+        rule->per_call.span_count = (uint32_t)rule->spans.count;
+        spans += rule->per_call.span_count;
+        if (spans > MAX_SPANS)
+            return FAIL_AT(field.error, rule->node->place, "a plan lists at most %d occurrences",
+                           MAX_SPANS);
+    }
+    return true;
+}
+
+bool rule_is_persistent(const struct rule *rule)
+{
+    if (!rule->spans.count)
+        return rule->per_call.probability >= 1;
+    return rule->spans.items[rule->spans.count - 1].last == FOREVER;
+}

@@ -1,0 +1,43 @@
+/* One entry of a plan's `faults`. */
+#ifndef CUFAULT_HARNESS_PLAN_RULE_H
+#define CUFAULT_HARNESS_PLAN_RULE_H
+
+#include "common/state/run.h"
+#include "harness/plan/selector.h"
+
+enum origin_filter {
+    ORIGIN_APP,
+    ORIGIN_LIBRARY,
+    ORIGIN_ANY,
+    ORIGIN_BY_NAME, /* `app` for runtime names, `any` for classes and driver names */
+};
+
+typedef LIST(struct span) span_list;
+
+struct rule {
+    const struct node *node;
+    const char *id;
+    text_list call_names;
+
+    /* Filters that depend only on the site and the process. */
+    struct selector selector;
+    enum origin_filter origin;
+    text_list inside;
+    text_list site;
+    const char *process;
+    int rank;
+
+    /* The rest, which the injector applies to each call. */
+    struct state_rule per_call;
+    span_list spans;
+};
+
+typedef LIST(struct rule) rule_list;
+
+/* Reads `faults`. Things that are allowed but doubtful go to `warnings`. */
+bool read_rules(struct field field, rule_list *rules, text_list *warnings);
+
+/* True if the rule, once it has started, fails every call that it matches. */
+bool rule_is_persistent(const struct rule *rule);
+
+#endif

@@ -1,0 +1,30 @@
+/* Turns what a plan says under `call` into rows of the call table. */
+#ifndef CUFAULT_HARNESS_PLAN_SELECTOR_H
+#define CUFAULT_HARNESS_PLAN_SELECTOR_H
+
+#include "common/calls/calls.h"
+#include "harness/plan/values.h"
+
+struct selector {
+    unsigned classes; /* a bit for each enum call_class */
+    struct call_set by_driver_name;
+    struct call_set by_runtime_name;
+};
+
+enum selector_use {
+    TO_FAIL,  /* only calls that can be failed */
+    TO_AWAIT, /* any hooked call, as an event */
+};
+
+/* Adds a class, a driver or runtime name, or a glob. `field` is where errors point. */
+bool selector_add(struct selector *selector, const char *name, enum selector_use use,
+                  struct field field);
+
+/* True if the call is selected by its class or its driver name. */
+bool selector_has_directly(const struct selector *selector, enum call_id call,
+                           enum call_class class);
+
+/* Every row that is selected in any way. */
+struct call_set selector_rows(const struct selector *selector);
+
+#endif

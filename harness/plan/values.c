@@ -1,0 +1,246 @@
+#include "harness/plan/values.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "harness/util/spelling.h"
+
+struct unit {
+    const char *names; /* space-separated; the first is the one to suggest */
+    uint64_t scale;
+};
+
+struct quantity {
+    const char *wanted;
+    const struct unit *units;
+    size_t unit_count;
+    uint64_t bare_scale; /* of a number with no unit */
+};
+
+static const struct unit size_units[] = {
+    {"B byte bytes", 1},
+    {"KiB K KB Ki", UINT64_C(1) << 10},
+    {"MiB M MB Mi", UINT64_C(1) << 20},
+    {"GiB G GB Gi", UINT64_C(1) << 30},
+    {"TiB T TB Ti", UINT64_C(1) << 40},
+    {"PiB P PB Pi", UINT64_C(1) << 50},
+};
+
+static const struct unit time_units[] = {
+    {"us", UINT64_C(1000)},          {"ms", UINT64_C(1000000)},
+    {"s sec", UINT64_C(1000000000)}, {"m min", UINT64_C(60000000000)},
+    {"h", UINT64_C(3600000000000)},
+};
+
+static const struct quantity sizes = {"a size such as 512MiB", size_units, COUNT_OF(size_units), 1};
+static const struct quantity durations = {"a duration such as 30s", time_units,
+                                          COUNT_OF(time_units), UINT64_C(1000000000)};
+
+bool refuse(struct field field, const char *wanted)
+{
+    static const char *const nouns[] = {
+        [NODE_NULL] = "empty", [NODE_LIST] = "a list", [NODE_MAP] = "a mapping"};
+    const struct node *node = field.node;
+
+    return FAIL_AT(field.error, node->place, "'%s' must be %s, not %s", field.key, wanted,
+                   node->type == NODE_SCALAR ? format("'%s'", node->text) : nouns[node->type]);
+}
+
+static const char *scalar_of(struct field field)
+{
+    return field.node->type == NODE_SCALAR ? field.node->text : "";
+}
+
+struct field field_of(struct field map, const char *key)
+{
+    return (struct field){key, node_get(map.node, key), map.error};
+}
+
+bool read_one_or_many(struct field field, field_list *items)
+{
+    if (!field.node)
+        return true;
+    if (field.node->type != NODE_LIST) {
+        PUSH(*items, field);
+        return true;
+    }
+    FOR_EACH (item, field.node->items)
+        PUSH(*items, (struct field){field.key, *item, field.error});
+    return field.node->items.count ||
+           FAIL_AT(field.error, field.node->place, "'%s' is an empty list", field.key);
+}
+
+bool read_keys(struct field field, const char *known, const char *reserved)
+{
+    text_list known_keys = split(known, ' ');
+    text_list reserved_keys = split(reserved, ' ');
+
+    if (!field.node)
+        return true;
+    if (field.node->type != NODE_MAP)
+        return refuse(field, format("a mapping with keys such as '%s'", known_keys.items[0]));
+    FOR_EACH (key, field.node->keys) {
+        const char *text = (*key)->text;
+        if (list_has(&reserved_keys, text))
+            return FAIL_AT(field.error, (*key)->place,
+                           "'%s' is not supported by this version of cufault", text);
+        if (!list_has(&known_keys, text))
+            return FAIL_AT(field.error, (*key)->place, "unknown key '%s' in '%s'%s", text,
+                           field.key,
+                           strchr(text, ':') ? "; put a space after the colon"
+                                             : suggest(text, &known_keys, NULL));
+    }
+    return true;
+}
+
+bool read_text(struct field field, const char **text)
+{
+    if (!field.node)
+        return true;
+    *text = scalar_of(field);
+    return **text || refuse(field, "text");
+}
+
+bool read_texts(struct field field, text_list *texts)
+{
+    field_list items = {0};
+    const char *text = NULL;
+
+    if (!read_one_or_many(field, &items))
+        return false;
+    FOR_EACH (item, items) {
+        if (!read_text(*item, &text))
+            return false;
+        PUSH(*texts, text);
+    }
+    return true;
+}
+
+static bool is_one_of(const char *word, const char *words)
+{
+    text_list list = split(words, ' ');
+
+    FOR_EACH (item, list)
+        if (strcasecmp(*item, word) == 0)
+            return true;
+    return false;
+}
+
+bool read_flag(struct field field, bool *flag)
+{
+    if (!field.node)
+        return true;
+    *flag = is_one_of(scalar_of(field), "true yes on");
+    return *flag || is_one_of(scalar_of(field), "false no off") || refuse(field, "true or false");
+}
+
+bool read_number(struct field field, uint64_t least, uint64_t most, uint64_t *number)
+{
+    if (!field.node)
+        return true;
+
+    const char *text = scalar_of(field);
+    char *end;
+    errno = 0;
+    *number = strtoull(text, &end, starts_with(text, "0x") ? 16 : 10);
+    if (isdigit((unsigned char)*text) && !*end && !errno && *number >= least && *number <= most)
+        return true;
+    bool too_large = *text != '-' && (errno || *number > most);
+    if (most >= INT32_MAX && !too_large)
+        return refuse(field, format("a whole number, %" PRIu64 " or more", least));
+    return refuse(field, format("a whole number from %" PRIu64 " to %" PRIu64, least, most));
+}
+
+bool read_int(struct field field, int least, int most, int *number)
+{
+    uint64_t value = 0;
+
+    if (!read_number(field, (uint64_t)least, (uint64_t)most, &value))
+        return false;
+    if (field.node)
+        *number = (int)value;
+    return true;
+}
+
+bool read_probability(struct field field, double *probability)
+{
+    char *end;
+
+    if (!field.node)
+        return true;
+    *probability = strtod(scalar_of(field), &end);
+    return (!*end && *probability > 0 && *probability <= 1) ||
+           refuse(field, "a number above 0 and at most 1");
+}
+
+static bool read_unit(struct field field, const struct quantity *quantity, const char *name,
+                      uint64_t *scale)
+{
+    text_list names = {0};
+
+    *scale = quantity->bare_scale;
+    for (size_t i = 0; *name && i < quantity->unit_count; i++) {
+        *scale = quantity->units[i].scale;
+        if (is_one_of(name, quantity->units[i].names))
+            return true;
+        PUSH(names, split(quantity->units[i].names, ' ').items[0]);
+    }
+    return !*name || FAIL_AT(field.error, field.node->place, "unknown unit '%s' in '%s'%s", name,
+                             field.key, suggest(name, &names, NULL));
+}
+
+static bool read_quantity(struct field field, const struct quantity *quantity, uint64_t *result)
+{
+    const char *text = scalar_of(field);
+    size_t digits = strspn(text, "0123456789.");
+    const char *unit = text + digits + strspn(text + digits, " ");
+    uint64_t scale;
+    char *end;
+
+    /* A long double holds every 64-bit integer exactly. */
+    long double number = strtold(copy_text(text, digits), &end);
+    if (!digits || *end || (*unit && !isalpha((unsigned char)*unit)))
+        return refuse(field, quantity->wanted);
+    if (!read_unit(field, quantity, unit, &scale))
+        return false;
+
+    long double value = number * (long double)scale;
+    if (value >= 0x1p63L)
+        return FAIL_AT(field.error, field.node->place, "'%s' is too large for '%s'", text,
+                       field.key);
+    *result = (uint64_t)(value + 0.5L);
+    return scale > 1 || (long double)*result == value || refuse(field, "a whole number of bytes");
+}
+
+bool read_size(struct field field, uint64_t *bytes)
+{
+    return !field.node || read_quantity(field, &sizes, bytes);
+}
+
+bool read_duration(struct field field, uint64_t *nanoseconds)
+{
+    return !field.node || (read_quantity(field, &durations, nanoseconds) &&
+                           (*nanoseconds || refuse(field, "longer than zero")));
+}
+
+bool read_choice(struct field field, const char *const *names, int *choice)
+{
+    text_list words = {0};
+
+    if (!field.node)
+        return true;
+    for (int i = 0; names[i]; i++) {
+        if (same(names[i], scalar_of(field))) {
+            *choice = i;
+            return true;
+        }
+        PUSH(words, names[i]);
+    }
+    if (field.node->type != NODE_SCALAR)
+        return refuse(field, format("one of %s", join(&words, ", ")));
+    return FAIL_AT(field.error, field.node->place, "unknown value '%s' for '%s'%s",
+                   field.node->text, field.key, suggest(field.node->text, &words, NULL));
+}

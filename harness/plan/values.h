@@ -1,0 +1,46 @@
+/*
+ * Reads typed values out of nodes. Quotes never matter: "3" is the number 3.
+ *
+ * Every reader leaves its result alone when the key is absent, so the caller sets defaults first.
+ */
+#ifndef CUFAULT_HARNESS_PLAN_VALUES_H
+#define CUFAULT_HARNESS_PLAN_VALUES_H
+
+#include "harness/plan/node.h"
+
+/* A value with the key that error messages call it by. */
+struct field {
+    const char *key;
+    const struct node *node; /* NULL if absent */
+    struct error *error;
+};
+
+typedef LIST(struct field) field_list;
+
+struct field field_of(struct field map, const char *key);
+
+/* The items of a list, or the value itself if it is not one. */
+bool read_one_or_many(struct field field, field_list *items);
+
+/*
+ * Checks that the field is a mapping with only known keys. Keys are space-separated; `reserved`
+ * ones belong to the plan format, but this version cannot honour them.
+ */
+bool read_keys(struct field field, const char *known, const char *reserved);
+
+bool read_text(struct field field, const char **text);
+bool read_texts(struct field field, text_list *texts);
+bool read_flag(struct field field, bool *flag);
+bool read_number(struct field field, uint64_t least, uint64_t most, uint64_t *number);
+bool read_int(struct field field, int least, int most, int *number);
+bool read_probability(struct field field, double *probability);
+bool read_size(struct field field, uint64_t *bytes);
+bool read_duration(struct field field, uint64_t *nanoseconds);
+
+/* One of `names`, which ends with NULL. */
+bool read_choice(struct field field, const char *const *names, int *choice);
+
+/* Fails with "KEY must be WANTED, not VALUE". */
+bool refuse(struct field field, const char *wanted);
+
+#endif

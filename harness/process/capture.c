@@ -1,0 +1,106 @@
+#include "harness/process/capture.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/state/futex.h"
+#include "harness/process/signals.h"
+#include "harness/util/files.h"
+
+enum {
+    CHUNK = 1 << 16,
+    LARGEST_OUTPUT = 64 << 20, /* an endless retry loop may print without end */
+};
+
+/* A shorter wait is the ordinary cost of printing, and must count towards the timeout. */
+#define STALL (250 * MILLISECOND)
+
+bool capture_open(struct capture *capture, int onward, struct output *output, int *stream,
+                  struct error *error)
+{
+    int ends[2];
+
+    capture->onward = onward;
+    capture->output = output;
+    capture->log = open(output->log, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (capture->log < 0)
+        return FAIL(error, EXIT_INTERNAL, "cannot write %s: %m", output->log);
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return FAIL(error, EXIT_INTERNAL, "cannot create a pipe: %m");
+    fcntl(ends[0], F_SETFL, O_NONBLOCK);
+    capture->pipe = ends[0];
+    *stream = ends[1];
+    return true;
+}
+
+/* If the reader has gone, the run goes on without it. */
+static void pass_on(struct capture *capture, const char *data, size_t size)
+{
+    uint64_t start = now();
+
+    capture->mid_line = data[size - 1] != '\n';
+    while (size && capture->onward >= 0 && !signals_interruption()) {
+        ssize_t written = write(capture->onward, data, size);
+        if (written >= 0) {
+            data += written;
+            size -= (size_t)written;
+        } else if (errno == EAGAIN) {
+            poll(&(struct pollfd){capture->onward, POLLOUT, 0}, 1, 100);
+        } else if (errno != EINTR) {
+            capture->onward = -1;
+        }
+    }
+    if (now() - start > STALL)
+        capture->time_stalled += now() - start;
+}
+
+static void keep(struct capture *capture, const char *data, size_t size)
+{
+    struct output *output = capture->output;
+
+    output->truncated |= output->size + size > LARGEST_OUTPUT;
+    if (output->truncated)
+        return;
+    if (!write_all(capture->log, data, size))
+        capture->log_error = errno;
+    if (output->size + size >= capture->capacity) {
+        capture->capacity = 2 * (output->size + size);
+        output->text = must_exist(realloc(output->text, capture->capacity));
+    }
+    for (size_t i = 0; i < size; i++)
+        output->text[output->size++] = (char)(data[i] ? data[i] : '?');
+    output->text[output->size] = '\0';
+}
+
+bool capture_read(struct capture *capture)
+{
+    char data[CHUNK];
+    ssize_t size = capture->pipe < 0 ? 0 : read(capture->pipe, data, sizeof data);
+
+    if (size == 0)
+        close_file(&capture->pipe);
+    if (size <= 0)
+        return false;
+    keep(capture, data, (size_t)size);
+    pass_on(capture, data, (size_t)size);
+    return true;
+}
+
+bool capture_finish(struct capture *capture, struct error *error)
+{
+    while (!signals_interruption() && capture_read(capture))
+        continue;
+    if (capture->mid_line) /* what is printed next starts a line of its own */
+        pass_on(capture, "\n", 1);
+    return !capture->log_error || FAIL(error, EXIT_INTERNAL, "cannot write %s: %s",
+                                       capture->output->log, strerror(capture->log_error));
+}
+
+void capture_close(struct capture *capture)
+{
+    close_file(&capture->pipe);
+    close_file(&capture->log);
+}

@@ -1,0 +1,33 @@
+/* Passes one of the program's output streams on, logs it, and keeps it for the verdict. */
+#ifndef CUFAULT_HARNESS_PROCESS_CAPTURE_H
+#define CUFAULT_HARNESS_PROCESS_CAPTURE_H
+
+#include "harness/util/error.h"
+#include "harness/verdict/run.h"
+
+struct capture {
+    int pipe; /* -1 once the stream has ended */
+    int onward, log;
+    int log_error; /* an errno */
+    struct output *output;
+    size_t capacity;
+    uint64_t time_stalled; /* nanoseconds spent waiting for whoever reads `onward` */
+    bool mid_line;
+};
+
+#define CAPTURE_CLOSED ((struct capture){.pipe = -1, .onward = -1, .log = -1})
+
+/* Logs to `output->log`. Sets `*stream` to a descriptor for the program, which the caller closes.
+ */
+bool capture_open(struct capture *capture, int onward, struct output *output, int *stream,
+                  struct error *error);
+
+/* Handles some of what is waiting in the pipe. False if there was nothing. */
+bool capture_read(struct capture *capture);
+
+/* Reads the rest, and fails if the log is incomplete. */
+bool capture_finish(struct capture *capture, struct error *error);
+
+void capture_close(struct capture *capture);
+
+#endif

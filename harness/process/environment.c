@@ -1,0 +1,114 @@
+#include "harness/process/environment.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/*
+ * Without the first, CUDA cannot map its memory. Without the second, ASan refuses to start behind
+ * a preload. The third keeps a sanitizer's report from passing for a clean error.
+ */
+#define ASAN_DEFAULTS "protect_shadow_gap=0:verify_asan_link_order=0:abort_on_error=1"
+
+static text_list saved;
+
+void environment_save(void)
+{
+    for (char **variable = environ; *variable; variable++)
+        PUSH(saved, *variable);
+    /* libdw would download debug files, with the program waiting. */
+    unsetenv("DEBUGINFOD_URLS");
+}
+
+static const char **find(const text_list *environment, const char *name)
+{
+    const char *prefix = format("%.*s=", (int)strcspn(name, "="), name);
+
+    FOR_EACH (variable, *environment)
+        if (starts_with(*variable, prefix))
+            return variable;
+    return NULL;
+}
+
+/* NULL if the variable is absent or empty. */
+static const char *get(const text_list *environment, const char *name)
+{
+    const char **variable = find(environment, name);
+    const char *value = variable ? *variable + strlen(name) + 1 : "";
+    return *value ? value : NULL;
+}
+
+static void put(text_list *environment, const char *assignment)
+{
+    const char **variable = find(environment, assignment);
+
+    if (variable)
+        *variable = assignment;
+    else
+        PUSH(*environment, assignment);
+}
+
+static bool add_library(text_list *preloads, const char *name, const struct state *state,
+                        struct error *error)
+{
+    char program[PATH_MAX] = "";
+    char path[PATH_MAX];
+
+    if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
+        return FAIL(error, EXIT_INTERNAL, "cannot read /proc/self/exe: %m");
+
+    const char *wanted = format("%.*s../" CUFAULT_LIBRARIES "/%s",
+                                (int)(file_name(program) - program), program, name);
+    if (!realpath(wanted, path))
+        return FAIL(error, EXIT_INTERNAL, "the installation is incomplete: %s: %m", wanted);
+
+    /* LD_PRELOAD has no way to quote its separators. */
+    const char *usable = format("%s", path);
+    if (strpbrk(path, " :$")) {
+        usable = format("%s/%s", state->folder, file_name(name));
+        if (symlink(path, usable) != 0)
+            return FAIL(error, EXIT_INTERNAL, "cannot create %s: %m", usable);
+    }
+    PUSH(*preloads, usable);
+    return true;
+}
+
+/* The injector comes first and the simulated device last, as the real driver would. */
+static bool put_preloads(text_list *environment, enum backend backend, const struct state *state,
+                         struct error *error)
+{
+    const char *users = get(environment, "LD_PRELOAD");
+    text_list preloads = {0};
+
+    if (!add_library(&preloads, "libcufault_inject.so", state, error))
+        return false;
+    if (users)
+        PUSH(preloads, users);
+    if (backend == BACKEND_SIM) {
+        if (!add_library(&preloads, "sim/libcuda.so.1", state, error) ||
+            !add_library(&preloads, "sim/libcudart.so.13", state, error))
+            return false;
+        put(environment, format("CUFAULT_SIM_LOG=%s", state_simulator_log(state)));
+    }
+    put(environment, format("LD_PRELOAD=%s", join(&preloads, ":")));
+    return true;
+}
+
+bool environment_build(const struct plan *plan, const struct state *state, text_list *environment,
+                       struct error *error)
+{
+    FOR_EACH (variable, saved)
+        PUSH(*environment, *variable);
+    FOR_EACH (variable, plan->env)
+        put(environment, *variable);
+    if (!put_preloads(environment, plan->backend, state, error))
+        return false;
+
+    const char *asan = get(environment, "ASAN_OPTIONS");
+    put(environment,
+        format("ASAN_OPTIONS=" ASAN_DEFAULTS "%s%s", asan ? ":" : "", asan ? asan : ""));
+    put(environment, format(STATE_VARIABLE "=%s", state->folder));
+    PUSH(*environment, NULL);
+    return true;
+}

@@ -1,0 +1,14 @@
+/* The environment that puts the injector, and perhaps the simulated device, into a program. */
+#ifndef CUFAULT_HARNESS_PROCESS_ENVIRONMENT_H
+#define CUFAULT_HARNESS_PROCESS_ENVIRONMENT_H
+
+#include "harness/state/state.h"
+
+/* Call it first. It keeps the environment for the program, then adjusts the harness's own. */
+void environment_save(void);
+
+/* The saved environment with the plan's `env` and cufault's variables, ending with NULL. */
+bool environment_build(const struct plan *plan, const struct state *state, text_list *environment,
+                       struct error *error);
+
+#endif

@@ -1,0 +1,168 @@
+#include "harness/process/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "harness/util/files.h"
+
+enum {
+    CHUNK = 1 << 16,
+    LARGEST_SPOOL = 1 << 30,
+};
+
+static int open_spool(const char *folder)
+{
+    char *path = format("%s/cufault-input-XXXXXX", folder ? folder : "/tmp");
+    int file = mkostemp(path, O_CLOEXEC);
+
+    if (file >= 0)
+        unlink(path);
+    return file;
+}
+
+bool input_open(struct input *input, struct error *error)
+{
+    struct stat info = {0};
+
+    *input = (struct input){.start = -1, .spool = -1, .pipe = -1};
+    fstat(STDIN_FILENO, &info);
+    if (S_ISREG(info.st_mode))
+        input->start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    input->relayed = S_ISFIFO(info.st_mode) || S_ISSOCK(info.st_mode) || isatty(STDIN_FILENO);
+    if (!input->relayed)
+        return true;
+    input->spool = open_spool(getenv("TMPDIR"));
+    if (input->spool < 0)
+        input->spool = open_spool("/dev/shm");
+    return input->spool >= 0 ||
+           FAIL(error, EXIT_INTERNAL, "cannot create a file to keep standard input in: %m");
+}
+
+static void close_if_done(struct input *input)
+{
+    if (input->exhausted && input->sent == input->received)
+        close_file(&input->pipe);
+}
+
+bool input_begin_run(struct input *input, int *stream, struct error *error)
+{
+    int ends[2] = {-1, -1};
+
+    if (input->start >= 0)
+        lseek(STDIN_FILENO, input->start, SEEK_SET);
+    if (!input->relayed)
+        ends[0] = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3);
+    else if (pipe2(ends, O_CLOEXEC) == 0)
+        fcntl(ends[1], F_SETFL, O_NONBLOCK);
+    if (ends[0] < 0)
+        return FAIL(error, EXIT_INTERNAL, "cannot pass on standard input: %m");
+    *stream = ends[0];
+    input->pipe = ends[1];
+    input->sent = input->dropped;
+    close_if_done(input);
+    return true;
+}
+
+void input_end_run(struct input *input)
+{
+    close_file(&input->pipe);
+}
+
+struct pollfd input_wanted(const struct input *input)
+{
+    if (input->pipe < 0 || input->sent < input->received)
+        return (struct pollfd){input->pipe, POLLOUT, 0};
+
+    /* Reading the terminal from the background would stop the harness. */
+    pid_t foreground = tcgetpgrp(STDIN_FILENO);
+    return (struct pollfd){foreground > 0 && foreground != getpgrp() ? -1 : STDIN_FILENO, POLLIN,
+                           0};
+}
+
+static bool keep(struct input *input, const char *data, ssize_t size)
+{
+    off_t offset = input->received - input->dropped;
+    return offset < LARGEST_SPOOL && pwrite(input->spool, data, (size_t)size, offset) == size;
+}
+
+static void receive(struct input *input)
+{
+    char data[CHUNK];
+    ssize_t size = read(STDIN_FILENO, data, sizeof data);
+
+    if (size <= 0) {
+        input->exhausted = size == 0 || (errno != EINTR && errno != EAGAIN);
+        return;
+    }
+    /* Out of room: this run still gets everything, as the spool starts over. */
+    if (!keep(input, data, size)) {
+        input->dropped = input->received;
+        input->broken = !keep(input, data, size);
+        input->exhausted = input->broken;
+    }
+    input->received += input->broken ? 0 : size;
+}
+
+static void send_on(struct input *input)
+{
+    char data[CHUNK];
+    off_t left = input->received - input->sent;
+    ssize_t size = pread(input->spool, data, (size_t)(left < CHUNK ? left : CHUNK),
+                         input->sent - input->dropped);
+    ssize_t written = size > 0 ? write(input->pipe, data, (size_t)size) : -1;
+
+    if (written > 0)
+        input->sent += written;
+    else if (errno != EAGAIN && errno != EINTR)
+        close_file(&input->pipe);
+}
+
+void input_relay(struct input *input)
+{
+    if (input->sent < input->received)
+        send_on(input);
+    else
+        receive(input);
+    close_if_done(input);
+}
+
+bool input_is_lost(const struct input *input)
+{
+    return input->dropped || input->broken;
+}
+
+static bool copy_from(int source, off_t offset, const char *path, struct error *error)
+{
+    int target = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    char data[CHUNK];
+    ssize_t size = -1;
+
+    while (target >= 0 && (size = pread(source, data, sizeof data, offset)) > 0 &&
+           write_all(target, data, (size_t)size))
+        offset += size;
+
+    bool copied = size == 0 || FAIL(error, EXIT_INTERNAL, "cannot write %s: %m", path);
+    close_file(&target);
+    return copied;
+}
+
+bool input_save(const struct input *input, const char *spare, const char **path,
+                struct error *error)
+{
+    char name[PATH_MAX];
+
+    *path = NULL;
+    if (input->start == 0 && realpath("/proc/self/fd/0", name)) {
+        *path = format("%s", name);
+        return true;
+    }
+    if (input->start < 0 && !input->received)
+        return true;
+    *path = spare;
+    return input->relayed ? copy_from(input->spool, 0, spare, error)
+                          : copy_from(STDIN_FILENO, input->start, spare, error);
+}

@@ -1,0 +1,44 @@
+/*
+ * Gives every run the same standard input. A file is rewound. A pipe or a terminal is relayed as
+ * the program reads it, and what went through is kept for the next run.
+ */
+#ifndef CUFAULT_HARNESS_PROCESS_INPUT_H
+#define CUFAULT_HARNESS_PROCESS_INPUT_H
+
+#include <poll.h>
+#include <sys/types.h>
+
+#include "harness/util/error.h"
+
+struct input {
+    bool relayed;
+    off_t start; /* of a file, or -1 */
+
+    int spool; /* what was read so far, from offset `dropped` on */
+    off_t received, dropped;
+    bool exhausted;
+    bool broken; /* the spool cannot be written at all */
+
+    /* For the current run. */
+    int pipe;
+    off_t sent;
+};
+
+bool input_open(struct input *input, struct error *error);
+
+/* Sets `*stream` to a descriptor for the program, which the caller closes. */
+bool input_begin_run(struct input *input, int *stream, struct error *error);
+void input_end_run(struct input *input);
+
+/* What to wait for before calling input_relay(). The descriptor is -1 if there is nothing to do. */
+struct pollfd input_wanted(const struct input *input);
+void input_relay(struct input *input);
+
+/* True if a run that starts now would not get the input from its beginning. */
+bool input_is_lost(const struct input *input);
+
+/* Sets `*path` to a file with the same input, copying it to `spare` if need be; NULL for none. */
+bool input_save(const struct input *input, const char *spare, const char **path,
+                struct error *error);
+
+#endif

@@ -1,0 +1,223 @@
+/* The report for a program. docs/reports.md describes the format. */
+#include <json-c/json.h>
+
+#include "common/calls/statuses.h"
+#include "harness/report/report.h"
+#include "harness/verdict/faults.h"
+
+enum {
+    JSON_FORMAT = 1
+};
+
+static json_object *new_object(void)
+{
+    return must_exist(json_object_new_object());
+}
+
+static json_object *add_array(json_object *object, const char *key)
+{
+    json_object *array = must_exist(json_object_new_array());
+
+    json_object_object_add(object, key, array);
+    return array;
+}
+
+static json_object *append_object(json_object *array)
+{
+    json_object *object = new_object();
+
+    json_object_array_add(array, object);
+    return object;
+}
+
+static json_object *new_text(const char *text)
+{
+    return text ? must_exist(json_object_new_string(valid_utf8(text))) : NULL;
+}
+
+static void add_text(json_object *object, const char *key, const char *text)
+{
+    json_object_object_add(object, key, new_text(text));
+}
+
+static void add_texts(json_object *object, const char *key, const text_list *texts)
+{
+    json_object *array = add_array(object, key);
+
+    FOR_EACH (text, *texts)
+        json_object_array_add(array, new_text(*text));
+}
+
+/* Null unless `known`. */
+static void add_number_if(json_object *object, const char *key, uint64_t number, bool known)
+{
+    json_object_object_add(object, key, known ? must_exist(json_object_new_uint64(number)) : NULL);
+}
+
+static void add_number(json_object *object, const char *key, uint64_t number)
+{
+    add_number_if(object, key, number, true);
+}
+
+static void add_stack(json_object *object, const struct stack *stack)
+{
+    json_object *array = add_array(object, "stack");
+
+    for (size_t i = 0; stack && i < stack->frames.count; i++) {
+        const struct frame *frame = &stack->frames.items[i];
+        json_object *entry = append_object(array);
+
+        add_text(entry, "function", frame->function);
+        add_text(entry, "file", frame->file);
+        add_number_if(entry, "line", (uint64_t)frame->line, frame->file != NULL);
+        add_text(entry, "module", frame->module);
+        add_number(entry, "offset", frame->offset);
+    }
+}
+
+static void add_remarks(json_object *object, const char *key, const remark_list *remarks)
+{
+    json_object *array = add_array(object, key);
+
+    FOR_EACH (remark, *remarks) {
+        json_object *entry = append_object(array);
+
+        add_text(entry, "kind", remark->kind);
+        add_text(entry, "message", remark->message);
+        add_number(entry, "bytes", remark->bytes);
+        add_number(entry, "count", remark->count);
+        add_text(entry, "process", remark->process ? process_label(remark->process) : NULL);
+        add_stack(entry, remark->stack);
+
+        json_object *places = add_array(entry, "related");
+        FOR_EACH (related, remark->related) {
+            json_object *place = append_object(places);
+            add_text(place, "role", related->role);
+            add_stack(place, related->stack);
+        }
+    }
+}
+
+static json_object *append_site(json_object *array, const struct process *process,
+                                const struct site *site)
+{
+    json_object *entry = append_object(array);
+
+    add_text(entry, "call", site_call_name(site));
+    add_text(entry, "driver_call", calls[site->call].name);
+    add_text(entry, "class", class_names[site->class]);
+    add_text(entry, "process", process_label(process));
+    add_text(entry, "library", site->stack.library);
+    add_text(entry, "cache", site->stack.cache ? site->stack.cache->name : NULL);
+    return entry;
+}
+
+static void add_sites(json_object *object, const struct run *run)
+{
+    json_object *array = add_array(object, "sites");
+
+    FOR_EACH (process, run->processes) {
+        FOR_EACH (item, process->sites) {
+            const struct site *site = *item;
+            if (!class_can_fail(site->class) && calls[site->call].effect != EFFECT_MAKE)
+                continue;
+
+            json_object *entry = append_site(array, process, site);
+            add_number(entry, "calls", site->calls);
+            add_number(entry, "faults", site->faults.count);
+            add_number(entry, "live_count", site->account.left.count);
+            add_number(entry, "live_bytes", site->account.left.bytes);
+            add_number(entry, "peak_bytes", site->account.peak_bytes);
+            add_stack(entry, &site->stack);
+        }
+    }
+}
+
+static void add_faults(json_object *object, const struct run *run)
+{
+    json_object *array = add_array(object, "faults");
+    fault_list faults = run_faults(run);
+
+    FOR_EACH (fault, faults) {
+        const struct site_faults *fired = &fault->site->faults;
+        const struct status *status = status_by_code(fired->status);
+        json_object *entry = append_site(array, fault->process, fault->site);
+
+        add_number(entry, "rule", fired->rule + 1);
+        add_text(entry, "error", status ? status->driver_name : NULL);
+        add_number(entry, "bytes", fired->size);
+        add_number(entry, "count", fired->count);
+        add_stack(entry, &fault->site->stack);
+    }
+}
+
+static void add_rules(json_object *object, const struct plan *plan, const struct run *run)
+{
+    json_object *array = add_array(object, "rules");
+
+    for (size_t i = 0; i < plan->rules.count; i++) {
+        json_object *entry = append_object(array);
+
+        add_text(entry, "id", plan->rules.items[i].id);
+        add_number(entry, "matched", run->rules.items[i].matched);
+        add_number(entry, "fired", run->rules.items[i].fired);
+    }
+}
+
+static void fill_run(json_object *object, const struct report *report)
+{
+    const struct run *run = report->evidence.run;
+    struct ending ending = run->ending;
+
+    add_text(object, "outcome", outcome_names[report->verdict.outcome]);
+    add_number_if(object, "exit_code", (uint64_t)ending.code, ending.type == ENDED_BY_EXIT);
+    add_number_if(object, "signal", (uint64_t)ending.code, ending.type == ENDED_BY_SIGNAL);
+    add_number(object, "milliseconds", run->duration / 1000000);
+    add_number(object, "faults_fired", run_faults_fired(run));
+    add_number(object, "peak_bytes", run->peak_bytes);
+    add_text(object, "replay_plan", report->replay_plan);
+    add_text(object, "replay_command", report->replay_command);
+    add_text(object, "stdout_log", run->out.log);
+    add_text(object, "stderr_log", run->err.log);
+    add_remarks(object, "findings", &report->verdict.findings);
+    add_remarks(object, "notes", &report->verdict.notes);
+    add_rules(object, report->evidence.plan, run);
+    add_faults(object, run);
+    add_sites(object, run);
+}
+
+static const char *device_of(const struct evidence *evidence)
+{
+    if (evidence->run && evidence->run->device)
+        return evidence->run->device;
+    return evidence->baseline ? evidence->baseline->device : NULL;
+}
+
+const char *report_json(const struct report *report)
+{
+    const struct evidence *evidence = &report->evidence;
+    json_object *root = new_object();
+    text_list command = {0};
+
+    for (const char *const *word = report->command; *word; word++)
+        PUSH(command, *word);
+    add_number(root, "format", JSON_FORMAT);
+    add_text(root, "verdict", result_names[report->verdict.result]);
+    add_text(root, "backend", backend_names[evidence->plan->backend]);
+    add_text(root, "device", device_of(evidence));
+    add_text(root, "plan", evidence->plan->path);
+    add_number(root, "seed", evidence->plan->seed);
+    add_texts(root, "command", &command);
+    add_texts(root, "inconclusive", &report->verdict.doubts);
+    add_texts(root, "unchecked", &report->verdict.unchecked);
+
+    json_object *runs = add_array(root, "runs");
+    if (evidence->run)
+        fill_run(append_object(runs), report);
+
+    int style = JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
+    const char *text =
+        format("%s\n", (char *)must_exist((void *)json_object_to_json_string_ext(root, style)));
+    json_object_put(root);
+    return text;
+}

@@ -1,0 +1,125 @@
+#include "harness/state/answers.h"
+
+#include <string.h>
+
+#include "common/hash.h"
+#include "common/state/futex.h"
+#include "harness/plan/match.h"
+#include "harness/state/journal.h"
+#include "harness/symbols/site_name.h"
+
+static const char *group_name(const struct candidate *site, enum grouping grouping)
+{
+    text_list entries = site_name(site->stack, grouping);
+    return format("%s\n%s", calls[site->call].name, join(&entries, "\n"));
+}
+
+/* The first site of the process that had this name. */
+static uint32_t leader_of(struct answers *answers, const char *key, uint32_t site)
+{
+    uint32_t *leader = table_get(&answers->leaders, key);
+
+    if (!leader) {
+        leader = NEW(uint32_t);
+        *leader = site;
+        table_set(&answers->leaders, key, leader);
+    }
+    return *leader;
+}
+
+static struct site_answer answer_for(struct answers *answers, const struct candidate *site,
+                                     uint32_t process, uint32_t offset)
+{
+    const char *name = format("%u %d %s", site->ordinal, site->rank, group_name(site, BY_FUNCTION));
+    struct site_answer answer = {.salt = hash_bytes(HASH_START, name, strlen(name))};
+
+    for (uint32_t i = 0; i < answers->plan->rules.count; i++)
+        if (rule_applies(&answers->plan->rules.items[i], site))
+            rule_set_add(&answer.rules, i);
+    for (enum grouping grouping = 0; grouping < GROUPING_COUNT; grouping++)
+        answer.leaders[grouping] = leader_of(
+            answers, format("%u %d %s", process, grouping, group_name(site, grouping)), offset);
+    return answer;
+}
+
+static bool write_answer(struct answers *answers, uint32_t index, uint32_t offset)
+{
+    const struct state_process *process = &answers->state->run->processes[index];
+    struct journal journal;
+    bool namesakes;
+
+    if (!journal_map(&journal, answers->state->folder, index))
+        return false;
+
+    struct site_record *record = journal_typed_record(&journal, offset, RECORD_SITE);
+    if (record) {
+        struct stack stack = journal_stack(&journal, record, answers->symbolizer);
+        struct candidate site = {
+            .call = record->call,
+            .class = record->class,
+            .stack = &stack,
+            .process = state_process_name(process),
+            .ordinal = state_process_ordinal(answers->state, index, &namesakes),
+            .rank = process->rank,
+        };
+        record->answer = answer_for(answers, &site, index, offset);
+    }
+    journal_unmap(&journal);
+    return record != NULL;
+}
+
+static void answer_all(struct answers *answers)
+{
+    struct state_run *run = answers->state->run;
+    uint32_t count = state_process_count(answers->state);
+
+    for (uint32_t i = 0; i < count; i++) {
+        _Atomic uint32_t *question = &run->processes[i].question;
+        if (!*question)
+            continue;
+        if (!write_answer(answers, i, *question))
+            run->gaps |= GAP_RECORDS;
+        *question = 0;
+        futex_wake(question);
+    }
+}
+
+static void *serve(void *data)
+{
+    struct answers *answers = data;
+    _Atomic uint32_t *doorbell = &answers->state->run->doorbell;
+
+    for (uint32_t heard = 0; answers->running;) {
+        futex_wait(doorbell, heard);
+        if (*doorbell == heard)
+            continue;
+        heard = *doorbell;
+
+        uint64_t start = now();
+        answers->busy = true;
+        answer_all(answers);
+        answers->time_spent += now() - start;
+        answers->busy = false;
+    }
+    return NULL;
+}
+
+bool answers_start(struct answers *answers, struct error *error)
+{
+    answers->running = true;
+
+    int reason = pthread_create(&answers->thread, NULL, serve, answers);
+    if (!reason)
+        return true;
+    answers->running = false;
+    return FAIL(error, EXIT_INTERNAL, "cannot start a thread: %s", strerror(reason));
+}
+
+void answers_stop(struct answers *answers)
+{
+    if (!atomic_exchange(&answers->running, false))
+        return;
+    answers->state->run->doorbell++;
+    futex_wake(&answers->state->run->doorbell);
+    pthread_join(answers->thread, NULL);
+}

@@ -1,0 +1,176 @@
+#include "harness/state/collect.h"
+
+#include <string.h>
+#include <sys/wait.h>
+
+#include "harness/state/journal.h"
+#include "harness/util/files.h"
+
+struct reader {
+    struct journal journal;
+    struct symbolizer *symbolizer;
+    struct process *process;
+    size_t rule_count;
+    struct table sites; /* by offset */
+};
+
+static struct site *site_at(const struct reader *reader, uint32_t offset)
+{
+    return offset ? table_get(&reader->sites, format("%u", offset)) : NULL;
+}
+
+static bool read_site(struct reader *reader, const struct site_record *record, uint32_t offset)
+{
+    struct site *site = NEW(struct site);
+
+    *site = (struct site){
+        .call = record->call,
+        .class = record->class,
+        .stack = journal_stack(&reader->journal, record, reader->symbolizer),
+        .calls = record->calls,
+        .real_failures = record->real_failures,
+        .faults = record->faults,
+        .account = record->account,
+    };
+    table_set(&reader->sites, format("%u", offset), site);
+    for (enum grouping grouping = 0; grouping < GROUPING_COUNT; grouping++) {
+        site->groups[grouping].tally = record->groups[grouping];
+        site->leaders[grouping] = site_at(reader, record->answer.leaders[grouping]);
+        if (site->faults.count && !site->leaders[grouping])
+            return false;
+    }
+    if (site->faults.count && site->faults.rule >= reader->rule_count)
+        return false;
+    PUSH(reader->process->sites, site);
+    return true;
+}
+
+static bool read_span(struct reader *reader, const struct span_record *record)
+{
+    struct site *leader = site_at(reader, record->leader);
+
+    if (!leader || record->rule >= reader->rule_count)
+        return false;
+    PUSH(leader->groups[record->grouping].spans, *record);
+    return true;
+}
+
+static bool read_misuse(struct reader *reader, const struct misuse_record *record)
+{
+    struct misuse misuse = {
+        .type = record->type,
+        .site = site_at(reader, record->site),
+        .made_at = site_at(reader, record->made_at),
+        .freed_at = site_at(reader, record->freed_at),
+        .bytes = record->bytes,
+        .count = record->count,
+    };
+
+    if (misuse.site && misuse.count)
+        PUSH(reader->process->misuses, misuse);
+    return misuse.site != NULL;
+}
+
+static bool read_records(struct reader *reader)
+{
+    for (uint32_t offset = sizeof(struct journal_header); offset < reader->journal.used;) {
+        const struct record *record = journal_record(&reader->journal, offset);
+
+        if (!record ||
+            (record->type == RECORD_SITE && !read_site(reader, (const void *)record, offset)) ||
+            (record->type == RECORD_SPAN && !read_span(reader, (const void *)record)) ||
+            (record->type == RECORD_MISUSE && !read_misuse(reader, (const void *)record)))
+            return false;
+        offset += record->size;
+    }
+    return true;
+}
+
+static bool read_journal(struct reader *reader, const char *folder, uint32_t index, struct run *run)
+{
+    if (!journal_map(&reader->journal, folder, index))
+        return false;
+
+    const struct journal_header *header = reader->journal.header;
+    if (!run->device && header->device_name[0])
+        run->device = copy_text(header->device_name,
+                                strnlen(header->device_name, sizeof header->device_name));
+
+    bool whole = read_records(reader);
+    journal_unmap(&reader->journal);
+    return whole;
+}
+
+struct ending ending_of_status(int wait_status)
+{
+    if (WIFSIGNALED(wait_status))
+        return (struct ending){ENDED_BY_SIGNAL, WTERMSIG(wait_status)};
+    return (struct ending){ENDED_BY_EXIT, WEXITSTATUS(wait_status)};
+}
+
+static struct ending ending_of(const struct state_process *entry)
+{
+    if (entry->flags & PROCESS_REPLACED)
+        return (struct ending){ENDED_BY_EXEC, 0};
+    if (entry->flags & PROCESS_KILLED)
+        return (struct ending){ENDED_BY_HARNESS, 0};
+    if (entry->flags & PROCESS_REAPED)
+        return ending_of_status(entry->wait_status);
+    if (entry->flags & PROCESS_EXITED)
+        return (struct ending){ENDED_BY_EXIT, entry->exit_code};
+    return (struct ending){ENDED_UNSEEN, 0};
+}
+
+static struct process read_process(const struct state *state, uint32_t index)
+{
+    const struct state_process *entry = &state->run->processes[index];
+    struct process process = {
+        .name = state_process_name(entry),
+        .rank = entry->rank,
+        .used_cuda = entry->flags & PROCESS_USED_CUDA,
+        .main_returned = entry->flags & PROCESS_MAIN_RETURNED,
+        .ending = ending_of(entry),
+    };
+
+    if (process.used_cuda)
+        process.ordinal = state_process_ordinal(state, index, &process.has_namesakes);
+    return process;
+}
+
+static text_list read_unimplemented(const struct state *state)
+{
+    size_t size;
+    const char *log = read_file(state_simulator_log(state), SIZE_MAX - 1, &size);
+    text_list lines = split(log ? log : "", '\n');
+    text_list names = {0};
+
+    FOR_EACH (line, lines)
+        add_once(&names, *line);
+    return names;
+}
+
+void collect_run(const struct state *state, size_t rule_count, struct symbolizer *symbolizer,
+                 struct run *run)
+{
+    const struct state_run *shared = state->run;
+    uint32_t count = state_process_count(state);
+
+    run->gaps = shared->version == STATE_VERSION ? shared->gaps : GAP_RECORDS;
+    run->peak_bytes = (uint64_t)shared->peak_bytes;
+    run->init_status = shared->init_status;
+    run->unimplemented = read_unimplemented(state);
+    for (const struct rule_tally *t = shared->tallies; t < shared->tallies + rule_count; t++)
+        PUSH(run->rules, (struct rule_counts){t->matched, t->shadowed, t->fired});
+
+    for (uint32_t i = 0; i < count; i++) {
+        if (!(shared->processes[i].flags & PROCESS_LISTED))
+            continue;
+
+        struct process process = read_process(state, i);
+        struct reader reader = {
+            .symbolizer = symbolizer, .process = &process, .rule_count = rule_count};
+        if (process.used_cuda && !read_journal(&reader, state->folder, i, run))
+            run->gaps |= GAP_RECORDS;
+        PUSH(run->processes, process);
+    }
+}

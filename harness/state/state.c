@@ -1,0 +1,138 @@
+#include "harness/state/state.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/state/futex.h"
+#include "harness/util/files.h"
+
+enum {
+    PID_LIMIT = 1 << 22 /* no kernel hands out larger ones */
+};
+
+static const char *run_path(const struct state *state)
+{
+    return format("%s/" STATE_RUN_FILE, state->folder);
+}
+
+static bool map_run_file(struct state *state)
+{
+    int file = open(run_path(state), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (file < 0)
+        return false;
+
+    errno = posix_fallocate(file, 0, sizeof *state->run);
+    void *run = errno ? MAP_FAILED
+                      : mmap(NULL, STATE_RUN_CAPACITY, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    close(file);
+    state->run = run == MAP_FAILED ? NULL : run;
+    return state->run != NULL;
+}
+
+static bool create_under(struct state *state, const char *parent)
+{
+    if (!parent || parent[0] != '/')
+        return false;
+    state->folder = mkdtemp(format("%s/cufault-XXXXXX", parent));
+    if (state->folder && map_run_file(state))
+        return true;
+
+    int reason = errno;
+    state_remove(state);
+    errno = reason;
+    return false;
+}
+
+bool state_create(struct state *state, const struct plan *plan, struct error *error)
+{
+    *state = (struct state){0};
+    if (!create_under(state, "/dev/shm") && !create_under(state, getenv("TMPDIR")) &&
+        !create_under(state, "/tmp"))
+        return FAIL(error, EXIT_INTERNAL,
+                    "cannot create a folder in /dev/shm, $TMPDIR or /tmp: %m");
+    state->run->version = STATE_VERSION;
+    state->run->started_at = now();
+    if (plan)
+        plan_compile(plan, &state->run->plan);
+    return true;
+}
+
+void state_remove(struct state *state)
+{
+    if (state->run)
+        munmap(state->run, STATE_RUN_CAPACITY);
+    if (state->folder)
+        remove_folder(state->folder);
+    *state = (struct state){0};
+}
+
+uint32_t state_process_count(const struct state *state)
+{
+    uint32_t count = state->run->process_count;
+    struct stat info;
+
+    if (count > MAX_PROCESSES || stat(run_path(state), &info) != 0 ||
+        (size_t)info.st_size < sizeof *state->run + count * sizeof(struct state_process)) {
+        state->run->gaps |= GAP_RECORDS;
+        return 0;
+    }
+    return count;
+}
+
+const char *state_process_name(const struct state_process *process)
+{
+    return valid_utf8(copy_text(process->name, strnlen(process->name, sizeof process->name)));
+}
+
+/* Pids tell the order of creation even when two programs race through the loader. */
+static bool created_before(const struct state_process *table, uint32_t a, uint32_t b)
+{
+    if (!table[a].pid || table[a].pid == table[b].pid)
+        return a < b;
+
+    uint32_t first = (uint32_t)table[0].pid;
+    return ((uint32_t)table[a].pid - first) % PID_LIMIT <
+           ((uint32_t)table[b].pid - first) % PID_LIMIT;
+}
+
+unsigned state_process_ordinal(const struct state *state, uint32_t index, bool *namesakes)
+{
+    const struct state_process *table = state->run->processes;
+    uint32_t count = state_process_count(state);
+    unsigned ordinal = 1;
+
+    *namesakes = false;
+    for (uint32_t i = 0; i < count; i++) {
+        if (i == index || table[i].rank != table[index].rank ||
+            strncmp(table[i].name, table[index].name, MAX_NAME) != 0)
+            continue;
+        *namesakes |= (table[i].flags & PROCESS_USED_CUDA) != 0;
+        ordinal += created_before(table, i, index);
+    }
+    return ordinal;
+}
+
+const char *state_running_cuda_process(const struct state *state)
+{
+    uint32_t count = state_process_count(state);
+
+    for (uint32_t i = 0; i < count; i++) {
+        const struct state_process *process = &state->run->processes[i];
+        if ((process->flags & PROCESS_USED_CUDA) &&
+            !(process->flags & (PROCESS_REAPED | PROCESS_REPLACED)) && process->pid > 0 &&
+            kill(process->pid, 0) == 0)
+            return state_process_name(process);
+    }
+    return NULL;
+}
+
+const char *state_simulator_log(const struct state *state)
+{
+    return format("%s/unimplemented", state->folder);
+}

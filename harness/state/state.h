@@ -1,0 +1,33 @@
+/* The private folder of one run, and the run file in it. */
+#ifndef CUFAULT_HARNESS_STATE_STATE_H
+#define CUFAULT_HARNESS_STATE_STATE_H
+
+#include "harness/plan/plan.h"
+
+struct state {
+    const char *folder;
+    struct state_run *run;
+};
+
+/* `plan` is NULL for a baseline. On failure nothing is left behind. */
+bool state_create(struct state *state, const struct plan *plan, struct error *error);
+void state_remove(struct state *state);
+
+/* How many entries of the process table can be read, whatever the program did to the count. */
+uint32_t state_process_count(const struct state *state);
+
+const char *state_process_name(const struct state_process *process);
+
+/*
+ * The process's place, from 1, among those with its name and rank, in the order of their creation.
+ * `namesakes` is set if there are others.
+ */
+unsigned state_process_ordinal(const struct state *state, uint32_t index, bool *namesakes);
+
+/* The name of a process that has used CUDA and is still running, or NULL. */
+const char *state_running_cuda_process(const struct state *state);
+
+/* Where the simulated device lists the calls that it lacks. */
+const char *state_simulator_log(const struct state *state);
+
+#endif

@@ -1,0 +1,88 @@
+#include "harness/symbols/owners.h"
+
+#include <fnmatch.h>
+
+/* Globs. A library linked statically is only known by its functions. */
+struct library {
+    const char *name, *module, *function;
+};
+
+static const struct library libraries[] = {
+    {"cuBLAS", "*/libcublas*.so*", "cublas[A-Z]*"},
+    {"cuFFT", "*/libcufft*.so*", "cufft[A-Z]*"},
+    {"cuDNN", "*/libcudnn*.so*", "cudnn[A-Z]*"},
+    {"cuSOLVER", "*/libcusolver*.so*", "cusolver[A-Z]*"},
+    {"cuSPARSE", "*/libcusparse*.so*", "cusparse[A-Z]*"},
+    {"cuRAND", "*/libcurand*.so*", "curand[A-Z]*"},
+    {"cuTENSOR", "*/libcutensor*.so*", "cutensor[A-Z]*"},
+    {"NCCL", "*/libnccl*.so*", "nccl[A-Z]*"},
+    {"NPP", "*/libnpp*.so*", NULL},
+    {"nvJPEG", "*/libnvjpeg*.so*", NULL},
+    {"cuFile", "*/libcufile*.so*", NULL},
+    {"NVSHMEM", "*/libnvshmem*.so*", NULL},
+    {"TensorRT", "*/libnvinfer*.so*", NULL},
+    {"CUPTI", "*/libcupti*.so*", NULL},
+};
+
+static const struct cache pytorch = {
+    "PyTorch", "torch.cuda.memory_allocated() and memory_summary() show what tensors still hold"};
+static const struct cache cupy = {
+    "CuPy", "cupy.get_default_memory_pool().used_bytes() shows what arrays still hold"};
+static const struct cache xla = {"XLA", "jax.live_arrays() shows what arrays still hold"};
+static const struct cache rmm = {
+    "RMM", "a tracking_resource_adaptor around the pool shows what is still allocated"};
+static const struct cache cub = {
+    "CUB", "the CachingDeviceAllocator's cached_bytes shows what is live and what is free"};
+
+/*
+ * A framework is recognised by the module that calls CUDA, so that an extension which allocates
+ * for itself is still judged. A header-only pool is recognised by a function anywhere on the stack.
+ */
+static const struct {
+    const struct cache *cache;
+    const char *caller, *function;
+} pools[] = {
+    {&pytorch, "*/libc10_cuda.so", NULL},
+    {&pytorch, "*/libtorch_*.so", NULL},
+    {&cupy, "*/cupy_backends/*", NULL},
+    {&cupy, "*/cupy/*", NULL},
+    {&xla, "*/xla_cuda_plugin.so", NULL},
+    {&xla, "*/jaxlib/*", NULL},
+    {&xla, "*/jax_cuda*_plugin/*", NULL},
+    {&xla, "*/libtensorflow_*.so*", NULL},
+    {&rmm, NULL, "rmm::*pool_memory_resource*::*"},
+    {&rmm, NULL, "rmm::*arena*::*"},
+    {&cub, NULL, "cub::*CachingDeviceAllocator::*"},
+};
+
+static bool matches(const char *glob, const char *text)
+{
+    return glob && text && fnmatch(glob, text, 0) == 0;
+}
+
+/*
+ * NVIDIA ships no line information, so a frame that has some is the program's: its own
+ * cublasHelper(), or a callback that a library called.
+ */
+const char *find_library(const frame_list *frames)
+{
+    FOR_EACH (frame, *frames) {
+        if (frame->file || !same(frame->module, frames->items[0].module))
+            break;
+        for (size_t i = 0; i < COUNT_OF(libraries); i++)
+            if (matches(libraries[i].module, frame->module) ||
+                (frame != frames->items && matches(libraries[i].function, frame->function)))
+                return libraries[i].name;
+    }
+    return NULL;
+}
+
+const struct cache *find_cache(const frame_list *frames)
+{
+    FOR_EACH (frame, *frames)
+        for (size_t i = 0; i < COUNT_OF(pools); i++)
+            if ((frame == frames->items && matches(pools[i].caller, frame->module)) ||
+                matches(pools[i].function, frame->function))
+                return pools[i].cache;
+    return NULL;
+}

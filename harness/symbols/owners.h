@@ -1,0 +1,11 @@
+/* Recognises NVIDIA's libraries and the known pooling allocators on a stack. */
+#ifndef CUFAULT_HARNESS_SYMBOLS_OWNERS_H
+#define CUFAULT_HARNESS_SYMBOLS_OWNERS_H
+
+#include "harness/symbols/stack.h"
+
+/* Both take frames that start at the caller of the CUDA runtime or driver. NULL for none. */
+const char *find_library(const frame_list *frames);
+const struct cache *find_cache(const frame_list *frames);
+
+#endif

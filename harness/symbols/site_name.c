@@ -1,0 +1,79 @@
+#include "harness/symbols/site_name.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#define END_OF_STACK "$"
+
+/*
+ * Neighbours of the same name count as one frame. That folds recursion, and the unnamed frames of
+ * a stripped library, whose number changes with its version.
+ */
+static frame_list folded(const struct stack *stack)
+{
+    frame_list frames = {0};
+
+    FOR_EACH (frame, stack->frames)
+        if (frame == stack->frames.items || !same(frame_name(frame), frame_name(frame - 1)))
+            PUSH(frames, *frame);
+    return frames;
+}
+
+static const char *entry_of(const struct frame *frame, enum grouping grouping)
+{
+    if (grouping == BY_FUNCTION || frame_is_system(frame))
+        return valid_utf8(frame_name(frame));
+    return valid_utf8(format("%s %s", frame_name(frame), frame_place(frame)));
+}
+
+text_list site_name(const struct stack *stack, enum grouping grouping)
+{
+    frame_list frames = folded(stack);
+    text_list entries = {0};
+
+    FOR_EACH (frame, frames)
+        PUSH(entries, entry_of(frame, grouping));
+    if (!frames.count || !same(frames.items[frames.count - 1].function, "main"))
+        PUSH(entries, END_OF_STACK);
+    return entries;
+}
+
+static bool entry_matches(const char *entry, const struct frame *frame)
+{
+    if (same(entry, entry_of(frame, BY_FUNCTION)))
+        return true;
+    return strpbrk(entry, ":+") &&
+           (same(entry, frame_place(frame)) || same(entry, entry_of(frame, BY_LINE)));
+}
+
+bool site_matches(const text_list *site, const struct stack *stack)
+{
+    frame_list frames = folded(stack);
+
+    for (size_t i = 0; i < site->count; i++) {
+        if (same(site->items[i], END_OF_STACK))
+            return i == frames.count;
+        if (i == frames.count || !entry_matches(site->items[i], &frames.items[i]))
+            return false;
+    }
+    return true;
+}
+
+static bool function_matches(const char *glob, const char *name)
+{
+    while (name) {
+        if (same(glob, name) || fnmatch(glob, name, 0) == 0)
+            return true;
+        name = strstr(name, "::");
+        name = name ? name + 2 : NULL;
+    }
+    return false;
+}
+
+bool stack_is_inside(const struct stack *stack, const char *function)
+{
+    FOR_EACH (frame, stack->all)
+        if (function_matches(function, frame->function))
+            return true;
+    return false;
+}

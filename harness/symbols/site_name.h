@@ -1,0 +1,20 @@
+/* How plans name a site: by the functions on its stack, innermost first. No I/O. */
+#ifndef CUFAULT_HARNESS_SYMBOLS_SITE_NAME_H
+#define CUFAULT_HARNESS_SYMBOLS_SITE_NAME_H
+
+#include "common/state/journal.h"
+#include "harness/symbols/stack.h"
+
+/*
+ * The value of `site` that matches this stack's group and no other. An entry is a function, or
+ * with BY_LINE "function file:line". A last "$" stands for the end of the stack.
+ */
+text_list site_name(const struct stack *stack, enum grouping grouping);
+
+/* True if the stack starts with these entries. One may also be a bare "file:line". */
+bool site_matches(const text_list *site, const struct stack *stack);
+
+/* True if a function on the stack has this name, with or without its scope, or fits this glob. */
+bool stack_is_inside(const struct stack *stack, const char *function);
+
+#endif

@@ -1,0 +1,105 @@
+#include "harness/symbols/stack.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "harness/symbols/owners.h"
+
+static bool in_module(const struct frame *frame, const char *prefix)
+{
+    return frame->module && starts_with(file_name(frame->module), prefix);
+}
+
+bool frame_is_system(const struct frame *frame)
+{
+    return in_module(frame, "libc.so") || in_module(frame, "libpthread.so") ||
+           in_module(frame, "libstdc++.so") || in_module(frame, "ld-linux") ||
+           in_module(frame, "libasan.so");
+}
+
+const char *frame_name(const struct frame *frame)
+{
+    if (frame->function && !frame_is_system(frame))
+        return frame->function;
+    return frame->module ? file_name(frame->module) : "?";
+}
+
+const char *frame_place(const struct frame *frame)
+{
+    if (frame->file)
+        return format("%s:%d", file_name(frame->file), frame->line);
+    return frame->module ? format("%s+0x%" PRIx64, file_name(frame->module), frame->offset) : "?";
+}
+
+static bool has_runtime_name(const struct frame *frame)
+{
+    const char *name = frame->function;
+    return starts_with(name, "__cuda") ||
+           (starts_with(name, "cuda") && isupper((unsigned char)name[4]));
+}
+
+static bool in_shared_runtime(const struct frame *frame)
+{
+    return in_module(frame, "libcudart.so") || in_module(frame, "libcudart-") ||
+           in_module(frame, "libcuda.so");
+}
+
+/* The static runtime gives its inner functions hashed names with this prefix. */
+static bool in_static_runtime(const struct frame *frame)
+{
+    return starts_with(frame->function, "libcudart_static_");
+}
+
+/* The C++ overloads in cuda_runtime.h, which are compiled into the program. */
+static bool is_overload(const struct frame *frame, const struct frame *callee)
+{
+    if (frame->file)
+        return same(file_name(frame->file), "cuda_runtime.h");
+    return has_runtime_name(frame) && same(frame->function, callee->function);
+}
+
+/* The program's own cudaCheck() or cudaMallocOrDie() must not be taken for the runtime. */
+static size_t count_runtime_frames(const frame_list *all)
+{
+    const struct frame *frames = all->items;
+    size_t count = 0;
+
+    for (size_t i = 0; i < all->count; i++)
+        if (in_shared_runtime(&frames[i]) || in_static_runtime(&frames[i]))
+            count = i + 1;
+
+    bool entry_follows = count == 0 || in_static_runtime(&frames[count - 1]);
+    if (entry_follows && count < all->count && has_runtime_name(&frames[count]) &&
+        !frames[count].file)
+        count++;
+    while (count && count < all->count && is_overload(&frames[count], &frames[count - 1]))
+        count++;
+    return count;
+}
+
+struct stack stack_from_frames(frame_list all)
+{
+    size_t skipped = count_runtime_frames(&all);
+    struct stack stack = {.all = all, .through_runtime = skipped > 0};
+
+    for (size_t i = 0; i < skipped; i++)
+        if (has_runtime_name(&all.items[i]))
+            stack.entry = all.items[i].function;
+    for (size_t i = skipped; i < all.count; i++) {
+        PUSH(stack.frames, all.items[i]);
+        stack.in_python |= starts_with(all.items[i].function, "_PyEval_");
+        if (same(all.items[i].function, "main"))
+            break;
+    }
+    stack.library = find_library(&stack.frames);
+    stack.cache = find_cache(&stack.frames);
+    return stack;
+}
+
+bool stack_is_runtimes_own(const struct stack *stack, enum call_id call)
+{
+    enum object_kind kind = calls[call].kind;
+
+    return (kind == KIND_MODULE || kind == KIND_LIBRARY) && stack->through_runtime &&
+           !starts_with(stack->entry, "cudaLibraryLoad");
+}

@@ -1,0 +1,48 @@
+/* A call stack in source terms, and who it belongs to. No I/O. */
+#ifndef CUFAULT_HARNESS_SYMBOLS_STACK_H
+#define CUFAULT_HARNESS_SYMBOLS_STACK_H
+
+#include "common/calls/calls.h"
+#include "harness/util/text.h"
+
+struct frame {
+    const char *function; /* NULL without symbols */
+    const char *file;     /* NULL without debug information */
+    int line;
+    const char *module; /* a path; NULL for generated code */
+    uint64_t offset;
+};
+
+typedef LIST(struct frame) frame_list;
+
+/* A pooling allocator that keeps what the program frees. */
+struct cache {
+    const char *name;
+    const char *advice; /* how to look inside */
+};
+
+struct stack {
+    frame_list all;    /* innermost first, with inlined calls */
+    frame_list frames; /* without the CUDA runtime, and without what calls main */
+    const char *entry; /* the runtime function that was called, if it is known */
+    bool through_runtime;
+    const char *library;       /* the NVIDIA library that made the call, or NULL */
+    const struct cache *cache; /* the allocator that made it, or NULL */
+    bool in_python;
+};
+
+struct stack stack_from_frames(frame_list all);
+
+/* True for the calls with which the runtime loads a program's kernels, and keeps them for good. */
+bool stack_is_runtimes_own(const struct stack *stack, enum call_id call);
+
+/* The function's name, or else its module's: never an address, so it survives a rebuild. */
+const char *frame_name(const struct frame *frame);
+
+/* "solver.c:48", or "libfoo.so+0x1a2b" without debug information. */
+const char *frame_place(const struct frame *frame);
+
+/* True for frames of the C and C++ libraries, whose details say nothing about the program. */
+bool frame_is_system(const struct frame *frame);
+
+#endif

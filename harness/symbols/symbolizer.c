@@ -1,0 +1,100 @@
+#include "harness/symbols/symbolizer.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "harness/symbols/debug_info.h"
+#include "harness/symbols/demangle.h"
+#include "harness/symbols/symtab.h"
+
+struct module {
+    const char *path;
+    struct stat identity;
+    Dwfl *session;
+    symbol_list symbols;
+    struct debug_info debug_info;
+    struct table answers;
+};
+
+/* Separate debug files are found by build ID and by debug link. */
+static const Dwfl_Callbacks callbacks = {
+    .find_debuginfo = dwfl_standard_find_debuginfo,
+    .section_address = dwfl_offline_section_address,
+};
+
+/* A file that cannot be read gives a module with no symbols. */
+static struct module *open_module(const char *path)
+{
+    struct module *module = NEW(struct module);
+
+    module->path = format("%s", path);
+    if (stat(path, &module->identity) != 0 || !S_ISREG(module->identity.st_mode))
+        return module;
+    module->session = must_exist(dwfl_begin(&callbacks));
+
+    Dwfl_Module *elf = dwfl_report_elf(module->session, path, path, -1, 0, true);
+    dwfl_report_end(module->session, NULL, NULL);
+    if (!elf)
+        return module;
+    module->symbols = symtab_read(elf);
+    if (!frame_is_system(&(struct frame){.module = path}))
+        module->debug_info = debug_info_read(elf);
+    return module;
+}
+
+/* A command such as `make test` may build its program again in every run. */
+static bool was_rebuilt(const struct module *module)
+{
+    const struct stat *old = &module->identity;
+    struct stat current;
+
+    return stat(module->path, &current) == 0 &&
+           (current.st_ino != old->st_ino || current.st_mtim.tv_sec != old->st_mtim.tv_sec ||
+            current.st_mtim.tv_nsec != old->st_mtim.tv_nsec);
+}
+
+static struct module *find_module(struct symbolizer *symbolizer, const char *path)
+{
+    struct module *module = table_get(&symbolizer->modules, path);
+
+    if (module && !was_rebuilt(module))
+        return module;
+    if (module)
+        dwfl_end(module->session);
+    module = open_module(path);
+    table_set(&symbolizer->modules, module->path, module);
+    return module;
+}
+
+static const frame_list *frames_at(struct module *module, uint64_t offset)
+{
+    char key[20];
+
+    snprintf(key, sizeof key, "%" PRIx64, offset);
+    frame_list *frames = table_get(&module->answers, key);
+    if (frames)
+        return frames;
+
+    const char *symbol = symtab_find(&module->symbols, offset);
+    struct frame physical = {.function = symbol ? function_name(symbol) : NULL,
+                             .module = module->path,
+                             .offset = offset};
+    frames = NEW(frame_list);
+    *frames = debug_info_frames(&module->debug_info, physical);
+    table_set(&module->answers, format("%s", key), frames);
+    return frames;
+}
+
+void symbolize(struct symbolizer *symbolizer, const char *module, uint64_t offset,
+               frame_list *frames)
+{
+    if (!module) {
+        PUSH(*frames, (struct frame){0});
+        return;
+    }
+
+    const frame_list *found = frames_at(find_module(symbolizer, module), offset);
+    FOR_EACH (frame, *found)
+        PUSH(*frames, *frame);
+}

@@ -1,0 +1,17 @@
+/* Finds the source frames behind a module and an offset. One thread may use it at a time. */
+#ifndef CUFAULT_HARNESS_SYMBOLS_SYMBOLIZER_H
+#define CUFAULT_HARNESS_SYMBOLS_SYMBOLIZER_H
+
+#include "harness/symbols/stack.h"
+#include "harness/util/table.h"
+
+/* Starts zeroed. It keeps each module open, and remembers each answer. */
+struct symbolizer {
+    struct table modules;
+};
+
+/* Appends at least one frame, and one more for each inlined call. `module` may be NULL. */
+void symbolize(struct symbolizer *symbolizer, const char *module, uint64_t offset,
+               frame_list *frames);
+
+#endif

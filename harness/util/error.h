@@ -1,0 +1,35 @@
+/* The harness's one way to fail: fill in a `struct error` and return false. */
+#ifndef CUFAULT_HARNESS_UTIL_ERROR_H
+#define CUFAULT_HARNESS_UTIL_ERROR_H
+
+#include <stdbool.h>
+
+#include "harness/util/text.h"
+
+enum exit_status {
+    EXIT_PASS = 0,
+    EXIT_FINDING = 1,
+    EXIT_USAGE = 2,
+    EXIT_INCONCLUSIVE = 3,
+    EXIT_INTERNAL = 4,
+};
+
+struct error {
+    enum exit_status status;
+    const char *place; /* file:line:column, or NULL */
+    const char *message;
+    int signal; /* not 0 if this signal interrupted the work: die of it after cleaning up */
+};
+
+static inline bool set_error(struct error *error, enum exit_status status, const char *place,
+                             const char *message)
+{
+    *error = (struct error){status, place, message, 0};
+    return false;
+}
+
+/* Both are false, to be returned. The message is a printf format, in which %m works. */
+#define FAIL(error, status, ...) set_error(error, status, NULL, format(__VA_ARGS__))
+#define FAIL_AT(error, place, ...) set_error(error, EXIT_USAGE, place, format(__VA_ARGS__))
+
+#endif

@@ -1,0 +1,50 @@
+#include "harness/util/memory.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/util/error.h"
+
+/* Blocks come from malloc one by one, so that sanitizers see their bounds. */
+struct block {
+    struct block *previous;
+    max_align_t data[];
+};
+
+static struct block *_Atomic newest;
+
+void *must_exist(void *pointer)
+{
+    if (!pointer) {
+        fputs("cufault: out of memory\n", stderr);
+        exit(EXIT_INTERNAL);
+    }
+    return pointer;
+}
+
+void *allocate(size_t size)
+{
+    struct block *block = must_exist(calloc(1, sizeof *block + size));
+
+    block->previous = atomic_exchange(&newest, block);
+    return block->data;
+}
+
+void *make_room(void *items, size_t count, size_t *capacity, size_t item_size)
+{
+    if (items && count < *capacity)
+        return items;
+    *capacity = count ? 2 * count : 4;
+
+    void *larger = allocate(*capacity * item_size);
+    return items ? memcpy(larger, items, count * item_size) : larger;
+}
+
+void sort_items(void *items, size_t count, size_t item_size,
+                int (*compare)(const void *, const void *))
+{
+    if (count > 1)
+        qsort(items, count, item_size, compare);
+}

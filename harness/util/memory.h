@@ -1,0 +1,48 @@
+/*
+ * The harness's memory. What it learns is needed until the report is written, so nothing is freed
+ * on its own: everything goes when the program ends. Running out of memory ends it too.
+ */
+#ifndef CUFAULT_HARNESS_UTIL_MEMORY_H
+#define CUFAULT_HARNESS_UTIL_MEMORY_H
+
+#include <stddef.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define NEW(type) ((type *)allocate(sizeof(type)))
+
+/* A growable array. Pushing may move the items, so keep no pointer to one across a push. */
+#define LIST(type)               \
+    struct {                     \
+        __typeof__(type) *items; \
+        size_t count, capacity;  \
+    }
+
+#define PUSH(list, ...)                                                                          \
+    do {                                                                                         \
+        __typeof__(*(list).items) pushed = __VA_ARGS__;                                          \
+        (list).items =                                                                           \
+            make_room((list).items, (list).count, &(list).capacity, sizeof(__typeof__(pushed))); \
+        (list).items[(list).count++] = pushed;                                                   \
+    } while (0)
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `item` is a name to declare
+#define FOR_EACH(item, list)                             \
+    for (__typeof__(*(list).items) *item = (list).items; \
+         item && item < (list).items + (list).count; item++)
+// NOLINTEND(bugprone-macro-parentheses)
+
+#define SORT(list, compare) \
+    sort_items((list).items, (list).count, sizeof(__typeof__(*(list).items)), compare)
+
+/* Zeroed memory. Any thread may call it. */
+void *allocate(size_t size) __attribute__((malloc, returns_nonnull));
+
+/* Ends the program if a library ran out of memory. */
+void *must_exist(void *pointer) __attribute__((returns_nonnull));
+
+void *make_room(void *items, size_t count, size_t *capacity, size_t item_size)
+    __attribute__((returns_nonnull));
+void sort_items(void *items, size_t count, size_t item_size,
+                int (*compare)(const void *, const void *));
+
+#endif

@@ -1,0 +1,65 @@
+#include "harness/util/spelling.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum {
+    LONGEST_WORD = 63
+};
+
+static size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static bool same_letter(char a, char b)
+{
+    return tolower((unsigned char)a) == tolower((unsigned char)b);
+}
+
+/* Insertions, deletions, replacements and swaps of neighbours that turn one word into the other. */
+static size_t distance(const char *a, const char *b)
+{
+    size_t rows = strnlen(a, LONGEST_WORD);
+    size_t columns = strnlen(b, LONGEST_WORD);
+    size_t cost[LONGEST_WORD + 1][LONGEST_WORD + 1];
+
+    for (size_t i = 0; i <= rows; i++) {
+        for (size_t j = 0; j <= columns; j++) {
+            cost[i][j] = i + j;
+            if (i && j)
+                cost[i][j] = smaller(smaller(cost[i - 1][j], cost[i][j - 1]) + 1,
+                                     cost[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]));
+            if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
+                same_letter(a[i - 2], b[j - 1]))
+                cost[i][j] = smaller(cost[i][j], cost[i - 2][j - 2] + 1);
+        }
+    }
+    return cost[rows][columns];
+}
+
+const char *nearest_spelling(const char *word, const text_list *words)
+{
+    const char *nearest = NULL;
+    size_t limit = strlen(word) / 3 + 1;
+
+    FOR_EACH (candidate, *words) {
+        size_t edits = distance(word, *candidate);
+        if (edits <= limit && edits < strlen(*candidate) &&
+            (!nearest || edits < distance(word, nearest)))
+            nearest = *candidate;
+    }
+    FOR_EACH (candidate, *words)
+        if (!nearest && strlen(word) >= 4 && strcasestr(*candidate, word))
+            nearest = *candidate;
+    return nearest;
+}
+
+const char *suggest(const char *word, const text_list *words, const char *otherwise)
+{
+    const char *nearest = nearest_spelling(word, words);
+
+    if (nearest)
+        return format("; did you mean '%s'?", nearest);
+    return otherwise ? format("; %s", otherwise) : format("; use one of %s", join(words, ", "));
+}

@@ -1,0 +1,16 @@
+/* Finds the valid word that a mistyped one was meant to be. */
+#ifndef CUFAULT_HARNESS_UTIL_SPELLING_H
+#define CUFAULT_HARNESS_UTIL_SPELLING_H
+
+#include "harness/util/text.h"
+
+/* The closest of `words`, or NULL if none is close. Case does not count. */
+const char *nearest_spelling(const char *word, const text_list *words);
+
+/*
+ * The end of an error message: "; did you mean 'x'?". If no word is close it gives `otherwise`,
+ * or lists the words if that is NULL.
+ */
+const char *suggest(const char *word, const text_list *words, const char *otherwise);
+
+#endif

@@ -1,0 +1,160 @@
+#include "harness/util/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+char *format(const char *pattern, ...)
+{
+    char *text = NULL;
+    va_list arguments;
+
+    va_start(arguments, pattern);
+    int length = vasprintf(&text, pattern, arguments);
+    va_end(arguments);
+
+    char *copy = copy_text(must_exist(length < 0 ? NULL : text), (size_t)length);
+    free(text);
+    return copy;
+}
+
+char *copy_text(const char *text, size_t length)
+{
+    return memcpy(allocate(length + 1), text, length);
+}
+
+const char *join(const text_list *parts, const char *separator)
+{
+    size_t size = 1;
+    FOR_EACH (part, *parts)
+        size += strlen(*part) + strlen(separator);
+
+    char *text = allocate(size);
+    char *end = text;
+    FOR_EACH (part, *parts)
+        end = stpcpy(stpcpy(end, part == parts->items ? "" : separator), *part);
+    return text;
+}
+
+text_list split(const char *text, char separator)
+{
+    text_list parts = {0};
+
+    while (*text) {
+        const char *end = strchrnul(text, separator);
+        PUSH(parts, copy_text(text, (size_t)(end - text)));
+        text = *end ? end + 1 : end;
+    }
+    return parts;
+}
+
+bool same(const char *a, const char *b)
+{
+    return a == b || (a && b && strcmp(a, b) == 0);
+}
+
+bool starts_with(const char *text, const char *prefix)
+{
+    return text && strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool list_has(const text_list *list, const char *text)
+{
+    FOR_EACH (item, *list)
+        if (same(*item, text))
+            return true;
+    return false;
+}
+
+void add_once(text_list *list, const char *text)
+{
+    if (!list_has(list, text))
+        PUSH(*list, text);
+}
+
+const char *file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *format_size(uint64_t bytes)
+{
+    static const char *const units[] = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    size_t unit = 0;
+
+    if (bytes < 1024)
+        return format_count(bytes, "byte");
+    while (unit + 1 < COUNT_OF(units) && bytes >> (10 * (unit + 2)))
+        unit++;
+
+    uint64_t scale = UINT64_C(1) << (10 * (unit + 1));
+    return format("%.*f %s", bytes % scale != 0, (double)bytes / (double)scale, units[unit]);
+}
+
+const char *format_duration(uint64_t nanoseconds)
+{
+    double seconds = (double)nanoseconds / 1e9;
+
+    if (seconds < 0.1)
+        return format("%.2g ms", seconds * 1e3 < 99.5 ? seconds * 1e3 : 99);
+    return format("%.*f s", nanoseconds % 1000000000 != 0, seconds);
+}
+
+const char *format_count(uint64_t count, const char *noun)
+{
+    return format("%" PRIu64 " %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+const char *shell_quote(const char *word)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=./:,@%";
+
+    if (*word && !word[strspn(word, plain)])
+        return word;
+
+    char *quoted = allocate(4 * strlen(word) + 3);
+    char *end = stpcpy(quoted, "'");
+    for (; *word; word++)
+        end = *word == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, word, 1);
+    *end = '\'';
+    return quoted;
+}
+
+/* The length of the character at `bytes`, or 0 if it is not valid. */
+static size_t character_length(const unsigned char *bytes)
+{
+    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+
+    if (bytes[0] < 0x80)
+        return 1;
+    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
+        return 0;
+
+    size_t length = 2 + (size_t)(bytes[0] >= 0xe0) + (size_t)(bytes[0] >= 0xf0);
+    uint32_t code = bytes[0] & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (bytes[i] & 0x3fU);
+    }
+    bool surrogate = code >= 0xd800 && code < 0xe000;
+    return code >= smallest[length] && code <= 0x10ffff && !surrogate ? length : 0;
+}
+
+const char *valid_utf8(const char *text)
+{
+    char *copy = NULL;
+
+    for (size_t i = 0; text[i];) {
+        size_t length = character_length((const unsigned char *)text + i);
+        if (!length) {
+            copy = copy ? copy : copy_text(text, strlen(text));
+            copy[i] = '?';
+        }
+        i += length ? length : 1;
+    }
+    return copy ? copy : text;
+}

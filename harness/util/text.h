@@ -1,0 +1,36 @@
+/* Building and formatting strings. The results live until the program ends. */
+#ifndef CUFAULT_HARNESS_UTIL_TEXT_H
+#define CUFAULT_HARNESS_UTIL_TEXT_H
+
+#include <inttypes.h>
+#include <stdbool.h>
+
+#include "harness/util/memory.h"
+
+typedef LIST(const char *) text_list;
+
+char *format(const char *pattern, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+char *copy_text(const char *text, size_t length) __attribute__((returns_nonnull));
+const char *join(const text_list *parts, const char *separator);
+text_list split(const char *text, char separator);
+
+bool same(const char *a, const char *b);
+bool starts_with(const char *text, const char *prefix);
+bool list_has(const text_list *list, const char *text);
+void add_once(text_list *list, const char *text);
+const char *file_name(const char *path);
+
+/* "64 MiB", "1.5 GiB", "12 bytes" */
+const char *format_size(uint64_t bytes);
+/* "0.7 s", "250 ms" */
+const char *format_duration(uint64_t nanoseconds);
+/* "1 block", "2 blocks" */
+const char *format_count(uint64_t count, const char *noun);
+
+/* One word for a POSIX shell. */
+const char *shell_quote(const char *word);
+
+/* The text with '?' for every byte that is not part of valid UTF-8. */
+const char *valid_utf8(const char *text);
+
+#endif

@@ -1,0 +1,171 @@
+#include "harness/verdict/balance.h"
+
+#include "harness/util/table.h"
+
+struct row {
+    struct balance balance;
+    struct amount most_in_one; /* left by a single baseline process */
+
+    /* In the site's measure: bytes for memory, a count for handles. */
+    uint64_t surplus, movable, deficit;
+};
+
+struct sheet {
+    struct table by_key;
+    LIST(struct row *) rows;
+};
+
+static uint64_t smaller(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static uint64_t beyond(uint64_t value, uint64_t limit)
+{
+    return value - smaller(value, limit);
+}
+
+static void add_amount(struct amount *sum, struct amount amount, uint64_t times)
+{
+    sum->count += amount.count * times;
+    sum->bytes += amount.bytes * times;
+}
+
+static enum object_kind kind_of(const struct row *row)
+{
+    return calls[row->balance.site->call].kind;
+}
+
+static uint64_t measure(const struct row *row, struct amount amount)
+{
+    return kinds[kind_of(row)].is_memory ? amount.bytes : amount.count;
+}
+
+static struct row *row_for(struct sheet *sheet, const struct site *site)
+{
+    const char *key = site_key(site);
+    struct row *row = table_get(&sheet->by_key, key);
+
+    if (!row) {
+        row = NEW(struct row);
+        row->balance.site = site;
+        table_set(&sheet->by_key, key, row);
+        PUSH(sheet->rows, row);
+    }
+    return row;
+}
+
+static void add_faulted(struct sheet *sheet, const struct process *process)
+{
+    FOR_EACH (entry, process->sites) {
+        const struct site *site = *entry;
+        bool failed = site->faults.count || site->real_failures;
+        if (!site->account.left.count && !failed)
+            continue;
+
+        struct balance *balance = &row_for(sheet, site)->balance;
+        add_amount(&balance->account.left, site->account.left, 1);
+        add_amount(&balance->account.late, site->account.late, 1);
+        add_amount(&balance->account.reclaimed, site->account.reclaimed, 1);
+        balance->failed |= failed;
+        if (site->account.left.count && (!balance->process || site->account.late.count || failed))
+            balance->process = process;
+    }
+}
+
+static void add_baseline(struct sheet *sheet, const struct process *process)
+{
+    FOR_EACH (site, process->sites) {
+        struct amount left = (*site)->account.left;
+        if (!left.count)
+            continue;
+
+        struct row *row = row_for(sheet, *site);
+        add_amount(&row->balance.usual, left, 1);
+        if (measure(row, left) > measure(row, row->most_in_one))
+            row->most_in_one = left;
+    }
+}
+
+static bool same_line(const struct row *a, const struct row *b)
+{
+    const frame_list *first = &a->balance.site->stack.frames;
+    const frame_list *second = &b->balance.site->stack.frames;
+
+    return first->count && second->count && kind_of(a) == kind_of(b) &&
+           same(frame_place(first->items), frame_place(second->items));
+}
+
+/* Any memory can stand in for memory that failed: a fallback may be managed or pinned. */
+static bool stands_in_for_failure(const struct row *to, const struct row *from)
+{
+    bool both_memory = kinds[kind_of(to)].is_memory && kinds[kind_of(from)].is_memory;
+    return from->balance.failed && (both_memory || kind_of(to) == kind_of(from));
+}
+
+/*
+ * An object that the baseline keeps for life may be obtained somewhere else after a failure. It has
+ * only moved, so what is missing at its usual site offsets what was made late at the new one.
+ */
+static void offset_moves(struct sheet *sheet,
+                         bool (*has_moved)(const struct row *to, const struct row *from))
+{
+    FOR_EACH (to, sheet->rows) {
+        FOR_EACH (from, sheet->rows) {
+            if (!(*to)->movable)
+                break;
+            if (!(*from)->deficit || !has_moved(*to, *from))
+                continue;
+
+            uint64_t moved = smaller((*to)->movable, (*from)->deficit);
+            (*to)->movable -= moved;
+            (*to)->surplus -= moved;
+            (*from)->deficit -= moved;
+        }
+    }
+}
+
+static void open_row(struct row *row, uint64_t extra_processes)
+{
+    struct balance *balance = &row->balance;
+
+    /* A worker that was started again keeps what every worker keeps. */
+    add_amount(&balance->usual, row->most_in_one, extra_processes);
+    row->surplus = beyond(measure(row, balance->account.left), measure(row, balance->usual));
+    row->deficit = beyond(measure(row, balance->usual), measure(row, balance->account.left));
+    row->movable = smaller(row->surplus, measure(row, balance->account.late));
+}
+
+static struct amount excess_of(const struct row *row)
+{
+    struct amount left = row->balance.account.left;
+    struct amount usual = row->balance.usual;
+
+    if (!row->surplus || !kinds[kind_of(row)].is_memory)
+        return (struct amount){.count = row->surplus};
+
+    /* Offsets are in bytes, so the blocks that remain are counted in proportion. */
+    double share = (double)row->surplus / (double)(left.bytes - usual.bytes);
+    uint64_t count = (uint64_t)(share * (double)beyond(left.count, usual.count) + 0.5);
+    return (struct amount){count ? count : 1, row->surplus};
+}
+
+balance_list balance_sites(const process_list *faulted, const process_list *baseline)
+{
+    struct sheet sheet = {0};
+    balance_list balances = {0};
+
+    FOR_EACH (process, *faulted)
+        add_faulted(&sheet, *process);
+    FOR_EACH (process, *baseline)
+        add_baseline(&sheet, *process);
+    FOR_EACH (row, sheet.rows)
+        open_row(*row, beyond(faulted->count, baseline->count));
+    offset_moves(&sheet, same_line);
+    offset_moves(&sheet, stands_in_for_failure);
+    FOR_EACH (row, sheet.rows) {
+        (*row)->balance.excess = excess_of(*row);
+        PUSH(balances, &(*row)->balance);
+    }
+    return balances;
+}

@@ -1,0 +1,25 @@
+/* The checks that make up a verdict. Each adds its findings, notes and doubts. */
+#ifndef CUFAULT_HARNESS_VERDICT_CHECKS_H
+#define CUFAULT_HARNESS_VERDICT_CHECKS_H
+
+#include "harness/verdict/verdict.h"
+
+/* This one comes first: the others read verdict->outcome. */
+void check_outcome(const struct evidence *evidence, struct verdict *verdict);
+
+void check_misuse(const struct evidence *evidence, struct verdict *verdict);
+void check_leaks(const struct evidence *evidence, struct verdict *verdict);
+void check_output(const struct evidence *evidence, struct verdict *verdict);
+void check_expectations(const struct evidence *evidence, struct verdict *verdict);
+void check_rules_fired(const struct evidence *evidence, struct verdict *verdict);
+
+/* Adds the reasons, if any, why the run was not really observed. False if there is one. */
+bool check_observed(const struct run *run, text_list *doubts);
+
+/* Why the baseline is no standard to compare with, or NULL. */
+const char *baseline_failure(const struct plan *plan, const struct run *baseline);
+
+/* What one process's end amounts to, given how its namesakes ended in the baseline. */
+enum outcome process_outcome(const struct evidence *evidence, const struct process *process);
+
+#endif

@@ -1,0 +1,85 @@
+/* The reasons for which a run with no finding is still not a pass. */
+#include "harness/verdict/checks.h"
+
+static const char *unimplemented_text(const text_list *names)
+{
+    /* The real runtime asks for this undocumented table before anything else. */
+    if (list_has(names, "cuGetExportTable"))
+        return "the program or a library has the static CUDA runtime, which the simulated device "
+               "cannot serve (cuGetExportTable): link with -cudart shared, or use a GPU";
+    return format("the simulated device does not implement %s", join(names, ", "));
+}
+
+bool check_observed(const struct run *run, text_list *doubts)
+{
+    size_t before = doubts->count;
+
+    if (run->unimplemented.count)
+        PUSH(*doubts, unimplemented_text(&run->unimplemented));
+    else if (run->input_lost)
+        PUSH(*doubts, "standard input is too long to repeat for each run: redirect it from a file");
+    else if (!run->processes.count)
+        PUSH(*doubts, "cufault could not enter the program: it is statically linked, setuid or "
+                      "32-bit, or the loader could not start it");
+    else if (!run_cuda_processes(run) && !(run->gaps & GAP_RECORDS))
+        PUSH(*doubts, "no CUDA call was seen: the program made none, found no driver, or ran CUDA "
+                      "in a child without LD_PRELOAD and " STATE_VARIABLE);
+    return doubts->count == before;
+}
+
+static uint64_t calls_selected(const struct rule *rule, const struct run *run)
+{
+    uint64_t count = 0;
+
+    FOR_EACH (process, run->processes)
+        FOR_EACH (site, process->sites)
+            if (selector_has_directly(&rule->selector, (*site)->call, (*site)->class) ||
+                call_set_has(&rule->selector.by_runtime_name, (*site)->call))
+                count += (*site)->calls;
+    return count;
+}
+
+static const char *why_silent(const struct rule *rule, const struct rule_counts *counts,
+                              const struct run *run)
+{
+    const char *names = join(&rule->call_names, " or ");
+    const char *matched = format_count(counts->matched, "call");
+    uint64_t selected = calls_selected(rule, run);
+
+    if (counts->shadowed)
+        return "an earlier rule failed each call that it would have";
+    if (!selected)
+        return format("the program made no %s call", names);
+    if (!counts->matched)
+        return format("the program made %s, and none passed its filters",
+                      format_count(selected, format("%s call", names)));
+    if (!rule->spans.count)
+        return format("%s matched, and chance spared all; raise 'probability' or change the seed",
+                      matched);
+    return format("%s matched%s, and it starts at call %" PRIu64, matched,
+                  run_cuda_processes(run) > 1 ? " over all processes, each counting for itself"
+                                              : "",
+                  rule->spans.items[0].first);
+}
+
+static bool checks_without_faults(const struct expect *expect)
+{
+    return expect->leaks == LEAKS_STRICT || expect->max_peak != UINT64_MAX ||
+           expect->stdout_patterns.count || expect->stderr_patterns.count;
+}
+
+void check_rules_fired(const struct evidence *evidence, struct verdict *verdict)
+{
+    const struct plan *plan = evidence->plan;
+
+    for (size_t i = 0; i < plan->rules.count; i++) {
+        const struct rule_counts *counts = &evidence->run->rules.items[i];
+        if (!counts->fired)
+            PUSH(verdict->doubts, format("%s never fired: %s", plan_name_rule(plan, i),
+                                         why_silent(&plan->rules.items[i], counts, evidence->run)));
+    }
+    if (!plan->rules.count && checks_without_faults(&plan->expect))
+        PUSH(verdict->unchecked, "recovery, because the plan has no faults");
+    else if (!plan->rules.count)
+        PUSH(verdict->doubts, "the plan has no faults, so nothing was tested");
+}

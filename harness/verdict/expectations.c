@@ -1,0 +1,101 @@
+/* The keys of `expect` other than the outcome, the leaks and the baseline's output. */
+#include "harness/verdict/checks.h"
+
+static void add_finding(struct verdict *verdict, const char *message)
+{
+    PUSH(verdict->findings, (struct remark){.kind = "expectation", .message = message, .count = 1});
+}
+
+static void check_exit_code(const struct expect *expect, const struct run *run,
+                            struct verdict *verdict)
+{
+    text_list codes = {0};
+
+    FOR_EACH (code, expect->exit_codes) {
+        if (run->ending.type == ENDED_BY_EXIT && run->ending.code == *code)
+            return;
+        PUSH(codes, format("%d", *code));
+    }
+    if (codes.count)
+        add_finding(verdict, format("exit_code: expected %s, got %s", join(&codes, " or "),
+                                    ending_text(run->ending)));
+}
+
+static bool prints(const struct output *output, const struct pattern *pattern)
+{
+    return pattern_matches(pattern, output->text ? output->text : "");
+}
+
+/* Each pattern must match one of the two outputs, which may be the same one. */
+static void check_patterns(const char *key, const pattern_list *patterns, const struct output *one,
+                           const struct output *other, struct verdict *verdict)
+{
+    FOR_EACH (pattern, *patterns) {
+        if (prints(one, pattern) || (other != one && prints(other, pattern)))
+            continue;
+        if (one->truncated || other->truncated)
+            PUSH(verdict->doubts,
+                 format("%s: the output is too long to search for '%s'", key, pattern->text));
+        else
+            add_finding(verdict, format("%s: nothing printed matches '%s'", key, pattern->text));
+    }
+}
+
+static bool same_contents(const struct file_state *a, const struct file_state *b)
+{
+    return a->exists == b->exists && a->size == b->size && a->hash == b->hash;
+}
+
+static void check_file(const struct evidence *evidence, size_t index, struct verdict *verdict)
+{
+    const char *path = evidence->plan->expect.same_files.items[index];
+    const struct file_state *usual = &evidence->baseline->files.items[index];
+    const struct file_state *actual = &evidence->run->files.items[index];
+    const struct run *again = evidence->second_baseline;
+
+    if (!usual->exists)
+        PUSH(verdict->doubts, format("same_files: the baseline left no readable file %s", path));
+    else if (!actual->exists || (usual->written && !actual->written))
+        add_finding(verdict, format("same_files: the faulted run did not write %s", path));
+    else if (again && !same_contents(usual, &again->files.items[index]))
+        PUSH(verdict->doubts, format("same_files: %s differs between two baselines", path));
+    else if (!same_contents(usual, actual))
+        add_finding(verdict, format("same_files: %s differs from the baseline's", path));
+}
+
+static void check_files(const struct evidence *evidence, struct verdict *verdict)
+{
+    size_t count = evidence->plan->expect.same_files.count;
+
+    if (count && !evidence->baseline)
+        PUSH(verdict->doubts, "same_files: there is no baseline to compare with");
+    else if (count && verdict->outcome != OUTCOME_RECOVERED)
+        PUSH(verdict->unchecked, "same_files, because the program did not recover");
+    else
+        for (size_t i = 0; i < count; i++)
+            check_file(evidence, i, verdict);
+}
+
+static void check_peak(const struct expect *expect, const struct run *run, struct verdict *verdict)
+{
+    if (run->peak_bytes <= expect->max_peak)
+        return;
+    add_finding(verdict, format("max_peak: the peak of %s is %s over the limit",
+                                format_size(run->peak_bytes),
+                                format_size(run->peak_bytes - expect->max_peak)));
+    verdict->findings.items[verdict->findings.count - 1].bytes = run->peak_bytes;
+}
+
+void check_expectations(const struct evidence *evidence, struct verdict *verdict)
+{
+    const struct expect *expect = &evidence->plan->expect;
+    const struct run *run = evidence->run;
+
+    check_exit_code(expect, run, verdict);
+    if (verdict->outcome == OUTCOME_CLEAN_ERROR)
+        check_patterns("error_output", &expect->error_output, &run->err, &run->out, verdict);
+    check_patterns("stdout", &expect->stdout_patterns, &run->out, &run->out, verdict);
+    check_patterns("stderr", &expect->stderr_patterns, &run->err, &run->err, verdict);
+    check_files(evidence, verdict);
+    check_peak(expect, run, verdict);
+}

@@ -1,0 +1,89 @@
+#include "harness/verdict/holders.h"
+
+struct holder {
+    const char *name;
+    const struct cache *cache; /* NULL for one of NVIDIA's libraries */
+    struct amount memory;
+    uint64_t handles;
+    uint64_t usual_bytes; /* in the baseline */
+};
+
+typedef LIST(struct holder) holder_list;
+
+bool site_is_judged(const struct site *site)
+{
+    return !site->stack.library && !site->stack.cache &&
+           !stack_is_runtimes_own(&site->stack, site->call);
+}
+
+static struct holder *holder_of(holder_list *holders, const struct stack *stack)
+{
+    const struct cache *cache = stack->library ? NULL : stack->cache;
+    const char *name = cache ? cache->name : stack->library;
+
+    if (!name)
+        return NULL;
+    FOR_EACH (holder, *holders)
+        if (same(holder->name, name))
+            return holder;
+    PUSH(*holders, (struct holder){.name = name, .cache = cache});
+    return &holders->items[holders->count - 1];
+}
+
+static void add_site(holder_list *holders, const struct site *site, bool in_baseline)
+{
+    struct amount left = site->account.left;
+    struct holder *holder = site->calls ? holder_of(holders, &site->stack) : NULL;
+
+    if (!holder)
+        return;
+    if (in_baseline) {
+        holder->usual_bytes += left.bytes;
+    } else if (kinds[calls[site->call].kind].is_memory) {
+        holder->memory.count += left.count;
+        holder->memory.bytes += left.bytes;
+    } else if (!stack_is_runtimes_own(&site->stack, site->call)) {
+        holder->handles += left.count;
+    }
+}
+
+static void add_run(holder_list *holders, const struct run *run, bool in_baseline)
+{
+    FOR_EACH (process, run->processes)
+        FOR_EACH (site, process->sites)
+            add_site(holders, *site, in_baseline);
+}
+
+static struct remark remark_on(const struct holder *holder, bool has_baseline)
+{
+    const char *held = format("%s holds %s in %s", holder->name, format_size(holder->memory.bytes),
+                              format_count(holder->memory.count, "block"));
+
+    if (holder->handles)
+        held = format("%s and %s", held, format_count(holder->handles, "handle"));
+    if (has_baseline && holder->usual_bytes != holder->memory.bytes)
+        held = format("%s (baseline: %s)", held, format_size(holder->usual_bytes));
+    return (struct remark){
+        .kind = holder->cache ? "cache" : "library",
+        .message = holder->cache ? format("%s; %s", held, holder->cache->advice) : held,
+        .bytes = holder->memory.bytes,
+        .count = holder->memory.count,
+    };
+}
+
+void note_holders(const struct evidence *evidence, struct verdict *verdict)
+{
+    holder_list holders = {0};
+
+    add_run(&holders, evidence->run, false);
+    if (evidence->baseline)
+        add_run(&holders, evidence->baseline, true);
+    FOR_EACH (holder, holders) {
+        if (holder->memory.count || holder->handles)
+            PUSH(verdict->notes, remark_on(holder, evidence->baseline != NULL));
+        if (holder->cache)
+            PUSH(verdict->unchecked, format("leaks inside %s's allocator", holder->name));
+        else if (holder->memory.count || holder->handles)
+            PUSH(verdict->unchecked, format("whether %s's handles were destroyed", holder->name));
+    }
+}

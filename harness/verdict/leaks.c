@@ -1,0 +1,177 @@
+/* Decides which processes are judged for leaks, and words what they left. */
+#include "harness/util/table.h"
+#include "harness/verdict/balance.h"
+#include "harness/verdict/checks.h"
+#include "harness/verdict/holders.h"
+
+/* The processes of one program and rank, which are compared as a whole. */
+struct family {
+    process_list judged, excused, baseline;
+    const char *excuse;
+};
+
+struct families {
+    struct table by_name;
+    LIST(struct family *) all;
+};
+
+static bool is_python(const struct process *process)
+{
+    FOR_EACH (site, process->sites)
+        if ((*site)->stack.in_python)
+            return true;
+    return starts_with(process->name, "python");
+}
+
+/* Why what the process left is only a note, or NULL if it is judged. */
+static const char *excuse_of(const struct evidence *evidence, const struct process *process,
+                             enum outcome outcome)
+{
+    enum leak_mode mode = evidence->plan->expect.leaks;
+
+    if (evidence->run->gaps & GAP_RECORDS)
+        return "the records are incomplete";
+    if (outcome > OUTCOME_CLEAN_ERROR || process->ending.type != ENDED_BY_EXIT)
+        return "the program did not reach its end";
+    if (mode == LEAKS_STRICT)
+        return NULL;
+    if (!evidence->baseline)
+        return "there is no baseline to compare with";
+    if (mode == LEAKS_ERROR_PATHS || outcome == OUTCOME_RECOVERED)
+        return NULL;
+    if (process->main_returned && !is_python(process))
+        return NULL;
+    return "the program gave up without unwinding; 'leaks: error-paths' judges this too";
+}
+
+static struct family *family_of(struct families *families, const struct process *process)
+{
+    const char *key = format("%d %s", process->rank, process->name);
+    struct family *family = table_get(&families->by_name, key);
+
+    if (!family) {
+        family = NEW(struct family);
+        table_set(&families->by_name, key, family);
+        PUSH(families->all, family);
+    }
+    return family;
+}
+
+static void enrol(struct families *families, const struct evidence *evidence,
+                  const struct process *process, enum outcome outcome)
+{
+    struct family *family = family_of(families, process);
+    const char *excuse = excuse_of(evidence, process, outcome);
+
+    if (excuse) {
+        family->excuse = excuse;
+        PUSH(family->excused, process);
+    } else {
+        PUSH(family->judged, process);
+    }
+}
+
+static const char *excess_text(const struct balance *balance)
+{
+    const struct kind *kind = &kinds[calls[balance->site->call].kind];
+    const char *text = format_count(balance->excess.count, kind->noun);
+
+    if (kind->is_memory)
+        text = format("%s in %s", format_size(balance->excess.bytes), text);
+    if (balance->account.reclaimed.count == balance->account.left.count)
+        text = format("%s, freed only by the context's teardown", text);
+    return text;
+}
+
+static struct remark remark_on(const struct balance *balance, const char *kind, const char *message)
+{
+    return (struct remark){
+        .kind = kind,
+        .message = message,
+        .bytes = balance->excess.bytes,
+        .count = balance->excess.count,
+        .stack = &balance->site->stack,
+        .process = balance->process,
+    };
+}
+
+static int compare_excess(const void *left, const void *right)
+{
+    const struct balance *a = *(struct balance *const *)left;
+    const struct balance *b = *(struct balance *const *)right;
+
+    return (a->excess.bytes < b->excess.bytes) - (a->excess.bytes > b->excess.bytes);
+}
+
+/* The program's own sites that leave more than they should, largest first. */
+static balance_list excesses(const process_list *processes, const process_list *baseline)
+{
+    balance_list all = balance_sites(processes, baseline);
+    balance_list chosen = {0};
+
+    FOR_EACH (balance, all)
+        if ((*balance)->excess.count && site_is_judged((*balance)->site))
+            PUSH(chosen, *balance);
+    SORT(chosen, compare_excess);
+    return chosen;
+}
+
+static void report_leaks(const struct family *family, struct verdict *verdict)
+{
+    balance_list leaks = excesses(&family->judged, &family->baseline);
+
+    FOR_EACH (leak, leaks)
+        PUSH(verdict->findings, remark_on(*leak, "leak", excess_text(*leak)));
+}
+
+static void report_strictly(const struct family *family, struct verdict *verdict)
+{
+    balance_list in_run = excesses(&family->judged, &(process_list){0});
+    balance_list in_baseline = excesses(&family->baseline, &(process_list){0});
+    struct table reported = {0};
+
+    FOR_EACH (leak, in_run) {
+        table_set(&reported, site_key((*leak)->site), *leak);
+        PUSH(verdict->findings, remark_on(*leak, "leak", excess_text(*leak)));
+    }
+    FOR_EACH (leak, in_baseline)
+        if (!table_get(&reported, site_key((*leak)->site)))
+            PUSH(verdict->findings,
+                 remark_on(*leak, "leak", format("%s, in the baseline", excess_text(*leak))));
+}
+
+static void report_leftovers(const struct family *family, struct verdict *verdict)
+{
+    balance_list leftovers = excesses(&family->excused, &family->baseline);
+
+    FOR_EACH (leftover, leftovers)
+        PUSH(verdict->notes, remark_on(*leftover, "leftover", excess_text(*leftover)));
+    if (family->excuse)
+        add_once(&verdict->unchecked, format("leaks, because %s", family->excuse));
+}
+
+void check_leaks(const struct evidence *evidence, struct verdict *verdict)
+{
+    enum leak_mode mode = evidence->plan->expect.leaks;
+    struct families families = {0};
+
+    if (mode == LEAKS_IGNORE) {
+        PUSH(verdict->unchecked, "leaks, because the plan says 'leaks: ignore'");
+        return;
+    }
+    FOR_EACH (process, evidence->run->processes)
+        if (process->used_cuda)
+            enrol(&families, evidence, process, verdict->outcome);
+    if (evidence->baseline)
+        FOR_EACH (process, evidence->baseline->processes)
+            if (process->used_cuda)
+                PUSH(family_of(&families, process)->baseline, process);
+    FOR_EACH (family, families.all) {
+        if (mode == LEAKS_STRICT)
+            report_strictly(*family, verdict);
+        else
+            report_leaks(*family, verdict);
+        report_leftovers(*family, verdict);
+    }
+    note_holders(evidence, verdict);
+}

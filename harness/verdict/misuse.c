@@ -1,0 +1,83 @@
+/* Words the misuses that the injector recorded. */
+#include "harness/util/table.h"
+#include "harness/verdict/checks.h"
+
+static const char *object_text(const struct misuse *misuse)
+{
+    const struct kind *kind = &kinds[misuse->made_at ? calls[misuse->made_at->call].kind : 0];
+
+    if (kind->is_memory && misuse->bytes)
+        return format("the %s of %s", kind->noun, format_size(misuse->bytes));
+    return format("the %s", kind->noun);
+}
+
+static const char *describe(const struct misuse *misuse)
+{
+    const char *call = site_call_name(misuse->site);
+    const char *object = object_text(misuse);
+
+    switch (misuse->type) {
+    case MISUSE_DOUBLE_FREE:
+        return format("double free: %s of %s, already released", call, object);
+    case MISUSE_INTERIOR_FREE:
+        return format("interior free: %s of a pointer into %s", call, object);
+    case MISUSE_MISMATCHED_FREE:
+        return format("mismatched free: %s cannot release %s", call, object);
+    case MISUSE_UNKNOWN_FREE:
+        return format("mismatched free: %s of a pointer that CUDA did not allocate", call);
+    case MISUSE_DOUBLE_REGISTRATION:
+        return format("double registration: %s overlaps %s", call, object);
+    case MISUSE_USE_AFTER_FREE:
+        return format("use after free: %s on %s", call, object);
+    default:
+        return format("%s on memory whose allocation failed", call);
+    }
+}
+
+static struct remark remark_on(const struct process *process, const struct misuse *misuse)
+{
+    struct remark remark = {
+        .kind = "misuse",
+        .message = describe(misuse),
+        .bytes = misuse->bytes,
+        .stack = &misuse->site->stack,
+        .process = process,
+    };
+    const char *made = misuse->type == MISUSE_USE_AFTER_FAILURE ? "failed" : "made";
+
+    if (misuse->site->stack.library)
+        remark.message = format("inside %s, %s", misuse->site->stack.library, remark.message);
+    if (misuse->made_at)
+        PUSH(remark.related, (struct related){made, &misuse->made_at->stack});
+    if (misuse->freed_at)
+        PUSH(remark.related, (struct related){"released", &misuse->freed_at->stack});
+    return remark;
+}
+
+/* A library may try calls that it knows can fail, but not on the program's own objects. */
+static bool is_librarys_own(const struct misuse *misuse)
+{
+    return misuse->site->stack.library && (!misuse->made_at || misuse->made_at->stack.library);
+}
+
+void check_misuse(const struct evidence *evidence, struct verdict *verdict)
+{
+    struct table positions = {0};
+
+    FOR_EACH (process, evidence->run->processes) {
+        FOR_EACH (misuse, process->misuses) {
+            bool is_note = is_librarys_own(misuse);
+            remark_list *list = is_note ? &verdict->notes : &verdict->findings;
+            const char *key = format("%d %d %s", is_note, misuse->type, site_key(misuse->site));
+            size_t *position = table_get(&positions, key);
+
+            if (!position) {
+                position = NEW(size_t);
+                *position = list->count;
+                table_set(&positions, key, position);
+                PUSH(*list, remark_on(process, misuse));
+            }
+            list->items[*position].count += misuse->count;
+        }
+    }
+}

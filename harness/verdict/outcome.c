@@ -1,0 +1,119 @@
+/* The outcome of a run: the worst of its processes'. */
+#include <signal.h>
+
+#include "harness/verdict/checks.h"
+
+/* Launchers stop their workers with these, and a closed pipe stops its writer. */
+static bool is_dismissal(int signal)
+{
+    return signal == SIGTERM || signal == SIGKILL || signal == SIGPIPE || signal == SIGINT ||
+           signal == SIGHUP;
+}
+
+static enum outcome outcome_of_signal(int signal)
+{
+    return signal == SIGABRT ? OUTCOME_ABORT : OUTCOME_CRASH;
+}
+
+static bool ended_alike(const struct run *baseline, const struct process *process)
+{
+    FOR_EACH (other, baseline->processes)
+        if (same(other->name, process->name) && other->ending.type == process->ending.type &&
+            other->ending.code == process->ending.code)
+            return true;
+    return false;
+}
+
+/* Without CUDA only a crash counts: scripts are full of commands whose exit code is an answer. */
+static enum outcome outcome_alone(const struct process *process, int good_code)
+{
+    struct ending ending = process->ending;
+
+    if (ending.type == ENDED_BY_SIGNAL && !is_dismissal(ending.code))
+        return outcome_of_signal(ending.code);
+    if (process->used_cuda && ending.type == ENDED_UNSEEN)
+        return OUTCOME_CRASH;
+    if (process->used_cuda && ending.type == ENDED_BY_EXIT && ending.code &&
+        ending.code != good_code)
+        return OUTCOME_CLEAN_ERROR;
+    return OUTCOME_RECOVERED;
+}
+
+enum outcome process_outcome(const struct evidence *evidence, const struct process *process)
+{
+    enum outcome outcome = outcome_alone(process, evidence->plan->baseline_code);
+    struct ending ending = process->ending;
+
+    /* A worker that was hit by a fault and then kills itself was not dismissed. */
+    if (ending.type == ENDED_BY_SIGNAL && ending.code == SIGKILL && evidence->baseline &&
+        run_last_fault(evidence->run, process))
+        outcome = OUTCOME_CRASH;
+    if (outcome != OUTCOME_RECOVERED && evidence->baseline &&
+        ended_alike(evidence->baseline, process))
+        return OUTCOME_RECOVERED;
+    return outcome;
+}
+
+static enum outcome command_outcome(const struct run *run, int good_code)
+{
+    if (run->timed_out)
+        return OUTCOME_HANG;
+    if (run->ending.type == ENDED_BY_SIGNAL)
+        return outcome_of_signal(run->ending.code);
+    return run->ending.code == good_code ? OUTCOME_RECOVERED : OUTCOME_CLEAN_ERROR;
+}
+
+static const char *command_detail(const struct run *run)
+{
+    return run->timed_out ? format("still running after %s", format_duration(run->timeout))
+                          : ending_text(run->ending);
+}
+
+static const char *process_detail(const struct process *process)
+{
+    return format("%s in %s", ending_text(process->ending), process_label(process));
+}
+
+void check_outcome(const struct evidence *evidence, struct verdict *verdict)
+{
+    const struct run *run = evidence->run;
+    const struct expect *expect = &evidence->plan->expect;
+    const struct process *worst = NULL;
+
+    verdict->outcome = command_outcome(run, evidence->plan->baseline_code);
+    FOR_EACH (process, run->processes) {
+        if (process_outcome(evidence, process) > verdict->outcome) {
+            verdict->outcome = process_outcome(evidence, process);
+            worst = process;
+        }
+    }
+    verdict->outcome_detail = worst ? process_detail(worst) : command_detail(run);
+    if (expect->outcomes[verdict->outcome])
+        return;
+
+    const struct site *fault = run_last_fault(run, worst);
+    fault = fault ? fault : run_last_fault(run, NULL);
+    PUSH(verdict->findings,
+         (struct remark){
+             .kind = "outcome",
+             .message = format("%s (%s); expected %s", outcome_names[verdict->outcome],
+                               verdict->outcome_detail, expected_outcomes(expect)),
+             .count = 1,
+             .stack = fault ? &fault->stack : NULL,
+             .process = worst,
+         });
+}
+
+const char *baseline_failure(const struct plan *plan, const struct run *baseline)
+{
+    enum outcome outcome = command_outcome(baseline, plan->baseline_code);
+
+    FOR_EACH (process, baseline->processes)
+        if (outcome < OUTCOME_ABORT && process->used_cuda &&
+            outcome_alone(process, plan->baseline_code) >= OUTCOME_ABORT)
+            return process_detail(process);
+    if (outcome == OUTCOME_CLEAN_ERROR)
+        return format("%s, where 'baseline.exit_code' is %d", command_detail(baseline),
+                      plan->baseline_code);
+    return outcome == OUTCOME_RECOVERED ? NULL : command_detail(baseline);
+}

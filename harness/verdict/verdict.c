@@ -1,0 +1,127 @@
+#include "harness/verdict/verdict.h"
+
+#include "common/calls/statuses.h"
+#include "harness/verdict/checks.h"
+
+const char *const result_names[] = {"pass", "fail", "inconclusive"};
+
+static bool check_baseline(const struct plan *plan, const struct run *baseline, text_list *doubts)
+{
+    const char *failure = baseline_failure(plan, baseline);
+
+    /* A program that the simulated device cannot serve fails through no fault of its own. */
+    if (failure && !baseline->unimplemented.count)
+        PUSH(*doubts, format("the baseline failed with no fault injected (%s); see %s", failure,
+                             baseline->err.log));
+    return check_observed(baseline, doubts) && !failure;
+}
+
+bool verdict_baseline_is_usable(const struct plan *plan, const struct run *baseline)
+{
+    return check_baseline(plan, baseline, &(text_list){0});
+}
+
+bool verdict_needs_second_baseline(const struct evidence *evidence)
+{
+    const struct run *baseline = evidence->baseline;
+    struct verdict trial = {0};
+
+    if (!baseline || !check_observed(evidence->run, &trial.doubts))
+        return false;
+    check_outcome(evidence, &trial);
+    if (trial.outcome != OUTCOME_RECOVERED)
+        return false;
+    for (size_t i = 0; i < baseline->files.count; i++)
+        if (baseline->files.items[i].hash != evidence->run->files.items[i].hash)
+            return true;
+
+    size_t before = trial.findings.count;
+    check_output(evidence, &trial);
+    return trial.findings.count > before;
+}
+
+static void advise_on_missing_gpu(const struct evidence *evidence, const struct run *run,
+                                  struct verdict *verdict)
+{
+    const struct status *status = status_by_code(run->init_status);
+    bool gave_up = run->ending.type != ENDED_BY_EXIT || run->ending.code != 0;
+
+    if (run->init_status)
+        PUSH(verdict->doubts, format("cuInit failed with status %d (%s)", run->init_status,
+                                     status ? status->text : "see cuda.h"));
+    if (evidence->plan->backend == BACKEND_GPU && !run->device && (run->init_status || gave_up))
+        PUSH(verdict->doubts, "no GPU was used; on a machine without one, try --backend sim");
+}
+
+static void check_gaps(const struct evidence *evidence, const struct run *run,
+                       struct verdict *verdict)
+{
+    unsigned gaps = run->gaps | (evidence->baseline ? evidence->baseline->gaps : 0);
+
+    if (gaps & (GAP_RECORDS | GAP_UNANSWERED))
+        PUSH(verdict->doubts, "the records are incomplete: the program overwrote them, or "
+                              "/dev/shm, memory or file descriptors ran out");
+    if (gaps & GAP_UNROUTED)
+        PUSH(verdict->unchecked, "calls to driver function versions that cufault has no hook for");
+    if (gaps & GAP_GRAPH_MEMORY)
+        PUSH(verdict->unchecked, "memory that graphs allocate");
+    if (evidence->plan->backend == BACKEND_SIM)
+        PUSH(verdict->unchecked, "kernels and library maths do not run on the simulated device");
+}
+
+static void note_strays(const struct run *run, struct verdict *verdict)
+{
+    text_list names = {0};
+
+    FOR_EACH (process, run->processes)
+        if (process->ending.type == ENDED_BY_HARNESS && !run->timed_out)
+            add_once(&names, process->name);
+    if (names.count)
+        PUSH(verdict->notes,
+             (struct remark){
+                 .kind = "process",
+                 .message = format("killed what outlived the command: %s", join(&names, ", ")),
+                 .count = names.count,
+             });
+}
+
+static void judge_run(const struct evidence *evidence, struct verdict *verdict)
+{
+    const struct run *again = evidence->second_baseline;
+
+    check_outcome(evidence, verdict);
+    if (!check_observed(evidence->run, &verdict->doubts)) {
+        /* How it ended then says nothing about the faults. */
+        verdict->findings.count = 0;
+        return;
+    }
+    check_misuse(evidence, verdict);
+    check_leaks(evidence, verdict);
+    if (!again || check_baseline(evidence->plan, again, &verdict->doubts))
+        check_output(evidence, verdict);
+    check_expectations(evidence, verdict);
+    check_rules_fired(evidence, verdict);
+    note_strays(evidence->run, verdict);
+}
+
+struct verdict verdict_judge(const struct evidence *evidence)
+{
+    const struct run *last = evidence->run ? evidence->run : evidence->baseline;
+    struct verdict verdict = {0};
+
+    if (evidence->run)
+        judge_run(evidence, &verdict);
+    else
+        check_baseline(evidence->plan, last, &verdict.doubts);
+    if (verdict.doubts.count)
+        advise_on_missing_gpu(evidence, last, &verdict);
+    check_gaps(evidence, last, &verdict);
+    FOR_EACH (warning, evidence->plan->warnings)
+        PUSH(verdict.notes, (struct remark){.kind = "plan", .message = *warning});
+
+    if (verdict.findings.count)
+        verdict.result = RESULT_FAIL;
+    else if (verdict.doubts.count)
+        verdict.result = RESULT_INCONCLUSIVE;
+    return verdict;
+}

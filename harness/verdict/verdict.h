@@ -1,0 +1,58 @@
+/* Judges a run against its plan and its baseline. Nothing in this folder does I/O. */
+#ifndef CUFAULT_HARNESS_VERDICT_VERDICT_H
+#define CUFAULT_HARNESS_VERDICT_VERDICT_H
+
+#include "harness/plan/plan.h"
+#include "harness/verdict/run.h"
+
+struct evidence {
+    const struct plan *plan;
+    const struct run *baseline;        /* NULL with --no-baseline */
+    const struct run *second_baseline; /* NULL unless verdict_needs_second_baseline() */
+    const struct run *run;             /* NULL if the baseline was of no use */
+};
+
+/* Another place that matters to a finding. */
+struct related {
+    const char *role; /* "allocated", "first released" */
+    const struct stack *stack;
+};
+
+/* A finding or a note. */
+struct remark {
+    const char *kind;
+    const char *message;
+    uint64_t bytes, count;
+    const struct stack *stack;     /* may be NULL */
+    const struct process *process; /* may be NULL */
+    LIST(struct related) related;
+};
+
+typedef LIST(struct remark) remark_list;
+
+enum result {
+    RESULT_PASS,
+    RESULT_FAIL,
+    RESULT_INCONCLUSIVE,
+};
+
+extern const char *const result_names[];
+
+struct verdict {
+    enum result result;
+    enum outcome outcome;
+    const char *outcome_detail; /* "exit 0", "SIGSEGV in worker#2" */
+    remark_list findings, notes;
+    text_list doubts; /* why a pass could not be trusted */
+    text_list unchecked;
+};
+
+/* True if a faulted run can be compared with this baseline. */
+bool verdict_baseline_is_usable(const struct plan *plan, const struct run *baseline);
+
+/* True if the run's output differs from the baseline's, which may vary by itself. */
+bool verdict_needs_second_baseline(const struct evidence *evidence);
+
+struct verdict verdict_judge(const struct evidence *evidence);
+
+#endif
