@@ -36,9 +36,13 @@ endif()
 
 include(cmake/Toolkit.cmake)
 include(cmake/ThirdParty.cmake)
+include(cmake/CudaPrograms.cmake)
 
 add_subdirectory(common)
 add_subdirectory(inject)
 add_subdirectory(harness)
+add_subdirectory(sim)
+add_subdirectory(workloads)
 
 install(FILES include/cufault.h DESTINATION include)
+install(DIRECTORY configs DESTINATION ${CUFAULT_DATA})

@@ -1,0 +1,52 @@
+# Builds the CUDA programs that cufault is tried on.
+#
+# One that calls the driver links sim_driver, which has the real driver's SONAME and symbols. No
+# program gets a search path that leads there, so at run time it finds the real driver or none.
+
+find_program(CUFAULT_NVCC nvcc HINTS ${CUFAULT_CUDA_ROOT}/bin REQUIRED)
+set(library_hints HINTS ${CUFAULT_CUDA_ROOT}/lib64 ${CUFAULT_CUDA_ROOT}/lib)
+find_library(CUFAULT_CUDART_SHARED libcudart.so.13 ${library_hints} REQUIRED)
+find_library(CUFAULT_CUDART_STATIC libcudart_static.a ${library_hints} REQUIRED)
+get_filename_component(cudart_folder ${CUFAULT_CUDART_SHARED} DIRECTORY)
+
+add_library(cudart_shared INTERFACE)
+target_link_libraries(cudart_shared INTERFACE cuda_headers ${CUFAULT_CUDART_SHARED})
+target_link_options(cudart_shared INTERFACE LINKER:-rpath,${cudart_folder})
+
+add_library(cudart_static INTERFACE)
+target_link_libraries(cudart_static INTERFACE
+    cuda_headers ${CUFAULT_CUDART_STATIC} Threads::Threads ${CMAKE_DL_LIBS} rt)
+
+# Puts a program into FOLDER under libexec/cufault, in the build tree and when installed.
+function(place_program target folder)
+    set(destination ${CUFAULT_PROGRAMS}/${folder})
+    set_target_properties(${target} PROPERTIES
+        SKIP_BUILD_RPATH ON
+        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${destination}
+        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${destination})
+    install(TARGETS ${target} DESTINATION ${destination})
+endfunction()
+
+# Makes NAME with the shared runtime and NAME-static with the static one, from one .cu file.
+function(add_cuda_program name source folder)
+    set(object ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
+    add_custom_command(OUTPUT ${object}
+        COMMAND ${CUFAULT_NVCC} -c ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${object}
+            -MD -MF ${object}.d -g -O1 -gencode arch=compute_75,code=compute_75
+            -gencode arch=compute_90,code=sm_90 -Xcompiler -fPIC,-Wall,-Wextra
+            "$<$<BOOL:${CUFAULT_WERROR}>:-Werror;all-warnings;-Xcompiler;-Werror>"
+        DEPENDS ${source}
+        DEPFILE ${object}.d
+        COMMAND_EXPAND_LISTS VERBATIM)
+    add_custom_target(${name}_object DEPENDS ${object})
+
+    add_executable(${name} ${object})
+    add_executable(${name}-static ${object})
+    target_link_libraries(${name} PRIVATE cudart_shared)
+    target_link_libraries(${name}-static PRIVATE cudart_static)
+    foreach(target ${name} ${name}-static)
+        add_dependencies(${target} ${name}_object)
+        set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
+        place_program(${target} ${folder})
+    endforeach()
+endfunction()

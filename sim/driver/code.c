@@ -1,0 +1,114 @@
+/* Modules, launches and empty graphs. The handles are real; no code is read and none runs. */
+#include <unistd.h>
+
+#include "sim/driver/driver.h"
+
+CUresult cuModuleLoadData(CUmodule *out, const void *image)
+{
+    ENTER(NEED_CONTEXT);
+    return image ? handle_create(MODULE, true, out) : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuModuleLoadFatBinary(CUmodule *out, const void *image)
+{
+    return cuModuleLoadData(out, image);
+}
+
+CUresult cuModuleLoadDataEx(CUmodule *out, const void *image, unsigned count, CUjit_option *options,
+                            void **values)
+{
+    (void)count, (void)options, (void)values;
+    return cuModuleLoadData(out, image);
+}
+
+CUresult cuModuleLoad(CUmodule *out, const char *path)
+{
+    return path && access(path, R_OK) != 0 ? CUDA_ERROR_FILE_NOT_FOUND
+                                           : cuModuleLoadData(out, path);
+}
+
+CUresult cuModuleUnload(CUmodule module)
+{
+    ENTER(NEED_DRIVER);
+    return handle_destroy(MODULE, module, CUDA_ERROR_INVALID_HANDLE);
+}
+
+CUresult cuLibraryLoadData(CUlibrary *out, const void *code, CUjit_option *jit, void **jit_values,
+                           unsigned jit_count, CUlibraryOption *options, void **values,
+                           unsigned count)
+{
+    ENTER(NEED_DRIVER);
+    (void)jit, (void)jit_values, (void)jit_count, (void)options, (void)values, (void)count;
+    return code ? handle_create(LIBRARY, false, out) : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuLibraryLoadFromFile(CUlibrary *out, const char *path, CUjit_option *jit,
+                               void **jit_values, unsigned jit_count, CUlibraryOption *options,
+                               void **values, unsigned count)
+{
+    if (path && access(path, R_OK) != 0)
+        return CUDA_ERROR_FILE_NOT_FOUND;
+    return cuLibraryLoadData(out, path, jit, jit_values, jit_count, options, values, count);
+}
+
+CUresult cuLibraryUnload(CUlibrary library)
+{
+    ENTER(NEED_DRIVER);
+    return handle_destroy(LIBRARY, library, CUDA_ERROR_INVALID_HANDLE);
+}
+
+CUresult cuModuleGetFunction(CUfunction *out, CUmodule module, const char *name)
+{
+    ENTER(NEED_CONTEXT);
+    if (!out || !name)
+        return CUDA_ERROR_INVALID_VALUE;
+    *out = (CUfunction)find_handle(MODULE, (uint64_t)module);
+    return *out ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                        unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                        CUstream stream, void **arguments, void **extra)
+{
+    uint64_t threads = (uint64_t)block_x * block_y * block_z;
+
+    (void)shared_bytes, (void)arguments, (void)extra;
+    if (!function)
+        return CUDA_ERROR_INVALID_HANDLE;
+    if (!grid_x || !grid_y || !grid_z || !threads || threads > 1024)
+        return CUDA_ERROR_INVALID_VALUE;
+    return cuStreamQuery(stream);
+}
+
+CUresult cuGraphCreate(CUgraph *out, unsigned flags)
+{
+    ENTER(NEED_DRIVER);
+    return flags ? CUDA_ERROR_INVALID_VALUE : handle_create(GRAPH, false, out);
+}
+
+CUresult cuGraphClone(CUgraph *out, CUgraph graph)
+{
+    ENTER(NEED_DRIVER);
+    return find_handle(GRAPH, (uint64_t)graph) ? handle_create(GRAPH, false, out)
+                                               : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuGraphDestroy(CUgraph graph)
+{
+    ENTER(NEED_DRIVER);
+    return handle_destroy(GRAPH, graph, CUDA_ERROR_INVALID_VALUE);
+}
+
+CUresult cuGraphInstantiateWithFlags(CUgraphExec *out, CUgraph graph, unsigned long long flags)
+{
+    ENTER(NEED_CONTEXT);
+    (void)flags;
+    return find_handle(GRAPH, (uint64_t)graph) ? handle_create(GRAPH_EXEC, true, out)
+                                               : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuGraphExecDestroy(CUgraphExec graph)
+{
+    ENTER(NEED_DRIVER);
+    return handle_destroy(GRAPH_EXEC, graph, CUDA_ERROR_INVALID_VALUE);
+}

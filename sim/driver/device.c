@@ -1,0 +1,156 @@
+/* Initialisation and the devices. */
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "sim/driver/driver.h"
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic pid_t owner; /* as with the real driver, a forked child cannot go on */
+static _Atomic int device_count;
+
+CUresult enter(enum need need)
+{
+    if (owner != getpid())
+        return CUDA_ERROR_NOT_INITIALIZED;
+    pthread_mutex_lock(&lock);
+
+    const struct object *context = current_context();
+    if (need == NEED_DRIVER || (context && context->ready))
+        return CUDA_SUCCESS;
+    pthread_mutex_unlock(&lock);
+    return context ? CUDA_ERROR_CONTEXT_IS_DESTROYED : CUDA_ERROR_INVALID_CONTEXT;
+}
+
+void leave(const CUresult *entered)
+{
+    if (*entered == CUDA_SUCCESS)
+        pthread_mutex_unlock(&lock);
+}
+
+bool is_device(int device)
+{
+    return device >= 0 && device < device_count;
+}
+
+CUresult cuInit(unsigned flags)
+{
+    if (flags)
+        return CUDA_ERROR_INVALID_VALUE;
+    if (owner)
+        return owner == getpid() ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED;
+
+    const char *setting = getenv("CUFAULT_SIM_DEVICES");
+    char *end = "";
+    long count = setting ? strtol(setting, &end, 10) : 1;
+    if (*end || count < 0 || count > MAX_DEVICES) {
+        fprintf(stderr, "cufault: CUFAULT_SIM_DEVICES must be from 0 to %d\n", MAX_DEVICES);
+        return CUDA_ERROR_INVALID_VALUE;
+    }
+    if (!count)
+        return CUDA_ERROR_NO_DEVICE;
+    device_count = (int)count;
+    owner = getpid();
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDriverGetVersion(int *version)
+{
+    if (!version)
+        return CUDA_ERROR_INVALID_VALUE;
+    *version = CUDA_VERSION;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetCount(int *count)
+{
+    ENTER(NEED_DRIVER);
+    if (!count)
+        return CUDA_ERROR_INVALID_VALUE;
+    *count = device_count;
+    return CUDA_SUCCESS;
+}
+
+static CUresult check_query(const void *out, int device)
+{
+    ENTER(NEED_DRIVER);
+    if (!out)
+        return CUDA_ERROR_INVALID_VALUE;
+    return is_device(device) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
+
+CUresult cuDeviceGet(CUdevice *device, int ordinal)
+{
+    CUresult status = check_query(device, ordinal);
+
+    if (status == CUDA_SUCCESS)
+        *device = ordinal;
+    return status;
+}
+
+CUresult cuDeviceGetName(char *name, int size, CUdevice device)
+{
+    CUresult status = check_query(size > 0 ? name : NULL, device);
+
+    if (status == CUDA_SUCCESS)
+        snprintf(name, (size_t)size, "cufault simulated device");
+    return status;
+}
+
+CUresult cuDeviceTotalMem(size_t *bytes, CUdevice device)
+{
+    CUresult status = check_query(bytes, device);
+
+    if (status == CUDA_SUCCESS)
+        *bytes = DEVICE_MEMORY;
+    return status;
+}
+
+static const struct {
+    CUdevice_attribute attribute;
+    int value;
+} attributes[] = {
+    {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 9},
+    {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 0},
+    {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 132},
+    {CU_DEVICE_ATTRIBUTE_WARP_SIZE, 32},
+    {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1024},
+    {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 2048},
+    {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 48 << 10},
+    {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, INT32_MAX},
+    {CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING, 1},
+    {CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY, 1},
+    {CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY, 1},
+    {CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, 1},
+    {CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED, 1},
+    {CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, 1},
+    {CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, 1},
+};
+
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device)
+{
+    CUresult status = check_query(value, device);
+    char name[64];
+
+    if (status != CUDA_SUCCESS)
+        return status;
+    for (size_t i = 0; i < sizeof attributes / sizeof *attributes; i++) {
+        if (attributes[i].attribute == attribute) {
+            *value = attributes[i].value;
+            return CUDA_SUCCESS;
+        }
+    }
+    snprintf(name, sizeof name, "cuDeviceGetAttribute(%d)", attribute);
+    return unimplemented(name);
+}
+
+CUresult cuMemGetInfo(size_t *free_bytes, size_t *total_bytes)
+{
+    ENTER(NEED_CONTEXT);
+    if (free_bytes)
+        *free_bytes = memory_free(current_context()->device);
+    if (total_bytes)
+        *total_bytes = DEVICE_MEMORY;
+    return CUDA_SUCCESS;
+}

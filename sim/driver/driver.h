@@ -1,0 +1,104 @@
+/*
+ * The inside of the simulated driver. All work is done at once, under one lock. Device addresses
+ * are ones that the CPU cannot use, so a program that follows one crashes, as on a real GPU.
+ */
+#ifndef CUFAULT_SIM_DRIVER_DRIVER_H
+#define CUFAULT_SIM_DRIVER_DRIVER_H
+
+#include <cuda.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/queue.h>
+
+#include "sim/unimplemented.h"
+
+#pragma GCC visibility push(hidden)
+
+#define PAGE (UINT64_C(2) << 20)
+#define DEVICE_MEMORY (UINT64_C(80) << 30)
+#define HOST_MEMORY (UINT64_C(64) << 30)
+
+enum {
+    MAX_DEVICES = 16,
+    HOST = -1, /* in place of a device */
+};
+
+enum type {
+    DEVICE_BLOCK,
+    ASYNC_BLOCK,
+    MANAGED_BLOCK,
+    PINNED_BLOCK,
+    REGISTERED_BLOCK,
+    MAPPING,
+    RESERVATION,
+    /* The rest are handles: the object's own address. */
+    ALLOCATION,
+    ARRAY,
+    MIPMAP,
+    CONTEXT,
+    STREAM,
+    EVENT,
+    POOL,
+    GRAPH,
+    GRAPH_EXEC,
+    MODULE,
+    LIBRARY,
+};
+
+struct object {
+    enum type type;
+    uint64_t address, size;
+    char *data; /* the contents, for memory */
+    int device;
+    struct object *context; /* which takes the object with it; may be NULL */
+    struct object *backing; /* of a mapping */
+    unsigned references;    /* of an allocation or a primary context */
+    unsigned mappings;
+    bool ready;     /* a mapping is accessible, a context active, an event recorded */
+    uint64_t value; /* a pool's release threshold, an event's time */
+    LIST_ENTRY(object) link;
+};
+
+enum need {
+    NEED_DRIVER,
+    NEED_CONTEXT,
+};
+
+/* Takes the lock until the enclosing function returns, or returns at once if `need` is not met. */
+#define ENTER(need)                                                 \
+    __attribute__((cleanup(leave))) CUresult entered = enter(need); \
+    if (entered != CUDA_SUCCESS)                                    \
+    return entered
+
+CUresult enter(enum need need);
+void leave(const CUresult *entered);
+
+bool is_device(int device);
+struct object *current_context(void);
+
+/* Copies `model` into a new object. A handle, or a range with no address, is given one. */
+struct object *object_add(struct object model);
+
+/* Also gives back its memory. */
+void object_remove(struct object *object);
+void objects_remove_context(const struct object *context);
+
+/* A block or mapping that overlaps the range; for RESERVATION, a reservation. */
+struct object *find_range(enum type type, uint64_t address, uint64_t size);
+struct object *find_handle(enum type type, uint64_t handle);
+
+/* Charges `size` to the device or to HOST, and returns zeroed storage; NULL if it does not fit. */
+char *memory_take(int device, uint64_t size);
+void memory_give_back(int device, char *data, uint64_t size);
+uint64_t memory_free(int device);
+
+/* The device whose work the stream carries. False for a stream that does not exist. */
+bool stream_device(CUstream stream, int *device);
+
+/* Creates a handle in the current context, or in none. `out` receives it. */
+CUresult handle_create(enum type type, bool in_context, void *out);
+CUresult handle_destroy(enum type type, const void *handle, CUresult if_unknown);
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,165 @@
+/* The registry of everything that the simulated driver has handed out, and its memory. */
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "sim/driver/driver.h"
+
+/* Above the addresses that a process can map. */
+#define FIRST_ADDRESS (UINT64_C(1) << 48)
+#define LAST_ADDRESS (UINT64_C(1) << 49)
+
+static void *blocks, *reservations, *handles;
+static LIST_HEAD(, object) everything = LIST_HEAD_INITIALIZER(everything);
+static uint64_t lowest_gap = FIRST_ADDRESS;
+static uint64_t used[1 + MAX_DEVICES];
+
+static void **tree_of(enum type type)
+{
+    if (type == RESERVATION)
+        return &reservations;
+    return type < RESERVATION ? &blocks : &handles;
+}
+
+static uint64_t end_of(const struct object *object)
+{
+    return object->address + (object->type <= RESERVATION && object->size ? object->size : 1);
+}
+
+static int compare(const void *left, const void *right)
+{
+    const struct object *a = left;
+    const struct object *b = right;
+
+    return end_of(a) <= b->address ? -1 : end_of(b) <= a->address;
+}
+
+struct object *find_range(enum type type, uint64_t address, uint64_t size)
+{
+    struct object key = {.type = type, .address = address, .size = size};
+    struct object **node = tfind(&key, tree_of(type), compare);
+    return node ? *node : NULL;
+}
+
+struct object *find_handle(enum type type, uint64_t handle)
+{
+    struct object *object = find_range(type, handle, 0);
+    return object && object->type == type ? object : NULL;
+}
+
+static uint64_t round_up(uint64_t size, uint64_t unit)
+{
+    return (size + unit - 1) / unit * unit;
+}
+
+/* The lowest that fits: like the real driver, this soon reuses an address that was freed. */
+static uint64_t choose_address(uint64_t size)
+{
+    uint64_t address = lowest_gap;
+    const struct object *taken;
+
+    if (size > LAST_ADDRESS - FIRST_ADDRESS)
+        return 0;
+    while ((taken = find_range(RESERVATION, address, size)) ||
+           (taken = find_range(DEVICE_BLOCK, address, size))) {
+        bool no_gap = address == lowest_gap && taken->address <= address;
+        address = round_up(end_of(taken), PAGE);
+        lowest_gap = no_gap ? address : lowest_gap;
+    }
+    return address + size <= LAST_ADDRESS ? address : 0;
+}
+
+struct object *object_add(struct object model)
+{
+    struct object *object = malloc(sizeof *object);
+
+    if (!object)
+        return NULL;
+    *object = model;
+    if (!object->address)
+        object->address = model.type <= RESERVATION ? choose_address(model.size) : (uint64_t)object;
+    if (!object->address || !tsearch(object, tree_of(object->type), compare)) {
+        free(object);
+        return NULL;
+    }
+    LIST_INSERT_HEAD(&everything, object, link);
+    return object;
+}
+
+void object_remove(struct object *object)
+{
+    tdelete(object, tree_of(object->type), compare);
+    LIST_REMOVE(object, link);
+    if (object->address >= FIRST_ADDRESS && object->address < lowest_gap)
+        lowest_gap = object->address;
+    if (object->data && object->type != REGISTERED_BLOCK && object->type != MAPPING)
+        memory_give_back(object->device, object->data, object->size);
+    free(object);
+}
+
+void objects_remove_context(const struct object *context)
+{
+    struct object *next;
+
+    for (struct object *object = LIST_FIRST(&everything); object; object = next) {
+        next = LIST_NEXT(object, link);
+        if (object->context == context)
+            object_remove(object);
+    }
+}
+
+uint64_t memory_free(int device)
+{
+    return (device == HOST ? HOST_MEMORY : DEVICE_MEMORY) - used[device + 1];
+}
+
+static uint64_t charge_for(uint64_t size)
+{
+    return round_up(size, size > PAGE / 2 ? PAGE : 512);
+}
+
+char *memory_take(int device, uint64_t size)
+{
+    if (size > memory_free(device) || charge_for(size) > memory_free(device))
+        return NULL;
+
+    void *data = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (data == MAP_FAILED)
+        return NULL;
+    used[device + 1] += charge_for(size);
+    return data;
+}
+
+void memory_give_back(int device, char *data, uint64_t size)
+{
+    munmap(data, size);
+    used[device + 1] -= charge_for(size);
+}
+
+CUresult handle_create(enum type type, bool in_context, void *out)
+{
+    struct object *context = in_context ? current_context() : NULL;
+    struct object model = {
+        .type = type, .context = context, .device = context ? context->device : 0};
+
+    if (!out)
+        return CUDA_ERROR_INVALID_VALUE;
+
+    const struct object *object = object_add(model);
+    if (!object)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    memcpy(out, &object->address, sizeof object->address);
+    return CUDA_SUCCESS;
+}
+
+CUresult handle_destroy(enum type type, const void *handle, CUresult if_unknown)
+{
+    struct object *object = find_handle(type, (uint64_t)handle);
+
+    if (!object)
+        return if_unknown;
+    object_remove(object);
+    return CUDA_SUCCESS;
+}

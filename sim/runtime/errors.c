@@ -1,0 +1,46 @@
+/* The last error, and the names of the runtime's statuses. */
+#include "sim/runtime/runtime.h"
+#include "sim/status_text.h"
+
+static _Thread_local cudaError_t last_error;
+
+static const struct {
+    const char *name;
+    cudaError_t status;
+} statuses[] = {
+#define STATUS(name, code) {#name, code},
+#include "runtime_statuses.def"
+};
+
+cudaError_t finish(CUresult status)
+{
+    if (status != CUDA_SUCCESS)
+        last_error = (cudaError_t)status;
+    return (cudaError_t)status;
+}
+
+cudaError_t cudaPeekAtLastError(void)
+{
+    return last_error;
+}
+
+cudaError_t cudaGetLastError(void)
+{
+    cudaError_t error = last_error;
+
+    last_error = cudaSuccess;
+    return error;
+}
+
+const char *cudaGetErrorName(cudaError_t error)
+{
+    for (size_t i = 0; i < sizeof statuses / sizeof *statuses; i++)
+        if (statuses[i].status == error)
+            return statuses[i].name;
+    return "unrecognized error code";
+}
+
+const char *cudaGetErrorString(cudaError_t error)
+{
+    return status_text(error, cudaGetErrorName(error));
+}

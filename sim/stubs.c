@@ -1,0 +1,20 @@
+/*
+ * Gives every function of the real library a symbol, so that any program loads. The definitions are
+ * weak: where the simulation has its own, that wins. FUNCTIONS names a list made from NVIDIA's
+ * headers by list-api.
+ */
+#include "sim/unimplemented.h"
+
+#define FUNCTION(name)                        \
+    unsigned name(void);                      \
+    __attribute__((weak)) unsigned name(void) \
+    {                                         \
+        return unimplemented(#name);          \
+    }
+
+/* All work is done at once, so the per-thread default stream is no different from the other. */
+#define PER_THREAD(name, plain)                                                        \
+    __asm__(".pushsection .text\n.globl " #name "\n.type " #name ", @function\n" #name \
+            ": jmp " #plain "@PLT\n.popsection");
+
+#include FUNCTIONS

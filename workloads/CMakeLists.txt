@@ -1,0 +1,5 @@
+foreach(name flush_retry halve_batch multi_buffer vmm_arena)
+    add_cuda_program(${name} ${name}.cu workloads)
+endforeach()
+target_link_libraries(vmm_arena PRIVATE sim_driver)
+target_link_libraries(vmm_arena-static PRIVATE sim_driver)
