@@ -44,5 +44,10 @@ add_subdirectory(harness)
 add_subdirectory(sim)
 add_subdirectory(workloads)
 
+include(CTest)
+if(BUILD_TESTING)
+    add_subdirectory(tests)
+endif()
+
 install(FILES include/cufault.h DESTINATION include)
 install(DIRECTORY configs DESTINATION ${CUFAULT_DATA})

@@ -29,5 +29,7 @@ add_stand_in(runtime libcudart.so.13
     runtime/arrays.c runtime/copy.c runtime/device.c runtime/errors.c runtime/handles.c
     runtime/kernels.c runtime/memory.c)
 target_link_libraries(sim_runtime PRIVATE sim_driver)
+# Reports name the runtime function that the program called, so it must stay on the stack.
+target_compile_options(sim_runtime PRIVATE -fno-optimize-sibling-calls)
 target_link_options(sim_runtime PRIVATE
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/runtime/exports.map)

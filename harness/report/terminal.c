@@ -9,6 +9,7 @@
 enum {
     HEADLINE_WIDTH = 68,
     TEXT_WIDTH = 38,
+    LONGEST_NAME = 32,
     SHOWN_FRAMES = 4,
     SHOWN_FAULTS = 6,
     SHOWN_NOTES = 10,
@@ -32,11 +33,24 @@ static bool is_plumbing(const struct frame *frame)
                             strstr(frame->file, "/include/thrust/")));
 }
 
+/* The class and the function are enough to know a place by; the JSON report has the whole name. */
+static const char *short_name(const char *function)
+{
+    const char *start = function;
+    const char *last = function;
+
+    for (const char *scope = function; (scope = strstr(scope, "::")); scope += 2) {
+        start = last;
+        last = scope + 2;
+    }
+    return strlen(function) > LONGEST_NAME ? start : function;
+}
+
 static const char *frame_text(const struct frame *frame)
 {
     if (!frame->function)
         return frame->module ? file_name(frame->module) : "?";
-    return format("%s  %s", frame->function,
+    return format("%s  %s", short_name(frame->function),
                   frame->file ? frame_place(frame) : file_name(frame->module));
 }
 

@@ -1,4 +1,4 @@
-/* Streams, events and empty graphs, whose handles are the driver's own. */
+/* Streams, events, empty graphs and loaded code, whose handles are the driver's own. */
 #include "sim/runtime/runtime.h"
 
 /* Defines the runtime function `name` as one driver call. */
@@ -38,4 +38,16 @@ AS(cudaGraphDestroy, (cudaGraph_t graph), cuGraphDestroy(graph))
 AS(cudaGraphInstantiate, (cudaGraphExec_t *out, cudaGraph_t graph, unsigned long long flags),
    cuGraphInstantiateWithFlags(out, graph, flags))
 AS(cudaGraphExecDestroy, (cudaGraphExec_t graph), cuGraphExecDestroy(graph))
+
+AS(cudaLibraryLoadData,
+   (cudaLibrary_t *out, const void *code, enum cudaJitOption *jit, void **jit_values,
+    unsigned jit_count, enum cudaLibraryOption *options, void **values, unsigned count),
+   cuLibraryLoadData(out, code, (CUjit_option *)jit, jit_values, jit_count,
+                     (CUlibraryOption *)options, values, count))
+AS(cudaLibraryLoadFromFile,
+   (cudaLibrary_t *out, const char *path, enum cudaJitOption *jit, void **jit_values,
+    unsigned jit_count, enum cudaLibraryOption *options, void **values, unsigned count),
+   cuLibraryLoadFromFile(out, path, (CUjit_option *)jit, jit_values, jit_count,
+                         (CUlibraryOption *)options, values, count))
+AS(cudaLibraryUnload, (cudaLibrary_t library), cuLibraryUnload(library))
 // clang-format on

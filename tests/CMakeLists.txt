@@ -1,0 +1,19 @@
+add_subdirectory(programs)
+add_subdirectory(unit)
+
+find_program(CUFAULT_PYTHON python3 DOC "A Python that has pytest")
+
+add_test(NAME end-to-end
+    COMMAND ${CUFAULT_PYTHON} -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/e2e
+        --prefix=${PROJECT_BINARY_DIR} --backend=sim)
+add_test(NAME gpu COMMAND ${PROJECT_SOURCE_DIR}/scripts/gpu-tests)
+set_tests_properties(gpu PROPERTIES
+    ENVIRONMENT "CUFAULT_PREFIX=${PROJECT_BINARY_DIR};PYTHON=${CUFAULT_PYTHON}"
+    SKIP_RETURN_CODE 77)
+
+# The GPU tests run from an install tree, and find their expected lines in the sources.
+install(DIRECTORY e2e programs DESTINATION ${CUFAULT_DATA}/tests
+    PATTERN __pycache__ EXCLUDE PATTERN CMakeLists.txt EXCLUDE)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/workloads DESTINATION ${CUFAULT_DATA}
+    PATTERN CMakeLists.txt EXCLUDE)
+install(PROGRAMS ${PROJECT_SOURCE_DIR}/scripts/gpu-tests DESTINATION ${CUFAULT_DATA}/scripts)

@@ -1,0 +1,138 @@
+"""Runs cufault as a user would, and reads what it reports."""
+
+import json
+import os
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+MIB = 1 << 20
+
+# Fails the allocation in is_short_of_memory(), or any other of that size.
+PROBE = "faults: [{call: alloc, min_size: 7MiB, max_size: 7MiB}]\n"
+
+
+def line_of(source, label, marker="line"):
+    """The file name and line that carry the comment "// line: LABEL"."""
+    path = ROOT / (source if "/" in source else f"tests/programs/{source}")
+    pattern = re.compile(rf"// {marker}:.* {label}( |$)")
+    (number,) = [
+        n for n, text in enumerate(path.read_text().split("\n"), 1) if pattern.search(text)
+    ]
+    return path.name, number
+
+
+def place(entry):
+    """The file name and line at which a finding, a site or a related place points."""
+    frame = entry["stack"][0]
+    return Path(frame["file"]).name, frame["line"]
+
+
+@dataclass
+class Result:
+    status: int
+    stdout: str
+    stderr: str
+    report: dict | None
+
+    @property
+    def run(self):
+        (run,) = self.report["runs"]
+        return run
+
+    @property
+    def kinds(self):
+        return [finding["kind"] for finding in self.run["findings"]]
+
+    @property
+    def failed(self):
+        """The labels of the allocations that the program saw fail."""
+        return re.findall(r"^failed: (.*)$", self.stderr, re.MULTILINE)
+
+    def notes(self, kind):
+        return [note for note in self.run["notes"] if note["kind"] == kind]
+
+    def finding(self, kind):
+        """The run's only finding, which must be of this kind."""
+        assert (self.status, self.report["verdict"], self.kinds) == (1, "fail", [kind]), self.stdout
+        return self.run["findings"][0]
+
+    def assert_passed(self):
+        assert self.status == 0, self.stdout + self.stderr
+        assert self.report["verdict"] == "pass"
+        assert self.run["faults_fired"] > 0
+
+    def assert_inconclusive(self, reason):
+        assert (self.status, self.report["verdict"]) == (3, "inconclusive"), self.stdout
+        assert reason in "\n".join(self.report["inconclusive"])
+        assert reason in self.stdout
+
+
+class Cufault:
+    def __init__(self, prefix, backend, folder):
+        self.prefix = prefix
+        self.backend = backend
+        self.folder = folder
+        self.path = prefix / "bin/cufault"
+
+    def program(self, name):
+        return str(self.prefix / "libexec/cufault/tests" / name)
+
+    def workload(self, name):
+        return str(self.prefix / "libexec/cufault/workloads" / name)
+
+    def bare(self, *command):
+        """Runs a program on the backend, without cufault."""
+        sim = self.prefix / "lib/cufault/sim"
+        preload = {"LD_PRELOAD": f"{sim}/libcuda.so.1 {sim}/libcudart.so.13"}
+        env = os.environ | (preload if self.backend == "sim" else {})
+        return subprocess.run(command, env=env, capture_output=True, text=True, timeout=120)
+
+    def words(self, plan, *command, options=()):
+        """The command line for a plan, given as a path or as its text."""
+        if isinstance(plan, str):
+            (self.folder / "plan.yaml").write_text(plan)
+            plan = "plan.yaml"
+        backend = ["--backend", self.backend]
+        return [self.path, "run", plan, *backend, "--json", "report.json", *options, "--", *command]
+
+    def call(self, words, env=None, **arguments):
+        report = self.folder / "report.json"
+        report.unlink(missing_ok=True)
+        if "input" not in arguments:
+            arguments.setdefault("stdin", subprocess.DEVNULL)
+        done = subprocess.run(
+            words,
+            cwd=self.folder,
+            env=os.environ | (env or {}),
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=300,
+            **arguments,
+        )
+        content = json.loads(report.read_text()) if report.exists() else None
+        return Result(done.returncode, done.stdout, done.stderr, content)
+
+    def run(self, plan, *command, options=(), **arguments):
+        return self.call(self.words(plan, *command, options=options), **arguments)
+
+    def scenario(self, program, name, plan=PROBE, **arguments):
+        return self.run(plan, self.program(program), name, **arguments)
+
+    def replay(self, result):
+        """Runs the printed replay command through a shell."""
+        command = result.run["replay_command"]
+        assert result.status != 1 or command in result.stdout
+        return self.call(["sh", "-c", command.replace(" -- ", " --json report.json -- ", 1)])
+
+    def assert_replays(self, result):
+        def essence(run):
+            findings = [(f["kind"], f["bytes"], f["stack"][:1]) for f in run["findings"]]
+            return run["outcome"], sorted(findings, key=repr)
+
+        again = self.replay(result)
+        assert again.status == result.status, again.stdout
+        assert essence(again.run) == essence(result.run)

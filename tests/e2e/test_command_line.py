@@ -1,0 +1,128 @@
+"""Usage, bad input, and runs that prove nothing."""
+
+import re
+import shutil
+
+import pytest
+from driver import PROBE, ROOT
+
+pytestmark = pytest.mark.sim
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("rnu", "unknown command 'rnu'; did you mean 'run'?"),
+        ("sweep -- true", "'sweep' is not supported"),
+        ("run plan.yaml", "no command to run"),
+        ("run plan.yaml true", "put '--' before the command"),
+        ("run -- true", "needs a plan"),
+        ("run missing.yaml -- true", "cannot read the plan missing.yaml: No such file"),
+        ("run . -- true", "cannot read the plan .: Is a directory"),
+        ("run plan.yaml --jsno x -- true", "did you mean '--json'?"),
+        ("run plan.yaml --json -- true", "--json needs a value"),
+        ("run plan.yaml --json plan.yaml -- true", "would overwrite plan.yaml"),
+        ("run plan.yaml --json plan.yaml/x -- true", "cannot write plan.yaml/x"),
+        ("run plan.yaml --out plan.yaml -- true", "cannot write to the folder plan.yaml"),
+        ("run plan.yaml --seed 1 --seed=2 -- true", "--seed is given twice"),
+        ("run plan.yaml --seed -1 -- true", "--seed: 'seed' must be a whole number"),
+        ("run plan.yaml --timeout soon -- true", "--timeout: 'timeout' must be a duration"),
+        ("run plan.yaml --backend sym -- true", "did you mean 'sim'?"),
+        ("run plan.yaml --cap 1G -- true", "--cap is not supported"),
+        ("run plan.yaml -- ./missing", "cannot start ./missing: No such file"),
+        ("run plan.yaml -- ./plan.yaml", "cannot start ./plan.yaml: Permission denied"),
+        ("run plan.yaml -- plan.yaml", "not in PATH; did you mean ./plan.yaml?"),
+        ("check", "check takes one plan"),
+    ],
+)
+def test_bad_usage(cufault, words, message):
+    (cufault.folder / "plan.yaml").write_text(PROBE)
+    result = cufault.call([cufault.path, *words.split()])
+    assert (result.status, result.stdout) == (2, "")
+    assert message in result.stderr
+    assert (cufault.folder / "plan.yaml").read_text() == PROBE
+
+
+def test_bad_plan_starts_nothing(cufault):
+    result = cufault.run("faults:\n  - call: alloc\n    nht: 2\n", "touch", "started")
+    assert result.status == 2
+    assert result.stderr == "plan.yaml:3:5: unknown key 'nht' in 'faults'; did you mean 'nth'?\n"
+    assert [path.name for path in cufault.folder.iterdir()] == ["plan.yaml"]
+
+
+def test_check_spells_out_runtime_names(cufault):
+    (cufault.folder / "p.yaml").write_text(
+        "faults: [{call: cudaMalloc, error: 999, min_size: 1.5gb}]"
+    )
+    result = cufault.call([cufault.path, "check", "p.yaml"])
+    assert result.status == 0
+    assert re.search(r"cuMemAlloc\n +from the program's own code \(origin: app\)", result.stdout)
+    assert "1610612736 bytes" in result.stdout
+    assert "warning: CUDA_ERROR_UNKNOWN is not a documented status of cuMemAlloc" in result.stderr
+
+
+def test_shipped_and_documented_plans_are_valid(cufault):
+    texts = [path.read_text() for path in ROOT.glob("configs/*.yaml")]
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        texts += re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL)
+    assert len(texts) >= 9
+    for text in texts:
+        (cufault.folder / "p.yaml").write_text(text)
+        result = cufault.call([cufault.path, "check", "p.yaml"])
+        assert (result.status, result.stderr) == (0, ""), text
+
+
+def test_program_without_cuda(cufault):
+    cufault.run(PROBE, "true").assert_inconclusive("no CUDA call was seen")
+
+
+def test_program_that_the_preload_cannot_enter(cufault):
+    cufault.run(PROBE, cufault.program("sealed")).assert_inconclusive("could not enter the program")
+
+
+def test_static_runtime_on_the_simulated_device(cufault):
+    result = cufault.run(PROBE, cufault.workload("flush_retry-static"), "correct")
+    result.assert_inconclusive("link with -cudart shared, or use a GPU")
+
+
+def test_unimplemented_call_is_named(cufault):
+    result = cufault.scenario("leaks", "captured")
+    result.assert_inconclusive("the simulated device does not implement cudaStreamBeginCapture")
+
+
+def test_gpu_backend_never_falls_back(cufault):
+    (cufault.folder / "plan.yaml").write_text(PROBE)
+    words = [cufault.path, "run", "plan.yaml", "--json", "report.json", "--"]
+    result = cufault.call(
+        [*words, cufault.workload("flush_retry"), "correct"], {"CUDA_VISIBLE_DEVICES": ""}
+    )
+    result.assert_inconclusive("try --backend sim")
+    assert (result.report["backend"], result.report["device"]) == ("gpu", None)
+
+
+def test_every_simulated_report_says_that_kernels_do_not_run(cufault):
+    for result in cufault.scenario("lives", "coping"), cufault.run(PROBE, "true"):
+        assert "kernels and library maths do not run" in result.stdout
+        assert "kernels and library maths do not run" in result.report["unchecked"][-1]
+
+
+def test_awkward_paths_and_arguments(cufault):
+    moved = cufault.folder / "my tools: new"
+    for part in "bin", "lib":
+        shutil.copytree(cufault.prefix / part, moved / part)
+    shutil.copy(cufault.program("leaks"), cufault.folder / "it's: #1 \udcff")
+    cufault.path = moved / "bin/cufault"
+    command = ["sh", "-c", './it* "$0"', "recovering", "", "$x *"]
+    result = cufault.run(PROBE, *command, options=["--out", "the logs/deep"])
+    assert result.finding("leak")["process"] == "it's: #1 ?"
+    assert result.run["replay_plan"].startswith("the logs/deep/")
+    assert cufault.replay(result).report["command"] == command
+    cufault.assert_replays(result)
+
+
+def test_incomplete_installation(cufault):
+    shutil.copytree(cufault.prefix / "bin", cufault.folder / "bin")
+    cufault.path = cufault.folder / "bin/cufault"
+    result = cufault.run(PROBE, "true")
+    assert result.status == 4
+    assert "the installation is incomplete" in result.stderr

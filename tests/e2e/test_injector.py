@@ -1,0 +1,111 @@
+"""The injector is reached by every route, and otherwise stays out of the way."""
+
+import re
+import shutil
+import subprocess
+
+import pytest
+from driver import PROBE, line_of
+
+FIRST = "faults: [{call: alloc}]\nexpect: {same_output: false}"
+ROUTES = "handle default_scope next handle_per_thread old_lookup lookup_per_thread lookup_of_lookup"
+LIBC_HOOKS = "dlsym __libc_start_main _exit _Exit quick_exit wait waitpid wait3 wait4 waitid"
+
+
+def injector(cufault):
+    return cufault.prefix / "lib/cufault/libcufault_inject.so"
+
+
+def exports(library):
+    listing = subprocess.check_output(["nm", "-D", "--defined-only", library], text=True)
+    return {line.split()[-1] for line in listing.splitlines()}
+
+
+@pytest.mark.parametrize("route", ROUTES.split())
+def test_route(cufault, route):
+    result = cufault.scenario("routes", f"by_{route}", FIRST)
+    result.assert_passed()
+    assert result.stdout.startswith("status 0\nstatus 2\n")
+
+
+def test_program_state_is_left_alone(cufault):
+    result = cufault.scenario("routes", "undisturbed", FIRST, options=["--no-baseline"])
+    assert result.stdout.startswith(
+        "dlerror after a hit: 0\nin the wrong library: 0\ndlerror after a miss: 1\n"
+        "errno kept: 1, same descriptor: 1, rand: 1804289383\n"
+    )
+
+
+@pytest.mark.sim
+def test_probe_does_not_mistake_a_hook_for_a_driver(cufault):
+    env = {"LD_PRELOAD": str(injector(cufault))}
+    assert cufault.call([cufault.program("routes"), "probe"], env).stdout == "found 0, error 1\n"
+
+
+@pytest.mark.parametrize("route", [{}, {"INTERPOSER_NEXT": "1"}])
+def test_users_preload_is_kept_and_calls_count_once(cufault, route):
+    preload = cufault.program("libinterposer.so")
+    plan = f"faults: [{{call: alloc, nth: 2}}]\nenv: {{LD_PRELOAD: {preload}}}"
+    result = cufault.scenario("filters", "phases", plan, env=route)
+    result.assert_passed()
+    assert result.failed == ["load-2"]
+    assert result.stderr.count("interposer: cuMemAlloc") == 5 + 4
+
+
+@pytest.mark.sim
+def test_exports_are_the_drivers_names_and_a_fixed_list(cufault):
+    others = exports(injector(cufault)) - exports(cufault.prefix / "lib/cufault/sim/libcuda.so.1")
+    assert others == {
+        *LIBC_HOOKS.split(),
+        "system",
+        "pclose",
+        "cufault_mark",
+        "cufault_fault_fired",
+    }
+
+
+@pytest.mark.sim
+def test_injector_needs_only_libc_and_libgcc(cufault):
+    listing = subprocess.check_output(["readelf", "-d", injector(cufault)], text=True)
+    assert set(re.findall(r"Shared library: \[(.*)\]", listing)) == {"libc.so.6", "libgcc_s.so.1"}
+
+
+@pytest.mark.parametrize(
+    "program", ["names", "names-optimised", pytest.param("names-static", marks=pytest.mark.gpu)]
+)
+def test_cxx_names(cufault, program):
+    plan = "faults: [{call: cudaMalloc, nth: 2, inside: 'Buffer::resize'}]"
+    result = cufault.run(plan, cufault.program(program))
+    stack = result.finding("leak")["stack"]
+    names = [frame["function"] for frame in stack]
+    assert (names[0], names[-2:]) == ("gpu::Buffer::resize", ["cudaSetUpAll", "main"])
+    assert stack[0]["line"] == line_of("names.cpp", "resize")[1]
+    assert stack[-2]["line"] == line_of("names.cpp", "first")[1]
+    cufault.assert_replays(result)
+
+
+def test_stripped_program(cufault):
+    result = cufault.run("faults: [{call: alloc, nth: 2}]", cufault.program("names-stripped"))
+    frame = result.finding("leak")["stack"][0]
+    assert (frame["function"], frame["file"], frame["line"]) == (None, None, None)
+    assert f"names-stripped+{frame['offset']:#x}" in result.stdout
+    cufault.assert_replays(result)
+
+
+def test_replay_survives_a_rebuild(cufault):
+    program = cufault.folder / "app"
+    shutil.copy(cufault.program("names"), program)
+    result = cufault.run("faults: [{call: alloc, nth: 2}]", "./app")
+    shutil.copy(cufault.program("names-optimised"), program)
+    assert cufault.replay(result).finding("leak")["bytes"] == result.finding("leak")["bytes"]
+
+
+def test_address_sanitizer_needs_no_option(cufault):
+    cufault.scenario("lives-asan", "coping").assert_passed()
+
+
+def test_sanitizer_report_is_no_clean_error(cufault):
+    result = cufault.scenario("lives-asan", "overflowing", PROBE + "expect: {outcome: clean-error}")
+    result.finding("outcome")
+    assert result.run["outcome"] == "abort"
+    assert "heap-buffer-overflow" in result.stderr

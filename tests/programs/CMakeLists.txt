@@ -1,0 +1,27 @@
+# The programs that the end-to-end tests run. Unoptimised, so that each call keeps its own line.
+function(add_test_program name)
+    cmake_parse_arguments(PARSE_ARGV 1 given "" "" "SOURCES;LIBRARIES;OPTIONS")
+    add_executable(${name} ${given_SOURCES})
+    target_link_libraries(${name} PRIVATE ${given_LIBRARIES})
+    target_compile_options(${name} PRIVATE -O0 -g ${given_OPTIONS})
+    target_link_options(${name} PRIVATE ${given_OPTIONS})
+    place_program(${name} tests)
+endfunction()
+
+foreach(name conformance filters leaks lives misuse)
+    add_test_program(${name} SOURCES ${name}.c LIBRARIES cudart_shared sim_driver Threads::Threads)
+endforeach()
+add_test_program(allocators SOURCES allocators.c makers.c LIBRARIES cudart_shared sim_driver)
+add_test_program(allocators-static SOURCES allocators.c makers.c LIBRARIES cudart_static sim_driver)
+add_test_program(routes SOURCES routes.c LIBRARIES cuda_headers)
+add_test_program(sealed SOURCES sealed.c OPTIONS -static)
+add_test_program(lives-asan SOURCES lives.c LIBRARIES cudart_shared sim_driver
+    OPTIONS -fsanitize=address)
+add_test_program(names SOURCES names.cpp LIBRARIES cudart_shared)
+add_test_program(names-optimised SOURCES names.cpp LIBRARIES cudart_shared OPTIONS -O2)
+add_test_program(names-static SOURCES names.cpp LIBRARIES cudart_static OPTIONS -O2)
+add_test_program(names-stripped SOURCES names.cpp LIBRARIES cudart_shared OPTIONS -O2 -s)
+
+add_library(interposer MODULE interposer.c)
+target_link_libraries(interposer PRIVATE cuda_headers)
+place_program(interposer tests)
