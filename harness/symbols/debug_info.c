@@ -1,6 +1,7 @@
 #include "harness/symbols/debug_info.h"
 
 #include <dwarf.h>
+#include <stdlib.h>
 
 #include "harness/symbols/demangle.h"
 
@@ -85,14 +86,37 @@ static const char *text_attribute(Dwarf_Die *die, unsigned name)
     return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
-/* Functions with internal linkage often have no linkage name, and so no scope. */
+static bool follow(Dwarf_Die *die, unsigned reference)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formref_die(dwarf_attr(die, reference, &attribute), die) != NULL;
+}
+
+/* Puts the classes and namespaces around the function's declaration in front of its name. */
+static const char *with_scope(Dwarf_Die declaration, const char *name)
+{
+    Dwarf_Die *scopes = NULL;
+
+    follow(&declaration, DW_AT_abstract_origin);
+    follow(&declaration, DW_AT_specification);
+
+    int count = dwarf_getscopes_die(&declaration, &scopes);
+    for (int i = 1; i + 1 < count; i++) /* the first is the function, the last its file */
+        if (dwarf_diename(&scopes[i]))
+            name = format("%s::%s", function_name(dwarf_diename(&scopes[i])), name);
+    free(scopes);
+    return name;
+}
+
+/* Functions with internal linkage often have no linkage name. */
 static const char *name_of(Dwarf_Die *function)
 {
-    const char *name = text_attribute(function, DW_AT_linkage_name);
+    const char *symbol = text_attribute(function, DW_AT_linkage_name);
+    const char *name = text_attribute(function, DW_AT_name);
 
-    if (!name)
-        name = text_attribute(function, DW_AT_name);
-    return name ? function_name(name) : NULL;
+    if (symbol)
+        return function_name(symbol);
+    return name ? with_scope(*function, function_name(name)) : NULL;
 }
 
 static Dwarf_Word number_attribute(Dwarf_Die *die, unsigned name)
@@ -145,8 +169,10 @@ static void add_frames(Dwarf_Die *unit, Dwarf_Addr address, struct frame frame, 
     if (row && dwarf_lineno(row, &line) == 0)
         set_source(&frame, unit, dwarf_linesrc(row, NULL, NULL), line);
     FOR_EACH (function, functions) {
-        frame.function = name_of(function);
-        if (dwarf_tag(function) == DW_TAG_subprogram)
+        bool inlined = dwarf_tag(function) != DW_TAG_subprogram;
+
+        frame.function = inlined || !symbol ? name_of(function) : symbol;
+        if (!inlined)
             break;
         PUSH(*frames, frame);
         move_to_caller(&frame, &root, function);

@@ -5,6 +5,16 @@
 
 #define END_OF_STACK "$"
 
+/* Without its scope, which a compiler words differently once it inlines a local function. */
+static const char *plain_name(const struct frame *frame)
+{
+    const char *name = frame_name(frame);
+
+    for (const char *scope; (scope = strstr(name, "::")) && scope[2];)
+        name = scope + 2;
+    return name;
+}
+
 /*
  * Neighbours of the same name count as one frame. That folds recursion, and the unnamed frames of
  * a stripped library, whose number changes with its version.
@@ -14,7 +24,7 @@ static frame_list folded(const struct stack *stack)
     frame_list frames = {0};
 
     FOR_EACH (frame, stack->frames)
-        if (frame == stack->frames.items || !same(frame_name(frame), frame_name(frame - 1)))
+        if (frame == stack->frames.items || !same(plain_name(frame), plain_name(frame - 1)))
             PUSH(frames, *frame);
     return frames;
 }
@@ -22,8 +32,8 @@ static frame_list folded(const struct stack *stack)
 static const char *entry_of(const struct frame *frame, enum grouping grouping)
 {
     if (grouping == BY_FUNCTION || frame_is_system(frame))
-        return valid_utf8(frame_name(frame));
-    return valid_utf8(format("%s %s", frame_name(frame), frame_place(frame)));
+        return valid_utf8(plain_name(frame));
+    return valid_utf8(format("%s %s", plain_name(frame), frame_place(frame)));
 }
 
 text_list site_name(const struct stack *stack, enum grouping grouping)
@@ -43,7 +53,8 @@ static bool entry_matches(const char *entry, const struct frame *frame)
     if (same(entry, entry_of(frame, BY_FUNCTION)))
         return true;
     return strpbrk(entry, ":+") &&
-           (same(entry, frame_place(frame)) || same(entry, entry_of(frame, BY_LINE)));
+           (same(entry, frame->function) || same(entry, frame_place(frame)) ||
+            same(entry, entry_of(frame, BY_LINE)));
 }
 
 bool site_matches(const text_list *site, const struct stack *stack)

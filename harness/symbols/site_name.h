@@ -11,7 +11,7 @@
  */
 text_list site_name(const struct stack *stack, enum grouping grouping);
 
-/* True if the stack starts with these entries. One may also be a bare "file:line". */
+/* True if the stack starts with these entries. One may also be scoped, or a bare "file:line". */
 bool site_matches(const text_list *site, const struct stack *stack);
 
 /* True if a function on the stack has this name, with or without its scope, or fits this glob. */

@@ -3,6 +3,8 @@
 
 namespace gpu
 {
+namespace
+{
 template <typename T> struct Buffer {
     T *data = nullptr;
 
@@ -11,6 +13,7 @@ template <typename T> struct Buffer {
         return cudaMalloc(&data, count * sizeof(T)) == cudaSuccess; // line: resize
     }
 };
+} // namespace
 } // namespace gpu
 
 /* Named like the runtime's own functions. */
