@@ -17,11 +17,11 @@ def armed(name):
 
 def provocation(name):
     """How to make the real driver run out of memory in this call."""
-    if "Array" in name:
+    if re.search("Array|Stream", name):
         return "full-card"
-    if re.search("Managed|Reserve", name):
+    if re.search("Managed|Reserve|PoolCreate", name):
         return "no-mappings"
-    if re.search("Malloc|Alloc|MemCreate", name):
+    if re.search("Malloc|Alloc|MemCreate|Register", name):
         return "huge"
     return "no-heap"
 
@@ -66,12 +66,14 @@ def test_forced_status_reaches_the_runtime(cufault):
     assert "status 801" in cufault.replay(result).stdout
 
 
+@pytest.mark.whole_card
 def test_conformance(cufault):
     result = cufault.bare(cufault.program("conformance"))
     assert (result.returncode, result.stderr) == (0, "")
     assert result.stdout == (ROOT / "tests/programs/conformance.txt").read_text()
 
 
+@pytest.mark.whole_card
 def test_injector_changes_no_answer(cufault):
     plan = "expect: {max_peak: 1GiB}"
     result = cufault.run(plan, cufault.program("conformance"), options=["--no-baseline"])

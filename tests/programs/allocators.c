@@ -7,6 +7,7 @@
  *   tidy   makes two objects, and releases them
  *   leak   the same, but forgets the first if the second fails
  */
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 #include "include/cufault.h"
@@ -28,7 +29,13 @@ static void fill_card(void)
     cudaGetLastError();
 }
 
-static _Thread_local bool heap_is_full;
+/* If not 0, the heap refuses this thread's request with that number, counted from now. */
+static _Thread_local int refused_request;
+
+static bool heap_refuses(void)
+{
+    return refused_request && --refused_request == 0;
+}
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the driver's own allocations go through these
 void *__libc_malloc(size_t size);
@@ -36,12 +43,12 @@ void *__libc_calloc(size_t count, size_t size);
 
 void *malloc(size_t size)
 {
-    return heap_is_full ? NULL : __libc_malloc(size);
+    return heap_refuses() ? NULL : __libc_malloc(size);
 }
 
 void *calloc(size_t count, size_t size)
 {
-    return heap_is_full ? NULL : __libc_calloc(count, size);
+    return heap_refuses() ? NULL : __libc_calloc(count, size);
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
@@ -55,23 +62,29 @@ static void forbid_mappings(void)
     MUST(setrlimit(RLIMIT_AS, &(struct rlimit){0, RLIM_INFINITY}));
 }
 
-/* False if `mode` is no way to run out of memory. */
-static bool provoke(const struct maker *maker, const char *mode, struct request *request)
+static void make_huge(const struct maker *maker, struct request *request)
+{
+    request->size = (size_t)1 << (strstr(maker->name, "Host") ? 50 : 40);
+    if (strstr(maker->name, "Register")) {
+        request->size = (size_t)1 << 44;
+        request->host = mmap(NULL, request->size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        MUST(request->host == MAP_FAILED);
+    }
+}
+
+static void provoke(const struct maker *maker, const char *mode, struct request *request)
 {
     /* Managed memory beyond what is free is granted, and then takes the machine down. */
     bool managed = strstr(maker->name, "Managed");
 
     if (strcmp(mode, "huge") == 0 && !managed)
-        request->size = (size_t)1 << (strstr(maker->name, "Host") ? 50 : 40);
+        make_huge(maker, request);
     else if (strcmp(mode, "full-card") == 0 && !managed)
         fill_card();
     else if (strcmp(mode, "no-mappings") == 0)
         forbid_mappings();
-    else if (strcmp(mode, "no-heap") == 0)
-        heap_is_full = true;
     else
-        return false;
-    return true;
+        MUST(strcmp(mode, "no-heap") != 0 && strcmp(mode, "show") != 0);
 }
 
 static const char *describe(uint64_t output)
@@ -90,15 +103,19 @@ static int show(const struct maker *maker, const char *mode)
 
     cufault_mark("armed");
 
-    bool provoked = provoke(maker, mode, &request);
-    MUST(!provoked && strcmp(mode, "show") != 0);
+    provoke(maker, mode, &request);
 
-    /* The driver may have a few handles in store. */
-    for (int tries = provoked ? MOST_TRIES : 1; tries && !status; tries--) {
+    /* The driver may have a few handles in store, and can do without some of its own requests. */
+    for (int try = 1; try <= (strcmp(mode, "show") == 0 ? 1 : MOST_TRIES) && !status; try++) {
         request.out.bits = request.pitch = UNTOUCHED;
+        refused_request = strcmp(mode, "no-heap") == 0 ?
+        try:
+            0;
         status = maker->make(&request);
+        refused_request = 0;
+        if (!status && strcmp(maker->name, "cuMemMap") == 0)
+            MUST(maker->release(&request));
     }
-    heap_is_full = false;
     printf("status %d\noutput %s\n", status, describe(request.out.bits));
     printf("pitch %zu\n", request.pitch == UNTOUCHED ? SIZE_MAX : request.pitch);
     printf("last error %d\n", cudaGetLastError());

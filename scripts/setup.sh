@@ -1,0 +1,57 @@
+# Functions that install or fetch what is missing. The other scripts source this from the project's
+# root. Only Debian packages go outside build/.
+# shellcheck shell=sh
+
+venv=$PWD/build/venv
+fetched_toolkit=$PWD/build/toolkit/nvidia/cu13
+
+# need_packages PACKAGE...
+need_packages() {
+    if ! command -v apt-get >/dev/null; then
+        echo "note: this is not Debian or Ubuntu; install your system's equivalents of: $*" >&2
+        return
+    fi
+    missing=
+    for package; do
+        dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' ||
+            missing="$missing $package"
+    done
+    [ -n "$missing" ] || return 0
+
+    as_root=
+    if [ "$(id -u)" != 0 ]; then
+        command -v sudo >/dev/null || {
+            echo "error: ask an administrator to run: apt-get install$missing" >&2
+            exit 1
+        }
+        as_root=sudo
+    fi
+    echo "Installing$missing"
+    $as_root apt-get update -qq
+    # shellcheck disable=SC2086
+    $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends \
+        $missing >/dev/null
+}
+
+# pip_install ARGUMENT...: with the pip of the project's own virtual environment.
+pip_install() {
+    if ! "$venv/bin/python" -m pip --version >/dev/null 2>&1; then
+        python3 -c 'import ensurepip' 2>/dev/null || need_packages python3 python3-venv
+        python3 -m venv --clear "$venv"
+    fi
+    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check "$@"
+}
+
+is_toolkit() {
+    [ -x "$1/bin/nvcc" ] && grep -qs '^#define CUDA_VERSION 13[0-9][0-9][0-9]$' "$1/include/cuda.h"
+}
+
+# Sets $toolkit to a CUDA 13 toolkit: the machine's, or else one made of NVIDIA's wheels.
+need_toolkit() {
+    nvcc=$(command -v nvcc || true)
+    for toolkit in "${CUDA_HOME:-}" "${nvcc%/bin/nvcc}" /usr/local/cuda "$fetched_toolkit"; do
+        is_toolkit "$toolkit" && return
+    done
+    echo "Fetching CUDA 13 from NVIDIA's PyPI wheels into build/toolkit"
+    pip_install --upgrade --target build/toolkit -r scripts/toolkit-requirements.txt
+}
