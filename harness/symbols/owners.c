@@ -2,20 +2,23 @@
 
 #include <fnmatch.h>
 
-/* Globs. A library linked statically is only known by its functions. */
+/*
+ * Globs. A library that is linked statically is only known by its functions. They are spelled out,
+ * because programs name their own helpers after the libraries too.
+ */
 struct library {
     const char *name, *module, *function;
 };
 
 static const struct library libraries[] = {
-    {"cuBLAS", "*/libcublas*.so*", "cublas[A-Z]*"},
-    {"cuFFT", "*/libcufft*.so*", "cufft[A-Z]*"},
-    {"cuDNN", "*/libcudnn*.so*", "cudnn[A-Z]*"},
-    {"cuSOLVER", "*/libcusolver*.so*", "cusolver[A-Z]*"},
-    {"cuSPARSE", "*/libcusparse*.so*", "cusparse[A-Z]*"},
-    {"cuRAND", "*/libcurand*.so*", "curand[A-Z]*"},
-    {"cuTENSOR", "*/libcutensor*.so*", "cutensor[A-Z]*"},
-    {"NCCL", "*/libnccl*.so*", "nccl[A-Z]*"},
+    {"cuBLAS", "*/libcublas*.so*", "cublas@(Create_v2|LtCreate|XtCreate)"},
+    {"cuFFT", "*/libcufft*.so*", "cufft?(Xt)?(Make)Plan@([123]d|Many|Many64)"},
+    {"cuDNN", "*/libcudnn*.so*", "cudnnCreate"},
+    {"cuSOLVER", "*/libcusolver*.so*", "cusolver@(Dn|Sp|Rf)Create"},
+    {"cuSPARSE", "*/libcusparse*.so*", "cusparseCreate"},
+    {"cuRAND", "*/libcurand*.so*", "curandGenerate?(Seeds|Uniform|Normal)?(Double)"},
+    {"cuTENSOR", "*/libcutensor*.so*", "cutensorCreate"},
+    {"NCCL", "*/libnccl*.so*", "ncclCommInit@(All|Rank|RankConfig)"},
     {"NPP", "*/libnpp*.so*", NULL},
     {"nvJPEG", "*/libnvjpeg*.so*", NULL},
     {"cuFile", "*/libcufile*.so*", NULL},
@@ -57,13 +60,10 @@ static const struct {
 
 static bool matches(const char *glob, const char *text)
 {
-    return glob && text && fnmatch(glob, text, 0) == 0;
+    return glob && text && fnmatch(glob, text, FNM_EXTMATCH) == 0;
 }
 
-/*
- * NVIDIA ships no line information, so a frame that has some is the program's: its own
- * cublasHelper(), or a callback that a library called.
- */
+/* NVIDIA ships no line information, so a frame that has some is the program's, as in a callback. */
 const char *find_library(const frame_list *frames)
 {
     FOR_EACH (frame, *frames) {

@@ -16,6 +16,9 @@ void check_rules_fired(const struct evidence *evidence, struct verdict *verdict)
 /* Adds the reasons, if any, why the run was not really observed. False if there is one. */
 bool check_observed(const struct run *run, text_list *doubts);
 
+/* The gaps in the records of the baseline and of the run. */
+unsigned evidence_gaps(const struct evidence *evidence);
+
 /* Why the baseline is no standard to compare with, or NULL. */
 const char *baseline_failure(const struct plan *plan, const struct run *baseline);
 

@@ -27,6 +27,12 @@ bool check_observed(const struct run *run, text_list *doubts)
     return doubts->count == before;
 }
 
+unsigned evidence_gaps(const struct evidence *evidence)
+{
+    return (evidence->baseline ? evidence->baseline->gaps : 0) |
+           (evidence->run ? evidence->run->gaps : 0);
+}
+
 static uint64_t calls_selected(const struct rule *rule, const struct run *run)
 {
     uint64_t count = 0;

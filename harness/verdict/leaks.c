@@ -29,7 +29,7 @@ static const char *excuse_of(const struct evidence *evidence, const struct proce
 {
     enum leak_mode mode = evidence->plan->expect.leaks;
 
-    if (evidence->run->gaps & GAP_RECORDS)
+    if (evidence_gaps(evidence) & GAP_RECORDS)
         return "the records are incomplete";
     if (outcome > OUTCOME_CLEAN_ERROR || process->ending.type != ENDED_BY_EXIT)
         return "the program did not reach its end";

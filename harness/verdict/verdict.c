@@ -53,10 +53,9 @@ static void advise_on_missing_gpu(const struct evidence *evidence, const struct 
         PUSH(verdict->doubts, "no GPU was used; on a machine without one, try --backend sim");
 }
 
-static void check_gaps(const struct evidence *evidence, const struct run *run,
-                       struct verdict *verdict)
+static void check_gaps(const struct evidence *evidence, struct verdict *verdict)
 {
-    unsigned gaps = run->gaps | (evidence->baseline ? evidence->baseline->gaps : 0);
+    unsigned gaps = evidence_gaps(evidence);
 
     if (gaps & (GAP_RECORDS | GAP_UNANSWERED))
         PUSH(verdict->doubts, "the records are incomplete: the program overwrote them, or "
@@ -115,7 +114,7 @@ struct verdict verdict_judge(const struct evidence *evidence)
         check_baseline(evidence->plan, last, &verdict.doubts);
     if (verdict.doubts.count)
         advise_on_missing_gpu(evidence, last, &verdict);
-    check_gaps(evidence, last, &verdict);
+    check_gaps(evidence, &verdict);
     FOR_EACH (warning, evidence->plan->warnings)
         PUSH(verdict.notes, (struct remark){.kind = "plan", .message = *warning});
 

@@ -1,0 +1,21 @@
+find_package(PkgConfig QUIET)
+if(PKG_CONFIG_FOUND)
+    pkg_check_modules(CHECK QUIET IMPORTED_TARGET check)
+endif()
+
+# The product builds without Check, but the tests do not pass without it.
+if(NOT CHECK_FOUND)
+    add_test(NAME unit COMMAND sh -c "echo 'install Check and pkg-config, or run scripts/test'; exit 1")
+    return()
+endif()
+
+# The injector's model is compiled again here, so that it can be sanitized.
+file(GLOB model ${PROJECT_SOURCE_DIR}/inject/model/*.c)
+add_library(unit_support STATIC main.c ${model})
+target_link_libraries(unit_support PUBLIC harness PkgConfig::CHECK)
+
+foreach(name ledger plans symbols triggers verdicts)
+    add_executable(unit-${name} ${name}.c)
+    target_link_libraries(unit-${name} PRIVATE unit_support)
+    add_test(NAME unit-${name} COMMAND unit-${name})
+endforeach()

@@ -1,0 +1,189 @@
+/* Reading plans: what is accepted, and the exact message for what is not. */
+#include <string.h>
+
+#include "harness/plan/plan.h"
+#include "tests/unit/unit.h"
+
+#define RULE(keys) "faults:\n- call: alloc\n  " keys
+
+static struct plan parse(const char *text)
+{
+    struct plan plan;
+    struct error error;
+
+    ck_assert_msg(plan_parse("p", text, strlen(text), &plan, &error), "%s", error.message);
+    return plan;
+}
+
+// clang-format off
+static const struct {
+    const char *text, *message;
+} bad_plans[] = {
+    {"", "p:1:1: the plan is empty; the smallest is 'faults: [{call: alloc}]'"},
+    {"- call: alloc", "p:1:1: 'plan' must be a mapping with keys such as 'faults', not a list"},
+    {"fault: []", "p:1:1: unknown key 'fault' in 'plan'; did you mean 'faults'?"},
+    {"seed: 1\nseed: 2", "p:2:1: duplicate key 'seed'; it is also at p:1:1"},
+    {"seed: 1\n---\nseed: 2", "p:2:1: a second YAML document starts here; a plan is one document"},
+    {"seed: [1]", "p:1:7: 'seed' must be a whole number, 0 or more, not a list"},
+    {"seed: 18446744073709551616", "p:1:7: 'seed' must be a whole number from 0 to 18446744073709551615, not '18446744073709551616'"},
+    {"version: 2\nnovelty: 1", "p:1:10: this plan has version 2, and this cufault reads version 1"},
+    {"memory: {cap: 1G}", "p:1:1: 'memory' is not supported by this version of cufault"},
+    {"timeout: 0s", "p:1:10: 'timeout' must be longer than zero, not '0s'"},
+    {"timeout: 3 secs", "p:1:10: unknown unit 'secs' in 'timeout'; use one of us, ms, s, m, h"},
+    {"env: [A=1]", "p:1:6: 'env' must be a mapping such as {NAME: value}, not a list"},
+    {"env: {A: }", "p:1:10: 'A' must be text (write \"\" for none), not empty"},
+    {"env: {A: \"a\\0b\"}", "p:1:10: a value cannot hold a null character"},
+    {"seed: 1\n# caf\xe9\n", "p:2:6: not valid YAML: incomplete UTF-8 octet sequence"},
+    {"seed: &a [*a]", "p:1:11: unknown alias '*a'; quote a value that starts with *"},
+    {"seed: [[[[[[[[[[[[[[[[[[[[", "p:1:22: nested too deeply"},
+    {"faults: {call: alloc}", "p:1:9: 'faults' must be a list of rules, each starting with '- ', not a mapping"},
+    {"faults: [{nth: 1}]", "p:1:10: this rule has no 'call'; to fail device allocations, add 'call: alloc'"},
+    {"faults: [{call: cudaMaloc}]", "p:1:17: unknown call 'cudaMaloc'; did you mean 'cudaMalloc'?"},
+    {"faults: [{call: [alloc, Pinned]}]", "p:1:25: unknown call 'Pinned'; did you mean 'pinned'?"},
+    {"faults: [{call: []}]", "p:1:17: 'call' is an empty list"},
+    {"faults: [{call: 'cuFoo*'}]", "p:1:17: 'cuFoo*' matches no call; 'cufault calls' lists the calls and classes"},
+    {"faults: [{call: cudaFree}]", "p:1:17: this version of cufault cannot fail 'cudaFree'; 'cufault calls' lists the calls and classes"},
+    {"faults: [{call: 'cufft*Plan*'}]", "p:1:17: this version of cufault cannot fail 'cufft*Plan*'; 'cufault calls' lists the calls and classes"},
+    {"faults: [{call: alloc, id: a}, {call: alloc, id: a}]", "p:1:50: duplicate id 'a'; it is also at p:1:10"},
+    {RULE("nth: 0"), "p:3:8: 'nth' must be a whole number, 1 or more, not '0'"},
+    {RULE("nth: 1.5"), "p:3:8: 'nth' must be a whole number, 1 or more, not '1.5'"},
+    {RULE("times: always"), "p:3:10: 'times' must be a whole number or 'forever', not 'always'"},
+    {RULE("probability: 10%"), "p:3:16: 'probability' must be a number above 0 and at most 1, not '10%'"},
+    {RULE("probability: nan"), "p:3:16: 'probability' must be a number above 0 and at most 1, not 'nan'"},
+    {RULE("probability: 0.5\n  nth: 2"), "p:4:8: 'nth' cannot be combined with 'probability'"},
+    {RULE("occurrences: [3, 2]"), "p:3:20: 'occurrences' must be in rising order, not '2'"},
+    {RULE("occurrences: 5-2"), "p:3:16: 'occurrences' must be a count from 1, or a range such as 3-5 or 3-forever, not '5-2'"},
+    {RULE("min_size: -1G"), "p:3:13: 'min_size' must be a size such as 512MiB, not '-1G'"},
+    {RULE("min_size: 1.5"), "p:3:13: 'min_size' must be a whole number of bytes, not '1.5'"},
+    {RULE("min_size: 8GiBs"), "p:3:13: unknown unit 'GiBs' in 'min_size'; did you mean 'GiB'?"},
+    {RULE("min_size: 9000PiB"), "p:3:13: '9000PiB' is too large for 'min_size'"},
+    {RULE("min_size: 2G\n  max_size: 1G"), "p:4:13: 'max_size' (1 GiB) is below 'min_size' (2 GiB), so no call can match"},
+    {RULE("error: CUDA_ERROR_OUT_OF_MEM"), "p:3:10: unknown status 'CUDA_ERROR_OUT_OF_MEM'; did you mean 'CUDA_ERROR_OUT_OF_MEMORY'?"},
+    {RULE("error: 0"), "p:3:10: 'error' must be a failure, not '0'"},
+    {RULE("error: 700"), "p:3:10: CUDA_ERROR_ILLEGAL_ADDRESS poisons a real context, which this version of cufault cannot imitate"},
+    {RULE("origin: lib"), "p:3:11: unknown value 'lib' for 'origin'; use one of app, library, any"},
+    {RULE("after: 5"), "p:3:10: 'after' must be mark:NAME, call:NAME, fault:ID or a duration such as 2s, not '5'"},
+    {RULE("after: fault:b"), "p:3:10: no rule has the id 'b'"},
+    {RULE("after: 2s\n  until: 1s"), "p:4:10: 'until' must be later than 'after', not '1s'"},
+    {RULE("capturing: true"), "p:3:3: 'capturing' is not supported by this version of cufault"},
+    {"expect: {outcome: clean_error}", "p:1:19: unknown value 'clean_error' for 'outcome'; did you mean 'clean-error'?"},
+    {"expect: {exit_code: 256}", "p:1:21: 'exit_code' must be a whole number from 0 to 255, not '256'"},
+    {"expect: {same_output: maybe}", "p:1:23: 'same_output' must be true or false, not 'maybe'"},
+    {"expect: {stdout: 'a(b'}", "p:1:18: 'a(b' is not a regular expression: Unmatched ( or \\("},
+};
+// clang-format on
+
+START_TEST(refuses_a_bad_plan)
+{
+    const char *text = bad_plans[_i].text;
+    struct plan plan;
+    struct error error;
+
+    ck_assert(!plan_parse("p", text, strlen(text), &plan, &error));
+    ck_assert_int_eq(error.status, EXIT_USAGE);
+    ck_assert_str_eq(format("%s: %s", error.place, error.message), bad_plans[_i].message);
+}
+END_TEST
+
+static const struct {
+    const char *text;
+    uint64_t bytes;
+} sizes[] = {
+    {"8GiB", 8589934592},
+    {"8 GiB", 8589934592},
+    {"8G", 8589934592},
+    {"1.5gb", 1610612736},
+    {"'4096'", 4096},
+    {".5k", 512},
+    {"12 bytes", 12},
+    {"0", 0},
+    {"9007199254740993", 9007199254740993},
+};
+
+START_TEST(reads_sizes)
+{
+    struct plan plan = parse(format(RULE("min_size: %s"), sizes[_i].text));
+
+    ck_assert_uint_eq(plan.rules.items[0].per_call.min_size, sizes[_i].bytes);
+}
+END_TEST
+
+START_TEST(reads_files_from_other_editors)
+{
+    struct plan plan =
+        parse("\xef\xbb\xbf---\r\nseed: \"7\"\r\ntimeout: '1.5m'\r\nfaults:\r\n"
+              "  - &first {call: cuMemAlloc_v2, nth: \"3\"}\r\n  - *first\r\n...\r\n");
+
+    ck_assert_uint_eq(plan.seed, 7);
+    ck_assert_uint_eq(plan.timeout, 90000000000);
+    ck_assert_uint_eq(plan.rules.count, 2);
+    ck_assert_uint_eq(plan.rules.items[1].spans.items[0].first, 3);
+}
+END_TEST
+
+START_TEST(a_name_selects_every_variant)
+{
+    struct plan plan = parse("faults: [{call: [cuMemAllocAsync, 'cudaMalloc?ost']}]");
+    const struct selector *selector = &plan.rules.items[0].selector;
+
+    ck_assert(call_set_has(&selector->by_driver_name, CALL_cuMemAllocAsync));
+    ck_assert(call_set_has(&selector->by_driver_name, CALL_cuMemAllocAsync_ptsz));
+    ck_assert(call_set_has(&selector->by_runtime_name, CALL_cuMemHostAlloc));
+    ck_assert(!selector_has_directly(selector, CALL_cuMemAlloc_v2, CLASS_ALLOC));
+}
+END_TEST
+
+static const struct {
+    const char *pattern, *text;
+    bool matches;
+} patterns[] = {
+    {"^step \\d+$", "first\nstep 12\n", true},
+    {"^step \\d+$", "step dd", false},
+    {"^[\\d.]+ ms", "0.25 ms", true},
+    {"^[[:alpha:]\\d]+$", "a1", true},
+    {"^[]\\d]+$", "]1", true},
+    {"\\[\\d\\]", "[3]", true},
+    {"a\\\\d", "a\\d", true},
+    {"(?i)out of memory", "Out Of Memory", true},
+    {"out of memory", "Out Of Memory", false},
+};
+
+START_TEST(matches_patterns)
+{
+    struct plan plan = parse(format("expect: {stdout: '%s'}", patterns[_i].pattern));
+
+    ck_assert(pattern_matches(plan.expect.stdout_patterns.items, patterns[_i].text) ==
+              patterns[_i].matches);
+}
+END_TEST
+
+START_TEST(written_yaml_reads_back)
+{
+    struct plan plan =
+        parse("env: {A: '', B: 'null', C: \"x: #\\n'\\ty\", D: '*', E: caf\xc3\xa9}");
+    struct plan again = parse(node_to_yaml(plan.node));
+
+    ck_assert_str_eq(join(&again.env, "|"), "A=|B=null|C=x: #\n'\ty|D=*|E=caf\xc3\xa9");
+}
+END_TEST
+
+START_TEST(a_described_error_is_an_expected_one)
+{
+    struct plan error = parse("expect: {exit_code: 3}");
+    struct plan normal = parse("expect: {exit_code: 3}\nbaseline: {exit_code: 3}");
+
+    ck_assert_str_eq(expected_outcomes(&error.expect), "recovered or clean-error");
+    ck_assert_str_eq(expected_outcomes(&normal.expect), "recovered");
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    ADD_TABLE_TEST(tests, refuses_a_bad_plan, bad_plans);
+    ADD_TABLE_TEST(tests, reads_sizes, sizes);
+    tcase_add_test(tests, reads_files_from_other_editors);
+    tcase_add_test(tests, a_name_selects_every_variant);
+    ADD_TABLE_TEST(tests, matches_patterns, patterns);
+    tcase_add_test(tests, written_yaml_reads_back);
+    tcase_add_test(tests, a_described_error_is_an_expected_one);
+}

@@ -1,0 +1,114 @@
+/* Function names, the trimming of stacks, their owners, and the names of sites. */
+#include "harness/symbols/demangle.h"
+#include "harness/symbols/site_name.h"
+#include "tests/unit/stacks.h"
+#include "tests/unit/unit.h"
+
+static const struct {
+    const char *symbol, *name;
+} names[] = {
+    {"solver_init", "solver_init"},
+    {"solver_init.isra.0.cold", "solver_init"},
+    {"cudaMalloc@@libcudart.so.13", "cudaMalloc"},
+    {"resize<std::pair<int, int> >", "resize"},
+    {"_ZN3gpu6BufferIfE6resizeEm", "gpu::Buffer::resize"},
+    {"_ZL10cudaMallocIfE9cudaErrorPPT_m.constprop.0", "cudaMalloc"},
+    {"_ZN12_GLOBAL__N_14PoolD2Ev", "Pool::~Pool"},
+    {"_ZNK3Foo4nameB5cxx11Ev", "Foo::name"},
+    {"_ZZ4mainENKUliE_clEi", "main::{lambda#1}::operator()"},
+    {"_ZZNK3Foo3barEvENKUlvE_clEv", "Foo::bar::{lambda#1}::operator()"},
+    {"_ZN3FoolsIiEERS_T_", "Foo::operator<<"},
+    {"_ZN3FoonwEm", "Foo::operator new"},
+    {"_Z4makeIiEPKT_v", "make"},
+    {"_Znot_mangled", "_Znot_mangled"},
+};
+
+START_TEST(names_functions)
+{
+    ck_assert_str_eq(function_name(names[_i].symbol), names[_i].name);
+}
+END_TEST
+
+// clang-format off
+static const struct {
+    const char *frames, *entry, *site, *owner;
+} stacks[] = {
+    {"@libcudart.so.13 cudaMalloc@libcudart.so.13 cudaMalloc@cuda_runtime.h#9 f@a.cu#3 main@a.cu#8 @libc.so.6", "cudaMalloc", "f main", NULL},
+    {"libcudart_static_1f@app cudaMalloc@app cudaMalloc@app cudaCheck@app main@app", "cudaMalloc", "cudaCheck main", NULL},
+    {"libcudart_static_1f@app @libc.so.6 libcudart_static_2e@app cudaFree@app main@app", "cudaFree", "main", NULL},
+    {"cudaMalloc@libcudart.so.13 cudaMallocOrDie@app main@app", "cudaMalloc", "cudaMallocOrDie main", NULL},
+    {"cudaOfMine@a.c#1 walk@a.c#2 walk@a.c#3 start_thread@libc.so.6 clone@libc.so.6", NULL, "cudaOfMine walk libc.so.6 $", NULL},
+    {"@libcublas.so.13 @libcublas.so.13 cublasCreate_v2@libcublas.so.13 get@libtorch_cuda.so", NULL, "libcublas.so.13 cublasCreate_v2 get $", "cuBLAS"},
+    {"inner@app cufftPlan1d@app main@a.c#1", NULL, "inner cufftPlan1d main", "cuFFT"},
+    {"grab@a.c#1 cublasHelper@a.c#5 main@a.c#9", NULL, "grab cublasHelper main", NULL},
+    {"cudaMalloc@libcudart.so.13 grab@app cublasHelper@app main@app", "cudaMalloc", "grab cublasHelper main", NULL},
+    {"cudaMalloc@libcudart.so.13 c10::alloc_block@libc10_cuda.so", "cudaMalloc", "alloc_block $", "PyTorch"},
+    {"cudaMalloc@libcudart.so.13 my_op@ext.so call@libtorch_cpu.so", "cudaMalloc", "my_op call $", NULL},
+    {"rmm::mr::cuda_memory_resource::do_allocate@a.h#1 rmm::mr::pool_memory_resource::expand@b.h#1", NULL, "do_allocate expand $", "RMM"},
+    {"rmm::mr::cuda_memory_resource::do_allocate@a.h#1 main@a.c#1", NULL, "do_allocate main", NULL},
+};
+// clang-format on
+
+START_TEST(reads_a_stack)
+{
+    struct stack stack = stack_of(stacks[_i].frames);
+    text_list site = site_name(&stack, BY_FUNCTION);
+    text_list lines = site_name(&stack, BY_LINE);
+
+    ck_assert_pstr_eq(stack.entry, stacks[_i].entry);
+    ck_assert_str_eq(join(&site, " "), stacks[_i].site);
+    ck_assert_pstr_eq(stack.cache ? stack.cache->name : stack.library, stacks[_i].owner);
+    ck_assert(site_matches(&site, &stack) && site_matches(&lines, &stack));
+}
+END_TEST
+
+static const struct {
+    const char *site;
+    bool matches;
+} sites[] = {
+    {"grow", true},    {"Pool::grow,run", true}, {"a.c:3,run a.c:9,$", true},
+    {"grow,$", false}, {"run", false},           {"grow,run,main", false},
+    {"a.c:4", false},  {"Heap::grow", false},
+};
+
+START_TEST(matches_a_site)
+{
+    struct stack stack = stack_of("Pool::grow@src/a.c#3 run@src/a.c#9");
+    text_list site = split(sites[_i].site, ',');
+
+    ck_assert(site_matches(&site, &stack) == sites[_i].matches);
+}
+END_TEST
+
+START_TEST(inside_matches_whole_names)
+{
+    struct stack stack = stack_of("cudaMalloc@libcudart.so.13 gpu::Pool::grow@a.c#3");
+
+    ck_assert(stack_is_inside(&stack, "cudaMalloc") && stack_is_inside(&stack, "Pool::*"));
+    ck_assert(!stack_is_inside(&stack, "row") && !stack_is_inside(&stack, "Pool"));
+}
+END_TEST
+
+START_TEST(kernels_that_the_runtime_loads_are_its_own)
+{
+    struct stack lazy = stack_of("@libcudart.so.13 cudaLaunchKernel@libcudart.so.13 main@a.c#1");
+    struct stack stripped = stack_of("@app @app @libc.so.6");
+    struct stack asked = stack_of("cudaLibraryLoadData@libcudart.so.13 main@a.c#1");
+    struct stack direct = stack_of("main@a.c#1");
+
+    ck_assert(stack_is_runtimes_own(&lazy, CALL_cuLibraryLoadData));
+    ck_assert(stack_is_runtimes_own(&stripped, CALL_cuLibraryLoadData));
+    ck_assert(!stack_is_runtimes_own(&asked, CALL_cuLibraryLoadData));
+    ck_assert(!stack_is_runtimes_own(&direct, CALL_cuLibraryLoadData));
+    ck_assert(!stack_is_runtimes_own(&lazy, CALL_cuMemAlloc_v2));
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    ADD_TABLE_TEST(tests, names_functions, names);
+    ADD_TABLE_TEST(tests, reads_a_stack, stacks);
+    ADD_TABLE_TEST(tests, matches_a_site, sites);
+    tcase_add_test(tests, inside_matches_whole_names);
+    tcase_add_test(tests, kernels_that_the_runtime_loads_are_its_own);
+}

@@ -1,0 +1,185 @@
+/* Verdicts on made-up evidence, for the cases that the simulated device cannot produce. */
+#include <signal.h>
+
+#include "harness/verdict/verdict.h"
+#include "tests/unit/stacks.h"
+#include "tests/unit/unit.h"
+
+#define TORCH "c10::alloc_block@libc10_cuda.so _PyEval_EvalFrameDefault@python3"
+
+static struct run baseline, again, run;
+static const char *expect = "{}";
+
+static struct process *add_process(struct run *to, const char *name, struct ending ending)
+{
+    PUSH(to->processes, (struct process){.name = name,
+                                         .rank = NO_RANK,
+                                         .used_cuda = true,
+                                         .main_returned = true,
+                                         .ending = ending});
+    return &to->processes.items[to->processes.count - 1];
+}
+
+/* In the run's newest process. */
+static struct site *leave(struct run *in, const char *frames, uint64_t count, uint64_t bytes)
+{
+    struct site *site = NEW(struct site);
+
+    *site = (struct site){.call = CALL_cuMemAlloc_v2, .stack = stack_of(frames), .calls = 1};
+    site->account.left = (struct amount){count, bytes};
+    PUSH(in->processes.items[in->processes.count - 1].sites, site);
+    return site;
+}
+
+static void start(void)
+{
+    add_process(&baseline, "app", (struct ending){0});
+    add_process(&again, "app", (struct ending){0});
+    add_process(&run, "app", (struct ending){0});
+    PUSH(run.rules, (struct rule_counts){.matched = 1, .fired = 1});
+}
+
+static struct verdict judge(void)
+{
+    const char *text = format("faults: [{call: alloc}]\nexpect: %s", expect);
+    struct plan *plan = NEW(struct plan);
+    struct error error;
+
+    ck_assert(plan_parse("p", text, strlen(text), plan, &error));
+    return verdict_judge(&(struct evidence){plan, &baseline, again.out.text ? &again : NULL, &run});
+}
+
+START_TEST(a_larger_cache_is_a_note)
+{
+    leave(&baseline, TORCH, 1, 100);
+    leave(&run, TORCH, 9, 900);
+    expect = "{leaks: strict}";
+
+    struct verdict verdict = judge();
+    ck_assert(verdict.result == RESULT_PASS && verdict.notes.count == 1);
+    ck_assert_str_eq(verdict.notes.items[0].kind, "cache");
+    ck_assert_uint_eq(verdict.notes.items[0].bytes, 900);
+}
+END_TEST
+
+START_TEST(what_a_library_keeps_is_named_as_its_own)
+{
+    leave(&run, "@libcufft.so.12 main@a.c#1", 1, 2048);
+
+    struct verdict verdict = judge();
+    ck_assert_int_eq(verdict.result, RESULT_PASS);
+    ck_assert_str_eq(verdict.notes.items[0].message,
+                     "cuFFT holds 2 KiB in 1 block (baseline: 0 bytes)");
+}
+END_TEST
+
+START_TEST(python_is_only_judged_when_it_recovers)
+{
+    leave(&run, "my_op@ext.so _PyEval_EvalFrameDefault@python3", 1, 100);
+    ck_assert_int_eq(judge().result, RESULT_FAIL);
+
+    expect = "{outcome: clean-error}";
+    run.ending.code = run.processes.items[0].ending.code = 1;
+    ck_assert_int_eq(judge().result, RESULT_PASS);
+}
+END_TEST
+
+START_TEST(a_moved_block_offsets_only_its_own_size)
+{
+    leave(&baseline, "f@a.c#1", 1, 100);
+    leave(&run, "f@a.c#1", 0, 0)->faults.count = 1;
+    leave(&run, "f@a.c#2", 3, 300)->account.late = (struct amount){3, 300};
+
+    struct verdict verdict = judge();
+    ck_assert_uint_eq(verdict.findings.count, 1);
+    ck_assert(verdict.findings.items[0].bytes == 200 && verdict.findings.items[0].count == 2);
+}
+END_TEST
+
+START_TEST(a_site_that_was_merely_skipped_offsets_nothing)
+{
+    leave(&baseline, "f@a.c#1", 1, 100);
+    leave(&run, "f@a.c#2", 1, 100)->account.late = (struct amount){1, 100};
+    ck_assert_int_eq(judge().result, RESULT_FAIL);
+}
+END_TEST
+
+START_TEST(a_restarted_worker_keeps_what_workers_keep)
+{
+    leave(&baseline, "f@a.c#1", 1, 100);
+    leave(&run, "f@a.c#1", 1, 100);
+    add_process(&run, "app", (struct ending){0});
+    struct site *site = leave(&run, "f@a.c#1", 1, 100);
+    ck_assert_int_eq(judge().result, RESULT_PASS);
+
+    site->account.left = (struct amount){2, 200};
+    ck_assert_int_eq(judge().result, RESULT_FAIL);
+}
+END_TEST
+
+static const struct {
+    struct ending ending;
+    bool used_cuda, in_baseline_too;
+    enum outcome outcome;
+} children[] = {
+    {{ENDED_UNSEEN, 0}, true, false, OUTCOME_CRASH},
+    {{ENDED_UNSEEN, 0}, false, false, OUTCOME_RECOVERED},
+    {{ENDED_BY_SIGNAL, SIGTERM}, true, false, OUTCOME_RECOVERED},
+    {{ENDED_BY_SIGNAL, SIGSEGV}, false, false, OUTCOME_CRASH},
+    {{ENDED_BY_SIGNAL, SIGSEGV}, false, true, OUTCOME_RECOVERED},
+    {{ENDED_BY_EXIT, 1}, true, false, OUTCOME_CLEAN_ERROR},
+    {{ENDED_BY_EXIT, 1}, true, true, OUTCOME_RECOVERED},
+    {{ENDED_BY_EXIT, 1}, false, false, OUTCOME_RECOVERED},
+};
+
+START_TEST(weighs_the_end_of_a_child)
+{
+    add_process(&run, "child", children[_i].ending)->used_cuda = children[_i].used_cuda;
+    if (children[_i].in_baseline_too)
+        add_process(&baseline, "child", children[_i].ending);
+    ck_assert_int_eq(judge().outcome, children[_i].outcome);
+}
+END_TEST
+
+static const struct {
+    char *first, *second, *faulted;
+    uint64_t missing;
+} outputs[] = {
+    {"a\nb\n", "a\nb\n", "b\nextra\na", 0},  {"a\na\n", "a\na\n", "a\n", 1},
+    {"t1\nok\n", "t2\nok\n", "t3\nok\n", 0}, {"t1\nok\n", "t2\nok\n", "t3\nokay\n", 1},
+    {"a\n\nb\n", "a\n\nb\n", "", 3},
+};
+
+START_TEST(compares_output)
+{
+    baseline.out.text = outputs[_i].first;
+    again.out.text = outputs[_i].second;
+    run.out.text = outputs[_i].faulted;
+
+    struct verdict verdict = judge();
+    ck_assert_uint_eq(verdict.findings.count ? verdict.findings.items[0].count : 0,
+                      outputs[_i].missing);
+}
+END_TEST
+
+START_TEST(incomplete_records_give_neither_a_pass_nor_a_leak)
+{
+    leave(&run, "f@a.c#1", 1, 100);
+    (_i ? &baseline : &run)->gaps = GAP_RECORDS;
+    ck_assert_int_eq(judge().result, RESULT_INCONCLUSIVE);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_checked_fixture(tests, start, NULL);
+    tcase_add_test(tests, a_larger_cache_is_a_note);
+    tcase_add_test(tests, what_a_library_keeps_is_named_as_its_own);
+    tcase_add_test(tests, python_is_only_judged_when_it_recovers);
+    tcase_add_test(tests, a_moved_block_offsets_only_its_own_size);
+    tcase_add_test(tests, a_site_that_was_merely_skipped_offsets_nothing);
+    tcase_add_test(tests, a_restarted_worker_keeps_what_workers_keep);
+    ADD_TABLE_TEST(tests, weighs_the_end_of_a_child, children);
+    ADD_TABLE_TEST(tests, compares_output, outputs);
+    tcase_add_loop_test(tests, incomplete_records_give_neither_a_pass_nor_a_leak, 0, 2);
+}
