@@ -14,9 +14,10 @@ struct state_process *state_find_process(struct state_run *run, int pid)
 
 void state_charge(struct state_run *run, struct state_process *process, int64_t change)
 {
-    process->device_bytes += change;
-    int64_t total = run->device_bytes += change;
+    int64_t total = atomic_fetch_add(&run->device_bytes, change) + change;
     int64_t peak = run->peak_bytes;
+
+    process->device_bytes += change;
     while (total > peak && !atomic_compare_exchange_weak(&run->peak_bytes, &peak, total))
         continue;
 }

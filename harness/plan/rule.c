@@ -91,7 +91,7 @@ static void warn_if_undocumented(struct field field, const struct rule *rule,
 
 static bool read_status(struct field field, struct rule *rule, text_list *warnings)
 {
-    const struct status *status = NULL;
+    const struct status *status = statuses;
     const char *text = NULL;
 
     rule->per_call.status = STATUS_OUT_OF_MEMORY;

@@ -62,7 +62,7 @@ static void extend_spans(const struct site_record *site, enum grouping grouping,
 static int record_fault(struct site_record *site, uint32_t rule, uint64_t size)
 {
     int status = session.run->plan.rules[rule].status;
-    uint64_t time = ++session.run->fault_clock;
+    uint64_t time = atomic_fetch_add(&session.run->fault_clock, 1) + 1;
 
     if (!site->faults.count)
         site->faults = (struct site_faults){0, time, time, size, status, rule};

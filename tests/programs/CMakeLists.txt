@@ -20,7 +20,8 @@ add_test_program(lives-asan SOURCES lives.c LIBRARIES cudart_shared sim_driver
 add_test_program(names SOURCES names.cpp LIBRARIES cudart_shared)
 add_test_program(names-optimised SOURCES names.cpp LIBRARIES cudart_shared OPTIONS -O2)
 add_test_program(names-static SOURCES names.cpp LIBRARIES cudart_static OPTIONS -O2)
-add_test_program(names-stripped SOURCES names.cpp LIBRARIES cudart_shared OPTIONS -O2 -s)
+add_test_program(names-stripped SOURCES names.cpp LIBRARIES cudart_shared OPTIONS -O2)
+target_link_options(names-stripped PRIVATE -s)
 
 add_library(interposer MODULE interposer.c)
 target_link_libraries(interposer PRIVATE cuda_headers)
