@@ -117,7 +117,8 @@ struct state_process {
     int32_t exit_code, wait_status;
     _Atomic uint32_t question; /* journal offset of a site that awaits the harness, or 0 */
     _Atomic int64_t device_bytes;
-    char name[MAX_NAME];
+    char name[MAX_NAME];  /* of the program file */
+    char alias[MAX_NAME]; /* from argv[0], which may be that of a link */
 };
 
 struct state_run {

@@ -47,6 +47,17 @@ static bool read_outcomes(struct field field, int baseline_code, struct expect *
     return true;
 }
 
+static bool check_exit_codes(struct field field, int baseline_code, const struct expect *expect)
+{
+    if (!field.node || !same(expected_outcomes(expect), outcome_names[OUTCOME_RECOVERED]))
+        return true;
+    FOR_EACH (code, expect->exit_codes)
+        if (*code == baseline_code)
+            return true;
+    return FAIL_AT(field.error, field.node->place,
+                   "a recovered run exits with %d; add clean-error to 'outcome'", baseline_code);
+}
+
 bool read_expect(struct field field, int baseline_code, struct expect *expect)
 {
     int leaks = LEAKS_AUTO;
@@ -62,7 +73,8 @@ bool read_expect(struct field field, int baseline_code, struct expect *expect)
                 read_patterns(field_of(field, "ignore_output"), &expect->ignore_output) &&
                 read_texts(field_of(field, "same_files"), &expect->same_files) &&
                 read_size(field_of(field, "max_peak"), &expect->max_peak) &&
-                read_outcomes(field_of(field, "outcome"), baseline_code, expect);
+                read_outcomes(field_of(field, "outcome"), baseline_code, expect) &&
+                check_exit_codes(field_of(field, "exit_code"), baseline_code, expect);
     expect->leaks = (enum leak_mode)leaks;
     return read;
 }

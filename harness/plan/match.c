@@ -32,7 +32,8 @@ static bool process_matches(const struct rule *rule, const struct candidate *can
         return false;
     return !wanted || same(wanted, candidate->process) ||
            same(wanted, format("%s#%u", candidate->process, candidate->ordinal)) ||
-           fnmatch(wanted, candidate->process, 0) == 0;
+           fnmatch(wanted, candidate->process, 0) == 0 ||
+           fnmatch(wanted, candidate->called_as, 0) == 0;
 }
 
 static bool inside_matches(const struct rule *rule, const struct stack *stack)

@@ -9,7 +9,7 @@ struct candidate {
     enum call_id call;
     enum call_class class;
     const struct stack *stack;
-    const char *process;
+    const char *process, *called_as;
     unsigned ordinal;
     int rank;
 };

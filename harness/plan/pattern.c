@@ -35,6 +35,7 @@ static const char *meaning_of(char escape, bool in_brackets)
     }
 }
 
+/* NULL for a negated class inside brackets, which POSIX cannot express. */
 static const char *to_posix(const char *text)
 {
     char *result = allocate(5 * strlen(text) + 1);
@@ -45,6 +46,8 @@ static const char *to_posix(const char *text)
         const char *meaning = *text == '\\' ? meaning_of(text[1], in_brackets) : NULL;
         size_t length = *text == '\\' && text[1] && (meaning || !in_brackets) ? 2 : 1;
 
+        if (in_brackets && *text == '\\' && text[1] && strchr("DSW", text[1]))
+            return NULL;
         if (*text == '[')
             length = bracket_syntax(text, in_brackets);
         in_brackets = *text == '[' || (in_brackets && *text != ']');
@@ -62,8 +65,12 @@ static bool read_pattern(struct field field, struct pattern *pattern)
         return false;
 
     bool any_case = starts_with(pattern->text, "(?i)");
+    const char *posix = to_posix(pattern->text + (any_case ? 4 : 0));
+    if (!posix)
+        return refuse(field, "a pattern with no \\D, \\S or \\W inside brackets");
+
     pattern->regex = NEW(regex_t);
-    int status = regcomp(pattern->regex, to_posix(pattern->text + (any_case ? 4 : 0)),
+    int status = regcomp(pattern->regex, posix,
                          REG_EXTENDED | REG_NEWLINE | REG_NOSUB | (any_case ? REG_ICASE : 0));
     if (status == 0)
         return true;

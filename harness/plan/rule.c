@@ -1,5 +1,7 @@
 #include "harness/plan/rule.h"
 
+#include <string.h>
+
 #include "common/calls/statuses.h"
 #include "harness/plan/trigger.h"
 #include "harness/util/spelling.h"
@@ -39,6 +41,13 @@ static bool read_sizes(struct field entry, struct state_rule *rule)
                    format_size(rule->max_size), format_size(rule->min_size));
 }
 
+static bool read_process(struct field field, struct rule *rule)
+{
+    return read_text(field, &rule->process) &&
+           (!rule->process || !strchr(rule->process, '/') ||
+            refuse(field, "a program's name without its folder"));
+}
+
 static bool read_filters(struct field entry, struct rule *rule)
 {
     static const char *const origins[] = {"app", "library", "any", NULL};
@@ -52,7 +61,7 @@ static bool read_filters(struct field entry, struct rule *rule)
                 read_choice(field_of(entry, "origin"), origins, &origin) &&
                 read_texts(field_of(entry, "inside"), &rule->inside) &&
                 read_texts(field_of(entry, "site"), &rule->site) &&
-                read_text(field_of(entry, "process"), &rule->process);
+                read_process(field_of(entry, "process"), rule);
     rule->origin = (enum origin_filter)origin;
     return read;
 }

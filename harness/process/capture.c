@@ -5,8 +5,8 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "common/state/futex.h"
 #include "harness/process/signals.h"
 #include "harness/util/files.h"
 
@@ -14,9 +14,6 @@ enum {
     CHUNK = 1 << 16,
     LARGEST_OUTPUT = 64 << 20, /* an endless retry loop may print without end */
 };
-
-/* A shorter wait is the ordinary cost of printing, and must count towards the timeout. */
-#define STALL (250 * MILLISECOND)
 
 bool capture_open(struct capture *capture, int onward, struct output *output, int *stream,
                   struct error *error)
@@ -39,8 +36,6 @@ bool capture_open(struct capture *capture, int onward, struct output *output, in
 /* If the reader has gone, the run goes on without it. */
 static void pass_on(struct capture *capture, const char *data, size_t size)
 {
-    uint64_t start = now();
-
     capture->mid_line = data[size - 1] != '\n';
     while (size && capture->onward >= 0 && !signals_interruption()) {
         ssize_t written = write(capture->onward, data, size);
@@ -53,8 +48,6 @@ static void pass_on(struct capture *capture, const char *data, size_t size)
             capture->onward = -1;
         }
     }
-    if (now() - start > STALL)
-        capture->time_stalled += now() - start;
 }
 
 static void keep(struct capture *capture, const char *data, size_t size)

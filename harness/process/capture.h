@@ -11,7 +11,6 @@ struct capture {
     int log_error; /* an errno */
     struct output *output;
     size_t capacity;
-    uint64_t time_stalled; /* nanoseconds spent waiting for whoever reads `onward` */
     bool mid_line;
 };
 

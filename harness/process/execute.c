@@ -16,6 +16,9 @@
 /* How long processes that do not use CUDA may outlive the command. */
 #define GRACE (2 * SECOND)
 
+/* A turn of the main loop that takes longer was held up, by a pager or by Ctrl-Z. */
+#define STALL (300 * MILLISECOND)
+
 enum {
     TICK_MS = 50
 };
@@ -29,10 +32,12 @@ struct execution {
     struct answers answers;
     struct capture out, err;
 
-    uint64_t started_at;
+    uint64_t started_at, last_turn, time_stalled;
     uint64_t idle_since; /* when the command and its last CUDA process ended, or 0 */
     bool command_ended, all_ended, killing, said_waiting;
 };
+
+static const rule_list no_rules;
 
 static void close_streams(struct launch *launch)
 {
@@ -56,12 +61,15 @@ static bool start(struct execution *execution, struct error *error)
     launch->command = job->command;
     launch->environment = environment.items;
     launch->state = &execution->state;
-    execution->started_at = now();
+    execution->started_at = execution->last_turn = now();
     if (!keeper_start(&execution->keeper, launch, error))
         return false;
     close_streams(launch);
     execution->answers = (struct answers){
-        .state = &execution->state, .plan = job->plan, .symbolizer = job->symbolizer};
+        .state = &execution->state,
+        .rules = job->with_faults ? &job->plan->rules : &no_rules,
+        .symbolizer = job->symbolizer,
+    };
     return answers_start(&execution->answers, error);
 }
 
@@ -92,12 +100,17 @@ static bool hear_keeper(struct execution *execution, struct error *error)
     return true;
 }
 
-/* The program is not charged for the time that it waited for the harness or for a pager. */
-static uint64_t time_used(const struct execution *execution)
+/* The program is not charged for time in which it may have been waiting for the harness. */
+static uint64_t time_used(struct execution *execution)
 {
-    uint64_t waited =
-        execution->answers.time_spent + execution->out.time_stalled + execution->err.time_stalled;
-    uint64_t elapsed = now() - execution->started_at;
+    uint64_t time = now();
+
+    if (time - execution->last_turn > STALL)
+        execution->time_stalled += time - execution->last_turn;
+    execution->last_turn = time;
+
+    uint64_t waited = execution->answers.time_spent + execution->time_stalled;
+    uint64_t elapsed = time - execution->started_at;
     return elapsed > waited ? elapsed - waited : 0;
 }
 
@@ -121,7 +134,7 @@ static void enforce_limits(struct execution *execution)
 
     if (is_working(execution)) {
         execution->idle_since = 0;
-        overdue = timeout && !execution->answers.busy && time_used(execution) > timeout;
+        overdue = timeout && time_used(execution) > timeout && !execution->answers.busy;
         execution->run->timed_out = overdue;
     } else {
         execution->idle_since = execution->idle_since ? execution->idle_since : now();
@@ -158,14 +171,11 @@ static bool supervise(struct execution *execution, struct error *error)
 
 static bool conclude(struct execution *execution, struct error *error)
 {
-    const struct job *job = execution->job;
-
     execution->run->duration = now() - execution->started_at;
     if (!capture_finish(&execution->out, error) || !capture_finish(&execution->err, error))
         return false;
     answers_stop(&execution->answers);
-    collect_run(&execution->state, job->with_faults ? job->plan->rules.count : 0, job->symbolizer,
-                execution->run);
+    collect_run(&execution->answers, execution->run);
     return true;
 }
 

@@ -121,13 +121,31 @@ static void add_group(struct writer *writer, const struct fault *fault)
     }
 }
 
-/* NULL if there are no faults, or too many to name. */
+/*
+ * Processes of one name may start in another order next time, or share out their work differently.
+ * Rules that only count calls find the same calls wherever they land.
+ */
+static bool rules_repeat_better(const struct plan *plan, const fault_list *faults)
+{
+    bool has_namesakes = false;
+
+    FOR_EACH (rule, plan->rules)
+        if (!rule->spans.count || rule->per_call.after.type == EVENT_TIME ||
+            rule->per_call.until.type == EVENT_TIME)
+            return false;
+    FOR_EACH (fault, *faults)
+        has_namesakes |= fault->process->has_namesakes;
+    return has_namesakes;
+}
+
+/* NULL if the plan's own rules have to serve. */
 static const struct node *named_faults(const struct evidence *evidence)
 {
     struct writer writer = {.evidence = evidence, .rules = node_new(NODE_LIST)};
     fault_list faults = run_faults(evidence->run);
 
-    if (evidence->run->gaps & (GAP_SPANS | GAP_RECORDS))
+    if ((evidence->run->gaps & (GAP_SPANS | GAP_RECORDS)) ||
+        rules_repeat_better(evidence->plan, &faults))
         return NULL;
     FOR_EACH (fault, faults)
         add_group(&writer, fault);

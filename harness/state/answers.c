@@ -33,8 +33,8 @@ static struct site_answer answer_for(struct answers *answers, const struct candi
     const char *name = format("%u %d %s", site->ordinal, site->rank, group_name(site, BY_FUNCTION));
     struct site_answer answer = {.salt = hash_bytes(HASH_START, name, strlen(name))};
 
-    for (uint32_t i = 0; i < answers->plan->rules.count; i++)
-        if (rule_applies(&answers->plan->rules.items[i], site))
+    for (uint32_t i = 0; i < answers->rules->count; i++)
+        if (rule_applies(&answers->rules->items[i], site))
             rule_set_add(&answer.rules, i);
     for (enum grouping grouping = 0; grouping < GROUPING_COUNT; grouping++)
         answer.leaders[grouping] = leader_of(
@@ -53,16 +53,21 @@ static bool write_answer(struct answers *answers, uint32_t index, uint32_t offse
 
     struct site_record *record = journal_typed_record(&journal, offset, RECORD_SITE);
     if (record) {
-        struct stack stack = journal_stack(&journal, record, answers->symbolizer);
+        struct stack *stack = NEW(struct stack);
+        *stack = journal_stack(&journal, record, answers->symbolizer);
+        table_set(&answers->stacks, format("%u %u", index, offset), stack);
+
         struct candidate site = {
             .call = record->call,
             .class = record->class,
-            .stack = &stack,
+            .stack = stack,
             .process = state_process_name(process),
+            .called_as = state_process_alias(process),
             .ordinal = state_process_ordinal(answers->state, index, &namesakes),
             .rank = process->rank,
         };
-        record->answer = answer_for(answers, &site, index, offset);
+        if (answers->rules->count && class_can_fail(site.class))
+            record->answer = answer_for(answers, &site, index, offset);
     }
     journal_unmap(&journal);
     return record != NULL;
@@ -122,4 +127,9 @@ void answers_stop(struct answers *answers)
     answers->state->run->doorbell++;
     futex_wake(&answers->state->run->doorbell);
     pthread_join(answers->thread, NULL);
+}
+
+const struct stack *answers_stack(const struct answers *answers, uint32_t process, uint32_t site)
+{
+    return table_get(&answers->stacks, format("%u %u", process, site));
 }

@@ -1,6 +1,6 @@
 /*
- * Tells each process, the first time it reaches a site, which rules apply there. This runs on a
- * thread of its own while the program does, and has the symbolizer to itself.
+ * Reads the symbols of each new site, and tells its process which rules apply there. This runs on
+ * a thread of its own while the program does, and has the symbolizer to itself.
  */
 #ifndef CUFAULT_HARNESS_STATE_ANSWERS_H
 #define CUFAULT_HARNESS_STATE_ANSWERS_H
@@ -12,10 +12,10 @@
 
 struct answers {
     const struct state *state;
-    const struct plan *plan;
+    const rule_list *rules;
     struct symbolizer *symbolizer;
 
-    struct table leaders;
+    struct table leaders, stacks;
     pthread_t thread;
     _Atomic bool running;
     _Atomic uint64_t time_spent; /* nanoseconds for which the program was kept waiting */
@@ -27,5 +27,8 @@ bool answers_start(struct answers *answers, struct error *error);
 
 /* Does nothing if the thread was not started. */
 void answers_stop(struct answers *answers);
+
+/* After the thread has stopped. NULL for a site whose process died while asking. */
+const struct stack *answers_stack(const struct answers *answers, uint32_t process, uint32_t site);
 
 #endif

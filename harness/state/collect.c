@@ -8,9 +8,9 @@
 
 struct reader {
     struct journal journal;
-    struct symbolizer *symbolizer;
+    const struct answers *answers;
+    uint32_t index;
     struct process *process;
-    size_t rule_count;
     struct table sites; /* by offset */
 };
 
@@ -21,12 +21,14 @@ static struct site *site_at(const struct reader *reader, uint32_t offset)
 
 static bool read_site(struct reader *reader, const struct site_record *record, uint32_t offset)
 {
+    const struct stack *stack = answers_stack(reader->answers, reader->index, offset);
     struct site *site = NEW(struct site);
 
     *site = (struct site){
         .call = record->call,
         .class = record->class,
-        .stack = journal_stack(&reader->journal, record, reader->symbolizer),
+        .stack =
+            stack ? *stack : journal_stack(&reader->journal, record, reader->answers->symbolizer),
         .calls = record->calls,
         .real_failures = record->real_failures,
         .faults = record->faults,
@@ -39,7 +41,7 @@ static bool read_site(struct reader *reader, const struct site_record *record, u
         if (site->faults.count && !site->leaders[grouping])
             return false;
     }
-    if (site->faults.count && site->faults.rule >= reader->rule_count)
+    if (site->faults.count && site->faults.rule >= reader->answers->rules->count)
         return false;
     PUSH(reader->process->sites, site);
     return true;
@@ -49,7 +51,7 @@ static bool read_span(struct reader *reader, const struct span_record *record)
 {
     struct site *leader = site_at(reader, record->leader);
 
-    if (!leader || record->rule >= reader->rule_count)
+    if (!leader || record->rule >= reader->answers->rules->count)
         return false;
     PUSH(leader->groups[record->grouping].spans, *record);
     return true;
@@ -86,9 +88,9 @@ static bool read_records(struct reader *reader)
     return true;
 }
 
-static bool read_journal(struct reader *reader, const char *folder, uint32_t index, struct run *run)
+static bool read_journal(struct reader *reader, struct run *run)
 {
-    if (!journal_map(&reader->journal, folder, index))
+    if (!journal_map(&reader->journal, reader->answers->state->folder, reader->index))
         return false;
 
     const struct journal_header *header = reader->journal.header;
@@ -149,9 +151,9 @@ static text_list read_unimplemented(const struct state *state)
     return names;
 }
 
-void collect_run(const struct state *state, size_t rule_count, struct symbolizer *symbolizer,
-                 struct run *run)
+void collect_run(const struct answers *answers, struct run *run)
 {
+    const struct state *state = answers->state;
     const struct state_run *shared = state->run;
     uint32_t count = state_process_count(state);
 
@@ -159,7 +161,8 @@ void collect_run(const struct state *state, size_t rule_count, struct symbolizer
     run->peak_bytes = (uint64_t)shared->peak_bytes;
     run->init_status = shared->init_status;
     run->unimplemented = read_unimplemented(state);
-    for (const struct rule_tally *t = shared->tallies; t < shared->tallies + rule_count; t++)
+    for (const struct rule_tally *t = shared->tallies; t < shared->tallies + answers->rules->count;
+         t++)
         PUSH(run->rules, (struct rule_counts){t->matched, t->shadowed, t->fired});
 
     for (uint32_t i = 0; i < count; i++) {
@@ -167,9 +170,8 @@ void collect_run(const struct state *state, size_t rule_count, struct symbolizer
             continue;
 
         struct process process = read_process(state, i);
-        struct reader reader = {
-            .symbolizer = symbolizer, .process = &process, .rule_count = rule_count};
-        if (process.used_cuda && !read_journal(&reader, state->folder, i, run))
+        struct reader reader = {.answers = answers, .index = i, .process = &process};
+        if (process.used_cuda && !read_journal(&reader, run))
             run->gaps |= GAP_RECORDS;
         PUSH(run->processes, process);
     }

@@ -2,13 +2,11 @@
 #ifndef CUFAULT_HARNESS_STATE_COLLECT_H
 #define CUFAULT_HARNESS_STATE_COLLECT_H
 
-#include "harness/state/state.h"
-#include "harness/symbols/symbolizer.h"
+#include "harness/state/answers.h"
 #include "harness/verdict/run.h"
 
 /* Damaged records set GAP_RECORDS in the run. */
-void collect_run(const struct state *state, size_t rule_count, struct symbolizer *symbolizer,
-                 struct run *run);
+void collect_run(const struct answers *answers, struct run *run);
 
 struct ending ending_of_status(int wait_status);
 

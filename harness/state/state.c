@@ -12,10 +12,6 @@
 #include "common/state/futex.h"
 #include "harness/util/files.h"
 
-enum {
-    PID_LIMIT = 1 << 22 /* no kernel hands out larger ones */
-};
-
 static const char *run_path(const struct state *state)
 {
     return format("%s/" STATE_RUN_FILE, state->folder);
@@ -90,15 +86,9 @@ const char *state_process_name(const struct state_process *process)
     return valid_utf8(copy_text(process->name, strnlen(process->name, sizeof process->name)));
 }
 
-/* Pids tell the order of creation even when two programs race through the loader. */
-static bool created_before(const struct state_process *table, uint32_t a, uint32_t b)
+const char *state_process_alias(const struct state_process *process)
 {
-    if (!table[a].pid || table[a].pid == table[b].pid)
-        return a < b;
-
-    uint32_t first = (uint32_t)table[0].pid;
-    return ((uint32_t)table[a].pid - first) % PID_LIMIT <
-           ((uint32_t)table[b].pid - first) % PID_LIMIT;
+    return copy_text(process->alias, strnlen(process->alias, sizeof process->alias));
 }
 
 unsigned state_process_ordinal(const struct state *state, uint32_t index, bool *namesakes)
@@ -113,7 +103,7 @@ unsigned state_process_ordinal(const struct state *state, uint32_t index, bool *
             strncmp(table[i].name, table[index].name, MAX_NAME) != 0)
             continue;
         *namesakes |= (table[i].flags & PROCESS_USED_CUDA) != 0;
-        ordinal += created_before(table, i, index);
+        ordinal += i < index;
     }
     return ordinal;
 }

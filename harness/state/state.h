@@ -17,9 +17,10 @@ void state_remove(struct state *state);
 uint32_t state_process_count(const struct state *state);
 
 const char *state_process_name(const struct state_process *process);
+const char *state_process_alias(const struct state_process *process);
 
 /*
- * The process's place, from 1, among those with its name and rank, in the order of their creation.
+ * The process's place, from 1, among those with its name and rank, in the order of fork or exec.
  * `namesakes` is set if there are others.
  */
 unsigned state_process_ordinal(const struct state *state, uint32_t index, bool *namesakes);

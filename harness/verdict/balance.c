@@ -5,9 +5,12 @@
 struct row {
     struct balance balance;
     struct amount most_in_one; /* left by a single baseline process */
+    bool in_run, in_baseline;  /* the site was reached there */
 
     /* In the site's measure: bytes for memory, a count for handles. */
-    uint64_t surplus, movable, deficit;
+    uint64_t surplus;
+    uint64_t late_surplus; /* the part that was made after a failure */
+    uint64_t deficit;
 };
 
 struct sheet {
@@ -60,10 +63,10 @@ static void add_faulted(struct sheet *sheet, const struct process *process)
     FOR_EACH (entry, process->sites) {
         const struct site *site = *entry;
         bool failed = site->faults.count || site->real_failures;
-        if (!site->account.left.count && !failed)
-            continue;
+        struct row *row = row_for(sheet, site);
+        struct balance *balance = &row->balance;
 
-        struct balance *balance = &row_for(sheet, site)->balance;
+        row->in_run = true;
         add_amount(&balance->account.left, site->account.left, 1);
         add_amount(&balance->account.late, site->account.late, 1);
         add_amount(&balance->account.reclaimed, site->account.reclaimed, 1);
@@ -77,10 +80,9 @@ static void add_baseline(struct sheet *sheet, const struct process *process)
 {
     FOR_EACH (site, process->sites) {
         struct amount left = (*site)->account.left;
-        if (!left.count)
-            continue;
-
         struct row *row = row_for(sheet, *site);
+
+        row->in_baseline = true;
         add_amount(&row->balance.usual, left, 1);
         if (measure(row, left) > measure(row, row->most_in_one))
             row->most_in_one = left;
@@ -96,44 +98,64 @@ static bool same_line(const struct row *a, const struct row *b)
            same(frame_place(first->items), frame_place(second->items));
 }
 
-/* Any memory can stand in for memory that failed: a fallback may be managed or pinned. */
-static bool stands_in_for_failure(const struct row *to, const struct row *from)
+/*
+ * An object that the baseline keeps for life may be obtained somewhere else. It has only moved, so
+ * what is missing at its usual site offsets it. Each of these says how much may be offset that way.
+ */
+typedef uint64_t move_rule(const struct row *to, const struct row *from);
+
+/* Another thread got to it first, or it was given up to make room and built again. */
+static uint64_t same_object(const struct row *to, const struct row *from)
 {
-    bool both_memory = kinds[kind_of(to)].is_memory && kinds[kind_of(from)].is_memory;
-    return from->balance.failed && (both_memory || kind_of(to) == kind_of(from));
+    bool alike = kind_of(to) == kind_of(from) && to->surplus == from->deficit;
+    bool rebuilt = from->in_run && to->late_surplus == to->surplus;
+
+    return alike && !to->in_baseline && (rebuilt || same_line(to, from)) ? to->surplus : 0;
 }
 
-/*
- * An object that the baseline keeps for life may be obtained somewhere else after a failure. It has
- * only moved, so what is missing at its usual site offsets what was made late at the new one.
- */
-static void offset_moves(struct sheet *sheet,
-                         bool (*has_moved)(const struct row *to, const struct row *from))
+/* The set-up that failed was run again from somewhere else. */
+static uint64_t set_up_again(const struct row *to, const struct row *from)
 {
-    FOR_EACH (to, sheet->rows) {
-        FOR_EACH (from, sheet->rows) {
-            if (!(*to)->movable)
-                break;
-            if (!(*from)->deficit || !has_moved(*to, *from))
-                continue;
+    return same_line(to, from) ? to->late_surplus : 0;
+}
 
-            uint64_t moved = smaller((*to)->movable, (*from)->deficit);
-            (*to)->movable -= moved;
-            (*to)->surplus -= moved;
-            (*from)->deficit -= moved;
-        }
+/* Any memory can stand in for memory that failed: a fallback may be managed or pinned. */
+static uint64_t fallback(const struct row *to, const struct row *from)
+{
+    bool both_memory = kinds[kind_of(to)].is_memory && kinds[kind_of(from)].is_memory;
+
+    return from->balance.failed && (both_memory || kind_of(to) == kind_of(from)) ? to->late_surplus
+                                                                                 : 0;
+}
+
+static void offset_moves(struct sheet *sheet, struct row *to, move_rule *rule)
+{
+    for (size_t i = 0; i < sheet->rows.count && to->surplus; i++) {
+        struct row *from = sheet->rows.items[i];
+        uint64_t moved = from->deficit ? smaller(rule(to, from), from->deficit) : 0;
+
+        if (moved && !to->balance.moved_from)
+            to->balance.moved_from = from->balance.site;
+        to->balance.moved += moved;
+        to->surplus -= moved;
+        to->late_surplus = beyond(to->late_surplus, moved);
+        from->deficit -= moved;
     }
 }
 
 static void open_row(struct row *row, uint64_t extra_processes)
 {
     struct balance *balance = &row->balance;
+    struct amount left = balance->account.left;
 
     /* A worker that was started again keeps what every worker keeps. */
     add_amount(&balance->usual, row->most_in_one, extra_processes);
-    row->surplus = beyond(measure(row, balance->account.left), measure(row, balance->usual));
-    row->deficit = beyond(measure(row, balance->usual), measure(row, balance->account.left));
-    row->movable = smaller(row->surplus, measure(row, balance->account.late));
+    row->surplus = beyond(measure(row, left), measure(row, balance->usual));
+    row->late_surplus = smaller(row->surplus, measure(row, balance->account.late));
+
+    /* A block that only came out smaller has not gone anywhere. */
+    if (left.count < balance->usual.count)
+        row->deficit = beyond(measure(row, balance->usual), measure(row, left));
 }
 
 static struct amount excess_of(const struct row *row)
@@ -152,6 +174,7 @@ static struct amount excess_of(const struct row *row)
 
 balance_list balance_sites(const process_list *faulted, const process_list *baseline)
 {
+    static move_rule *const rules[] = {same_object, set_up_again, fallback};
     struct sheet sheet = {0};
     balance_list balances = {0};
 
@@ -161,8 +184,9 @@ balance_list balance_sites(const process_list *faulted, const process_list *base
         add_baseline(&sheet, *process);
     FOR_EACH (row, sheet.rows)
         open_row(*row, beyond(faulted->count, baseline->count));
-    offset_moves(&sheet, same_line);
-    offset_moves(&sheet, stands_in_for_failure);
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        FOR_EACH (row, sheet.rows)
+            offset_moves(&sheet, *row, rules[i]);
     FOR_EACH (row, sheet.rows) {
         (*row)->balance.excess = excess_of(*row);
         PUSH(balances, &(*row)->balance);

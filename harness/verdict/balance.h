@@ -14,6 +14,10 @@ struct balance {
     struct amount usual;           /* what the baseline leaves */
     struct amount excess;          /* what is not explained; zero if nothing */
     bool failed;
+
+    /* What was excused as having moved here: bytes for memory, a count for handles. */
+    uint64_t moved;
+    const struct site *moved_from;
 };
 
 typedef LIST(struct balance *) balance_list;

@@ -22,7 +22,4 @@ unsigned evidence_gaps(const struct evidence *evidence);
 /* Why the baseline is no standard to compare with, or NULL. */
 const char *baseline_failure(const struct plan *plan, const struct run *baseline);
 
-/* What one process's end amounts to, given how its namesakes ended in the baseline. */
-enum outcome process_outcome(const struct evidence *evidence, const struct process *process);
-
 #endif

@@ -1,6 +1,10 @@
 /* The reasons for which a run with no finding is still not a pass. */
 #include "harness/verdict/checks.h"
 
+enum {
+    NAMED_PROCESSES = 8
+};
+
 static const char *unimplemented_text(const text_list *names)
 {
     /* The real runtime asks for this undocumented table before anything else. */
@@ -45,6 +49,16 @@ static uint64_t calls_selected(const struct rule *rule, const struct run *run)
     return count;
 }
 
+static const char *processes_seen(const struct run *run)
+{
+    text_list labels = {0};
+
+    FOR_EACH (process, run->processes)
+        if (process->used_cuda && labels.count <= NAMED_PROCESSES)
+            PUSH(labels, labels.count < NAMED_PROCESSES ? process_label(process) : "...");
+    return format("; CUDA was used by %s", join(&labels, ", "));
+}
+
 static const char *why_silent(const struct rule *rule, const struct rule_counts *counts,
                               const struct run *run)
 {
@@ -57,8 +71,9 @@ static const char *why_silent(const struct rule *rule, const struct rule_counts 
     if (!selected)
         return format("the program made no %s call", names);
     if (!counts->matched)
-        return format("the program made %s, and none passed its filters",
-                      format_count(selected, format("%s call", names)));
+        return format("the program made %s, and none passed its filters%s",
+                      format_count(selected, format("%s call", names)),
+                      rule->process || rule->rank != NO_RANK ? processes_seen(run) : "");
     if (!rule->spans.count)
         return format("%s matched, and chance spared all; raise 'probability' or change the seed",
                       matched);

@@ -103,31 +103,49 @@ static int compare_excess(const void *left, const void *right)
     return (a->excess.bytes < b->excess.bytes) - (a->excess.bytes > b->excess.bytes);
 }
 
-/* The program's own sites that leave more than they should, largest first. */
-static balance_list excesses(const process_list *processes, const process_list *baseline)
+/* The program's own sites that leave more than the baseline does, largest excess first. */
+static balance_list own_balances(const process_list *processes, const process_list *baseline)
 {
     balance_list all = balance_sites(processes, baseline);
     balance_list chosen = {0};
 
     FOR_EACH (balance, all)
-        if ((*balance)->excess.count && site_is_judged((*balance)->site))
+        if (((*balance)->excess.count || (*balance)->moved) && site_is_judged((*balance)->site))
             PUSH(chosen, *balance);
     SORT(chosen, compare_excess);
     return chosen;
 }
 
+/* The excuse may be wrong, so the reader is told. */
+static struct remark remark_on_move(const struct balance *balance)
+{
+    const struct kind *kind = &kinds[calls[balance->site->call].kind];
+    const char *amount =
+        kind->is_memory ? format_size(balance->moved) : format_count(balance->moved, kind->noun);
+    struct remark remark = remark_on(balance, "moved", format("%s, not counted as a leak", amount));
+
+    remark.bytes = kind->is_memory ? balance->moved : 0;
+    remark.count = kind->is_memory ? 0 : balance->moved;
+    PUSH(remark.related, (struct related){"kept by the baseline", &balance->moved_from->stack});
+    return remark;
+}
+
 static void report_leaks(const struct family *family, struct verdict *verdict)
 {
-    balance_list leaks = excesses(&family->judged, &family->baseline);
+    balance_list balances = own_balances(&family->judged, &family->baseline);
 
-    FOR_EACH (leak, leaks)
-        PUSH(verdict->findings, remark_on(*leak, "leak", excess_text(*leak)));
+    FOR_EACH (balance, balances) {
+        if ((*balance)->excess.count)
+            PUSH(verdict->findings, remark_on(*balance, "leak", excess_text(*balance)));
+        if ((*balance)->moved)
+            PUSH(verdict->notes, remark_on_move(*balance));
+    }
 }
 
 static void report_strictly(const struct family *family, struct verdict *verdict)
 {
-    balance_list in_run = excesses(&family->judged, &(process_list){0});
-    balance_list in_baseline = excesses(&family->baseline, &(process_list){0});
+    balance_list in_run = own_balances(&family->judged, &(process_list){0});
+    balance_list in_baseline = own_balances(&family->baseline, &(process_list){0});
     struct table reported = {0};
 
     FOR_EACH (leak, in_run) {
@@ -142,10 +160,11 @@ static void report_strictly(const struct family *family, struct verdict *verdict
 
 static void report_leftovers(const struct family *family, struct verdict *verdict)
 {
-    balance_list leftovers = excesses(&family->excused, &family->baseline);
+    balance_list leftovers = own_balances(&family->excused, &family->baseline);
 
     FOR_EACH (leftover, leftovers)
-        PUSH(verdict->notes, remark_on(*leftover, "leftover", excess_text(*leftover)));
+        if ((*leftover)->excess.count)
+            PUSH(verdict->notes, remark_on(*leftover, "leftover", excess_text(*leftover)));
     if (family->excuse)
         add_once(&verdict->unchecked, format("leaks, because %s", family->excuse));
 }

@@ -15,13 +15,14 @@ static enum outcome outcome_of_signal(int signal)
     return signal == SIGABRT ? OUTCOME_ABORT : OUTCOME_CRASH;
 }
 
-static bool ended_alike(const struct run *baseline, const struct process *process)
+static size_t count_alike(const struct run *run, const struct process *process)
 {
-    FOR_EACH (other, baseline->processes)
-        if (same(other->name, process->name) && other->ending.type == process->ending.type &&
-            other->ending.code == process->ending.code)
-            return true;
-    return false;
+    size_t count = 0;
+
+    FOR_EACH (other, run->processes)
+        count += same(other->name, process->name) && other->ending.type == process->ending.type &&
+                 other->ending.code == process->ending.code;
+    return count;
 }
 
 /* Without CUDA only a crash counts: scripts are full of commands whose exit code is an answer. */
@@ -39,7 +40,8 @@ static enum outcome outcome_alone(const struct process *process, int good_code)
     return OUTCOME_RECOVERED;
 }
 
-enum outcome process_outcome(const struct evidence *evidence, const struct process *process)
+/* What one process's end amounts to, given how its namesakes ended in the baseline. */
+static enum outcome process_outcome(const struct evidence *evidence, const struct process *process)
 {
     enum outcome outcome = outcome_alone(process, evidence->plan->baseline_code);
     struct ending ending = process->ending;
@@ -49,7 +51,7 @@ enum outcome process_outcome(const struct evidence *evidence, const struct proce
         run_last_fault(evidence->run, process))
         outcome = OUTCOME_CRASH;
     if (outcome != OUTCOME_RECOVERED && evidence->baseline &&
-        ended_alike(evidence->baseline, process))
+        count_alike(evidence->run, process) <= count_alike(evidence->baseline, process))
         return OUTCOME_RECOVERED;
     return outcome;
 }
@@ -82,6 +84,8 @@ void check_outcome(const struct evidence *evidence, struct verdict *verdict)
 
     verdict->outcome = command_outcome(run, evidence->plan->baseline_code);
     FOR_EACH (process, run->processes) {
+        if (process->used_cuda && process->ending.type == ENDED_UNSEEN)
+            add_once(&verdict->unchecked, format("which signal ended %s", process->name));
         if (process_outcome(evidence, process) > verdict->outcome) {
             verdict->outcome = process_outcome(evidence, process);
             worst = process;
@@ -108,8 +112,9 @@ const char *baseline_failure(const struct plan *plan, const struct run *baseline
 {
     enum outcome outcome = command_outcome(baseline, plan->baseline_code);
 
+    /* An end that nobody saw may be a worker's dismissal by a parent that ignores SIGCHLD. */
     FOR_EACH (process, baseline->processes)
-        if (outcome < OUTCOME_ABORT && process->used_cuda &&
+        if (outcome < OUTCOME_ABORT && process->used_cuda && process->ending.type != ENDED_UNSEEN &&
             outcome_alone(process, plan->baseline_code) >= OUTCOME_ABORT)
             return process_detail(process);
     if (outcome == OUTCOME_CLEAN_ERROR)

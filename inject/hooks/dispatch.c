@@ -40,13 +40,13 @@ static bool can_fail(const struct invocation *call)
            (arguments->size || row->class == CLASS_HANDLE);
 }
 
-static void find_site(struct invocation *call, const struct raw_stack *stack)
+static void find_site(struct invocation *call)
 {
     enum call_class class = calls[call->id].class;
 
     if (class == CLASS_ALLOC && call->placement.on_host)
         class = CLASS_PINNED;
-    call->site = sites_find(call->id, class, stack);
+    call->site = sites_find(call->id, class);
     if (call->site)
         call->site->calls++;
 }
@@ -58,11 +58,8 @@ static void note_misuse(const struct recorder *recorder, struct invocation *call
 
     if (suspicion.type == MISUSE_NONE)
         return;
-    if (!call->site) {
-        struct raw_stack stack;
-        stack_capture(&stack);
-        find_site(call, &stack);
-    }
+    if (!call->site)
+        find_site(call);
     call->misuse = misuses_add(call->site, suspicion);
 }
 
@@ -84,15 +81,12 @@ static void note_device_name(int device)
 static int decide(struct invocation *call)
 {
     const struct call *row = &calls[call->id];
-    struct raw_stack stack;
     int status = 0;
 
     if (makes_something(row)) {
         placement_ask_driver(call);
         note_device_name(call->placement.device);
     }
-    if (needs_site(row))
-        stack_capture(&stack);
 
     struct recorder *recorder = recorder_lock();
     journal_open();
@@ -100,7 +94,7 @@ static int decide(struct invocation *call)
     if (makes_something(row))
         placement_ask_ledger(call, &recorder->ledger);
     if (needs_site(row))
-        find_site(call, &stack);
+        find_site(call);
     note_misuse(recorder, call);
     if (can_fail(call))
         status = faults_decide(&recorder->triggers, call->site, call->arguments.size,

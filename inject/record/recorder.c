@@ -14,12 +14,17 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int cancel_state;
 static int64_t bytes_published;
 
+/* A signal handler may call fork() while its own thread is at the lock. */
+static _Thread_local volatile int lock_depth;
+static bool abandoned; /* in the child of such a fork, whose copy of the state is half changed */
+
 /* Growing the journal passes cancellation points, and a cancelled thread would keep the lock. */
 struct recorder *recorder_lock(void)
 {
     int state;
 
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+    lock_depth++;
     pthread_mutex_lock(&lock);
     cancel_state = state;
     return &recorder;
@@ -34,6 +39,7 @@ void recorder_unlock(void)
         bytes_published = recorder.ledger.device_bytes;
     }
     pthread_mutex_unlock(&lock);
+    lock_depth--;
     pthread_setcancelstate(state, NULL);
 }
 
@@ -41,17 +47,25 @@ static void before_fork(void)
 {
     int saved_errno = errno;
 
-    recorder_lock();
+    if (lock_depth)
+        lock_depth++;
+    else
+        recorder_lock();
     session_before_fork();
     errno = saved_errno;
 }
 
-/* The child owns none of its parent's objects, and writes a journal of its own. */
-static void in_child(void)
+static void after_fork(void)
 {
-    int saved_errno = errno;
+    if (lock_depth > 1)
+        lock_depth--;
+    else
+        recorder_unlock();
+}
 
-    session_in_child();
+/* The child owns none of its parent's objects, and writes a journal of its own. */
+static void start_afresh(void)
+{
     sites_forget();
     modules_forget();
     misuses_forget();
@@ -61,7 +75,17 @@ static void in_child(void)
     recorder.failed_allocation = (struct failed_allocation){0};
     recorder.has_failed = false;
     bytes_published = 0;
-    recorder_unlock();
+}
+
+static void in_child(void)
+{
+    int saved_errno = errno;
+
+    session_in_child();
+    abandoned |= lock_depth > 1;
+    if (!abandoned)
+        start_afresh();
+    after_fork();
     errno = saved_errno;
 }
 
@@ -74,7 +98,7 @@ static void start_once(void)
         recorder.triggers.plan = &session.run->plan;
         recorder.triggers.tallies = session.run->tallies;
         ledger_init(&recorder.ledger);
-        pthread_atfork(before_fork, recorder_unlock, in_child);
+        pthread_atfork(before_fork, after_fork, in_child);
     }
     errno = saved_errno;
 }
@@ -84,5 +108,5 @@ bool recorder_start(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
     pthread_once(&once, start_once);
-    return session.run != NULL;
+    return session.run && !abandoned;
 }

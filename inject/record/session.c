@@ -11,7 +11,7 @@
 struct session session;
 
 static char run_path[PATH_MAX];
-static struct state_process *entry_for_child;
+static _Thread_local struct state_process *entry_for_child;
 
 bool session_grow_file(const char *path, size_t from, size_t size)
 {
@@ -84,6 +84,7 @@ static void list_process(struct state_process *process)
     if (readlink("/proc/self/exe", path, sizeof path - 1) > 0)
         name = basename(path);
     snprintf(process->name, sizeof process->name, "%.*s", MAX_NAME - 1, name);
+    snprintf(process->alias, sizeof process->alias, "%s", program_invocation_short_name);
     process->pid = getpid();
     process->parent = getppid();
     process->flags |= PROCESS_LISTED;

@@ -8,6 +8,7 @@
 #include "inject/record/journal.h"
 #include "inject/record/modules.h"
 #include "inject/record/session.h"
+#include "inject/record/stack.h"
 
 /* Reading the debug information of a very large library can take this long. */
 #define PATIENCE (300 * SECOND)
@@ -72,9 +73,7 @@ static struct site_record *write_site(const struct site_record *draft)
         return NULL;
     memcpy(site, draft, draft->record.size);
 
-    uint32_t offset = journal_commit(&site->record);
-    if (class_can_fail(site->class) && session.run->plan.rule_count)
-        ask_harness(offset);
+    ask_harness(journal_commit(&site->record));
     tsearch(site, &by_content, compare_records);
     return site;
 }
@@ -119,19 +118,21 @@ static void drop_cache(void)
     by_address = NULL;
 }
 
-struct site_record *sites_find(enum call_id call, enum call_class class,
-                               const struct raw_stack *stack)
+struct site_record *sites_find(enum call_id call, enum call_class class)
 {
-    if (stack->unloads > unloads) {
-        unloads = stack->unloads;
+    static struct raw_stack stack; /* under the lock, and spares a small thread stack */
+
+    stack_capture(&stack);
+    if (stack.unloads != unloads) {
+        unloads = stack.unloads;
         drop_cache();
     }
 
-    struct loaded_site key = {call * CLASS_COUNT + class, stack->count, stack->addresses, NULL};
+    struct loaded_site key = {call * CLASS_COUNT + class, stack.count, stack.addresses, NULL};
     struct loaded_site **node = tfind(&key, &by_address, compare_loaded);
     if (node)
         return (*node)->site;
-    key.site = find_record(call, class, stack);
+    key.site = find_record(call, class, &stack);
     if (key.site)
         remember(&key);
     return key.site;

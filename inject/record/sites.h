@@ -2,14 +2,13 @@
 #ifndef CUFAULT_INJECT_RECORD_SITES_H
 #define CUFAULT_INJECT_RECORD_SITES_H
 
-#include "inject/record/stack.h"
+#include "common/state/journal.h"
 
 /*
- * NULL if the journal is full. For a new site that a rule could fail, this waits for the harness
- * to say which rules apply: only the harness can read symbols.
+ * The site of the calling thread's stack, or NULL if the journal is full. For a new site this waits
+ * until the harness has read its symbols, whose files may soon be gone, and said which rules apply.
  */
-struct site_record *sites_find(enum call_id call, enum call_class class,
-                               const struct raw_stack *stack);
+struct site_record *sites_find(enum call_id call, enum call_class class);
 
 /* For a forked child, whose journal starts empty. */
 void sites_forget(void);

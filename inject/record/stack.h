@@ -1,4 +1,7 @@
-/* Captures the calling thread's stack. Takes no lock of the injector's. */
+/*
+ * Captures the calling thread's stack. That takes a lock of the loader's which fork() does not
+ * reset, so the caller holds the recorder's lock, for which fork() waits.
+ */
 #ifndef CUFAULT_INJECT_RECORD_STACK_H
 #define CUFAULT_INJECT_RECORD_STACK_H
 

@@ -132,3 +132,47 @@ def test_background_process_is_killed_and_noted(cufault):
 
 def test_overwritten_records_are_no_pass(cufault):
     cufault.scenario("lives", "scribbling").assert_inconclusive("the records are incomplete")
+
+
+@pytest.mark.sim
+@pytest.mark.parametrize("moment", ["beside_a_thread", "in_a_handler"])
+def test_fork_during_a_call_does_not_deadlock(cufault, moment):
+    cufault.scenario("forks", moment, options=["--timeout", "60s"]).assert_passed()
+
+
+def test_replay_among_namesakes_that_start_out_of_order(cufault):
+    script = "(sleep 0.3; exec {0} lifelong) & {0} recovering & wait".format(
+        cufault.program("leaks")
+    )
+    for trigger in "nth: 1", "probability: 1":
+        result = cufault.run(
+            f"faults: [{{call: alloc, min_size: 7MiB, {trigger}}}]", "sh", "-c", script
+        )
+        assert result.finding("leak")["process"] == "leaks#1"
+        cufault.assert_replays(result)
+
+
+def test_process_is_also_known_by_its_link(cufault):
+    (cufault.folder / "trainer").symlink_to(cufault.program("lives"))
+    cufault.run("faults: [{call: alloc, process: trainer}]", "./trainer", "coping").assert_passed()
+
+
+def test_program_that_is_deleted_after_use(cufault):
+    script = f"cp {cufault.program('leaks')} app && ./app lifelong && rm app"
+    result = cufault.run(PROBE, "sh", "-c", script)
+    result.assert_passed()
+    assert result.run["sites"][0]["stack"][0]["function"] == "lifelong"
+
+
+@pytest.mark.sim
+def test_time_for_which_the_runner_is_stopped_does_not_count(cufault):
+    script = f"{cufault.program('lives')} coping; echo ready; read -r line; seq 100000"
+    words = cufault.words(PROBE, "sh", "-c", script, options=["--no-baseline", "--timeout", "2s"])
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(words, cwd=cufault.folder, **pipes) as runner:
+        runner.stdout.readline()
+        runner.send_signal(signal.SIGSTOP)
+        time.sleep(2.5)
+        runner.send_signal(signal.SIGCONT)
+        runner.communicate(b"go\n")
+    assert runner.returncode == 0

@@ -44,7 +44,7 @@ def test_trigger_and_filters(cufault, keys, failed):
         ("call: alloc, origin: library", "none passed its filters"),
         ("call: alloc, device: 1", "none passed its filters"),
         ("call: alloc, rank: 0", "none passed its filters"),
-        ("call: alloc, process: other", "none passed its filters"),
+        ("call: alloc, process: other", "none passed its filters; CUDA was used by filters"),
         ("call: alloc, after: 1h", "none passed its filters"),
         ("call: alloc, after: 'mark:never'", "none passed its filters"),
         ("call: alloc, probability: 0.000001", "chance spared all"),

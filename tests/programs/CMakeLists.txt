@@ -8,7 +8,7 @@ function(add_test_program name)
     place_program(${name} tests)
 endfunction()
 
-foreach(name conformance filters leaks lives misuse)
+foreach(name conformance filters forks leaks lives misuse)
     add_test_program(${name} SOURCES ${name}.c LIBRARIES cudart_shared sim_driver Threads::Threads)
 endforeach()
 add_test_program(allocators SOURCES allocators.c makers.c LIBRARIES cudart_shared sim_driver)

@@ -104,6 +104,51 @@ START_TEST(a_site_that_was_merely_skipped_offsets_nothing)
 }
 END_TEST
 
+START_TEST(a_block_that_came_out_smaller_offsets_nothing)
+{
+    leave(&baseline, "in@a.c#1", 1, 64);
+    leave(&baseline, "out@a.c#2", 1, 64);
+    leave(&run, "in@a.c#1", 2, 96)->account.late = (struct amount){1, 32};
+    leave(&run, "out@a.c#2", 1, 32)->faults.count = 1;
+    ck_assert_int_eq(judge().result, RESULT_FAIL);
+}
+END_TEST
+
+START_TEST(a_table_that_another_thread_made_first_is_the_same_table)
+{
+    leave(&baseline, "table@a.c#1 reader@a.c#5", 1, 100);
+    leave(&run, "table@a.c#1 writer@a.c#9", 1, 100);
+    ck_assert_int_eq(judge().result, RESULT_PASS);
+
+    /* If the baseline makes and frees one there too, the line is only a shared wrapper. */
+    leave(&baseline, "table@a.c#1 writer@a.c#9", 0, 0);
+    ck_assert_int_eq(judge().result, RESULT_FAIL);
+}
+END_TEST
+
+START_TEST(a_cache_that_was_evicted_and_built_again_is_noted)
+{
+    leave(&baseline, "start@a.c#1", 1, 100);
+    leave(&run, "start@a.c#1", 0, 0);
+    leave(&run, "restore@a.c#7", 1, 100)->account.late = (struct amount){1, 100};
+
+    struct verdict verdict = judge();
+    ck_assert(verdict.result == RESULT_PASS && verdict.notes.count == 1);
+    ck_assert_str_eq(verdict.notes.items[0].message, "100 bytes, not counted as a leak");
+}
+END_TEST
+
+START_TEST(more_bad_ends_than_in_the_baseline_count)
+{
+    add_process(&baseline, "worker", (struct ending){ENDED_UNSEEN, 0});
+    add_process(&run, "worker", (struct ending){ENDED_UNSEEN, 0});
+    ck_assert(verdict_baseline_is_usable(NEW(struct plan), &baseline));
+    ck_assert_int_eq(judge().result, RESULT_PASS);
+    add_process(&run, "worker", (struct ending){ENDED_UNSEEN, 0});
+    ck_assert_int_eq(judge().outcome, OUTCOME_CRASH);
+}
+END_TEST
+
 START_TEST(a_restarted_worker_keeps_what_workers_keep)
 {
     leave(&baseline, "f@a.c#1", 1, 100);
@@ -178,6 +223,10 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, python_is_only_judged_when_it_recovers);
     tcase_add_test(tests, a_moved_block_offsets_only_its_own_size);
     tcase_add_test(tests, a_site_that_was_merely_skipped_offsets_nothing);
+    tcase_add_test(tests, a_block_that_came_out_smaller_offsets_nothing);
+    tcase_add_test(tests, a_table_that_another_thread_made_first_is_the_same_table);
+    tcase_add_test(tests, a_cache_that_was_evicted_and_built_again_is_noted);
+    tcase_add_test(tests, more_bad_ends_than_in_the_baseline_count);
     tcase_add_test(tests, a_restarted_worker_keeps_what_workers_keep);
     ADD_TABLE_TEST(tests, weighs_the_end_of_a_child, children);
     ADD_TABLE_TEST(tests, compares_output, outputs);
