@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "harness/symbols/site_name.h"
-
 uint64_t run_faults_fired(const struct run *run)
 {
     uint64_t fired = 0;
@@ -68,6 +66,10 @@ const char *site_call_name(const struct site *site)
 
 const char *site_key(const struct site *site)
 {
-    text_list lines = site_name(&site->stack, BY_LINE);
-    return format("%s %d\n%s", calls[site->call].name, site->class, join(&lines, "\n"));
+    text_list places = {0};
+
+    FOR_EACH (frame, site->stack.frames)
+        if (!frame_is_system(frame))
+            PUSH(places, format("%s %s", frame_name(frame), frame_place(frame)));
+    return format("%s %d\n%s", calls[site->call].name, site->class, join(&places, "\n"));
 }

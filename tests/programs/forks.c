@@ -11,29 +11,32 @@ static _Atomic int forks_left;
 
 static void *churn(void *unused)
 {
-    void *block;
+    cudaEvent_t event;
 
     while (forks_left > 0) {
-        MUST(cudaMalloc(&block, 256));
-        MUST(cudaFree(block));
+        MUST(cudaEventCreate(&event));
+        MUST(cudaEventDestroy(event));
     }
     return unused;
 }
 
-/* The child needs the loader's lock, which the other thread must not have taken with it. */
+/* The child needs the loader's lock, which another thread must not have taken with it. */
 static int beside_a_thread(void)
 {
-    pthread_t thread;
+    pthread_t threads[3];
 
     is_short_of_memory();
     forks_left = 3000;
-    MUST(pthread_create(&thread, NULL, churn, NULL));
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        MUST(pthread_create(&threads[i], NULL, churn, NULL));
     for (; forks_left; forks_left--) {
         if (fork() == 0)
             _exit(!dlopen("libresolv.so.2", RTLD_LAZY));
         wait(NULL);
     }
-    return pthread_join(thread, NULL);
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        MUST(pthread_join(threads[i], NULL));
+    return 0;
 }
 
 static void fork_and_wait(int signal)

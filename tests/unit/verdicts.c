@@ -149,6 +149,27 @@ START_TEST(more_bad_ends_than_in_the_baseline_count)
 }
 END_TEST
 
+/* In a stripped program with the static runtime, every stack starts at the same address. */
+static struct site *leave_from(struct run *in, uint64_t caller)
+{
+    struct site *site = leave(in, "@app @app", 1, 100);
+
+    site->stack.frames.items[1].offset = caller;
+    return site;
+}
+
+START_TEST(callers_without_names_are_told_apart)
+{
+    leave_from(&baseline, 10);
+    leave_from(&run, 10);
+    const struct site *leaked = leave_from(&run, 20);
+
+    struct verdict verdict = judge();
+    ck_assert_uint_eq(verdict.findings.count, 1);
+    ck_assert_ptr_eq(verdict.findings.items[0].stack, &leaked->stack);
+}
+END_TEST
+
 START_TEST(a_restarted_worker_keeps_what_workers_keep)
 {
     leave(&baseline, "f@a.c#1", 1, 100);
@@ -227,6 +248,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_table_that_another_thread_made_first_is_the_same_table);
     tcase_add_test(tests, a_cache_that_was_evicted_and_built_again_is_noted);
     tcase_add_test(tests, more_bad_ends_than_in_the_baseline_count);
+    tcase_add_test(tests, callers_without_names_are_told_apart);
     tcase_add_test(tests, a_restarted_worker_keeps_what_workers_keep);
     ADD_TABLE_TEST(tests, weighs_the_end_of_a_child, children);
     ADD_TABLE_TEST(tests, compares_output, outputs);
