@@ -1,5 +1,6 @@
 #include "common/state/run.h"
 
+#include <signal.h>
 #include <stddef.h>
 
 struct state_process *state_find_process(struct state_run *run, int pid)
@@ -10,6 +11,12 @@ struct state_process *state_find_process(struct state_run *run, int pid)
             return process->flags & PROCESS_REAPED ? NULL : process;
     }
     return NULL;
+}
+
+bool state_is_running(const struct state_process *process)
+{
+    return !(process->flags & (PROCESS_REAPED | PROCESS_REPLACED)) && process->pid > 0 &&
+           kill(process->pid, 0) == 0;
 }
 
 void state_charge(struct state_run *run, struct state_process *process, int64_t change)

@@ -140,6 +140,9 @@ struct state_run {
 /* The newest entry for `pid` whose end no parent has seen, or NULL. */
 struct state_process *state_find_process(struct state_run *run, int pid);
 
+/* True if the entry's process exists, and still runs the entry's program. */
+bool state_is_running(const struct state_process *process);
+
 /* Moves the device memory held by a process, and by the run, by `change`. */
 void state_charge(struct state_run *run, struct state_process *process, int64_t change);
 

@@ -95,8 +95,7 @@ static void mark_running_as_killed(struct state_run *run)
 {
     for (uint32_t i = 0; i < run->process_count && i < MAX_PROCESSES; i++) {
         struct state_process *process = &run->processes[i];
-        if (!(process->flags & (PROCESS_REAPED | PROCESS_REPLACED)) && process->pid > 0 &&
-            kill(process->pid, 0) == 0)
+        if (state_is_running(process))
             process->flags |= PROCESS_KILLED;
     }
 }

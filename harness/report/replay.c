@@ -95,9 +95,7 @@ static void add_rule(struct writer *writer, const struct fault *fault, const str
     set_trigger(rule, spans);
     if (status->code != STATUS_OUT_OF_MEMORY)
         node_set(rule, "error", node_scalar(status->driver_name));
-    node_set(rule, "process",
-             node_scalar(process->has_namesakes ? format("%s#%u", process->name, process->ordinal)
-                                                : process->name));
+    node_set(rule, "process", node_scalar(process_name(process)));
     if (process->rank >= 0)
         node_set(rule, "rank", number((uint64_t)process->rank));
     node_set(rule, "site", list_of(&site));

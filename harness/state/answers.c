@@ -27,6 +27,23 @@ static uint32_t leader_of(struct answers *answers, const char *key, uint32_t sit
     return *leader;
 }
 
+static struct candidate candidate_for(const struct state *state, uint32_t index,
+                                      const struct site_record *record, const struct stack *stack)
+{
+    const struct state_process *process = &state->run->processes[index];
+    bool namesakes;
+
+    return (struct candidate){
+        .call = record->call,
+        .class = record->class,
+        .stack = stack,
+        .process = state_process_name(process),
+        .called_as = state_process_alias(process),
+        .ordinal = state_process_ordinal(state, index, &namesakes),
+        .rank = process->rank,
+    };
+}
+
 static struct site_answer answer_for(struct answers *answers, const struct candidate *site,
                                      uint32_t process, uint32_t offset)
 {
@@ -44,9 +61,7 @@ static struct site_answer answer_for(struct answers *answers, const struct candi
 
 static bool write_answer(struct answers *answers, uint32_t index, uint32_t offset)
 {
-    const struct state_process *process = &answers->state->run->processes[index];
     struct journal journal;
-    bool namesakes;
 
     if (!journal_map(&journal, answers->state->folder, index))
         return false;
@@ -56,18 +71,10 @@ static bool write_answer(struct answers *answers, uint32_t index, uint32_t offse
         struct stack *stack = NEW(struct stack);
         *stack = journal_stack(&journal, record, answers->symbolizer);
         table_set(&answers->stacks, format("%u %u", index, offset), stack);
-
-        struct candidate site = {
-            .call = record->call,
-            .class = record->class,
-            .stack = stack,
-            .process = state_process_name(process),
-            .called_as = state_process_alias(process),
-            .ordinal = state_process_ordinal(answers->state, index, &namesakes),
-            .rank = process->rank,
-        };
-        if (answers->rules->count && class_can_fail(site.class))
+        if (answers->rules->count && class_can_fail(record->class)) {
+            struct candidate site = candidate_for(answers->state, index, record, stack);
             record->answer = answer_for(answers, &site, index, offset);
+        }
     }
     journal_unmap(&journal);
     return record != NULL;

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -114,9 +113,7 @@ const char *state_running_cuda_process(const struct state *state)
 
     for (uint32_t i = 0; i < count; i++) {
         const struct state_process *process = &state->run->processes[i];
-        if ((process->flags & PROCESS_USED_CUDA) &&
-            !(process->flags & (PROCESS_REAPED | PROCESS_REPLACED)) && process->pid > 0 &&
-            kill(process->pid, 0) == 0)
+        if ((process->flags & PROCESS_USED_CUDA) && state_is_running(process))
             return state_process_name(process);
     }
     return NULL;

@@ -2,15 +2,11 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
     LONGEST_WORD = 63
 };
-
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
 
 static bool same_letter(char a, char b)
 {
@@ -28,11 +24,11 @@ static size_t distance(const char *a, const char *b)
         for (size_t j = 0; j <= columns; j++) {
             cost[i][j] = i + j;
             if (i && j)
-                cost[i][j] = smaller(smaller(cost[i - 1][j], cost[i][j - 1]) + 1,
-                                     cost[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]));
+                cost[i][j] = MIN(MIN(cost[i - 1][j], cost[i][j - 1]) + 1,
+                                 cost[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]));
             if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
                 same_letter(a[i - 2], b[j - 1]))
-                cost[i][j] = smaller(cost[i][j], cost[i - 2][j - 2] + 1);
+                cost[i][j] = MIN(cost[i][j], cost[i - 2][j - 2] + 1);
         }
     }
     return cost[rows][columns];

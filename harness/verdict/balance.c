@@ -1,5 +1,7 @@
 #include "harness/verdict/balance.h"
 
+#include <sys/param.h>
+
 #include "harness/util/table.h"
 
 struct row {
@@ -18,14 +20,9 @@ struct sheet {
     LIST(struct row *) rows;
 };
 
-static uint64_t smaller(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
 static uint64_t beyond(uint64_t value, uint64_t limit)
 {
-    return value - smaller(value, limit);
+    return value - MIN(value, limit);
 }
 
 static void add_amount(struct amount *sum, struct amount amount, uint64_t times)
@@ -132,7 +129,8 @@ static void offset_moves(struct sheet *sheet, struct row *to, move_rule *rule)
 {
     for (size_t i = 0; i < sheet->rows.count && to->surplus; i++) {
         struct row *from = sheet->rows.items[i];
-        uint64_t moved = from->deficit ? smaller(rule(to, from), from->deficit) : 0;
+        uint64_t allowed = from->deficit ? rule(to, from) : 0;
+        uint64_t moved = MIN(allowed, from->deficit);
 
         if (moved && !to->balance.moved_from)
             to->balance.moved_from = from->balance.site;
@@ -151,7 +149,7 @@ static void open_row(struct row *row, uint64_t extra_processes)
     /* A worker that was started again keeps what every worker keeps. */
     add_amount(&balance->usual, row->most_in_one, extra_processes);
     row->surplus = beyond(measure(row, left), measure(row, balance->usual));
-    row->late_surplus = smaller(row->surplus, measure(row, balance->account.late));
+    row->late_surplus = MIN(row->surplus, measure(row, balance->account.late));
 
     /* A block that only came out smaller has not gone anywhere. */
     if (left.count < balance->usual.count)

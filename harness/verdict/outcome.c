@@ -86,8 +86,10 @@ void check_outcome(const struct evidence *evidence, struct verdict *verdict)
     FOR_EACH (process, run->processes) {
         if (process->used_cuda && process->ending.type == ENDED_UNSEEN)
             add_once(&verdict->unchecked, format("which signal ended %s", process->name));
-        if (process_outcome(evidence, process) > verdict->outcome) {
-            verdict->outcome = process_outcome(evidence, process);
+
+        enum outcome outcome = process_outcome(evidence, process);
+        if (outcome > verdict->outcome) {
+            verdict->outcome = outcome;
             worst = process;
         }
     }

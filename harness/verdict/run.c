@@ -34,10 +34,15 @@ const struct site *run_last_fault(const struct run *run, const struct process *p
     return last;
 }
 
+const char *process_name(const struct process *process)
+{
+    return process->has_namesakes ? format("%s#%u", process->name, process->ordinal)
+                                  : process->name;
+}
+
 const char *process_label(const struct process *process)
 {
-    const char *name =
-        process->has_namesakes ? format("%s#%u", process->name, process->ordinal) : process->name;
+    const char *name = process_name(process);
     return process->rank == NO_RANK ? name : format("%s (rank %d)", name, process->rank);
 }
 

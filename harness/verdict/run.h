@@ -94,6 +94,9 @@ size_t run_cuda_processes(const struct run *run);
 /* The site of the latest fault in `process`, or in the whole run if that is NULL. May be NULL. */
 const struct site *run_last_fault(const struct run *run, const struct process *process);
 
+/* "app" or "app#2", as a rule's `process` takes it. */
+const char *process_name(const struct process *process);
+
 /* "app", "app#2" or "app (rank 1)" */
 const char *process_label(const struct process *process);
 
