@@ -151,8 +151,8 @@ static void open_row(struct row *row, uint64_t extra_processes)
     row->surplus = beyond(measure(row, left), measure(row, balance->usual));
     row->late_surplus = MIN(row->surplus, measure(row, balance->account.late));
 
-    /* A block that only came out smaller has not gone anywhere. */
-    if (left.count < balance->usual.count)
+    /* A block that only came out smaller has not gone anywhere, and a cache has no fixed size. */
+    if (left.count < balance->usual.count && !balance->site->stack.cache)
         row->deficit = beyond(measure(row, balance->usual), measure(row, left));
 }
 

@@ -47,7 +47,7 @@ static enum outcome process_outcome(const struct evidence *evidence, const struc
     struct ending ending = process->ending;
 
     /* A worker that was hit by a fault and then kills itself was not dismissed. */
-    if (ending.type == ENDED_BY_SIGNAL && ending.code == SIGKILL && evidence->baseline &&
+    if (ending.type == ENDED_BY_SIGNAL && ending.code == SIGKILL &&
         run_last_fault(evidence->run, process))
         outcome = OUTCOME_CRASH;
     if (outcome != OUTCOME_RECOVERED && evidence->baseline &&

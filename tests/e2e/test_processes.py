@@ -43,6 +43,13 @@ def test_worst_process_decides(cufault, shape, name, outcome):
     assert (result.run["outcome"], result.run["exit_code"]) == (outcome, 0)
 
 
+def test_killed_worker_is_a_crash_without_a_baseline_too(cufault):
+    script = f"{cufault.program('lives')} killed; true"
+    assert (
+        cufault.run(PROBE, "sh", "-c", script, options=["--no-baseline"]).run["outcome"] == "crash"
+    )
+
+
 def test_abort_behind_system(cufault):
     assert cufault.scenario("lives", "calling_system").run["outcome"] == "abort"
 

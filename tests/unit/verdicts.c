@@ -170,6 +170,15 @@ START_TEST(callers_without_names_are_told_apart)
 }
 END_TEST
 
+START_TEST(a_cache_that_shrank_excuses_no_leak)
+{
+    leave(&baseline, TORCH, 1, 1000);
+    leave(&run, TORCH, 0, 0)->faults.count = 1;
+    leave(&run, "my_op@ext.so", 1, 100)->account.late = (struct amount){1, 100};
+    ck_assert_int_eq(judge().result, RESULT_FAIL);
+}
+END_TEST
+
 START_TEST(a_restarted_worker_keeps_what_workers_keep)
 {
     leave(&baseline, "f@a.c#1", 1, 100);
@@ -249,6 +258,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_cache_that_was_evicted_and_built_again_is_noted);
     tcase_add_test(tests, more_bad_ends_than_in_the_baseline_count);
     tcase_add_test(tests, callers_without_names_are_told_apart);
+    tcase_add_test(tests, a_cache_that_shrank_excuses_no_leak);
     tcase_add_test(tests, a_restarted_worker_keeps_what_workers_keep);
     ADD_TABLE_TEST(tests, weighs_the_end_of_a_child, children);
     ADD_TABLE_TEST(tests, compares_output, outputs);
