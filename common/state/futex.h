@@ -1,4 +1,4 @@
-/* Waiting on a word of the run state from another process, and the clock that both sides use. */
+/* Waiting on a word of the run state from another process. */
 #ifndef CUFAULT_COMMON_STATE_FUTEX_H
 #define CUFAULT_COMMON_STATE_FUTEX_H
 
@@ -7,18 +7,9 @@
 #include <stdatomic.h>
 #include <stdint.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
-#define MILLISECOND UINT64_C(1000000)
-#define SECOND (1000 * MILLISECOND)
-
-static inline uint64_t now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
-}
+#include "common/clock.h"
 
 /* Sleeps while `*word` is `value`, but never for long: callers check their condition again. */
 static inline void futex_wait(_Atomic uint32_t *word, uint32_t value)

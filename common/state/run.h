@@ -12,7 +12,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "common/calls/calls.h"
+#include "common/state/plan.h"
 
 /* Names the private folder that holds the run file and the journals. */
 #define STATE_VARIABLE "CUFAULT_STATE"
@@ -21,67 +21,9 @@
 /* Changes with the layout of the run file or of a journal, and with the rows of the call table. */
 #define STATE_VERSION (UINT64_C(0x6375666c74010000) | CALL_COUNT)
 
-#define FOREVER UINT64_MAX
-
 enum {
-    MAX_RULES = 256,
-    MAX_SPANS = 4096,
     MAX_PROCESSES = 1 << 18,
-    MAX_NAME = 64, /* of a mark or a process, with its terminator */
-    ANY_DEVICE = -1,
     NO_RANK = -1,
-};
-
-/* Occurrences `first` to `last`, counted from 1. `last` may be FOREVER. */
-struct span {
-    uint64_t first, last;
-};
-
-struct rule_set {
-    uint64_t words[MAX_RULES / 64];
-};
-
-static inline void rule_set_add(struct rule_set *set, uint32_t rule)
-{
-    set->words[rule / 64] |= UINT64_C(1) << (rule % 64);
-}
-
-static inline bool rule_set_has(const struct rule_set *set, uint32_t rule)
-{
-    return (set->words[rule / 64] >> (rule % 64)) & 1;
-}
-
-enum event_type {
-    EVENT_NONE,
-    EVENT_MARK,
-    EVENT_CALL,
-    EVENT_FAULT,
-    EVENT_TIME,
-};
-
-struct event {
-    enum event_type type;
-    uint32_t rule;
-    uint64_t nanoseconds;
-    struct call_set calls;
-    char mark[MAX_NAME];
-};
-
-/* The part of a rule that varies from call to call. The harness matches the rest once per site. */
-struct state_rule {
-    uint64_t min_size, max_size;
-    int32_t device;
-    int32_t status;
-    struct event after, until;
-    double probability;              /* used when there are no spans */
-    uint32_t first_span, span_count; /* ascending and disjoint */
-};
-
-struct state_plan {
-    uint64_t seed;
-    uint32_t rule_count;
-    struct state_rule rules[MAX_RULES];
-    struct span spans[MAX_SPANS];
 };
 
 /* What became of a rule, over all processes. */

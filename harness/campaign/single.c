@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "common/clock.h"
 #include "common/hash.h"
-#include "common/state/futex.h"
 #include "harness/process/execute.h"
 #include "harness/process/products.h"
 #include "harness/util/files.h"

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "common/clock.h"
 #include "harness/util/spelling.h"
 
 struct unit {
@@ -30,14 +31,13 @@ static const struct unit size_units[] = {
 };
 
 static const struct unit time_units[] = {
-    {"us", UINT64_C(1000)},          {"ms", UINT64_C(1000000)},
-    {"s sec", UINT64_C(1000000000)}, {"m min", UINT64_C(60000000000)},
-    {"h", UINT64_C(3600000000000)},
+    {"us", MICROSECOND},    {"ms", MILLISECOND},  {"s sec", SECOND},
+    {"m min", 60 * SECOND}, {"h", 3600 * SECOND},
 };
 
 static const struct quantity sizes = {"a size such as 512MiB", size_units, COUNT_OF(size_units), 1};
 static const struct quantity durations = {"a duration such as 30s", time_units,
-                                          COUNT_OF(time_units), UINT64_C(1000000000)};
+                                          COUNT_OF(time_units), SECOND};
 
 bool refuse(struct field field, const char *wanted)
 {

@@ -3,8 +3,9 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "common/state/futex.h"
+#include "common/clock.h"
 #include "harness/process/capture.h"
 #include "harness/process/environment.h"
 #include "harness/process/keeper.h"

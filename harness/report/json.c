@@ -2,6 +2,7 @@
 #include <json-c/json.h>
 
 #include "common/calls/statuses.h"
+#include "common/clock.h"
 #include "harness/report/report.h"
 #include "harness/verdict/faults.h"
 
@@ -172,7 +173,7 @@ static void fill_run(json_object *object, const struct report *report)
     add_text(object, "outcome", outcome_names[report->verdict.outcome]);
     add_number_if(object, "exit_code", (uint64_t)ending.code, ending.type == ENDED_BY_EXIT);
     add_number_if(object, "signal", (uint64_t)ending.code, ending.type == ENDED_BY_SIGNAL);
-    add_number(object, "milliseconds", run->duration / 1000000);
+    add_number(object, "milliseconds", run->duration / MILLISECOND);
     add_number(object, "faults_fired", run_faults_fired(run));
     add_number(object, "peak_bytes", run->peak_bytes);
     add_text(object, "replay_plan", report->replay_plan);

@@ -1,5 +1,6 @@
 /* Writes the plan that repeats a run's faults: by process, site and occurrence. */
 #include "common/calls/statuses.h"
+#include "common/clock.h"
 #include "harness/plan/trigger.h"
 #include "harness/report/report.h"
 #include "harness/symbols/site_name.h"
@@ -165,7 +166,7 @@ static const struct node *baseline_node(const struct plan *plan)
 
 static const struct node *timeout_node(uint64_t nanoseconds)
 {
-    uint64_t milliseconds = (nanoseconds + 999999) / 1000000;
+    uint64_t milliseconds = (nanoseconds + MILLISECOND - 1) / MILLISECOND;
 
     if (milliseconds % 1000)
         return node_scalar(format("%" PRIu64 "ms", milliseconds));

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/state/futex.h"
+#include "common/clock.h"
 #include "harness/util/files.h"
 
 static const char *run_path(const struct state *state)

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/clock.h"
+
 char *format(const char *pattern, ...)
 {
     char *text = NULL;
@@ -95,11 +97,11 @@ const char *format_size(uint64_t bytes)
 
 const char *format_duration(uint64_t nanoseconds)
 {
-    double seconds = (double)nanoseconds / 1e9;
+    double seconds = (double)nanoseconds / SECOND;
 
     if (seconds < 0.1)
         return format("%.2g ms", seconds * 1e3 < 99.5 ? seconds * 1e3 : 99);
-    return format("%.*f s", nanoseconds % 1000000000 != 0, seconds);
+    return format("%.*f s", nanoseconds % SECOND != 0, seconds);
 }
 
 const char *format_count(uint64_t count, const char *noun)

@@ -1,7 +1,6 @@
 #include "harness/verdict/balance.h"
 
-#include <sys/param.h>
-
+#include "common/sizes.h"
 #include "harness/util/table.h"
 
 struct row {
@@ -19,11 +18,6 @@ struct sheet {
     struct table by_key;
     LIST(struct row *) rows;
 };
-
-static uint64_t beyond(uint64_t value, uint64_t limit)
-{
-    return value - MIN(value, limit);
-}
 
 static void add_amount(struct amount *sum, struct amount amount, uint64_t times)
 {
@@ -130,7 +124,7 @@ static void offset_moves(struct sheet *sheet, struct row *to, move_rule *rule)
     for (size_t i = 0; i < sheet->rows.count && to->surplus; i++) {
         struct row *from = sheet->rows.items[i];
         uint64_t allowed = from->deficit ? rule(to, from) : 0;
-        uint64_t moved = MIN(allowed, from->deficit);
+        uint64_t moved = least(allowed, from->deficit);
 
         if (moved && !to->balance.moved_from)
             to->balance.moved_from = from->balance.site;
@@ -149,7 +143,7 @@ static void open_row(struct row *row, uint64_t extra_processes)
     /* A worker that was started again keeps what every worker keeps. */
     add_amount(&balance->usual, row->most_in_one, extra_processes);
     row->surplus = beyond(measure(row, left), measure(row, balance->usual));
-    row->late_surplus = MIN(row->surplus, measure(row, balance->account.late));
+    row->late_surplus = least(row->surplus, measure(row, balance->account.late));
 
     /* A block that only came out smaller has not gone anywhere, and a cache has no fixed size. */
     if (left.count < balance->usual.count && !balance->site->stack.cache)

@@ -1,7 +1,7 @@
 #include "inject/record/faults.h"
 
+#include "common/clock.h"
 #include "common/hash.h"
-#include "common/state/futex.h"
 #include "inject/record/journal.h"
 #include "inject/record/session.h"
 

@@ -1,0 +1,33 @@
+/* Arithmetic on byte counts. */
+#ifndef CUFAULT_COMMON_SIZES_H
+#define CUFAULT_COMMON_SIZES_H
+
+#include <stdint.h>
+
+#define MEBIBYTE (UINT64_C(1) << 20)
+
+/* The unit in which the driver takes device memory. */
+#define DEVICE_PAGE (2 * MEBIBYTE)
+
+static inline uint64_t least(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline uint64_t most(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+/* How far `value` is above `limit`, or 0. */
+static inline uint64_t beyond(uint64_t value, uint64_t limit)
+{
+    return value - least(value, limit);
+}
+
+static inline uint64_t rounded_up(uint64_t size, uint64_t unit)
+{
+    return (size + unit - 1) / unit * unit;
+}
+
+#endif
