@@ -4,9 +4,9 @@ add_library(harness STATIC
     plan/pattern.c plan/plan.c plan/rule.c plan/selector.c plan/trigger.c plan/values.c
     process/capture.c process/environment.c process/execute.c process/input.c process/keeper.c
     process/products.c process/signals.c
-    report/json.c report/replay.c report/terminal.c
+    report/json.c report/page.c report/replay.c report/stack_text.c report/terminal.c
     state/answers.c state/collect.c state/journal.c state/state.c
-    symbols/debug_info.c symbols/demangle.c symbols/owners.c symbols/site_name.c symbols/stack.c
+    symbols/debug_info.c symbols/demangle.c symbols/owners.c symbols/python.c symbols/site_name.c symbols/stack.c
     symbols/symbolizer.c symbols/symtab.c
     util/files.c util/memory.c util/spelling.c util/table.c util/text.c
     verdict/balance.c verdict/doubts.c verdict/expectations.c verdict/faults.c verdict/holders.c

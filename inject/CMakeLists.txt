@@ -2,7 +2,7 @@ add_library(cufault_inject SHARED
     hooks/api.c hooks/arguments.c hooks/children.c hooks/dispatch.c hooks/dlsym.S hooks/driver.c
     hooks/effects.c hooks/hooks.c hooks/lifecycle.c hooks/placement.c hooks/routes.c
     model/ledger.c model/misuse.c model/triggers.c
-    record/faults.c record/journal.c record/misuses.c record/modules.c record/recorder.c
+    record/faults.c record/functions.c record/python.c record/journal.c record/misuses.c record/modules.c record/recorder.c
     record/session.c record/sites.c record/stack.c)
 target_link_libraries(cufault_inject PRIVATE common cuda_headers)
 

@@ -14,13 +14,14 @@
 
 enum {
     JOURNAL_CAPACITY = 128 << 20,
-    MAX_FRAMES = 128,
+    MAX_FRAMES = 128, /* native ones, and as many again of Python */
 };
 
 struct journal_header {
     uint64_t version;
     _Atomic uint32_t used; /* bytes, header included; moves once a record is complete */
     char device_name[100];
+    char python_version[16];
 };
 
 enum record_type {
@@ -28,6 +29,7 @@ enum record_type {
     RECORD_SITE,
     RECORD_SPAN,
     RECORD_MISUSE,
+    RECORD_FUNCTION,
 };
 
 struct record {
@@ -40,10 +42,16 @@ struct module_record {
     char path[];
 };
 
+/* A Python function. */
+struct function_record {
+    struct record record;
+    char text[]; /* its name and its file, each terminated */
+};
+
 struct frame_record {
-    uint32_t module;
+    uint32_t module; /* or, for a Python frame, its function */
     uint32_t unused;
-    uint64_t offset; /* of the call instruction, in the module's own addresses */
+    uint64_t offset; /* of the call instruction, in the module's own addresses; or the line */
 };
 
 struct amount {
@@ -84,6 +92,7 @@ struct site_answer {
     struct rule_set rules; /* those whose call, origin, stack and process filters match */
     uint64_t salt;         /* makes random faults independent of other sites */
     uint32_t leaders[GROUPING_COUNT];
+    uint32_t original; /* an earlier site that is the same in source terms, to use instead; or 0 */
 };
 
 struct site_faults {

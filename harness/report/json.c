@@ -72,7 +72,8 @@ static void add_stack(json_object *object, const struct stack *stack)
         add_text(entry, "file", frame->file);
         add_number_if(entry, "line", (uint64_t)frame->line, frame->file != NULL);
         add_text(entry, "module", frame->module);
-        add_number(entry, "offset", frame->offset);
+        add_number_if(entry, "offset", frame->offset, !frame->is_python);
+        add_text(entry, "language", frame->is_python ? "python" : "native");
     }
 }
 

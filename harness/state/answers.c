@@ -59,6 +59,19 @@ static struct site_answer answer_for(struct answers *answers, const struct candi
     return answer;
 }
 
+/* A compiler copies a line's code, and Python changes its way to a line once that is hot. */
+static uint32_t original_of(struct answers *answers, const struct site_record *record,
+                            const struct stack *stack, uint32_t process, uint32_t offset)
+{
+    const struct rule_set *rules = &record->answer.rules;
+    const char *key = format("site %u %d %d %" PRIx64 " %s\n%s", process, record->call,
+                             record->class, hash_bytes(HASH_START, rules, sizeof *rules),
+                             stack->entry ? stack->entry : "", stack_key(stack, true));
+    uint32_t first = leader_of(answers, key, offset);
+
+    return first == offset ? 0 : first;
+}
+
 static bool write_answer(struct answers *answers, uint32_t index, uint32_t offset)
 {
     struct journal journal;
@@ -75,6 +88,7 @@ static bool write_answer(struct answers *answers, uint32_t index, uint32_t offse
             struct candidate site = candidate_for(answers->state, index, record, stack);
             record->answer = answer_for(answers, &site, index, offset);
         }
+        record->answer.original = original_of(answers, record, stack, index, offset);
     }
     journal_unmap(&journal);
     return record != NULL;

@@ -43,7 +43,8 @@ static bool read_site(struct reader *reader, const struct site_record *record, u
     }
     if (site->faults.count && site->faults.rule >= reader->answers->rules->count)
         return false;
-    PUSH(reader->process->sites, site);
+    if (!record->answer.original)
+        PUSH(reader->process->sites, site);
     return true;
 }
 
@@ -97,6 +98,9 @@ static bool read_journal(struct reader *reader, struct run *run)
     if (!run->device && header->device_name[0])
         run->device = copy_text(header->device_name,
                                 strnlen(header->device_name, sizeof header->device_name));
+    if (header->python_version[0])
+        reader->process->python_version = copy_text(
+            header->python_version, strnlen(header->python_version, sizeof header->python_version));
 
     bool whole = read_records(reader);
     journal_unmap(&reader->journal);

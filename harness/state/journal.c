@@ -1,6 +1,7 @@
 #include "harness/state/journal.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -34,7 +35,7 @@ void journal_unmap(struct journal *journal)
 
 static bool is_sound_site(const struct site_record *site)
 {
-    return site->record.size >= sizeof *site && site->frame_count <= MAX_FRAMES &&
+    return site->record.size >= sizeof *site && site->frame_count <= 2 * MAX_FRAMES &&
            site->record.size >= sizeof *site + site->frame_count * sizeof *site->frames &&
            site->call < CALL_COUNT && site->class < CLASS_COUNT;
 }
@@ -46,6 +47,7 @@ static bool is_sound(const struct record *record)
 
     switch (record->type) {
     case RECORD_MODULE:
+    case RECORD_FUNCTION:
         return record->size > sizeof *record && !((const char *)record)[record->size - 1];
     case RECORD_SITE:
         return is_sound_site((const void *)record);
@@ -75,15 +77,36 @@ void *journal_typed_record(const struct journal *journal, uint32_t offset, enum 
     return record && record->type == type ? record : NULL;
 }
 
+/* Copies its text, which the journal will not keep mapped. */
+static struct frame python_frame(const struct function_record *function, uint64_t line)
+{
+    const char *file = function->text + strlen(function->text) + 1;
+    bool has_file = file < (const char *)function + function->record.size;
+
+    return (struct frame){
+        .function = format("%s", function->text),
+        .file = format("%s", has_file ? file : ""),
+        .line = (int)line,
+        .is_python = true,
+    };
+}
+
 struct stack journal_stack(const struct journal *journal, const struct site_record *site,
                            struct symbolizer *symbolizer)
 {
     frame_list frames = {0};
 
     for (uint32_t i = 0; i < site->frame_count; i++) {
+        const struct frame_record *frame = &site->frames[i];
         const struct module_record *module =
-            journal_typed_record(journal, site->frames[i].module, RECORD_MODULE);
-        symbolize(symbolizer, module ? module->path : NULL, site->frames[i].offset, &frames);
+            journal_typed_record(journal, frame->module, RECORD_MODULE);
+        const struct function_record *function =
+            journal_typed_record(journal, frame->module, RECORD_FUNCTION);
+
+        if (function)
+            PUSH(frames, python_frame(function, frame->offset));
+        else
+            symbolize(symbolizer, module ? module->path : NULL, frame->offset, &frames);
     }
     return stack_from_frames(frames);
 }

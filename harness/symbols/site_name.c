@@ -19,12 +19,12 @@ static const char *plain_name(const struct frame *frame)
  * Neighbours of the same name count as one frame. That folds recursion, and the unnamed frames of
  * a stripped library, whose number changes with its version.
  */
-static frame_list folded(const struct stack *stack)
+static frame_list folded(const frame_list *all)
 {
     frame_list frames = {0};
 
-    FOR_EACH (frame, stack->frames)
-        if (frame == stack->frames.items || !same(plain_name(frame), plain_name(frame - 1)))
+    FOR_EACH (frame, *all)
+        if (frame == all->items || !same(plain_name(frame), plain_name(frame - 1)))
             PUSH(frames, *frame);
     return frames;
 }
@@ -38,12 +38,13 @@ static const char *entry_of(const struct frame *frame, enum grouping grouping)
 
 text_list site_name(const struct stack *stack, enum grouping grouping)
 {
-    frame_list frames = folded(stack);
+    frame_list frames = folded(&stack->frames);
     text_list entries = {0};
 
     FOR_EACH (frame, frames)
         PUSH(entries, entry_of(frame, grouping));
-    if (!frames.count || !same(frames.items[frames.count - 1].function, "main"))
+    if (!frames.count || stack->has_python_frames ||
+        !same(frames.items[frames.count - 1].function, "main"))
         PUSH(entries, END_OF_STACK);
     return entries;
 }
@@ -57,9 +58,9 @@ static bool entry_matches(const char *entry, const struct frame *frame)
             same(entry, entry_of(frame, BY_LINE)));
 }
 
-bool site_matches(const text_list *site, const struct stack *stack)
+static bool frames_match(const text_list *site, const frame_list *all)
 {
-    frame_list frames = folded(stack);
+    frame_list frames = folded(all);
 
     for (size_t i = 0; i < site->count; i++) {
         if (same(site->items[i], END_OF_STACK))
@@ -68,6 +69,13 @@ bool site_matches(const text_list *site, const struct stack *stack)
             return false;
     }
     return true;
+}
+
+/* A plan may also name the interpreter's own functions. */
+bool site_matches(const text_list *site, const struct stack *stack)
+{
+    return frames_match(site, &stack->frames) ||
+           (stack->has_python_frames && frames_match(site, &stack->native));
 }
 
 static bool function_matches(const char *glob, const char *name)

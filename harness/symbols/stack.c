@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "harness/symbols/owners.h"
+#include "harness/symbols/python.h"
 
 static bool in_module(const struct frame *frame, const char *prefix)
 {
@@ -29,6 +30,19 @@ const char *frame_place(const struct frame *frame)
     if (frame->file)
         return format("%s:%d", file_name(frame->file), frame->line);
     return frame->module ? format("%s+0x%" PRIx64, file_name(frame->module), frame->offset) : "?";
+}
+
+const char *stack_key(const struct stack *stack, bool whole_paths)
+{
+    text_list places = {0};
+
+    FOR_EACH (frame, stack->frames) {
+        const char *path = frame->file ? frame->file : frame->module;
+        if (!frame_is_system(frame))
+            PUSH(places, format("%s %s %s", frame_name(frame), frame_place(frame),
+                                whole_paths && path ? path : ""));
+    }
+    return join(&places, "\n");
 }
 
 static bool has_runtime_name(const struct frame *frame)
@@ -81,18 +95,24 @@ struct stack stack_from_frames(frame_list all)
 {
     size_t skipped = count_runtime_frames(&all);
     struct stack stack = {.all = all, .through_runtime = skipped > 0};
+    frame_list python = {0};
 
     for (size_t i = 0; i < skipped; i++)
         if (has_runtime_name(&all.items[i]))
             stack.entry = all.items[i].function;
-    for (size_t i = skipped; i < all.count; i++) {
-        PUSH(stack.frames, all.items[i]);
-        stack.in_python |= starts_with(all.items[i].function, "_PyEval_");
+    for (size_t i = skipped; i < all.count && !all.items[i].is_python; i++) {
+        PUSH(stack.native, all.items[i]);
         if (same(all.items[i].function, "main"))
             break;
     }
-    stack.library = find_library(&stack.frames);
-    stack.cache = find_cache(&stack.frames);
+    FOR_EACH (frame, all)
+        if (frame->is_python)
+            PUSH(python, *frame);
+    stack.has_python_frames = python.count > 0;
+    stack.in_python = python.count || python_is_running(&stack.native);
+    stack.frames = python.count ? python_merge(&stack.native, &python) : stack.native;
+    stack.library = find_library(&stack.native);
+    stack.cache = find_cache(&stack.native);
     return stack;
 }
 

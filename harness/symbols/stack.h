@@ -9,8 +9,9 @@ struct frame {
     const char *function; /* NULL without symbols */
     const char *file;     /* NULL without debug information */
     int line;
-    const char *module; /* a path; NULL for generated code */
+    const char *module; /* a path; NULL for generated code and for Python */
     uint64_t offset;
+    bool is_python;
 };
 
 typedef LIST(struct frame) frame_list;
@@ -22,13 +23,14 @@ struct cache {
 };
 
 struct stack {
-    frame_list all;    /* innermost first, with inlined calls */
-    frame_list frames; /* without the CUDA runtime, and without what calls main */
+    frame_list all;    /* innermost first, with inlined calls; Python's come last */
+    frame_list native; /* without Python's, the CUDA runtime, and what calls main */
+    frame_list frames; /* the same, with Python's frames in place of the interpreter's */
     const char *entry; /* the runtime function that was called, if it is known */
     bool through_runtime;
     const char *library;       /* the NVIDIA library that made the call, or NULL */
     const struct cache *cache; /* the allocator that made it, or NULL */
-    bool in_python;
+    bool in_python, has_python_frames;
 };
 
 struct stack stack_from_frames(frame_list all);
@@ -41,6 +43,9 @@ const char *frame_name(const struct frame *frame);
 
 /* "solver.c:48", or "libfoo.so+0x1a2b" without debug information. */
 const char *frame_place(const struct frame *frame);
+
+/* The same for the same source lines. Without `whole_paths`, also after a build elsewhere. */
+const char *stack_key(const struct stack *stack, bool whole_paths);
 
 /* True for frames of the C and C++ libraries, whose details say nothing about the program. */
 bool frame_is_system(const struct frame *frame);

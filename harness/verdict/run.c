@@ -71,10 +71,5 @@ const char *site_call_name(const struct site *site)
 
 const char *site_key(const struct site *site)
 {
-    text_list places = {0};
-
-    FOR_EACH (frame, site->stack.frames)
-        if (!frame_is_system(frame))
-            PUSH(places, format("%s %s", frame_name(frame), frame_place(frame)));
-    return format("%s %d\n%s", calls[site->call].name, site->class, join(&places, "\n"));
+    return format("%s %d\n%s", calls[site->call].name, site->class, stack_key(&site->stack, false));
 }

@@ -50,6 +50,7 @@ struct process {
     unsigned ordinal;   /* among those of the same name and rank, from 1 */
     bool has_namesakes; /* so that the name alone does not identify it */
     bool used_cuda, main_returned;
+    const char *python_version; /* NULL if no interpreter was found */
     struct ending ending;
     site_list sites;
     LIST(struct misuse) misuses;

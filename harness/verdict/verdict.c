@@ -84,6 +84,37 @@ static void note_strays(const struct run *run, struct verdict *verdict)
              });
 }
 
+static bool lacks_python_frames(const struct process *process)
+{
+    bool in_python = false;
+
+    FOR_EACH (site, process->sites) {
+        if ((*site)->stack.has_python_frames)
+            return false;
+        in_python |= (*site)->stack.in_python;
+    }
+    return in_python;
+}
+
+static void note_unread_python(const struct run *run, struct verdict *verdict)
+{
+    text_list versions = {0};
+
+    FOR_EACH (process, run->processes)
+        if (lacks_python_frames(process))
+            add_once(&versions,
+                     process->python_version ? process->python_version : "that is embedded");
+    FOR_EACH (version, versions)
+        PUSH(
+            verdict->notes,
+            (struct remark){
+                .kind = "python",
+                .message = format("native frames only: cufault reads those of CPython 3.10 to 3.13 "
+                                  "with the GIL, not of this Python %s",
+                                  *version),
+            });
+}
+
 static void judge_run(const struct evidence *evidence, struct verdict *verdict)
 {
     const struct run *again = evidence->second_baseline;
@@ -101,6 +132,7 @@ static void judge_run(const struct evidence *evidence, struct verdict *verdict)
     check_expectations(evidence, verdict);
     check_rules_fired(evidence, verdict);
     note_strays(evidence->run, verdict);
+    note_unread_python(evidence->run, verdict);
 }
 
 struct verdict verdict_judge(const struct evidence *evidence)

@@ -10,6 +10,7 @@
 #include "inject/record/faults.h"
 #include "inject/record/journal.h"
 #include "inject/record/misuses.h"
+#include "inject/record/python.h"
 #include "inject/record/session.h"
 #include "inject/record/sites.h"
 
@@ -83,6 +84,7 @@ static int decide(struct invocation *call)
     const struct call *row = &calls[call->id];
     int status = 0;
 
+    python_find();
     if (makes_something(row)) {
         placement_ask_driver(call);
         note_device_name(call->placement.device);

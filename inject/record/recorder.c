@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <pthread.h>
 
+#include "inject/record/functions.h"
 #include "inject/record/journal.h"
 #include "inject/record/misuses.h"
 #include "inject/record/modules.h"
@@ -68,6 +69,7 @@ static void start_afresh(void)
 {
     sites_forget();
     modules_forget();
+    functions_forget();
     misuses_forget();
     journal_close();
     ledger_clear(&recorder.ledger);

@@ -7,8 +7,8 @@
 #include "common/state/futex.h"
 #include "inject/record/journal.h"
 #include "inject/record/modules.h"
+#include "inject/record/python.h"
 #include "inject/record/session.h"
-#include "inject/record/stack.h"
 
 /* Reading the debug information of a very large library can take this long. */
 #define PATIENCE (300 * SECOND)
@@ -17,7 +17,7 @@
 struct loaded_site {
     uint32_t call_and_class;
     uint32_t count;
-    const uintptr_t *addresses;
+    const uint64_t *words;
     struct site_record *site;
 };
 
@@ -34,7 +34,7 @@ static int compare_loaded(const void *left, const void *right)
         return a->call_and_class < b->call_and_class ? -1 : 1;
     if (a->count != b->count)
         return a->count < b->count ? -1 : 1;
-    return memcmp(a->addresses, b->addresses, a->count * sizeof *a->addresses);
+    return memcmp(a->words, b->words, a->count * sizeof *a->words);
 }
 
 static int compare_records(const void *left, const void *right)
@@ -78,6 +78,14 @@ static struct site_record *write_site(const struct site_record *draft)
     return site;
 }
 
+static struct frame_record frame_of(uint64_t word)
+{
+    if (word & PYTHON_FRAME)
+        return (struct frame_record){.module = (word & ~PYTHON_FRAME) >> 32 & UINT32_MAX,
+                                     .offset = word & UINT32_MAX};
+    return modules_locate(word);
+}
+
 static struct site_record *find_record(enum call_id call, enum call_class class,
                                        const struct raw_stack *stack)
 {
@@ -92,22 +100,22 @@ static struct site_record *find_record(enum call_id call, enum call_class class,
     draft->class = (uint16_t) class;
     draft->frame_count = stack->count;
     for (uint32_t i = 0; i < stack->count; i++)
-        draft->frames[i] = modules_locate(stack->addresses[i]);
+        draft->frames[i] = frame_of(stack->words[i]);
 
     struct site_record **node = tfind(draft, &by_content, compare_records);
     struct site_record *site = node ? *node : write_site(draft);
     free(draft);
-    return site;
+    return site && site->answer.original ? journal_at(site->answer.original) : site;
 }
 
 static void remember(const struct loaded_site *key)
 {
-    size_t size = key->count * sizeof *key->addresses;
+    size_t size = key->count * sizeof *key->words;
     struct loaded_site *entry = malloc(sizeof *entry + size);
     if (!entry)
         return;
     *entry = *key;
-    entry->addresses = memcpy(entry + 1, key->addresses, size);
+    entry->words = memcpy(entry + 1, key->words, size);
     if (!tsearch(entry, &by_address, compare_loaded))
         free(entry);
 }
@@ -123,12 +131,13 @@ struct site_record *sites_find(enum call_id call, enum call_class class)
     static struct raw_stack stack; /* under the lock, and spares a small thread stack */
 
     stack_capture(&stack);
+    python_capture(&stack);
     if (stack.unloads != unloads) {
         unloads = stack.unloads;
         drop_cache();
     }
 
-    struct loaded_site key = {call * CLASS_COUNT + class, stack.count, stack.addresses, NULL};
+    struct loaded_site key = {call * CLASS_COUNT + class, stack.count, stack.words, NULL};
     struct loaded_site **node = tfind(&key, &by_address, compare_loaded);
     if (node)
         return (*node)->site;

@@ -16,7 +16,7 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data
     if (!address)
         return _URC_END_OF_STACK;
     if (address < (uintptr_t)code_start || address >= (uintptr_t)code_end)
-        stack->addresses[stack->count++] = interrupted ? address : address - 1;
+        stack->words[stack->count++] = interrupted ? address : address - 1;
     return stack->count == MAX_FRAMES ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
 

@@ -7,10 +7,13 @@
 
 #include "common/state/journal.h"
 
+/* Marks a word that holds a function record's offset, above a line number. */
+#define PYTHON_FRAME (UINT64_C(1) << 63)
+
 struct raw_stack {
     uint64_t unloads; /* how often a library was unloaded: addresses are reused after that */
     uint32_t count;
-    uintptr_t addresses[MAX_FRAMES]; /* inside each call instruction, innermost first */
+    uint64_t words[2 * MAX_FRAMES]; /* an address in each call, innermost first; then Python's */
 };
 
 /* Leaves out the injector's own frames. */

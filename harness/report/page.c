@@ -1,0 +1,53 @@
+#include "harness/report/page.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "harness/report/stack_text.h"
+
+enum {
+    TEXT_WIDTH = 38
+};
+
+void page_add(struct page *page, const char *label, const char *text, const struct stack *stack)
+{
+    PUSH(page->rows, (struct row){label, text, stack});
+}
+
+const char *page_in_process(const struct page *page, const char *text,
+                            const struct process *process)
+{
+    return page->names_processes && process ? format("%s [%s]", text, process_label(process))
+                                            : text;
+}
+
+/* Messages quote the program's output, which may hold escape sequences. */
+static const char *printable(const char *text)
+{
+    char *copy = format("%s", valid_utf8(text));
+
+    for (char *c = copy; *c; c++)
+        if (iscntrl((unsigned char)*c))
+            *c = *c == '\t' ? ' ' : '?';
+    return copy;
+}
+
+void page_print(const struct page *page, FILE *stream)
+{
+    int width = 0;
+
+    FOR_EACH (row, page->rows)
+        width = (int)strlen(row->label) > width ? (int)strlen(row->label) : width;
+    FOR_EACH (row, page->rows) {
+        const char *text = same(row->label, "replay") ? row->text : printable(row->text);
+
+        fprintf(stream, "  %-*s  ", width, row->label);
+        if (!row->stack)
+            fprintf(stream, "%s\n", text);
+        else if (strlen(text) <= TEXT_WIDTH)
+            fprintf(stream, "%-*s  %s\n", TEXT_WIDTH, text, printable(stack_text(row->stack)));
+        else
+            fprintf(stream, "%s\n%*s%s\n", text, width + TEXT_WIDTH + 6, "",
+                    printable(stack_text(row->stack)));
+    }
+}

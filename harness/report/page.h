@@ -1,0 +1,27 @@
+/* Lays out rows of a report for a terminal: a label, a text and perhaps a place. */
+#ifndef CUFAULT_HARNESS_REPORT_PAGE_H
+#define CUFAULT_HARNESS_REPORT_PAGE_H
+
+#include <stdio.h>
+
+#include "harness/verdict/run.h"
+
+struct row {
+    const char *label, *text;
+    const struct stack *stack; /* may be NULL */
+};
+
+struct page {
+    LIST(struct row) rows;
+    bool names_processes;
+};
+
+void page_add(struct page *page, const char *label, const char *text, const struct stack *stack);
+
+/* The text, with the process if the page has to tell several apart. */
+const char *page_in_process(const struct page *page, const char *text,
+                            const struct process *process);
+
+void page_print(const struct page *page, FILE *stream);
+
+#endif

@@ -1,0 +1,78 @@
+#include "harness/report/stack_text.h"
+
+#include <string.h>
+
+#include "harness/symbols/python.h"
+
+enum {
+    LONGEST_NAME = 32,
+    SHOWN_FRAMES = 4,
+};
+
+/* Template libraries put many frames between the call and the program's own line. */
+static bool is_plumbing(const struct frame *frame)
+{
+    return frame_is_system(frame) || same(frame->function, "_start") ||
+           (frame->file && (strstr(frame->file, "/include/c++/") || strstr(frame->file, "/cccl/") ||
+                            strstr(frame->file, "/include/thrust/")));
+}
+
+/* The class and the function are enough to know a place by; the JSON report has the whole name. */
+static const char *short_name(const char *function)
+{
+    const char *start = function;
+    const char *last = function;
+
+    for (const char *scope = function; (scope = strstr(scope, "::")); scope += 2) {
+        start = last;
+        last = scope + 2;
+    }
+    return strlen(function) > LONGEST_NAME ? start : function;
+}
+
+static const char *frame_text(const struct frame *frame)
+{
+    if (!frame->function)
+        return frame->module ? file_name(frame->module) : "?";
+    return format("%s  %s", short_name(frame->function),
+                  frame->file ? frame_place(frame) : file_name(frame->module));
+}
+
+/* Dozens of a framework's frames lie between CUDA and the user's script. */
+static frame_list frames_of_script(const struct stack *stack)
+{
+    const struct frame *first = stack->frames.items;
+    bool own_code = !stack->cache && !stack->library;
+    size_t scripts = 0;
+    frame_list frames = {0};
+
+    FOR_EACH (frame, stack->frames)
+        scripts += frame->is_python && !python_is_installed(frame);
+    FOR_EACH (frame, stack->frames) {
+        bool has_room = frames.count < SHOWN_FRAMES - 1; /* for a line of Python after it */
+
+        if (frame->is_python ? !scripts || !python_is_installed(frame)
+                             : own_code && has_room && same(frame->module, first->module) &&
+                                   (frame == first || !is_plumbing(frame)))
+            PUSH(frames, *frame);
+    }
+    return frames;
+}
+
+const char *stack_text(const struct stack *stack)
+{
+    frame_list frames = stack->has_python_frames ? frames_of_script(stack) : stack->frames;
+    text_list parts = {0};
+
+    FOR_EACH (frame, frames) {
+        bool first = frame == frames.items;
+        const char *text = first && !frame->function ? frame_place(frame) : frame_text(frame);
+
+        if (!first && (is_plumbing(frame) || same(frame_text(frame - 1), text)))
+            continue;
+        PUSH(parts, parts.count == SHOWN_FRAMES ? "..." : text);
+        if (parts.count > SHOWN_FRAMES)
+            break;
+    }
+    return join(&parts, " < ");
+}

@@ -1,0 +1,10 @@
+/* Shortens a stack to the few frames by which a person knows the place. */
+#ifndef CUFAULT_HARNESS_REPORT_STACK_TEXT_H
+#define CUFAULT_HARNESS_REPORT_STACK_TEXT_H
+
+#include "harness/symbols/stack.h"
+
+/* "solver_init  solver.c:46 < main  main.c:19" */
+const char *stack_text(const struct stack *stack);
+
+#endif
