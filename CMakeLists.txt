@@ -41,6 +41,7 @@ include(cmake/CudaPrograms.cmake)
 add_subdirectory(common)
 add_subdirectory(inject)
 add_subdirectory(harness)
+add_subdirectory(tenant)
 add_subdirectory(sim)
 add_subdirectory(workloads)
 

@@ -27,8 +27,17 @@ function(place_program target folder)
     install(TARGETS ${target} DESTINATION ${destination})
 endfunction()
 
-# Makes NAME with the shared runtime and NAME-static with the static one, from one .cu file.
-function(add_cuda_program name source folder)
+# Puts scripts beside the programs.
+function(place_scripts folder)
+    set(destination ${CUFAULT_PROGRAMS}/${folder})
+    foreach(script IN LISTS ARGN)
+        configure_file(${script} ${PROJECT_BINARY_DIR}/${destination}/${script} COPYONLY)
+    endforeach()
+    install(FILES ${ARGN} DESTINATION ${destination})
+endfunction()
+
+# Compiles a .cu file, as the target NAME_object, and sets `object` to the result.
+macro(compile_cuda name source)
     set(object ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
     add_custom_command(OUTPUT ${object}
         COMMAND ${CUFAULT_NVCC} -c ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${object}
@@ -39,7 +48,21 @@ function(add_cuda_program name source folder)
         DEPFILE ${object}.d
         COMMAND_EXPAND_LISTS VERBATIM)
     add_custom_target(${name}_object DEPENDS ${object})
+endmacro()
 
+# Makes libNAME.so with the shared runtime.
+function(add_cuda_library name source folder)
+    compile_cuda(${name} ${source})
+    add_library(${name} MODULE ${object})
+    add_dependencies(${name} ${name}_object)
+    target_link_libraries(${name} PRIVATE cudart_shared)
+    set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX)
+    place_program(${name} ${folder})
+endfunction()
+
+# Makes NAME with the shared runtime and NAME-static with the static one, from one .cu file.
+function(add_cuda_program name source folder)
+    compile_cuda(${name} ${source})
     add_executable(${name} ${object})
     add_executable(${name}-static ${object})
     target_link_libraries(${name} PRIVATE cudart_shared)

@@ -9,6 +9,9 @@
 /* The unit in which the driver takes device memory. */
 #define DEVICE_PAGE (2 * MEBIBYTE)
 
+/* The unit in which a stream-ordered pool grows. */
+#define POOL_STEP (32 * MEBIBYTE)
+
 static inline uint64_t least(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;

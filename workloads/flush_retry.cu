@@ -1,5 +1,5 @@
 /* A caching allocator that, when the device is full, gives its cache back and tries again. */
-#include "workload.cuh"
+#include "error_paths.cuh"
 
 struct block {
     uint32_t *data;

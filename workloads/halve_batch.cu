@@ -1,5 +1,5 @@
 /* Works through a data set in batches of stream-ordered memory, halving the batch until it fits. */
-#include "workload.cuh"
+#include "error_paths.cuh"
 
 static const size_t ITEMS = 8 * MIB;
 static const size_t SMALLEST_BATCH = ITEMS / 64;

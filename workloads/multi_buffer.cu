@@ -1,5 +1,5 @@
 /* A constructor that acquires several resources, and must give back all of them if one fails. */
-#include "workload.cuh"
+#include "error_paths.cuh"
 
 static const size_t CELLS = 16 * MIB;
 static const size_t SIZE = CELLS * sizeof(uint32_t);

@@ -1,7 +1,7 @@
 /* An arena on the driver's virtual memory API: one address range, grown a chunk at a time. */
 #include <cuda.h>
 
-#include "workload.cuh"
+#include "error_paths.cuh"
 
 static const size_t CAPACITY = 32 * MIB;
 static const size_t LARGEST_CHUNK = 8 * MIB;

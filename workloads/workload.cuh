@@ -1,5 +1,5 @@
 /*
- * What the workloads share. Each is a small CUDA program with an out-of-memory path, and takes one
+ * What the workloads share. Each is a small CUDA program, and takes one
  * argument: `correct`, or the name of the single defect to switch on.
  *
  * A comment such as "reported: leak" marks the line that cufault must point at for that defect.
@@ -13,42 +13,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum defect {
-    CORRECT,
-    LEAK,
-    DOUBLE_FREE,
-    IGNORED_FAILURE,
-    ENDLESS_RETRY,
-    CRASH,
-};
-
 static const size_t MIB = 1 << 20;
 static const unsigned BLOCK = 256;
 
-static enum defect defect;
-
-/* A hook that nobody set: the crash defect calls it on the error path without looking. */
-static void (*volatile on_low_memory)(void);
-
-static void choose_defect(int argc, char **argv)
+/* The argument's place among the space-separated forms, of which `correct` is the first. */
+static inline int choose_form(int argc, char **argv, const char *forms)
 {
-    static const char *const names[] = {"correct",         "leak",          "double-free",
-                                        "ignored-failure", "endless-retry", "crash"};
+    int place = 0;
 
-    for (size_t i = 0; argc == 2 && i < sizeof names / sizeof *names; i++) {
-        defect = (enum defect)i;
-        if (strcmp(argv[1], names[i]) == 0)
-            return;
+    for (const char *form = forms; argc == 2 && *form; place++) {
+        size_t length = strcspn(form, " ");
+        if (strlen(argv[1]) == length && strncmp(argv[1], form, length) == 0)
+            return place;
+        form += length + (form[length] == ' ');
     }
-    fprintf(stderr, "usage: %s correct|leak|double-free|ignored-failure|endless-retry|crash\n",
-            argv[0]);
+    fprintf(stderr, "usage: %s FORM, which is one of: %s\n", argv[0], forms);
     exit(2);
-}
-
-static void report_low_memory(void)
-{
-    if (on_low_memory || defect == CRASH)
-        on_low_memory(); // NOLINT(clang-analyzer-core.CallAndMessage)
 }
 
 static bool succeeded(cudaError_t status)
@@ -84,7 +64,7 @@ static bool verify(const uint32_t *results, size_t first, size_t count,
     return true;
 }
 
-static int finish(bool ok)
+static inline int finish(bool ok)
 {
     if (ok)
         puts(kernels_run() ? "results verified" : "done; kernels did not run");

@@ -39,12 +39,14 @@ const struct kind kinds[KIND_COUNT] = {
     [KIND_GRAPH_EXEC] = {.noun = "executable graph", .in_context = true},
     [KIND_MODULE] = {.noun = "module", .in_context = true},
     [KIND_LIBRARY] = {.noun = "loaded code object"},
+    [KIND_CONTEXT] = {.noun = "context", .in_context = true},
 };
 
 const char *const class_names[CLASS_COUNT] = {
     [CLASS_ALLOC] = "alloc", [CLASS_PINNED] = "pinned", [CLASS_HANDLE] = "handle",
     [CLASS_MAP] = "map",     [CLASS_COPY] = "copy",     [CLASS_GRAPH] = "graph",
-    [CLASS_INIT] = "init",   [CLASS_NONE] = "-",
+    [CLASS_SYNC] = "sync",   [CLASS_QUERY] = "query",   [CLASS_INIT] = "init",
+    [CLASS_NONE] = "-",
 };
 
 bool call_is_per_thread(enum call_id call)

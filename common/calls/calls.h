@@ -19,7 +19,9 @@ enum call_class {
     CLASS_MAP,
     /* Calls of the classes below are watched, but a plan cannot fail them. */
     CLASS_COPY,
+    CLASS_SYNC,
     CLASS_GRAPH,
+    CLASS_QUERY,
     CLASS_INIT,
     CLASS_NONE,
     CLASS_COUNT
@@ -36,11 +38,17 @@ enum call_effect {
     EFFECT_RETAIN,
     EFFECT_LEND, /* hands out an object that the driver owns */
     EFFECT_COPY,
+    EFFECT_SYNC,
+    EFFECT_TRIM, /* gives a reserve back to the device */
+    EFFECT_QUERY,
+    EFFECT_NVML_QUERY,
     EFFECT_GRAPH_MEMORY,
+    EFFECT_GRAPH_LAUNCH,
     EFFECT_INIT,
     EFFECT_LOOKUP,
     EFFECT_PRIMARY_START,
     EFFECT_PRIMARY_END,
+    EFFECT_CONTEXT_START,
     EFFECT_CONTEXT_END,
 };
 
@@ -63,6 +71,7 @@ enum object_kind {
     KIND_GRAPH_EXEC,
     KIND_MODULE,
     KIND_LIBRARY,
+    KIND_CONTEXT,
     KIND_COUNT
 };
 

@@ -17,11 +17,36 @@ enum {
     MAX_FRAMES = 128, /* native ones, and as many again of Python */
 };
 
+enum {
+    WARM_UP_ITERATIONS = 2
+};
+
+struct amount {
+    uint64_t count, bytes;
+};
+
+/* What is live as each iteration ends. */
+struct growth {
+    struct amount warm; /* after the warm-up */
+    struct amount last;
+    uint64_t rises; /* the later iterations that ended with more than they began with */
+};
+
+enum memory_type {
+    MEMORY_DEVICE,
+    MEMORY_PINNED,
+    MEMORY_HOST, /* all that is resident */
+    MEMORY_TYPES
+};
+
 struct journal_header {
     uint64_t version;
     _Atomic uint32_t used; /* bytes, header included; moves once a record is complete */
     char device_name[100];
     char python_version[16];
+    uint64_t first_active_at,
+        last_active_at; /* an allocation; the last may be an iteration's end */
+    struct growth totals[MEMORY_TYPES];
 };
 
 enum record_type {
@@ -30,6 +55,7 @@ enum record_type {
     RECORD_SPAN,
     RECORD_MISUSE,
     RECORD_FUNCTION,
+    RECORD_SHORTAGE,
 };
 
 struct record {
@@ -54,17 +80,22 @@ struct frame_record {
     uint64_t offset; /* of the call instruction, in the module's own addresses; or the line */
 };
 
-struct amount {
-    uint64_t count, bytes;
-};
-
 /* What the objects made at one site add up to. */
 struct account {
     struct amount left;      /* not released by the program */
     struct amount late;      /* the part of `left` made after an allocation had failed */
     struct amount reclaimed; /* the part of `left` destroyed with its context */
-    uint64_t peak_bytes;
+    uint64_t peak_bytes, peak_at;
+    uint64_t trough_bytes, trough_at; /* the least since the peak was first reached */
+    uint64_t idle_bytes;              /* in the reserves of the pools that were last used here */
+    uint64_t peak_idle_bytes;
 };
+
+static inline struct amount account_live(const struct account *account)
+{
+    return (struct amount){account->left.count - account->reclaimed.count,
+                           account->left.bytes - account->reclaimed.bytes};
+}
 
 /*
  * Replay plans count calls in groups of sites, because addresses do not survive a rebuild: those
@@ -100,7 +131,14 @@ struct site_faults {
     uint64_t first_at, last_at; /* by the run's fault clock */
     uint64_t size;              /* asked for by the first failed call */
     int32_t status;
-    uint32_t rule;
+    uint32_t rule; /* unless it is a refusal */
+};
+
+enum refusal_cause {
+    REFUSED_BY_CAP,
+    REFUSED_BY_PINNED_CAP,
+    REFUSED_BY_DELAY,
+    REFUSAL_CAUSES
 };
 
 struct site_record {
@@ -109,9 +147,11 @@ struct site_record {
     uint16_t class; /* enum call_class: `pinned` where the call asks for host memory */
     uint32_t frame_count;
     uint64_t calls;
-    uint64_t real_failures; /* the driver itself was out of memory */
-    struct site_faults faults;
+    uint64_t real_failures;                      /* the driver itself was out of memory */
+    struct site_faults faults;                   /* by rules */
+    struct site_faults refusals[REFUSAL_CAUSES]; /* for lack of room */
     struct account account;
+    struct growth growth;
     struct site_answer answer;
     struct group_tally groups[GROUPING_COUNT];
     struct frame_record frames[]; /* innermost first */
@@ -125,6 +165,17 @@ struct span_record {
     int32_t status;
     uint32_t rule;
     struct span span;
+};
+
+/* A refusal at which the harness looks at who holds the memory. */
+struct shortage_record {
+    struct record record;
+    uint32_t site;
+    int32_t card;
+    uint64_t at;   /* by the run's fault clock */
+    uint64_t size; /* as requested */
+    uint64_t need; /* as charged */
+    uint64_t room;
 };
 
 enum misuse_type {

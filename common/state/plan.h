@@ -12,6 +12,7 @@
 enum {
     MAX_RULES = 256,
     MAX_SPANS = 4096,
+    MAX_CHANGES = 64,
     MAX_NAME = 64, /* of a mark or a process, with its terminator */
     ANY_DEVICE = -1,
 };
@@ -61,8 +62,32 @@ struct state_rule {
     uint32_t first_span, span_count; /* ascending and disjoint */
 };
 
+enum delay_type {
+    DELAY_NONE,
+    DELAY_TIME,
+    DELAY_SYNC,
+    DELAY_ALLOCS,
+};
+
+struct cap_change {
+    struct event after;
+    uint64_t cap;
+};
+
+struct memory_plan {
+    uint64_t cap, pinned_cap; /* 0 for none */
+    bool counted;             /* the injector refuses what goes over `cap` */
+    bool occupied;            /* a tenant takes the rest of each card */
+    enum delay_type delay_type;
+    uint64_t delay; /* in nanoseconds, synchronisations or attempts to allocate */
+    uint32_t change_count;
+    struct cap_change changes[MAX_CHANGES];
+};
+
 struct state_plan {
     uint64_t seed;
+    struct memory_plan memory;
+    struct event iteration;
     uint32_t rule_count;
     struct state_rule rules[MAX_RULES];
     struct span spans[MAX_SPANS];

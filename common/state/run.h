@@ -12,6 +12,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "common/state/cards.h"
 #include "common/state/plan.h"
 
 /* Names the private folder that holds the run file and the journals. */
@@ -50,6 +51,20 @@ enum process_flag {
     PROCESS_REAPED = 1 << 4,   /* wait_status is set */
     PROCESS_REPLACED = 1 << 5, /* by exec */
     PROCESS_KILLED = 1 << 6,   /* by the harness, when the run was over */
+    PROCESS_DEAD = 1 << 7,     /* as another process found, before any parent did */
+    PROCESS_USED_NVML = 1 << 8,
+    PROCESS_SAW_A_LIMIT = 1 << 9, /* in the answer to a query */
+    PROCESS_ENDS = PROCESS_EXITED | PROCESS_REAPED | PROCESS_REPLACED | PROCESS_DEAD,
+};
+
+/* The question that has the harness bring the tenant in line with the cap. */
+#define QUESTION_OCCUPY 1
+
+/* Resident bytes. Each is 0 if it was not measured. */
+struct host_memory {
+    uint64_t before_cuda;
+    uint64_t start_up; /* added while the driver and its contexts started */
+    uint64_t at_exit;
 };
 
 /* One program image in one process: exec starts a new entry. */
@@ -57,8 +72,11 @@ struct state_process {
     _Atomic uint32_t flags;
     int32_t pid, parent, rank;
     int32_t exit_code, wait_status;
-    _Atomic uint32_t question; /* journal offset of a site that awaits the harness, or 0 */
+    _Atomic uint32_t
+        question; /* what awaits the harness: a journal offset, QUESTION_OCCUPY, or 0 */
     _Atomic int64_t device_bytes;
+    uint64_t iterations;
+    struct host_memory host;
     char name[MAX_NAME];  /* of the program file */
     char alias[MAX_NAME]; /* from argv[0], which may be that of a link */
 };
@@ -69,9 +87,16 @@ struct state_run {
     _Atomic uint32_t doorbell; /* incremented after a question is posted */
     _Atomic uint32_t gaps;
     _Atomic uint32_t process_count;
-    _Atomic int32_t init_status; /* of the last cuInit that failed */
-    _Atomic int64_t device_bytes, peak_bytes;
-    _Atomic uint64_t fault_clock; /* orders faults across processes */
+    _Atomic int32_t init_status;  /* of the last cuInit that failed */
+    _Atomic int64_t device_bytes; /* as requested, over all cards */
+    _Atomic uint64_t peak_bytes;
+    _Atomic uint64_t fault_clock;             /* orders faults across processes */
+    _Atomic uint64_t changed_at[MAX_CHANGES]; /* when each change of the cap comes, or 0 */
+    _Atomic uint64_t cap_occupied;            /* what the tenant leaves; 0 while it is short */
+    _Atomic uint64_t frees_delayed;
+    _Atomic uint32_t share_count;
+    struct card cards[MAX_CARDS];
+    struct share shares[MAX_SHARES];
     struct state_plan plan;
     struct rule_tally tallies[MAX_RULES];
     struct state_process processes[]; /* the file grows by one entry at a time */
@@ -84,6 +109,12 @@ struct state_process *state_find_process(struct state_run *run, int pid);
 
 /* True if the entry's process exists, and still runs the entry's program. */
 bool state_is_running(const struct state_process *process);
+
+/* True also for a process that is only waiting to be reaped. */
+bool state_has_died(const struct state_process *process);
+
+/* Raises a peak to `value`, if it is lower. */
+void state_raise(_Atomic uint64_t *peak, uint64_t value);
 
 /* Moves the device memory held by a process, and by the run, by `change`. */
 void state_charge(struct state_run *run, struct state_process *process, int64_t change);

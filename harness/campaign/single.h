@@ -2,16 +2,7 @@
 #ifndef CUFAULT_HARNESS_CAMPAIGN_SINGLE_H
 #define CUFAULT_HARNESS_CAMPAIGN_SINGLE_H
 
-#include "harness/report/report.h"
-
-#define DEFAULT_OUT "cufault-out"
-
-struct campaign {
-    const char *self; /* cufault, as the user called it */
-    const char *const *command;
-    const struct plan *plan;
-    const char *out; /* the folder for logs and replay plans */
-};
+#include "harness/campaign/runner.h"
 
 bool campaign_run(const struct campaign *campaign, struct report *report, struct error *error);
 

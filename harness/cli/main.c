@@ -12,12 +12,18 @@ static const char usage[] =
     "Makes a CUDA program's allocations fail, and judges how it copes.\n"
     "\n"
     "Usage:\n"
-    "  cufault run PLAN [OPTIONS] -- COMMAND...   run a baseline, then the plan, and judge\n"
-    "  cufault check PLAN                         validate and explain a plan\n"
-    "  cufault calls                              list calls, classes and statuses\n"
+    "  cufault run PLAN [OPTIONS] -- COMMAND...        run a baseline, then the plan, and judge\n"
+    "  cufault run [OPTIONS] -- COMMAND...             run once, and show memory use by site\n"
+    "  cufault squeeze [PLAN] [OPTIONS] -- COMMAND...  run under falling caps\n"
+    "  cufault check PLAN                              validate and explain a plan\n"
+    "  cufault calls                                   list calls, classes and statuses\n"
     "  cufault --version\n"
     "\n"
-    "Options of run, which override the plan:\n"
+    "Options, which override the plan:\n"
+    "  --cap SIZE          for run: make each device this small, such as 8GiB\n"
+    "  --from SIZE, --to SIZE, --step SIZE\n"
+    "                      for squeeze: the caps (default: from the baseline's peak down)\n"
+    "  --iteration EVENT   such as mark:step; growth in every iteration is a leak\n"
     "  --backend gpu|sim   the real GPU (the default) or the simulated device\n"
     "  --json FILE         also write the report as JSON\n"
     "  --out DIR           the folder for logs and replay plans (default: cufault-out)\n"
@@ -35,11 +41,12 @@ static const struct {
     bool (*run)(const struct command_line *line, enum exit_status *status, struct error *error);
 } commands[] = {
     {"run", command_run},
+    {"squeeze", command_squeeze},
     {"check", command_check},
     {"calls", command_calls},
 };
 
-static const char reserved_commands[] = "sweep squeeze stress suite doctor merge";
+static const char reserved_commands[] = "sweep stress suite doctor merge";
 
 static bool asks_for_help(const char *const *words)
 {

@@ -1,21 +1,25 @@
 #include "harness/cli/options.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
+#include "harness/campaign/runner.h"
+#include "harness/util/files.h"
 #include "harness/util/spelling.h"
 
-#define RUN_USAGE "cufault run PLAN [OPTIONS] -- COMMAND..."
+static const char shared[] = "--backend --json --out --timeout --seed --iteration --no-baseline";
+static const char reserved[] = "--junit --html --jobs --shard";
 
-static const char known[] = "--backend --json --out --timeout --seed --no-baseline";
-static const char reserved[] = "--junit --html --cap --iteration --jobs --shard";
-
-static bool check_name(const char *name, text_list *seen, struct error *error)
+static bool check_name(const char *name, const struct syntax *syntax, text_list *seen,
+                       struct error *error)
 {
-    text_list known_names = split(known, ' ');
+    text_list known_names = split(format("%s %s", shared, syntax->own_options), ' ');
     text_list reserved_names = split(reserved, ' ');
 
     if (list_has(&reserved_names, name))
         return FAIL(error, EXIT_USAGE, "%s is not supported by this version of cufault", name);
+    if (!list_has(&known_names, name) && same(name, "--cap"))
+        return FAIL(error, EXIT_USAGE, "this command sets the cap itself: %s", syntax->usage);
     if (!list_has(&known_names, name))
         return FAIL(error, EXIT_USAGE, "unknown option '%s'%s", name,
                     suggest(name, &known_names, "the program's own options go after '--'"));
@@ -39,13 +43,13 @@ static void store(struct options *options, const char *name, const char *value)
 }
 
 /* Leaves `*word` at the last word that the option takes. */
-static bool parse_option(const char *const **word, struct options *options, text_list *seen,
-                         struct error *error)
+static bool parse_option(const char *const **word, const struct syntax *syntax,
+                         struct options *options, text_list *seen, struct error *error)
 {
     const char *name = copy_text(**word, strcspn(**word, "="));
     const char *equals = strchr(**word, '=');
 
-    if (!check_name(name, seen, error))
+    if (!check_name(name, syntax, seen, error))
         return false;
     if (same(name, "--no-baseline")) {
         struct node *baseline = node_new(NODE_MAP);
@@ -61,26 +65,55 @@ static bool parse_option(const char *const **word, struct options *options, text
     return true;
 }
 
-bool options_parse(const char *const *words, struct options *options, struct error *error)
+static bool same_file(const char *one, const char *other)
+{
+    struct stat a;
+    struct stat b;
+
+    return other && stat(one, &a) == 0 && stat(other, &b) == 0 && S_ISREG(a.st_mode) &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+/* Before the runs, which may take long. */
+static bool check_json_path(const struct options *options, struct error *error)
+{
+    const char *path = options->json;
+
+    if (!path)
+        return true;
+    if (same(path, "-"))
+        return FAIL(error, EXIT_USAGE, "--json needs a file: standard output is the program's");
+    if (same_file(path, options->plan) || same_file(path, options->command[0]))
+        return FAIL(error, EXIT_USAGE, "--json would overwrite %s, which this run needs", path);
+    return check_writable(path, error);
+}
+
+bool options_parse(const char *const *words, const struct syntax *syntax, struct options *options,
+                   struct error *error)
 {
     text_list seen = {0};
 
-    options->settings = node_new(NODE_MAP);
+    *options = (struct options){.out = DEFAULT_OUT, .settings = node_new(NODE_MAP)};
     for (; *words && !same(*words, "--"); words++) {
         if (**words == '-') {
-            if (!parse_option(&words, options, &seen, error))
+            if (!parse_option(&words, syntax, options, &seen, error))
                 return false;
         } else if (options->plan) {
-            return FAIL(error, EXIT_USAGE,
-                        "unexpected '%s'; put '--' before the command: " RUN_USAGE, *words);
+            return FAIL(error, EXIT_USAGE, "unexpected '%s'; put '--' before the command: %s",
+                        *words, syntax->usage);
         } else {
             options->plan = *words;
         }
     }
     if (!*words || !words[1])
-        return FAIL(error, EXIT_USAGE, "no command to run: " RUN_USAGE);
-    if (!options->plan)
-        return FAIL(error, EXIT_USAGE, "this version of cufault needs a plan: " RUN_USAGE);
+        return FAIL(error, EXIT_USAGE, "no command to run: %s", syntax->usage);
     options->command = words + 1;
     return true;
+}
+
+bool options_load_plan(const struct options *options, struct plan *plan, struct error *error)
+{
+    plan_default(plan);
+    return (!options->plan || plan_load(options->plan, plan, error)) &&
+           plan_apply_settings(plan, options->settings, error) && check_json_path(options, error);
 }

@@ -1,16 +1,25 @@
-/* The words of `cufault run`. */
+/* The words of the commands that run a program. */
 #ifndef CUFAULT_HARNESS_CLI_OPTIONS_H
 #define CUFAULT_HARNESS_CLI_OPTIONS_H
 
-#include "harness/plan/node.h"
+#include "harness/plan/plan.h"
+
+struct syntax {
+    const char *usage;
+    const char *own_options; /* beside the shared ones, space-separated */
+};
 
 struct options {
-    const char *plan;
+    const char *plan; /* may be NULL */
     const char *json, *out;
-    struct node *settings; /* the options that override plan keys, as those keys */
+    struct node *settings; /* the other options, under their names without the dashes */
     const char *const *command;
 };
 
-bool options_parse(const char *const *words, struct options *options, struct error *error);
+bool options_parse(const char *const *words, const struct syntax *syntax, struct options *options,
+                   struct error *error);
+
+/* The plan, or the defaults, with the options applied. */
+bool options_load_plan(const struct options *options, struct plan *plan, struct error *error);
 
 #endif

@@ -83,6 +83,26 @@ static void explain_rule(const struct rule *rule, FILE *stream)
     echo_keys(rule->node, "device inside site process rank after until", stream);
 }
 
+static void explain_memory(const struct memory *memory, FILE *stream)
+{
+    fputs("memory\n", stream);
+    if (memory->cap.bytes)
+        say(stream, "cap",
+            format("%s on each device, for all processes together", exact_size(memory->cap.bytes)));
+    FOR_EACH (change, memory->changes)
+        say(stream, "change",
+            format("to %s after %s", exact_size(change->cap.bytes),
+                   node_get(change->node, "after")->text));
+    if (memory->mode == MODE_OCCUPY)
+        say(stream, "mode", "occupy: the rest of every visible card is really taken");
+    if (memory->mode == MODE_OCCUPY && !memory->cap.bytes)
+        say(stream, "", "the cap has to come from --cap or from squeeze");
+    if (memory->pinned_cap.bytes)
+        say(stream, "pinned_cap", exact_size(memory->pinned_cap.bytes));
+    if (memory->delay_type)
+        say(stream, "frees", format("freed bytes stay unavailable %s", memory_delay_text(memory)));
+}
+
 static void explain_expect(const struct plan *plan, FILE *stream)
 {
     const struct expect *expect = &plan->expect;
@@ -99,8 +119,9 @@ static void explain_expect(const struct plan *plan, FILE *stream)
 
 void plan_explain(const struct plan *plan, FILE *stream)
 {
+    const char *fixed = plan->profile ? "none" : "10 minutes";
     const char *derived =
-        plan->has_baseline ? "10 times the baseline's time, at least 30 s" : "10 minutes";
+        plan->has_baseline ? "10 times the baseline's time, at least 30 s" : fixed;
 
     fprintf(stream, "%s is valid\n", plan->path);
     say(stream, "backend", backend_names[plan->backend]);
@@ -110,11 +131,14 @@ void plan_explain(const struct plan *plan, FILE *stream)
     say(stream, "seed", format("%" PRIu64, plan->seed));
     FOR_EACH (variable, plan->env)
         say(stream, "env", *variable);
+    echo_keys(plan->node, "iteration profile", stream);
     if (!plan->rules.count)
         say(stream, "faults", "none");
     for (size_t i = 0; i < plan->rules.count; i++) {
         fprintf(stream, "%s\n", plan_name_rule(plan, i));
         explain_rule(&plan->rules.items[i], stream);
     }
+    if (memory_is_limited(&plan->memory) || plan->memory.mode == MODE_OCCUPY)
+        explain_memory(&plan->memory, stream);
     explain_expect(plan, stream);
 }

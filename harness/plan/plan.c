@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "harness/plan/trigger.h"
 #include "harness/util/files.h"
 
 enum {
@@ -50,6 +51,15 @@ static bool read_baseline(struct field field, struct plan *plan)
            read_int(field_of(field, "exit_code"), 0, 255, &plan->baseline_code);
 }
 
+static bool read_iteration(struct field field, struct plan *plan)
+{
+    if (!field.node)
+        return true;
+    plan->iteration = (struct event){0};
+    plan->iteration_text = field.node->text;
+    return read_event(field, &plan->rules, &plan->iteration);
+}
+
 bool plan_apply_settings(struct plan *plan, const struct node *settings, struct error *error)
 {
     struct field root = {"plan", settings, error};
@@ -58,9 +68,27 @@ bool plan_apply_settings(struct plan *plan, const struct node *settings, struct 
     bool read = read_choice(field_of(root, "backend"), backend_names, &backend) &&
                 read_number(field_of(root, "seed"), 0, UINT64_MAX, &plan->seed) &&
                 read_duration(field_of(root, "timeout"), &plan->timeout) &&
-                read_baseline(field_of(root, "baseline"), plan);
+                read_baseline(field_of(root, "baseline"), plan) &&
+                read_iteration(field_of(root, "iteration"), plan) &&
+                read_cap(field_of(root, "cap"), &plan->memory.cap);
     plan->backend = (enum backend)backend;
     return read;
+}
+
+/* The option is --cap, so this is the likeliest slip. */
+static bool check_no_bare_cap(const struct node *root, struct error *error)
+{
+    FOR_EACH (key, root->keys)
+        if (same((*key)->text, "cap"))
+            return FAIL_AT(error, (*key)->place,
+                           "'cap' belongs under 'memory': write memory: {cap: ...}");
+    return true;
+}
+
+void plan_default(struct plan *plan)
+{
+    *plan = (struct plan){.node = node_new(NODE_MAP), .has_baseline = true};
+    read_expect((struct field){0}, 0, &plan->expect);
 }
 
 bool plan_parse(const char *name, const char *text, size_t size, struct plan *plan,
@@ -75,12 +103,17 @@ bool plan_parse(const char *name, const char *text, size_t size, struct plan *pl
 
     /* The version comes first: it explains any key that we do not know. */
     struct field root = {"plan", plan->node, error};
-    return read_version(field_of(root, "version")) &&
-           read_keys(root, "faults expect env seed timeout baseline backend version",
-                     "memory frees accept") &&
+    return read_version(field_of(root, "version")) && check_no_bare_cap(plan->node, error) &&
+           read_keys(root,
+                     "faults memory frees expect env seed timeout baseline backend iteration "
+                     "profile version",
+                     "accept") &&
+           read_rules(field_of(root, "faults"), &plan->rules, &plan->warnings) &&
            plan_apply_settings(plan, plan->node, error) &&
            read_env(field_of(root, "env"), &plan->env) &&
-           read_rules(field_of(root, "faults"), &plan->rules, &plan->warnings) &&
+           read_memory(field_of(root, "memory"), &plan->rules, &plan->memory) &&
+           read_frees(field_of(root, "frees"), &plan->memory) &&
+           read_flag(field_of(root, "profile"), &plan->profile) &&
            read_expect(field_of(root, "expect"), plan->baseline_code, &plan->expect);
 }
 
@@ -94,8 +127,12 @@ bool plan_load(const char *path, struct plan *plan, struct error *error)
     return plan_parse(path, text, size, plan, error);
 }
 
-void plan_compile(const struct plan *plan, struct state_plan *compiled)
+void plan_compile(const struct plan *plan, bool with_faults, struct state_plan *compiled)
 {
+    compiled->iteration = plan->iteration;
+    if (!with_faults)
+        return;
+    memory_compile(&plan->memory, plan->backend == BACKEND_GPU, &compiled->memory);
     compiled->seed = plan->seed;
     compiled->rule_count = 0;
     FOR_EACH (rule, plan->rules) {

@@ -3,7 +3,7 @@
 #define CUFAULT_HARNESS_PLAN_PLAN_H
 
 #include "harness/plan/expect.h"
-#include "harness/plan/rule.h"
+#include "harness/plan/memory.h"
 
 enum {
     PLAN_VERSION = 1
@@ -17,7 +17,7 @@ enum backend {
 extern const char *const backend_names[];
 
 struct plan {
-    const char *path;
+    const char *path; /* NULL if the user gave no plan */
     const struct node *node;
     uint64_t seed;
     uint64_t timeout; /* nanoseconds; 0 to derive it from the baseline */
@@ -26,21 +26,28 @@ struct plan {
     bool has_baseline;
     int baseline_code;
     rule_list rules;
+    struct memory memory;
+    struct event iteration;
+    const char *iteration_text; /* NULL for none */
+    bool profile;
     struct expect expect;
     text_list warnings;
 };
 
 bool plan_load(const char *path, struct plan *plan, struct error *error);
 
+/* What holds when there is no plan. */
+void plan_default(struct plan *plan);
+
 /* `name` is the file name for messages. */
 bool plan_parse(const char *name, const char *text, size_t size, struct plan *plan,
                 struct error *error);
 
-/* Applies `backend`, `seed`, `timeout` and `baseline` from a mapping, over what the plan has. */
+/* Applies the keys that options can set, and `cap`, from a mapping, over what the plan has. */
 bool plan_apply_settings(struct plan *plan, const struct node *settings, struct error *error);
 
-/* Writes the part of the rules that the injector applies. */
-void plan_compile(const struct plan *plan, struct state_plan *compiled);
+/* Writes the part that the injector applies. A baseline only counts its iterations. */
+void plan_compile(const struct plan *plan, bool with_faults, struct state_plan *compiled);
 
 /* "rule 2 (plan.yaml:7:5)", with its id if it has one. */
 const char *plan_name_rule(const struct plan *plan, size_t index);

@@ -7,9 +7,8 @@
 
 /* Classes and prefixes of the plan format that this version has no hooks for. */
 static const char *const reserved_names[] = {
-    "launch",         "sync",          "query",         "cufft*",       "cudnn*", "cublas*",
-    "curand*",        "cusolver*",     "cusparse*",     "nccl*",        "nvml*",  "cu*Launch*",
-    "cu*Synchronize", "cu*MemGetInfo", "cudaSetDevice", "cuCtxCreate*",
+    "launch",    "cufft*", "cudnn*", "cublas*",    "curand*",       "cusolver*",
+    "cusparse*", "nccl*",  "nvml*",  "cu*Launch*", "cudaSetDevice",
 };
 
 static bool matches(const char *glob, const char *name)

@@ -157,8 +157,7 @@ bool read_event(struct field field, const rule_list *rules, struct event *event)
     if (*name && starts_with(text, "fault:"))
         return read_fault(field, name, rules, event);
 
-    /* A bare number could be taken for a count of calls. */
-    if (!isdigit((unsigned char)*text) || !text[strspn(text, "0123456789.")])
+    if (!has_a_unit(text))
         return refuse(field, "mark:NAME, call:NAME, fault:ID or a duration such as 2s");
     event->type = EVENT_TIME;
     return read_duration(field, &event->nanoseconds);

@@ -226,6 +226,11 @@ bool read_duration(struct field field, uint64_t *nanoseconds)
                            (*nanoseconds || refuse(field, "longer than zero")));
 }
 
+bool has_a_unit(const char *text)
+{
+    return isdigit((unsigned char)*text) && text[strspn(text, "0123456789.")];
+}
+
 bool read_choice(struct field field, const char *const *names, int *choice)
 {
     text_list words = {0};

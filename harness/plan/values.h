@@ -37,6 +37,10 @@ bool read_probability(struct field field, double *probability);
 bool read_size(struct field field, uint64_t *bytes);
 bool read_duration(struct field field, uint64_t *nanoseconds);
 
+/* True for a number with something after it. Where a count could be meant, a duration needs that.
+ */
+bool has_a_unit(const char *text);
+
 /* One of `names`, which ends with NULL. */
 bool read_choice(struct field field, const char *const *names, int *choice);
 

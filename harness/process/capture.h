@@ -16,7 +16,9 @@ struct capture {
 
 #define CAPTURE_CLOSED ((struct capture){.pipe = -1, .onward = -1, .log = -1})
 
-/* Logs to `output->log`. Sets `*stream` to a descriptor for the program, which the caller closes.
+/*
+ * Logs to `output->log`, and passes on unless `onward` is -1. Sets `*stream` to a descriptor for
+ * the program, which the caller closes.
  */
 bool capture_open(struct capture *capture, int onward, struct output *output, int *stream,
                   struct error *error);

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/tenant.h"
+
 /*
  * Without the first, CUDA cannot map its memory. Without the second, ASan refuses to start behind
  * a preload. The third keeps a sanitizer's report from passing for a clean error.
@@ -49,8 +51,7 @@ static void put(text_list *environment, const char *assignment)
         PUSH(*environment, assignment);
 }
 
-static bool add_library(text_list *preloads, const char *name, const struct state *state,
-                        struct error *error)
+static bool find_installed(const char *name, const char **found, struct error *error)
 {
     char program[PATH_MAX] = "";
     char path[PATH_MAX];
@@ -62,9 +63,20 @@ static bool add_library(text_list *preloads, const char *name, const struct stat
                                 (int)(file_name(program) - program), program, name);
     if (!realpath(wanted, path))
         return FAIL(error, EXIT_INTERNAL, "the installation is incomplete: %s: %m", wanted);
+    *found = format("%s", path);
+    return true;
+}
+
+static bool add_library(text_list *preloads, const char *name, const struct state *state,
+                        struct error *error)
+{
+    const char *path = NULL;
+
+    if (!find_installed(name, &path, error))
+        return false;
 
     /* LD_PRELOAD has no way to quote its separators. */
-    const char *usable = format("%s", path);
+    const char *usable = path;
     if (strpbrk(path, " :$")) {
         usable = format("%s/%s", state->folder, file_name(name));
         if (symlink(path, usable) != 0)
@@ -95,13 +107,33 @@ static bool put_preloads(text_list *environment, enum backend backend, const str
     return true;
 }
 
-bool environment_build(const struct plan *plan, const struct state *state, text_list *environment,
-                       struct error *error)
+static void put_users(const struct plan *plan, text_list *environment)
 {
     FOR_EACH (variable, saved)
         PUSH(*environment, *variable);
     FOR_EACH (variable, plan->env)
         put(environment, *variable);
+}
+
+bool environment_for_tenant(const struct plan *plan, const char **program, text_list *environment,
+                            struct error *error)
+{
+    const char *driver = "libcuda.so.1";
+
+    if (!find_installed("cufault-tenant", program, error) ||
+        (plan->backend == BACKEND_SIM && !find_installed("sim/libcuda.so.1", &driver, error)))
+        return false;
+    put_users(plan, environment);
+    put(environment, format(TENANT_DRIVER_VARIABLE "=%s", driver));
+    put(environment, "LD_PRELOAD="); /* the user's is meant for the program */
+    PUSH(*environment, NULL);
+    return true;
+}
+
+bool environment_build(const struct plan *plan, const struct state *state, text_list *environment,
+                       struct error *error)
+{
+    put_users(plan, environment);
     if (!put_preloads(environment, plan->backend, state, error))
         return false;
 

@@ -11,4 +11,8 @@ void environment_save(void);
 bool environment_build(const struct plan *plan, const struct state *state, text_list *environment,
                        struct error *error);
 
+/* The tenant's program, and an environment in which it sees the devices that the command will. */
+bool environment_for_tenant(const struct plan *plan, const char **program, text_list *environment,
+                            struct error *error);
+
 #endif

@@ -46,6 +46,13 @@ static void close_streams(struct launch *launch)
         close_file(&launch->streams[i]);
 }
 
+/* If the tenant has died, that is noticed when the run is over. */
+static void follow_cap(void *owner)
+{
+    const struct execution *execution = owner;
+    tenant_follow_cap(execution->job->tenant, execution->state.run);
+}
+
 static bool start(struct execution *execution, struct error *error)
 {
     const struct job *job = execution->job;
@@ -53,15 +60,20 @@ static bool start(struct execution *execution, struct error *error)
     struct run *run = execution->run;
     text_list environment = {0};
 
-    if (!state_create(&execution->state, job->with_faults ? job->plan : NULL, error) ||
+    if (!state_create(&execution->state, job->plan, job->with_faults, error) ||
         !environment_build(job->plan, &execution->state, &environment, error) ||
         !input_begin_run(job->input, &launch->streams[0], error) ||
-        !capture_open(&execution->out, STDOUT_FILENO, &run->out, &launch->streams[1], error) ||
-        !capture_open(&execution->err, STDERR_FILENO, &run->err, &launch->streams[2], error))
+        !capture_open(&execution->out, job->quiet ? -1 : STDOUT_FILENO, &run->out,
+                      &launch->streams[1], error) ||
+        !capture_open(&execution->err, job->quiet ? -1 : STDERR_FILENO, &run->err,
+                      &launch->streams[2], error))
         return false;
     launch->command = job->command;
     launch->environment = environment.items;
     launch->state = &execution->state;
+    tenant_describe(job->tenant, execution->state.run);
+    follow_cap(execution);
+    state_start_clock(&execution->state);
     execution->started_at = execution->last_turn = now();
     if (!keeper_start(&execution->keeper, launch, error))
         return false;
@@ -70,6 +82,8 @@ static bool start(struct execution *execution, struct error *error)
         .state = &execution->state,
         .rules = job->with_faults ? &job->plan->rules : &no_rules,
         .symbolizer = job->symbolizer,
+        .follow_cap = follow_cap,
+        .owner = execution,
     };
     return answers_start(&execution->answers, error);
 }
@@ -177,7 +191,9 @@ static bool conclude(struct execution *execution, struct error *error)
         return false;
     answers_stop(&execution->answers);
     collect_run(&execution->answers, execution->run);
-    return true;
+    return tenant_follow_cap(execution->job->tenant, NULL) ||
+           FAIL(error, EXIT_INTERNAL,
+                "the process that occupies the card was killed during the run");
 }
 
 static void clean_up(struct execution *execution)

@@ -1,81 +1,13 @@
 /* The report for a program. docs/reports.md describes the format. */
-#include <json-c/json.h>
-
 #include "common/calls/statuses.h"
 #include "common/clock.h"
-#include "harness/report/report.h"
+#include "harness/report/json_memory.h"
 #include "harness/verdict/faults.h"
+#include "harness/verdict/growth.h"
 
 enum {
     JSON_FORMAT = 1
 };
-
-static json_object *new_object(void)
-{
-    return must_exist(json_object_new_object());
-}
-
-static json_object *add_array(json_object *object, const char *key)
-{
-    json_object *array = must_exist(json_object_new_array());
-
-    json_object_object_add(object, key, array);
-    return array;
-}
-
-static json_object *append_object(json_object *array)
-{
-    json_object *object = new_object();
-
-    json_object_array_add(array, object);
-    return object;
-}
-
-static json_object *new_text(const char *text)
-{
-    return text ? must_exist(json_object_new_string(valid_utf8(text))) : NULL;
-}
-
-static void add_text(json_object *object, const char *key, const char *text)
-{
-    json_object_object_add(object, key, new_text(text));
-}
-
-static void add_texts(json_object *object, const char *key, const text_list *texts)
-{
-    json_object *array = add_array(object, key);
-
-    FOR_EACH (text, *texts)
-        json_object_array_add(array, new_text(*text));
-}
-
-/* Null unless `known`. */
-static void add_number_if(json_object *object, const char *key, uint64_t number, bool known)
-{
-    json_object_object_add(object, key, known ? must_exist(json_object_new_uint64(number)) : NULL);
-}
-
-static void add_number(json_object *object, const char *key, uint64_t number)
-{
-    add_number_if(object, key, number, true);
-}
-
-static void add_stack(json_object *object, const struct stack *stack)
-{
-    json_object *array = add_array(object, "stack");
-
-    for (size_t i = 0; stack && i < stack->frames.count; i++) {
-        const struct frame *frame = &stack->frames.items[i];
-        json_object *entry = append_object(array);
-
-        add_text(entry, "function", frame->function);
-        add_text(entry, "file", frame->file);
-        add_number_if(entry, "line", (uint64_t)frame->line, frame->file != NULL);
-        add_text(entry, "module", frame->module);
-        add_number_if(entry, "offset", frame->offset, !frame->is_python);
-        add_text(entry, "language", frame->is_python ? "python" : "native");
-    }
-}
 
 static void add_remarks(json_object *object, const char *key, const remark_list *remarks)
 {
@@ -88,7 +20,9 @@ static void add_remarks(json_object *object, const char *key, const remark_list 
         add_text(entry, "message", remark->message);
         add_number(entry, "bytes", remark->bytes);
         add_number(entry, "count", remark->count);
-        add_text(entry, "process", remark->process ? process_label(remark->process) : NULL);
+        add_number_if(entry, "bytes_per_iteration", remark->bytes_per_iteration,
+                      remark->bytes_per_iteration);
+        add_process(entry, remark->process);
         add_stack(entry, remark->stack);
 
         json_object *places = add_array(entry, "related");
@@ -108,7 +42,7 @@ static json_object *append_site(json_object *array, const struct process *proces
     add_text(entry, "call", site_call_name(site));
     add_text(entry, "driver_call", calls[site->call].name);
     add_text(entry, "class", class_names[site->class]);
-    add_text(entry, "process", process_label(process));
+    add_process(entry, process);
     add_text(entry, "library", site->stack.library);
     add_text(entry, "cache", site->stack.cache ? site->stack.cache->name : NULL);
     return entry;
@@ -121,15 +55,17 @@ static void add_sites(json_object *object, const struct run *run)
     FOR_EACH (process, run->processes) {
         FOR_EACH (item, process->sites) {
             const struct site *site = *item;
-            if (!class_can_fail(site->class) && calls[site->call].effect != EFFECT_MAKE)
+            if (!site_makes_objects(site))
                 continue;
 
             json_object *entry = append_site(array, process, site);
             add_number(entry, "calls", site->calls);
-            add_number(entry, "faults", site->faults.count);
+            add_number(entry, "faults", site->faults.count + site_refusals(site));
             add_number(entry, "live_count", site->account.left.count);
             add_number(entry, "live_bytes", site->account.left.bytes);
             add_number(entry, "peak_bytes", site->account.peak_bytes);
+            add_signed_if(entry, "bytes_per_iteration", bytes_per_iteration(process, &site->growth),
+                          judged_iterations(process));
             add_stack(entry, &site->stack);
         }
     }
@@ -141,11 +77,12 @@ static void add_faults(json_object *object, const struct run *run)
     fault_list faults = run_faults(run);
 
     FOR_EACH (fault, faults) {
-        const struct site_faults *fired = &fault->site->faults;
+        const struct site_faults *fired = fault->fired;
         const struct status *status = status_by_code(fired->status);
         json_object *entry = append_site(array, fault->process, fault->site);
 
-        add_number(entry, "rule", fired->rule + 1);
+        add_text(entry, "cause", fault_cause(fault));
+        add_number_if(entry, "rule", fired->rule + 1, !fault_is_refusal(fault));
         add_text(entry, "error", status ? status->driver_name : NULL);
         add_number(entry, "bytes", fired->size);
         add_number(entry, "count", fired->count);
@@ -185,37 +122,36 @@ static void fill_run(json_object *object, const struct report *report)
     add_remarks(object, "notes", &report->verdict.notes);
     add_rules(object, report->evidence.plan, run);
     add_faults(object, run);
+    json_add_memory(object, &report->evidence);
     add_sites(object, run);
 }
 
-static const char *device_of(const struct evidence *evidence)
+const char *report_json(const report_list *reports, const struct squeeze *squeeze)
 {
-    if (evidence->run && evidence->run->device)
-        return evidence->run->device;
-    return evidence->baseline ? evidence->baseline->device : NULL;
-}
-
-const char *report_json(const struct report *report)
-{
-    const struct evidence *evidence = &report->evidence;
+    const struct plan *plan = reports->items[0]->evidence.plan;
+    text_list doubts = reports_doubts(reports);
+    text_list unchecked = reports_unchecked(reports);
     json_object *root = new_object();
     text_list command = {0};
 
-    for (const char *const *word = report->command; *word; word++)
+    for (const char *const *word = reports->items[0]->command; *word; word++)
         PUSH(command, *word);
     add_number(root, "format", JSON_FORMAT);
-    add_text(root, "verdict", result_names[report->verdict.result]);
-    add_text(root, "backend", backend_names[evidence->plan->backend]);
-    add_text(root, "device", device_of(evidence));
-    add_text(root, "plan", evidence->plan->path);
-    add_number(root, "seed", evidence->plan->seed);
+    add_text(root, "verdict", result_names[reports_result(reports)]);
+    add_text(root, "backend", backend_names[plan->backend]);
+    add_text(root, "device", reports_device(reports));
+    add_text(root, "plan", plan->path);
+    add_number(root, "seed", plan->seed);
     add_texts(root, "command", &command);
-    add_texts(root, "inconclusive", &report->verdict.doubts);
-    add_texts(root, "unchecked", &report->verdict.unchecked);
+    add_texts(root, "inconclusive", &doubts);
+    add_texts(root, "unchecked", &unchecked);
+    if (squeeze)
+        json_add_squeeze(root, squeeze);
 
     json_object *runs = add_array(root, "runs");
-    if (evidence->run)
-        fill_run(append_object(runs), report);
+    FOR_EACH (report, *reports)
+        if ((*report)->evidence.run)
+            fill_run(append_object(runs), *report);
 
     int style = JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
     const char *text =

@@ -41,13 +41,13 @@ void page_print(const struct page *page, FILE *stream)
     FOR_EACH (row, page->rows) {
         const char *text = same(row->label, "replay") ? row->text : printable(row->text);
 
-        fprintf(stream, "  %-*s  ", width, row->label);
+        fprintf(stream, "  %*s%-*s  ", page->indent, "", width, row->label);
         if (!row->stack)
             fprintf(stream, "%s\n", text);
-        else if (strlen(text) <= TEXT_WIDTH)
+        else if (page->is_table || strlen(text) <= TEXT_WIDTH)
             fprintf(stream, "%-*s  %s\n", TEXT_WIDTH, text, printable(stack_text(row->stack)));
         else
-            fprintf(stream, "%s\n%*s%s\n", text, width + TEXT_WIDTH + 6, "",
+            fprintf(stream, "%s\n%*s%s\n", text, page->indent + width + TEXT_WIDTH + 6, "",
                     printable(stack_text(row->stack)));
     }
 }

@@ -14,6 +14,8 @@ struct row {
 struct page {
     LIST(struct row) rows;
     bool names_processes;
+    bool is_table; /* a place always stays on the line of its text */
+    int indent;
 };
 
 void page_add(struct page *page, const char *label, const char *text, const struct stack *stack);

@@ -133,8 +133,17 @@ static bool rules_repeat_better(const struct plan *plan, const fault_list *fault
             rule->per_call.until.type == EVENT_TIME)
             return false;
     FOR_EACH (fault, *faults)
-        has_namesakes |= fault->process->has_namesakes;
+        has_namesakes |= fault->process->has_namesakes && !fault_is_refusal(fault);
     return has_namesakes;
+}
+
+/* Named faults have no ids. */
+static bool waits_for_a_fault(const struct plan *plan)
+{
+    FOR_EACH (change, plan->memory.changes)
+        if (change->after.type == EVENT_FAULT)
+            return true;
+    return plan->iteration.type == EVENT_FAULT;
 }
 
 /* NULL if the plan's own rules have to serve. */
@@ -144,10 +153,11 @@ static const struct node *named_faults(const struct evidence *evidence)
     fault_list faults = run_faults(evidence->run);
 
     if ((evidence->run->gaps & (GAP_SPANS | GAP_RECORDS)) ||
-        rules_repeat_better(evidence->plan, &faults))
+        rules_repeat_better(evidence->plan, &faults) || waits_for_a_fault(evidence->plan))
         return NULL;
     FOR_EACH (fault, faults)
-        add_group(&writer, fault);
+        if (!fault_is_refusal(fault))
+            add_group(&writer, fault);
 
     size_t count = writer.rules->items.count;
     return count && count <= MAX_RULES && writer.span_count <= MAX_SPANS ? writer.rules : NULL;
@@ -168,9 +178,45 @@ static const struct node *timeout_node(uint64_t nanoseconds)
 {
     uint64_t milliseconds = (nanoseconds + MILLISECOND - 1) / MILLISECOND;
 
+    if (!milliseconds)
+        return NULL;
     if (milliseconds % 1000)
         return node_scalar(format("%" PRIu64 "ms", milliseconds));
     return node_scalar(format("%" PRIu64 "s", milliseconds / 1000));
+}
+
+/* A copy of a mapping, which may be NULL, with one key set. */
+static const struct node *with_key(const struct node *map, const char *key,
+                                   const struct node *value)
+{
+    struct node *copy = node_new(NODE_MAP);
+
+    node_set(copy, key, value);
+    for (size_t i = 0; map && i < map->keys.count; i++)
+        if (!same(map->keys.items[i]->text, key))
+            node_set(copy, map->keys.items[i]->text, map->items.items[i]);
+    return copy;
+}
+
+/* The same cap refuses the same calls. */
+static const struct node *memory_node(const struct plan *plan)
+{
+    const struct node *memory = node_get(plan->node, "memory");
+    uint64_t cap = plan->memory.cap.bytes;
+
+    return cap ? with_key(memory, "cap", node_scalar(format_cap(cap))) : memory;
+}
+
+/* A squeeze expects more outcomes than its plan says. */
+static const struct node *expect_node(const struct evidence *evidence)
+{
+    const struct node *expect = node_get(evidence->plan->node, "expect");
+    text_list outcomes = {0};
+
+    for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+        if (evidence->plan->expect.outcomes[outcome])
+            PUSH(outcomes, outcome_names[outcome]);
+    return evidence->squeezed ? with_key(expect, "outcome", list_of(&outcomes)) : expect;
 }
 
 const char *replay_plan_text(const struct evidence *evidence)
@@ -187,6 +233,10 @@ const char *replay_plan_text(const struct evidence *evidence)
     node_set(root, "baseline", baseline_node(plan));
     /* The original rules and seed choose the same calls, as long as the program is the same. */
     node_set(root, "faults", faults ? faults : node_get(plan->node, "faults"));
-    node_set(root, "expect", node_get(plan->node, "expect"));
+    node_set(root, "memory", memory_node(plan));
+    node_set(root, "frees", node_get(plan->node, "frees"));
+    node_set(root, "iteration", plan->iteration_text ? node_scalar(plan->iteration_text) : NULL);
+    node_set(root, "profile", plan->profile ? node_scalar("true") : NULL);
+    node_set(root, "expect", expect_node(evidence));
     return node_to_yaml(root);
 }

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "harness/verdict/verdict.h"
+#include "harness/verdict/ranges.h"
 
 struct report {
     const char *const *command; /* ends with NULL */
@@ -14,8 +14,27 @@ struct report {
     const char *replay_command; /* for a POSIX shell */
 };
 
+/* Never empty. */
+typedef LIST(const struct report *) report_list;
+
+struct squeeze {
+    report_list reports; /* one for each step; or one for a baseline that was of no use */
+    step_list steps;
+    struct ranges ranges;
+};
+
+/* What several runs come to together. A finding outranks a doubt. */
+enum result reports_result(const report_list *reports);
+enum exit_status reports_exit_status(const report_list *reports);
+text_list reports_doubts(const report_list *reports);
+text_list reports_unchecked(const report_list *reports);
+const char *reports_device(const report_list *reports); /* may be NULL */
+
 void report_print(const struct report *report, FILE *stream);
-const char *report_json(const struct report *report);
+void squeeze_print(const struct squeeze *squeeze, FILE *stream);
+
+/* `squeeze` is NULL for any other command. */
+const char *report_json(const report_list *reports, const struct squeeze *squeeze);
 
 /* A plan that fails the same calls again, with every option that was in effect. */
 const char *replay_plan_text(const struct evidence *evidence);

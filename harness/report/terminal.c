@@ -1,28 +1,24 @@
 /* The report for a person: one line for the verdict, and one for each fact behind it. */
-#include <string.h>
-
 #include "common/calls/statuses.h"
-#include "harness/report/page.h"
-#include "harness/report/report.h"
+#include "harness/report/rows.h"
+#include "harness/report/sites.h"
 #include "harness/verdict/faults.h"
 
 enum {
-    HEADLINE_WIDTH = 68,
     SHOWN_FAULTS = 6,
     SHOWN_NOTES = 10,
 };
 
-static const char *fault_text(const struct site *site)
+static const char *fault_text(const struct fault *fault)
 {
-    const struct status *status = status_by_code(site->faults.status);
-    const char *call = site_call_name(site);
+    const struct site_faults *fired = fault->fired;
+    const struct status *status = status_by_code(fired->status);
+    const char *text = format("%s -> %s", fault_call_text(fault->site, fired->size),
+                              status ? status->text : "error");
 
-    if (site->faults.size)
-        call = format("%s(%s)", call, format_size(site->faults.size));
-
-    const char *text = format("%s -> %s", call, status ? status->text : "error");
-    return site->faults.count > 1 ? format("%s, %" PRIu64 " times", text, site->faults.count)
-                                  : text;
+    if (fault_is_refusal(fault))
+        text = format("%s (%s)", text, fault_cause(fault));
+    return fired->count > 1 ? format("%s, %" PRIu64 " times", text, fired->count) : text;
 }
 
 static void add_faults(struct page *page, const struct run *run)
@@ -31,21 +27,15 @@ static void add_faults(struct page *page, const struct run *run)
 
     for (size_t i = 0; i < faults.count && i < SHOWN_FAULTS; i++) {
         const struct fault *fault = &faults.items[i];
-        page_add(page, "fault", page_in_process(page, fault_text(fault->site), fault->process),
+        page_add(page, "fault", page_in_process(page, fault_text(fault), fault->process),
                  &fault->site->stack);
+        if (run->shortages.count && run->shortages.items[0].at == fault->fired->first_at)
+            rows_add_holders(page, run, run->shortages.items);
     }
     if (faults.count > SHOWN_FAULTS)
         page_add(page, "fault",
                  format("and at %s", format_count(faults.count - SHOWN_FAULTS, "other site")),
                  NULL);
-}
-
-static void add_remark(struct page *page, const struct remark *remark)
-{
-    page_add(page, remark->kind, page_in_process(page, remark->message, remark->process),
-             remark->stack);
-    FOR_EACH (related, remark->related)
-        page_add(page, "", format("  %s at", related->role), related->stack);
 }
 
 static const struct remark *find_finding(const struct verdict *verdict, const char *kind)
@@ -66,33 +56,42 @@ static void add_findings(struct page *page, const struct verdict *verdict)
              NULL);
     FOR_EACH (finding, verdict->findings)
         if (finding != outcome)
-            add_remark(page, finding);
+            rows_add_remark(page, finding);
 }
 
-static void add_notes(struct page *page, const struct verdict *verdict)
+/* A profile's table of sites shows the leftovers. */
+static void add_notes(struct page *page, const struct verdict *verdict, bool is_profile)
 {
-    size_t leftovers = 0;
+    text_list kinds_noted = {0};
 
-    FOR_EACH (note, verdict->notes) {
-        leftovers += same(note->kind, "leftover");
-        if (!same(note->kind, "leftover") || leftovers <= SHOWN_NOTES)
-            add_remark(page, note);
+    FOR_EACH (note, verdict->notes)
+        if (!is_profile || !same(note->kind, "leftover"))
+            add_once(&kinds_noted, note->kind);
+    FOR_EACH (kind, kinds_noted) {
+        size_t count = 0;
+
+        FOR_EACH (note, verdict->notes)
+            if (same(note->kind, *kind) && ++count <= SHOWN_NOTES)
+                rows_add_remark(page, note);
+        if (count > SHOWN_NOTES)
+            page_add(page, *kind, format("and %zu more", count - SHOWN_NOTES), NULL);
     }
-    if (leftovers > SHOWN_NOTES)
-        page_add(page, "leftover",
-                 format("and at %s", format_count(leftovers - SHOWN_NOTES, "other site")), NULL);
 }
 
-static const char *cause_text(const struct run *run)
+static const char *cause_text(const struct evidence *evidence)
 {
-    const struct site *last = run_last_fault(run, NULL);
-    uint64_t count = run_faults_fired(run);
+    const struct site *last = run_last_fault(evidence->run, NULL);
+    uint64_t count = run_faults_fired(evidence->run);
+    uint64_t cap = evidence->plan->memory.cap.bytes;
+    const char *under = cap ? format(" under a cap of %s", format_cap(cap)) : "";
 
     if (!last)
-        return "with no fault injected";
+        return cap ? format("with nothing refused%s", under) : "with no fault injected";
 
-    const char *noun = last->class <= CLASS_PINNED ? "failed allocation" : "failed call";
-    return format("after %s", count == 1 ? format("a %s", noun) : format_count(count, noun));
+    bool is_allocation = last->class <= CLASS_PINNED || site_refusals(last);
+    const char *noun = is_allocation ? "failed allocation" : "failed call";
+    return format("after %s%s", count == 1 ? format("a %s", noun) : format_count(count, noun),
+                  under);
 }
 
 static const char *headline(const struct report *report)
@@ -104,43 +103,38 @@ static const char *headline(const struct report *report)
     if (verdict->result == RESULT_INCONCLUSIVE)
         return run ? "INCONCLUSIVE  the run proves nothing"
                    : "INCONCLUSIVE  stopped after the baseline";
+
+    bool untroubled = verdict->outcome == OUTCOME_RECOVERED && !run_faults_fired(run);
     if (verdict->result == RESULT_PASS)
-        return format("PASS  %s %s", outcome_names[verdict->outcome], cause_text(run));
+        return format("PASS  %s %s", untroubled ? "finished" : outcome_names[verdict->outcome],
+                      cause_text(&report->evidence));
     FOR_EACH (finding, verdict->findings)
         add_once(&kinds_found,
                  same(finding->kind, "outcome") ? outcome_names[verdict->outcome] : finding->kind);
-    return format("FAIL  %s %s", join(&kinds_found, " and "), cause_text(run));
-}
-
-static const char *setting_text(const struct evidence *evidence)
-{
-    const struct run *run = evidence->run ? evidence->run : evidence->baseline;
-    const char *device = evidence->plan->backend == BACKEND_SIM ? "simulated device" : run->device;
-    const char *time = format_duration(run->duration);
-
-    if (starts_with(device, "NVIDIA "))
-        device += strlen("NVIDIA ");
-    return device ? format("%s, %s", device, time) : time;
+    return format("FAIL  %s %s", join(&kinds_found, " and "), cause_text(&report->evidence));
 }
 
 void report_print(const struct report *report, FILE *stream)
 {
     const struct verdict *verdict = &report->verdict;
     const struct run *run = report->evidence.run;
+    bool is_profile = run && report->evidence.plan->profile;
     struct page page = {.names_processes = run && run_cuda_processes(run) > 1};
+    report_list reports = {0};
 
+    PUSH(reports, report);
     if (run) {
         add_faults(&page, run);
         add_findings(&page, verdict);
     }
-    add_notes(&page, verdict);
-    FOR_EACH (doubt, verdict->doubts)
-        page_add(&page, verdict->result == RESULT_INCONCLUSIVE ? "because" : "also", *doubt, NULL);
-    FOR_EACH (item, verdict->unchecked)
-        page_add(&page, "unchecked", *item, NULL);
+    if (is_profile)
+        sites_add_totals(&page, run);
+    add_notes(&page, verdict, is_profile);
+    rows_add_caveats(&page, &reports);
     if (verdict->result == RESULT_FAIL)
         page_add(&page, "replay", report->replay_command, NULL);
-    fprintf(stream, "%-*s  %s\n", HEADLINE_WIDTH, headline(report),
-            setting_text(&report->evidence));
+    rows_print_headline(headline(report), &reports, stream);
     page_print(&page, stream);
+    if (is_profile)
+        sites_print(&report->evidence, stream);
 }

@@ -6,6 +6,7 @@
 #include "common/state/futex.h"
 #include "harness/plan/match.h"
 #include "harness/state/journal.h"
+#include "harness/state/shortages.h"
 #include "harness/symbols/site_name.h"
 
 static const char *group_name(const struct candidate *site, enum grouping grouping)
@@ -72,6 +73,21 @@ static uint32_t original_of(struct answers *answers, const struct site_record *r
     return first == offset ? 0 : first;
 }
 
+static void answer_site(struct answers *answers, const struct journal *journal, uint32_t index,
+                        uint32_t offset)
+{
+    struct site_record *record = journal_typed_record(journal, offset, RECORD_SITE);
+    struct stack *stack = NEW(struct stack);
+
+    *stack = journal_stack(journal, record, answers->symbolizer);
+    table_set(&answers->stacks, format("%u %u", index, offset), stack);
+    if (answers->rules->count && class_can_fail(record->class)) {
+        struct candidate site = candidate_for(answers->state, index, record, stack);
+        record->answer = answer_for(answers, &site, index, offset);
+    }
+    record->answer.original = original_of(answers, record, stack, index, offset);
+}
+
 static bool write_answer(struct answers *answers, uint32_t index, uint32_t offset)
 {
     struct journal journal;
@@ -79,19 +95,17 @@ static bool write_answer(struct answers *answers, uint32_t index, uint32_t offse
     if (!journal_map(&journal, answers->state->folder, index))
         return false;
 
-    struct site_record *record = journal_typed_record(&journal, offset, RECORD_SITE);
-    if (record) {
-        struct stack *stack = NEW(struct stack);
-        *stack = journal_stack(&journal, record, answers->symbolizer);
-        table_set(&answers->stacks, format("%u %u", index, offset), stack);
-        if (answers->rules->count && class_can_fail(record->class)) {
-            struct candidate site = candidate_for(answers->state, index, record, stack);
-            record->answer = answer_for(answers, &site, index, offset);
-        }
-        record->answer.original = original_of(answers, record, stack, index, offset);
+    const struct record *record = journal_record(&journal, offset);
+    uint32_t type = record ? record->type : 0;
+    if (type == RECORD_SITE)
+        answer_site(answers, &journal, index, offset);
+    if (type == RECORD_SHORTAGE) {
+        struct shortage *shortage = NEW(struct shortage);
+        *shortage = shortage_now(answers, index, (const void *)record);
+        table_set(&answers->shortages, format("%u %u", index, offset), shortage);
     }
     journal_unmap(&journal);
-    return record != NULL;
+    return type == RECORD_SITE || type == RECORD_SHORTAGE;
 }
 
 static void answer_all(struct answers *answers)
@@ -103,7 +117,9 @@ static void answer_all(struct answers *answers)
         _Atomic uint32_t *question = &run->processes[i].question;
         if (!*question)
             continue;
-        if (!write_answer(answers, i, *question))
+        if (*question == QUESTION_OCCUPY)
+            answers->follow_cap(answers->owner);
+        else if (!write_answer(answers, i, *question))
             run->gaps |= GAP_RECORDS;
         *question = 0;
         futex_wake(question);
@@ -153,4 +169,10 @@ void answers_stop(struct answers *answers)
 const struct stack *answers_stack(const struct answers *answers, uint32_t process, uint32_t site)
 {
     return table_get(&answers->stacks, format("%u %u", process, site));
+}
+
+const struct shortage *answers_shortage(const struct answers *answers, uint32_t process,
+                                        uint32_t record)
+{
+    return table_get(&answers->shortages, format("%u %u", process, record));
 }

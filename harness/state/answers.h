@@ -1,6 +1,7 @@
 /*
  * Reads the symbols of each new site, and tells its process which rules apply there. This runs on
- * a thread of its own while the program does, and has the symbolizer to itself.
+ * a thread of its own while the program does, and has the symbolizer to itself. It also looks at
+ * shortages, and passes changes of the cap on.
  */
 #ifndef CUFAULT_HARNESS_STATE_ANSWERS_H
 #define CUFAULT_HARNESS_STATE_ANSWERS_H
@@ -9,26 +10,31 @@
 
 #include "harness/state/state.h"
 #include "harness/symbols/symbolizer.h"
+#include "harness/verdict/run.h"
 
 struct answers {
     const struct state *state;
     const rule_list *rules;
     struct symbolizer *symbolizer;
+    void (*follow_cap)(void *owner); /* called on the thread */
+    void *owner;
 
-    struct table leaders, stacks;
+    struct table leaders, stacks, shortages;
     pthread_t thread;
     _Atomic bool running;
     _Atomic uint64_t time_spent; /* nanoseconds for which the program was kept waiting */
     _Atomic bool busy;
 };
 
-/* The caller sets the first three members and zeroes the rest. */
+/* The caller sets the first five members and zeroes the rest. */
 bool answers_start(struct answers *answers, struct error *error);
 
 /* Does nothing if the thread was not started. */
 void answers_stop(struct answers *answers);
 
-/* After the thread has stopped. NULL for a site whose process died while asking. */
+/* On the thread, or after it has stopped. NULL for a record whose process died while asking. */
 const struct stack *answers_stack(const struct answers *answers, uint32_t process, uint32_t site);
+const struct shortage *answers_shortage(const struct answers *answers, uint32_t process,
+                                        uint32_t record);
 
 #endif

@@ -3,6 +3,8 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "common/clock.h"
+#include "common/sizes.h"
 #include "harness/state/journal.h"
 #include "harness/util/files.h"
 
@@ -10,6 +12,7 @@ struct reader {
     struct journal journal;
     const struct answers *answers;
     uint32_t index;
+    struct run *run;
     struct process *process;
     struct table sites; /* by offset */
 };
@@ -33,7 +36,9 @@ static bool read_site(struct reader *reader, const struct site_record *record, u
         .real_failures = record->real_failures,
         .faults = record->faults,
         .account = record->account,
+        .growth = record->growth,
     };
+    memcpy(site->refusals, record->refusals, sizeof site->refusals);
     table_set(&reader->sites, format("%u", offset), site);
     for (enum grouping grouping = 0; grouping < GROUPING_COUNT; grouping++) {
         site->groups[grouping].tally = record->groups[grouping];
@@ -74,6 +79,18 @@ static bool read_misuse(struct reader *reader, const struct misuse_record *recor
     return misuse.site != NULL;
 }
 
+static bool read_shortage(struct reader *reader, const struct shortage_record *record,
+                          uint32_t offset)
+{
+    const struct shortage *seen = answers_shortage(reader->answers, reader->index, offset);
+    struct shortage shortage = seen ? *seen : (struct shortage){0};
+
+    shortage.site = site_at(reader, record->site);
+    if (seen && shortage.site)
+        PUSH(reader->run->shortages, shortage);
+    return shortage.site != NULL;
+}
+
 static bool read_records(struct reader *reader)
 {
     for (uint32_t offset = sizeof(struct journal_header); offset < reader->journal.used;) {
@@ -82,6 +99,8 @@ static bool read_records(struct reader *reader)
         if (!record ||
             (record->type == RECORD_SITE && !read_site(reader, (const void *)record, offset)) ||
             (record->type == RECORD_SPAN && !read_span(reader, (const void *)record)) ||
+            (record->type == RECORD_SHORTAGE &&
+             !read_shortage(reader, (const void *)record, offset)) ||
             (record->type == RECORD_MISUSE && !read_misuse(reader, (const void *)record)))
             return false;
         offset += record->size;
@@ -89,8 +108,10 @@ static bool read_records(struct reader *reader)
     return true;
 }
 
-static bool read_journal(struct reader *reader, struct run *run)
+static bool read_journal(struct reader *reader)
 {
+    struct run *run = reader->run;
+
     if (!journal_map(&reader->journal, reader->answers->state->folder, reader->index))
         return false;
 
@@ -101,6 +122,9 @@ static bool read_journal(struct reader *reader, struct run *run)
     if (header->python_version[0])
         reader->process->python_version = copy_text(
             header->python_version, strnlen(header->python_version, sizeof header->python_version));
+    reader->process->first_active_at = header->first_active_at;
+    reader->process->last_active_at = header->last_active_at;
+    memcpy(reader->process->totals, header->totals, sizeof header->totals);
 
     bool whole = read_records(reader);
     journal_unmap(&reader->journal);
@@ -132,9 +156,13 @@ static struct process read_process(const struct state *state, uint32_t index)
     const struct state_process *entry = &state->run->processes[index];
     struct process process = {
         .name = state_process_name(entry),
+        .index = index,
         .rank = entry->rank,
+        .iterations = entry->iterations,
+        .host = entry->host,
         .used_cuda = entry->flags & PROCESS_USED_CUDA,
         .main_returned = entry->flags & PROCESS_MAIN_RETURNED,
+        .saw_a_limit = entry->flags & PROCESS_SAW_A_LIMIT,
         .ending = ending_of(entry),
     };
 
@@ -155,6 +183,27 @@ static text_list read_unimplemented(const struct state *state)
     return names;
 }
 
+static void read_cards(const struct state_run *shared, struct run *run)
+{
+    for (int card = HOST_CARD + 1; card < MAX_CARDS; card++) {
+        run->charged_peak = most(run->charged_peak, shared->cards[card].peak);
+        run->used_unknown_card |= shared->cards[card].peak && !shared->cards[card].context_bytes;
+    }
+    run->pinned_peak = shared->cards[HOST_CARD].peak;
+    run->frees_delayed = shared->frees_delayed;
+    for (int i = 0; i < MAX_CHANGES; i++)
+        if (shared->changed_at[i] && shared->changed_at[i] <= now())
+            run->changes_made |= UINT64_C(1) << i;
+}
+
+static int compare_shortages(const void *left, const void *right)
+{
+    uint64_t a = ((const struct shortage *)left)->at;
+    uint64_t b = ((const struct shortage *)right)->at;
+
+    return (a > b) - (a < b);
+}
+
 void collect_run(const struct answers *answers, struct run *run)
 {
     const struct state *state = answers->state;
@@ -162,7 +211,8 @@ void collect_run(const struct answers *answers, struct run *run)
     uint32_t count = state_process_count(state);
 
     run->gaps = shared->version == STATE_VERSION ? shared->gaps : GAP_RECORDS;
-    run->peak_bytes = (uint64_t)shared->peak_bytes;
+    run->peak_bytes = shared->peak_bytes;
+    read_cards(shared, run);
     run->init_status = shared->init_status;
     run->unimplemented = read_unimplemented(state);
     for (const struct rule_tally *t = shared->tallies; t < shared->tallies + answers->rules->count;
@@ -174,9 +224,11 @@ void collect_run(const struct answers *answers, struct run *run)
             continue;
 
         struct process process = read_process(state, i);
-        struct reader reader = {.answers = answers, .index = i, .process = &process};
-        if (process.used_cuda && !read_journal(&reader, run))
+        struct reader reader = {.answers = answers, .index = i, .run = run, .process = &process};
+        if (process.used_cuda && !read_journal(&reader))
             run->gaps |= GAP_RECORDS;
         PUSH(run->processes, process);
+        run->used_nvml |= (shared->processes[i].flags & PROCESS_USED_NVML) != 0;
     }
+    SORT(run->shortages, compare_shortages);
 }

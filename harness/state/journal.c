@@ -44,6 +44,7 @@ static bool is_sound(const struct record *record)
 {
     const struct span_record *span = (const void *)record;
     const struct misuse_record *misuse = (const void *)record;
+    const struct shortage_record *shortage = (const void *)record;
 
     switch (record->type) {
     case RECORD_MODULE:
@@ -55,6 +56,9 @@ static bool is_sound(const struct record *record)
         return record->size == sizeof *span && span->grouping < GROUPING_COUNT;
     case RECORD_MISUSE:
         return record->size == sizeof *misuse && misuse->type < MISUSE_COUNT;
+    case RECORD_SHORTAGE:
+        return record->size == sizeof *shortage && shortage->card >= 0 &&
+               shortage->card < MAX_CARDS;
     default:
         return false;
     }

@@ -44,7 +44,8 @@ static bool create_under(struct state *state, const char *parent)
     return false;
 }
 
-bool state_create(struct state *state, const struct plan *plan, struct error *error)
+bool state_create(struct state *state, const struct plan *plan, bool with_faults,
+                  struct error *error)
 {
     *state = (struct state){0};
     if (!create_under(state, "/dev/shm") && !create_under(state, getenv("TMPDIR")) &&
@@ -52,10 +53,18 @@ bool state_create(struct state *state, const struct plan *plan, struct error *er
         return FAIL(error, EXIT_INTERNAL,
                     "cannot create a folder in /dev/shm, $TMPDIR or /tmp: %m");
     state->run->version = STATE_VERSION;
-    state->run->started_at = now();
-    if (plan)
-        plan_compile(plan, &state->run->plan);
+    plan_compile(plan, with_faults, &state->run->plan);
     return true;
+}
+
+void state_start_clock(const struct state *state)
+{
+    struct state_run *run = state->run;
+
+    run->started_at = now();
+    for (uint32_t i = 0; i < run->plan.memory.change_count; i++)
+        if (run->plan.memory.changes[i].after.type == EVENT_TIME)
+            run->changed_at[i] = run->started_at + run->plan.memory.changes[i].after.nanoseconds;
 }
 
 void state_remove(struct state *state)

@@ -9,9 +9,13 @@ struct state {
     struct state_run *run;
 };
 
-/* `plan` is NULL for a baseline. On failure nothing is left behind. */
-bool state_create(struct state *state, const struct plan *plan, struct error *error);
+/* On failure nothing is left behind. */
+bool state_create(struct state *state, const struct plan *plan, bool with_faults,
+                  struct error *error);
 void state_remove(struct state *state);
+
+/* Just before the command starts: the plan's durations count from here. */
+void state_start_clock(const struct state *state);
 
 /* How many entries of the process table can be read, whatever the program did to the count. */
 uint32_t state_process_count(const struct state *state);

@@ -95,6 +95,16 @@ const char *format_size(uint64_t bytes)
     return format("%.*f %s", bytes % scale != 0, (double)bytes / (double)scale, units[unit]);
 }
 
+const char *format_cap(uint64_t bytes)
+{
+    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB"};
+    size_t unit = 0;
+
+    for (; unit + 1 < COUNT_OF(units) && bytes && bytes % 1024 == 0; unit++)
+        bytes /= 1024;
+    return format("%" PRIu64 " %s", bytes, units[unit]);
+}
+
 const char *format_duration(uint64_t nanoseconds)
 {
     double seconds = (double)nanoseconds / SECOND;

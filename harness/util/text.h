@@ -22,6 +22,8 @@ const char *file_name(const char *path);
 
 /* "64 MiB", "1.5 GiB", "12 bytes" */
 const char *format_size(uint64_t bytes);
+/* Never rounded, so that it can be typed again: "8 GiB", "7936 MiB" */
+const char *format_cap(uint64_t bytes);
 /* "0.7 s", "250 ms" */
 const char *format_duration(uint64_t nanoseconds);
 /* "1 block", "2 blocks" */

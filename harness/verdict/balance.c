@@ -7,6 +7,7 @@ struct row {
     struct balance balance;
     struct amount most_in_one; /* left by a single baseline process */
     bool in_run, in_baseline;  /* the site was reached there */
+    bool saw_a_limit;
 
     /* In the site's measure: bytes for memory, a count for handles. */
     uint64_t surplus;
@@ -53,11 +54,12 @@ static void add_faulted(struct sheet *sheet, const struct process *process)
 {
     FOR_EACH (entry, process->sites) {
         const struct site *site = *entry;
-        bool failed = site->faults.count || site->real_failures;
+        bool failed = site->faults.count || site_refusals(site) || site->real_failures;
         struct row *row = row_for(sheet, site);
         struct balance *balance = &row->balance;
 
         row->in_run = true;
+        row->saw_a_limit |= process->saw_a_limit;
         add_amount(&balance->account.left, site->account.left, 1);
         add_amount(&balance->account.late, site->account.late, 1);
         add_amount(&balance->account.reclaimed, site->account.reclaimed, 1);
@@ -119,6 +121,16 @@ static uint64_t fallback(const struct row *to, const struct row *from)
                                                                                  : 0;
 }
 
+/* The program saw how little memory there is, and took another way before anything failed. */
+static uint64_t other_way(const struct row *to, const struct row *from)
+{
+    bool both_memory = kinds[kind_of(to)].is_memory && kinds[kind_of(from)].is_memory;
+
+    return both_memory && to->saw_a_limit && !to->in_baseline && !from->in_run
+               ? to->surplus - to->late_surplus
+               : 0;
+}
+
 static void offset_moves(struct sheet *sheet, struct row *to, move_rule *rule)
 {
     for (size_t i = 0; i < sheet->rows.count && to->surplus; i++) {
@@ -166,7 +178,7 @@ static struct amount excess_of(const struct row *row)
 
 balance_list balance_sites(const process_list *faulted, const process_list *baseline)
 {
-    static move_rule *const rules[] = {same_object, set_up_again, fallback};
+    static move_rule *const rules[] = {same_object, set_up_again, fallback, other_way};
     struct sheet sheet = {0};
     balance_list balances = {0};
 

@@ -11,10 +11,14 @@ void check_misuse(const struct evidence *evidence, struct verdict *verdict);
 void check_leaks(const struct evidence *evidence, struct verdict *verdict);
 void check_output(const struct evidence *evidence, struct verdict *verdict);
 void check_expectations(const struct evidence *evidence, struct verdict *verdict);
+void check_limits(const struct evidence *evidence, struct verdict *verdict);
 void check_rules_fired(const struct evidence *evidence, struct verdict *verdict);
 
+/* For something in the plan that never happened. */
+void add_doubt(const struct evidence *evidence, struct verdict *verdict, const char *doubt);
+
 /* Adds the reasons, if any, why the run was not really observed. False if there is one. */
-bool check_observed(const struct run *run, text_list *doubts);
+bool check_observed(const struct plan *plan, const struct run *run, text_list *doubts);
 
 /* The gaps in the records of the baseline and of the run. */
 unsigned evidence_gaps(const struct evidence *evidence);

@@ -14,7 +14,7 @@ static const char *unimplemented_text(const text_list *names)
     return format("the simulated device does not implement %s", join(names, ", "));
 }
 
-bool check_observed(const struct run *run, text_list *doubts)
+bool check_observed(const struct plan *plan, const struct run *run, text_list *doubts)
 {
     size_t before = doubts->count;
 
@@ -25,10 +25,21 @@ bool check_observed(const struct run *run, text_list *doubts)
     else if (!run->processes.count)
         PUSH(*doubts, "cufault could not enter the program: it is statically linked, setuid or "
                       "32-bit, or the loader could not start it");
-    else if (!run_cuda_processes(run) && !(run->gaps & GAP_RECORDS))
+    else if (!run_cuda_processes(run) && !(run->gaps & GAP_RECORDS) &&
+             !(plan->profile && run->used_nvml))
         PUSH(*doubts, "no CUDA call was seen: the program made none, found no driver, or ran CUDA "
                       "in a child without LD_PRELOAD and " STATE_VARIABLE);
     return doubts->count == before;
+}
+
+/* Under the low caps of a squeeze, the program is meant to stop before it gets that far. */
+void add_doubt(const struct evidence *evidence, struct verdict *verdict, const char *doubt)
+{
+    if (evidence->squeezed && verdict->outcome != OUTCOME_RECOVERED && run_refusals(evidence->run))
+        add_once(&verdict->unchecked,
+                 "the rest of the plan, under caps that stopped the program early");
+    else
+        PUSH(verdict->doubts, doubt);
 }
 
 unsigned evidence_gaps(const struct evidence *evidence)
@@ -96,11 +107,14 @@ void check_rules_fired(const struct evidence *evidence, struct verdict *verdict)
     for (size_t i = 0; i < plan->rules.count; i++) {
         const struct rule_counts *counts = &evidence->run->rules.items[i];
         if (!counts->fired)
-            PUSH(verdict->doubts, format("%s never fired: %s", plan_name_rule(plan, i),
-                                         why_silent(&plan->rules.items[i], counts, evidence->run)));
+            add_doubt(evidence, verdict,
+                      format("%s never fired: %s", plan_name_rule(plan, i),
+                             why_silent(&plan->rules.items[i], counts, evidence->run)));
     }
-    if (!plan->rules.count && checks_without_faults(&plan->expect))
+    if (plan->rules.count || memory_is_limited(&plan->memory) || plan->profile)
+        return;
+    if (plan->iteration_text || checks_without_faults(&plan->expect))
         PUSH(verdict->unchecked, "recovery, because the plan has no faults");
-    else if (!plan->rules.count)
+    else
         PUSH(verdict->doubts, "the plan has no faults, so nothing was tested");
 }

@@ -76,6 +76,18 @@ static void check_files(const struct evidence *evidence, struct verdict *verdict
             check_file(evidence, i, verdict);
 }
 
+static const struct site *largest_site(const struct run *run)
+{
+    const struct site *largest = NULL;
+
+    FOR_EACH (process, run->processes)
+        FOR_EACH (site, process->sites)
+            if ((*site)->class == CLASS_ALLOC &&
+                (!largest || (*site)->account.peak_bytes > largest->account.peak_bytes))
+                largest = *site;
+    return largest;
+}
+
 static void check_peak(const struct expect *expect, const struct run *run, struct verdict *verdict)
 {
     if (run->peak_bytes <= expect->max_peak)
@@ -83,7 +95,11 @@ static void check_peak(const struct expect *expect, const struct run *run, struc
     add_finding(verdict, format("max_peak: the peak of %s is %s over the limit",
                                 format_size(run->peak_bytes),
                                 format_size(run->peak_bytes - expect->max_peak)));
-    verdict->findings.items[verdict->findings.count - 1].bytes = run->peak_bytes;
+
+    struct remark *finding = &verdict->findings.items[verdict->findings.count - 1];
+    const struct site *site = largest_site(run);
+    finding->bytes = run->peak_bytes;
+    finding->stack = site ? &site->stack : NULL;
 }
 
 void check_expectations(const struct evidence *evidence, struct verdict *verdict)

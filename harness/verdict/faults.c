@@ -2,8 +2,8 @@
 
 static int compare_faults(const void *left, const void *right)
 {
-    uint64_t a = ((const struct fault *)left)->site->faults.first_at;
-    uint64_t b = ((const struct fault *)right)->site->faults.first_at;
+    uint64_t a = ((const struct fault *)left)->fired->first_at;
+    uint64_t b = ((const struct fault *)right)->fired->first_at;
 
     return (a > b) - (a < b);
 }
@@ -12,10 +12,38 @@ fault_list run_faults(const struct run *run)
 {
     fault_list faults = {0};
 
-    FOR_EACH (process, run->processes)
-        FOR_EACH (site, process->sites)
+    FOR_EACH (process, run->processes) {
+        FOR_EACH (site, process->sites) {
             if ((*site)->faults.count)
-                PUSH(faults, (struct fault){process, *site});
+                PUSH(faults, (struct fault){process, *site, &(*site)->faults});
+            for (int cause = 0; cause < REFUSAL_CAUSES; cause++)
+                if ((*site)->refusals[cause].count)
+                    PUSH(faults, (struct fault){process, *site, &(*site)->refusals[cause]});
+        }
+    }
     SORT(faults, compare_faults);
     return faults;
+}
+
+bool fault_is_refusal(const struct fault *fault)
+{
+    return fault->fired != &fault->site->faults;
+}
+
+const char *fault_cause(const struct fault *fault)
+{
+    static const char *const causes[] = {[REFUSED_BY_CAP] = "cap",
+                                         [REFUSED_BY_PINNED_CAP] = "pinned_cap",
+                                         [REFUSED_BY_DELAY] = "delay"};
+
+    return fault_is_refusal(fault) ? causes[fault->fired - fault->site->refusals] : "rule";
+}
+
+const char *fault_call_text(const struct site *site, uint64_t size)
+{
+    const char *call = site_call_name(site);
+
+    if (calls[site->call].kind == KIND_CONTEXT)
+        return format("the context for %s", call);
+    return size ? format("%s(%s)", call, format_size(size)) : call;
 }

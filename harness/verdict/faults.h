@@ -8,10 +8,19 @@
 struct fault {
     const struct process *process;
     const struct site *site;
+    const struct site_faults *fired; /* its faults or its refusals */
 };
 
 typedef LIST(struct fault) fault_list;
 
 fault_list run_faults(const struct run *run);
+
+bool fault_is_refusal(const struct fault *fault);
+
+/* "rule", or the plan's key behind a refusal. */
+const char *fault_cause(const struct fault *fault);
+
+/* "cudaMalloc(64 MiB)", "the context for cudaSetDevice" */
+const char *fault_call_text(const struct site *site, uint64_t size);
 
 #endif

@@ -1,5 +1,7 @@
 #include "harness/verdict/holders.h"
 
+#include "common/sizes.h"
+
 struct holder {
     const char *name;
     const struct cache *cache; /* NULL for one of NVIDIA's libraries */
@@ -37,6 +39,7 @@ static void add_site(holder_list *holders, const struct site *site, bool in_base
 
     if (!holder)
         return;
+    left.bytes += site->account.idle_bytes;
     if (in_baseline) {
         holder->usual_bytes += left.bytes;
     } else if (kinds[calls[site->call].kind].is_memory) {
@@ -71,10 +74,36 @@ static struct remark remark_on(const struct holder *holder, bool has_baseline)
     };
 }
 
+/* A pool that was trimmed or destroyed before the end only shows in a profile. */
+static void note_reserve(const struct plan *plan, const struct process *process,
+                         const struct site *site, struct verdict *verdict)
+{
+    const struct account *account = &site->account;
+    uint64_t bytes = account->idle_bytes;
+
+    if (!bytes && plan->profile && account->peak_idle_bytes > POOL_STEP)
+        bytes = account->peak_idle_bytes;
+    if (!bytes || site->stack.library || site->stack.cache)
+        return;
+    PUSH(verdict->notes,
+         (struct remark){
+             .kind = "cache",
+             .message =
+                 format("a stream-ordered pool %s %s idle; cudaMemPoolTrimTo() gives that back",
+                        account->idle_bytes ? "keeps" : "kept up to", format_size(bytes)),
+             .bytes = bytes,
+             .stack = &site->stack,
+             .process = process,
+         });
+}
+
 void note_holders(const struct evidence *evidence, struct verdict *verdict)
 {
     holder_list holders = {0};
 
+    FOR_EACH (process, evidence->run->processes)
+        FOR_EACH (site, process->sites)
+            note_reserve(evidence->plan, process, *site, verdict);
     add_run(&holders, evidence->run, false);
     if (evidence->baseline)
         add_run(&holders, evidence->baseline, true);

@@ -35,6 +35,8 @@ static const char *excuse_of(const struct evidence *evidence, const struct proce
         return "the program did not reach its end";
     if (mode == LEAKS_STRICT)
         return NULL;
+    if (!evidence->baseline && evidence->plan->profile && !evidence->plan->iteration_text)
+        return "there is neither a baseline nor an --iteration to compare";
     if (!evidence->baseline)
         return "there is no baseline to compare with";
     if (mode == LEAKS_ERROR_PATHS || outcome == OUTCOME_RECOVERED)
@@ -158,7 +160,8 @@ static void report_strictly(const struct family *family, struct verdict *verdict
                  remark_on(*leak, "leak", format("%s, in the baseline", excess_text(*leak))));
 }
 
-static void report_leftovers(const struct family *family, struct verdict *verdict)
+static void report_leftovers(const struct plan *plan, const struct family *family,
+                             struct verdict *verdict)
 {
     balance_list leftovers = own_balances(&family->excused, &family->baseline);
 
@@ -166,7 +169,9 @@ static void report_leftovers(const struct family *family, struct verdict *verdic
         if ((*leftover)->excess.count)
             PUSH(verdict->notes, remark_on(*leftover, "leftover", excess_text(*leftover)));
     if (family->excuse)
-        add_once(&verdict->unchecked, format("leaks, because %s", family->excuse));
+        add_once(&verdict->unchecked,
+                 format("leaks%s, because %s", plan->iteration_text ? " other than growth" : "",
+                        family->excuse));
 }
 
 void check_leaks(const struct evidence *evidence, struct verdict *verdict)
@@ -190,7 +195,7 @@ void check_leaks(const struct evidence *evidence, struct verdict *verdict)
             report_strictly(*family, verdict);
         else
             report_leaks(*family, verdict);
-        report_leftovers(*family, verdict);
+        report_leftovers(evidence->plan, *family, verdict);
     }
     note_holders(evidence, verdict);
 }

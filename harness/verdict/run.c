@@ -2,9 +2,21 @@
 
 #include <string.h>
 
+#include "common/sizes.h"
+
+uint64_t run_refusals(const struct run *run)
+{
+    uint64_t count = 0;
+
+    FOR_EACH (process, run->processes)
+        FOR_EACH (site, process->sites)
+            count += site_refusals(*site);
+    return count;
+}
+
 uint64_t run_faults_fired(const struct run *run)
 {
-    uint64_t fired = 0;
+    uint64_t fired = run_refusals(run);
 
     FOR_EACH (rule, run->rules)
         fired += rule->fired;
@@ -20,6 +32,23 @@ size_t run_cuda_processes(const struct run *run)
     return count;
 }
 
+const struct process *run_process(const struct run *run, uint32_t index)
+{
+    FOR_EACH (process, run->processes)
+        if (process->index == index)
+            return process;
+    return NULL;
+}
+
+static uint64_t last_failed_at(const struct site *site)
+{
+    uint64_t time = site ? site->faults.last_at : 0;
+
+    for (int cause = 0; site && cause < REFUSAL_CAUSES; cause++)
+        time = most(time, site->refusals[cause].last_at);
+    return time;
+}
+
 const struct site *run_last_fault(const struct run *run, const struct process *process)
 {
     const struct site *last = NULL;
@@ -28,7 +57,7 @@ const struct site *run_last_fault(const struct run *run, const struct process *p
         if (process && each != process)
             continue;
         FOR_EACH (site, each->sites)
-            if ((*site)->faults.last_at > (last ? last->faults.last_at : 0))
+            if (last_failed_at(*site) > last_failed_at(last))
                 last = *site;
     }
     return last;
@@ -61,6 +90,20 @@ const char *ending_text(struct ending ending)
     default:
         return "ended without exiting";
     }
+}
+
+uint64_t site_refusals(const struct site *site)
+{
+    uint64_t count = 0;
+
+    for (int cause = 0; cause < REFUSAL_CAUSES; cause++)
+        count += site->refusals[cause].count;
+    return count;
+}
+
+bool site_makes_objects(const struct site *site)
+{
+    return class_can_fail(site->class) || calls[site->call].effect == EFFECT_MAKE;
 }
 
 const char *site_call_name(const struct site *site)

@@ -16,8 +16,9 @@ struct site {
     enum call_class class;
     struct stack stack;
     uint64_t calls, real_failures;
-    struct site_faults faults;
+    struct site_faults faults, refusals[REFUSAL_CAUSES];
     struct account account;
+    struct growth growth;
     const struct site *leaders[GROUPING_COUNT]; /* NULL in a run with no rules */
     struct group groups[GROUPING_COUNT];
 };
@@ -46,14 +47,52 @@ struct ending {
 
 struct process {
     const char *name;
+    uint32_t index; /* in the run state */
     int rank;
     unsigned ordinal;   /* among those of the same name and rank, from 1 */
     bool has_namesakes; /* so that the name alone does not identify it */
     bool used_cuda, main_returned;
+    bool saw_a_limit;           /* it was told of less memory than the card has */
     const char *python_version; /* NULL if no interpreter was found */
     struct ending ending;
     site_list sites;
     LIST(struct misuse) misuses;
+
+    uint64_t iterations;
+    struct growth totals[MEMORY_TYPES];
+    struct host_memory host;
+    uint64_t first_active_at, last_active_at;
+};
+
+enum portion_type {
+    PORTION_LIVE,
+    PORTION_CACHE,
+    PORTION_IDLE, /* the reserve of a stream-ordered pool */
+    PORTION_LIBRARY,
+    PORTION_CONTEXT,
+    PORTION_GRAPHS,
+    PORTION_DELAYED,
+    PORTION_MANAGED,
+};
+
+/* Some of the memory that is taken. */
+struct portion {
+    enum portion_type type;
+    uint32_t process;          /* its index */
+    const char *owner;         /* the cache or the library, or NULL */
+    const struct stack *stack; /* may be NULL */
+    uint64_t bytes;
+};
+
+typedef LIST(struct portion) portion_list;
+
+/* The first refusal at a site, and who held the card's memory at that moment. */
+struct shortage {
+    uint32_t process; /* its index */
+    const struct site *site;
+    uint64_t at, size, need, room; /* as in a shortage_record */
+    uint64_t cap;                  /* 0 for none */
+    portion_list portions;         /* largest first */
 };
 
 struct output {
@@ -81,7 +120,13 @@ struct run {
     struct output out, err;
     LIST(struct file_state) files;
     LIST(struct rule_counts) rules;
-    uint64_t peak_bytes;
+    uint64_t peak_bytes;                /* as requested, over all devices */
+    uint64_t charged_peak, pinned_peak; /* as a cap counts; the first on the fullest device */
+    LIST(struct shortage) shortages;    /* earliest first */
+    uint64_t changes_made;              /* a bit for each change of the cap */
+    uint64_t frees_delayed;
+    bool used_unknown_card; /* one that the tenant did not measure */
+    bool used_nvml;
     const char *device; /* NULL if none was used */
     unsigned gaps;      /* enum gap */
     int init_status;
@@ -89,8 +134,14 @@ struct run {
     text_list unimplemented; /* calls that the simulated device lacks */
 };
 
+/* By rules, and by refusals for lack of room. */
 uint64_t run_faults_fired(const struct run *run);
+uint64_t run_refusals(const struct run *run);
+
 size_t run_cuda_processes(const struct run *run);
+
+/* NULL if the index is not that of a listed process. */
+const struct process *run_process(const struct run *run, uint32_t index);
 
 /* The site of the latest fault in `process`, or in the whole run if that is NULL. May be NULL. */
 const struct site *run_last_fault(const struct run *run, const struct process *process);
@@ -103,6 +154,9 @@ const char *process_label(const struct process *process);
 
 /* "exit 1", "SIGSEGV" */
 const char *ending_text(struct ending ending);
+
+uint64_t site_refusals(const struct site *site);
+bool site_makes_objects(const struct site *site);
 
 /* The name that the program called: the runtime function if there was one. */
 const char *site_call_name(const struct site *site);

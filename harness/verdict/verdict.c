@@ -2,6 +2,8 @@
 
 #include "common/calls/statuses.h"
 #include "harness/verdict/checks.h"
+#include "harness/verdict/growth.h"
+#include "harness/verdict/profile.h"
 
 const char *const result_names[] = {"pass", "fail", "inconclusive"};
 
@@ -13,7 +15,7 @@ static bool check_baseline(const struct plan *plan, const struct run *baseline, 
     if (failure && !baseline->unimplemented.count)
         PUSH(*doubts, format("the baseline failed with no fault injected (%s); see %s", failure,
                              baseline->err.log));
-    return check_observed(baseline, doubts) && !failure;
+    return check_observed(plan, baseline, doubts) && !failure;
 }
 
 bool verdict_baseline_is_usable(const struct plan *plan, const struct run *baseline)
@@ -26,7 +28,7 @@ bool verdict_needs_second_baseline(const struct evidence *evidence)
     const struct run *baseline = evidence->baseline;
     struct verdict trial = {0};
 
-    if (!baseline || !check_observed(evidence->run, &trial.doubts))
+    if (!baseline || !check_observed(evidence->plan, evidence->run, &trial.doubts))
         return false;
     check_outcome(evidence, &trial);
     if (trial.outcome != OUTCOME_RECOVERED)
@@ -63,7 +65,7 @@ static void check_gaps(const struct evidence *evidence, struct verdict *verdict)
     if (gaps & GAP_UNROUTED)
         PUSH(verdict->unchecked, "calls to driver function versions that cufault has no hook for");
     if (gaps & GAP_GRAPH_MEMORY)
-        PUSH(verdict->unchecked, "memory that graphs allocate");
+        PUSH(verdict->unchecked, "leaks of memory that graphs allocate");
     if (evidence->plan->backend == BACKEND_SIM)
         PUSH(verdict->unchecked, "kernels and library maths do not run on the simulated device");
 }
@@ -120,17 +122,20 @@ static void judge_run(const struct evidence *evidence, struct verdict *verdict)
     const struct run *again = evidence->second_baseline;
 
     check_outcome(evidence, verdict);
-    if (!check_observed(evidence->run, &verdict->doubts)) {
+    if (!check_observed(evidence->plan, evidence->run, &verdict->doubts)) {
         /* How it ended then says nothing about the faults. */
         verdict->findings.count = 0;
         return;
     }
     check_misuse(evidence, verdict);
+    check_growth(evidence, verdict);
     check_leaks(evidence, verdict);
     if (!again || check_baseline(evidence->plan, again, &verdict->doubts))
         check_output(evidence, verdict);
     check_expectations(evidence, verdict);
     check_rules_fired(evidence, verdict);
+    check_limits(evidence, verdict);
+    note_profile(evidence, verdict);
     note_strays(evidence->run, verdict);
     note_unread_python(evidence->run, verdict);
 }

@@ -10,6 +10,7 @@ struct evidence {
     const struct run *baseline;        /* NULL with --no-baseline */
     const struct run *second_baseline; /* NULL unless verdict_needs_second_baseline() */
     const struct run *run;             /* NULL if the baseline was of no use */
+    bool squeezed;                     /* the cap is one of many, and may be far too small */
 };
 
 /* Another place that matters to a finding. */
@@ -23,6 +24,7 @@ struct remark {
     const char *kind;
     const char *message;
     uint64_t bytes, count;
+    uint64_t bytes_per_iteration;  /* of a leak that is growth; otherwise 0 */
     const struct stack *stack;     /* may be NULL */
     const struct process *process; /* may be NULL */
     LIST(struct related) related;

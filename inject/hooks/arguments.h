@@ -3,6 +3,7 @@
 #define CUFAULT_INJECT_HOOKS_ARGUMENTS_H
 
 #include "inject/hooks/driver.h"
+#include "inject/hooks/nvml.h"
 
 #define ID(pointer_or_handle) ((uint64_t)(pointer_or_handle))
 
@@ -30,8 +31,10 @@ struct arguments {
     CUstream stream;
     const CUmemLocation *location;
     int device;
-    bool invalid; /* the driver refuses these arguments before it looks for memory */
+    bool names_device; /* and not that of the current context */
+    bool invalid;      /* the driver refuses these arguments before it looks for memory */
     struct lookup lookup;
+    struct memory_answer answer;
 };
 
 size_t pitch_of(size_t width);

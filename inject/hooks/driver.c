@@ -3,11 +3,6 @@
 #include <dlfcn.h>
 #include <stdatomic.h>
 
-/* Declares `real` as the driver's own `function`, or NULL. */
-#define DRIVER_FUNCTION(function) \
-    static void *_Atomic cache;   \
-    __typeof__(function) *real = find_in_driver(&cache, #function)
-
 dlsym_function *real_dlsym(void)
 {
     static dlsym_function *_Atomic real;
@@ -21,23 +16,25 @@ dlsym_function *real_dlsym(void)
  * RTLD_NEXT cannot see a driver that was opened RTLD_LOCAL. The handle is never closed, which
  * keeps cached addresses valid. Absence is not cached: the driver may be loaded later.
  */
-static void *find_in_driver(void *_Atomic *cache, const char *symbol)
+void *driver_find(void *_Atomic *cache, const char *symbol)
 {
-    static void *_Atomic driver;
+    static void *_Atomic driver, *_Atomic nvml;
+    void *_Atomic *library = symbol[0] == 'n' ? &nvml : &driver;
 
     if (*cache)
         return *cache;
-    if (!driver)
-        driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-    if (driver)
-        *cache = real_dlsym()(driver, symbol);
+    if (!*library)
+        *library = dlopen(library == &nvml ? "libnvidia-ml.so.1" : "libcuda.so.1",
+                          RTLD_LAZY | RTLD_NOLOAD);
+    if (*library)
+        *cache = real_dlsym()(*library, symbol);
     return *cache;
 }
 
 void *driver_own(enum call_id call)
 {
     static void *_Atomic cache[CALL_COUNT];
-    return find_in_driver(&cache[call], calls[call].symbol);
+    return driver_find(&cache[call], calls[call].symbol);
 }
 
 void *driver_next(enum call_id call)
@@ -102,4 +99,31 @@ void driver_device_name(int device, char *name, int size)
     DRIVER_FUNCTION(cuDeviceGetName);
     if (!real || real(name, size, device) != CUDA_SUCCESS)
         name[0] = '\0';
+}
+
+bool driver_uuid(int device, unsigned char uuid[16])
+{
+    DRIVER_FUNCTION(cuDeviceGetUuid_v2);
+    return real && real((CUuuid *)uuid, device) == CUDA_SUCCESS;
+}
+
+uint64_t driver_total_memory(int device)
+{
+    DRIVER_FUNCTION(cuDeviceTotalMem_v2);
+    size_t total;
+    return real && real(&total, device) == CUDA_SUCCESS ? total : 0;
+}
+
+bool driver_free_memory(uint64_t *bytes)
+{
+    DRIVER_FUNCTION(cuMemGetInfo_v2);
+    size_t total;
+    return real && real(bytes, &total) == CUDA_SUCCESS;
+}
+
+CUmemoryPool driver_current_pool(int device)
+{
+    DRIVER_FUNCTION(cuDeviceGetMemPool);
+    CUmemoryPool pool;
+    return real && real(&pool, device) == CUDA_SUCCESS ? pool : NULL;
 }

@@ -15,6 +15,14 @@ typedef void *dlsym_function(void *handle, const char *name);
 /* The C library's dlsym. Safe before any constructor has run. */
 dlsym_function *real_dlsym(void);
 
+/* A function of the driver's or NVML's own, or NULL. `cache` starts as NULL. */
+void *driver_find(void *_Atomic *cache, const char *symbol);
+
+/* Declares `real` as the driver's own `function`, or NULL. */
+#define DRIVER_FUNCTION(function) \
+    static void *_Atomic cache;   \
+    __typeof__(function) *real = driver_find(&cache, #function)
+
 /* What the program would have called without cufault: the driver, or another preload before it. */
 void *driver_next(enum call_id call);
 
@@ -29,5 +37,9 @@ bool driver_is_capturing(CUstream stream);
 bool driver_primary_is_active(int device);
 size_t driver_granularity(const CUmemAllocationProp *properties);
 void driver_device_name(int device, char *name, int size);
+bool driver_uuid(int device, unsigned char uuid[16]);
+uint64_t driver_total_memory(int device);
+bool driver_free_memory(uint64_t *bytes); /* on the current context's device */
+CUmemoryPool driver_current_pool(int device);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "inject/record/journal.h"
 #include "inject/record/session.h"
+#include "inject/record/shares.h"
 
 static uint32_t site_of(const struct invocation *call)
 {
@@ -52,6 +53,31 @@ static void add(struct recorder *recorder, const struct object *object)
         session_note_gap(GAP_RECORDS);
 }
 
+static void note_graph_memory(struct recorder *recorder)
+{
+    recorder->has_graph_memory = true;
+    session_note_gap(GAP_GRAPH_MEMORY);
+}
+
+/* A reserve is shown at the site that last used it, which tells whose cache it is. */
+static void note_pool_user(const struct invocation *call)
+{
+    struct pool *pool = call->charge.pool;
+
+    if (pool && call->site)
+        footprint_show_idle(pool, &call->site->account);
+}
+
+static void note_activity(uint64_t time)
+{
+    struct journal_header *header = journal_open();
+
+    if (header && !header->first_active_at)
+        header->first_active_at = time;
+    if (header)
+        header->last_active_at = time;
+}
+
 static void add_made(struct recorder *recorder, const struct invocation *call, uint64_t id)
 {
     const struct arguments *arguments = &call->arguments;
@@ -69,17 +95,28 @@ static void add_made(struct recorder *recorder, const struct invocation *call, u
         .account = call->site && !is_mapping ? &call->site->account : NULL,
         .made_at = site_of(call),
         .backing = is_mapping ? arguments->source : 0,
+        .charge = call->charge,
     };
-    if (call->placement.captured)
-        session_note_gap(GAP_GRAPH_MEMORY);
-    else
-        add(recorder, &object);
+
+    object.charge.address = id;
+    if (call->placement.captured) {
+        note_graph_memory(recorder);
+        return;
+    }
+    note_pool_user(call);
+    add(recorder, &object);
+    if (kinds[object.kind].is_memory)
+        note_activity(recorder->ledger.time);
 }
 
-static void add_lent(struct recorder *recorder, const struct invocation *call)
+/* For what the program may be handed many times, and cannot leak. */
+static void add_once(struct recorder *recorder, const struct invocation *call)
 {
-    struct object object = {
-        .kind = calls[call->id].kind, .id = output_of(call), .device = call->arguments.device};
+    struct object object = {.kind = calls[call->id].kind,
+                            .id = output_of(call),
+                            .context = output_of(call),
+                            .device = call->arguments.device,
+                            .charge = call->charge};
     const struct object *known = ledger_find(&recorder->ledger, object.kind, object.id, 0);
 
     if (!known || known->state != OBJECT_LIVE)
@@ -91,12 +128,14 @@ static void apply_to_context(struct recorder *recorder, const struct invocation 
     enum call_effect effect = calls[call->id].effect;
     uint64_t *primary = &recorder->primary_contexts[(unsigned)call->arguments.device % MAX_DEVICES];
 
-    if (effect == EFFECT_PRIMARY_START)
+    if (effect == EFFECT_PRIMARY_START) {
         *primary = output_of(call);
-    else if (effect == EFFECT_CONTEXT_END)
+        add_once(recorder, call);
+    } else if (effect == EFFECT_CONTEXT_END) {
         ledger_end_context(&recorder->ledger, call->arguments.object, call->ticket);
-    else if (!call->placement.usable)
+    } else if (!call->placement.usable) {
         ledger_end_context(&recorder->ledger, *primary, call->ticket);
+    }
 }
 
 void effects_apply(struct recorder *recorder, const struct invocation *call)
@@ -113,7 +152,8 @@ void effects_apply(struct recorder *recorder, const struct invocation *call)
         add_made(recorder, call, call->arguments.object);
         break;
     case EFFECT_LEND:
-        add_lent(recorder, call);
+    case EFFECT_CONTEXT_START:
+        add_once(recorder, call);
         break;
     case EFFECT_RELEASE:
         ledger_release(&recorder->ledger, &release);
@@ -125,7 +165,11 @@ void effects_apply(struct recorder *recorder, const struct invocation *call)
         ledger_retain(&recorder->ledger, output_of(call));
         break;
     case EFFECT_GRAPH_MEMORY:
-        session_note_gap(GAP_GRAPH_MEMORY);
+        if (call->arguments.size)
+            note_graph_memory(recorder);
+        break;
+    case EFFECT_SYNC:
+        shares_note_sync();
         break;
     case EFFECT_PRIMARY_START:
     case EFFECT_PRIMARY_END:
@@ -142,7 +186,7 @@ void effects_note_failure(struct recorder *recorder, const struct invocation *ca
     const struct call *row = &calls[call->id];
 
     recorder->has_failed = true;
-    if (row->class != CLASS_HANDLE && row->effect != EFFECT_REGISTER)
+    if (class_can_fail(row->class) && row->class != CLASS_HANDLE && row->effect != EFFECT_REGISTER)
         recorder->failed_allocation =
             (struct failed_allocation){site_of(call), call->arguments.size};
 }

@@ -4,14 +4,17 @@
 
 #include "common/state/journal.h"
 #include "inject/hooks/arguments.h"
+#include "inject/model/footprint.h"
 
 /* Where a call takes effect. */
 struct placement {
     uint64_t context;
     int device; /* or -1 */
+    int card;   /* whose account it is about, or NO_CARD */
     bool on_host;
     bool captured; /* into a graph, which then owns the memory */
-    bool usable;   /* the driver and a context, if the call needs one, are ready */
+    bool usable;   /* the driver and a context, if the call needs one, are ready; for a primary
+                      context: it has yet to start */
 };
 
 struct invocation {
@@ -24,6 +27,12 @@ struct invocation {
     struct site_record *site;
     struct misuse_record *misuse; /* to withdraw if the driver accepts the call */
     uint64_t ticket;              /* the ledger's serial number before the call */
+
+    bool takes_memory; /* so that it counts against a cap */
+    struct charge charge;
+    uint64_t limit;
+    bool promised, on_trial; /* see limits_admit() */
+    uint64_t resident;       /* before a call that starts CUDA; otherwise 0 */
 };
 
 #endif

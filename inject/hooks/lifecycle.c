@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "inject/hooks/driver.h"
+#include "inject/record/host.h"
 #include "inject/record/recorder.h"
 #include "inject/record/session.h"
 
@@ -30,6 +31,8 @@ static void note_exit(int code, void *unused)
     (void)unused;
     if (!process)
         return;
+    if (process->flags & PROCESS_USED_CUDA)
+        process->host.at_exit = host_resident_bytes();
     process->exit_code = code & 0xff;
     state_end_process(session.run, process, PROCESS_EXITED);
 }

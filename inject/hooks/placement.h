@@ -11,4 +11,7 @@ void placement_ask_driver(struct invocation *call);
 /* Corrects that answer where the call names a stream, pool or allocation that the ledger knows. */
 void placement_ask_ledger(struct invocation *call, const struct ledger *ledger);
 
+/* After both. This asks the driver again. */
+void placement_find_card(struct placement *placement);
+
 #endif

@@ -19,7 +19,8 @@ static bool same_text(const char *a, const char *b)
 
 static enum call_id find_symbol(const char *symbol)
 {
-    if (!symbol || symbol[0] != 'c' || symbol[1] != 'u')
+    if (!symbol ||
+        !((symbol[0] == 'c' && symbol[1] == 'u') || (symbol[0] == 'n' && symbol[1] == 'v')))
         return CALL_COUNT;
 
     enum call_id call = 0;

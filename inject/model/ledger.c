@@ -49,7 +49,20 @@ static void move_amount(struct amount *amount, const struct object *object, int 
     amount->bytes += (uint64_t)sign * memory_of(object);
 }
 
-static void book(const struct object *object, int sign)
+static void follow_peak(const struct ledger *ledger, struct account *account)
+{
+    uint64_t held = account_live(account).bytes;
+
+    if (held > account->peak_bytes) {
+        account->peak_bytes = account->trough_bytes = held;
+        account->peak_at = account->trough_at = ledger->time;
+    } else if (held < account->trough_bytes) {
+        account->trough_bytes = held;
+        account->trough_at = ledger->time;
+    }
+}
+
+static void book(const struct ledger *ledger, const struct object *object, int sign)
 {
     struct account *account = object->account;
     if (!account)
@@ -57,10 +70,7 @@ static void book(const struct object *object, int sign)
     move_amount(&account->left, object, sign);
     if (object->late)
         move_amount(&account->late, object, sign);
-
-    uint64_t held = account->left.bytes - account->reclaimed.bytes;
-    if (held > account->peak_bytes)
-        account->peak_bytes = held;
+    follow_peak(ledger, account);
 }
 
 static void forget(struct ledger *ledger, struct object *object)
@@ -74,10 +84,11 @@ static void forget(struct ledger *ledger, struct object *object)
 static void retire(struct ledger *ledger, struct object *object, enum object_state state)
 {
     if (state == OBJECT_RELEASED)
-        book(object, -1);
+        book(ledger, object, -1);
     else if (object->account)
         move_amount(&object->account->reclaimed, object, 1);
     ledger->device_bytes -= device_memory_of(object);
+    footprint_remove(&ledger->footprint, &object->charge, state == OBJECT_RELEASED);
     object->state = state;
     TAILQ_REMOVE(&ledger->live, object, link);
     TAILQ_INSERT_TAIL(&ledger->ended, object, link);
@@ -138,7 +149,8 @@ bool ledger_add(struct ledger *ledger, const struct object *object)
     entry->references = 1;
     TAILQ_INSERT_TAIL(&ledger->live, entry, link);
     ledger->device_bytes += device_memory_of(entry);
-    book(entry, 1);
+    footprint_add(&ledger->footprint, &entry->charge);
+    book(ledger, entry, 1);
 
     struct object *backing = entry->backing ? live_allocation(ledger, entry->backing) : NULL;
     if (backing)
@@ -215,5 +227,6 @@ void ledger_clear(struct ledger *ledger)
 {
     for (int kind = 0; kind < KIND_COUNT; kind++)
         tdestroy(ledger->trees[kind], free);
+    footprint_clear(&ledger->footprint);
     ledger_init(ledger);
 }

@@ -12,6 +12,7 @@
 #include <sys/queue.h>
 
 #include "common/state/journal.h"
+#include "inject/model/footprint.h"
 
 enum {
     LEDGER_REMEMBERED = 16384 /* released objects kept to recognise their later use */
@@ -35,6 +36,7 @@ struct object {
     uint32_t made_at;        /* sites, as journal offsets */
     uint32_t freed_at;
     uint64_t backing; /* for a mapping, the VMM allocation behind it */
+    struct charge charge;
 
     /* Kept by the ledger. */
     enum object_state state;
@@ -51,7 +53,9 @@ struct ledger {
     struct object_list live, ended;
     size_t ended_count;
     uint64_t serial;
-    int64_t device_bytes;
+    int64_t device_bytes; /* as requested */
+    struct footprint footprint;
+    uint64_t time; /* set by the caller, to date peaks and troughs */
 };
 
 /* A release, as known before the driver is called. */

@@ -37,6 +37,10 @@ static void announce(struct triggers *triggers, const struct happening *happenin
         else if (!waiting && is_awaited(&rule->until, happening))
             rule_set_add(&triggers->closed, i);
     }
+    for (uint32_t i = 0; i < triggers->plan->memory.change_count; i++)
+        if (is_awaited(&triggers->plan->memory.changes[i].after, happening))
+            triggers->changes_due |= UINT64_C(1) << i;
+    triggers->iteration_ended |= is_awaited(&triggers->plan->iteration, happening);
 }
 
 static bool has_happened(const struct event *event, bool announced, uint64_t elapsed)

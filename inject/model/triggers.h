@@ -14,6 +14,10 @@ struct triggers {
     uint64_t counted[MAX_RULES];
     struct rule_set opened; /* whose `after` event has happened */
     struct rule_set closed; /* whose `until` event has happened */
+
+    /* For the caller to act on, and clear. */
+    uint64_t changes_due; /* a bit for each change of the cap whose event has happened */
+    bool iteration_ended;
 };
 
 /* A call that could be failed. */

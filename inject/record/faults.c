@@ -1,14 +1,19 @@
 #include "inject/record/faults.h"
 
+#include "common/calls/statuses.h"
 #include "common/clock.h"
 #include "common/hash.h"
 #include "inject/record/journal.h"
+#include "inject/record/questions.h"
 #include "inject/record/session.h"
 
 enum {
     /* Spans are only written this far into the journal, so that they cannot crowd out sites. */
-    SPAN_ROOM = 8 << 20
+    SPAN_ROOM = 8 << 20,
+    SHORTAGES_PER_PROCESS = 8,
 };
+
+static int shortages;
 
 static struct group_tally *group_of(const struct site_record *site, enum grouping grouping)
 {
@@ -59,15 +64,21 @@ static void extend_spans(const struct site_record *site, enum grouping grouping,
     group->last_span = journal_commit(&span->record);
 }
 
+static void count_fault(struct site_faults *faults, uint32_t rule, int status, uint64_t size)
+{
+    uint64_t time = atomic_fetch_add(&session.run->fault_clock, 1) + 1;
+
+    if (!faults->count)
+        *faults = (struct site_faults){0, time, time, size, status, rule};
+    faults->count++;
+    faults->last_at = time;
+}
+
 static int record_fault(struct site_record *site, uint32_t rule, uint64_t size)
 {
     int status = session.run->plan.rules[rule].status;
-    uint64_t time = atomic_fetch_add(&session.run->fault_clock, 1) + 1;
 
-    if (!site->faults.count)
-        site->faults = (struct site_faults){0, time, time, size, status, rule};
-    site->faults.count++;
-    site->faults.last_at = time;
+    count_fault(&site->faults, rule, status, size);
     extend_spans(site, BY_FUNCTION, rule);
     extend_spans(site, BY_LINE, rule);
     return status;
@@ -89,4 +100,30 @@ int faults_decide(struct triggers *triggers, struct site_record *site, uint64_t 
     };
     int rule = triggers_decide(triggers, &attempt);
     return rule == NO_RULE ? 0 : record_fault(site, (uint32_t)rule, size);
+}
+
+void faults_refuse(struct site_record *site, const struct refusal *refusal)
+{
+    struct site_faults *refusals = &site->refusals[refusal->cause];
+
+    count_fault(refusals, 0, STATUS_OUT_OF_MEMORY, refusal->size);
+    if (refusals->count > 1 || shortages == SHORTAGES_PER_PROCESS)
+        return;
+
+    struct shortage_record *shortage = journal_begin(RECORD_SHORTAGE, sizeof *shortage);
+    if (!shortage)
+        return;
+    shortage->site = journal_offset(&site->record);
+    shortage->card = refusal->card;
+    shortage->at = refusals->first_at;
+    shortage->size = refusal->size;
+    shortage->need = refusal->need;
+    shortage->room = refusal->room;
+    shortages++;
+    questions_ask(journal_commit(&shortage->record));
+}
+
+void faults_forget(void)
+{
+    shortages = 0;
 }

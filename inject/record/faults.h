@@ -8,4 +8,16 @@
 /* The status to fail the call with, or 0 to let it through. */
 int faults_decide(struct triggers *triggers, struct site_record *site, uint64_t size, int device);
 
+struct refusal {
+    enum refusal_cause cause;
+    int card;
+    uint64_t size, need, room; /* as in a shortage_record */
+};
+
+/* For a call that did not fit. At a site's first, the harness looks at who holds the memory. */
+void faults_refuse(struct site_record *site, const struct refusal *refusal);
+
+/* For a forked child. */
+void faults_forget(void);
+
 #endif

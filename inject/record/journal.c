@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
+#include "inject/record/host.h"
 #include "inject/record/session.h"
 
 enum {
@@ -35,6 +36,7 @@ static struct journal_header *create(void)
         return NULL;
     header->version = STATE_VERSION;
     header->used = sizeof *header;
+    session.process->host.before_cuda = host_resident_bytes();
     session_read_rank();
     session.process->flags |= PROCESS_USED_CUDA;
     return header;

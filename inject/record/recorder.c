@@ -3,11 +3,16 @@
 #include <errno.h>
 #include <pthread.h>
 
+#include "common/clock.h"
+#include "inject/record/faults.h"
 #include "inject/record/functions.h"
+#include "inject/record/iterations.h"
 #include "inject/record/journal.h"
 #include "inject/record/misuses.h"
 #include "inject/record/modules.h"
+#include "inject/record/questions.h"
 #include "inject/record/session.h"
+#include "inject/record/shares.h"
 #include "inject/record/sites.h"
 
 static struct recorder recorder;
@@ -31,14 +36,38 @@ struct recorder *recorder_lock(void)
     return &recorder;
 }
 
-void recorder_unlock(void)
+/* Each change of the cap comes once, for all processes. */
+static void change_caps(uint64_t due)
 {
-    int state = cancel_state;
+    uint64_t time = now();
 
+    for (int i = 0; i < MAX_CHANGES; i++)
+        if (due >> i & 1)
+            atomic_compare_exchange_strong(&session.run->changed_at[i], &(uint64_t){0}, time);
+    questions_ask_tenant();
+}
+
+/* Passes on to the run state what has changed while the lock was held. */
+static void publish(void)
+{
     if (session.process && recorder.ledger.device_bytes != bytes_published) {
         state_charge(session.run, session.process, recorder.ledger.device_bytes - bytes_published);
         bytes_published = recorder.ledger.device_bytes;
     }
+    shares_publish_all(&recorder.ledger.footprint);
+    if (recorder.triggers.changes_due)
+        change_caps(recorder.triggers.changes_due);
+    if (recorder.triggers.iteration_ended)
+        iterations_end_one();
+    recorder.triggers.changes_due = 0;
+    recorder.triggers.iteration_ended = false;
+}
+
+void recorder_unlock(void)
+{
+    int state = cancel_state;
+
+    publish();
     pthread_mutex_unlock(&lock);
     lock_depth--;
     pthread_setcancelstate(state, NULL);
@@ -71,11 +100,14 @@ static void start_afresh(void)
     modules_forget();
     functions_forget();
     misuses_forget();
+    faults_forget();
+    shares_forget();
+    iterations_forget();
     journal_close();
     ledger_clear(&recorder.ledger);
     triggers_on_fork(&recorder.triggers);
     recorder.failed_allocation = (struct failed_allocation){0};
-    recorder.has_failed = false;
+    recorder.has_failed = recorder.has_graph_memory = false;
     bytes_published = 0;
 }
 

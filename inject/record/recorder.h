@@ -14,6 +14,7 @@ struct recorder {
     struct ledger ledger;
     struct failed_allocation failed_allocation;
     bool has_failed; /* any call, by injection or for lack of memory */
+    bool has_graph_memory;
     uint64_t primary_contexts[MAX_DEVICES];
 };
 

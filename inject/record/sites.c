@@ -4,14 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/state/futex.h"
 #include "inject/record/journal.h"
 #include "inject/record/modules.h"
 #include "inject/record/python.h"
+#include "inject/record/questions.h"
 #include "inject/record/session.h"
-
-/* Reading the debug information of a very large library can take this long. */
-#define PATIENCE (300 * SECOND)
 
 /* A site under the addresses it has in this process. */
 struct loaded_site {
@@ -51,21 +48,6 @@ static int compare_records(const void *left, const void *right)
     return memcmp(a->frames, b->frames, a->frame_count * sizeof *a->frames);
 }
 
-static void ask_harness(uint32_t site)
-{
-    _Atomic uint32_t *question = &session.process->question;
-    uint64_t deadline = now() + PATIENCE;
-
-    *question = site;
-    session.run->doorbell++;
-    futex_wake(&session.run->doorbell);
-    while (*question && !(session.run->gaps & GAP_UNANSWERED)) {
-        futex_wait(question, site);
-        if (now() > deadline)
-            session_note_gap(GAP_UNANSWERED);
-    }
-}
-
 static struct site_record *write_site(const struct site_record *draft)
 {
     struct site_record *site = journal_begin(RECORD_SITE, draft->record.size);
@@ -73,7 +55,7 @@ static struct site_record *write_site(const struct site_record *draft)
         return NULL;
     memcpy(site, draft, draft->record.size);
 
-    ask_harness(journal_commit(&site->record));
+    questions_ask(journal_commit(&site->record));
     tsearch(site, &by_content, compare_records);
     return site;
 }
@@ -145,6 +127,24 @@ struct site_record *sites_find(enum call_id call, enum call_class class)
     if (key.site)
         remember(&key);
     return key.site;
+}
+
+struct visit {
+    site_visitor *visitor;
+    void *data;
+};
+
+static void visit_node(const void *node, VISIT moment, void *data)
+{
+    const struct visit *visit = data;
+
+    if (moment == postorder || moment == leaf)
+        visit->visitor(*(struct site_record *const *)node, visit->data);
+}
+
+void sites_visit(site_visitor *visitor, void *data)
+{
+    twalk_r(by_content, visit_node, &(struct visit){visitor, data});
 }
 
 void sites_forget(void)

@@ -10,6 +10,10 @@
  */
 struct site_record *sites_find(enum call_id call, enum call_class class);
 
+typedef void site_visitor(struct site_record *site, void *data);
+
+void sites_visit(site_visitor *visitor, void *data);
+
 /* For a forked child, whose journal starts empty. */
 void sites_forget(void);
 

@@ -34,9 +34,8 @@ static CUresult create(enum type type, const CUDA_ARRAY3D_DESCRIPTOR *shape, voi
     model.device = model.context->device;
     model.size = shape->Width * at_least_one(shape->Height) * at_least_one(shape->Depth) *
                  shape->NumChannels * channel_size(shape->Format);
-    model.data = memory_take(model.device, model.size);
 
-    const struct object *array = model.data ? object_add(model) : NULL;
+    const struct object *array = memory_add(model);
     if (!array)
         return CUDA_ERROR_OUT_OF_MEMORY;
     memcpy(out, &array->address, sizeof array->address);

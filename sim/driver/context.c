@@ -25,6 +25,8 @@ static CUresult push(struct object *context)
 static void tear_down(struct object *context)
 {
     objects_remove_context(context);
+    if (context->ready)
+        memory_credit(context->device, CONTEXT_MEMORY);
     context->ready = false;
 }
 
@@ -35,7 +37,7 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
         return context ? CUDA_ERROR_INVALID_DEVICE : CUDA_ERROR_INVALID_VALUE;
     if (!primaries[device])
         primaries[device] = object_add((struct object){.type = CONTEXT, .device = device});
-    if (!primaries[device])
+    if (!primaries[device] || (!primaries[device]->ready && !memory_charge(device, CONTEXT_MEMORY)))
         return CUDA_ERROR_OUT_OF_MEMORY;
     primaries[device]->references++;
     primaries[device]->ready = true;
@@ -84,6 +86,8 @@ CUresult cuCtxCreate_v2(CUcontext *out, unsigned flags, CUdevice device)
     (void)flags;
     if (!out || !is_device(device))
         return out ? CUDA_ERROR_INVALID_DEVICE : CUDA_ERROR_INVALID_VALUE;
+    if (!memory_charge(device, CONTEXT_MEMORY))
+        return CUDA_ERROR_OUT_OF_MEMORY;
 
     struct object *context =
         object_add((struct object){.type = CONTEXT, .device = device, .ready = true});
@@ -158,5 +162,6 @@ CUresult cuCtxGetDevice(CUdevice *device)
 CUresult cuCtxSynchronize(void)
 {
     ENTER(NEED_CONTEXT);
+    pools_settle();
     return CUDA_SUCCESS;
 }

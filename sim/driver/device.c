@@ -98,6 +98,17 @@ CUresult cuDeviceGetName(char *name, int size, CUdevice device)
     return status;
 }
 
+CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device)
+{
+    CUresult status = check_query(uuid, device);
+
+    if (status == CUDA_SUCCESS) {
+        *uuid = (CUuuid){"cufault-sim-"};
+        uuid->bytes[sizeof uuid->bytes - 1] = (char)device;
+    }
+    return status;
+}
+
 CUresult cuDeviceTotalMem(size_t *bytes, CUdevice device)
 {
     CUresult status = check_query(bytes, device);

@@ -16,7 +16,12 @@
 
 #define PAGE (UINT64_C(2) << 20)
 #define DEVICE_MEMORY (UINT64_C(80) << 30)
+#define CONTEXT_MEMORY (UINT64_C(512) << 20)
 #define HOST_MEMORY (UINT64_C(64) << 30)
+
+/* Above the addresses that a process can map. */
+#define FIRST_ADDRESS (UINT64_C(1) << 48)
+#define LAST_ADDRESS (UINT64_C(1) << 49)
 
 enum {
     MAX_DEVICES = 16,
@@ -51,12 +56,13 @@ struct object {
     char *data; /* the contents, for memory */
     int device;
     struct object *context; /* which takes the object with it; may be NULL */
-    struct object *backing; /* of a mapping */
+    struct object *backing; /* of a mapping; or the pool of a stream-ordered block */
     unsigned references;    /* of an allocation or a primary context */
     unsigned mappings;
-    bool ready;     /* a mapping is accessible, a context active, an event recorded */
-    uint64_t value; /* a pool's release threshold, an event's time */
-    LIST_ENTRY(object) link;
+    bool ready;               /* a mapping is accessible, a context active, an event recorded */
+    uint64_t value;           /* a pool's release threshold, an event's time */
+    uint64_t used, unsettled; /* of a pool's `size`: in blocks, and freed since the last sync */
+    LIST_ENTRY(object) link, pool_link;
 };
 
 enum need {
@@ -87,10 +93,29 @@ void objects_remove_context(const struct object *context);
 struct object *find_range(enum type type, uint64_t address, uint64_t size);
 struct object *find_handle(enum type type, uint64_t handle);
 
-/* Charges `size` to the device or to HOST, and returns zeroed storage; NULL if it does not fit. */
-char *memory_take(int device, uint64_t size);
-void memory_give_back(int device, char *data, uint64_t size);
+/* Charges a device or HOST. False if the bytes do not fit, even without the pools' idle reserves.
+ */
+bool memory_charge(int device, uint64_t size);
+void memory_credit(int device, uint64_t size);
 uint64_t memory_free(int device);
+
+/* Adds a block, array or allocation, with its charge and zeroed contents. NULL if it does not fit.
+ */
+const struct object *memory_add(struct object model);
+void memory_give_back(const struct object *object);
+
+/* A pool's side of the same. */
+bool pool_take(struct object *pool, uint64_t size);
+void pool_give_back(struct object *pool, uint64_t size);
+struct object *pool_of_device(int device);
+
+/* At a synchronisation, each pool shrinks to its release threshold. */
+void pools_settle(void);
+
+/* Takes back what is idle, except blocks that were freed since the last synchronisation. */
+void pools_trim(int device);
+
+uint64_t round_up(uint64_t size, uint64_t unit);
 
 /* The device whose work the stream carries. False for a stream that does not exist. */
 bool stream_device(CUstream stream, int *device);

@@ -7,20 +7,12 @@ enum {
     PITCH_ALIGNMENT = 512
 };
 
-static CUresult add_block(enum type type, int device, size_t size, void *out)
+static CUresult add_block(struct object model, void *out)
 {
-    struct object model = {.type = type, .size = size, .device = device};
+    const struct object *block = memory_add(model);
 
-    model.context = type == ASYNC_BLOCK ? NULL : current_context();
-    model.data = memory_take(device, size);
-    if (type == MANAGED_BLOCK || device == HOST)
-        model.address = (uint64_t)model.data;
-
-    const struct object *block = model.data ? object_add(model) : NULL;
     if (block)
         memcpy(out, &block->address, sizeof block->address);
-    else if (model.data)
-        memory_give_back(device, model.data, size);
     return block ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
@@ -34,7 +26,9 @@ static CUresult allocate(enum type type, size_t size, void *out)
     if (!size)
         return CUDA_SUCCESS;
     /* Managed memory takes nothing from the device until a kernel touches it. */
-    return add_block(type, type == DEVICE_BLOCK ? current_context()->device : HOST, size, out);
+    struct object model = {.type = type, .size = size, .context = current_context()};
+    model.device = type == DEVICE_BLOCK ? model.context->device : HOST;
+    return add_block(model, out);
 }
 
 CUresult cuMemAlloc(CUdeviceptr *out, size_t size)
@@ -79,12 +73,17 @@ static CUresult allocate_async(CUdeviceptr *out, size_t size, const CUmemoryPool
     if (out)
         *out = 0;
     ENTER(stream ? NEED_DRIVER : NEED_CONTEXT);
-    const struct object *pool = handle ? find_handle(POOL, (uint64_t)*handle) : NULL;
+    struct object *pool = handle ? find_handle(POOL, (uint64_t)*handle) : NULL;
     if (!stream_device(stream, &device))
         return CUDA_ERROR_INVALID_HANDLE;
     if (!out || (handle && !pool))
         return CUDA_ERROR_INVALID_VALUE;
-    return size ? add_block(ASYNC_BLOCK, pool ? pool->device : device, size, out) : CUDA_SUCCESS;
+    pool = pool ? pool : pool_of_device(device);
+    if (!size || !pool)
+        return pool ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+    return add_block(
+        (struct object){.type = ASYNC_BLOCK, .size = size, .device = pool->device, .backing = pool},
+        out);
 }
 
 CUresult cuMemAllocAsync(CUdeviceptr *out, size_t size, CUstream stream)
@@ -113,7 +112,13 @@ static CUresult release(uint64_t address, enum type first, enum type last)
 CUresult cuMemFree(CUdeviceptr address)
 {
     ENTER(NEED_DRIVER);
-    return release(address, DEVICE_BLOCK, MANAGED_BLOCK);
+    const struct object *block = find_range(DEVICE_BLOCK, address, 1);
+    bool pooled = block && block->type == ASYNC_BLOCK;
+    CUresult status = release(address, DEVICE_BLOCK, MANAGED_BLOCK);
+
+    if (pooled)
+        pools_settle();
+    return status;
 }
 
 CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream)

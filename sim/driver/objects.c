@@ -1,19 +1,13 @@
-/* The registry of everything that the simulated driver has handed out, and its memory. */
+/* The registry of everything that the simulated driver has handed out. */
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "sim/driver/driver.h"
-
-/* Above the addresses that a process can map. */
-#define FIRST_ADDRESS (UINT64_C(1) << 48)
-#define LAST_ADDRESS (UINT64_C(1) << 49)
 
 static void *blocks, *reservations, *handles;
 static LIST_HEAD(, object) everything = LIST_HEAD_INITIALIZER(everything);
 static uint64_t lowest_gap = FIRST_ADDRESS;
-static uint64_t used[1 + MAX_DEVICES];
 
 static void **tree_of(enum type type)
 {
@@ -46,11 +40,6 @@ struct object *find_handle(enum type type, uint64_t handle)
 {
     struct object *object = find_range(type, handle, 0);
     return object && object->type == type ? object : NULL;
-}
-
-static uint64_t round_up(uint64_t size, uint64_t unit)
-{
-    return (size + unit - 1) / unit * unit;
 }
 
 /* The lowest that fits: like the real driver, this soon reuses an address that was freed. */
@@ -94,7 +83,7 @@ void object_remove(struct object *object)
     if (object->address >= FIRST_ADDRESS && object->address < lowest_gap)
         lowest_gap = object->address;
     if (object->data && object->type != REGISTERED_BLOCK && object->type != MAPPING)
-        memory_give_back(object->device, object->data, object->size);
+        memory_give_back(object);
     free(object);
 }
 
@@ -107,35 +96,6 @@ void objects_remove_context(const struct object *context)
         if (object->context == context)
             object_remove(object);
     }
-}
-
-uint64_t memory_free(int device)
-{
-    return (device == HOST ? HOST_MEMORY : DEVICE_MEMORY) - used[device + 1];
-}
-
-static uint64_t charge_for(uint64_t size)
-{
-    return round_up(size, size > PAGE / 2 ? PAGE : 512);
-}
-
-char *memory_take(int device, uint64_t size)
-{
-    if (size > memory_free(device) || charge_for(size) > memory_free(device))
-        return NULL;
-
-    void *data = mmap(NULL, size, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (data == MAP_FAILED)
-        return NULL;
-    used[device + 1] += charge_for(size);
-    return data;
-}
-
-void memory_give_back(int device, char *data, uint64_t size)
-{
-    munmap(data, size);
-    used[device + 1] -= charge_for(size);
 }
 
 CUresult handle_create(enum type type, bool in_context, void *out)

@@ -1,16 +1,98 @@
-/* Memory pools. They keep no reserve: a block that is freed goes straight back to the device. */
+/* Memory pools. A pool's `size` is its reserve, and it is `ready` until it is destroyed. */
 #include "sim/driver/driver.h"
 
+#define STEP (UINT64_C(32) << 20)
+
 static struct object *default_pools[MAX_DEVICES];
+static LIST_HEAD(, object) pools = LIST_HEAD_INITIALIZER(pools);
+
+static struct object *add_pool(int device)
+{
+    struct object *pool =
+        object_add((struct object){.type = POOL, .device = device, .ready = true});
+
+    if (pool)
+        LIST_INSERT_HEAD(&pools, pool, pool_link);
+    return pool;
+}
+
+static struct object *find_pool(CUmemoryPool handle)
+{
+    struct object *pool = find_handle(POOL, (uint64_t)handle);
+    return pool && pool->ready ? pool : NULL;
+}
+
+struct object *pool_of_device(int device)
+{
+    if (!default_pools[device])
+        default_pools[device] = add_pool(device);
+    return default_pools[device];
+}
+
+static void shrink(struct object *pool, uint64_t kept)
+{
+    uint64_t needed = pool->used + pool->unsettled;
+    uint64_t size = kept < pool->size ? round_up(kept > needed ? kept : needed, STEP) : pool->size;
+
+    memory_credit(pool->device, pool->size - size);
+    pool->size = size;
+}
+
+/* A destroyed pool lasts as long as its blocks. */
+static void wind_up(struct object *pool)
+{
+    pool->unsettled = 0;
+    shrink(pool, 0);
+    if (!pool->used) {
+        LIST_REMOVE(pool, pool_link);
+        object_remove(pool);
+    }
+}
+
+bool pool_take(struct object *pool, uint64_t size)
+{
+    uint64_t before = pool->used;
+    uint64_t needed = round_up(pool->used + size, STEP);
+
+    pool->used = pool->size; /* so that making room does not shrink this pool */
+    pool->unsettled -= pool->unsettled < size ? pool->unsettled : size;
+
+    bool fits = needed <= pool->size || memory_charge(pool->device, needed - pool->size);
+    pool->used = fits ? before + size : before;
+    if (fits && needed > pool->size)
+        pool->size = needed;
+    return fits;
+}
+
+void pool_give_back(struct object *pool, uint64_t size)
+{
+    pool->used -= size;
+    pool->unsettled += size;
+    if (!pool->ready)
+        wind_up(pool);
+}
+
+void pools_settle(void)
+{
+    for (struct object *pool = LIST_FIRST(&pools); pool; pool = LIST_NEXT(pool, pool_link)) {
+        pool->unsettled = 0;
+        shrink(pool, pool->value);
+    }
+}
+
+void pools_trim(int device)
+{
+    for (struct object *pool = LIST_FIRST(&pools); pool; pool = LIST_NEXT(pool, pool_link))
+        if (pool->device == device && pool->used < pool->size)
+            shrink(pool, 0);
+}
 
 CUresult cuDeviceGetDefaultMemPool(CUmemoryPool *out, CUdevice device)
 {
     ENTER(NEED_DRIVER);
     if (!out || !is_device(device))
         return out ? CUDA_ERROR_INVALID_DEVICE : CUDA_ERROR_INVALID_VALUE;
-    if (!default_pools[device])
-        default_pools[device] = object_add((struct object){.type = POOL, .device = device});
-    *out = (CUmemoryPool)default_pools[device];
+    *out = (CUmemoryPool)pool_of_device(device);
     return *out ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }
 
@@ -31,8 +113,7 @@ CUresult cuMemPoolCreate(CUmemoryPool *out, const CUmemPoolProps *properties)
     if (properties->maxSize)
         return unimplemented("cuMemPoolCreate(maxSize)");
 
-    struct object *pool = object_add(
-        (struct object){.type = POOL, .device = on_device ? properties->location.id : HOST});
+    struct object *pool = add_pool(on_device ? properties->location.id : HOST);
     if (!pool)
         return CUDA_ERROR_OUT_OF_MEMORY;
     *out = (CUmemoryPool)pool;
@@ -42,24 +123,29 @@ CUresult cuMemPoolCreate(CUmemoryPool *out, const CUmemPoolProps *properties)
 CUresult cuMemPoolDestroy(CUmemoryPool handle)
 {
     ENTER(NEED_DRIVER);
-    const struct object *pool = find_handle(POOL, (uint64_t)handle);
+    struct object *pool = find_pool(handle);
 
-    if (pool && pool->device != HOST && pool == default_pools[pool->device])
+    if (!pool || (pool->device != HOST && pool == default_pools[pool->device]))
         return CUDA_ERROR_INVALID_VALUE;
-    return handle_destroy(POOL, handle, CUDA_ERROR_INVALID_VALUE);
+    pool->ready = false;
+    wind_up(pool);
+    return CUDA_SUCCESS;
 }
 
-CUresult cuMemPoolTrimTo(CUmemoryPool pool, size_t kept)
+CUresult cuMemPoolTrimTo(CUmemoryPool handle, size_t kept)
 {
     ENTER(NEED_DRIVER);
-    (void)kept;
-    return find_handle(POOL, (uint64_t)pool) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+    struct object *pool = find_pool(handle);
+
+    if (pool)
+        shrink(pool, kept);
+    return pool ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult cuMemPoolSetAttribute(CUmemoryPool handle, CUmemPool_attribute attribute, void *value)
 {
     ENTER(NEED_DRIVER);
-    struct object *pool = find_handle(POOL, (uint64_t)handle);
+    struct object *pool = find_pool(handle);
 
     if (!pool || !value)
         return CUDA_ERROR_INVALID_VALUE;
@@ -72,12 +158,17 @@ CUresult cuMemPoolSetAttribute(CUmemoryPool handle, CUmemPool_attribute attribut
 CUresult cuMemPoolGetAttribute(CUmemoryPool handle, CUmemPool_attribute attribute, void *value)
 {
     ENTER(NEED_DRIVER);
-    const struct object *pool = find_handle(POOL, (uint64_t)handle);
+    const struct object *pool = find_pool(handle);
 
     if (!pool || !value)
         return CUDA_ERROR_INVALID_VALUE;
-    if (attribute != CU_MEMPOOL_ATTR_RELEASE_THRESHOLD)
-        return unimplemented("cuMemPoolGetAttribute, other than the release threshold");
-    *(uint64_t *)value = pool->value;
+    if (attribute == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD)
+        *(uint64_t *)value = pool->value;
+    else if (attribute == CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT)
+        *(uint64_t *)value = pool->size;
+    else if (attribute == CU_MEMPOOL_ATTR_USED_MEM_CURRENT)
+        *(uint64_t *)value = pool->used;
+    else
+        return unimplemented("cuMemPoolGetAttribute, other than the threshold and current sizes");
     return CUDA_SUCCESS;
 }

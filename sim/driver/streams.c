@@ -43,9 +43,30 @@ CUresult cuStreamQuery(CUstream stream)
     return stream_device(stream, &device) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
 }
 
+static CUresult settle(CUresult status)
+{
+    if (status != CUDA_SUCCESS)
+        return status;
+    ENTER(NEED_DRIVER);
+    pools_settle();
+    return CUDA_SUCCESS;
+}
+
 CUresult cuStreamSynchronize(CUstream stream)
 {
-    return cuStreamQuery(stream);
+    return settle(cuStreamQuery(stream));
+}
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode)
+{
+    static _Thread_local CUstreamCaptureMode current = CU_STREAM_CAPTURE_MODE_GLOBAL;
+    CUstreamCaptureMode previous = current;
+
+    if (!mode)
+        return CUDA_ERROR_INVALID_VALUE;
+    current = *mode;
+    *mode = previous;
+    return CUDA_SUCCESS;
 }
 
 /* Beginning a capture is not implemented, so no stream is ever in one. */
@@ -109,7 +130,7 @@ CUresult cuEventQuery(CUevent event)
 
 CUresult cuEventSynchronize(CUevent event)
 {
-    return cuEventQuery(event);
+    return settle(cuEventQuery(event));
 }
 
 CUresult cuEventElapsedTime(float *milliseconds, CUevent first, CUevent second)

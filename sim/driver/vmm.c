@@ -53,9 +53,8 @@ CUresult cuMemCreate(CUmemGenericAllocationHandle *out, size_t size,
     if (on_device && !is_device(properties->location.id))
         return CUDA_ERROR_INVALID_DEVICE;
     model.device = on_device ? properties->location.id : HOST;
-    model.data = memory_take(model.device, size);
 
-    const struct object *allocation = model.data ? object_add(model) : NULL;
+    const struct object *allocation = memory_add(model);
     if (!allocation)
         return CUDA_ERROR_OUT_OF_MEMORY;
     *out = allocation->address;

@@ -3,12 +3,14 @@
 import json
 import os
 import re
+import shlex
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 MIB = 1 << 20
+GIB = 1 << 30
 
 # Fails the allocation in is_short_of_memory(), or any other of that size.
 PROBE = "faults: [{call: alloc, min_size: 7MiB, max_size: 7MiB}]\n"
@@ -17,9 +19,9 @@ PROBE = "faults: [{call: alloc, min_size: 7MiB, max_size: 7MiB}]\n"
 def line_of(source, label, marker="line"):
     """The file name and line that carry the comment "// line: LABEL"."""
     path = ROOT / (source if "/" in source else f"tests/programs/{source}")
-    pattern = re.compile(rf"// {marker}:.* {label}( |$)")
+    pattern = re.compile(rf"(//|#) {marker}:.* {label}( |$)")
     (number,) = [
-        n for n, text in enumerate(path.read_text().split("\n"), 1) if pattern.search(text)
+        n for n, text in enumerate(path.read_text("utf-8").split("\n"), 1) if pattern.search(text)
     ]
     return path.name, number
 
@@ -28,6 +30,11 @@ def place(entry):
     """The file name and line at which a finding, a site or a related place points."""
     frame = entry["stack"][0]
     return Path(frame["file"]).name, frame["line"]
+
+
+def places(entry):
+    """The same for every frame that has a line."""
+    return [(Path(frame["file"]).name, frame["line"]) for frame in entry["stack"] if frame["file"]]
 
 
 @dataclass
@@ -50,6 +57,10 @@ class Result:
     def failed(self):
         """The labels of the allocations that the program saw fail."""
         return re.findall(r"^failed: (.*)$", self.stderr, re.MULTILINE)
+
+    def printed(self, name):
+        """The numbers that the program printed as "NAME: NUMBER"."""
+        return [int(n) for n in re.findall(rf"^{name}: (-?\d+)$", self.stdout, re.MULTILINE)]
 
     def notes(self, kind):
         return [note for note in self.run["notes"] if note["kind"] == kind]
@@ -90,13 +101,13 @@ class Cufault:
         env = os.environ | (preload if self.backend == "sim" else {})
         return subprocess.run(command, env=env, capture_output=True, text=True, timeout=120)
 
-    def words(self, plan, *command, options=()):
-        """The command line for a plan, given as a path or as its text."""
+    def words(self, plan, *command, options=(), verb="run"):
+        """The command line for a plan, given as a path, as its text, or as None."""
         if isinstance(plan, str):
             (self.folder / "plan.yaml").write_text(plan)
             plan = "plan.yaml"
-        backend = ["--backend", self.backend]
-        return [self.path, "run", plan, *backend, "--json", "report.json", *options, "--", *command]
+        shared = ["--backend", self.backend, "--json", "report.json"]
+        return [self.path, verb, *([plan] if plan else []), *shared, *options, "--", *command]
 
     def call(self, words, env=None, **arguments):
         report = self.folder / "report.json"
@@ -118,6 +129,14 @@ class Cufault:
 
     def run(self, plan, *command, options=(), **arguments):
         return self.call(self.words(plan, *command, options=options), **arguments)
+
+    def squeeze(self, plan, options, *command):
+        return self.call(self.words(plan, *command, options=options.split(), verb="squeeze"))
+
+    def steps(self, plan, steps, program="steps", **arguments):
+        """Runs tests/programs/steps.c once, with no baseline."""
+        command = [self.program(program), *shlex.split(steps)]
+        return self.run(plan, *command, options=["--no-baseline"], **arguments)
 
     def scenario(self, program, name, plan=PROBE, **arguments):
         return self.run(plan, self.program(program), name, **arguments)

@@ -32,3 +32,37 @@ def test_stored_replay_plan_and_report_fields(cufault):
         (leak["stack"][0], "function file line module offset"),
     ]:
         assert set(fields.split()) <= set(entry)
+
+
+CAPPED_REPLAY_PLAN_1 = """\
+version: 1
+backend: gpu
+seed: 0
+timeout: 30s
+memory: {cap: 2 GiB, pinned_cap: 1GiB, mode: count, changes: [{after: 'mark:step', cap: 3GiB}]}
+frees: {delay: {allocs: 1}}
+iteration: mark:step
+profile: true
+expect: {outcome: [recovered, clean-error]}
+"""
+
+
+def test_stored_capped_plan_and_memory_fields(cufault):
+    steps = "plain:64M free plain:2M mark:step plain:2M mark:step plain:2M mark:step plain:4G"
+    result = cufault.steps(CAPPED_REPLAY_PLAN_1, steps)
+    run = result.run
+    for entry, fields in [
+        (run, "cap_bytes"),
+        (run["faults"][0], "cause"),
+        (run["sites"][0], "bytes_per_iteration"),
+        (result.finding("leak"), "bytes_per_iteration"),
+        (run["refusals"][0], "call process bytes free_bytes cap_bytes stack"),
+        (run["refusals"][0]["holders"][0], "kind owner process bytes stack"),
+        (run["device_memory"], "charged_peak_bytes live_bytes cache_bytes library_bytes"),
+        (run["pinned_memory"], "charged_peak_bytes live_bytes cache_bytes library_bytes"),
+        (run["host_memory"][0], "process iterations before_cuda_bytes one_time_bytes"),
+        (run["host_memory"][0], "warm_up_bytes bytes_per_iteration at_exit_bytes"),
+        (run["largest_transient"], "bytes milliseconds process stack"),
+        (run["largest_transient"]["stack"][0], "language"),
+    ]:
+        assert set(fields.split()) <= set(entry)

@@ -1,19 +1,24 @@
 """Unmodified PyTorch, CuPy and JAX scripts."""
 
+import re
 import sys
 from importlib.util import find_spec
 
 import pytest
-from driver import ROOT
+from driver import MIB, ROOT, line_of, places
 
 pytestmark = pytest.mark.gpu
 
 LARGE = "faults: [{call: alloc, min_size: 512MiB, times: forever}]\n"
 
 
-def run_script(cufault, framework, plan):
+def need(framework):
     if not find_spec(framework):
         pytest.skip(f"{framework} is not installed")
+
+
+def run_script(cufault, framework, plan):
+    need(framework)
     return cufault.run(plan, sys.executable, ROOT / f"tests/e2e/frameworks/with_{framework}.py")
 
 
@@ -73,3 +78,62 @@ def test_jax(cufault):
     assert_copes(result, "XLA", "cuMemCreate")
     assert "on gpu" in result.stdout
     assert_copes(cufault.replay(result), "XLA", "cuMemCreate")
+
+
+@pytest.mark.parametrize(
+    ("framework", "setting"),
+    [
+        ("torch", "PYTORCH_CUDA_ALLOC_CONF=backend:native"),
+        ("torch", "PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True"),
+        ("torch", "PYTORCH_CUDA_ALLOC_CONF=backend:cudaMallocAsync"),
+        ("cupy", "POOL=plain"),
+        ("cupy", "POOL=async"),
+        ("jax", "XLA_PYTHON_CLIENT_MEM_FRACTION=0.75"),
+        ("jax", "XLA_PYTHON_CLIENT_MEM_FRACTION=4 XLA_PYTHON_CLIENT_PREALLOCATE=false"),
+    ],
+)
+def test_framework_sees_a_small_card(cufault, framework, setting):
+    need(framework)
+    script = ROOT / f"tests/e2e/frameworks/fill_{framework}.py"
+    env = dict(assignment.split("=") for assignment in setting.split())
+    result = cufault.run(None, sys.executable, script, options=["--cap", "8GiB"], env=env)
+    assert result.status == 0, result.stdout + result.stderr
+    assert result.printed("total") == result.printed("nvidia_smi_total") == [8192]
+
+    # JAX keeps to three quarters of the card, or grows in ever larger regions.
+    (obtained,) = result.printed("obtained")
+    (used,) = result.printed("nvidia_smi_used")
+    assert (4096 if framework == "jax" else 7168) <= obtained <= 8192 - 512
+    assert obtained + 400 < used <= 8192
+
+
+def test_first_cuda_call_raises_host_memory_once(cufault):
+    need("torch")
+    plan = ROOT / "configs/first_cuda.yaml"
+    result = cufault.run(plan, sys.executable, cufault.workload("first_cuda.py"))
+    (host,) = result.run["host_memory"]
+    assert result.status == 0, result.stdout
+    assert host["one_time_bytes"] > 50 * MIB
+    assert host["bytes_per_iteration"] < MIB
+    assert "a one-time" in result.notes("host")[0]["message"]
+
+
+def test_benchmark_workspace_is_traced_to_its_line(cufault):
+    need("torch")
+    result = cufault.run(None, sys.executable, cufault.workload("conv_benchmark.py"))
+    transient = result.run["largest_transient"]
+    file, line = line_of("workloads/conv_benchmark.py", "transient", marker="reported")
+    assert result.status == 0, result.stdout
+    assert 8.7e9 < transient["bytes"] < 8.9e9
+    assert places(transient)[-1] == (file, line)
+    assert re.search(rf"transient +8.2 GiB .*{file}:{line}", result.stdout)
+
+
+def test_leaked_tensors_grow_through_the_cache(cufault):
+    need("torch")
+    script = ROOT / "tests/e2e/frameworks/hoard_torch.py"
+    result = cufault.run(None, sys.executable, script, options=["--iteration", "mark:step"])
+    leak = result.finding("leak")
+    assert leak["bytes_per_iteration"] == 64 * MIB
+    assert "through PyTorch's allocator" in leak["message"]
+    assert line_of("tests/e2e/frameworks/hoard_torch.py", "kept") in places(leak)

@@ -59,6 +59,8 @@ def test_exports_are_the_drivers_names_and_a_fixed_list(cufault):
         *LIBC_HOOKS.split(),
         "system",
         "pclose",
+        "nvmlDeviceGetMemoryInfo",
+        "nvmlDeviceGetMemoryInfo_v2",
         "cufault_mark",
         "cufault_fault_fired",
     }

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 CUresult cuMemAlloc(CUdeviceptr *out, size_t size)
 {
@@ -11,4 +12,15 @@ CUresult cuMemAlloc(CUdeviceptr *out, size_t size)
 
     fputs("interposer: cuMemAlloc\n", stderr);
     return real(out, size);
+}
+
+/* Makes the driver's start take host memory, as the real one's does. */
+CUresult cuInit(unsigned flags)
+{
+    static char *volatile ballast;
+    __typeof__(cuInit) *real = dlsym(RTLD_NEXT, "cuInit");
+
+    if (getenv("INTERPOSER_BALLAST") && !ballast)
+        ballast = memset(malloc(100 << 20), 1, 100 << 20);
+    return real ? real(flags) : CUDA_ERROR_NOT_FOUND;
 }

@@ -18,6 +18,7 @@ static inline struct frame frame_of(const char *text)
     if (hash) {
         frame.file = copy_text(at + 1, (size_t)(hash - at - 1));
         frame.line = (int)strtol(hash + 1, NULL, 10);
+        frame.is_python = strstr(frame.file, ".py") != NULL;
     }
     return frame;
 }

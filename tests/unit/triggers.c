@@ -19,7 +19,7 @@ static void load(const char *rules)
     struct error error;
 
     ck_assert_msg(plan_parse("p", text, strlen(text), &plan, &error), "%s", error.message);
-    plan_compile(&plan, &compiled);
+    plan_compile(&plan, true, &compiled);
     memset(&all_rules, 0xff, sizeof all_rules);
 }
 

@@ -5,7 +5,7 @@
 #include "tests/unit/stacks.h"
 #include "tests/unit/unit.h"
 
-#define TORCH "c10::alloc_block@libc10_cuda.so _PyEval_EvalFrameDefault@python3"
+#define TORCH "c10::alloc_block@libc10_cuda.so _PyEval_EvalFrameDefault@python3 step@train.py#7"
 
 static struct run baseline, again, run;
 static const char *expect = "{}";
@@ -46,7 +46,8 @@ static struct verdict judge(void)
     struct error error;
 
     ck_assert(plan_parse("p", text, strlen(text), plan, &error));
-    return verdict_judge(&(struct evidence){plan, &baseline, again.out.text ? &again : NULL, &run});
+    return verdict_judge(
+        &(struct evidence){plan, &baseline, again.out.text ? &again : NULL, &run, false});
 }
 
 START_TEST(a_larger_cache_is_a_note)

@@ -1,0 +1,2 @@
+memory: {mode: count}
+baseline: {run: false}

@@ -1,0 +1,2 @@
+memory: {mode: occupy}
+baseline: {run: false}

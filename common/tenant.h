@@ -1,0 +1,32 @@
+/*
+ * The messages between the harness and its tenant, on a socket that is the tenant's standard input.
+ * The tenant sends one survey. If it occupies the cards, it then answers each order with a bool:
+ * whether it holds all that it should.
+ */
+#ifndef CUFAULT_COMMON_TENANT_H
+#define CUFAULT_COMMON_TENANT_H
+
+#include "common/state/cards.h"
+
+/* The library that the tenant loads as the driver. */
+#define TENANT_DRIVER_VARIABLE "CUFAULT_TENANT_DRIVER"
+
+struct surveyed_card {
+    uint64_t id, total;
+    uint64_t free;          /* beside the tenant's own context; only certain when it occupies */
+    uint64_t context_bytes; /* 0 if it could not be measured */
+    char name[96];
+};
+
+/* The visible devices, in their order. None if there is no driver or no GPU. */
+struct survey {
+    int count;
+    struct surveyed_card cards[MAX_CARDS];
+};
+
+struct tenant_order {
+    uint64_t cap;                /* what to leave of each card; 0 for all of it */
+    uint64_t managed[MAX_CARDS]; /* by device: this much stays free, since it may yet be touched */
+};
+
+#endif

@@ -1,0 +1,47 @@
+/* What every campaign does: run baselines and faulted runs, judge them, and write replay plans. */
+#ifndef CUFAULT_HARNESS_CAMPAIGN_RUNNER_H
+#define CUFAULT_HARNESS_CAMPAIGN_RUNNER_H
+
+#include "harness/process/input.h"
+#include "harness/process/tenant.h"
+#include "harness/report/report.h"
+#include "harness/symbols/symbolizer.h"
+
+#define DEFAULT_OUT "cufault-out"
+
+struct campaign {
+    const char *self; /* cufault, as the user called it */
+    const char *const *command;
+    const struct plan *plan;
+    const char *out; /* the folder for logs and replay plans */
+};
+
+/* The caller sets the first two members, and zeroes the rest. */
+struct runner {
+    const struct campaign *campaign;
+    bool is_squeeze;
+
+    const char *prefix; /* of this campaign's files */
+    struct input input;
+    struct symbolizer *symbolizer;
+    struct tenant tenant;
+    const struct run *baseline, *second_baseline; /* each NULL until it has been run */
+};
+
+/* Also surveys the cards, if there will be a cap. Close the runner whether or not this succeeds. */
+bool runner_open(struct runner *runner, struct error *error);
+void runner_close(struct runner *runner);
+
+/* Does nothing if the plan has none. */
+bool runner_baseline(struct runner *runner, struct error *error);
+
+/* False if the baseline is of no use. runner_give_up() then says why. */
+bool runner_can_go_on(const struct runner *runner);
+const struct report *runner_give_up(const struct runner *runner);
+
+/* One faulted run, of the campaign's plan or a variation of it. `name` goes into its logs' names.
+ */
+bool runner_try(struct runner *runner, const struct plan *plan, const char *name,
+                struct report *report, struct error *error);
+
+#endif

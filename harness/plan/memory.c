@@ -1,0 +1,111 @@
+#include "harness/plan/memory.h"
+
+#include "harness/plan/trigger.h"
+
+#define MAX_ATTEMPTS (UINT64_C(1) << 32)
+
+const char *const memory_mode_names[] = {"count", "occupy", NULL};
+
+bool read_cap(struct field field, struct cap *cap)
+{
+    if (!field.node)
+        return true;
+    cap->place = field.node->place;
+    if (starts_with(field.node->text, "-"))
+        return refuse(field, "above zero");
+    return read_size(field, &cap->bytes) && (cap->bytes || refuse(field, "above zero"));
+}
+
+static bool read_change(struct field entry, const rule_list *rules, struct memory *memory)
+{
+    struct change change = {.node = entry.node};
+    const char *missing = node_get(entry.node, "after") ? "cap" : "after";
+
+    if (memory->changes.count == MAX_CHANGES)
+        return FAIL_AT(entry.error, entry.node->place, "a plan has at most %d changes",
+                       MAX_CHANGES);
+    if (!read_keys(entry, "after cap", ""))
+        return false;
+    if (!node_get(entry.node, missing))
+        return FAIL_AT(entry.error, entry.node->place,
+                       "this change has no '%s'; write {after: \"mark:NAME\", cap: 6GiB}", missing);
+    if (!read_event(field_of(entry, "after"), rules, &change.after) ||
+        !read_cap(field_of(entry, "cap"), &change.cap))
+        return false;
+    PUSH(memory->changes, change);
+    return true;
+}
+
+bool read_memory(struct field field, const rule_list *rules, struct memory *memory)
+{
+    field_list changes = {0};
+    int mode = (int)memory->mode;
+
+    if (!read_keys(field, "cap mode pinned_cap changes", "") ||
+        !read_cap(field_of(field, "cap"), &memory->cap) ||
+        !read_cap(field_of(field, "pinned_cap"), &memory->pinned_cap) ||
+        !read_choice(field_of(field, "mode"), memory_mode_names, &mode) ||
+        !read_one_or_many(field_of(field, "changes"), &changes))
+        return false;
+    memory->mode = (enum memory_mode)mode;
+    FOR_EACH (change, changes)
+        if (!read_change(*change, rules, memory))
+            return false;
+    return true;
+}
+
+bool read_frees(struct field field, struct memory *memory)
+{
+    static const char wanted[] = "a duration such as 50ms, 'sync' or {allocs: 3}";
+    struct field delay = field_of(field, "delay");
+
+    if (!read_keys(field, "delay", ""))
+        return false;
+    if (!delay.node)
+        return !field.node ||
+               FAIL_AT(field.error, field.node->place, "'frees' needs a 'delay': %s", wanted);
+    if (delay.node->type == NODE_MAP && delay.node->keys.count) {
+        memory->delay_type = DELAY_ALLOCS;
+        return read_keys(delay, "allocs", "") &&
+               read_number(field_of(delay, "allocs"), 1, MAX_ATTEMPTS, &memory->delay);
+    }
+
+    const char *text = delay.node->type == NODE_SCALAR ? delay.node->text : "";
+    memory->delay_type = same(text, "sync") ? DELAY_SYNC : DELAY_TIME;
+    memory->delay = 1;
+    if (memory->delay_type == DELAY_SYNC)
+        return true;
+    return has_a_unit(text) ? read_duration(delay, &memory->delay) : refuse(delay, wanted);
+}
+
+bool memory_caps_devices(const struct memory *memory)
+{
+    return memory->cap.bytes || memory->changes.count;
+}
+
+bool memory_is_limited(const struct memory *memory)
+{
+    return memory_caps_devices(memory) || memory->pinned_cap.bytes || memory->delay_type;
+}
+
+const char *memory_delay_text(const struct memory *memory)
+{
+    if (memory->delay_type == DELAY_SYNC)
+        return "until the process next synchronises";
+    if (memory->delay_type == DELAY_ALLOCS)
+        return format("for the next %s", format_count(memory->delay, "allocation attempt"));
+    return format("for %s", format_duration(memory->delay));
+}
+
+void memory_compile(const struct memory *memory, bool card_is_real, struct memory_plan *compiled)
+{
+    compiled->cap = memory->cap.bytes;
+    compiled->pinned_cap = memory->pinned_cap.bytes;
+    compiled->occupied = memory->mode == MODE_OCCUPY;
+    compiled->counted = !compiled->occupied || !card_is_real;
+    compiled->delay_type = memory->delay_type;
+    compiled->delay = memory->delay;
+    FOR_EACH (change, memory->changes)
+        compiled->changes[compiled->change_count++] =
+            (struct cap_change){change->after, change->cap.bytes};
+}

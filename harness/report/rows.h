@@ -1,0 +1,19 @@
+/* The parts that the terminal reports of all commands share. */
+#ifndef CUFAULT_HARNESS_REPORT_ROWS_H
+#define CUFAULT_HARNESS_REPORT_ROWS_H
+
+#include "harness/report/page.h"
+#include "harness/report/report.h"
+
+void rows_add_remark(struct page *page, const struct remark *remark);
+
+/* What was free when a call was refused, and the largest holders of the rest. */
+void rows_add_holders(struct page *page, const struct run *run, const struct shortage *shortage);
+
+/* The doubts, and what was not checked. */
+void rows_add_caveats(struct page *page, const report_list *reports);
+
+/* Adds the device and the time. */
+void rows_print_headline(const char *headline, const report_list *reports, FILE *stream);
+
+#endif

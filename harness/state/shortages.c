@@ -1,0 +1,63 @@
+#include "harness/state/shortages.h"
+
+#include "harness/state/answers.h"
+#include "harness/state/journal.h"
+#include "harness/verdict/portions.h"
+
+enum {
+    MAP_ATTEMPTS = 5 /* a journal may grow between the two looks that mapping it takes */
+};
+
+static void add_sites(const struct answers *answers, uint32_t process, bool pinned,
+                      portion_list *portions)
+{
+    struct journal journal;
+    const struct record *record;
+    int attempts = 0;
+
+    while (!journal_map(&journal, answers->state->folder, process))
+        if (++attempts == MAP_ATTEMPTS)
+            return;
+    for (uint32_t offset = sizeof *journal.header; (record = journal_record(&journal, offset));
+         offset += record->size) {
+        const struct site_record *site = (const void *)record;
+        const struct stack *stack =
+            record->type == RECORD_SITE ? answers_stack(answers, process, offset) : NULL;
+
+        if (stack && calls[site->call].kind != KIND_MANAGED &&
+            (site->class == CLASS_PINNED) == pinned)
+            portions_add_site(portions, process, stack, &site->account);
+    }
+    journal_unmap(&journal);
+}
+
+struct shortage shortage_now(const struct answers *answers, uint32_t process,
+                             const struct shortage_record *record)
+{
+    const struct state_run *run = answers->state->run;
+    uint32_t count = state_process_count(answers->state);
+    struct shortage shortage = {
+        .process = process,
+        .at = record->at,
+        .size = record->size,
+        .need = record->need,
+        .room = record->room,
+        .cap = card_caps(run, record->card).current,
+    };
+
+    for (const struct share *share = run->shares; count && share < run->shares + MAX_SHARES;
+         share++) {
+        const struct state_process *entry = share_owner(run, share);
+        if (!entry || share->card != record->card)
+            continue;
+
+        uint32_t owner = (uint32_t)(entry - run->processes);
+        add_sites(answers, owner, record->card == HOST_CARD, &shortage.portions);
+        portions_add(&shortage.portions, owner, PORTION_CONTEXT, share->contexts);
+        portions_add(&shortage.portions, owner, PORTION_GRAPHS, share->graphs);
+        portions_add(&shortage.portions, owner, PORTION_DELAYED, share_usage(run, share).delayed);
+        portions_add(&shortage.portions, owner, PORTION_MANAGED, share->managed);
+    }
+    portions_sort(&shortage.portions);
+    return shortage;
+}

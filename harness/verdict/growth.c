@@ -1,0 +1,157 @@
+#include "harness/verdict/growth.h"
+
+#include "common/sizes.h"
+#include "harness/util/table.h"
+
+struct judge {
+    struct verdict *verdict;
+    struct table reported; /* by site */
+    bool in_baseline;
+};
+
+uint64_t judged_iterations(const struct process *process)
+{
+    return beyond(process->iterations, WARM_UP_ITERATIONS);
+}
+
+int64_t bytes_per_iteration(const struct process *process, const struct growth *growth)
+{
+    int64_t judged = (int64_t)judged_iterations(process);
+    return judged > 0 ? (int64_t)(growth->last.bytes - growth->warm.bytes) / judged : 0;
+}
+
+static bool always_rose(const struct process *process, const struct growth *growth)
+{
+    return growth->rises && growth->rises == judged_iterations(process);
+}
+
+static const char *span_text(const struct process *process)
+{
+    if (judged_iterations(process) == 1)
+        return format("iteration %" PRIu64, process->iterations);
+    return format("each of iterations %d to %" PRIu64, WARM_UP_ITERATIONS + 1, process->iterations);
+}
+
+static const char *owner_text(const struct stack *stack)
+{
+    if (stack->library)
+        return format(", inside %s", stack->library);
+    return stack->cache ? format(", through %s's allocator", stack->cache->name) : "";
+}
+
+static void report(struct judge *judge, const struct process *process, const struct site *site,
+                   const struct growth *growth)
+{
+    const struct kind *kind = &kinds[calls[site->call].kind];
+    struct remark remark = {
+        .kind = "leak",
+        .bytes = beyond(growth->last.bytes, growth->warm.bytes),
+        .count = beyond(site->growth.last.count, site->growth.warm.count),
+        .bytes_per_iteration = (uint64_t)bytes_per_iteration(process, growth),
+        .stack = &site->stack,
+        .process = process,
+    };
+    const char *amount = kind->is_memory
+                             ? format("%s of %s memory", format_size(remark.bytes_per_iteration),
+                                      site->class == CLASS_PINNED ? "pinned" : "device")
+                             : format_count(remark.count / judged_iterations(process), kind->noun);
+
+    if (table_get(&judge->reported, site_key(site)))
+        return;
+    table_set(&judge->reported, site_key(site), judge);
+    remark.message =
+        format("%s per iteration%s%s: it grew in %s%s", amount, owner_text(&site->stack),
+               growth == &site->growth ? "" : ", over several sites", span_text(process),
+               judge->in_baseline ? " of the baseline" : "");
+    PUSH(judge->verdict->findings, remark);
+}
+
+static bool holds(const struct site *site, enum memory_type type)
+{
+    return kinds[calls[site->call].kind].is_memory &&
+           (site->class == CLASS_PINNED) == (type == MEMORY_PINNED);
+}
+
+/* A caching allocator grows wherever it happens to run short, so no one site need grow every time.
+ */
+static void judge_total(struct judge *judge, const struct process *process, enum memory_type type)
+{
+    const struct growth *total = &process->totals[type];
+    const struct site *fastest = NULL;
+
+    FOR_EACH (site, process->sites) {
+        if (!holds(*site, type))
+            continue;
+        if (always_rose(process, &(*site)->growth))
+            return;
+        if (!fastest || bytes_per_iteration(process, &(*site)->growth) >
+                            bytes_per_iteration(process, &fastest->growth))
+            fastest = *site;
+    }
+    if (fastest && always_rose(process, total))
+        report(judge, process, fastest, total);
+    else if (fastest && total->last.bytes > total->warm.bytes && !judge->in_baseline)
+        PUSH(judge->verdict->notes,
+             (struct remark){
+                 .kind = "growth",
+                 .message = format("%s more %s memory%s, in %" PRIu64 " of %s: a cache that is "
+                                   "filling, or a slow leak",
+                                   format_size(total->last.bytes - total->warm.bytes),
+                                   type == MEMORY_PINNED ? "pinned" : "device",
+                                   owner_text(&fastest->stack), total->rises,
+                                   format_count(judged_iterations(process), "iteration")),
+                 .bytes = total->last.bytes - total->warm.bytes,
+                 .count = total->rises,
+                 .stack = &fastest->stack,
+                 .process = process,
+             });
+}
+
+static void judge_run(struct judge *judge, const struct run *run)
+{
+    FOR_EACH (process, run->processes) {
+        if (!process->used_cuda || !judged_iterations(process))
+            continue;
+        FOR_EACH (site, process->sites)
+            if (always_rose(process, &(*site)->growth) &&
+                !stack_is_runtimes_own(&(*site)->stack, (*site)->call))
+                report(judge, process, *site, &(*site)->growth);
+        judge_total(judge, process, MEMORY_DEVICE);
+        judge_total(judge, process, MEMORY_PINNED);
+    }
+}
+
+static uint64_t most_iterations(const struct run *run)
+{
+    uint64_t count = 0;
+
+    if (run)
+        FOR_EACH (process, run->processes)
+            count = most(count, process->used_cuda ? process->iterations : 0);
+    return count;
+}
+
+void check_growth(const struct evidence *evidence, struct verdict *verdict)
+{
+    const struct plan *plan = evidence->plan;
+    uint64_t count = most(most_iterations(evidence->run), most_iterations(evidence->baseline));
+    struct judge judge = {.verdict = verdict};
+
+    if (!plan->iteration_text || plan->expect.leaks == LEAKS_IGNORE)
+        return;
+    if (count <= WARM_UP_ITERATIONS) {
+        PUSH(verdict->doubts,
+             format("growth cannot be judged: %s came %s in a process that uses "
+                    "CUDA, and it takes %d iterations",
+                    plan->iteration_text, format_count(count, "time"), WARM_UP_ITERATIONS + 1));
+        return;
+    }
+    judge_run(&judge, evidence->run);
+    judge.in_baseline = true;
+    if (evidence->baseline)
+        judge_run(&judge, evidence->baseline);
+    FOR_EACH (process, evidence->run->processes)
+        if (process->used_cuda && !judged_iterations(process))
+            add_once(&verdict->unchecked,
+                     format("growth in %s, which had too few iterations", process_label(process)));
+}

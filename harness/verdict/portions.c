@@ -1,0 +1,71 @@
+#include "harness/verdict/portions.h"
+
+const char *const portion_type_names[] = {
+    [PORTION_LIVE] = "live",       [PORTION_CACHE] = "cache",     [PORTION_IDLE] = "pool-reserve",
+    [PORTION_LIBRARY] = "library", [PORTION_CONTEXT] = "context", [PORTION_GRAPHS] = "graphs",
+    [PORTION_DELAYED] = "delayed", [PORTION_MANAGED] = "managed",
+};
+
+static void add(portion_list *portions, struct portion new)
+{
+    if (!new.bytes)
+        return;
+    FOR_EACH (portion, *portions) {
+        if (new.owner && same(portion->owner, new.owner) && portion->process == new.process) {
+            portion->bytes += new.bytes;
+            return;
+        }
+    }
+    PUSH(*portions, new);
+}
+
+void portions_add(portion_list *portions, uint32_t process, enum portion_type type, uint64_t bytes)
+{
+    add(portions, (struct portion){.type = type, .process = process, .bytes = bytes});
+}
+
+void portions_add_site(portion_list *portions, uint32_t process, const struct stack *stack,
+                       const struct account *account)
+{
+    uint64_t bytes = account_live(account).bytes;
+
+    if (stack->library)
+        add(portions, (struct portion){PORTION_LIBRARY, process, stack->library, NULL, bytes});
+    else if (stack->cache)
+        add(portions, (struct portion){PORTION_CACHE, process, stack->cache->name, NULL, bytes});
+    else
+        add(portions, (struct portion){PORTION_LIVE, process, NULL, stack, bytes});
+    add(portions, (struct portion){PORTION_IDLE, process, NULL, stack, account->idle_bytes});
+}
+
+static int compare_portions(const void *left, const void *right)
+{
+    const struct portion *a = left;
+    const struct portion *b = right;
+
+    return (a->bytes < b->bytes) - (a->bytes > b->bytes);
+}
+
+void portions_sort(portion_list *portions)
+{
+    SORT(*portions, compare_portions);
+}
+
+const char *portion_text(const struct portion *portion)
+{
+    static const char *const phrases[] = {
+        [PORTION_LIVE] = "live",
+        [PORTION_IDLE] = "idle in a stream-ordered pool's cache",
+        [PORTION_CONTEXT] = "for the context",
+        [PORTION_GRAPHS] = "for graphs",
+        [PORTION_DELAYED] = "freed, but delayed",
+        [PORTION_MANAGED] = "of managed memory",
+    };
+    const char *size = format_size(portion->bytes);
+
+    if (portion->type == PORTION_CACHE)
+        return format("%s in %s's allocator", size, portion->owner);
+    if (portion->type == PORTION_LIBRARY)
+        return format("%s inside %s", size, portion->owner);
+    return format("%s %s", size, phrases[portion->type]);
+}

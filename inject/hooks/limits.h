@@ -1,0 +1,29 @@
+/*
+ * Holds the calls that take memory to the plan's caps and delays. These functions ask the driver,
+ * so the recorder's lock must not be held.
+ */
+#ifndef CUFAULT_INJECT_HOOKS_LIMITS_H
+#define CUFAULT_INJECT_HOOKS_LIMITS_H
+
+#include "inject/hooks/invocation.h"
+#include "inject/record/faults.h"
+
+/* Brings an occupied card in line with the cap, which may have changed with time. */
+void limits_update(void);
+
+/* Sets the charge for what the call would make. */
+void limits_price(struct invocation *call);
+
+/*
+ * False if there is no room for the call. Otherwise its bytes may have been `promised`; or it is
+ * `on_trial`, a small block that only fits if the driver puts it in a page that is taken already.
+ */
+bool limits_admit(struct invocation *call, struct refusal *refusal);
+
+/* After a call on trial has succeeded. False if the block did not fit, and has been freed again. */
+bool limits_confirm(struct invocation *call, struct refusal *refusal);
+
+/* After the driver ran out of memory. True if that is the plan's doing: the card is occupied. */
+bool limits_explain_failure(const struct invocation *call, struct refusal *refusal);
+
+#endif

@@ -1,0 +1,243 @@
+#include "inject/hooks/reserves.h"
+
+#include <pthread.h>
+
+#include "common/sizes.h"
+#include "inject/record/session.h"
+#include "inject/record/shares.h"
+
+/*
+ * Held from asking the driver to charging the answer, so that an old answer cannot replace a newer
+ * one and no pool is destroyed in between. Taken before the recorder's lock, never after it.
+ */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic bool in_use;
+static uint64_t graph_cards;
+static int graph_devices[MAX_CARDS];
+
+/* A pool, or else a card's graph memory. */
+struct reserve {
+    struct pool *pool;
+    int card;
+};
+
+/* The child of a fork cannot use its parent's CUDA. */
+static void forget(void)
+{
+    in_use = false;
+    graph_cards = 0;
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, forget);
+}
+
+/* In any other mode, a question about a pool invalidates every capture that is under way. */
+static void swap_capture_mode(CUstreamCaptureMode *mode)
+{
+    DRIVER_FUNCTION(cuThreadExchangeStreamCaptureMode);
+    if (real)
+        real(mode);
+}
+
+static uint64_t pool_reserve(const struct pool *pool)
+{
+    DRIVER_FUNCTION(cuMemPoolGetAttribute);
+    cuuint64_t bytes;
+    CUmemoryPool handle = (CUmemoryPool)pool->handle; // NOLINT(performance-no-int-to-ptr)
+
+    return real && !real(handle, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, &bytes) ? bytes : 0;
+}
+
+static void trim_pool(const struct pool *pool)
+{
+    DRIVER_FUNCTION(cuMemPoolTrimTo);
+    if (real)
+        real((CUmemoryPool)pool->handle, 0); // NOLINT(performance-no-int-to-ptr)
+}
+
+static uint64_t graph_reserve(int card)
+{
+    DRIVER_FUNCTION(cuDeviceGetGraphMemAttribute);
+    cuuint64_t bytes;
+
+    return real && !real(graph_devices[card], CU_GRAPH_MEM_ATTR_RESERVED_MEM_CURRENT, &bytes)
+               ? bytes
+               : 0;
+}
+
+static void trim_graphs(int card)
+{
+    DRIVER_FUNCTION(cuDeviceGraphMemTrim);
+    if (real)
+        real(graph_devices[card]);
+}
+
+static bool try_size(struct footprint *footprint, struct reserve reserve, uint64_t size,
+                     uint64_t limit)
+{
+    if (reserve.pool)
+        footprint_set_reserve(footprint, reserve.pool, size);
+    else
+        footprint_set_graphs(footprint, reserve.card, size);
+    return shares_publish(footprint, reserve.card, limit);
+}
+
+/* With room to spare, the driver reserves more than it would on a full card. That part is left out.
+ */
+static void charge_reserve(struct reserve reserve, uint64_t size)
+{
+    struct footprint *footprint = &recorder_lock()->ledger.footprint;
+    uint64_t before =
+        reserve.pool ? reserve.pool->charged : footprint->holdings[reserve.card].graphs;
+    uint64_t limit = card_counted_cap(session.run, reserve.card);
+
+    if (!try_size(footprint, reserve, size, limit)) {
+        struct usage usage = card_usage(session.run, reserve.card);
+        uint64_t room = beyond(limit, usage.held + usage.delayed);
+
+        if (!try_size(footprint, reserve, least(size, before + room), limit))
+            try_size(footprint, reserve, before, NO_LIMIT);
+    }
+
+    struct account *account = reserve.pool ? reserve.pool->account : NULL;
+    if (account)
+        account->peak_idle_bytes = most(account->peak_idle_bytes, account->idle_bytes);
+    recorder_unlock();
+}
+
+/* The pool after `pool`, or the first, that the driver has accepted and still has. */
+static struct pool *next_pool(const struct pool *pool)
+{
+    const struct footprint *footprint = &recorder_lock()->ledger.footprint;
+    struct pool *next = pool ? pool->next : footprint->pools;
+
+    while (next && next->state != POOL_IN_USE)
+        next = next->next;
+    recorder_unlock();
+    return next;
+}
+
+/* Trims those of one card first, unless that is NO_CARD. */
+static void measure(int trimmed)
+{
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+
+    if (!in_use)
+        return;
+    pthread_mutex_lock(&lock);
+    swap_capture_mode(&mode);
+    for (struct pool *pool = next_pool(NULL); pool; pool = next_pool(pool)) {
+        if (pool->card == trimmed)
+            trim_pool(pool);
+        charge_reserve((struct reserve){pool, pool->card}, pool_reserve(pool));
+    }
+    for (uint64_t cards = graph_cards; cards; cards &= cards - 1) {
+        int card = __builtin_ctzll(cards);
+        if (card == trimmed)
+            trim_graphs(card);
+        charge_reserve((struct reserve){NULL, card}, graph_reserve(card));
+    }
+    swap_capture_mode(&mode);
+    pthread_mutex_unlock(&lock);
+}
+
+void reserves_measure(void)
+{
+    measure(NO_CARD);
+}
+
+void reserves_release(int card)
+{
+    measure(card);
+}
+
+static void watch_graphs(const struct placement *placement)
+{
+    graph_devices[placement->card] = placement->device;
+    graph_cards |= UINT64_C(1) << placement->card;
+    in_use = true;
+}
+
+/* An upload takes the memory that the launch would, and runs nothing. */
+bool reserves_fit_graph(const struct invocation *call, uint64_t *need)
+{
+    enum call_id id = call_is_per_thread(call->id) ? CALL_cuGraphUpload_ptsz : CALL_cuGraphUpload;
+    __typeof__(cuGraphUpload) *upload = driver_own(id);
+    CUgraphExec graph = (CUgraphExec)call->arguments.object; // NOLINT(performance-no-int-to-ptr)
+    struct reserve reserve = {NULL, call->placement.card};
+    bool fits = true;
+
+    pthread_mutex_lock(&lock);
+    watch_graphs(&call->placement);
+    if (upload && upload(graph, call->arguments.stream) == CUDA_SUCCESS) {
+        uint64_t size = graph_reserve(reserve.card);
+        struct footprint *footprint = &recorder_lock()->ledger.footprint;
+        uint64_t before = footprint->holdings[reserve.card].graphs;
+
+        *need = beyond(size, before);
+        fits = try_size(footprint, reserve, size, call->limit);
+        if (!fits)
+            try_size(footprint, reserve, before, NO_LIMIT);
+        recorder_unlock();
+    }
+    if (!fits)
+        trim_graphs(reserve.card);
+    pthread_mutex_unlock(&lock);
+    return fits;
+}
+
+static bool destroys_pool(const struct invocation *call)
+{
+    return calls[call->id].effect == EFFECT_RELEASE && calls[call->id].kind == KIND_POOL;
+}
+
+void reserves_before(struct invocation *call)
+{
+    if (!destroys_pool(call))
+        return;
+    pthread_mutex_lock(&lock);
+
+    struct pool *pool =
+        footprint_find_pool(&recorder_lock()->ledger.footprint, call->arguments.object);
+    if (pool)
+        pool->state = POOL_CLOSING;
+    call->charge.pool = pool;
+    recorder_unlock();
+    pthread_mutex_unlock(&lock);
+}
+
+static void follow_pool(const struct invocation *call)
+{
+    struct footprint *footprint = &recorder_lock()->ledger.footprint;
+    struct pool *pool = call->charge.pool;
+    bool accepted = call->status == CUDA_SUCCESS;
+
+    if (destroys_pool(call))
+        pool->state = accepted ? POOL_DESTROYED : POOL_IN_USE;
+    else if (accepted && pool->state == POOL_UNTRIED)
+        pool->state = POOL_IN_USE;
+    if (pool->state == POOL_DESTROYED || pool->state == POOL_UNTRIED)
+        footprint_set_reserve(footprint, pool, 0);
+    recorder_unlock();
+    in_use = true;
+}
+
+void reserves_after(const struct invocation *call)
+{
+    const struct call *row = &calls[call->id];
+
+    if (call->charge.pool)
+        follow_pool(call);
+    if (row->effect == EFFECT_GRAPH_LAUNCH && call->takes_memory) {
+        pthread_mutex_lock(&lock);
+        watch_graphs(&call->placement);
+        pthread_mutex_unlock(&lock);
+    }
+    if (call->takes_memory || row->effect == EFFECT_SYNC || row->effect == EFFECT_TRIM ||
+        row->effect == EFFECT_PRIMARY_END || row->effect == EFFECT_CONTEXT_END ||
+        (row->effect == EFFECT_RELEASE && row->kind == KIND_DEVICE))
+        reserves_measure();
+}

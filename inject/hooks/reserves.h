@@ -1,0 +1,23 @@
+/*
+ * Follows what stream-ordered pools and graphs reserve, which only the driver knows. These
+ * functions ask it, so the recorder's lock must not be held.
+ */
+#ifndef CUFAULT_INJECT_HOOKS_RESERVES_H
+#define CUFAULT_INJECT_HOOKS_RESERVES_H
+
+#include "inject/hooks/invocation.h"
+#include "inject/record/recorder.h"
+
+/* Around every real call. */
+void reserves_before(struct invocation *call);
+void reserves_after(const struct invocation *call);
+
+void reserves_measure(void);
+
+/* Has the driver take back this process's idle reserves on a card. */
+void reserves_release(int card);
+
+/* Charges the memory of a graph that is about to be launched, if it fits under `call->limit`. */
+bool reserves_fit_graph(const struct invocation *call, uint64_t *need);
+
+#endif

@@ -1,0 +1,177 @@
+#include "inject/model/footprint.h"
+
+#include <search.h>
+#include <stdlib.h>
+
+#include "common/sizes.h"
+
+#define ALIGNMENT 512
+
+/* A page in which small blocks lie. */
+struct page {
+    uint64_t number;
+    uint64_t blocks;
+};
+
+static int compare_pages(const void *left, const void *right)
+{
+    uint64_t a = ((const struct page *)left)->number;
+    uint64_t b = ((const struct page *)right)->number;
+
+    return (a > b) - (a < b);
+}
+
+bool shares_a_page(uint64_t size)
+{
+    return size <= DEVICE_PAGE / 2;
+}
+
+/* Without what it shares with other blocks. */
+static uint64_t own_bytes(const struct charge *charge)
+{
+    bool paged = charge->type == CHARGE_BLOCK || charge->type == CHARGE_ARRAY ||
+                 charge->type == CHARGE_MANAGED;
+
+    if (paged && !shares_a_page(charge->size))
+        return rounded_up(charge->size, DEVICE_PAGE);
+    return paged || charge->type == CHARGE_POOLED ? rounded_up(charge->size, ALIGNMENT)
+                                                  : charge->size;
+}
+
+/* The bytes that a small block adds to the pages taken, or gives back. */
+static uint64_t move_in_page(struct footprint *footprint, uint64_t address, int sign)
+{
+    struct page key = {address / DEVICE_PAGE, 1};
+    struct page **node = tfind(&key, &footprint->pages, compare_pages);
+    struct page *page = node ? *node : NULL;
+
+    if (page) {
+        page->blocks += (uint64_t)sign;
+        if (page->blocks)
+            return 0;
+        tdelete(page, &footprint->pages, compare_pages);
+        free(page);
+    } else if (sign > 0 && (page = malloc(sizeof *page))) {
+        *page = key;
+        if (!tsearch(page, &footprint->pages, compare_pages))
+            free(page);
+    }
+    return DEVICE_PAGE;
+}
+
+static void set_pool(struct footprint *footprint, struct pool *pool, uint64_t used,
+                     uint64_t charged)
+{
+    struct holding *holding = &footprint->holdings[pool->card];
+    uint64_t idle_change = (charged - used) - (pool->charged - pool->used);
+
+    holding->held += charged - pool->charged;
+    holding->idle += idle_change;
+    if (pool->account)
+        pool->account->idle_bytes += idle_change;
+    pool->used = used;
+    pool->charged = charged;
+    footprint->changed |= UINT64_C(1) << pool->card;
+}
+
+static void move(struct footprint *footprint, const struct charge *charge, int sign)
+{
+    struct holding *holding = &footprint->holdings[charge->card];
+    struct pool *pool = charge->pool;
+    uint64_t bytes = own_bytes(charge);
+
+    if (charge->type == CHARGE_POOLED) {
+        uint64_t used = pool->used + (uint64_t)sign * bytes;
+        uint64_t growth = rounded_up(beyond(used, pool->charged), POOL_STEP);
+
+        /* Nobody can ask about a pool that was destroyed, and it keeps no reserve. */
+        set_pool(footprint, pool, used,
+                 pool->state == POOL_DESTROYED ? least(pool->charged, rounded_up(used, POOL_STEP))
+                                               : pool->charged + growth);
+        return;
+    }
+    /* Until the driver has placed it, a small block may need a page of its own. */
+    if (charge->type == CHARGE_BLOCK && shares_a_page(charge->size))
+        bytes = charge->address ? move_in_page(footprint, charge->address, sign) : DEVICE_PAGE;
+    holding->held += (uint64_t)sign * bytes;
+    if (charge->type == CHARGE_CONTEXT)
+        holding->contexts += (uint64_t)sign * bytes;
+    if (charge->type == CHARGE_MANAGED)
+        holding->managed += (uint64_t)sign * bytes;
+    footprint->changed |= UINT64_C(1) << charge->card;
+}
+
+void footprint_add(struct footprint *footprint, const struct charge *charge)
+{
+    if (charge->type != CHARGE_NONE)
+        move(footprint, charge, 1);
+}
+
+void footprint_remove(struct footprint *footprint, const struct charge *charge, bool freed)
+{
+    if (charge->type == CHARGE_NONE)
+        return;
+    move(footprint, charge, -1);
+    if (freed)
+        footprint->holdings[charge->card].freed[charge->type == CHARGE_POOLED] += own_bytes(charge);
+}
+
+struct pool *footprint_find_pool(const struct footprint *footprint, uint64_t handle)
+{
+    struct pool *pool = footprint->pools;
+
+    while (pool && (pool->handle != handle || pool->state > POOL_IN_USE))
+        pool = pool->next;
+    return pool;
+}
+
+struct pool *footprint_open_pool(struct footprint *footprint, uint64_t handle, int card)
+{
+    struct pool *pool = footprint_find_pool(footprint, handle);
+
+    if (pool)
+        return pool;
+    for (pool = footprint->pools; pool && (pool->state != POOL_DESTROYED || pool->charged);)
+        pool = pool->next;
+    if (!pool && (pool = calloc(1, sizeof *pool))) {
+        pool->next = footprint->pools;
+        footprint->pools = pool;
+    }
+    if (pool)
+        *pool = (struct pool){.handle = handle, .card = card, .next = pool->next};
+    return pool;
+}
+
+void footprint_set_reserve(struct footprint *footprint, struct pool *pool, uint64_t reserved)
+{
+    uint64_t needed = least(pool->charged, rounded_up(pool->used, POOL_STEP));
+
+    set_pool(footprint, pool, pool->used, reserved >= pool->used ? reserved : needed);
+}
+
+void footprint_show_idle(struct pool *pool, struct account *account)
+{
+    if (pool->account)
+        pool->account->idle_bytes -= pool->charged - pool->used;
+    pool->account = account;
+    account->idle_bytes += pool->charged - pool->used;
+}
+
+void footprint_set_graphs(struct footprint *footprint, int card, uint64_t reserved)
+{
+    struct holding *holding = &footprint->holdings[card];
+
+    holding->held += reserved - holding->graphs;
+    holding->graphs = reserved;
+    footprint->changed |= UINT64_C(1) << card;
+}
+
+void footprint_clear(struct footprint *footprint)
+{
+    tdestroy(footprint->pages, free);
+    for (struct pool *pool = footprint->pools, *next; pool; pool = next) {
+        next = pool->next;
+        free(pool);
+    }
+    *footprint = (struct footprint){0};
+}

@@ -1,0 +1,84 @@
+#include "inject/record/shares.h"
+
+#include <string.h>
+
+#include "common/sizes.h"
+#include "inject/record/session.h"
+
+static struct share *shares[MAX_CARDS];
+
+static struct share *share_for(int card)
+{
+    if (!shares[card] && session.process)
+        shares[card] = share_take(session.run, session.process, card);
+    if (!shares[card])
+        session_note_gap(GAP_RECORDS);
+    return shares[card];
+}
+
+/* What the card would lose. A delayed block of a pool costs nothing while the reserve covers it. */
+static uint64_t growth_of(const struct share *share, const struct holding *holding)
+{
+    uint64_t delayed = share_delayed(session.run, share, true);
+
+    return beyond(holding->held + beyond(delayed, holding->idle),
+                  share->held + beyond(delayed, share->idle));
+}
+
+static void delay_frees(struct share *share, struct holding *holding)
+{
+    for (int pooled = 0; pooled < 2; pooled++) {
+        if (holding->freed[pooled] && session.run->plan.memory.delay_type != DELAY_NONE) {
+            share_delay(session.run, share, pooled, holding->freed[pooled]);
+            session.run->frees_delayed++;
+        }
+        holding->freed[pooled] = 0;
+    }
+}
+
+bool shares_publish(struct footprint *footprint, int card, uint64_t limit)
+{
+    struct holding *holding = &footprint->holdings[card];
+    struct share *share = share_for(card);
+
+    if (share) {
+        delay_frees(share, holding);
+
+        uint64_t growth = growth_of(share, holding);
+        if (growth && !share_claim(session.run, share, growth, limit))
+            return false;
+        /* In the order in which no reader sees too little. */
+        share->idle = least(share->idle, holding->idle);
+        share->held = holding->held;
+        share->idle = holding->idle;
+        share->contexts = holding->contexts;
+        share->graphs = holding->graphs;
+        share->managed = holding->managed;
+        share->claim = 0;
+    }
+    footprint->changed &= ~(UINT64_C(1) << card);
+    return true;
+}
+
+void shares_publish_all(struct footprint *footprint)
+{
+    while (footprint->changed)
+        shares_publish(footprint, __builtin_ctzll(footprint->changed), NO_LIMIT);
+}
+
+uint64_t shares_unpublished(const struct footprint *footprint, int card)
+{
+    return beyond(footprint->holdings[card].held, shares[card] ? shares[card]->held : 0);
+}
+
+void shares_note_sync(void)
+{
+    for (int card = 0; card < MAX_CARDS; card++)
+        if (shares[card])
+            shares[card]->syncs++;
+}
+
+void shares_forget(void)
+{
+    memset(shares, 0, sizeof shares);
+}

@@ -1,0 +1,35 @@
+/* The driver, loaded at run time: there may be none. */
+#ifndef CUFAULT_TENANT_DRIVER_H
+#define CUFAULT_TENANT_DRIVER_H
+
+#include <cuda.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The form of cuCtxCreate() that drivers before CUDA 12.5 have too. */
+CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device);
+
+// clang-format off
+#define DRIVER_FUNCTIONS(X) \
+    X(cuInit) X(cuDeviceGetCount) X(cuDeviceGetUuid) X(cuDeviceGetName) X(cuDeviceTotalMem) \
+    X(cuDevicePrimaryCtxRetain) X(cuCtxSetCurrent) X(cuCtxCreate_v2) X(cuCtxDestroy) \
+    X(cuMemGetInfo) X(cuMemAlloc) X(cuMemFree)
+// clang-format on
+
+struct driver {
+#define DECLARE(function) __typeof__(function) *function;
+    DRIVER_FUNCTIONS(DECLARE)
+#undef DECLARE
+};
+
+extern struct driver driver;
+
+/* False if there is no driver, or no GPU. */
+bool driver_start(void);
+
+/* Makes the device's primary context current, and starts it the first time. */
+bool driver_enter(int device);
+
+uint64_t driver_free_bytes(void);
+
+#endif

@@ -1,0 +1,13 @@
+/* Finds out how large the cards are, and what a context takes on them. */
+#ifndef CUFAULT_TENANT_SURVEY_H
+#define CUFAULT_TENANT_SURVEY_H
+
+#include "common/tenant.h"
+
+/* What can be had without a context. */
+void survey_list(struct survey *survey);
+
+/* The rest. Unless it is for `every_card`, one card of each model stands for the others. */
+void survey_measure(struct survey *survey, bool every_card);
+
+#endif

@@ -1,0 +1,286 @@
+"""A counted cap: what it charges, what it reports, and whom it names."""
+
+import re
+import sys
+
+import pytest
+from driver import GIB, MIB, ROOT, line_of, place
+
+CAP = "memory: {cap: 2GiB}\n"
+
+
+def used(result):
+    """The MiB taken at each `info` step, from the first."""
+    free = result.printed("info")
+    return [free[0] - later for later in free[1:]]
+
+
+def nvml(cufault):
+    """The step that asks NVML from another process, and the environment for it."""
+    stand_in = {"LD_LIBRARY_PATH": cufault.program("nvml")} if cufault.backend == "sim" else {}
+    return f"'shell:{sys.executable} {ROOT}/tests/programs/ask_nvml.py'", stand_in
+
+
+@pytest.mark.parametrize("program", ["steps", pytest.param("steps-static", marks=pytest.mark.gpu)])
+def test_every_query_agrees(cufault, program):
+    step, env = nvml(cufault)
+    result = cufault.steps(CAP, f"plain:512M total info {step}", program, env=env)
+    (free,) = result.printed("info")
+    assert 900 < free < 1100  # less the block and the context
+    for name in "total", "nvml_total", "nvml_old_total":
+        assert result.printed(name) == [2048]
+    assert result.printed("nvml_free") == result.printed("nvml_old_free") == [free]
+    assert result.printed("nvml_used")[0] in (2047 - free, 2048 - free)
+    assert result.printed("nvml_reserved") == [0]
+
+
+@pytest.mark.sim
+def test_nvml_is_left_alone_without_a_cap(cufault):
+    step, env = nvml(cufault)
+    result = cufault.steps(None, step, env=env)
+    assert (result.printed("nvml_total"), result.printed("nvml_reserved")) == ([82944], [1024])
+
+
+def test_nvml_alone_is_only_enough_without_a_plan(cufault):
+    command = [sys.executable, ROOT / "tests/programs/ask_nvml.py"]
+    env = nvml(cufault)[1]
+    result = cufault.run(None, *command, options=["--cap", "8GiB"], env=env)
+    assert (result.status, result.printed("nvml_free")) == (0, [8192])
+    cufault.run(CAP, *command, env=env).assert_inconclusive("no CUDA call was seen")
+
+
+@pytest.mark.gpu
+def test_nvidia_smi(cufault):
+    result = cufault.run(None, "nvidia-smi", options=["--cap", "8GiB"])
+    assert result.status == 0
+    assert re.search(r" 0MiB / +8192MiB", result.stdout)
+
+
+@pytest.mark.parametrize(
+    ("step", "mib"),
+    [(f"{way}:64M", 64) for way in ["plain", "pitched", "async", "orphan", "mapped", "array"]]
+    + [("plain:512K", 0.5), ("plain:700K", 1), ("plain:1025K", 2), ("async:3M", 3)],
+)
+def test_no_allocator_gets_past(cufault, step, mib):
+    result = cufault.steps("memory: {cap: 1GiB}", f"info fill {step} info")
+    result.assert_passed()
+    before, after = result.printed("info")
+    assert before - 96 < result.printed("fill")[0] * mib <= before
+    assert 0 <= after < max(mib, 32 if "async" in step else 2)
+    assert [fault["cause"] for fault in result.run["faults"]] == ["cap"]
+
+
+def test_pages(cufault):
+    steps = "info plain:1 info plain:4K info plain:1025K info plain:2049K info"
+    result = cufault.steps(CAP, f"{steps} free free free info free info")
+    assert used(result) == [2, 2, 4, 8, 2, 0]
+
+
+def test_small_block_fits_in_a_taken_page_of_a_full_card(cufault):
+    result = cufault.steps(CAP, "plain:1M all_but:0 plain:512K plain:1M plain:256K")
+    assert result.printed("plain") == [0, 0, 2, 0]
+    assert result.run["device_memory"]["charged_peak_bytes"] <= 2 * GIB
+
+
+def test_pool_counts_by_its_reserve(cufault):
+    steps = "info async:1 info async:100M info free free info sync info"
+    assert used(cufault.steps(CAP, steps)) == [32, 128, 128, 0]
+    assert used(cufault.steps(CAP, f"hoard {steps}")) == [32, 128, 128, 128]
+
+
+@pytest.mark.parametrize("way", ["plain", "mapped", "orphan"])
+def test_own_idle_reserve_is_taken_back_once_its_frees_are_done(cufault, way):
+    result = cufault.steps(CAP, f"hoard async:1G free {way}:1G sync {way}:1G")
+    assert result.printed(way) == [2, 0]
+
+
+def test_vmm_counts_until_it_is_unmapped(cufault):
+    assert used(cufault.steps(CAP, "info mapped:64M info free info")) == [64, 0]
+
+
+def test_destroyed_pool_counts_until_its_blocks_go(cufault):
+    assert used(cufault.steps(CAP, "info orphan:64M info free info")) == [64, 0]
+
+
+def test_contexts(cufault):
+    result = cufault.steps("memory: {cap: 1400MiB}", "info context info context free info")
+    assert result.printed("context") == [0, 2]
+    assert 500 < used(result)[0] < 600
+    assert used(result)[1] == 0
+    assert "the context for cuCtxCreate -> out of memory (cap)" in result.stdout
+
+
+def test_reset_gives_everything_back_but_the_new_context(cufault):
+    assert used(cufault.steps(CAP, "info async:1M free plain:1G reset sync info")) == [0]
+
+
+def test_managed_memory_is_not_charged_and_the_report_says_so(cufault):
+    result = cufault.steps(CAP, "info managed:3G info")
+    assert (result.printed("managed"), used(result)) == ([0], [0])
+    assert "managed memory, which a counted cap does not charge" in result.report["unchecked"]
+
+
+@pytest.mark.gpu
+def test_graph_memory(cufault):
+    steps = "async:1M info graph:500M info graph:1600M graph:100M graph:1000M plain:1G"
+    result = cufault.steps(CAP, steps)
+    assert (result.printed("graph"), used(result)) == ([0, 2, 0, 0], [512])
+    assert result.printed("plain") == [0]
+    assert [fault["call"] for fault in result.run["faults"]] == ["cudaGraphLaunch"]
+
+
+@pytest.mark.parametrize("way", ["pinned", "registered"])
+def test_pinned_cap(cufault, way):
+    result = cufault.steps("memory: {pinned_cap: 64MiB}", f"fill {way}:16M free {way}:16M plain:1G")
+    result.assert_passed()
+    assert [result.printed(name) for name in ("fill", way, "plain")] == [[4], [0], [0]]
+    assert result.run["faults"][0]["cause"] == "pinned_cap"
+
+
+@pytest.mark.sim
+def test_each_device_has_its_own_account(cufault):
+    steps = "plain:1G plain:1G device:1 total plain:1G"
+    result = cufault.steps(CAP, steps, env={"CUFAULT_SIM_DEVICES": "2"})
+    assert (result.printed("plain"), result.printed("total")) == ([0, 2, 0], [2048])
+
+
+def test_processes_share_the_cap_and_give_it_back(cufault):
+    child = f"'shell:{cufault.program('steps')} plain:512M plain:600M'"
+    result = cufault.steps(CAP, f"info {child} info plain:1200M {child}")
+    assert result.printed("plain") == [0, 2, 0]
+    assert used(result) == [0]
+    assert result.printed("start") == [2]
+
+
+def test_race_for_one_cap(cufault):
+    plan = "memory: {cap: 8GiB}\nexpect: {outcome: crash}\ntimeout: 120s"
+    result = cufault.run(plan, cufault.program("race"), options=["--no-baseline"])
+    result.assert_passed()
+    (room,), (room_after,) = result.printed("room"), result.printed("room_after")
+    assert room_after - room == pytest.approx((8192 - room) / 8, abs=2)  # the victim's context
+    assert result.printed("all_of_it") == [0]
+    for half, limit in enumerate([room, room_after]):
+        assert limit - 512 < result.printed(f"peak_{half}")[0] <= limit
+        assert min(result.printed(f"granted_{half}") + result.printed(f"refused_{half}")) > 20
+
+
+@pytest.mark.whole_card
+@pytest.mark.parametrize("seed", ["1", "2"])
+def test_count_follows_the_real_card(cufault, seed):
+    def taken(output):
+        rows = [line.split()[1:] for line in output.splitlines() if line.startswith("step ")]
+        assert len(rows) == 2000
+        assert {status for status, _, _ in rows} == {"0"}
+        return [int(total) - int(free) for _, free, total in rows]
+
+    command = [cufault.program("mix"), seed, "2000"]
+    real = taken(cufault.bare(*command).stdout)
+    counted = taken(cufault.run(None, *command, options=["--cap", "8GiB"]).stdout)
+    assert max(real) > 2 * GIB
+    assert max(abs(a - b) for a, b in zip(real, counted, strict=True)) <= 32 * MIB
+
+
+def test_changes(cufault):
+    plan = (
+        "memory: {cap: 2GiB, changes: [{after: 'mark:a', cap: 1GiB}, {after: 'mark:b', cap: 3G}]}"
+    )
+    steps = "plain:1G mark:a info total plain:2M mark:b plain:1G mark:a plain:2M"
+    result = cufault.steps(plan, steps)
+    result.assert_passed()
+    assert result.printed("plain") == [0, 2, 0, 0]
+    assert (result.printed("info"), result.printed("total")) == ([0], [2048])
+    assert cufault.replay(result).printed("plain") == [0, 2, 0, 0]
+
+
+def test_change_reaches_other_processes(cufault):
+    child = f"'shell:{cufault.program('steps')} mark:a'"
+    plan = "memory: {changes: [{after: 'mark:a', cap: 1GiB}]}"
+    assert cufault.steps(plan, f"plain:1G free {child} plain:1G").printed("plain") == [0, 2]
+
+
+@pytest.mark.sim
+@pytest.mark.parametrize("event", ["500ms", "call:cudaDeviceSynchronize", "fault:f"])
+def test_change_follows_any_event(cufault, event):
+    plan = (
+        f"memory: {{changes: {{after: '{event}', cap: 1GiB}}}}\nfaults: [{{call: pinned, id: f}}]"
+    )
+    result = cufault.steps(plan, "plain:1G free sleep:600 sync pinned:1M plain:1G")
+    assert result.printed("plain") == cufault.replay(result).printed("plain") == [0, 2]
+
+
+@pytest.mark.sim
+def test_change_that_never_comes(cufault):
+    result = cufault.steps("memory: {changes: [{after: 'mark:a', cap: 1GiB}]}", "plain:1M")
+    result.assert_inconclusive("never came: there was no mark:a")
+
+
+def test_cap_that_is_never_reached_is_a_note(cufault):
+    result = cufault.run(CAP, cufault.workload("flush_retry"), "correct")
+    assert (result.status, result.run["faults_fired"]) == (0, 0)
+    assert "no allocation reached the cap" in result.notes("cap")[0]["message"]
+
+
+def test_option_overrides_the_plan_and_is_replayed(cufault):
+    command = [cufault.program("steps"), "total"]
+    result = cufault.run(CAP, *command, options=["--cap", "1025M", "--no-baseline"])
+    assert result.printed("total") == cufault.replay(result).printed("total") == [1025]
+
+
+def test_rules_and_refusals_replay_together(cufault):
+    result = cufault.steps(CAP + "faults: [{call: alloc, nth: 3}]", "plain:4G" + " plain:2M" * 3)
+    assert result.printed("plain") == cufault.replay(result).printed("plain") == [2, 0, 2, 0]
+    assert [(f["cause"], f["rule"]) for f in result.run["faults"]] == [("cap", None), ("rule", 1)]
+    assert result.run["faults_fired"] == 2
+
+
+def test_buffer_chosen_for_a_small_card_is_no_leak(cufault):
+    result = cufault.scenario("growth", "adapting", CAP)
+    assert result.status == 0, result.stdout
+    assert result.notes("moved")[0]["bytes"] == 64 * MIB
+
+
+@pytest.mark.parametrize(
+    ("cap", "message"),
+    [
+        ("1PiB", r"plan.yaml:1:15: a cap of 1 PiB is above the \d+ MiB of the .*; a cap can only"),
+        ("100MiB", r"a cap of 100 MiB is below the \d+ MiB that a CUDA context takes on the "),
+        ("1G, changes: {after: 1s, cap: 2P}", r"plan.yaml:1:45: a cap of 2 PiB is above"),
+        ("0", r"'cap' must be above zero, not '0'"),
+        ("-8GiB", r"'cap' must be above zero, not '-8GiB'"),
+    ],
+)
+def test_impossible_cap_starts_nothing(cufault, cap, message):
+    result = cufault.run(f"memory: {{cap: {cap}}}", "touch", "started")
+    assert result.status == 2
+    assert re.search(message, result.stderr), result.stderr
+    assert not (cufault.folder / "started").exists()
+
+
+@pytest.mark.parametrize("linking", ["", pytest.param("-static", marks=pytest.mark.gpu)])
+def test_hoarding_pool(cufault, linking):
+    plan, program = ROOT / "configs/hoarding_pool.yaml", cufault.workload("hoarding_pool" + linking)
+    assert cufault.run(plan, program, "correct").status == 0
+
+    result = cufault.run(plan, program, "hoard")
+    hoard, starved = (
+        line_of("workloads/hoarding_pool.cu", label, "reported") for label in ("hoard", "starved")
+    )
+    finding = result.finding("outcome")
+    (cache,) = result.notes("cache")
+    (refusal,) = result.run["refusals"]
+    assert (place(finding), place(finding["related"][0])) == (starved, hoard)
+    assert (place(cache), cache["bytes"], cache["process"][-2:]) == (hoard, 2 * GIB, "#1")
+    assert re.search(r"is the cause of the failure of cudaMalloc\(2 GiB\) in \S+#2", result.stdout)
+    assert [holder["kind"] for holder in refusal["holders"]] == ["pool-reserve", *["context"] * 2]
+    assert refusal["free_bytes"] + sum(holder["bytes"] for holder in refusal["holders"]) == 4 * GIB
+    cufault.assert_replays(result)
+
+
+@pytest.mark.sim
+def test_idle_pool_is_not_blamed_if_the_call_could_never_fit(cufault):
+    child = f"'shell:{cufault.program('steps')} plain:4G'"
+    result = cufault.steps(CAP, f"hoard async:64M free sync {child}")
+    assert result.run["refusals"]
+    assert [note["message"][:34] for note in result.notes("cache")] == [
+        "a stream-ordered pool keeps 64 MiB"
+    ]

@@ -1,0 +1,19 @@
+"""Prints the first card's memory in MiB, as both versions of NVML's query give it."""
+
+import ctypes
+
+nvml = ctypes.CDLL("libnvidia-ml.so.1")
+card = ctypes.c_void_p()
+old = (ctypes.c_uint64 * 3)()
+new = (ctypes.c_uint64 * 5)(40 | 2 << 24)
+
+assert nvml.nvmlInit_v2() == 0
+assert nvml.nvmlDeviceGetHandleByIndex_v2(0, ctypes.byref(card)) == 0
+assert nvml.nvmlDeviceGetMemoryInfo(card, old) == 0
+assert nvml.nvmlDeviceGetMemoryInfo_v2(card, new) == 0
+for name, size in zip(
+    ["old_total", "old_free", "old_used", "total", "reserved", "free", "used"],
+    [*old, *new[1:]],
+    strict=True,
+):
+    print(f"nvml_{name}: {size >> 20}")
