@@ -6,13 +6,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The form of cuCtxCreate() that drivers before CUDA 12.5 have too. */
-CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device);
-
 // clang-format off
 #define DRIVER_FUNCTIONS(X) \
     X(cuInit) X(cuDeviceGetCount) X(cuDeviceGetUuid) X(cuDeviceGetName) X(cuDeviceTotalMem) \
-    X(cuDevicePrimaryCtxRetain) X(cuCtxSetCurrent) X(cuCtxCreate_v2) X(cuCtxDestroy) \
+    X(cuDevicePrimaryCtxRetain) X(cuCtxSetCurrent) X(cuDeviceGetAttribute) \
     X(cuMemGetInfo) X(cuMemAlloc) X(cuMemFree)
 // clang-format on
 

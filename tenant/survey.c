@@ -1,14 +1,9 @@
 #include "tenant/survey.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-#include "common/sizes.h"
+#include "tenant/context.h"
 #include "tenant/driver.h"
-
-enum {
-    MAX_SAMPLES = 12
-};
 
 void survey_list(struct survey *survey)
 {
@@ -26,60 +21,15 @@ void survey_list(struct survey *survey)
     }
 }
 
-static int compare_sizes(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left;
-    uint64_t b = *(const uint64_t *)right;
-
-    return (a > b) - (a < b);
-}
-
-/* What one more context takes, and what it gives back. */
-static bool sample_context(int device, uint64_t samples[2])
-{
-    uint64_t before = driver_free_bytes();
-    CUcontext context;
-
-    if (driver.cuCtxCreate_v2(&context, 0, device) != CUDA_SUCCESS)
-        return false;
-
-    uint64_t during = driver_free_bytes();
-    driver.cuCtxDestroy(context);
-    samples[0] = beyond(before, during);
-    samples[1] = beyond(driver_free_bytes(), during);
-    return true;
-}
-
-/*
- * On an idle card a process's first context is all that is in use, and a second takes nearly as
- * much. Beside other users only the difference that a context makes is known, and they disturb it.
- */
-static uint64_t measure_context(int device, uint64_t in_use)
-{
-    uint64_t samples[MAX_SAMPLES];
-    size_t count = 0;
-
-    while (count < MAX_SAMPLES && sample_context(device, samples + count)) {
-        uint64_t latest = samples[count];
-
-        if (latest <= in_use && in_use - latest <= latest / 50)
-            return in_use;
-        count += 2;
-        qsort(samples, count, sizeof *samples, compare_sizes);
-        for (size_t i = 2; i < count; i++)
-            if (samples[i] && samples[i] == samples[i - 2])
-                return samples[i];
-    }
-    return count ? samples[count / 2] : 0;
-}
-
-static uint64_t known_for_model(const struct survey *survey, const struct surveyed_card *card)
+static void copy_from_same_model(const struct survey *survey, struct surveyed_card *card)
 {
     for (const struct surveyed_card *other = survey->cards; other < survey->cards + survey->count;
-         other++)
-        if (other->context_bytes && strcmp(other->name, card->name) == 0)
-            return other->context_bytes;
-    return 0;
+         other++) {
+        if (!card->context_bytes && strcmp(other->name, card->name) == 0) {
+            card->context_bytes = other->context_bytes;
+            card->is_estimate = other->is_estimate;
+        }
+    }
 }
 
 void survey_measure(struct survey *survey, bool every_card)
@@ -87,11 +37,14 @@ void survey_measure(struct survey *survey, bool every_card)
     for (int device = 0; device < survey->count; device++) {
         struct surveyed_card *card = &survey->cards[device];
 
-        card->context_bytes = known_for_model(survey, card);
+        copy_from_same_model(survey, card);
         if ((card->context_bytes && !every_card) || !driver_enter(device))
             continue;
         if (!card->context_bytes)
-            card->context_bytes = measure_context(device, beyond(card->total, driver_free_bytes()));
+            context_measure(device, card);
         card->free = driver_free_bytes();
     }
+    /* For those that were too full for a context just now. */
+    for (int device = 0; device < survey->count; device++)
+        copy_from_same_model(survey, &survey->cards[device]);
 }

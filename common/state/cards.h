@@ -24,7 +24,8 @@ enum {
 /* Known by its UUID, because processes and NVML may each number the devices differently. */
 struct card {
     _Atomic uint64_t id;
-    uint64_t context_bytes;    /* 0 unless the harness has measured it */
+    uint64_t context_bytes; /* 0 unless the harness has measured it */
+    bool context_is_estimate;
     _Atomic uint64_t attempts; /* to allocate, counted for `frees.delay` */
     _Atomic uint64_t peak;
     _Atomic uint64_t unseen; /* on an occupied card: what the driver took beyond the count */

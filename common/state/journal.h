@@ -88,6 +88,7 @@ struct account {
     uint64_t peak_bytes, peak_at;
     uint64_t trough_bytes, trough_at; /* the least since the peak was first reached */
     uint64_t idle_bytes;              /* in the reserves of the pools that were last used here */
+    uint64_t reclaimed_idle_bytes;    /* what the end of a context took of those */
     uint64_t peak_idle_bytes;
 };
 

@@ -63,7 +63,10 @@ void tenant_describe(const struct tenant *tenant, struct state_run *run)
 {
     for (int device = 0; device < tenant->survey.count; device++) {
         const struct surveyed_card *surveyed = &tenant->survey.cards[device];
-        run->cards[card_find(run, surveyed->id)].context_bytes = surveyed->context_bytes;
+        struct card *card = &run->cards[card_find(run, surveyed->id)];
+
+        card->context_bytes = surveyed->context_bytes;
+        card->context_is_estimate = surveyed->is_estimate;
     }
 }
 

@@ -38,6 +38,7 @@ static bool read_site(struct reader *reader, const struct site_record *record, u
         .account = record->account,
         .growth = record->growth,
     };
+    site->account.idle_bytes += site->account.reclaimed_idle_bytes;
     memcpy(site->refusals, record->refusals, sizeof site->refusals);
     table_set(&reader->sites, format("%u", offset), site);
     for (enum grouping grouping = 0; grouping < GROUPING_COUNT; grouping++) {
@@ -188,6 +189,8 @@ static void read_cards(const struct state_run *shared, struct run *run)
     for (int card = HOST_CARD + 1; card < MAX_CARDS; card++) {
         run->charged_peak = most(run->charged_peak, shared->cards[card].peak);
         run->used_unknown_card |= shared->cards[card].peak && !shared->cards[card].context_bytes;
+        run->context_is_estimate |=
+            shared->cards[card].peak && shared->cards[card].context_is_estimate;
     }
     run->pinned_peak = shared->cards[HOST_CARD].peak;
     run->frees_delayed = shared->frees_delayed;

@@ -73,6 +73,9 @@ static void list_blind_spots(const struct evidence *evidence, struct verdict *ve
     else if (evidence->run->used_unknown_card)
         PUSH(verdict->unchecked,
              "the memory of a context, which cufault could not measure on this card");
+    if (!occupied && evidence->run->context_is_estimate)
+        PUSH(verdict->unchecked, "the memory of a context, which is estimated: the card has other "
+                                 "users, and NVML does not tell them apart");
     if (occupied && plan->backend == BACKEND_SIM)
         PUSH(verdict->unchecked, "'mode: occupy', which the simulated device can only count");
     if (!occupied && plan->backend == BACKEND_GPU)

@@ -34,10 +34,15 @@ struct exit_balance balance_at_exit(const struct run *run, enum call_class class
     struct exit_balance balance = {0};
     portion_list portions = {0};
 
-    FOR_EACH (process, run->processes)
-        FOR_EACH (site, process->sites)
+    FOR_EACH (process, run->processes) {
+        FOR_EACH (site, process->sites) {
+            /* With what the runtime's teardown reclaimed. */
+            struct account left = {.left = (*site)->account.left,
+                                   .idle_bytes = (*site)->account.idle_bytes};
             if ((*site)->class == class)
-                portions_add_site(&portions, process->index, &(*site)->stack, &(*site)->account);
+                portions_add_site(&portions, process->index, &(*site)->stack, &left);
+        }
+    }
     FOR_EACH (portion, portions) {
         if (portion->type == PORTION_LIVE)
             balance.live += portion->bytes;

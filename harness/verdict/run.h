@@ -126,6 +126,7 @@ struct run {
     uint64_t changes_made;              /* a bit for each change of the cap */
     uint64_t frees_delayed;
     bool used_unknown_card; /* one that the tenant did not measure */
+    bool context_is_estimate;
     bool used_nvml;
     const char *device; /* NULL if none was used */
     unsigned gaps;      /* enum gap */

@@ -87,7 +87,7 @@ static bool try_size(struct footprint *footprint, struct reserve reserve, uint64
 
 /* With room to spare, the driver reserves more than it would on a full card. That part is left out.
  */
-static void charge_reserve(struct reserve reserve, uint64_t size)
+static void charge_reserve(struct reserve reserve, uint64_t size, bool context_ended)
 {
     struct footprint *footprint = &recorder_lock()->ledger.footprint;
     uint64_t before =
@@ -105,6 +105,9 @@ static void charge_reserve(struct reserve reserve, uint64_t size)
     struct account *account = reserve.pool ? reserve.pool->account : NULL;
     if (account)
         account->peak_idle_bytes = most(account->peak_idle_bytes, account->idle_bytes);
+    /* The runtime ends its context at exit. What a pool kept until then was the program's cache. */
+    if (account && context_ended)
+        account->reclaimed_idle_bytes += beyond(before, reserve.pool->charged);
     recorder_unlock();
 }
 
@@ -121,7 +124,7 @@ static struct pool *next_pool(const struct pool *pool)
 }
 
 /* Trims those of one card first, unless that is NO_CARD. */
-static void measure(int trimmed)
+static void measure(int trimmed, bool context_ended)
 {
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
 
@@ -132,13 +135,13 @@ static void measure(int trimmed)
     for (struct pool *pool = next_pool(NULL); pool; pool = next_pool(pool)) {
         if (pool->card == trimmed)
             trim_pool(pool);
-        charge_reserve((struct reserve){pool, pool->card}, pool_reserve(pool));
+        charge_reserve((struct reserve){pool, pool->card}, pool_reserve(pool), context_ended);
     }
     for (uint64_t cards = graph_cards; cards; cards &= cards - 1) {
         int card = __builtin_ctzll(cards);
         if (card == trimmed)
             trim_graphs(card);
-        charge_reserve((struct reserve){NULL, card}, graph_reserve(card));
+        charge_reserve((struct reserve){NULL, card}, graph_reserve(card), context_ended);
     }
     swap_capture_mode(&mode);
     pthread_mutex_unlock(&lock);
@@ -146,12 +149,12 @@ static void measure(int trimmed)
 
 void reserves_measure(void)
 {
-    measure(NO_CARD);
+    measure(NO_CARD, false);
 }
 
 void reserves_release(int card)
 {
-    measure(card);
+    measure(card, false);
 }
 
 static void watch_graphs(const struct placement *placement)
@@ -236,8 +239,10 @@ void reserves_after(const struct invocation *call)
         watch_graphs(&call->placement);
         pthread_mutex_unlock(&lock);
     }
-    if (call->takes_memory || row->effect == EFFECT_SYNC || row->effect == EFFECT_TRIM ||
-        row->effect == EFFECT_PRIMARY_END || row->effect == EFFECT_CONTEXT_END ||
-        (row->effect == EFFECT_RELEASE && row->kind == KIND_DEVICE))
+    if (row->effect == EFFECT_CONTEXT_END ||
+        (row->effect == EFFECT_PRIMARY_END && !call->placement.usable))
+        measure(NO_CARD, true);
+    else if (call->takes_memory || row->effect == EFFECT_SYNC || row->effect == EFFECT_TRIM ||
+             (row->effect == EFFECT_RELEASE && row->kind == KIND_DEVICE))
         reserves_measure();
 }

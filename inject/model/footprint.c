@@ -154,6 +154,7 @@ void footprint_show_idle(struct pool *pool, struct account *account)
     if (pool->account)
         pool->account->idle_bytes -= pool->charged - pool->used;
     pool->account = account;
+    account->reclaimed_idle_bytes = 0;
     account->idle_bytes += pool->charged - pool->used;
 }
 

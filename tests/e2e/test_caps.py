@@ -1,6 +1,8 @@
 """A counted cap: what it charges, what it reports, and whom it names."""
 
+import os
 import re
+import subprocess
 import sys
 
 import pytest
@@ -108,6 +110,21 @@ def test_contexts(cufault):
     assert 500 < used(result)[0] < 600
     assert used(result)[1] == 0
     assert "the context for cuCtxCreate -> out of memory (cap)" in result.stdout
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("has_nvml", [True, False])
+def test_context_is_sized_on_a_busy_card(cufault, has_nvml):
+    command = [cufault.program("steps"), "plain:1G", "sleep:60000"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as neighbour:
+        neighbour.stdout.readline()
+        folders = [cufault.program("nvml"), os.environ.get("LD_LIBRARY_PATH", "")]
+        result = cufault.steps(
+            CAP, "info", env={} if has_nvml else {"LD_LIBRARY_PATH": ":".join(folders)}
+        )
+        neighbour.kill()
+    assert 500 < 2048 - result.printed("info")[0] < 560
+    assert has_nvml or "which is estimated" in result.stdout
 
 
 def test_reset_gives_everything_back_but_the_new_context(cufault):

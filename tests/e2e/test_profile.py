@@ -17,11 +17,16 @@ def test_no_plan_runs_once_and_lists_sites(cufault):
     result = cufault.steps(None, "plain:64M free plain:2M pinned:4M hoard async:100M free sync")
     assert (result.status, result.report["plan"], result.printed("sync")) == (0, None, [0])
     assert re.search(r"\n +2 +2 MiB +64 MiB +cudaMalloc +plain +steps.c:", result.stdout)
-    assert "at exit 2 MiB live, 128 MiB in caches" in result.stdout
+    assert "at exit 2 MiB live, 128 MiB in caches" in result.stdout, result.stdout
     assert result.run["device_memory"]["cache_bytes"] == 128 * MIB
     assert result.run["pinned_memory"]["live_bytes"] == 4 * MIB
     assert [note["bytes"] for note in result.notes("cache")] == [128 * MIB]
     assert cufault.replay(result).status == 0
+
+
+def test_what_a_teardown_reclaims_was_still_held(cufault):
+    result = cufault.steps(None, "plain:2M hoard async:100M free sync reset")
+    assert "at exit 2 MiB live, 128 MiB in caches" in result.stdout, result.stdout
 
 
 def test_pool_that_was_given_back_still_shows(cufault):
