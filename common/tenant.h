@@ -27,6 +27,7 @@ struct survey {
 
 struct tenant_order {
     uint64_t cap;                /* what to leave of each card; 0 for all of it */
+    bool starting;               /* nothing of the run is on the cards yet */
     uint64_t managed[MAX_CARDS]; /* by device: this much stays free, since it may yet be touched */
 };
 

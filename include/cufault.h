@@ -8,18 +8,25 @@
 #include <dlfcn.h>
 #include <string.h>
 
-/* Raises the event `mark:NAME` in this process, for a rule's `after` or `until`. */
+/* Raises the event `mark:NAME` in this process: for a rule, a change of the cap or an iteration. */
 static inline void cufault_mark(const char *name)
 {
-    void *program = dlopen(NULL, RTLD_LAZY);
-    void *symbol = program ? dlsym(program, "cufault_mark") : NULL;
+    static void *found; /* its own address, if there is nothing to find */
+    void *symbol = __atomic_load_n(&found, __ATOMIC_RELAXED);
     void (*mark)(const char *);
 
+    if (!symbol) {
+        void *program = dlopen(NULL, RTLD_LAZY);
+
+        symbol = program ? dlsym(program, "cufault_mark") : NULL;
+        symbol = symbol ? symbol : (void *)&found;
+        if (program)
+            dlclose(program);
+        __atomic_store_n(&found, symbol, __ATOMIC_RELAXED);
+    }
     memcpy(&mark, &symbol, sizeof mark);
-    if (symbol)
+    if (symbol != (void *)&found)
         mark(name);
-    if (program)
-        dlclose(program);
 }
 
 #endif

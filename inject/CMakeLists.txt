@@ -1,7 +1,8 @@
 add_library(cufault_inject SHARED
     hooks/api.c hooks/arguments.c hooks/children.c hooks/dispatch.c hooks/dlsym.S hooks/driver.c
-    hooks/effects.c hooks/hooks.c hooks/lifecycle.c hooks/limits.c hooks/nvml.c hooks/placement.c
-    hooks/queries.c hooks/reserves.c hooks/routes.c hooks/start_up.c
+    hooks/effects.c hooks/hooks.c hooks/invocation.c hooks/lifecycle.c hooks/limits.c hooks/nvml.c
+    hooks/placement.c hooks/queries.c hooks/reserves.c hooks/results.c hooks/routes.c
+    hooks/start_up.c hooks/turns.c
     model/footprint.c model/growth.c model/ledger.c model/misuse.c model/triggers.c
     record/faults.c record/functions.c record/host.c record/iterations.c record/journal.c
     record/misuses.c record/modules.c record/python.c record/questions.c record/recorder.c

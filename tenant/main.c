@@ -21,8 +21,7 @@ static void serve(const struct survey *survey)
         bool complete = true;
 
         for (int device = 0; device < survey->count; device++)
-            complete &=
-                occupy(device, order.cap, survey->cards[device].free, order.managed[device]);
+            complete &= occupy(device, &order);
         send(STDIN_FILENO, &complete, sizeof complete, MSG_NOSIGNAL);
     }
 }

@@ -1,7 +1,6 @@
 #include "tenant/occupy.h"
 
 #include "common/sizes.h"
-#include "common/state/cards.h"
 #include "tenant/driver.h"
 
 /* Making room frees a whole block for a moment, so blocks are not too large. */
@@ -18,6 +17,7 @@ struct hoard {
     } blocks[MAX_BLOCKS];
     int count;
     uint64_t bytes;
+    uint64_t available; /* to the tenant and the run together */
 };
 
 static void give_back(struct hoard *hoard, uint64_t wanted)
@@ -46,15 +46,19 @@ static void take(struct hoard *hoard, uint64_t wanted, uint64_t managed)
     }
 }
 
-bool occupy(int device, uint64_t cap, uint64_t free_at_start, uint64_t managed)
+bool occupy(int device, const struct tenant_order *order)
 {
     static struct hoard hoards[MAX_CARDS];
     struct hoard *hoard = &hoards[device];
-    uint64_t wanted = cap ? rounded_up(beyond(free_at_start, cap), DEVICE_PAGE) : 0;
 
     if (!driver_enter(device))
         return false;
+    if (order->starting)
+        hoard->available = hoard->bytes + driver_free_bytes();
+
+    uint64_t wanted =
+        order->cap ? rounded_up(beyond(hoard->available, order->cap), DEVICE_PAGE) : 0;
     give_back(hoard, wanted);
-    take(hoard, wanted, managed);
-    return hoard->bytes == wanted;
+    take(hoard, wanted, order->managed[device]);
+    return hoard->bytes == wanted && order->cap <= hoard->available;
 }

@@ -2,10 +2,10 @@
 #ifndef CUFAULT_TENANT_OCCUPY_H
 #define CUFAULT_TENANT_OCCUPY_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "common/tenant.h"
 
-/* False if the program holds some of that part, or may need it for its `managed` bytes. */
-bool occupy(int device, uint64_t cap, uint64_t free_at_start, uint64_t managed);
+/* False if the program holds some of that part or may need it, or if others leave less than the
+ * cap. */
+bool occupy(int device, const struct tenant_order *order);
 
 #endif

@@ -75,8 +75,11 @@ const struct state_process *share_owner(const struct state_run *run, const struc
 /* A process that has called exit() may still be running its libraries' destructors. */
 static bool is_vacant(const struct state_run *run, uint32_t owner)
 {
-    return !owner || (owner <= run->process_count &&
-                      run->processes[owner - 1].flags & PROCESS_ENDS & ~(uint32_t)PROCESS_EXITED);
+    if (!owner || owner > run->process_count)
+        return !owner;
+
+    const struct state_process *process = &run->processes[owner - 1];
+    return (process->flags & PROCESS_ENDS & ~(uint32_t)PROCESS_EXITED) || state_has_died(process);
 }
 
 struct share *share_take(struct state_run *run, const struct state_process *process, int card)

@@ -27,9 +27,13 @@ struct amount {
 
 /* What is live as each iteration ends. */
 struct growth {
-    struct amount warm; /* after the warm-up */
+    struct amount warm;  /* after the warm-up */
+    struct amount risen; /* after the last rise */
     struct amount last;
-    uint64_t rises; /* the later iterations that ended with more than they began with */
+    uint64_t rises;     /* the later iterations that ended with more than they began with */
+    uint64_t thwarted;  /* those in which it could not grow, because every call failed */
+    uint64_t last_busy; /* the last iteration of either sort */
+    uint64_t calls, failures;
 };
 
 enum memory_type {
@@ -87,8 +91,10 @@ struct account {
     struct amount reclaimed; /* the part of `left` destroyed with its context */
     uint64_t peak_bytes, peak_at;
     uint64_t trough_bytes, trough_at; /* the least since the peak was first reached */
-    uint64_t idle_bytes;              /* in the reserves of the pools that were last used here */
-    uint64_t reclaimed_idle_bytes;    /* what the end of a context took of those */
+    uint64_t fall_bytes,
+        fall_time;                 /* the largest drop from an earlier peak, and how long it took */
+    uint64_t idle_bytes;           /* in the reserves of the pools that were last used here */
+    uint64_t reclaimed_idle_bytes; /* what the end of a context took of those */
     uint64_t peak_idle_bytes;
 };
 

@@ -8,45 +8,50 @@ static const char *in_mebibytes(uint64_t bytes)
     return format("%" PRIu64 " MiB", bytes / MEBIBYTE);
 }
 
-static bool check_on_card(const struct cap *cap, const struct surveyed_card *card, bool occupying,
-                          struct error *error)
+static bool check_on_card(const struct cap *cap, const struct surveyed_card *card,
+                          enum memory_mode mode, bool is_first, struct error *error)
 {
     if (cap->bytes > card->total)
         return FAIL_AT(error, cap->place,
                        "a cap of %s is above the %s of the %s; a cap can only make a card smaller",
                        format_size(cap->bytes), in_mebibytes(card->total), card->name);
-    if (occupying && cap->bytes > card->free)
+    if (mode == MODE_OCCUPY && cap->bytes > card->free)
         return FAIL_AT(error, cap->place,
                        "a cap of %s is above the %s that 'mode: occupy' finds free on the %s; "
                        "lower it, or choose an idle card with CUDA_VISIBLE_DEVICES",
                        format_size(cap->bytes), in_mebibytes(card->free), card->name);
+    /* Later on, another tenant may well take so much that no further context fits. */
+    if (is_first && cap->bytes && cap->bytes < card->context_bytes)
+        return FAIL_AT(error, cap->place,
+                       "a cap of %s is below the %s that a CUDA context takes on the %s, so no "
+                       "program could start",
+                       format_size(cap->bytes),
+                       in_mebibytes(rounded_up(card->context_bytes, MEBIBYTE)), card->name);
     return true;
+}
+
+/* A counted cap need only suit one card, such as the large one beside a small one for the display.
+ */
+static bool check(const struct cap *cap, const struct survey *survey, enum memory_mode mode,
+                  bool is_first, struct error *error)
+{
+    int suited = 0;
+
+    for (int device = 0; device < survey->count; device++)
+        suited += check_on_card(cap, &survey->cards[device], mode, is_first, error);
+    return suited == survey->count || (suited && mode == MODE_COUNT);
 }
 
 bool caps_check_one(const struct cap *cap, const struct survey *survey, enum memory_mode mode,
                     struct error *error)
 {
-    for (const struct surveyed_card *card = survey->cards; card < survey->cards + survey->count;
-         card++) {
-        if (!check_on_card(cap, card, mode == MODE_OCCUPY, error))
-            return false;
-        if (cap->bytes && cap->bytes < card->context_bytes)
-            return FAIL_AT(error, cap->place,
-                           "a cap of %s is below the %s that a CUDA context takes on the %s, so no "
-                           "program could start",
-                           format_size(cap->bytes),
-                           in_mebibytes(rounded_up(card->context_bytes, MEBIBYTE)), card->name);
-    }
-    return true;
+    return check(cap, survey, mode, true, error);
 }
 
 bool caps_check(const struct memory *memory, const struct survey *survey, struct error *error)
 {
-    /* Another tenant may well take so much that no further context fits. */
     FOR_EACH (change, memory->changes)
-        for (int device = 0; device < survey->count; device++)
-            if (!check_on_card(&change->cap, &survey->cards[device], memory->mode == MODE_OCCUPY,
-                               error))
-                return false;
+        if (!check(&change->cap, survey, memory->mode, false, error))
+            return false;
     return caps_check_one(&memory->cap, survey, memory->mode, error);
 }

@@ -19,13 +19,14 @@ static uint64_t largest_context(const struct survey *survey)
     return bytes;
 }
 
+/* The most that caps_check_one() allows. */
 static uint64_t highest_cap(const struct survey *survey, enum memory_mode mode)
 {
-    uint64_t bytes = UINT64_MAX;
+    uint64_t bytes = mode == MODE_OCCUPY || !survey->count ? UINT64_MAX : 0;
 
     for (const struct surveyed_card *card = survey->cards; card < survey->cards + survey->count;
          card++)
-        bytes = least(bytes, mode == MODE_OCCUPY ? card->free : card->total);
+        bytes = mode == MODE_OCCUPY ? least(bytes, card->free) : most(bytes, card->total);
     return bytes / MEBIBYTE * MEBIBYTE;
 }
 
@@ -84,7 +85,7 @@ static bool take_step(struct runner *runner, uint64_t cap, struct squeeze *squee
     PUSH(squeeze->reports, report);
     PUSH(squeeze->steps,
          (struct step){cap, verdict, recovered ? NULL : error_message(&report->evidence),
-                       run->shortages.count > 0});
+                       run->shortages.count ? run->shortages.items[0].site : NULL});
     drop_output(&run->out);
     drop_output(&run->err);
     fprintf(stderr, "cufault: under %s: %s%s\n", format_cap(cap), outcome_names[verdict->outcome],

@@ -73,6 +73,8 @@ static bool start(struct execution *execution, struct error *error)
     launch->state = &execution->state;
     tenant_describe(job->tenant, execution->state.run);
     follow_cap(execution);
+    run->was_crowded =
+        execution->state.run->plan.memory.occupied && !execution->state.run->cap_occupied;
     state_start_clock(&execution->state);
     execution->started_at = execution->last_turn = now();
     if (!keeper_start(&execution->keeper, launch, error))

@@ -75,6 +75,7 @@ bool tenant_follow_cap(const struct tenant *tenant, struct state_run *run)
     struct tenant_order order = {.cap = run ? card_caps(run, HOST_CARD + 1).current : 0};
     bool complete = false;
 
+    order.starting = run && !run->started_at;
     if (!tenant->pid)
         return true;
     for (int device = 0; run && device < tenant->survey.count; device++)

@@ -21,7 +21,10 @@ void rows_add_holders(struct page *page, const struct run *run, const struct sho
 {
     uint64_t rest = 0;
 
-    page_add(page, "free", format("%s at that moment", format_size(shortage->room)), NULL);
+    page_add(page, "free",
+             format("%s%s at that moment", format_size(shortage->room),
+                    shortage->cap ? format(" of %s", format_cap(shortage->cap)) : ""),
+             NULL);
     FOR_EACH (portion, shortage->portions) {
         if (portion - shortage->portions.items >= SHOWN_PORTIONS)
             rest += portion->bytes;

@@ -9,7 +9,7 @@ static const char *headline(const struct squeeze *squeeze)
     const char *result = results[reports_result(&squeeze->reports)];
 
     if (!squeeze->ranges.smallest_pass)
-        return format("%s  no cap passed", result);
+        return format("%s  the program recovered under none of these caps", result);
     return format("%s  the smallest passing cap is %s", result,
                   format_cap(squeeze->ranges.smallest_pass));
 }
@@ -42,7 +42,7 @@ static void print_range(const struct squeeze *squeeze, const struct range *range
 
     fprintf(stream, "  %s: %s (%s)%s%s\n", range_text(squeeze, range),
             outcome_names[step->verdict->outcome], step->verdict->outcome_detail,
-            step->was_refused ? "" : ", nothing refused",
+            step->refused ? "" : ", nothing refused",
             step->verdict->result == RESULT_INCONCLUSIVE ? ", inconclusive" : "");
     if (range->above_a_pass)
         page_add(&page, "flag",
@@ -74,7 +74,7 @@ void squeeze_print(const struct squeeze *squeeze, FILE *stream)
     FOR_EACH (range, ranges->list)
         print_range(squeeze, range, stream);
     FOR_EACH (step, squeeze->steps)
-        refused |= step->was_refused;
+        refused |= step->refused != NULL;
     if (ranges->smallest_safe && ranges->smallest_safe != ranges->smallest_pass)
         page_add(&page, "safe",
                  format("every cap down to %s passes", format_cap(ranges->smallest_safe)), NULL);

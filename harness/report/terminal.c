@@ -85,8 +85,10 @@ static const char *cause_text(const struct evidence *evidence)
     uint64_t cap = evidence->plan->memory.cap.bytes;
     const char *under = cap ? format(" under a cap of %s", format_cap(cap)) : "";
 
+    if (evidence->plan->memory.changes.count)
+        under = " under a changing cap";
     if (!last)
-        return cap ? format("with nothing refused%s", under) : "with no fault injected";
+        return *under ? format("with nothing refused%s", under) : "with no fault injected";
 
     bool is_allocation = last->class <= CLASS_PINNED || site_refusals(last);
     const char *noun = is_allocation ? "failed allocation" : "failed call";

@@ -1,5 +1,6 @@
 #include "harness/state/shortages.h"
 
+#include "common/sizes.h"
 #include "harness/state/answers.h"
 #include "harness/state/journal.h"
 #include "harness/verdict/portions.h"
@@ -31,6 +32,22 @@ static void add_sites(const struct answers *answers, uint32_t process, bool pinn
     journal_unmap(&journal);
 }
 
+static void add_share(const struct answers *answers, uint32_t owner, const struct share *share,
+                      portion_list *portions)
+{
+    struct usage usage = share_usage(answers->state->run, share);
+    size_t first = portions->count;
+
+    add_sites(answers, owner, share->card == HOST_CARD, portions);
+    portions_add(portions, owner, PORTION_CONTEXT, share->contexts);
+    portions_add(portions, owner, PORTION_GRAPHS, share->graphs);
+    portions_add(portions, owner, PORTION_MANAGED, usage.managed);
+    for (size_t i = first; i < portions->count; i++)
+        usage.held = beyond(usage.held, portions->items[i].bytes);
+    portions_add(portions, owner, PORTION_ROUNDING, usage.held);
+    portions_add(portions, owner, PORTION_DELAYED, usage.delayed);
+}
+
 struct shortage shortage_now(const struct answers *answers, uint32_t process,
                              const struct shortage_record *record)
 {
@@ -48,15 +65,8 @@ struct shortage shortage_now(const struct answers *answers, uint32_t process,
     for (const struct share *share = run->shares; count && share < run->shares + MAX_SHARES;
          share++) {
         const struct state_process *entry = share_owner(run, share);
-        if (!entry || share->card != record->card)
-            continue;
-
-        uint32_t owner = (uint32_t)(entry - run->processes);
-        add_sites(answers, owner, record->card == HOST_CARD, &shortage.portions);
-        portions_add(&shortage.portions, owner, PORTION_CONTEXT, share->contexts);
-        portions_add(&shortage.portions, owner, PORTION_GRAPHS, share->graphs);
-        portions_add(&shortage.portions, owner, PORTION_DELAYED, share_usage(run, share).delayed);
-        portions_add(&shortage.portions, owner, PORTION_MANAGED, share->managed);
+        if (entry && share->card == record->card)
+            add_share(answers, (uint32_t)(entry - run->processes), share, &shortage.portions);
     }
     portions_sort(&shortage.portions);
     return shortage;

@@ -3,10 +3,15 @@
 #include "common/sizes.h"
 #include "harness/util/table.h"
 
+enum {
+    CONVINCING_RISES = 3 /* where some iterations have to be excused */
+};
+
 struct judge {
     struct verdict *verdict;
     struct table reported; /* by site */
     bool in_baseline;
+    bool by_marks;
 };
 
 uint64_t judged_iterations(const struct process *process)
@@ -20,16 +25,24 @@ int64_t bytes_per_iteration(const struct process *process, const struct growth *
     return judged > 0 ? (int64_t)(growth->last.bytes - growth->warm.bytes) / judged : 0;
 }
 
-static bool always_rose(const struct process *process, const struct growth *growth)
+/* A call or a clock also ends an iteration after the program's loop, as it winds up. */
+static bool always_rose(const struct judge *judge, const struct process *process,
+                        const struct growth *growth)
 {
-    return growth->rises && growth->rises == judged_iterations(process);
+    bool wound_up = !judge->by_marks && growth->last_busy + 1 == process->iterations;
+
+    if ((wound_up || growth->thwarted) && growth->rises < CONVINCING_RISES)
+        return false;
+    return growth->rises &&
+           growth->rises + growth->thwarted + wound_up == judged_iterations(process);
 }
 
-static const char *span_text(const struct process *process)
+static const char *span_text(const struct growth *growth)
 {
-    if (judged_iterations(process) == 1)
-        return format("iteration %" PRIu64, process->iterations);
-    return format("each of iterations %d to %" PRIu64, WARM_UP_ITERATIONS + 1, process->iterations);
+    if (growth->last_busy == WARM_UP_ITERATIONS + 1)
+        return format("iteration %" PRIu64, growth->last_busy);
+    return format("each of iterations %d to %" PRIu64 "%s", WARM_UP_ITERATIONS + 1,
+                  growth->last_busy, growth->thwarted ? " in which it could allocate" : "");
 }
 
 static const char *owner_text(const struct stack *stack)
@@ -45,23 +58,23 @@ static void report(struct judge *judge, const struct process *process, const str
     const struct kind *kind = &kinds[calls[site->call].kind];
     struct remark remark = {
         .kind = "leak",
-        .bytes = beyond(growth->last.bytes, growth->warm.bytes),
-        .count = beyond(site->growth.last.count, site->growth.warm.count),
-        .bytes_per_iteration = (uint64_t)bytes_per_iteration(process, growth),
+        .bytes = beyond(growth->risen.bytes, growth->warm.bytes),
+        .count = beyond(site->growth.risen.count, site->growth.warm.count),
+        .bytes_per_iteration = beyond(growth->risen.bytes, growth->warm.bytes) / growth->rises,
         .stack = &site->stack,
         .process = process,
     };
     const char *amount = kind->is_memory
                              ? format("%s of %s memory", format_size(remark.bytes_per_iteration),
                                       site->class == CLASS_PINNED ? "pinned" : "device")
-                             : format_count(remark.count / judged_iterations(process), kind->noun);
+                             : format_count(remark.count / growth->rises, kind->noun);
 
     if (table_get(&judge->reported, site_key(site)))
         return;
     table_set(&judge->reported, site_key(site), judge);
     remark.message =
         format("%s per iteration%s%s: it grew in %s%s", amount, owner_text(&site->stack),
-               growth == &site->growth ? "" : ", over several sites", span_text(process),
+               growth == &site->growth ? "" : ", over several sites", span_text(growth),
                judge->in_baseline ? " of the baseline" : "");
     PUSH(judge->verdict->findings, remark);
 }
@@ -82,13 +95,13 @@ static void judge_total(struct judge *judge, const struct process *process, enum
     FOR_EACH (site, process->sites) {
         if (!holds(*site, type))
             continue;
-        if (always_rose(process, &(*site)->growth))
+        if (always_rose(judge, process, &(*site)->growth))
             return;
         if (!fastest || bytes_per_iteration(process, &(*site)->growth) >
                             bytes_per_iteration(process, &fastest->growth))
             fastest = *site;
     }
-    if (fastest && always_rose(process, total))
+    if (fastest && always_rose(judge, process, total))
         report(judge, process, fastest, total);
     else if (fastest && total->last.bytes > total->warm.bytes && !judge->in_baseline)
         PUSH(judge->verdict->notes,
@@ -107,14 +120,24 @@ static void judge_total(struct judge *judge, const struct process *process, enum
              });
 }
 
+/* Memory has only moved to a site if the process as a whole never grew. */
+static bool is_leaking(const struct judge *judge, const struct process *process,
+                       const struct site *site)
+{
+    enum memory_type type = site->class == CLASS_PINNED ? MEMORY_PINNED : MEMORY_DEVICE;
+
+    return always_rose(judge, process, &site->growth) &&
+           !stack_is_runtimes_own(&site->stack, site->call) &&
+           (!holds(site, type) || process->totals[type].rises);
+}
+
 static void judge_run(struct judge *judge, const struct run *run)
 {
     FOR_EACH (process, run->processes) {
         if (!process->used_cuda || !judged_iterations(process))
             continue;
         FOR_EACH (site, process->sites)
-            if (always_rose(process, &(*site)->growth) &&
-                !stack_is_runtimes_own(&(*site)->stack, (*site)->call))
+            if (is_leaking(judge, process, *site))
                 report(judge, process, *site, &(*site)->growth);
         judge_total(judge, process, MEMORY_DEVICE);
         judge_total(judge, process, MEMORY_PINNED);
@@ -135,14 +158,14 @@ void check_growth(const struct evidence *evidence, struct verdict *verdict)
 {
     const struct plan *plan = evidence->plan;
     uint64_t count = most(most_iterations(evidence->run), most_iterations(evidence->baseline));
-    struct judge judge = {.verdict = verdict};
+    struct judge judge = {.verdict = verdict, .by_marks = plan->iteration.type == EVENT_MARK};
 
     if (!plan->iteration_text || plan->expect.leaks == LEAKS_IGNORE)
         return;
     if (count <= WARM_UP_ITERATIONS) {
         PUSH(verdict->doubts,
-             format("growth cannot be judged: %s came %s in a process that uses "
-                    "CUDA, and it takes %d iterations",
+             format("growth cannot be judged: %s came %s after a process's first CUDA call, and it "
+                    "takes %d iterations",
                     plan->iteration_text, format_count(count, "time"), WARM_UP_ITERATIONS + 1));
         return;
     }

@@ -48,8 +48,7 @@ static void check_everything_happened(const struct evidence *evidence, struct ve
                              change->place, node_get(change, "after")->text));
     }
     if (memory->delay_type && !evidence->run->frees_delayed && !run_faults_fired(evidence->run))
-        add_doubt(evidence, verdict,
-                  "no free was delayed: the program freed no device or pinned memory");
+        add_doubt(evidence, verdict, "no free was delayed: the program freed no device memory");
 }
 
 static bool uses_managed_memory(const struct run *run)
@@ -61,15 +60,35 @@ static bool uses_managed_memory(const struct run *run)
     return false;
 }
 
+/* Nothing is counted against an occupied card, so its other users can move the cap. */
+static void check_occupation(const struct memory *memory, const struct run *run,
+                             struct verdict *verdict)
+{
+    uint64_t highest = memory->cap.bytes;
+
+    FOR_EACH (change, memory->changes)
+        highest = most(highest, change->cap.bytes);
+    if (run->used_unknown_card)
+        PUSH(verdict->doubts,
+             "the program used a card that was not occupied: set "
+             "CUDA_VISIBLE_DEVICES for cufault or in the plan's 'env', not in the command");
+    else if (run->was_crowded)
+        PUSH(verdict->doubts,
+             "the card could not be filled to the cap: something else is using it");
+    else if (run->charged_peak > highest + highest / 50 + POOL_STEP)
+        PUSH(verdict->doubts,
+             format("the program took %s, which is more than the cap: another user of "
+                    "the card must have given memory back",
+                    format_size(run->charged_peak)));
+}
+
 static void list_blind_spots(const struct evidence *evidence, struct verdict *verdict)
 {
     const struct plan *plan = evidence->plan;
     bool occupied = plan->memory.mode == MODE_OCCUPY;
 
-    if (occupied && evidence->run->used_unknown_card)
-        PUSH(verdict->doubts,
-             "the program used a card that was not occupied: set "
-             "CUDA_VISIBLE_DEVICES for cufault or in the plan's 'env', not in the command");
+    if (occupied)
+        check_occupation(&plan->memory, evidence->run, verdict);
     else if (evidence->run->used_unknown_card)
         PUSH(verdict->unchecked,
              "the memory of a context, which cufault could not measure on this card");
@@ -123,7 +142,7 @@ static void blame_hoard(const struct run *run, const struct shortage *shortage,
         .kind = "cache",
         .message =
             format("a stream-ordered pool's cache of %s is the cause of the failure of %s in "
-                   "%s; trim the pool or lower its release threshold",
+                   "%s; synchronise, trim the pool or lower its release threshold",
                    format_size(hoard->bytes), fault_call_text(shortage->site, shortage->size),
                    process_label(victim)),
         .bytes = hoard->bytes,

@@ -3,7 +3,7 @@
 const char *const portion_type_names[] = {
     [PORTION_LIVE] = "live",       [PORTION_CACHE] = "cache",     [PORTION_IDLE] = "pool-reserve",
     [PORTION_LIBRARY] = "library", [PORTION_CONTEXT] = "context", [PORTION_GRAPHS] = "graphs",
-    [PORTION_DELAYED] = "delayed", [PORTION_MANAGED] = "managed",
+    [PORTION_DELAYED] = "delayed", [PORTION_MANAGED] = "managed", [PORTION_ROUNDING] = "rounding",
 };
 
 static void add(portion_list *portions, struct portion new)
@@ -60,6 +60,7 @@ const char *portion_text(const struct portion *portion)
         [PORTION_GRAPHS] = "for graphs",
         [PORTION_DELAYED] = "freed, but delayed",
         [PORTION_MANAGED] = "of managed memory",
+        [PORTION_ROUNDING] = "lost to rounding up to pages",
     };
     const char *size = format_size(portion->bytes);
 

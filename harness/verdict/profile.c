@@ -21,6 +21,9 @@ struct transient largest_transient(const struct run *run)
             const struct account *account = &(*site)->account;
             uint64_t bytes = beyond(account->peak_bytes, account->trough_bytes);
 
+            if (account->fall_bytes > largest.bytes)
+                largest =
+                    (struct transient){process, *site, account->fall_bytes, account->fall_time};
             if (bytes > largest.bytes && was_transient(process, account))
                 largest = (struct transient){process, *site, bytes,
                                              beyond(account->trough_at, account->peak_at)};

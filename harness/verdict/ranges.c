@@ -71,8 +71,9 @@ static const char *signature(const struct step *step)
 {
     text_list parts = {0};
 
-    PUSH(parts, format("%d %d %d %s", step->verdict->result, step->verdict->outcome,
-                       step->was_refused, without_numbers(step->message)));
+    PUSH(parts,
+         format("%d %d %s %s", step->verdict->result, step->verdict->outcome,
+                step->refused ? site_key(step->refused) : "", without_numbers(step->message)));
     FOR_EACH (finding, step->verdict->findings)
         add_once(&parts, format("%s %s", finding->kind,
                                 finding->stack ? stack_key(finding->stack, false) : ""));

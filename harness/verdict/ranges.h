@@ -7,8 +7,8 @@
 struct step {
     uint64_t cap;
     const struct verdict *verdict;
-    const char *message; /* the program's error; may be NULL */
-    bool was_refused;
+    const char *message;        /* the program's error; may be NULL */
+    const struct site *refused; /* the first call that was, or NULL */
 };
 
 typedef LIST(struct step) step_list;

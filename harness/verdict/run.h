@@ -73,6 +73,7 @@ enum portion_type {
     PORTION_GRAPHS,
     PORTION_DELAYED,
     PORTION_MANAGED,
+    PORTION_ROUNDING,
 };
 
 /* Some of the memory that is taken. */
@@ -127,6 +128,7 @@ struct run {
     uint64_t frees_delayed;
     bool used_unknown_card; /* one that the tenant did not measure */
     bool context_is_estimate;
+    bool was_crowded; /* other users kept the tenant from leaving exactly the cap */
     bool used_nvml;
     const char *device; /* NULL if none was used */
     unsigned gaps;      /* enum gap */

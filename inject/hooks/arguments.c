@@ -75,6 +75,11 @@ uint64_t array_2d_bytes(const CUDA_ARRAY_DESCRIPTOR *shape)
     return array_bytes(&flat, 1);
 }
 
+bool is_unbacked(const CUDA_ARRAY3D_DESCRIPTOR *shape)
+{
+    return shape && (shape->Flags & (CUDA_ARRAY3D_SPARSE | CUDA_ARRAY3D_DEFERRED_MAPPING));
+}
+
 bool is_granular(const CUmemAllocationProp *properties, size_t size)
 {
     size_t granularity = properties ? driver_granularity(properties) : 0;

@@ -33,6 +33,7 @@ struct arguments {
     int device;
     bool names_device; /* and not that of the current context */
     bool invalid;      /* the driver refuses these arguments before it looks for memory */
+    bool unbacked;     /* an array whose memory is mapped in later */
     struct lookup lookup;
     struct memory_answer answer;
 };
@@ -44,6 +45,7 @@ uint64_t pitched_bytes(size_t width, size_t rows);
 uint64_t array_bytes(const CUDA_ARRAY3D_DESCRIPTOR *shape, unsigned levels);
 uint64_t array_2d_bytes(const CUDA_ARRAY_DESCRIPTOR *shape);
 
+bool is_unbacked(const CUDA_ARRAY3D_DESCRIPTOR *shape);
 bool is_granular(const CUmemAllocationProp *properties, size_t size);
 uint64_t copy_operand(CUmemorytype type, const void *host, CUdeviceptr device);
 

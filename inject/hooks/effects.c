@@ -133,8 +133,10 @@ static void apply_to_context(struct recorder *recorder, const struct invocation 
         add_once(recorder, call);
     } else if (effect == EFFECT_CONTEXT_END) {
         ledger_end_context(&recorder->ledger, call->arguments.object, call->ticket);
+        shares_note_sync();
     } else if (!call->placement.usable) {
         ledger_end_context(&recorder->ledger, *primary, call->ticket);
+        shares_note_sync();
     }
 }
 

@@ -4,7 +4,7 @@
 
 #include "common/state/journal.h"
 #include "inject/hooks/arguments.h"
-#include "inject/model/footprint.h"
+#include "inject/record/recorder.h"
 
 /* Where a call takes effect. */
 struct placement {
@@ -32,7 +32,17 @@ struct invocation {
     struct charge charge;
     uint64_t limit;
     bool promised, on_trial; /* see limits_admit() */
-    uint64_t resident;       /* before a call that starts CUDA; otherwise 0 */
+    bool has_turn;
+    uint64_t resident; /* before a call that starts CUDA; otherwise 0 */
 };
+
+/* A call that the driver would refuse anyway, or that needs no memory, cannot run out of it. */
+bool invocation_can_fail(const struct invocation *call);
+
+/* For these two the caller holds the recorder's lock. */
+void invocation_find_site(struct invocation *call);
+
+/* Recorded before the real call, because some misuses crash the driver. */
+void invocation_note_misuse(const struct recorder *recorder, struct invocation *call);
 
 #endif

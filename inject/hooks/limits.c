@@ -13,7 +13,7 @@ static enum charge_type charge_type_of(const struct invocation *call)
 {
     enum object_kind kind = calls[call->id].kind;
 
-    if (call->placement.card == NO_CARD || call->placement.captured)
+    if (call->placement.card == NO_CARD || call->placement.captured || call->arguments.unbacked)
         return CHARGE_NONE;
     switch (kind) {
     case KIND_DEVICE:
@@ -170,12 +170,15 @@ bool limits_admit(struct invocation *call, struct refusal *refusal)
     reserves_release(card);
     if (fits(call, &need))
         return true;
-    call->on_trial = call->charge.type == CHARGE_BLOCK && shares_a_page(call->charge.size);
-    if (call->on_trial)
-        return true;
+    *refusal = refusal_for(call, need);
+    if (call->charge.type == CHARGE_BLOCK && shares_a_page(call->charge.size)) {
+        /* The room in a page may be what a delayed free has left. */
+        call->on_trial = !card_usage(session.run, card).delayed;
+        refusal->cause = REFUSED_BY_DELAY;
+        return call->on_trial;
+    }
 
     /* What no cap and no delay stands in the way of is for the driver to refuse. */
-    *refusal = refusal_for(call, need);
     return refusal->cause == REFUSED_BY_CAP && !card_caps(session.run, card).current;
 }
 

@@ -1,13 +1,24 @@
 #include "inject/model/growth.h"
 
-void growth_sample(struct growth *growth, uint64_t iteration, struct amount live)
+void growth_sample(struct growth *growth, uint64_t iteration, struct growth_sample sample)
 {
+    struct amount live = sample.live;
     bool has_bytes = live.bytes || growth->last.bytes;
     bool rose = has_bytes ? live.bytes > growth->last.bytes : live.count > growth->last.count;
+    bool thwarted = sample.failures > growth->failures && live.bytes == growth->last.bytes &&
+                    sample.calls - growth->calls == sample.failures - growth->failures;
 
-    if (iteration <= WARM_UP_ITERATIONS)
+    if (iteration <= WARM_UP_ITERATIONS) {
         growth->warm = live;
-    else
-        growth->rises += rose;
+    } else if (rose) {
+        growth->rises++;
+        growth->risen = live;
+    } else if (thwarted) {
+        growth->thwarted++;
+    }
+    if (rose || thwarted)
+        growth->last_busy = iteration;
     growth->last = live;
+    growth->calls = sample.calls;
+    growth->failures = sample.failures;
 }

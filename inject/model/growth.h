@@ -4,7 +4,12 @@
 
 #include "common/state/journal.h"
 
-/* Takes what is live at the end of an iteration, counted from 1. Handles go by their count. */
-void growth_sample(struct growth *growth, uint64_t iteration, struct amount live);
+struct growth_sample {
+    struct amount live;
+    uint64_t calls, failures; /* so far */
+};
+
+/* At the end of an iteration, counted from 1. Handles go by their count. */
+void growth_sample(struct growth *growth, uint64_t iteration, struct growth_sample sample);
 
 #endif

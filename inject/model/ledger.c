@@ -54,6 +54,10 @@ static void follow_peak(const struct ledger *ledger, struct account *account)
     uint64_t held = account_live(account).bytes;
 
     if (held > account->peak_bytes) {
+        if (account->peak_bytes - account->trough_bytes > account->fall_bytes) {
+            account->fall_bytes = account->peak_bytes - account->trough_bytes;
+            account->fall_time = account->trough_at - account->peak_at;
+        }
         account->peak_bytes = account->trough_bytes = held;
         account->peak_at = account->trough_at = ledger->time;
     } else if (held < account->trough_bytes) {

@@ -11,40 +11,45 @@ static uint64_t period_end; /* of a timed iteration; 0 until the first CUDA call
 
 struct boundary {
     uint64_t iteration;
-    struct amount totals[MEMORY_TYPES];
+    struct growth_sample totals[MEMORY_TYPES];
 };
 
 static void close_at_site(struct site_record *site, void *data)
 {
     struct boundary *boundary = data;
-    struct amount live = account_live(&site->account);
-    struct amount *total =
-        &boundary->totals[site->class == CLASS_PINNED ? MEMORY_PINNED : MEMORY_DEVICE];
+    struct growth_sample sample = {account_live(&site->account), site->calls,
+                                   site->faults.count + site->real_failures};
 
-    growth_sample(&site->growth, boundary->iteration, live);
-    total->bytes += live.bytes;
+    for (int cause = 0; cause < REFUSAL_CAUSES; cause++)
+        sample.failures += site->refusals[cause].count;
+    growth_sample(&site->growth, boundary->iteration, sample);
+    boundary->totals[site->class == CLASS_PINNED ? MEMORY_PINNED : MEMORY_DEVICE].live.bytes +=
+        sample.live.bytes;
 }
 
 /* Only the first of them can have seen a change. */
 static void close_iterations(uint64_t count)
 {
-    struct state_process *process = session.process;
-    struct boundary boundary = {.iteration = process->iterations + 1};
-    struct journal_header *header = process->flags & PROCESS_USED_CUDA ? journal_open() : NULL;
+    struct boundary boundary = {.iteration = session.process->iterations + 1};
+    struct journal_header *header = journal_open();
 
-    if (header) {
-        sites_visit(close_at_site, &boundary);
-        boundary.totals[MEMORY_HOST].bytes = host_resident_bytes();
-        for (int type = 0; type < MEMORY_TYPES; type++)
-            growth_sample(&header->totals[type], boundary.iteration, boundary.totals[type]);
-        header->last_active_at = now();
-    }
-    process->iterations += count;
+    sites_visit(close_at_site, &boundary);
+    boundary.totals[MEMORY_HOST].live.bytes = host_resident_bytes();
+    for (int type = 0; type < MEMORY_TYPES; type++)
+        growth_sample(&header->totals[type], boundary.iteration, boundary.totals[type]);
+    header->last_active_at = now();
+    session.process->iterations += count;
+}
+
+/* Iterations count from a process's first CUDA call. */
+static bool has_begun(void)
+{
+    return session.process && (session.process->flags & PROCESS_USED_CUDA);
 }
 
 void iterations_end_one(void)
 {
-    if (session.process)
+    if (has_begun())
         close_iterations(1);
 }
 
@@ -52,8 +57,7 @@ void iterations_follow_clock(void)
 {
     const struct event *event = &session.run->plan.iteration;
 
-    if (event->type != EVENT_TIME || !event->nanoseconds || !session.process ||
-        !(session.process->flags & PROCESS_USED_CUDA))
+    if (event->type != EVENT_TIME || !event->nanoseconds || !has_begun())
         return;
 
     uint64_t time = now();

@@ -27,8 +27,11 @@ static uint64_t growth_of(const struct share *share, const struct holding *holdi
 
 static void delay_frees(struct share *share, struct holding *holding)
 {
+    const struct memory_plan *plan = &session.run->plan.memory;
+    bool applies = plan->delay_type != DELAY_NONE && (share->card != HOST_CARD || plan->pinned_cap);
+
     for (int pooled = 0; pooled < 2; pooled++) {
-        if (holding->freed[pooled] && session.run->plan.memory.delay_type != DELAY_NONE) {
+        if (holding->freed[pooled] && applies) {
             share_delay(session.run, share, pooled, holding->freed[pooled]);
             session.run->frees_delayed++;
         }

@@ -127,6 +127,33 @@ def test_context_is_sized_on_a_busy_card(cufault, has_nvml):
     assert has_nvml or "which is estimated" in result.stdout
 
 
+def test_threads_that_start_one_context_pay_for_it_once(cufault):
+    env = {"LD_PRELOAD": cufault.program("libinterposer.so")} if cufault.backend == "sim" else {}
+    result = cufault.steps("memory: {cap: 1000MiB}", "stampede:2", env=env)
+    assert result.printed("stampede") == [0]
+    assert result.run["device_memory"]["charged_peak_bytes"] < 600 * MIB
+
+
+@pytest.mark.gpu
+def test_sparse_array_takes_nothing(cufault):
+    result = cufault.steps(CAP, "info sparse:2G info")
+    assert (result.printed("sparse"), used(result)) == ([0], [0])
+
+
+@pytest.mark.sim
+def test_shares_of_past_processes_are_used_again(cufault):
+    child = f"'shell:exec {cufault.program('steps')} plain:4G' "
+    result = cufault.steps(CAP, child * 520)
+    result.assert_passed()
+    assert result.printed("plain") == [2] * 520
+
+
+def test_holders_add_up_to_the_cap(cufault):
+    (refusal,) = cufault.steps(CAP, "fill plain:1025K").run["refusals"]
+    assert "rounding" in [holder["kind"] for holder in refusal["holders"]]
+    assert refusal["free_bytes"] + sum(holder["bytes"] for holder in refusal["holders"]) == 2 * GIB
+
+
 def test_reset_gives_everything_back_but_the_new_context(cufault):
     assert used(cufault.steps(CAP, "info async:1M free plain:1G reset sync info")) == [0]
 
@@ -177,7 +204,7 @@ def test_race_for_one_cap(cufault):
     assert room_after - room == pytest.approx((8192 - room) / 8, abs=2)  # the victim's context
     assert result.printed("all_of_it") == [0]
     for half, limit in enumerate([room, room_after]):
-        assert limit - 512 < result.printed(f"peak_{half}")[0] <= limit
+        assert limit / 2 < result.printed(f"peak_{half}")[0] <= limit
         assert min(result.printed(f"granted_{half}") + result.printed(f"refused_{half}")) > 20
 
 

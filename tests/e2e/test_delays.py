@@ -46,6 +46,17 @@ def test_block_stays_delayed_when_its_pool_shrinks(cufault):
     assert after == before
 
 
+def test_small_block_is_not_handed_out_again(cufault):
+    steps = "all_but:2M plain:1M plain:1M free plain:1M sync plain:1M"
+    result = cufault.steps(CAP + "frees: {delay: sync}", steps)
+    assert (result.printed("plain"), result.run["faults"][0]["cause"]) == ([0, 0, 2, 0], "delay")
+
+
+def test_reset_is_a_synchronisation(cufault):
+    result = cufault.steps(CAP + "frees: {delay: sync}", "plain:1G free reset plain:1G")
+    assert result.printed("plain") == [0, 0]
+
+
 def test_pinned_frees_are_delayed_too(cufault):
     plan = "memory: {pinned_cap: 64MiB}\nfrees: {delay: sync}"
     result = cufault.steps(plan, "pinned:48M free pinned:48M sync pinned:48M")
@@ -69,7 +80,9 @@ def test_request_that_could_never_fit_is_not_put_down_to_the_delay(cufault):
 
 @pytest.mark.sim
 def test_delay_with_no_free_proves_nothing(cufault):
-    cufault.steps("frees: {delay: sync}", "plain:1M").assert_inconclusive("no free was delayed")
+    cufault.steps("frees: {delay: sync}", "plain:1M pinned:1M free").assert_inconclusive(
+        "no free was delayed"
+    )
 
 
 @pytest.mark.parametrize("delay", [None, "sync", "{allocs: 3}"])

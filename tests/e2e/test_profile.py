@@ -51,7 +51,7 @@ def test_growth_in_every_iteration_is_a_leak(cufault, event):
 
 
 @pytest.mark.sim
-@pytest.mark.parametrize("scenario", ["warming_up", "resetting"])
+@pytest.mark.parametrize("scenario", ["warming_up", "resetting", "ring"])
 def test_no_growth(cufault, scenario):
     result = profile(cufault, scenario)
     assert (result.status, result.notes("growth")) == (0, [])
@@ -103,6 +103,29 @@ def test_growth_can_be_ignored(cufault):
 def test_iteration_that_never_comes(cufault):
     result = profile(cufault, "leaking", ["--iteration", "mark:stpe"])
     result.assert_inconclusive("mark:stpe came 0 times")
+
+
+@pytest.mark.sim
+def test_marks_before_cuda_are_no_iterations(cufault):
+    profile(cufault, "marks_before_cuda").assert_inconclusive("came 0 times")
+
+
+@pytest.mark.sim
+def test_leak_that_runs_into_the_cap(cufault):
+    leak = profile(cufault, "until_refused", [*STEP, "--cap", "900MiB"]).finding("leak")
+    assert (leak["bytes_per_iteration"], leak["count"]) == (64 * MIB, 4)
+
+
+@pytest.mark.sim
+def test_one_more_call_after_the_loop_hides_no_leak(cufault):
+    result = profile(cufault, "winding_up", ["--iteration", "call:cudaDeviceSynchronize"])
+    assert result.finding("leak")["bytes_per_iteration"] == 2 * MIB
+
+
+@pytest.mark.sim
+def test_transient_survives_a_higher_peak(cufault):
+    result = cufault.steps(None, "plain:800M free plain:900M")
+    assert result.run["largest_transient"]["bytes"] == 800 * MIB
 
 
 def test_largest_transient(cufault):

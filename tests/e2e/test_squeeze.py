@@ -40,7 +40,11 @@ def test_range_comes_from_the_baseline(cufault):
     result = cufault.squeeze(None, "", cufault.workload("eager_retry"), "eager")
     assert ranges(result)[0] == (3072, 2816, "recovered", False)
     assert ranges(result)[1] == (2560, 1792, "recovered", False)
-    assert ranges(result)[-1][1:3] == (768, "clean-error")
+    # The same error, but from 1280 MiB down it is the first buffer that is refused.
+    assert [found[:3] for found in ranges(result)[2:]] == [
+        (1536, 1536, "clean-error"),
+        (1280, 768, "clean-error"),
+    ]
     assert result.report["runs"][2]["refusals"][0]["holders"][0]["bytes"] == GIB
 
 
@@ -60,7 +64,7 @@ def test_plan_sets_the_first_cap_and_the_expectation(cufault):
     result = cufault.squeeze(plan, "--to 1900M", cufault.program("growth"), "overconfident")
     result.finding("outcome")
     assert result.report["squeeze"]["smallest_passing_cap"] is None
-    assert "no cap passed" in result.stdout
+    assert "recovered under none of these caps" in result.stdout
 
 
 @pytest.mark.sim

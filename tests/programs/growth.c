@@ -88,6 +88,35 @@ LOOP(spared_by_a_fault)
         take(2);
 }
 
+LOOP(until_refused)
+{
+    void *block;
+    cudaMalloc(&block, 64 * MIB);
+}
+
+/* Replaces one of its buffers each time, so one site grows as another shrinks. */
+LOOP(ring)
+{
+    static void *buffers[ITERATIONS];
+
+    for (int i = 0; iteration == 1 && i < ITERATIONS; i++)
+        buffers[i] = take(4);
+    MUST(cudaFree(buffers[iteration - 1]));
+    buffers[iteration - 1] = take(4);
+}
+
+static int winding_up(void)
+{
+    return leaking() || cudaDeviceSynchronize();
+}
+
+static int marks_before_cuda(void)
+{
+    for (int i = 0; i < ITERATIONS; i++)
+        cufault_mark("step");
+    return take(2) == NULL;
+}
+
 static int by_the_clock(void)
 {
     for (int i = 0; i < 80; i++) {
@@ -139,4 +168,6 @@ static int overconfident(void)
 
 SCENARIOS(SCENARIO(leaking), SCENARIO(warming_up), SCENARIO(sometimes), SCENARIO(alternating),
           SCENARIO(events), SCENARIO(resetting), SCENARIO(host_only), SCENARIO(spared_by_a_fault),
-          SCENARIO(by_the_clock), SCENARIO(transient), SCENARIO(adapting), SCENARIO(overconfident))
+          SCENARIO(until_refused), SCENARIO(ring), SCENARIO(winding_up),
+          SCENARIO(marks_before_cuda), SCENARIO(by_the_clock), SCENARIO(transient),
+          SCENARIO(adapting), SCENARIO(overconfident))

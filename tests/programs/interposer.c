@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 CUresult cuMemAlloc(CUdeviceptr *out, size_t size)
 {
@@ -23,4 +24,13 @@ CUresult cuInit(unsigned flags)
     if (getenv("INTERPOSER_BALLAST") && !ballast)
         ballast = memset(malloc(100 << 20), 1, 100 << 20);
     return real ? real(flags) : CUDA_ERROR_NOT_FOUND;
+}
+
+/* Makes a context take time to start, as a real one does. */
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
+{
+    __typeof__(cuDevicePrimaryCtxRetain) *real = dlsym(RTLD_NEXT, "cuDevicePrimaryCtxRetain");
+
+    usleep(20000);
+    return real ? real(context, device) : CUDA_ERROR_NOT_FOUND;
 }

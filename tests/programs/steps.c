@@ -2,6 +2,7 @@
  * Takes one step for each argument, such as `plain:64M`, and prints the step's name and result.
  * Blocks form a stack: `free` releases the newest. `fill` repeats the next step until it fails.
  */
+#include <pthread.h>
 #include <unistd.h>
 
 #include "include/cufault.h"
@@ -141,6 +142,40 @@ static int graph(size_t size)
     return (int)status;
 }
 
+static void *retain(void *failures)
+{
+    CUcontext primary;
+
+    if (cuDevicePrimaryCtxRetain(&primary, 0) != CUDA_SUCCESS)
+        ++*(_Atomic int *)failures;
+    return NULL;
+}
+
+/* Eight threads start the primary context at once, several times over. Counts their failures. */
+static int stampede(size_t rounds)
+{
+    pthread_t threads[8];
+    _Atomic int failures = 0;
+
+    while (rounds--) {
+        MUST(cuDevicePrimaryCtxReset(0));
+        for (size_t i = 0; i < COUNT_OF(threads); i++)
+            MUST(pthread_create(&threads[i], NULL, retain, (void *)&failures));
+        for (size_t i = 0; i < COUNT_OF(threads); i++)
+            MUST(pthread_join(threads[i], NULL));
+    }
+    return failures;
+}
+
+/* Takes no memory until some is mapped into it. */
+static int sparse(size_t size)
+{
+    struct cudaChannelFormatDesc format = {8, 0, 0, 0, cudaChannelFormatKindUnsigned};
+    return keep((int)cudaMallocArray((cudaArray_t *)&next->address, &format, 65536, size / 65536,
+                                     cudaArraySparse),
+                free_array, size);
+}
+
 /* Leaves this much free. */
 static int all_but(size_t size)
 {
@@ -177,7 +212,8 @@ static const struct step {
     {"pinned", pinned},   {"registered", registered}, {"context", context}, {"stream", stream},
     {"all_but", all_but}, {"free", release},          {"hoard", hoard},     {"sync", synchronise},
     {"reset", reset},     {"device", device},         {"sleep", sleep_ms},  {"mark", mark},
-    {"shell", shell},     {"info", free_mib},         {"total", total_mib},
+    {"shell", shell},     {"info", free_mib},         {"total", total_mib}, {"stampede", stampede},
+    {"sparse", sparse},
 };
 
 static int take(const char *word)

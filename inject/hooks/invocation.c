@@ -1,0 +1,37 @@
+#include "inject/hooks/invocation.h"
+
+#include "inject/hooks/effects.h"
+#include "inject/record/misuses.h"
+#include "inject/record/sites.h"
+
+bool invocation_can_fail(const struct invocation *call)
+{
+    const struct call *row = &calls[call->id];
+    const struct arguments *arguments = &call->arguments;
+
+    return class_can_fail(row->class) && call->site && call->placement.usable && !call->misuse &&
+           !arguments->invalid && (arguments->out || row->effect != EFFECT_MAKE) &&
+           (arguments->size || row->class == CLASS_HANDLE);
+}
+
+void invocation_find_site(struct invocation *call)
+{
+    enum call_class class = calls[call->id].class;
+
+    if (class == CLASS_ALLOC && call->placement.on_host)
+        class = CLASS_PINNED;
+    call->site = sites_find(call->id, class);
+    if (call->site)
+        call->site->calls++;
+}
+
+void invocation_note_misuse(const struct recorder *recorder, struct invocation *call)
+{
+    struct suspicion suspicion = effects_suspect(recorder, call);
+
+    if (suspicion.type == MISUSE_NONE)
+        return;
+    if (!call->site)
+        invocation_find_site(call);
+    call->misuse = misuses_add(call->site, suspicion);
+}
