@@ -55,3 +55,15 @@ need_toolkit() {
     echo "Fetching CUDA 13 from NVIDIA's PyPI wheels into build/toolkit"
     pip_install --upgrade --target build/toolkit -r scripts/toolkit-requirements.txt
 }
+
+# fetch_pythons VERSION...: into build/python-VERSION, for the tests of Python frames.
+fetch_pythons() {
+    for version; do
+        for python in "python$version" "build/python-$version/bin/python" \
+            "${PYENV_ROOT:-$HOME/.pyenv}/versions/$version".*/bin/python; do
+            "$python" -c 'import ctypes' 2>/dev/null && continue 2
+        done
+        micromamba create -q -y -p "$PWD/build/python-$version" -c conda-forge "python=$version" ||
+            echo "note: no Python $version, so its tests will be skipped" >&2
+    done
+}

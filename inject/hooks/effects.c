@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "inject/hooks/placement.h"
 #include "inject/record/journal.h"
 #include "inject/record/session.h"
 #include "inject/record/shares.h"
@@ -66,6 +67,15 @@ static void note_pool_user(const struct invocation *call)
 
     if (pool && call->site)
         footprint_show_idle(pool, &call->site->account);
+}
+
+static void note_freeing_stream(const struct recorder *recorder, const struct invocation *call)
+{
+    const struct object *block =
+        ledger_find(&recorder->ledger, KIND_ASYNC, call->arguments.object, 0);
+
+    if (block && block->state == OBJECT_LIVE && block->charge.pool)
+        footprint_note_stream(block->charge.pool, placement_stream(call));
 }
 
 static void note_activity(uint64_t time)
@@ -158,6 +168,8 @@ void effects_apply(struct recorder *recorder, const struct invocation *call)
         add_once(recorder, call);
         break;
     case EFFECT_RELEASE:
+        if (row->kind == KIND_ASYNC)
+            note_freeing_stream(recorder, call);
         ledger_release(&recorder->ledger, &release);
         break;
     case EFFECT_UNMAP:

@@ -32,6 +32,7 @@ struct invocation {
     struct charge charge;
     uint64_t limit;
     bool promised, on_trial; /* see limits_admit() */
+    uint64_t reserve;        /* of its pool, before the call */
     bool has_turn;
     uint64_t resident; /* before a call that starts CUDA; otherwise 0 */
 };

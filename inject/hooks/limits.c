@@ -1,6 +1,7 @@
 #include "inject/hooks/limits.h"
 
 #include "common/sizes.h"
+#include "inject/hooks/placement.h"
 #include "inject/hooks/reserves.h"
 #include "inject/record/questions.h"
 #include "inject/record/session.h"
@@ -48,9 +49,13 @@ void limits_price(struct invocation *call)
     if (!handle)
         handle = ID(driver_current_pool(call->placement.device));
     charge->pool = footprint_open_pool(&recorder_lock()->ledger.footprint, handle, charge->card);
-    recorder_unlock();
-    if (!charge->pool)
+    if (charge->pool) {
+        footprint_note_stream(charge->pool, placement_stream(call));
+        call->reserve = charge->pool->measured;
+    } else {
         charge->type = CHARGE_EXACT;
+    }
+    recorder_unlock();
 }
 
 /* The driver only tells this for the current context's device. Otherwise the count has to serve. */
@@ -162,6 +167,7 @@ bool limits_admit(struct invocation *call, struct refusal *refusal)
     if (call->charge.type == CHARGE_NONE && calls[call->id].effect != EFFECT_GRAPH_LAUNCH)
         return true;
     limits_update();
+    call->on_trial = call->charge.pool && card_counted_cap(session.run, card) != NO_LIMIT;
     if (fits(call, &need))
         return true;
 
@@ -182,17 +188,38 @@ bool limits_admit(struct invocation *call, struct refusal *refusal)
     return refusal->cause == REFUSED_BY_CAP && !card_caps(session.run, card).current;
 }
 
-bool limits_confirm(struct invocation *call, struct refusal *refusal)
+static bool confirm_small_block(struct invocation *call, struct refusal *refusal)
 {
     DRIVER_FUNCTION(cuMemFree_v2);
     uint64_t need;
 
-    call->charge.address = *(const CUdeviceptr *)call->arguments.out;
     if (promise(call, &need))
         return true;
     real(call->charge.address);
     *refusal = refusal_for(call, need);
     return false;
+}
+
+static bool confirm_pooled_block(struct invocation *call, struct refusal *refusal)
+{
+    enum call_id id = call_is_per_thread(call->id) ? CALL_cuMemFreeAsync_ptsz : CALL_cuMemFreeAsync;
+    __typeof__(cuMemFreeAsync) *real = driver_own(id);
+    uint64_t excess = reserves_excess(call);
+
+    if (!excess)
+        return true;
+    real(call->charge.address, call->arguments.stream);
+    footprint_remove(&recorder_lock()->ledger.footprint, &call->charge, false);
+    recorder_unlock();
+    *refusal = refusal_for(call, excess);
+    return false;
+}
+
+bool limits_confirm(struct invocation *call, struct refusal *refusal)
+{
+    call->charge.address = *(const CUdeviceptr *)call->arguments.out;
+    return call->charge.pool ? confirm_pooled_block(call, refusal)
+                             : confirm_small_block(call, refusal);
 }
 
 bool limits_explain_failure(const struct invocation *call, struct refusal *refusal)

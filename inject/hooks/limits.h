@@ -15,8 +15,8 @@ void limits_update(void);
 void limits_price(struct invocation *call);
 
 /*
- * False if there is no room for the call. Otherwise its bytes may have been `promised`; or it is
- * `on_trial`, a small block that only fits if the driver puts it in a page that is taken already.
+ * False if there is no room for the call. Otherwise its bytes may have been `promised`, and it may
+ * be `on_trial`: only the driver knows if a small block needs a new page, or a pool a new step.
  */
 bool limits_admit(struct invocation *call, struct refusal *refusal);
 

@@ -3,14 +3,24 @@
 #include "inject/record/recorder.h"
 #include "inject/record/session.h"
 
+static CUstream stream_of(const struct invocation *call)
+{
+    if (call->arguments.stream)
+        return call->arguments.stream;
+    return call_is_per_thread(call->id) ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+}
+
+uint64_t placement_stream(const struct invocation *call)
+{
+    static _Thread_local char this_thread;
+
+    return stream_of(call) == CU_STREAM_PER_THREAD ? ID(&this_thread) : ID(stream_of(call));
+}
+
 /* The legacy default stream cannot capture, and asking about it may disturb a stream that does. */
 static bool is_captured(const struct invocation *call)
 {
-    CUstream stream = call->arguments.stream;
-
-    if (!stream && call_is_per_thread(call->id))
-        stream = CU_STREAM_PER_THREAD;
-    return stream && stream != CU_STREAM_LEGACY && driver_is_capturing(stream);
+    return stream_of(call) != CU_STREAM_LEGACY && driver_is_capturing(stream_of(call));
 }
 
 static bool is_stream_ordered(const struct call *row)

@@ -11,7 +11,10 @@ void placement_ask_driver(struct invocation *call);
 /* Corrects that answer where the call names a stream, pool or allocation that the ledger knows. */
 void placement_ask_ledger(struct invocation *call, const struct ledger *ledger);
 
-/* After both. This asks the driver again. */
+/* Tells the call's stream from all others, the default streams of other threads too. Never 0. */
+uint64_t placement_stream(const struct invocation *call);
+
+/* After the first two. This asks the driver again. */
 void placement_find_card(struct placement *placement);
 
 #endif

@@ -85,8 +85,7 @@ static bool try_size(struct footprint *footprint, struct reserve reserve, uint64
     return shares_publish(footprint, reserve.card, limit);
 }
 
-/* With room to spare, the driver reserves more than it would on a full card. That part is left out.
- */
+/* Of a reserve that does not fit, only what does is charged. */
 static void charge_reserve(struct reserve reserve, uint64_t size, bool context_ended)
 {
     struct footprint *footprint = &recorder_lock()->ledger.footprint;
@@ -94,6 +93,8 @@ static void charge_reserve(struct reserve reserve, uint64_t size, bool context_e
         reserve.pool ? reserve.pool->charged : footprint->holdings[reserve.card].graphs;
     uint64_t limit = card_counted_cap(session.run, reserve.card);
 
+    if (reserve.pool)
+        reserve.pool->measured = size;
     if (!try_size(footprint, reserve, size, limit)) {
         struct usage usage = card_usage(session.run, reserve.card);
         uint64_t room = beyond(limit, usage.held + usage.delayed);
@@ -226,6 +227,30 @@ static void follow_pool(const struct invocation *call)
         footprint_set_reserve(footprint, pool, 0);
     recorder_unlock();
     in_use = true;
+}
+
+/* With several streams, a pool on a full card would have waited for a free instead of growing. */
+static uint64_t excess_of(const struct invocation *call, bool binding)
+{
+    const struct pool *pool = call->charge.pool;
+
+    recorder_lock();
+
+    bool counts = pool->measured > call->reserve && !(binding && pool->has_several_streams);
+    uint64_t excess = counts ? beyond(pool->measured, pool->charged) : 0;
+    recorder_unlock();
+    return excess;
+}
+
+uint64_t reserves_excess(const struct invocation *call)
+{
+    follow_pool(call);
+    reserves_measure();
+    if (!excess_of(call, false))
+        return 0;
+    reserves_release(call->charge.card);
+    reserves_measure();
+    return excess_of(call, true);
 }
 
 void reserves_after(const struct invocation *call)

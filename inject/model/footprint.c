@@ -149,6 +149,12 @@ void footprint_set_reserve(struct footprint *footprint, struct pool *pool, uint6
     set_pool(footprint, pool, pool->used, reserved >= pool->used ? reserved : needed);
 }
 
+void footprint_note_stream(struct pool *pool, uint64_t stream)
+{
+    pool->has_several_streams |= pool->stream && pool->stream != stream;
+    pool->stream = stream;
+}
+
 void footprint_show_idle(struct pool *pool, struct account *account)
 {
     if (pool->account)

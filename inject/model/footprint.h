@@ -28,6 +28,9 @@ struct pool {
     enum pool_state state;
     uint64_t used, charged;  /* the latter is never less */
     struct account *account; /* whose idle bytes include their difference; may be NULL */
+    uint64_t measured;       /* what the driver last said that it reserves */
+    uint64_t stream;         /* of its last allocation or free */
+    bool has_several_streams;
     struct pool *next;
 };
 
@@ -68,6 +71,8 @@ struct pool *footprint_open_pool(struct footprint *footprint, uint64_t handle, i
 
 /* Charges what the driver says that the pool reserves, but no less than its blocks need. */
 void footprint_set_reserve(struct footprint *footprint, struct pool *pool, uint64_t reserved);
+
+void footprint_note_stream(struct pool *pool, uint64_t stream);
 
 /* Keeps the pool's idle reserve in this account from now on. */
 void footprint_show_idle(struct pool *pool, struct account *account);

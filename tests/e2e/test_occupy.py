@@ -85,6 +85,16 @@ def test_hidden_allocations_fail_for_real(cufault):
     assert 2 in cufault.steps(OCCUPY, steps).printed("stream")
 
 
+@pytest.mark.gpu
+@pytest.mark.parametrize("mode", ["count", "occupy"])
+def test_fragmented_pool_needs_a_new_step(cufault, mode):
+    holes = "hoard async:24M async:16M async:24M free oldest sync"
+    result = cufault.steps(
+        OCCUPY.replace("occupy", mode), f"{holes} all_but:8M async:20M async:28M"
+    )
+    assert result.printed("async")[3:] == [0, 2]
+
+
 def test_managed_memory_must_fit(cufault):
     result = cufault.steps(OCCUPY, "managed:2G managed:1G managed:1G plain:1G free plain:1G")
     assert (result.printed("managed"), result.printed("plain")) == ([2, 0, 2], [2, 0])

@@ -49,6 +49,7 @@ static int sleep_ms(size_t time) { return usleep((useconds_t)time * 1000); }
 static int synchronise(size_t unused) { (void)unused; return (int)cudaDeviceSynchronize(); }
 static int reset(size_t unused) { (void)unused; next = blocks; return (int)cudaDeviceReset(); }
 static int release(size_t unused) { (void)unused; return next > blocks ? (next--, next->release(next)) : -1; }
+static int oldest(size_t unused) { (void)unused; return blocks->release(blocks); }
 static int mark(size_t unused) { (void)unused; cufault_mark(text); return 0; }
 static int shell(size_t unused) { (void)unused; return system(text); }
 // clang-format on
@@ -213,7 +214,7 @@ static const struct step {
     {"all_but", all_but}, {"free", release},          {"hoard", hoard},     {"sync", synchronise},
     {"reset", reset},     {"device", device},         {"sleep", sleep_ms},  {"mark", mark},
     {"shell", shell},     {"info", free_mib},         {"total", total_mib}, {"stampede", stampede},
-    {"sparse", sparse},
+    {"sparse", sparse},   {"oldest", oldest},
 };
 
 static int take(const char *word)
