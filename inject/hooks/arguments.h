@@ -34,6 +34,7 @@ struct arguments {
     bool names_device; /* and not that of the current context */
     bool invalid;      /* the driver refuses these arguments before it looks for memory */
     bool unbacked;     /* an array whose memory is mapped in later */
+    bool managed;      /* a pool of managed memory */
     struct lookup lookup;
     struct memory_answer answer;
 };

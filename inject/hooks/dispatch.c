@@ -27,8 +27,8 @@ static bool makes_something(const struct call *row)
 
 static bool needs_placement(const struct call *row)
 {
-    return makes_something(row) || row->kind == KIND_CONTEXT || row->effect == EFFECT_QUERY ||
-           row->effect == EFFECT_GRAPH_LAUNCH;
+    return makes_something(row) || row->kind == KIND_CONTEXT || row->effect == EFFECT_LEND ||
+           row->effect == EFFECT_QUERY || row->effect == EFFECT_GRAPH_LAUNCH;
 }
 
 static bool needs_site(const struct call *row)

@@ -101,6 +101,7 @@ static void add_made(struct recorder *recorder, const struct invocation *call, u
         .context = call->placement.context,
         .device = call->placement.device,
         .on_host = call->placement.on_host,
+        .managed = call->placement.managed,
         .late = recorder->has_failed,
         .account = call->site && !is_mapping ? &call->site->account : NULL,
         .made_at = site_of(call),
@@ -125,7 +126,9 @@ static void add_once(struct recorder *recorder, const struct invocation *call)
     struct object object = {.kind = calls[call->id].kind,
                             .id = output_of(call),
                             .context = output_of(call),
-                            .device = call->arguments.device,
+                            .device = call->placement.device,
+                            .on_host = call->placement.on_host,
+                            .managed = call->placement.managed,
                             .charge = call->charge};
     const struct object *known = ledger_find(&recorder->ledger, object.kind, object.id, 0);
 

@@ -14,6 +14,8 @@ static enum charge_type charge_type_of(const struct invocation *call)
 {
     enum object_kind kind = calls[call->id].kind;
 
+    if (kind == KIND_ASYNC && call->placement.managed)
+        kind = KIND_MANAGED;
     if (call->placement.card == NO_CARD || call->placement.captured || call->arguments.unbacked)
         return CHARGE_NONE;
     switch (kind) {

@@ -46,7 +46,8 @@ void placement_ask_driver(struct invocation *call)
     }
     if (row->effect == EFFECT_PRIMARY_START)
         placement->usable = !driver_primary_is_active(placement->device);
-    if (location) {
+    placement->managed = call->arguments.managed;
+    if (location && !placement->managed) {
         placement->on_host = location->type != CU_MEM_LOCATION_TYPE_DEVICE;
         placement->device = placement->on_host ? -1 : location->id;
     }
@@ -59,7 +60,9 @@ static bool follow(struct placement *placement, const struct ledger *ledger, enu
 
     if (!object || object->state != OBJECT_LIVE)
         return false;
-    placement->device = object->device;
+    placement->managed = object->managed;
+    if (!object->managed)
+        placement->device = object->device;
     placement->on_host = object->on_host;
     return true;
 }

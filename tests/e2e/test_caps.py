@@ -173,7 +173,9 @@ def test_graph_memory(cufault):
     assert [fault["call"] for fault in result.run["faults"]] == ["cudaGraphLaunch"]
 
 
-@pytest.mark.parametrize("way", ["pinned", "registered"])
+@pytest.mark.parametrize(
+    "way", ["pinned", "registered", pytest.param("pinned_async", marks=pytest.mark.gpu)]
+)
 def test_pinned_cap(cufault, way):
     result = cufault.steps("memory: {pinned_cap: 64MiB}", f"fill {way}:16M free {way}:16M plain:1G")
     result.assert_passed()

@@ -95,9 +95,10 @@ def test_fragmented_pool_needs_a_new_step(cufault, mode):
     assert result.printed("async")[3:] == [0, 2]
 
 
-def test_managed_memory_must_fit(cufault):
-    result = cufault.steps(OCCUPY, "managed:2G managed:1G managed:1G plain:1G free plain:1G")
-    assert (result.printed("managed"), result.printed("plain")) == ([2, 0, 2], [2, 0])
+@pytest.mark.parametrize("way", ["managed", pytest.param("managed_async", marks=pytest.mark.gpu)])
+def test_managed_memory_must_fit(cufault, way):
+    result = cufault.steps(OCCUPY, f"{way}:2G {way}:1G {way}:1G plain:1G free sync plain:1G")
+    assert (result.printed(way), result.printed("plain")) == ([2, 0, 2], [2, 0])
 
 
 def test_changes_move_the_tenant(cufault):

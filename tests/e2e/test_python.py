@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from driver import MIB, ROOT, line_of
 
-SCRIPT = ROOT / "tests/programs/größe.py"
+SCRIPT = ROOT / "tests/programs/frames.py"
 READABLE = ["3.10", "3.11", "3.12", "3.13"]
 
 pytestmark = pytest.mark.sim
@@ -45,13 +45,14 @@ def line(label):
 
 @pytest.mark.parametrize("version", READABLE)
 def test_frames(cufault, version):
-    result = cufault.run(None, python(version), SCRIPT)
+    script = shutil.copy(SCRIPT, cufault.folder / "größe.py")
+    result = cufault.run(None, python(version), script)
     hot, generator, thread, deep = result.run["sites"]
     malloc = ("__init__", line("malloc"))
     assert (result.status, result.notes("python")) == (0, [])
     assert hot["calls"] == 100  # one site, however the interpreter specialises the loop
     assert frames(hot) == [malloc, ("load_模型", line("hot")), ("<module>", line("load"))]
-    assert hot["stack"][0]["file"] == str(SCRIPT)
+    assert hot["stack"][0]["file"] == str(script)
     assert frames(generator) == [
         malloc,
         ("batches", line("generator")),

@@ -15,7 +15,7 @@
 enum {
     PROCESSES = 8,
     THREADS = 8,
-    VICTIM = PROCESSES - 1,
+    VICTIM = PROCESSES - 1, /* the last to be forked */
     VICTIM_SHIFT = 32,
     ATTEMPTS_PER_HALF = 1500,
     KEPT_BY_VICTIM = 256,
@@ -129,21 +129,21 @@ static void await_attempts(int half)
 
 int main(void)
 {
-    pid_t workers[PROCESSES];
+    pid_t victim = 0;
     siginfo_t ended;
 
     setlinebuf(stdout);
     race = mmap(NULL, sizeof *race, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     for (rank = 0; rank < PROCESSES; rank++)
-        if ((workers[rank] = fork()) == 0)
+        if ((victim = fork()) == 0)
             run_process();
     await_attempts(0);
     race->killed = 1;
-    kill(workers[VICTIM], SIGKILL);
+    kill(victim, SIGKILL);
     await_attempts(1);
 
     /* A system call, because waitid() would tell cufault of the death. */
-    syscall(SYS_waitid, P_PID, workers[VICTIM], &ended, WEXITED | WNOWAIT, NULL);
+    syscall(SYS_waitid, P_PID, victim, &ended, WEXITED | WNOWAIT, NULL);
     race->stopping = 1;
     await(&race->leaving, 1);
     while (wait(NULL) > 0)

@@ -100,6 +100,25 @@ static int orphan(size_t size)
     return status;
 }
 
+static int from_default_pool(size_t size, enum cudaMemLocationType where,
+                             enum cudaMemAllocationType type)
+{
+    cudaMemPool_t pool;
+
+    MUST(cudaMemGetDefaultMemPool(&pool, &(struct cudaMemLocation){where, 0}, type));
+    return keep((int)cudaMallocFromPoolAsync(&next->address, size, pool, NULL), free_async, size);
+}
+
+static int managed_async(size_t size)
+{
+    return from_default_pool(size, cudaMemLocationTypeDevice, cudaMemAllocationTypeManaged);
+}
+
+static int pinned_async(size_t size)
+{
+    return from_default_pool(size, cudaMemLocationTypeHost, cudaMemAllocationTypePinned);
+}
+
 static int hoard(size_t unused)
 {
     uint64_t threshold = UINT64_MAX;
@@ -208,13 +227,34 @@ static const struct step {
     const char *name;
     int (*take)(size_t number);
 } steps[] = {
-    {"plain", plain},     {"pitched", pitched},       {"async", async},     {"orphan", orphan},
-    {"mapped", mapped},   {"array", array},           {"managed", managed}, {"graph", graph},
-    {"pinned", pinned},   {"registered", registered}, {"context", context}, {"stream", stream},
-    {"all_but", all_but}, {"free", release},          {"hoard", hoard},     {"sync", synchronise},
-    {"reset", reset},     {"device", device},         {"sleep", sleep_ms},  {"mark", mark},
-    {"shell", shell},     {"info", free_mib},         {"total", total_mib}, {"stampede", stampede},
-    {"sparse", sparse},   {"oldest", oldest},
+    {"plain", plain},
+    {"pitched", pitched},
+    {"async", async},
+    {"orphan", orphan},
+    {"mapped", mapped},
+    {"array", array},
+    {"managed", managed},
+    {"graph", graph},
+    {"pinned", pinned},
+    {"registered", registered},
+    {"context", context},
+    {"stream", stream},
+    {"all_but", all_but},
+    {"free", release},
+    {"hoard", hoard},
+    {"sync", synchronise},
+    {"reset", reset},
+    {"device", device},
+    {"sleep", sleep_ms},
+    {"mark", mark},
+    {"shell", shell},
+    {"info", free_mib},
+    {"total", total_mib},
+    {"stampede", stampede},
+    {"sparse", sparse},
+    {"managed_async", managed_async},
+    {"pinned_async", pinned_async},
+    {"oldest", oldest},
 };
 
 static int take(const char *word)

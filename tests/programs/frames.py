@@ -1,4 +1,4 @@
-"""Allocates from Python in several ways. The file's name and one function's are not ASCII."""
+"""Allocates from Python in several ways. One function's name is not ASCII."""
 
 import ctypes
 import threading
