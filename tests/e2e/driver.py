@@ -94,6 +94,11 @@ class Cufault:
     def workload(self, name):
         return str(self.prefix / "libexec/cufault/workloads" / name)
 
+    def slow_start(self):
+        """A plan's line that makes the simulated driver take time and host memory to start."""
+        env = f"env: {{LD_PRELOAD: '{self.program('libinterposer.so')}', INTERPOSER_BALLAST: 1}}"
+        return env if self.backend == "sim" else ""
+
     def bare(self, *command):
         """Runs a program on the backend, without cufault."""
         sim = self.prefix / "lib/cufault/sim"

@@ -128,8 +128,7 @@ def test_context_is_sized_on_a_busy_card(cufault, has_nvml):
 
 
 def test_threads_that_start_one_context_pay_for_it_once(cufault):
-    env = {"LD_PRELOAD": cufault.program("libinterposer.so")} if cufault.backend == "sim" else {}
-    result = cufault.steps("memory: {cap: 1000MiB}", "stampede:2", env=env)
+    result = cufault.steps("memory: {cap: 1000MiB}\n" + cufault.slow_start(), "stampede:2")
     assert result.printed("stampede") == [0]
     assert result.run["device_memory"]["charged_peak_bytes"] < 600 * MIB
 

@@ -136,8 +136,8 @@ def test_largest_transient(cufault):
 
 
 def test_start_up_is_apart_from_host_growth(cufault):
-    env = {"LD_PRELOAD": cufault.program("libinterposer.so"), "INTERPOSER_BALLAST": "1"}
-    result = profile(cufault, "host_only", env=env if cufault.backend == "sim" else {})
+    plan = "profile: true\n" + cufault.slow_start()
+    result = cufault.scenario("growth", "host_only", plan, options=[*STEP, "--no-baseline"])
     (host,) = result.run["host_memory"]
     assert result.status == 0
     assert host["one_time_bytes"] > 50 * MIB

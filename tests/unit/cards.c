@@ -1,4 +1,5 @@
 /* The shared accounts, with processes that are only entries in a table. */
+#include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -66,6 +67,40 @@ START_TEST(an_exiting_process_keeps_its_share_to_itself)
 }
 END_TEST
 
+static _Atomic int holders, overlaps, grants;
+
+static void *claim_the_only_place(void *data)
+{
+    struct share *share = data;
+
+    for (int i = 0; i < 100000; i++) {
+        if (!share_claim(run, share, 60, 100))
+            continue;
+        share->held = 60;
+        share->claim = 0;
+        overlaps += ++holders > 1;
+        grants++;
+        holders--;
+        share->held = 0;
+    }
+    return NULL;
+}
+
+START_TEST(racing_claims_never_both_win)
+{
+    pthread_t threads[4];
+    struct share *shares[4];
+
+    for (int i = 0; i < 4; i++)
+        shares[i] = new_share(0);
+    for (int i = 0; i < 4; i++)
+        pthread_create(&threads[i], NULL, claim_the_only_place, shares[i]);
+    for (int i = 0; i < 4; i++)
+        pthread_join(threads[i], NULL);
+    ck_assert(grants > 0 && overlaps == 0);
+}
+END_TEST
+
 static const uint64_t delays[] = {1, 3, 30, 31, 100, 1000};
 
 /* With one free at each attempt, an exact ring would hold as many bytes as the delay is long. */
@@ -107,6 +142,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, the_claim_of_a_dead_process_is_dropped);
     tcase_add_test(tests, the_claim_of_a_stopped_process_is_respected_but_not_awaited);
     tcase_add_test(tests, an_exiting_process_keeps_its_share_to_itself);
+    tcase_add_test(tests, racing_claims_never_both_win);
     ADD_TABLE_TEST(tests, a_delay_is_never_short_and_hardly_longer, delays);
     tcase_add_test(tests, the_latest_change_holds);
 }
