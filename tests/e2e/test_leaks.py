@@ -79,4 +79,4 @@ def test_without_a_baseline_leftovers_are_notes(cufault):
 def test_allocation_in_a_capture_belongs_to_the_graph(cufault):
     result = cufault.scenario("leaks", "captured")
     result.assert_passed()
-    assert "memory that graphs allocate" in result.report["unchecked"]
+    assert "leaks of memory that graphs allocate" in result.report["unchecked"]
