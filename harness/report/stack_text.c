@@ -38,7 +38,8 @@ static const char *frame_text(const struct frame *frame)
                   frame->file ? frame_place(frame) : file_name(frame->module));
 }
 
-/* Dozens of a framework's frames lie between CUDA and the user's script. */
+/* Dozens of a framework's frames lie between CUDA and the user's script. Its innermost names the
+ * work. */
 static frame_list frames_of_script(const struct stack *stack)
 {
     const struct frame *first = stack->frames.items;
@@ -51,7 +52,7 @@ static frame_list frames_of_script(const struct stack *stack)
     FOR_EACH (frame, stack->frames) {
         bool has_room = frames.count < SHOWN_FRAMES - 1; /* for a line of Python after it */
 
-        if (frame->is_python ? !scripts || !python_is_installed(frame)
+        if (frame->is_python ? !scripts || !frames.count || !python_is_installed(frame)
                              : own_code && has_room && same(frame->module, first->module) &&
                                    (frame == first || !is_plumbing(frame)))
             PUSH(frames, *frame);
@@ -59,9 +60,24 @@ static frame_list frames_of_script(const struct stack *stack)
     return frames;
 }
 
+/* PyTorch's backward pass has a thread with no Python, where the node's name says the most. */
+static frame_list telling_frames(const struct stack *stack)
+{
+    frame_list frames = {0};
+
+    if (stack->has_python_frames)
+        return frames_of_script(stack);
+    FOR_EACH (frame, stack->frames)
+        if (!frames.count && (stack->cache || stack->library) &&
+            starts_with(frame->function, "torch::autograd::generated::") &&
+            strstr(frame->function, "::apply"))
+            PUSH(frames, *frame);
+    return frames.count ? frames : stack->frames;
+}
+
 const char *stack_text(const struct stack *stack)
 {
-    frame_list frames = stack->has_python_frames ? frames_of_script(stack) : stack->frames;
+    frame_list frames = telling_frames(stack);
     text_list parts = {0};
 
     FOR_EACH (frame, frames) {

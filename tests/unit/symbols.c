@@ -1,4 +1,5 @@
 /* Function names, the trimming of stacks, their owners, and the names of sites. */
+#include "harness/report/stack_text.h"
 #include "harness/symbols/demangle.h"
 #include "harness/symbols/site_name.h"
 #include "tests/unit/stacks.h"
@@ -104,8 +105,29 @@ START_TEST(kernels_that_the_runtime_loads_are_its_own)
 }
 END_TEST
 
+// clang-format off
+static const struct {
+    const char *frames, *text;
+} shown[] = {
+    {"alloc@libc10_cuda.so _PyEval_Vector@python3 conv@/x/site-packages/conv.py#5 call@/x/site-packages/module.py#9 step@train.py#7",
+     "conv  conv.py:5 < step  train.py:7"},
+    {"a@a.c#1 b@a.c#2 c@a.c#3 d@a.c#4 ffi_call@libffi.so.8 _PyEval_Vector@python3 serve@app.py#7",
+     "a  a.c:1 < b  a.c:2 < c  a.c:3 < serve  app.py:7"},
+    {"alloc@libc10_cuda.so torch::autograd::generated::ReluBackward0::apply@libtorch_cpu.so run@libtorch_cpu.so",
+     "ReluBackward0::apply  libtorch_cpu.so"},
+};
+// clang-format on
+
+START_TEST(shows_the_frames_that_tell_the_place)
+{
+    struct stack stack = stack_of(shown[_i].frames);
+    ck_assert_str_eq(stack_text(&stack), shown[_i].text);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    ADD_TABLE_TEST(tests, shows_the_frames_that_tell_the_place, shown);
     ADD_TABLE_TEST(tests, names_functions, names);
     ADD_TABLE_TEST(tests, reads_a_stack, stacks);
     ADD_TABLE_TEST(tests, matches_a_site, sites);
