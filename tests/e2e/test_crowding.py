@@ -38,7 +38,9 @@ def test_race_for_one_cap(cufault):
     assert room_after - room == pytest.approx((8192 - room) / 8, abs=2)  # the victim's context
     assert result.printed("all_of_it") == [0]
     for half, limit in enumerate([room, room_after]):
-        assert limit / 2 < result.printed(f"peak_{half}")[0] <= limit
+        # On a real card, other tests slow the calls down, and a call holds its bytes meanwhile.
+        floor = limit - 512 if cufault.backend == "sim" else limit / 2
+        assert floor < result.printed(f"peak_{half}")[0] <= limit
         assert min(result.printed(f"granted_{half}") + result.printed(f"refused_{half}")) > 20
 
 
