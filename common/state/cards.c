@@ -22,7 +22,7 @@ uint64_t card_id(const unsigned char uuid[16])
 
 int card_find(struct state_run *run, uint64_t id)
 {
-    for (int card = HOST_CARD + 1; card < MAX_CARDS; card++) {
+    for (int card = FIRST_DEVICE_CARD; card < MAX_CARDS; card++) {
         uint64_t known = 0;
         if (atomic_compare_exchange_strong(&run->cards[card].id, &known, id) || known == id)
             return card;
@@ -56,6 +56,11 @@ uint64_t card_counted_cap(const struct state_run *run, int card)
     uint64_t cap = counted ? card_caps(run, card).current : 0;
 
     return cap ? cap : NO_LIMIT;
+}
+
+uint64_t usage_room(struct usage usage, uint64_t limit)
+{
+    return beyond(limit, usage.held + usage.delayed);
 }
 
 static uint32_t share_count(const struct state_run *run)
@@ -199,7 +204,7 @@ bool share_claim(struct state_run *run, struct share *share, uint64_t bytes, uin
         share->claim = bytes;
 
         struct usage usage = add_up(run, share->card, share, &yield);
-        uint64_t room = beyond(limit, usage.held + usage.delayed);
+        uint64_t room = usage_room(usage, limit);
         if (usage.claimed <= room) {
             state_raise(&run->cards[share->card].peak, usage.held + bytes);
             return true;

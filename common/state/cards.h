@@ -16,6 +16,7 @@
 enum {
     MAX_CARDS = 64,
     HOST_CARD = 0,
+    FIRST_DEVICE_CARD = 1, /* every device has the same caps as this one */
     NO_CARD = -1,
     MAX_SHARES = 512,
     DELAY_SLOTS = 32,
@@ -50,6 +51,9 @@ struct usage {
     uint64_t claimed, held, managed;
     uint64_t delayed; /* freed, but not yet available; not part of `held` */
 };
+
+/* What is left under `limit`. Claims are not taken off. */
+uint64_t usage_room(struct usage usage, uint64_t limit);
 
 /* Either is 0 for none. A card whose cap falls is as large as before, but more crowded. */
 struct caps {

@@ -148,6 +148,15 @@ enum refusal_cause {
     REFUSAL_CAUSES
 };
 
+static inline uint64_t refusal_count(const struct site_faults refusals[REFUSAL_CAUSES])
+{
+    uint64_t count = 0;
+
+    for (int cause = 0; cause < REFUSAL_CAUSES; cause++)
+        count += refusals[cause].count;
+    return count;
+}
+
 struct site_record {
     struct record record;
     uint16_t call;  /* enum call_id */

@@ -1,12 +1,10 @@
 #include "common/state/run.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
+#include <stddef.h>
+
+#include "common/proc.h"
 
 struct state_process *state_find_process(struct state_run *run, int pid)
 {
@@ -27,28 +25,11 @@ bool state_is_running(const struct state_process *process)
 /* A first thread that has ended is a zombie too, while the others run on. */
 bool state_has_died(const struct state_process *process)
 {
-    enum {
-        FIELDS_FROM_STATE_TO_THREADS = 17
-    };
-    char line[512];
-
     if (process->pid <= 0 || (kill(process->pid, 0) != 0 && errno == ESRCH))
         return true;
-    snprintf(line, sizeof line, "/proc/%d/stat", process->pid);
 
-    int file = open(line, O_RDONLY | O_CLOEXEC);
-    ssize_t size = file < 0 ? 0 : read(file, line, sizeof line - 1);
-    if (file >= 0)
-        close(file);
-    line[size > 0 ? size : 0] = '\0';
-
-    /* "pid (name) state ...", where the name may hold anything. */
-    const char *field = strrchr(line, ')');
-    if (!field || strncmp(field, ") Z", 3) != 0)
-        return false;
-    for (int i = 0; field && i <= FIELDS_FROM_STATE_TO_THREADS; i++)
-        field = strchr(field + 1, ' ');
-    return !field || strtol(field, NULL, 10) <= 1;
+    struct proc_status status = proc_status(process->pid);
+    return status.state == 'Z' && status.threads <= 1;
 }
 
 void state_raise(_Atomic uint64_t *peak, uint64_t value)

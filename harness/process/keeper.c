@@ -4,15 +4,14 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/proc.h"
 #include "harness/process/signals.h"
 #include "harness/util/files.h"
 
@@ -59,22 +58,6 @@ static bool reap(struct watch *watch)
     return pid == 0;
 }
 
-static pid_t parent_of(pid_t pid)
-{
-    char line[512] = "";
-
-    snprintf(line, sizeof line, "/proc/%d/stat", pid);
-    FILE *file = fopen(line, "re");
-    if (!file)
-        return 0;
-    line[fread(line, 1, sizeof line - 1, file)] = '\0';
-    fclose(file);
-
-    /* "pid (name) state parent ...", where the name may hold anything. */
-    const char *name_end = strrchr(line, ')');
-    return name_end && strlen(name_end) > 4 ? (pid_t)strtol(name_end + 4, NULL, 10) : 0;
-}
-
 /* Their own children then become ours, so repeating this reaches any that left the group. */
 static void kill_children(void)
 {
@@ -82,7 +65,7 @@ static void kill_children(void)
 
     for (struct dirent *entry; processes && (entry = readdir(processes));) {
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (pid > 0 && parent_of(pid) == getpid()) {
+        if (pid > 0 && proc_status(pid).parent == getpid()) {
             kill(-pid, SIGKILL);
             kill(pid, SIGKILL);
         }

@@ -72,7 +72,7 @@ void tenant_describe(const struct tenant *tenant, struct state_run *run)
 
 bool tenant_follow_cap(const struct tenant *tenant, struct state_run *run)
 {
-    struct tenant_order order = {.cap = run ? card_caps(run, HOST_CARD + 1).current : 0};
+    struct tenant_order order = {.cap = run ? card_caps(run, FIRST_DEVICE_CARD).current : 0};
     bool complete = false;
 
     order.starting = run && !run->started_at;

@@ -2,6 +2,7 @@
 
 #include "common/sizes.h"
 #include "harness/verdict/growth.h"
+#include "harness/verdict/holders.h"
 #include "harness/verdict/profile.h"
 
 enum {
@@ -53,8 +54,7 @@ static bool is_listed(const struct site *site)
     if (!site_makes_objects(site))
         return false;
     return kinds[calls[site->call].kind].is_memory ||
-           (site->account.left.count && !site->stack.library && !site->stack.cache &&
-            !stack_is_runtimes_own(&site->stack, site->call));
+           (site->account.left.count && site_is_judged(site));
 }
 
 static const char *growth_text(const struct entry *entry)

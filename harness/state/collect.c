@@ -186,7 +186,7 @@ static text_list read_unimplemented(const struct state *state)
 
 static void read_cards(const struct state_run *shared, struct run *run)
 {
-    for (int card = HOST_CARD + 1; card < MAX_CARDS; card++) {
+    for (int card = FIRST_DEVICE_CARD; card < MAX_CARDS; card++) {
         run->charged_peak = most(run->charged_peak, shared->cards[card].peak);
         run->used_unknown_card |= shared->cards[card].peak && !shared->cards[card].context_bytes;
         run->context_is_estimate |=

@@ -10,7 +10,7 @@ uint64_t run_refusals(const struct run *run)
 
     FOR_EACH (process, run->processes)
         FOR_EACH (site, process->sites)
-            count += site_refusals(*site);
+            count += refusal_count((*site)->refusals);
     return count;
 }
 
@@ -90,15 +90,6 @@ const char *ending_text(struct ending ending)
     default:
         return "ended without exiting";
     }
-}
-
-uint64_t site_refusals(const struct site *site)
-{
-    uint64_t count = 0;
-
-    for (int cause = 0; cause < REFUSAL_CAUSES; cause++)
-        count += site->refusals[cause].count;
-    return count;
 }
 
 bool site_makes_objects(const struct site *site)

@@ -158,7 +158,6 @@ const char *process_label(const struct process *process);
 /* "exit 1", "SIGSEGV" */
 const char *ending_text(struct ending ending);
 
-uint64_t site_refusals(const struct site *site);
 bool site_makes_objects(const struct site *site);
 
 /* The name that the program called: the runtime function if there was one. */

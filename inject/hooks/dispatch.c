@@ -44,7 +44,9 @@ static bool takes_memory(const struct recorder *recorder, const struct invocatio
         return false;
     if (row->effect == EFFECT_GRAPH_LAUNCH)
         return recorder->has_graph_memory;
-    return row->kind == KIND_CONTEXT || (kinds[row->kind].is_memory && invocation_can_fail(call));
+    if (row->kind == KIND_CONTEXT)
+        return !call->placement.primary_is_active;
+    return kinds[row->kind].is_memory && invocation_can_fail(call);
 }
 
 static void note_device_name(int device)

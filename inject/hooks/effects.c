@@ -147,7 +147,7 @@ static void apply_to_context(struct recorder *recorder, const struct invocation 
     } else if (effect == EFFECT_CONTEXT_END) {
         ledger_end_context(&recorder->ledger, call->arguments.object, call->ticket);
         shares_note_sync();
-    } else if (!call->placement.usable) {
+    } else if (!call->placement.primary_is_active) {
         ledger_end_context(&recorder->ledger, *primary, call->ticket);
         shares_note_sync();
     }

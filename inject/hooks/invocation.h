@@ -12,10 +12,10 @@ struct placement {
     int device; /* or -1 */
     int card;   /* whose account it is about, or NO_CARD */
     bool on_host;
-    bool managed;  /* a pool of managed memory, or a block from one */
-    bool captured; /* into a graph, which then owns the memory */
-    bool usable;   /* the driver and a context, if the call needs one, are ready; for a primary
-                      context: it has yet to start */
+    bool managed;           /* a pool of managed memory, or a block from one */
+    bool captured;          /* into a graph, which then owns the memory */
+    bool usable;            /* the driver and a context, if the call needs one, are ready */
+    bool primary_is_active; /* before a call that retains it, or after one that lets it go */
 };
 
 struct invocation {

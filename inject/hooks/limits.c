@@ -144,7 +144,7 @@ static struct refusal refusal_for(const struct invocation *call, uint64_t need)
         .card = call->placement.card,
         .size = call->arguments.size,
         .need = need,
-        .room = beyond(call->limit, usage.held + usage.delayed),
+        .room = usage_room(usage, call->limit),
     };
 
     if (session.run->plan.memory.delay_type && usage.held + need <= call->limit)

@@ -45,7 +45,7 @@ void placement_ask_driver(struct invocation *call)
         placement->usable = true;
     }
     if (row->effect == EFFECT_PRIMARY_START)
-        placement->usable = !driver_primary_is_active(placement->device);
+        placement->primary_is_active = driver_primary_is_active(placement->device);
     placement->managed = call->arguments.managed;
     if (location && !placement->managed) {
         placement->on_host = location->type != CU_MEM_LOCATION_TYPE_DEVICE;

@@ -25,7 +25,7 @@ static uint64_t free_bytes(int card, uint64_t really_free)
 
     struct usage usage = card_usage(session.run, card);
     if (counted != NO_LIMIT)
-        return least(really_free, beyond(counted, usage.held + usage.delayed));
+        return least(really_free, usage_room(usage, counted));
     return beyond(cap ? least(really_free, cap) : really_free, usage.delayed);
 }
 

@@ -97,7 +97,7 @@ static void charge_reserve(struct reserve reserve, uint64_t size, bool context_e
         reserve.pool->measured = size;
     if (!try_size(footprint, reserve, size, limit)) {
         struct usage usage = card_usage(session.run, reserve.card);
-        uint64_t room = beyond(limit, usage.held + usage.delayed);
+        uint64_t room = usage_room(usage, limit);
 
         if (!try_size(footprint, reserve, least(size, before + room), limit))
             try_size(footprint, reserve, before, NO_LIMIT);
@@ -265,7 +265,7 @@ void reserves_after(const struct invocation *call)
         pthread_mutex_unlock(&lock);
     }
     if (row->effect == EFFECT_CONTEXT_END ||
-        (row->effect == EFFECT_PRIMARY_END && !call->placement.usable))
+        (row->effect == EFFECT_PRIMARY_END && !call->placement.primary_is_active))
         measure(NO_CARD, true);
     else if (call->takes_memory || row->effect == EFFECT_SYNC || row->effect == EFFECT_TRIM ||
              (row->effect == EFFECT_RELEASE && row->kind == KIND_DEVICE))

@@ -80,7 +80,7 @@ void results_record(struct invocation *call)
     if (accepted && row->effect == EFFECT_LOOKUP)
         routes_redirect(&call->arguments.lookup, call->arguments.out);
     if (accepted && row->effect == EFFECT_PRIMARY_END)
-        call->placement.usable = driver_primary_is_active(call->arguments.device);
+        call->placement.primary_is_active = driver_primary_is_active(call->arguments.device);
     if (accepted && row->class == CLASS_QUERY)
         queries_correct(call);
 

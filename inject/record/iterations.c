@@ -18,10 +18,9 @@ static void close_at_site(struct site_record *site, void *data)
 {
     struct boundary *boundary = data;
     struct growth_sample sample = {account_live(&site->account), site->calls,
-                                   site->faults.count + site->real_failures};
+                                   site->faults.count + site->real_failures +
+                                       refusal_count(site->refusals)};
 
-    for (int cause = 0; cause < REFUSAL_CAUSES; cause++)
-        sample.failures += site->refusals[cause].count;
     growth_sample(&site->growth, boundary->iteration, sample);
     boundary->totals[site->class == CLASS_PINNED ? MEMORY_PINNED : MEMORY_DEVICE].live.bytes +=
         sample.live.bytes;

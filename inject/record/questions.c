@@ -26,6 +26,6 @@ void questions_ask_tenant(void)
     struct state_run *run = session.run;
 
     if (run->plan.memory.occupied && session.process &&
-        run->cap_occupied != card_caps(run, HOST_CARD + 1).current)
+        run->cap_occupied != card_caps(run, FIRST_DEVICE_CARD).current)
         questions_ask(QUESTION_OCCUPY);
 }
