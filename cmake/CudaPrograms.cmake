@@ -36,11 +36,12 @@ function(place_scripts folder)
     install(FILES ${ARGN} DESTINATION ${destination})
 endfunction()
 
-# Compiles a .cu file, as the target NAME_object, and sets `object` to the result.
+# Compiles a .cu file, as the target NAME_object, and sets `object` to the result. Further arguments
+# go to nvcc.
 macro(compile_cuda name source)
     set(object ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
     add_custom_command(OUTPUT ${object}
-        COMMAND ${CUFAULT_NVCC} -c ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${object}
+        COMMAND ${CUFAULT_NVCC} -c ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${object} ${ARGN}
             -MD -MF ${object}.d -g -O1 -gencode arch=compute_75,code=compute_75
             -gencode arch=compute_90,code=sm_90 -Xcompiler -fPIC,-Wall,-Wextra
             "$<$<BOOL:${CUFAULT_WERROR}>:-Werror;all-warnings;-Xcompiler;-Werror>"
@@ -62,7 +63,7 @@ endfunction()
 
 # Makes NAME with the shared runtime and NAME-static with the static one, from one .cu file.
 function(add_cuda_program name source folder)
-    compile_cuda(${name} ${source})
+    compile_cuda(${name} ${source} ${ARGN})
     add_executable(${name} ${object})
     add_executable(${name}-static ${object})
     target_link_libraries(${name} PRIVATE cudart_shared)
@@ -71,5 +72,22 @@ function(add_cuda_program name source folder)
         add_dependencies(${target} ${name}_object)
         set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
         place_program(${target} ${folder})
+    endforeach()
+endfunction()
+
+# Programs that were linked with one of NVIDIA's libraries ask for its symbols under its SONAME.
+function(export_as_version target version)
+    set(script ${CMAKE_CURRENT_BINARY_DIR}/${target}.map)
+    file(CONFIGURE OUTPUT ${script} CONTENT "${version} { global: ${ARGN}; local: *; };\n")
+    target_link_options(${target} PRIVATE LINKER:--version-script=${script})
+endfunction()
+
+# Links the stand-in, and leaves the program to find the real library beside its headers.
+function(use_library name)
+    get_filename_component(root ${CUFAULT_${name}_INCLUDE} DIRECTORY)
+    foreach(target IN LISTS ARGN)
+        target_link_libraries(${target} PRIVATE sim_${name} ${name}_headers)
+        target_link_options(${target} PRIVATE LINKER:-rpath,${root}/lib64:${root}/lib
+            LINKER:-rpath-link,${PROJECT_BINARY_DIR}/${CUFAULT_LIBRARIES}/sim)
     endforeach()
 endfunction()

@@ -19,3 +19,28 @@ endif()
 
 add_library(cuda_headers INTERFACE)
 target_include_directories(cuda_headers SYSTEM INTERFACE ${CUFAULT_CUDA_ROOT}/include)
+
+# The injector has its hooks for a library in any case. The headers are needed to check the call
+# table against, and for the library's stand-in and workloads.
+set(CUFAULT_LIBRARY_ROOTS "" CACHE STRING "More folders that hold NVIDIA's include/ and lib/")
+set(CUFAULT_FOUND_LIBRARIES "")
+function(find_headers library header)
+    find_path(CUFAULT_${library}_INCLUDE ${header}
+        HINTS ${CUFAULT_CUDA_ROOT} ${CUFAULT_LIBRARY_ROOTS} PATH_SUFFIXES include)
+    if(NOT CUFAULT_${library}_INCLUDE)
+        message(STATUS "No ${header}: building without the checks and programs that need it")
+        return()
+    endif()
+    add_library(${library}_headers INTERFACE)
+    target_link_libraries(${library}_headers INTERFACE cuda_headers)
+    target_include_directories(${library}_headers SYSTEM INTERFACE ${CUFAULT_${library}_INCLUDE})
+    set(CUFAULT_FOUND_LIBRARIES ${CUFAULT_FOUND_LIBRARIES} ${library} PARENT_SCOPE)
+endfunction()
+
+find_headers(cufft cufftXt.h)
+find_headers(cudnn cudnn.h)
+find_headers(cublas cublasLt.h)
+find_headers(cusolver cusolverDn.h)
+find_headers(cusparse cusparse.h)
+find_headers(curand curand.h)
+find_headers(nvml nvml.h)

@@ -1,8 +1,8 @@
 add_library(harness STATIC
     campaign/caps.c campaign/runner.c campaign/single.c campaign/squeeze.c
     plan/expect.c plan/explain.c plan/match.c plan/memory.c plan/node.c plan/node_parse.c
-    plan/node_write.c plan/pattern.c plan/plan.c plan/rule.c plan/selector.c plan/trigger.c
-    plan/values.c
+    plan/node_write.c plan/pattern.c plan/plan.c plan/rule.c plan/selector.c plan/status.c
+    plan/trigger.c plan/values.c
     process/capture.c process/environment.c process/execute.c process/input.c process/keeper.c
     process/products.c process/signals.c process/tenant.c
     report/json.c report/json_memory.c report/json_values.c report/page.c report/replay.c
@@ -13,9 +13,9 @@ add_library(harness STATIC
     symbols/stack.c symbols/symbolizer.c symbols/symtab.c
     util/files.c util/memory.c util/spelling.c util/table.c util/text.c
     verdict/balance.c verdict/doubts.c verdict/expectations.c verdict/faults.c verdict/growth.c
-    verdict/holders.c verdict/leaks.c verdict/limits.c verdict/misuse.c verdict/outcome.c
-    verdict/output.c verdict/portions.c verdict/profile.c verdict/ranges.c verdict/run.c
-    verdict/verdict.c)
+    verdict/holders.c verdict/last_error.c verdict/leaks.c verdict/limits.c verdict/misuse.c
+    verdict/outcome.c verdict/output.c verdict/poison.c verdict/portions.c verdict/profile.c
+    verdict/ranges.c verdict/run.c verdict/verdict.c)
 target_compile_definitions(harness PUBLIC
     CUFAULT_LIBRARIES="${CUFAULT_LIBRARIES}" CUFAULT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(harness PUBLIC common third_party sanitizers)

@@ -23,14 +23,35 @@ function(add_stand_in part file_name)
 endfunction()
 
 add_stand_in(driver libcuda.so.1
-    driver/accounts.c driver/arrays.c driver/code.c driver/context.c driver/copy.c driver/device.c
-    driver/errors.c driver/lookup.c driver/memory.c driver/objects.c driver/pools.c
-    driver/streams.c driver/vmm.c)
+    driver/accounts.c driver/arrays.c driver/capture.c driver/code.c driver/context.c
+    driver/copy.c driver/device.c driver/errors.c driver/lookup.c driver/memory.c
+    driver/objects.c driver/pools.c driver/streams.c driver/vmm.c)
 add_stand_in(runtime libcudart.so.13
     runtime/arrays.c runtime/copy.c runtime/device.c runtime/errors.c runtime/handles.c
     runtime/kernels.c runtime/memory.c)
 target_link_libraries(sim_runtime PRIVATE sim_driver)
 # Reports name the runtime function that the program called, so it must stay on the stack.
 target_compile_options(sim_runtime PRIVATE -fno-optimize-sibling-calls)
-target_link_options(sim_runtime PRIVATE
-    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/runtime/exports.map)
+export_as_version(sim_runtime libcudart.so.13 "cuda*" "__cuda*")
+
+function(add_library_stand_in name file_name header)
+    if(NOT name IN_LIST CUFAULT_FOUND_LIBRARIES)
+        return()
+    endif()
+    set(header ${CUFAULT_${name}_INCLUDE}/${header})
+    set(lists ${name}_functions.def ${name}_products.def ${name}_statuses.def)
+    add_custom_command(OUTPUT ${lists}
+        COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/list-library ${CMAKE_CXX_COMPILER} ${name} ${header}
+            ${CMAKE_CURRENT_BINARY_DIR} ${CUFAULT_CUDA_ROOT}/include
+        DEPENDS list-library ${header}
+        VERBATIM)
+    add_stand_in(${name} ${file_name} libraries/library.c libraries/${name}.c ${ARGN} ${lists})
+    target_link_libraries(sim_${name} PRIVATE sim_driver ${name}_headers)
+    # A frame that has line information is taken for the program's.
+    target_compile_options(sim_${name} PRIVATE -g0)
+    export_as_version(sim_${name} ${file_name} "${name}*")
+endfunction()
+
+add_library_stand_in(cufft libcufft.so.12 cufftXt.h libraries/fft_memory.c)
+add_library_stand_in(cudnn libcudnn.so.9 cudnn.h)
+add_library_stand_in(cublas libcublas.so.13 cublasXt.h)

@@ -26,7 +26,7 @@ static bool compute_squares(uint32_t *values, uint32_t *results = NULL)
 
     results = results ? results : own_results;
     write_squares<<<blocks_for(SQUARES), BLOCK>>>(values);
-    return succeeded(cudaGetLastError()) &&
+    return succeeded(cudaGetLastError()) && // reported: stale
            succeeded(
                cudaMemcpy(results, values, SQUARES * sizeof *values, cudaMemcpyDeviceToHost)) &&
            verify(results, 0, SQUARES, square_of);

@@ -8,6 +8,7 @@
 #define CUFAULT_WORKLOADS_WORKLOAD_CUH
 
 #include <cuda_runtime.h>
+#include <math.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -38,7 +39,7 @@ static bool succeeded(cudaError_t status)
     return status == cudaSuccess;
 }
 
-static unsigned blocks_for(size_t count)
+static inline unsigned blocks_for(size_t count)
 {
     return (unsigned)((count + BLOCK - 1) / BLOCK);
 }
@@ -50,8 +51,8 @@ static bool kernels_run(void)
 }
 
 /* Compares a kernel's results, the first of which has index `first`, with the CPU's. */
-static bool verify(const uint32_t *results, size_t first, size_t count,
-                   uint32_t (*expected)(size_t))
+static inline bool verify(const uint32_t *results, size_t first, size_t count,
+                          uint32_t (*expected)(size_t))
 {
     static const bool checkable = kernels_run();
 
@@ -62,6 +63,36 @@ static bool verify(const uint32_t *results, size_t first, size_t count,
         }
     }
     return true;
+}
+
+/* The same for a library's results, each of which may be off by `tolerance`. */
+static inline bool verify_near(const float *on_device, size_t count, double (*expected)(size_t),
+                               double tolerance)
+{
+    float *results = (float *)malloc(count * sizeof *results);
+    bool ok = results && succeeded(cudaMemcpy(results, on_device, count * sizeof *results,
+                                              cudaMemcpyDeviceToHost));
+
+    for (size_t i = kernels_run() ? 0 : count; ok && i < count; i++) {
+        ok = fabs(results[i] - expected(i)) <= tolerance;
+        if (!ok)
+            fprintf(stderr, "error: result %zu is %g, not %g\n", i, results[i], expected(i));
+    }
+    free(results);
+    return ok;
+}
+
+static inline bool upload(float *on_device, size_t count, float (*value)(size_t))
+{
+    float *values = (float *)malloc(count * sizeof *values);
+
+    for (size_t i = 0; values && i < count; i++)
+        values[i] = value(i);
+
+    bool ok = values && succeeded(cudaMemcpy(on_device, values, count * sizeof *values,
+                                             cudaMemcpyHostToDevice));
+    free(values);
+    return ok;
 }
 
 static inline int finish(bool ok)

@@ -5,10 +5,24 @@
 #define UNWRAP(...) __VA_ARGS__
 
 const struct call calls[CALL_COUNT] = {
-#define CALL(name, suffix, since, class, effect, kind, output, statuses, runtime, ...)        \
-    {#name #suffix, #name,           runtime,          since, CLASS_##class, EFFECT_##effect, \
-     KIND_##kind,   OUTPUT_##output, {UNWRAP statuses}},
+#define CALL(name, suffix, since, class, effect, kind, failed, statuses, runtime, ...) \
+    {#name #suffix,                                                                    \
+     #name,                                                                            \
+     runtime,                                                                          \
+     since,                                                                            \
+     CLASS_##class,                                                                    \
+     EFFECT_##effect,                                                                  \
+     KIND_##kind,                                                                      \
+     OUTPUT_##failed,                                                                  \
+     {UNWRAP statuses},                                                                \
+     FILE_NONE,                                                                        \
+     0},
 #include "common/calls/table.def"
+#define ENTRY(file, name, suffix, class, effect, kind, failed, output, statuses, ...) \
+    {#name #suffix,     #name,           "",          0,                              \
+     CLASS_##class,     EFFECT_##effect, KIND_##kind, OUTPUT_##failed,                \
+     {UNWRAP statuses}, FILE_##file,     output},
+#include "common/calls/libraries.def"
 };
 
 const struct kind kinds[KIND_COUNT] = {
@@ -40,31 +54,100 @@ const struct kind kinds[KIND_COUNT] = {
     [KIND_MODULE] = {.noun = "module", .in_context = true},
     [KIND_LIBRARY] = {.noun = "loaded code object"},
     [KIND_CONTEXT] = {.noun = "context", .in_context = true},
+    [KIND_FFT_PLAN] = {.noun = "cuFFT plan"},
+    [KIND_FFT_DESCRIPTOR] = {.noun = "cuFFT descriptor"},
+    [KIND_DNN_HANDLE] = {.noun = "cuDNN handle"},
+    [KIND_DNN_DESCRIPTOR] = {.noun = "cuDNN descriptor"},
+    [KIND_BLAS_HANDLE] = {.noun = "cuBLAS handle"},
+    [KIND_BLAS_DESCRIPTOR] = {.noun = "cuBLASLt descriptor"},
+    [KIND_SOLVER_HANDLE] = {.noun = "cuSOLVER handle"},
+    [KIND_SPARSE_HANDLE] = {.noun = "cuSPARSE handle"},
+    [KIND_GENERATOR] = {.noun = "cuRAND generator"},
 };
 
 const char *const class_names[CLASS_COUNT] = {
-    [CLASS_ALLOC] = "alloc", [CLASS_PINNED] = "pinned", [CLASS_HANDLE] = "handle",
-    [CLASS_MAP] = "map",     [CLASS_COPY] = "copy",     [CLASS_GRAPH] = "graph",
-    [CLASS_SYNC] = "sync",   [CLASS_QUERY] = "query",   [CLASS_INIT] = "init",
+    [CLASS_ALLOC] = "alloc",
+    [CLASS_PINNED] = "pinned",
+    [CLASS_HANDLE] = "handle",
+    [CLASS_MAP] = "map",
+    [CLASS_COPY] = "copy",
+    [CLASS_GRAPH] = "graph",
+    [CLASS_SYNC] = "sync",
+    [CLASS_QUERY] = "query",
+    [CLASS_INIT] = "init",
+    [CLASS_LAUNCH] = "launch",
+    [CLASS_CUFFT] = "cufft",
+    [CLASS_CUDNN] = "cudnn",
+    [CLASS_CUBLAS] = "cublas",
+    [CLASS_CUSOLVER] = "cusolver",
+    [CLASS_CUSPARSE] = "cusparse",
+    [CLASS_CURAND] = "curand",
     [CLASS_NONE] = "-",
 };
+
+enum api call_api(enum call_id call)
+{
+    return calls[call].effect == EFFECT_NVML_QUERY ? API_NVML : library_files[calls[call].file].api;
+}
+
+bool call_makes_object(enum call_id call)
+{
+    return calls[call].effect == EFFECT_MAKE || calls[call].effect == EFFECT_CAPTURE_END;
+}
+
+/* Virtual memory, pools, graphs and loaded code belong to no context, and go on working. */
+bool call_meets_poison(enum call_id call)
+{
+    const struct call *row = &calls[call];
+
+    if (call_api(call) != API_DRIVER || call == CALL_cuGraphExecDestroy)
+        return false;
+    switch (row->effect) {
+    case EFFECT_MAKE:
+    case EFFECT_REGISTER:
+    case EFFECT_RELEASE:
+        return kinds[row->kind].in_context || row->kind == KIND_ASYNC;
+    case EFFECT_NONE:
+        return row->class != CLASS_MAP;
+    case EFFECT_QUERY:
+        return call == CALL_cuMemGetInfo_v2;
+    case EFFECT_COPY:
+    case EFFECT_LAUNCH:
+    case EFFECT_SYNC:
+    case EFFECT_CAPTURE_BEGIN:
+    case EFFECT_CAPTURE_END:
+    case EFFECT_GRAPH_LAUNCH:
+    case EFFECT_CONTEXT_START:
+        return true;
+    default:
+        return false;
+    }
+}
 
 bool call_is_per_thread(enum call_id call)
 {
     return strstr(calls[call].symbol, "_pt") != NULL;
 }
 
-bool call_documents(enum call_id call, int status)
+bool call_documents(enum call_id call, const struct status *status)
 {
+    int category = status->api == API_CUDNN ? status->code / 1000 * 1000 : status->code;
+
     for (const uint16_t *known = calls[call].statuses; *known; known++)
-        if (*known == status)
+        if (*known == status->code || *known == category)
             return true;
-    return false;
+    return status->sticky && call_meets_poison(call);
 }
 
 void call_set_add(struct call_set *set, enum call_id call)
 {
     set->words[call / 64] |= UINT64_C(1) << (call % 64);
+}
+
+void call_set_add_all(struct call_set *set, const struct call_set *more)
+{
+    for (size_t i = 0; i < sizeof set->words / sizeof *set->words; i++)
+        set->words[i] |= more->words[i];
 }
 
 bool call_set_has(const struct call_set *set, enum call_id call)

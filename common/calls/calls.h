@@ -1,14 +1,17 @@
-/* The intercepted driver calls as data: what each is called, makes or releases, and how it fails.
- */
+/* The intercepted calls as data: what each is called, makes or releases, and how it fails. */
 #ifndef CUFAULT_COMMON_CALLS_CALLS_H
 #define CUFAULT_COMMON_CALLS_CALLS_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "common/calls/files.h"
+
 enum call_id {
 #define CALL(name, suffix, ...) CALL_##name##suffix,
 #include "common/calls/table.def"
+#define ENTRY(file, name, suffix, ...) CALL_##name##suffix,
+#include "common/calls/libraries.def"
     CALL_COUNT
 };
 
@@ -17,13 +20,19 @@ enum call_class {
     CLASS_PINNED,
     CLASS_HANDLE,
     CLASS_MAP,
-    /* Calls of the classes below are watched, but a plan cannot fail them. */
     CLASS_COPY,
+    CLASS_LAUNCH,
     CLASS_SYNC,
     CLASS_GRAPH,
     CLASS_QUERY,
     CLASS_INIT,
-    CLASS_NONE,
+    CLASS_CUFFT,
+    CLASS_CUDNN,
+    CLASS_CUBLAS,
+    CLASS_CUSOLVER,
+    CLASS_CUSPARSE,
+    CLASS_CURAND,
+    CLASS_NONE, /* watched, but a plan cannot fail it */
     CLASS_COUNT
 };
 
@@ -37,11 +46,15 @@ enum call_effect {
     EFFECT_UNMAP,
     EFFECT_RETAIN,
     EFFECT_LEND, /* hands out an object that the driver owns */
+    EFFECT_USE,  /* of a library's handle, which owns what the call allocates */
     EFFECT_COPY,
+    EFFECT_LAUNCH, /* of a kernel */
     EFFECT_SYNC,
     EFFECT_TRIM, /* gives a reserve back to the device */
     EFFECT_QUERY,
     EFFECT_NVML_QUERY,
+    EFFECT_CAPTURE_BEGIN,
+    EFFECT_CAPTURE_END,
     EFFECT_GRAPH_MEMORY,
     EFFECT_GRAPH_LAUNCH,
     EFFECT_INIT,
@@ -50,6 +63,8 @@ enum call_effect {
     EFFECT_PRIMARY_END,
     EFFECT_CONTEXT_START,
     EFFECT_CONTEXT_END,
+    EFFECT_TAKE_ERROR,
+    EFFECT_PEEK_ERROR,
 };
 
 enum object_kind {
@@ -72,10 +87,19 @@ enum object_kind {
     KIND_MODULE,
     KIND_LIBRARY,
     KIND_CONTEXT,
+    KIND_FFT_PLAN,
+    KIND_FFT_DESCRIPTOR,
+    KIND_DNN_HANDLE,
+    KIND_DNN_DESCRIPTOR,
+    KIND_BLAS_HANDLE,
+    KIND_BLAS_DESCRIPTOR,
+    KIND_SOLVER_HANDLE,
+    KIND_SPARSE_HANDLE,
+    KIND_GENERATOR,
     KIND_COUNT
 };
 
-/* What the real driver leaves in a call's output when it runs out of memory. */
+/* What the real call leaves in its output when it runs out of memory. */
 enum failed_output {
     OUTPUT_KEPT,
     OUTPUT_ZEROED,
@@ -83,7 +107,7 @@ enum failed_output {
 };
 
 enum {
-    MAX_DOCUMENTED_STATUSES = 12
+    MAX_DOCUMENTED_STATUSES = 14
 };
 
 struct call {
@@ -95,7 +119,9 @@ struct call {
     enum call_effect effect;
     enum object_kind kind;
     enum failed_output failed_output;
-    uint16_t statuses[MAX_DOCUMENTED_STATUSES]; /* ends at the first zero */
+    uint16_t statuses[MAX_DOCUMENTED_STATUSES]; /* the default first; ends at the first zero */
+    enum file_id file;                          /* FILE_NONE for the driver and NVML */
+    int output;                                 /* as in libraries.def */
 };
 
 struct kind {
@@ -115,14 +141,29 @@ extern const char *const class_names[CLASS_COUNT];
 
 static inline bool class_can_fail(enum call_class class)
 {
+    return class != CLASS_NONE;
+}
+
+/* The classes whose calls ask the driver for memory, a handle or an address range. */
+static inline bool class_allocates(enum call_class class)
+{
     return class <= CLASS_MAP;
 }
 
+enum api call_api(enum call_id call);
+
+/* True if the call leaves a new object for the program to release. */
+bool call_makes_object(enum call_id call);
+
+/* True if the call fails once a sticky status has poisoned the context. */
+bool call_meets_poison(enum call_id call);
+
 /* True for the variants whose null stream is the calling thread's own. */
 bool call_is_per_thread(enum call_id call);
-bool call_documents(enum call_id call, int status);
+bool call_documents(enum call_id call, const struct status *status);
 
 void call_set_add(struct call_set *set, enum call_id call);
+void call_set_add_all(struct call_set *set, const struct call_set *more);
 bool call_set_has(const struct call_set *set, enum call_id call);
 
 #endif

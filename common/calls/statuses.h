@@ -1,4 +1,4 @@
-/* The driver statuses that a plan may name, with the runtime's name for each. */
+/* The statuses that a plan may name. In every API, 0 is success. */
 #ifndef CUFAULT_COMMON_CALLS_STATUSES_H
 #define CUFAULT_COMMON_CALLS_STATUSES_H
 
@@ -6,21 +6,45 @@
 #include <stddef.h>
 
 enum {
-    STATUS_OUT_OF_MEMORY = 2
+    STATUS_OUT_OF_MEMORY = 2 /* of the driver */
 };
+
+/* Each numbers its statuses in its own way, except that the runtime follows the driver. */
+enum api {
+    API_DRIVER,
+    API_NVML,
+    API_RUNTIME,
+    API_CUFFT,
+    API_CUDNN,
+    API_CUBLAS,
+    API_CUSOLVER,
+    API_CUSPARSE,
+    API_CURAND,
+    API_COUNT
+};
+
+static inline bool api_is_library(enum api api)
+{
+    return api >= API_CUFFT;
+}
 
 struct status {
+    enum api api;
     int code;
-    bool sticky; /* poisons the context on a real device */
-    const char *driver_name;
-    const char *runtime_name;
+    const char *name;
+    const char *runtime_name; /* only for the driver's */
     const char *text;
+    bool sticky; /* poisons the context */
+    int cudnn_8_code;
+    bool in_cudnn_8; /* under this name */
 };
 
+extern const char *const api_names[API_COUNT];
 extern const struct status statuses[];
 extern const size_t status_count;
 
-/* NULL for a code that is not listed. */
-const struct status *status_by_code(int code);
+/* Both give NULL for a code that is not listed. */
+const struct status *status_by_code(enum api api, int code);
+const struct status *status_of_cudnn_8(int code);
 
 #endif

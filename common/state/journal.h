@@ -60,6 +60,7 @@ enum record_type {
     RECORD_MISUSE,
     RECORD_FUNCTION,
     RECORD_SHORTAGE,
+    RECORD_STALE,
 };
 
 struct record {
@@ -84,7 +85,10 @@ struct frame_record {
     uint64_t offset; /* of the call instruction, in the module's own addresses; or the line */
 };
 
-/* What the objects made at one site add up to. */
+/*
+ * What the objects made at one site add up to. What a library allocates under a handle counts at
+ * the handle's site, as bytes of device memory, for as long as the handle lives.
+ */
 struct account {
     struct amount left;      /* not released by the program */
     struct amount late;      /* the part of `left` made after an allocation had failed */
@@ -157,15 +161,25 @@ static inline uint64_t refusal_count(const struct site_faults refusals[REFUSAL_C
     return count;
 }
 
+/* What became of a site's faults in the library call that they hit. */
+struct surfacing {
+    int32_t status; /* the first failure; 0 if the library absorbed every fault */
+    bool known;
+    bool by_cudnn_8; /* which has its own numbers */
+};
+
 struct site_record {
     struct record record;
-    uint16_t call;  /* enum call_id */
-    uint16_t class; /* enum call_class: `pinned` where the call asks for host memory */
-    uint32_t frame_count;
+    uint16_t call;      /* enum call_id */
+    uint16_t class;     /* enum call_class: `pinned` where the call asks for host memory */
+    uint16_t enclosing; /* the library call in which it is made, or CALL_COUNT */
+    uint16_t frame_count;
     uint64_t calls;
-    uint64_t real_failures;                      /* the driver itself was out of memory */
+    uint64_t real_failures;                      /* the driver or the library itself made nothing */
     struct site_faults faults;                   /* by rules */
     struct site_faults refusals[REFUSAL_CAUSES]; /* for lack of room */
+    struct surfacing surfacing;
+    struct amount kept; /* by a library, of what it allocated in calls here that failed */
     struct account account;
     struct growth growth;
     struct site_answer answer;
@@ -214,6 +228,24 @@ struct misuse_record {
     uint32_t freed_at; /* where it was first released */
     uint64_t bytes;
     uint64_t count; /* 0 if the driver accepted every such call after all */
+};
+
+enum stale_flag {
+    STALE_RETRIED = 1 << 0,  /* a later call succeeded for the same variable or object */
+    STALE_LAUNCHED = 1 << 1, /* a kernel was launched since, and may have got the blame */
+};
+
+/* The program read the runtime's last error, and got the status of an earlier failure. */
+struct stale_record {
+    struct record record;
+    uint32_t site; /* of the read */
+    uint32_t failed_at;
+    uint32_t next_at; /* the first call of its sort to succeed after the failure, or 0 */
+    uint32_t flags;
+    uint64_t count;
+    uint64_t at; /* of the last read, by the run's fault clock */
+    int32_t status;
+    uint32_t unused;
 };
 
 #endif

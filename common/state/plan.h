@@ -52,11 +52,18 @@ struct event {
     char mark[MAX_NAME];
 };
 
+enum capture_filter {
+    CAPTURE_EITHER,
+    CAPTURE_DURING,
+    CAPTURE_OUTSIDE,
+};
+
 /* The part of a rule that varies from call to call. The harness matches the rest once per site. */
 struct state_rule {
     uint64_t min_size, max_size;
     int32_t device;
-    int32_t status;
+    int32_t status; /* 0 for each call's own default */
+    enum capture_filter capturing;
     struct event after, until;
     double probability;              /* used when there are no spans */
     uint32_t first_span, span_count; /* ascending and disjoint */
@@ -88,6 +95,8 @@ struct state_plan {
     uint64_t seed;
     struct memory_plan memory;
     struct event iteration;
+    struct call_set selected; /* by some rule */
+    struct call_set awaited;  /* by some event */
     uint32_t rule_count;
     struct state_rule rules[MAX_RULES];
     struct span spans[MAX_SPANS];

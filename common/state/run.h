@@ -20,7 +20,7 @@
 #define STATE_RUN_FILE "run"
 
 /* Changes with the layout of the run file or of a journal, and with the rows of the call table. */
-#define STATE_VERSION (UINT64_C(0x6375666c74020000) | CALL_COUNT)
+#define STATE_VERSION (UINT64_C(0x6375666c74030000) | CALL_COUNT)
 
 enum {
     MAX_PROCESSES = 1 << 18,
@@ -41,6 +41,7 @@ enum gap {
     GAP_UNROUTED = 1 << 2,     /* a call was looked up in a variant that has no hook */
     GAP_GRAPH_MEMORY = 1 << 3, /* a graph allocates memory of its own */
     GAP_SPANS = 1 << 4,        /* too many separate faults to list each */
+    GAP_SECOND_COPY = 1 << 5,  /* of one version of a library, whose calls have no hooks */
 };
 
 enum process_flag {
@@ -53,7 +54,8 @@ enum process_flag {
     PROCESS_KILLED = 1 << 6,   /* by the harness, when the run was over */
     PROCESS_DEAD = 1 << 7,     /* as another process found, before any parent did */
     PROCESS_USED_NVML = 1 << 8,
-    PROCESS_SAW_A_LIMIT = 1 << 9, /* in the answer to a query */
+    PROCESS_SAW_A_LIMIT = 1 << 9,      /* in the answer to a query */
+    PROCESS_OUTLIVED_POISON = 1 << 10, /* it destroyed a poisoned context, and started another */
     PROCESS_ENDS = PROCESS_EXITED | PROCESS_REAPED | PROCESS_REPLACED | PROCESS_DEAD,
 };
 
@@ -76,6 +78,9 @@ struct state_process {
         question; /* what awaits the harness: a journal offset, QUESTION_OCCUPY, or 0 */
     _Atomic int64_t device_bytes;
     uint64_t iterations;
+    int32_t poison;                  /* the sticky status that it was given, or 0 */
+    _Atomic uint32_t apis_seen;      /* a bit for each library whose entry points it called */
+    _Atomic uint64_t poisoned_calls; /* that failed afterwards because of it */
     struct host_memory host;
     char name[MAX_NAME];  /* of the program file */
     char alias[MAX_NAME]; /* from argv[0], which may be that of a link */

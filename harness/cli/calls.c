@@ -14,21 +14,35 @@ static const char *documented_statuses(const struct call *call)
     return join(&codes, ",");
 }
 
-static void print_calls(bool failable)
+static void print_calls(enum call_class class)
 {
     text_list printed = {0};
 
-    for (const struct call *call = calls; call < calls + CALL_COUNT; call++) {
-        if (class_can_fail(call->class) != failable || list_has(&printed, call->name))
+    for (enum call_id id = 0; id < CALL_COUNT; id++) {
+        const struct call *call = &calls[id];
+        if (call->class != class || call_api(id) == API_RUNTIME || list_has(&printed, call->name))
             continue;
         PUSH(printed, call->name);
 
         const char *runtime = *call->runtime_names ? call->runtime_names : "-";
-        if (failable)
-            printf("  %-7s %-27s %-32s %s\n", class_names[call->class], call->name,
+        if (class_can_fail(class))
+            printf("  %-8s %-45s %-38s %s\n", class_names[class], call->name,
                    documented_statuses(call), runtime);
         else
-            printf("  %-35s %s\n", call->name, runtime);
+            printf("  %-54s %s\n", call->name, runtime);
+    }
+}
+
+static void print_statuses(void)
+{
+    for (const struct status *each = statuses; each < statuses + status_count; each++) {
+        if (each == statuses || each->api != each[-1].api)
+            printf("\nStatuses of %s for 'error', by number or by name:\n", api_names[each->api]);
+        if (each->runtime_name)
+            printf("  %4d  %-42s %s%s\n", each->code, each->name, each->runtime_name,
+                   each->sticky ? " (sticky)" : "");
+        else
+            printf("  %4d  %s\n", each->code, each->name);
     }
 }
 
@@ -37,15 +51,13 @@ bool command_calls(const struct command_line *line, enum exit_status *status, st
     if (line->words[0])
         return FAIL(error, EXIT_USAGE, "calls takes no arguments");
 
-    puts("Calls that a rule can fail, by default with status 2:");
-    printf("  %-7s %-27s %-32s %s\n", "CLASS", "DRIVER NAME", "STATUSES", "RUNTIME NAMES");
-    print_calls(true);
+    puts("Calls that a rule can fail, by default with the first of their statuses:");
+    printf("  %-8s %-45s %-38s %s\n", "CLASS", "NAME", "STATUSES", "RUNTIME NAMES");
+    for (enum call_class class = 0; class < CLASS_NONE; class ++)
+        print_calls(class);
     puts("\nCalls that are watched, and can be named in a call:NAME event:");
-    print_calls(false);
-    puts("\nStatuses for 'error', by number or by either name:");
-    for (const struct status *each = statuses; each < statuses + status_count; each++)
-        if (!each->sticky)
-            printf("  %3d  %-42s %s\n", each->code, each->driver_name, each->runtime_name);
+    print_calls(CLASS_NONE);
+    print_statuses();
     *status = EXIT_PASS;
     return true;
 }

@@ -1,6 +1,6 @@
 #include "harness/plan/explain.h"
 
-#include "common/calls/statuses.h"
+#include "harness/plan/status.h"
 #include "harness/plan/trigger.h"
 
 static void say(FILE *stream, const char *label, const char *text)
@@ -38,7 +38,7 @@ static void explain_calls(const struct rule *rule, FILE *stream)
         bool directly = selector_has_directly(&rule->selector, call, calls[call].class);
         enum origin_filter by_name = directly ? ORIGIN_ANY : ORIGIN_APP;
 
-        if (directly || call_set_has(&rule->selector.by_runtime_name, call))
+        if (selector_has(&rule->selector, call, calls[call].class))
             add_once(&names[rule->origin == ORIGIN_BY_NAME ? by_name : rule->origin],
                      calls[call].name);
     }
@@ -69,18 +69,37 @@ static void echo_keys(const struct node *map, const char *names, FILE *stream)
     }
 }
 
+static void explain_statuses(const struct rule *rule, FILE *stream)
+{
+    text_list names = {0};
+    bool sticky = false;
+
+    for (enum call_id call = 0; call < CALL_COUNT; call++) {
+        if (!selector_has(&rule->selector, call, calls[call].class))
+            continue;
+
+        const struct status *status = rule_status(rule, call);
+        add_once(&names, status->runtime_name
+                             ? format("%s (%s)", status->name, status->runtime_name)
+                             : status->name);
+        sticky |= status->sticky;
+    }
+    say(stream, "with",
+        format("%s%s", join(&names, " or "), names.count > 1 ? ", by the call" : ""));
+    if (sticky)
+        say(stream, "", "sticky: later calls fail too, until the context is destroyed");
+}
+
 static void explain_rule(const struct rule *rule, FILE *stream)
 {
-    const struct status *status = status_by_code(rule->per_call.status);
-
     say(stream, "fails", trigger_text(rule));
-    say(stream, "with", format("%s (%s)", status->driver_name, status->runtime_name));
+    explain_statuses(rule, stream);
     explain_calls(rule, stream);
     if (rule->per_call.min_size)
         say(stream, "min_size", exact_size(rule->per_call.min_size));
     if (rule->per_call.max_size != UINT64_MAX)
         say(stream, "max_size", exact_size(rule->per_call.max_size));
-    echo_keys(rule->node, "device inside site process rank after until", stream);
+    echo_keys(rule->node, "device inside site process rank capturing after until", stream);
 }
 
 static void explain_memory(const struct memory *memory, FILE *stream)

@@ -10,7 +10,7 @@ static bool call_matches(const struct rule *rule, const struct candidate *candid
         candidate->stack->library || stack_is_runtimes_own(candidate->stack, candidate->call);
     bool directly = selector_has_directly(&rule->selector, candidate->call, candidate->class);
 
-    if (!directly && !call_set_has(&rule->selector.by_runtime_name, candidate->call))
+    if (!selector_has(&rule->selector, candidate->call, candidate->class))
         return false;
     switch (rule->origin) {
     case ORIGIN_APP:
@@ -36,10 +36,20 @@ static bool process_matches(const struct rule *rule, const struct candidate *can
            fnmatch(wanted, candidate->called_as, 0) == 0;
 }
 
-static bool inside_matches(const struct rule *rule, const struct stack *stack)
+/* An entry point that ends in a tail call is not on the stack. */
+static bool is_enclosed_by(const struct candidate *candidate, const char *glob)
+{
+    return candidate->enclosing != CALL_COUNT &&
+           (fnmatch(glob, calls[candidate->enclosing].name, 0) == 0 ||
+            fnmatch(glob, calls[candidate->enclosing].symbol, 0) == 0);
+}
+
+static bool inside_matches(const struct rule *rule, const struct candidate *candidate)
 {
     FOR_EACH (function, rule->inside)
-        if (stack_is_inside(stack, *function))
+        if (is_enclosed_by(candidate, *function) || stack_is_inside(candidate->stack, *function) ||
+            (starts_with(*function, "cublas") &&
+             stack_is_inside(candidate->stack, format("%s_v2", *function))))
             return true;
     return !rule->inside.count;
 }
@@ -47,5 +57,5 @@ static bool inside_matches(const struct rule *rule, const struct stack *stack)
 bool rule_applies(const struct rule *rule, const struct candidate *candidate)
 {
     return call_matches(rule, candidate) && process_matches(rule, candidate) &&
-           inside_matches(rule, candidate->stack) && site_matches(&rule->site, candidate->stack);
+           inside_matches(rule, candidate) && site_matches(&rule->site, candidate->stack);
 }

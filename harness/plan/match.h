@@ -7,6 +7,7 @@
 
 struct candidate {
     enum call_id call;
+    enum call_id enclosing; /* as in a site record */
     enum call_class class;
     const struct stack *stack;
     const char *process, *called_as;

@@ -127,15 +127,28 @@ bool plan_load(const char *path, struct plan *plan, struct error *error)
     return plan_parse(path, text, size, plan, error);
 }
 
+static void compile_calls(const struct rule *rule, struct state_plan *compiled)
+{
+    struct call_set rows = selector_rows(&rule->selector);
+
+    call_set_add_all(&compiled->selected, &rows);
+    call_set_add_all(&compiled->awaited, &rule->per_call.after.calls);
+    call_set_add_all(&compiled->awaited, &rule->per_call.until.calls);
+}
+
 void plan_compile(const struct plan *plan, bool with_faults, struct state_plan *compiled)
 {
     compiled->iteration = plan->iteration;
+    compiled->awaited = plan->iteration.calls;
     if (!with_faults)
         return;
     memory_compile(&plan->memory, plan->backend == BACKEND_GPU, &compiled->memory);
+    for (uint32_t i = 0; i < compiled->memory.change_count; i++)
+        call_set_add_all(&compiled->awaited, &compiled->memory.changes[i].after.calls);
     compiled->seed = plan->seed;
     compiled->rule_count = 0;
     FOR_EACH (rule, plan->rules) {
+        compile_calls(rule, compiled);
         compiled->rules[compiled->rule_count++] = rule->per_call;
         for (size_t i = 0; i < rule->spans.count; i++)
             compiled->spans[rule->per_call.first_span + i] = rule->spans.items[i];

@@ -2,12 +2,11 @@
 
 #include <string.h>
 
-#include "common/calls/statuses.h"
+#include "harness/plan/status.h"
 #include "harness/plan/trigger.h"
-#include "harness/util/spelling.h"
 
 static const char keys[] = "call id error nth times probability occurrences min_size max_size "
-                           "device inside origin site process rank after until";
+                           "device inside origin site process rank capturing after until";
 
 static bool read_calls(struct field entry, struct rule *rule)
 {
@@ -48,6 +47,17 @@ static bool read_process(struct field field, struct rule *rule)
             refuse(field, "a program's name without its folder"));
 }
 
+static bool read_capturing(struct field field, enum capture_filter *filter)
+{
+    bool capturing = false;
+
+    if (!read_flag(field, &capturing))
+        return false;
+    if (field.node)
+        *filter = capturing ? CAPTURE_DURING : CAPTURE_OUTSIDE;
+    return true;
+}
+
 static bool read_filters(struct field entry, struct rule *rule)
 {
     static const char *const origins[] = {"app", "library", "any", NULL};
@@ -61,60 +71,10 @@ static bool read_filters(struct field entry, struct rule *rule)
                 read_choice(field_of(entry, "origin"), origins, &origin) &&
                 read_texts(field_of(entry, "inside"), &rule->inside) &&
                 read_texts(field_of(entry, "site"), &rule->site) &&
+                read_capturing(field_of(entry, "capturing"), &rule->per_call.capturing) &&
                 read_process(field_of(entry, "process"), rule);
     rule->origin = (enum origin_filter)origin;
     return read;
-}
-
-static bool find_status(struct field field, const char *text, const struct status **found)
-{
-    text_list names = {0};
-
-    for (const struct status *status = statuses; status < statuses + status_count; status++) {
-        *found = status;
-        if (same(text, status->driver_name) || same(text, status->runtime_name) ||
-            same(text, format("%d", status->code)))
-            return true;
-        PUSH(names, status->driver_name);
-        PUSH(names, status->runtime_name);
-    }
-    if (same(text, "0") || same(text, "CUDA_SUCCESS") || same(text, "cudaSuccess"))
-        return refuse(field, "a failure");
-    return FAIL_AT(field.error, field.node->place, "unknown status '%s'%s", text,
-                   suggest(text, &names, "'cufault calls' lists the statuses"));
-}
-
-static void warn_if_undocumented(struct field field, const struct rule *rule,
-                                 const struct status *status, text_list *warnings)
-{
-    struct call_set rows = selector_rows(&rule->selector);
-    text_list names = {0};
-
-    for (enum call_id call = 0; call < CALL_COUNT; call++)
-        if (call_set_has(&rows, call) && !call_documents(call, status->code))
-            add_once(&names, calls[call].name);
-    if (names.count)
-        PUSH(*warnings, format("%s: warning: %s is not a documented status of %s",
-                               field.node->place, status->driver_name, join(&names, ", ")));
-}
-
-static bool read_status(struct field field, struct rule *rule, text_list *warnings)
-{
-    const struct status *status = statuses;
-    const char *text = NULL;
-
-    rule->per_call.status = STATUS_OUT_OF_MEMORY;
-    if (!field.node)
-        return true;
-    if (!read_text(field, &text) || !find_status(field, text, &status))
-        return false;
-    if (status->sticky)
-        return FAIL_AT(field.error, field.node->place,
-                       "%s poisons a real context, which this version of cufault cannot imitate",
-                       status->driver_name);
-    rule->per_call.status = status->code;
-    warn_if_undocumented(field, rule, status, warnings);
-    return true;
 }
 
 static bool read_id(struct field field, const rule_list *earlier, const char **id)
@@ -134,9 +94,9 @@ static bool read_rule(struct field entry, rule_list *rules, text_list *warnings)
 
     if (rules->count == MAX_RULES)
         return FAIL_AT(entry.error, entry.node->place, "a plan has at most %d rules", MAX_RULES);
-    if (!read_keys(entry, keys, "capturing") || !read_calls(entry, &rule) ||
+    if (!read_keys(entry, keys, "") || !read_calls(entry, &rule) ||
         !read_id(field_of(entry, "id"), rules, &rule.id) || !read_trigger(entry, &rule) ||
-        !read_filters(entry, &rule) || !read_status(field_of(entry, "error"), &rule, warnings))
+        !read_filters(entry, &rule) || !read_status(entry, &rule, warnings))
         return false;
     PUSH(*rules, rule);
     return true;

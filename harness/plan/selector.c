@@ -5,12 +5,6 @@
 
 #include "harness/util/spelling.h"
 
-/* Classes and prefixes of the plan format that this version has no hooks for. */
-static const char *const reserved_names[] = {
-    "launch",    "cufft*", "cudnn*", "cublas*",    "curand*",       "cusolver*",
-    "cusparse*", "nccl*",  "nvml*",  "cu*Launch*", "cudaSetDevice",
-};
-
 static bool matches(const char *glob, const char *name)
 {
     return fnmatch(glob, name, 0) == 0;
@@ -37,6 +31,8 @@ static bool matches_runtime_name(const char *glob, enum call_id call)
 
 static bool is_allowed(enum call_class class, enum selector_use use)
 {
+    if (use == TO_ALLOCATE)
+        return class_allocates(class);
     return use == TO_AWAIT || class_can_fail(class);
 }
 
@@ -51,7 +47,7 @@ static bool add_matches(struct selector *selector, const char *name, enum select
         }
     }
     for (enum call_id call = 0; call < CALL_COUNT; call++) {
-        if (!is_allowed(calls[call].class, use))
+        if (!is_allowed(calls[call].class, use) || call_api(call) == API_RUNTIME)
             continue;
         if (matches(name, calls[call].name))
             call_set_add(&selector->by_driver_name, call);
@@ -70,7 +66,7 @@ static text_list valid_names(enum selector_use use)
 
     for (enum call_id call = 0; call < CALL_COUNT; call++) {
         text_list runtime_names = split(calls[call].runtime_names, ' ');
-        if (!is_allowed(calls[call].class, use))
+        if (!is_allowed(calls[call].class, use) || call_api(call) == API_RUNTIME)
             continue;
         if (calls[call].class != CLASS_NONE)
             add_once(&names, class_names[calls[call].class]);
@@ -81,12 +77,11 @@ static text_list valid_names(enum selector_use use)
     return names;
 }
 
-static bool is_reserved(const char *name)
+static const char *advice_on(const char *name)
 {
-    for (size_t i = 0; i < COUNT_OF(reserved_names); i++)
-        if (matches(reserved_names[i], name))
-            return true;
-    return false;
+    if (fnmatch("@(cufft|cudnn|cublas|cusolver|cusparse|curand|nccl)*", name, FNM_EXTMATCH) != 0)
+        return "";
+    return " (to fail any other library call from within, use 'call: alloc' with 'inside')";
 }
 
 bool selector_add(struct selector *selector, const char *name, enum selector_use use,
@@ -94,31 +89,58 @@ bool selector_add(struct selector *selector, const char *name, enum selector_use
 {
     const char *see = "'cufault calls' lists the calls and classes";
     const char *place = field.node->place;
+    const char *plain = without_variant(name);
 
-    if (add_matches(selector, without_variant(name), use))
+    /* "cuMem*" is about allocations, and must not count copies and queries as well. */
+    if ((use == TO_FAIL && add_matches(selector, plain, TO_ALLOCATE)) ||
+        add_matches(selector, plain, use))
         return true;
-    if (is_reserved(name) || add_matches(&(struct selector){0}, without_variant(name), TO_AWAIT))
-        return FAIL_AT(field.error, place, "this version of cufault cannot %s '%s'; %s",
-                       use == TO_FAIL ? "fail" : "see", name, see);
+    if (add_matches(&(struct selector){0}, plain, TO_AWAIT))
+        return FAIL_AT(field.error, place, "this version of cufault cannot fail '%s'; %s", name,
+                       see);
     if (strpbrk(name, "*?["))
-        return FAIL_AT(field.error, place, "'%s' matches no call; %s", name, see);
+        return FAIL_AT(field.error, place, "'%s' matches no call; %s%s", name, see,
+                       advice_on(name));
 
     text_list names = valid_names(use);
-    return FAIL_AT(field.error, place, "unknown call '%s'%s", name, suggest(name, &names, see));
+    return FAIL_AT(field.error, place, "unknown call '%s'%s%s", name, suggest(name, &names, see),
+                   advice_on(name));
+}
+
+static bool is_excluded(const struct selector *selector, enum call_id call)
+{
+    return selector->excluded_apis >> call_api(call) & 1;
 }
 
 bool selector_has_directly(const struct selector *selector, enum call_id call,
                            enum call_class class)
 {
-    return (selector->classes >> class & 1) || call_set_has(&selector->by_driver_name, call);
+    return ((selector->classes >> class & 1) || call_set_has(&selector->by_driver_name, call)) &&
+           !is_excluded(selector, call);
+}
+
+bool selector_has(const struct selector *selector, enum call_id call, enum call_class class)
+{
+    return selector_has_directly(selector, call, class) ||
+           (call_set_has(&selector->by_runtime_name, call) && !is_excluded(selector, call));
 }
 
 struct call_set selector_rows(const struct selector *selector)
 {
-    struct call_set rows = selector->by_runtime_name;
+    struct call_set rows = {0};
 
     for (enum call_id call = 0; call < CALL_COUNT; call++)
-        if (selector_has_directly(selector, call, calls[call].class))
+        if (selector_has(selector, call, calls[call].class))
             call_set_add(&rows, call);
     return rows;
+}
+
+unsigned selector_apis(const struct selector *selector)
+{
+    unsigned apis = 0;
+
+    for (enum call_id call = 0; call < CALL_COUNT; call++)
+        if (selector_has(selector, call, calls[call].class))
+            apis |= 1U << call_api(call);
+    return apis;
 }

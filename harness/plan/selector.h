@@ -6,14 +6,16 @@
 #include "harness/plan/values.h"
 
 struct selector {
-    unsigned classes; /* a bit for each enum call_class */
-    struct call_set by_driver_name;
+    unsigned classes;               /* a bit for each enum call_class */
+    struct call_set by_driver_name; /* or a library's */
     struct call_set by_runtime_name;
+    unsigned excluded_apis; /* a bit for each that does not have the rule's status */
 };
 
 enum selector_use {
-    TO_FAIL,  /* only calls that can be failed */
-    TO_AWAIT, /* any hooked call, as an event */
+    TO_ALLOCATE, /* only calls of the classes that allocate */
+    TO_FAIL,     /* only calls that can be failed */
+    TO_AWAIT,    /* any hooked call, as an event */
 };
 
 /* Adds a class, a driver or runtime name, or a glob. `field` is where errors point. */
@@ -23,6 +25,12 @@ bool selector_add(struct selector *selector, const char *name, enum selector_use
 /* True if the call is selected by its class or its driver name. */
 bool selector_has_directly(const struct selector *selector, enum call_id call,
                            enum call_class class);
+
+/* The same, or by a runtime name. */
+bool selector_has(const struct selector *selector, enum call_id call, enum call_class class);
+
+/* A bit for each API that has a selected call. */
+unsigned selector_apis(const struct selector *selector);
 
 /* Every row that is selected in any way. */
 struct call_set selector_rows(const struct selector *selector);

@@ -86,6 +86,24 @@ static bool add_library(text_list *preloads, const char *name, const struct stat
     return true;
 }
 
+/* A library's stand-in is only built where its headers are. */
+static bool add_simulated_device(text_list *preloads, const struct state *state,
+                                 struct error *error)
+{
+    static const char *const libraries[] = {"sim/libcufft.so.12", "sim/libcudnn.so.9",
+                                            "sim/libcublas.so.13"};
+    const char *path;
+
+    if (!add_library(preloads, "sim/libcuda.so.1", state, error) ||
+        !add_library(preloads, "sim/libcudart.so.13", state, error))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(libraries); i++)
+        if (find_installed(libraries[i], &path, &(struct error){0}) &&
+            !add_library(preloads, libraries[i], state, error))
+            return false;
+    return true;
+}
+
 /* The injector comes first and the simulated device last, as the real driver would. */
 static bool put_preloads(text_list *environment, enum backend backend, const struct state *state,
                          struct error *error)
@@ -98,8 +116,7 @@ static bool put_preloads(text_list *environment, enum backend backend, const str
     if (users)
         PUSH(preloads, users);
     if (backend == BACKEND_SIM) {
-        if (!add_library(&preloads, "sim/libcuda.so.1", state, error) ||
-            !add_library(&preloads, "sim/libcudart.so.13", state, error))
+        if (!add_simulated_device(&preloads, state, error))
             return false;
         put(environment, format("CUFAULT_SIM_LOG=%s", state_simulator_log(state)));
     }

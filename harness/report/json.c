@@ -71,6 +71,17 @@ static void add_sites(json_object *object, const struct run *run)
     }
 }
 
+static void add_surfacing(json_object *entry, const struct fault *fault)
+{
+    const struct site *site = fault->site;
+    const struct status *status = fault_surfaced_as(fault);
+
+    add_text(entry, "library_call",
+             site->enclosing == CALL_COUNT ? NULL : calls[site->enclosing].name);
+    add_signed_if(entry, "library_status", site->surfacing.status, fault_surfaced(fault));
+    add_text(entry, "library_error", status ? status->name : NULL);
+}
+
 static void add_faults(json_object *object, const struct run *run)
 {
     json_object *array = add_array(object, "faults");
@@ -78,14 +89,15 @@ static void add_faults(json_object *object, const struct run *run)
 
     FOR_EACH (fault, faults) {
         const struct site_faults *fired = fault->fired;
-        const struct status *status = status_by_code(fired->status);
+        const struct status *status = fault_status(fault);
         json_object *entry = append_site(array, fault->process, fault->site);
 
         add_text(entry, "cause", fault_cause(fault));
         add_number_if(entry, "rule", fired->rule + 1, !fault_is_refusal(fault));
-        add_text(entry, "error", status ? status->driver_name : NULL);
+        add_text(entry, "error", status ? status->name : NULL);
         add_number(entry, "bytes", fired->size);
         add_number(entry, "count", fired->count);
+        add_surfacing(entry, fault);
         add_stack(entry, &fault->site->stack);
     }
 }

@@ -94,8 +94,8 @@ static void add_rule(struct writer *writer, const struct fault *fault, const str
 
     node_set(rule, "call", node_scalar(calls[fault->site->call].name));
     set_trigger(rule, spans);
-    if (status->code != STATUS_OUT_OF_MEMORY)
-        node_set(rule, "error", node_scalar(status->driver_name));
+    if (status->code != calls[fault->site->call].statuses[0])
+        node_set(rule, "error", node_scalar(status->name));
     node_set(rule, "process", node_scalar(process_name(process)));
     if (process->rank >= 0)
         node_set(rule, "rank", number((uint64_t)process->rank));
@@ -115,7 +115,7 @@ static void add_group(struct writer *writer, const struct fault *fault)
     table_set(&writer->written, key, writer);
     for (const struct status *status = statuses; status < statuses + status_count; status++) {
         span_list spans = spans_with(writer, group, status->code);
-        if (spans.count)
+        if (spans.count && status == status_by_code(call_api(fault->site->call), status->code))
             add_rule(writer, fault, status, &spans);
     }
 }

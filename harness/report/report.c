@@ -12,11 +12,11 @@ enum result reports_result(const report_list *reports)
 
 enum exit_status reports_exit_status(const report_list *reports)
 {
-    static const enum exit_status statuses[] = {[RESULT_PASS] = EXIT_PASS,
-                                                [RESULT_FAIL] = EXIT_FINDING,
-                                                [RESULT_INCONCLUSIVE] = EXIT_INCONCLUSIVE};
+    static const enum exit_status by_result[] = {[RESULT_PASS] = EXIT_PASS,
+                                                 [RESULT_FAIL] = EXIT_FINDING,
+                                                 [RESULT_INCONCLUSIVE] = EXIT_INCONCLUSIVE};
 
-    return statuses[reports_result(reports)];
+    return by_result[reports_result(reports)];
 }
 
 text_list reports_doubts(const report_list *reports)

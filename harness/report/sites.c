@@ -53,7 +53,7 @@ static bool is_listed(const struct site *site)
 {
     if (!site_makes_objects(site))
         return false;
-    return kinds[calls[site->call].kind].is_memory ||
+    return kinds[calls[site->call].kind].is_memory || site->account.peak_bytes ||
            (site->account.left.count && site_is_judged(site));
 }
 
@@ -75,7 +75,7 @@ static const char *columns(const char *count, const char *live, const char *peak
 static void add_entry(struct page *page, const struct entry *entry, bool with_growth)
 {
     const struct site *site = entry->site;
-    const struct kind *kind = &kinds[calls[site->call].kind];
+    bool in_bytes = kinds[calls[site->call].kind].is_memory || site->account.peak_bytes;
     const struct stack *stack = &site->stack;
     const char *owner = stack->library || !stack->cache ? stack->library : stack->cache->name;
     const char *call =
@@ -83,9 +83,9 @@ static void add_entry(struct page *page, const struct entry *entry, bool with_gr
 
     page_add(page, "",
              columns(format("%" PRIu64, site->calls),
-                     kind->is_memory ? format_size(site->account.left.bytes)
-                                     : format("%" PRIu64, site->account.left.count),
-                     kind->is_memory ? format_size(site->account.peak_bytes) : "-",
+                     in_bytes ? format_size(site->account.left.bytes)
+                              : format("%" PRIu64, site->account.left.count),
+                     in_bytes ? format_size(site->account.peak_bytes) : "-",
                      with_growth ? growth_text(entry) : NULL,
                      page_in_process(page, call, entry->process)),
              stack);

@@ -60,6 +60,23 @@ static frame_list frames_of_script(const struct stack *stack)
     return frames;
 }
 
+/* Of a shared library's frames, the entry point is enough. */
+static frame_list from_entry_point(const struct stack *stack)
+{
+    frame_list frames = {0};
+    size_t first = 0;
+
+    for (size_t i = 0; stack->library && i < stack->frames.count; i++) {
+        const char *module = stack->frames.items[i].module;
+        if (!module || !starts_with(file_name(module), "libcu"))
+            break;
+        first = i;
+    }
+    for (size_t i = first; i < stack->frames.count; i++)
+        PUSH(frames, stack->frames.items[i]);
+    return frames;
+}
+
 /* PyTorch's backward pass has a thread with no Python, where the node's name says the most. */
 static frame_list telling_frames(const struct stack *stack)
 {
@@ -72,7 +89,7 @@ static frame_list telling_frames(const struct stack *stack)
             starts_with(frame->function, "torch::autograd::generated::") &&
             strstr(frame->function, "::apply"))
             PUSH(frames, *frame);
-    return frames.count ? frames : stack->frames;
+    return frames.count ? frames : from_entry_point(stack);
 }
 
 const char *stack_text(const struct stack *stack)

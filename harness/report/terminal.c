@@ -12,13 +12,24 @@ enum {
 static const char *fault_text(const struct fault *fault)
 {
     const struct site_faults *fired = fault->fired;
-    const struct status *status = status_by_code(fired->status);
+    const struct status *status = fault_status(fault);
     const char *text = format("%s -> %s", fault_call_text(fault->site, fired->size),
                               status ? status->text : "error");
 
     if (fault_is_refusal(fault))
         text = format("%s (%s)", text, fault_cause(fault));
     return fired->count > 1 ? format("%s, %" PRIu64 " times", text, fired->count) : text;
+}
+
+static const char *surfacing_text(const struct fault *fault)
+{
+    const struct status *status = fault_surfaced_as(fault);
+    const char *call = calls[fault->site->enclosing].name;
+    int code = fault->site->surfacing.status;
+
+    if (!code)
+        return format("  which %s absorbed", call);
+    return format("  so %s -> %s", call, status ? status->name : format("status %d", code));
 }
 
 static void add_faults(struct page *page, const struct run *run)
@@ -29,6 +40,8 @@ static void add_faults(struct page *page, const struct run *run)
         const struct fault *fault = &faults.items[i];
         page_add(page, "fault", page_in_process(page, fault_text(fault), fault->process),
                  &fault->site->stack);
+        if (fault_surfaced(fault))
+            page_add(page, "", surfacing_text(fault), NULL);
         if (run->shortages.count && run->shortages.items[0].at == fault->fired->first_at)
             rows_add_holders(page, run, run->shortages.items);
     }

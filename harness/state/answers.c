@@ -36,6 +36,7 @@ static struct candidate candidate_for(const struct state *state, uint32_t index,
 
     return (struct candidate){
         .call = record->call,
+        .enclosing = record->enclosing,
         .class = record->class,
         .stack = stack,
         .process = state_process_name(process),
@@ -65,9 +66,10 @@ static uint32_t original_of(struct answers *answers, const struct site_record *r
                             const struct stack *stack, uint32_t process, uint32_t offset)
 {
     const struct rule_set *rules = &record->answer.rules;
-    const char *key = format("site %u %d %d %" PRIx64 " %s\n%s", process, record->call,
-                             record->class, hash_bytes(HASH_START, rules, sizeof *rules),
-                             stack->entry ? stack->entry : "", stack_key(stack, true));
+    const char *key =
+        format("site %u %d %d %d %" PRIx64 " %s\n%s", process, record->call, record->class,
+               record->enclosing, hash_bytes(HASH_START, rules, sizeof *rules),
+               stack->entry ? stack->entry : "", stack_key(stack, true));
     uint32_t first = leader_of(answers, key, offset);
 
     return first == offset ? 0 : first;

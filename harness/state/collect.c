@@ -30,6 +30,9 @@ static bool read_site(struct reader *reader, const struct site_record *record, u
     *site = (struct site){
         .call = record->call,
         .class = record->class,
+        .enclosing = record->enclosing,
+        .surfacing = record->surfacing,
+        .kept = record->kept,
         .stack =
             stack ? *stack : journal_stack(&reader->journal, record, reader->answers->symbolizer),
         .calls = record->calls,
@@ -80,6 +83,23 @@ static bool read_misuse(struct reader *reader, const struct misuse_record *recor
     return misuse.site != NULL;
 }
 
+static bool read_stale(struct reader *reader, const struct stale_record *record)
+{
+    struct stale_read read = {
+        .site = site_at(reader, record->site),
+        .failed_at = site_at(reader, record->failed_at),
+        .next_at = site_at(reader, record->next_at),
+        .flags = record->flags,
+        .status = record->status,
+        .count = record->count,
+        .at = record->at,
+    };
+
+    if (read.site && read.failed_at)
+        PUSH(reader->process->stale_reads, read);
+    return read.site && read.failed_at;
+}
+
 static bool read_shortage(struct reader *reader, const struct shortage_record *record,
                           uint32_t offset)
 {
@@ -102,6 +122,7 @@ static bool read_records(struct reader *reader)
             (record->type == RECORD_SPAN && !read_span(reader, (const void *)record)) ||
             (record->type == RECORD_SHORTAGE &&
              !read_shortage(reader, (const void *)record, offset)) ||
+            (record->type == RECORD_STALE && !read_stale(reader, (const void *)record)) ||
             (record->type == RECORD_MISUSE && !read_misuse(reader, (const void *)record)))
             return false;
         offset += record->size;
@@ -164,6 +185,10 @@ static struct process read_process(const struct state *state, uint32_t index)
         .used_cuda = entry->flags & PROCESS_USED_CUDA,
         .main_returned = entry->flags & PROCESS_MAIN_RETURNED,
         .saw_a_limit = entry->flags & PROCESS_SAW_A_LIMIT,
+        .apis_seen = entry->apis_seen,
+        .poison = entry->poison,
+        .poisoned_calls = entry->poisoned_calls,
+        .outlived_poison = entry->flags & PROCESS_OUTLIVED_POISON,
         .ending = ending_of(entry),
     };
 

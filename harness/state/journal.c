@@ -37,7 +37,7 @@ static bool is_sound_site(const struct site_record *site)
 {
     return site->record.size >= sizeof *site && site->frame_count <= 2 * MAX_FRAMES &&
            site->record.size >= sizeof *site + site->frame_count * sizeof *site->frames &&
-           site->call < CALL_COUNT && site->class < CLASS_COUNT;
+           site->call < CALL_COUNT && site->enclosing <= CALL_COUNT && site->class < CLASS_COUNT;
 }
 
 static bool is_sound(const struct record *record)
@@ -56,6 +56,8 @@ static bool is_sound(const struct record *record)
         return record->size == sizeof *span && span->grouping < GROUPING_COUNT;
     case RECORD_MISUSE:
         return record->size == sizeof *misuse && misuse->type < MISUSE_COUNT;
+    case RECORD_STALE:
+        return record->size == sizeof(struct stale_record);
     case RECORD_SHORTAGE:
         return record->size == sizeof *shortage && shortage->card >= 0 &&
                shortage->card < MAX_CARDS;

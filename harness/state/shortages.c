@@ -27,7 +27,7 @@ static void add_sites(const struct answers *answers, uint32_t process, bool pinn
 
         if (stack && calls[site->call].kind != KIND_MANAGED &&
             (site->class == CLASS_PINNED) == pinned)
-            portions_add_site(portions, process, stack, &site->account);
+            portions_add_site(portions, process, site->call, stack, &site->account);
     }
     journal_unmap(&journal);
 }

@@ -97,9 +97,11 @@ struct stack stack_from_frames(frame_list all)
     struct stack stack = {.all = all, .through_runtime = skipped > 0};
     frame_list python = {0};
 
-    for (size_t i = 0; i < skipped; i++)
+    for (size_t i = 0; i < skipped; i++) {
         if (has_runtime_name(&all.items[i]))
             stack.entry = all.items[i].function;
+        stack.through_shared_runtime |= in_module(&all.items[i], "libcudart");
+    }
     for (size_t i = skipped; i < all.count && !all.items[i].is_python; i++) {
         PUSH(stack.native, all.items[i]);
         if (same(all.items[i].function, "main"))
@@ -114,6 +116,12 @@ struct stack stack_from_frames(frame_list all)
     stack.library = find_library(&stack.native);
     stack.cache = find_cache(&stack.native);
     return stack;
+}
+
+const char *stack_library_of(const struct stack *stack, enum call_id call)
+{
+    return stack->library || !api_is_library(call_api(call)) ? stack->library
+                                                             : api_names[call_api(call)];
 }
 
 bool stack_is_runtimes_own(const struct stack *stack, enum call_id call)

@@ -27,13 +27,16 @@ struct stack {
     frame_list native; /* without Python's, the CUDA runtime, and what calls main */
     frame_list frames; /* the same, with Python's frames in place of the interpreter's */
     const char *entry; /* the runtime function that was called, if it is known */
-    bool through_runtime;
+    bool through_runtime, through_shared_runtime;
     const char *library;       /* the NVIDIA library that made the call, or NULL */
     const struct cache *cache; /* the allocator that made it, or NULL */
     bool in_python, has_python_frames;
 };
 
 struct stack stack_from_frames(frame_list all);
+
+/* The library that made the call, or else the one whose entry point it is; or NULL. */
+const char *stack_library_of(const struct stack *stack, enum call_id call);
 
 /* True for the calls with which the runtime loads a program's kernels, and keeps them for good. */
 bool stack_is_runtimes_own(const struct stack *stack, enum call_id call);

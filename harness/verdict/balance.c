@@ -167,8 +167,15 @@ static struct amount excess_of(const struct row *row)
     struct amount left = row->balance.account.left;
     struct amount usual = row->balance.usual;
 
-    if (!row->surplus || !kinds[kind_of(row)].is_memory)
-        return (struct amount){.count = row->surplus};
+    if (!row->surplus)
+        return (struct amount){0};
+    if (!kinds[kind_of(row)].is_memory) {
+        /* With their share of the memory that a library holds under them. */
+        uint64_t each = beyond(left.bytes, usual.bytes) / (left.count - usual.count);
+        bool all = row->surplus == left.count - usual.count;
+        return (struct amount){row->surplus,
+                               all ? beyond(left.bytes, usual.bytes) : each * row->surplus};
+    }
 
     /* Offsets are in bytes, so the blocks that remain are counted in proportion. */
     double share = (double)row->surplus / (double)(left.bytes - usual.bytes);

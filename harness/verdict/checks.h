@@ -8,11 +8,13 @@
 void check_outcome(const struct evidence *evidence, struct verdict *verdict);
 
 void check_misuse(const struct evidence *evidence, struct verdict *verdict);
+void check_last_error(const struct evidence *evidence, struct verdict *verdict);
 void check_leaks(const struct evidence *evidence, struct verdict *verdict);
 void check_output(const struct evidence *evidence, struct verdict *verdict);
 void check_expectations(const struct evidence *evidence, struct verdict *verdict);
 void check_limits(const struct evidence *evidence, struct verdict *verdict);
 void check_rules_fired(const struct evidence *evidence, struct verdict *verdict);
+void note_poison(const struct evidence *evidence, struct verdict *verdict);
 
 /* For something in the plan that never happened. */
 void add_doubt(const struct evidence *evidence, struct verdict *verdict, const char *doubt);

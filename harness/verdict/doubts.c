@@ -14,6 +14,15 @@ static const char *unimplemented_text(const text_list *names)
     return format("the simulated device does not implement %s", join(names, ", "));
 }
 
+/* A program that only asks NVML is worth a verdict where NVML is the point. */
+static bool is_about_nvml(const struct plan *plan)
+{
+    FOR_EACH (rule, plan->rules)
+        if (selector_apis(&rule->selector) >> API_NVML & 1)
+            return true;
+    return plan->profile;
+}
+
 bool check_observed(const struct plan *plan, const struct run *run, text_list *doubts)
 {
     size_t before = doubts->count;
@@ -26,7 +35,7 @@ bool check_observed(const struct plan *plan, const struct run *run, text_list *d
         PUSH(*doubts, "cufault could not enter the program: it is statically linked, setuid or "
                       "32-bit, or the loader could not start it");
     else if (!run_cuda_processes(run) && !(run->gaps & GAP_RECORDS) &&
-             !(plan->profile && run->used_nvml))
+             !(run->used_nvml && is_about_nvml(plan)))
         PUSH(*doubts, "no CUDA call was seen: the program made none, found no driver, or ran CUDA "
                       "in a child without LD_PRELOAD and " STATE_VARIABLE);
     return doubts->count == before;
@@ -54,8 +63,7 @@ static uint64_t calls_selected(const struct rule *rule, const struct run *run)
 
     FOR_EACH (process, run->processes)
         FOR_EACH (site, process->sites)
-            if (selector_has_directly(&rule->selector, (*site)->call, (*site)->class) ||
-                call_set_has(&rule->selector.by_runtime_name, (*site)->call))
+            if (selector_has(&rule->selector, (*site)->call, (*site)->class))
                 count += (*site)->calls;
     return count;
 }
@@ -70,6 +78,19 @@ static const char *processes_seen(const struct run *run)
     return format("; CUDA was used by %s", join(&labels, ", "));
 }
 
+static const char *advice_on_linking(const struct rule *rule, const struct run *run)
+{
+    unsigned apis = selector_apis(&rule->selector);
+
+    for (enum api api = 0; api < API_COUNT; api++)
+        if (apis >> api & 1 && api_is_library(api) && !run_saw_api(run, api))
+            return format(
+                " that cufault saw. If %s is linked statically, only faults inside it are "
+                "possible: use 'call: alloc' with 'inside'",
+                api_names[api]);
+    return "";
+}
+
 static const char *why_silent(const struct rule *rule, const struct rule_counts *counts,
                               const struct run *run)
 {
@@ -80,7 +101,7 @@ static const char *why_silent(const struct rule *rule, const struct rule_counts 
     if (counts->shadowed)
         return "an earlier rule failed each call that it would have";
     if (!selected)
-        return format("the program made no %s call", names);
+        return format("the program made no %s call%s", names, advice_on_linking(rule, run));
     if (!counts->matched)
         return format("the program made %s, and none passed its filters%s",
                       format_count(selected, format("%s call", names)),

@@ -39,6 +39,27 @@ const char *fault_cause(const struct fault *fault)
     return fault_is_refusal(fault) ? causes[fault->fired - fault->site->refusals] : "rule";
 }
 
+const struct status *fault_status(const struct fault *fault)
+{
+    return status_by_code(call_api(fault->site->call), fault->fired->status);
+}
+
+bool fault_surfaced(const struct fault *fault)
+{
+    return fault->site->surfacing.known && fault->site->enclosing != CALL_COUNT;
+}
+
+const struct status *fault_surfaced_as(const struct fault *fault)
+{
+    const struct surfacing *surfacing = &fault->site->surfacing;
+
+    if (!fault_surfaced(fault))
+        return NULL;
+    return surfacing->by_cudnn_8
+               ? status_of_cudnn_8(surfacing->status)
+               : status_by_code(call_api(fault->site->enclosing), surfacing->status);
+}
+
 const char *fault_call_text(const struct site *site, uint64_t size)
 {
     const char *call = site_call_name(site);

@@ -64,11 +64,13 @@ static void report(struct judge *judge, const struct process *process, const str
         .stack = &site->stack,
         .process = process,
     };
-    const char *amount = kind->is_memory
+    const char *amount = kind->is_memory || !remark.count
                              ? format("%s of %s memory", format_size(remark.bytes_per_iteration),
                                       site->class == CLASS_PINNED ? "pinned" : "device")
                              : format_count(remark.count / growth->rises, kind->noun);
 
+    if (!kind->is_memory && remark.count && remark.bytes_per_iteration)
+        amount = format("%s holding %s", amount, format_size(remark.bytes_per_iteration));
     if (table_get(&judge->reported, site_key(site)))
         return;
     table_set(&judge->reported, site_key(site), judge);
@@ -81,7 +83,7 @@ static void report(struct judge *judge, const struct process *process, const str
 
 static bool holds(const struct site *site, enum memory_type type)
 {
-    return kinds[calls[site->call].kind].is_memory &&
+    return (kinds[calls[site->call].kind].is_memory || site->account.peak_bytes) &&
            (site->class == CLASS_PINNED) == (type == MEMORY_PINNED);
 }
 
@@ -128,7 +130,7 @@ static bool is_leaking(const struct judge *judge, const struct process *process,
 
     return always_rose(judge, process, &site->growth) &&
            !stack_is_runtimes_own(&site->stack, site->call) &&
-           (!holds(site, type) || process->totals[type].rises);
+           (!kinds[calls[site->call].kind].is_memory || process->totals[type].rises);
 }
 
 static void judge_run(struct judge *judge, const struct run *run)

@@ -7,7 +7,8 @@ struct holder {
     const struct cache *cache; /* NULL for one of NVIDIA's libraries */
     struct amount memory;
     uint64_t handles;
-    uint64_t usual_bytes; /* in the baseline */
+    uint64_t under_handles; /* the part of `memory.bytes` whose blocks are not counted */
+    uint64_t usual_bytes;   /* in the baseline */
 };
 
 typedef LIST(struct holder) holder_list;
@@ -18,10 +19,11 @@ bool site_is_judged(const struct site *site)
            !stack_is_runtimes_own(&site->stack, site->call);
 }
 
-static struct holder *holder_of(holder_list *holders, const struct stack *stack)
+static struct holder *holder_of(holder_list *holders, const struct site *site)
 {
-    const struct cache *cache = stack->library ? NULL : stack->cache;
-    const char *name = cache ? cache->name : stack->library;
+    const char *library = site_is_judged(site) ? NULL : stack_library_of(&site->stack, site->call);
+    const struct cache *cache = library ? NULL : site->stack.cache;
+    const char *name = cache ? cache->name : library;
 
     if (!name)
         return NULL;
@@ -35,7 +37,7 @@ static struct holder *holder_of(holder_list *holders, const struct stack *stack)
 static void add_site(holder_list *holders, const struct site *site, bool in_baseline)
 {
     struct amount left = site->account.left;
-    struct holder *holder = site->calls ? holder_of(holders, &site->stack) : NULL;
+    struct holder *holder = site->calls ? holder_of(holders, site) : NULL;
 
     if (!holder)
         return;
@@ -47,6 +49,8 @@ static void add_site(holder_list *holders, const struct site *site, bool in_base
         holder->memory.bytes += left.bytes;
     } else if (!stack_is_runtimes_own(&site->stack, site->call)) {
         holder->handles += left.count;
+        holder->memory.bytes += left.bytes;
+        holder->under_handles += left.bytes;
     }
 }
 
@@ -59,9 +63,10 @@ static void add_run(holder_list *holders, const struct run *run, bool in_baselin
 
 static struct remark remark_on(const struct holder *holder, bool has_baseline)
 {
-    const char *held = format("%s holds %s in %s", holder->name, format_size(holder->memory.bytes),
-                              format_count(holder->memory.count, "block"));
+    const char *held = format("%s holds %s", holder->name, format_size(holder->memory.bytes));
 
+    if (!holder->under_handles)
+        held = format("%s in %s", held, format_count(holder->memory.count, "block"));
     if (holder->handles)
         held = format("%s and %s", held, format_count(holder->handles, "handle"));
     if (has_baseline && holder->usual_bytes != holder->memory.bytes)
@@ -97,13 +102,42 @@ static void note_reserve(const struct plan *plan, const struct process *process,
          });
 }
 
+/* The program was given no handle with which to free this. */
+static void note_kept(const struct process *process, const struct site *site,
+                      struct verdict *verdict)
+{
+    if (site->kept.bytes)
+        PUSH(verdict->notes,
+             (struct remark){
+                 .kind = "library",
+                 .message = format("%s kept %s in %s when %s failed",
+                                   api_names[call_api(site->call)], format_size(site->kept.bytes),
+                                   format_count(site->kept.count, "block"), site_call_name(site)),
+                 .bytes = site->kept.bytes,
+                 .count = site->kept.count,
+                 .stack = &site->stack,
+                 .process = process,
+             });
+}
+
+static bool handles_were_followed(const struct run *run, const char *library)
+{
+    for (enum api api = 0; api < API_COUNT; api++)
+        if (same(api_names[api], library))
+            return run_saw_api(run, api);
+    return false;
+}
+
 void note_holders(const struct evidence *evidence, struct verdict *verdict)
 {
     holder_list holders = {0};
 
-    FOR_EACH (process, evidence->run->processes)
-        FOR_EACH (site, process->sites)
+    FOR_EACH (process, evidence->run->processes) {
+        FOR_EACH (site, process->sites) {
             note_reserve(evidence->plan, process, *site, verdict);
+            note_kept(process, *site, verdict);
+        }
+    }
     add_run(&holders, evidence->run, false);
     if (evidence->baseline)
         add_run(&holders, evidence->baseline, true);
@@ -112,7 +146,8 @@ void note_holders(const struct evidence *evidence, struct verdict *verdict)
             PUSH(verdict->notes, remark_on(holder, evidence->baseline != NULL));
         if (holder->cache)
             PUSH(verdict->unchecked, format("leaks inside %s's allocator", holder->name));
-        else if (holder->memory.count || holder->handles)
+        else if ((holder->memory.count || holder->handles) &&
+                 !handles_were_followed(evidence->run, holder->name))
             PUSH(verdict->unchecked, format("whether %s's handles were destroyed", holder->name));
     }
 }

@@ -41,6 +41,8 @@ static const char *excuse_of(const struct evidence *evidence, const struct proce
         return "there is no baseline to compare with";
     if (mode == LEAKS_ERROR_PATHS || outcome == OUTCOME_RECOVERED)
         return NULL;
+    if (process->poison)
+        return "the program gave up on a poisoned context; 'leaks: error-paths' judges this too";
     if (process->main_returned && !is_python(process))
         return NULL;
     return "the program gave up without unwinding; 'leaks: error-paths' judges this too";
@@ -80,6 +82,8 @@ static const char *excess_text(const struct balance *balance)
 
     if (kind->is_memory)
         text = format("%s in %s", format_size(balance->excess.bytes), text);
+    else if (balance->excess.bytes)
+        text = format("%s, holding %s", text, format_size(balance->excess.bytes));
     if (balance->account.reclaimed.count == balance->account.left.count)
         text = format("%s, freed only by the context's teardown", text);
     return text;

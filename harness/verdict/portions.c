@@ -24,13 +24,14 @@ void portions_add(portion_list *portions, uint32_t process, enum portion_type ty
     add(portions, (struct portion){.type = type, .process = process, .bytes = bytes});
 }
 
-void portions_add_site(portion_list *portions, uint32_t process, const struct stack *stack,
-                       const struct account *account)
+void portions_add_site(portion_list *portions, uint32_t process, enum call_id call,
+                       const struct stack *stack, const struct account *account)
 {
     uint64_t bytes = account_live(account).bytes;
+    const char *library = stack_library_of(stack, call);
 
-    if (stack->library)
-        add(portions, (struct portion){PORTION_LIBRARY, process, stack->library, NULL, bytes});
+    if (library)
+        add(portions, (struct portion){PORTION_LIBRARY, process, library, NULL, bytes});
     else if (stack->cache)
         add(portions, (struct portion){PORTION_CACHE, process, stack->cache->name, NULL, bytes});
     else

@@ -8,8 +8,8 @@ extern const char *const portion_type_names[];
 
 /* Both leave out what is empty. A cache or a library gets one portion for each process. */
 void portions_add(portion_list *portions, uint32_t process, enum portion_type type, uint64_t bytes);
-void portions_add_site(portion_list *portions, uint32_t process, const struct stack *stack,
-                       const struct account *account);
+void portions_add_site(portion_list *portions, uint32_t process, enum call_id call,
+                       const struct stack *stack, const struct account *account);
 
 /* Largest first. */
 void portions_sort(portion_list *portions);

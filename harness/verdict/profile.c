@@ -42,8 +42,8 @@ struct exit_balance balance_at_exit(const struct run *run, enum call_class class
             /* With what the runtime's teardown reclaimed. */
             struct account left = {.left = (*site)->account.left,
                                    .idle_bytes = (*site)->account.idle_bytes};
-            if ((*site)->class == class)
-                portions_add_site(&portions, process->index, &(*site)->stack, &left);
+            if (((*site)->class == CLASS_PINNED) == (class == CLASS_PINNED))
+                portions_add_site(&portions, process->index, (*site)->call, &(*site)->stack, &left);
         }
     }
     FOR_EACH (portion, portions) {

@@ -40,7 +40,7 @@ const struct process *run_process(const struct run *run, uint32_t index)
     return NULL;
 }
 
-static uint64_t last_failed_at(const struct site *site)
+uint64_t site_last_failed_at(const struct site *site)
 {
     uint64_t time = site ? site->faults.last_at : 0;
 
@@ -57,10 +57,18 @@ const struct site *run_last_fault(const struct run *run, const struct process *p
         if (process && each != process)
             continue;
         FOR_EACH (site, each->sites)
-            if (last_failed_at(*site) > last_failed_at(last))
+            if (site_last_failed_at(*site) > site_last_failed_at(last))
                 last = *site;
     }
     return last;
+}
+
+bool run_saw_api(const struct run *run, enum api api)
+{
+    FOR_EACH (process, run->processes)
+        if (process->apis_seen >> api & 1)
+            return true;
+    return false;
 }
 
 const char *process_name(const struct process *process)
@@ -94,7 +102,7 @@ const char *ending_text(struct ending ending)
 
 bool site_makes_objects(const struct site *site)
 {
-    return class_can_fail(site->class) || calls[site->call].effect == EFFECT_MAKE;
+    return class_allocates(site->class) || call_makes_object(site->call);
 }
 
 const char *site_call_name(const struct site *site)

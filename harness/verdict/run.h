@@ -14,9 +14,12 @@ struct group {
 struct site {
     enum call_id call;
     enum call_class class;
+    enum call_id enclosing; /* as in its record */
     struct stack stack;
     uint64_t calls, real_failures;
     struct site_faults faults, refusals[REFUSAL_CAUSES];
+    struct surfacing surfacing;
+    struct amount kept;
     struct account account;
     struct growth growth;
     const struct site *leaders[GROUPING_COUNT]; /* NULL in a run with no rules */
@@ -30,6 +33,15 @@ struct misuse {
     const struct site *site;
     const struct site *made_at, *freed_at; /* either may be NULL */
     uint64_t bytes, count;
+};
+
+/* As in a stale_record. */
+struct stale_read {
+    const struct site *site, *failed_at;
+    const struct site *next_at; /* may be NULL */
+    unsigned flags;
+    int status;
+    uint64_t count, at;
 };
 
 enum ending_type {
@@ -57,6 +69,11 @@ struct process {
     struct ending ending;
     site_list sites;
     LIST(struct misuse) misuses;
+    LIST(struct stale_read) stale_reads;
+    unsigned apis_seen;
+    int poison; /* a sticky status, or 0 */
+    uint64_t poisoned_calls;
+    bool outlived_poison;
 
     uint64_t iterations;
     struct growth totals[MEMORY_TYPES];
@@ -148,6 +165,12 @@ const struct process *run_process(const struct run *run, uint32_t index);
 
 /* The site of the latest fault in `process`, or in the whole run if that is NULL. May be NULL. */
 const struct site *run_last_fault(const struct run *run, const struct process *process);
+
+/* When a call last failed there, by the run's fault clock. 0 if none did, or for NULL. */
+uint64_t site_last_failed_at(const struct site *site);
+
+/* True if some process called one of the library's hooked entry points. */
+bool run_saw_api(const struct run *run, enum api api);
 
 /* "app" or "app#2", as a rule's `process` takes it. */
 const char *process_name(const struct process *process);

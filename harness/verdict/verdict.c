@@ -45,7 +45,7 @@ bool verdict_needs_second_baseline(const struct evidence *evidence)
 static void advise_on_missing_gpu(const struct evidence *evidence, const struct run *run,
                                   struct verdict *verdict)
 {
-    const struct status *status = status_by_code(run->init_status);
+    const struct status *status = status_by_code(API_DRIVER, run->init_status);
     bool gave_up = run->ending.type != ENDED_BY_EXIT || run->ending.code != 0;
 
     if (run->init_status)
@@ -64,6 +64,8 @@ static void check_gaps(const struct evidence *evidence, struct verdict *verdict)
                               "/dev/shm, memory or file descriptors ran out");
     if (gaps & GAP_UNROUTED)
         PUSH(verdict->unchecked, "calls to driver function versions that cufault has no hook for");
+    if (gaps & GAP_SECOND_COPY)
+        PUSH(verdict->unchecked, "calls to a second copy of a library, looked up with dlsym()");
     if (gaps & GAP_GRAPH_MEMORY)
         PUSH(verdict->unchecked, "leaks of memory that graphs allocate");
     if (evidence->plan->backend == BACKEND_SIM)
@@ -128,6 +130,7 @@ static void judge_run(const struct evidence *evidence, struct verdict *verdict)
         return;
     }
     check_misuse(evidence, verdict);
+    check_last_error(evidence, verdict);
     check_growth(evidence, verdict);
     check_leaks(evidence, verdict);
     if (!again || check_baseline(evidence->plan, again, &verdict->doubts))
@@ -135,6 +138,7 @@ static void judge_run(const struct evidence *evidence, struct verdict *verdict)
     check_expectations(evidence, verdict);
     check_rules_fired(evidence, verdict);
     check_limits(evidence, verdict);
+    note_poison(evidence, verdict);
     note_profile(evidence, verdict);
     note_strays(evidence->run, verdict);
     note_unread_python(evidence->run, verdict);

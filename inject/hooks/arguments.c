@@ -20,6 +20,15 @@ uint64_t pitched_bytes(size_t width, size_t rows)
     return saturated_product(pitch_of(width), rows);
 }
 
+uint64_t batch_bytes(const size_t *sizes, size_t count)
+{
+    uint64_t sum = 0;
+
+    for (size_t i = 0; sizes && i < count; i++)
+        sum += sizes[i];
+    return sum;
+}
+
 /* Compressed and planar formats count as one byte for each channel. */
 static unsigned channel_bytes(CUarray_format format)
 {

@@ -30,6 +30,7 @@ struct arguments {
     size_t width, rows;
     CUstream stream;
     const CUmemLocation *location;
+    CUDA_GRAPH_INSTANTIATE_PARAMS *instantiation;
     int device;
     bool names_device; /* and not that of the current context */
     bool invalid;      /* the driver refuses these arguments before it looks for memory */
@@ -41,6 +42,7 @@ struct arguments {
 
 size_t pitch_of(size_t width);
 uint64_t pitched_bytes(size_t width, size_t rows);
+uint64_t batch_bytes(const size_t *sizes, size_t count);
 
 /* The size of the elements, without the driver's padding. 0 for a shape that makes no sense. */
 uint64_t array_bytes(const CUDA_ARRAY3D_DESCRIPTOR *shape, unsigned levels);

@@ -2,15 +2,13 @@
 
 #include <string.h>
 
+#include "inject/hooks/captures.h"
+#include "inject/hooks/enclosure.h"
 #include "inject/hooks/placement.h"
+#include "inject/hooks/poison.h"
 #include "inject/record/journal.h"
 #include "inject/record/session.h"
 #include "inject/record/shares.h"
-
-static uint32_t site_of(const struct invocation *call)
-{
-    return call->site ? journal_offset(&call->site->record) : 0;
-}
 
 static uint64_t output_of(const struct invocation *call)
 {
@@ -104,13 +102,14 @@ static void add_made(struct recorder *recorder, const struct invocation *call, u
         .managed = call->placement.managed,
         .late = recorder->has_failed,
         .account = call->site && !is_mapping ? &call->site->account : NULL,
-        .made_at = site_of(call),
+        .made_at = invocation_site(call),
         .backing = is_mapping ? arguments->source : 0,
         .charge = call->charge,
+        .made_in = enclosure_stamp(recorder->ledger.serial + 1),
     };
 
     object.charge.address = id;
-    if (call->placement.captured) {
+    if (call->placement.captured && object.kind == KIND_ASYNC) {
         note_graph_memory(recorder);
         return;
     }
@@ -132,8 +131,19 @@ static void add_once(struct recorder *recorder, const struct invocation *call)
                             .charge = call->charge};
     const struct object *known = ledger_find(&recorder->ledger, object.kind, object.id, 0);
 
-    if (!known || known->state != OBJECT_LIVE)
-        add(recorder, &object);
+    if (known && known->state == OBJECT_LIVE)
+        return;
+    add(recorder, &object);
+    if (object.kind == KIND_CONTEXT)
+        poison_start_context();
+}
+
+static void end_context(struct recorder *recorder, uint64_t context, uint64_t ticket)
+{
+    ledger_end_context(&recorder->ledger, context, ticket);
+    shares_note_sync();
+    captures_end_context(context);
+    poison_end_context(context);
 }
 
 static void apply_to_context(struct recorder *recorder, const struct invocation *call)
@@ -145,21 +155,21 @@ static void apply_to_context(struct recorder *recorder, const struct invocation 
         *primary = output_of(call);
         add_once(recorder, call);
     } else if (effect == EFFECT_CONTEXT_END) {
-        ledger_end_context(&recorder->ledger, call->arguments.object, call->ticket);
-        shares_note_sync();
+        end_context(recorder, call->arguments.object, call->ticket);
     } else if (!call->placement.primary_is_active) {
-        ledger_end_context(&recorder->ledger, *primary, call->ticket);
-        shares_note_sync();
+        end_context(recorder, *primary, call->ticket);
     }
 }
 
 void effects_apply(struct recorder *recorder, const struct invocation *call)
 {
     const struct call *row = &calls[call->id];
-    struct release release = {row->kind, call->arguments.object, call->ticket, site_of(call)};
+    struct release release = {row->kind, call->arguments.object, call->ticket,
+                              invocation_site(call), enclosure_call() != CALL_COUNT};
 
     switch (row->effect) {
     case EFFECT_MAKE:
+    case EFFECT_CAPTURE_END:
         add_made(recorder, call, output_of(call));
         break;
     case EFFECT_REGISTER:
@@ -203,7 +213,7 @@ void effects_note_failure(struct recorder *recorder, const struct invocation *ca
     const struct call *row = &calls[call->id];
 
     recorder->has_failed = true;
-    if (class_can_fail(row->class) && row->class != CLASS_HANDLE && row->effect != EFFECT_REGISTER)
+    if (class_allocates(row->class) && row->class != CLASS_HANDLE && row->effect != EFFECT_REGISTER)
         recorder->failed_allocation =
-            (struct failed_allocation){site_of(call), call->arguments.size};
+            (struct failed_allocation){invocation_site(call), call->arguments.size};
 }

@@ -12,7 +12,7 @@
     }
 #include "common/calls/table.def"
 
-void *const hooks[CALL_COUNT] = {
+void *const driver_hooks[CALL_COUNT] = {
 #define CALL(name, suffix, ...) name##suffix,
 #include "common/calls/table.def"
 };

@@ -4,6 +4,7 @@
 
 #include "common/calls/calls.h"
 
-extern void *const hooks[CALL_COUNT];
+extern void *const driver_hooks[CALL_COUNT];
+extern void *const library_hooks[CALL_COUNT][MAX_VERSIONS];
 
 #endif

@@ -1,8 +1,28 @@
 #include "inject/hooks/invocation.h"
 
 #include "inject/hooks/effects.h"
+#include "inject/hooks/enclosure.h"
+#include "inject/record/journal.h"
 #include "inject/record/misuses.h"
 #include "inject/record/sites.h"
+
+static bool has_work(const struct invocation *call)
+{
+    const struct call *row = &calls[call->id];
+
+    switch (row->effect) {
+    case EFFECT_PRIMARY_START:
+        return !call->placement.primary_is_active;
+    case EFFECT_CAPTURE_END:
+        return call->placement.captured;
+    case EFFECT_CAPTURE_BEGIN:
+    case EFFECT_SYNC:
+        return !call->placement.captured;
+    default:
+        return call->arguments.size || row->class == CLASS_HANDLE ||
+               (!class_allocates(row->class) && row->class != CLASS_COPY);
+    }
+}
 
 bool invocation_can_fail(const struct invocation *call)
 {
@@ -10,8 +30,12 @@ bool invocation_can_fail(const struct invocation *call)
     const struct arguments *arguments = &call->arguments;
 
     return class_can_fail(row->class) && call->site && call->placement.usable && !call->misuse &&
-           !arguments->invalid && (arguments->out || row->effect != EFFECT_MAKE) &&
-           (arguments->size || row->class == CLASS_HANDLE);
+           !arguments->invalid && (arguments->out || row->effect != EFFECT_MAKE) && has_work(call);
+}
+
+uint32_t invocation_site(const struct invocation *call)
+{
+    return call->site ? journal_offset(&call->site->record) : 0;
 }
 
 void invocation_find_site(struct invocation *call)
@@ -20,7 +44,7 @@ void invocation_find_site(struct invocation *call)
 
     if (class == CLASS_ALLOC && call->placement.on_host)
         class = CLASS_PINNED;
-    call->site = sites_find(call->id, class);
+    call->site = sites_find(call->id, class, enclosure_call());
     if (call->site)
         call->site->calls++;
 }

@@ -13,6 +13,7 @@ struct placement {
     int card;   /* whose account it is about, or NO_CARD */
     bool on_host;
     bool managed;           /* a pool of managed memory, or a block from one */
+    bool capturing;         /* as a rule's filter means it */
     bool captured;          /* into a graph, which then owns the memory */
     bool usable;            /* the driver and a context, if the call needs one, are ready */
     bool primary_is_active; /* before a call that retains it, or after one that lets it go */
@@ -22,8 +23,9 @@ struct invocation {
     enum call_id id;
     struct arguments arguments;
     CUresult status;
-    bool outermost; /* not made from inside another hooked call */
-    bool recorded;  /* outermost, and part of a run */
+    int forced, poison; /* a rule's or a sticky status to end with, though the real call is made */
+    bool outermost;     /* not made from inside another hooked call */
+    bool recorded;      /* outermost, and part of a run */
     struct placement placement;
     struct site_record *site;
     struct misuse_record *misuse; /* to withdraw if the driver accepts the call */
@@ -38,8 +40,11 @@ struct invocation {
     uint64_t resident; /* before a call that starts CUDA; otherwise 0 */
 };
 
-/* A call that the driver would refuse anyway, or that needs no memory, cannot run out of it. */
+/* False for a call that the driver would refuse anyway, or that has nothing to do. */
 bool invocation_can_fail(const struct invocation *call);
+
+/* As a journal offset; 0 if the call has none. */
+uint32_t invocation_site(const struct invocation *call);
 
 /* For these two the caller holds the recorder's lock. */
 void invocation_find_site(struct invocation *call);

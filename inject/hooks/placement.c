@@ -1,9 +1,10 @@
 #include "inject/hooks/placement.h"
 
+#include "inject/hooks/captures.h"
 #include "inject/record/recorder.h"
 #include "inject/record/session.h"
 
-static CUstream stream_of(const struct invocation *call)
+CUstream placement_handle(const struct invocation *call)
 {
     if (call->arguments.stream)
         return call->arguments.stream;
@@ -14,13 +15,15 @@ uint64_t placement_stream(const struct invocation *call)
 {
     static _Thread_local char this_thread;
 
-    return stream_of(call) == CU_STREAM_PER_THREAD ? ID(&this_thread) : ID(stream_of(call));
+    return placement_handle(call) == CU_STREAM_PER_THREAD ? ID(&this_thread)
+                                                          : ID(placement_handle(call));
 }
 
 /* The legacy default stream cannot capture, and asking about it may disturb a stream that does. */
 static bool is_captured(const struct invocation *call)
 {
-    return stream_of(call) != CU_STREAM_LEGACY && driver_is_capturing(stream_of(call));
+    return placement_handle(call) != CU_STREAM_LEGACY &&
+           driver_is_capturing(placement_handle(call));
 }
 
 static bool is_stream_ordered(const struct call *row)
@@ -28,18 +31,40 @@ static bool is_stream_ordered(const struct call *row)
     return row->kind == KIND_ASYNC || row->effect == EFFECT_GRAPH_LAUNCH;
 }
 
+static bool submits_work(const struct call *row)
+{
+    return row->class == CLASS_COPY || row->class == CLASS_LAUNCH || row->class == CLASS_SYNC ||
+           row->effect == EFFECT_CAPTURE_BEGIN || row->effect == EFFECT_CAPTURE_END;
+}
+
+static bool is_usable(const struct invocation *call)
+{
+    const struct call *row = &calls[call->id];
+
+    if (call_api(call->id) != API_DRIVER)
+        return true;
+    if (row->effect == EFFECT_INIT)
+        return !driver_is_initialised(); /* it cannot fail once it has worked */
+    if (kinds[row->kind].in_context || is_stream_ordered(row) || submits_work(row) ||
+        row->effect == EFFECT_QUERY)
+        return call->placement.device >= 0;
+    return driver_is_initialised();
+}
+
 void placement_ask_driver(struct invocation *call)
 {
     const struct call *row = &calls[call->id];
     const CUmemLocation *location = call->arguments.location;
     struct placement *placement = &call->placement;
-    bool needs_context = kinds[row->kind].in_context || is_stream_ordered(row);
 
     placement->context = ID(driver_current_context());
     placement->device = placement->context ? driver_current_device() : -1;
-    placement->usable = needs_context ? placement->device >= 0 : driver_is_initialised();
+    placement->usable = is_usable(call);
     placement->on_host = row->class == CLASS_PINNED;
-    placement->captured = is_stream_ordered(row) && is_captured(call);
+    placement->captured =
+        (is_stream_ordered(row) || (submits_work(row) && captures_open())) && is_captured(call);
+    placement->capturing =
+        placement_handle(call) == CU_STREAM_LEGACY ? captures_open() : placement->captured;
     if (call->arguments.names_device) {
         placement->device = call->arguments.device;
         placement->usable = true;
@@ -72,10 +97,11 @@ void placement_ask_ledger(struct invocation *call, const struct ledger *ledger)
     const struct call *row = &calls[call->id];
     struct placement *placement = &call->placement;
 
-    if (is_stream_ordered(row)) {
+    if (is_stream_ordered(row) || submits_work(row)) {
         /* A stream brings its own context. */
         placement->usable |= follow(placement, ledger, KIND_STREAM, ID(call->arguments.stream));
-        follow(placement, ledger, KIND_POOL, call->arguments.source);
+        if (row->kind == KIND_ASYNC)
+            follow(placement, ledger, KIND_POOL, call->arguments.source);
     } else if (row->effect == EFFECT_MAP) {
         follow(placement, ledger, KIND_PHYSICAL, call->arguments.source);
     }

@@ -3,6 +3,9 @@
 #define CUFAULT_INJECT_HOOKS_PLACEMENT_H
 
 #include "inject/hooks/invocation.h"
+
+/* The call's stream, as any variant of a driver function takes it. */
+CUstream placement_handle(const struct invocation *call);
 #include "inject/model/ledger.h"
 
 /* Asks the driver, so the recorder's lock must not be held. */

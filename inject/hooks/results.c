@@ -4,8 +4,12 @@
 
 #include "common/clock.h"
 #include "inject/hooks/api.h"
+#include "inject/hooks/captures.h"
 #include "inject/hooks/effects.h"
+#include "inject/hooks/enclosure.h"
+#include "inject/hooks/last_error.h"
 #include "inject/hooks/limits.h"
+#include "inject/hooks/poison.h"
 #include "inject/hooks/queries.h"
 #include "inject/hooks/reserves.h"
 #include "inject/hooks/routes.h"
@@ -15,7 +19,7 @@
 /* The last step of every call, with the lock held. */
 static void conclude(struct recorder *recorder, const struct invocation *call)
 {
-    if (call->takes_memory && class_can_fail(calls[call->id].class))
+    if (call->takes_memory && class_allocates(calls[call->id].class))
         session.run->cards[call->placement.card].attempts++;
     triggers_on_call(&recorder->triggers, call->id);
 }
@@ -26,18 +30,46 @@ static void record_refusal(struct invocation *call, const struct refusal *refusa
         invocation_find_site(call);
     if (call->site)
         faults_refuse(call->site, refusal);
+    enclosure_note_fault(call->site);
 }
 
-/* Leaves the outputs as the driver does when it fails. */
-static void write_failed_outputs(const struct invocation *call)
+static void clear(uint64_t *output)
+{
+    if (output)
+        *output = 0;
+}
+
+void results_imitate(struct invocation *call, int status)
 {
     const struct arguments *arguments = &call->arguments;
     enum failed_output output = calls[call->id].failed_output;
 
-    if (output != OUTPUT_KEPT)
+    call->status = (CUresult)status;
+    if (output != OUTPUT_KEPT && arguments->out)
         memset(arguments->out, output == OUTPUT_ONES ? 0xff : 0, sizeof(uint64_t));
+    if (output == OUTPUT_ZEROED) {
+        clear(arguments->answer.free);
+        clear(arguments->answer.total);
+    }
     if (arguments->pitch)
         *arguments->pitch = pitch_of(arguments->width);
+    if (arguments->instantiation)
+        arguments->instantiation->result_out = CUDA_GRAPH_INSTANTIATE_ERROR;
+}
+
+static void note_failure(struct recorder *recorder, const struct invocation *call, int status)
+{
+    effects_note_failure(recorder, call);
+    if (call_api(call->id) == API_DRIVER)
+        last_error_on_failure(call, status);
+}
+
+static void deliver_fault(struct invocation *call, int status)
+{
+    enclosure_note_fault(call->site);
+    results_imitate(call, status);
+    poison_start(call, status);
+    cufault_fault_fired(calls[call->id].name, call->arguments.size, status);
 }
 
 void results_fail(struct invocation *call, int status, const struct refusal *refusal)
@@ -46,12 +78,18 @@ void results_fail(struct invocation *call, int status, const struct refusal *ref
 
     if (refusal)
         record_refusal(call, refusal);
-    effects_note_failure(recorder, call);
+    note_failure(recorder, call, status);
     conclude(recorder, call);
     recorder_unlock();
-    call->status = (CUresult)status;
-    write_failed_outputs(call);
-    cufault_fault_fired(calls[call->id].name, call->arguments.size, status);
+    deliver_fault(call, status);
+}
+
+/* A library may report a lack of memory with any status. */
+static bool ran_short(const struct invocation *call)
+{
+    if (call_api(call->id) == API_DRIVER)
+        return call->status == CUDA_ERROR_OUT_OF_MEMORY;
+    return calls[call->id].effect == EFFECT_MAKE;
 }
 
 static void record_error(struct recorder *recorder, struct invocation *call, bool crowded_out)
@@ -60,9 +98,9 @@ static void record_error(struct recorder *recorder, struct invocation *call, boo
 
     if (row->effect == EFFECT_INIT)
         session.run->init_status = (int32_t)call->status;
-    if (call->status == CUDA_ERROR_OUT_OF_MEMORY && invocation_can_fail(call)) {
+    if (ran_short(call) && invocation_can_fail(call)) {
         call->site->real_failures += !crowded_out;
-        effects_note_failure(recorder, call);
+        note_failure(recorder, call, (int)call->status);
     }
     /* Another thread may have released the object since the first look. */
     if (row->effect == EFFECT_RELEASE && !call->misuse && call->status == CUDA_ERROR_INVALID_VALUE)
@@ -96,8 +134,13 @@ void results_record(struct invocation *call)
         record_error(recorder, call, crowded_out);
     if (crowded_out)
         record_refusal(call, &refusal);
+    if (call->forced)
+        note_failure(recorder, call, call->forced);
+    captures_follow(recorder, call);
     start_up_after(call);
     conclude(recorder, call);
     recorder_unlock();
     reserves_after(call);
+    if (call->forced)
+        deliver_fault(call, call->forced);
 }

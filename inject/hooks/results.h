@@ -8,6 +8,9 @@
 /* Ends the call as the driver would with this status. `refusal` is NULL if a rule chose it. */
 void results_fail(struct invocation *call, int status, const struct refusal *refusal);
 
+/* Only sets the status and the outputs: this is no fault of its own. */
+void results_imitate(struct invocation *call, int status);
+
 /* For a call that the driver has answered with `call->status`. */
 void results_record(struct invocation *call);
 

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "inject/hooks/bindings.h"
 #include "inject/hooks/hooks.h"
 #include "inject/record/session.h"
 
@@ -39,14 +40,59 @@ static void *dlsym_with_hooks(void *handle, const char *symbol)
     /* These come last, so that dlerror() tells about the caller's lookup. */
     errno = saved_errno;
     void *found = real_dlsym()(handle, symbol);
-    if (found == hooks[call] && !next)
+    if (found == driver_hooks[call] && !next)
         return real_dlsym()(RTLD_NEXT, symbol); /* a probe must not take our hook for a driver */
-    return found && found == own ? hooks[call] : found;
+    return found && found == own ? driver_hooks[call] : found;
+}
+
+/* The version of the library that `function` belongs to, if it has hooks; or -1. */
+static int version_of(void *handle, enum call_id call, const void *function)
+{
+    const char *const *versions = library_files[calls[call].file].versions;
+
+    for (int version = 0; function && versions[version]; version++) {
+        void *versioned = dlvsym(handle, calls[call].symbol, versions[version]);
+
+        /* In the global scope, the hook itself comes first. */
+        if (versioned == library_hooks[call][version])
+            versioned = bindings_default(call, version);
+        if (versioned == function)
+            return version;
+    }
+    return -1;
+}
+
+static void *dlsym_with_library_hooks(void *handle, const char *symbol)
+{
+    int saved_errno = errno;
+    enum call_id call = find_symbol(symbol);
+    void *found = real_dlsym()(handle, symbol);
+    int version = version_of(handle, call, found);
+    bool has_hook = version >= 0 && bindings_default(call, version) == found;
+
+    if (version >= 0 && !has_hook && session.run)
+        session_note_gap(GAP_SECOND_COPY);
+    /* Again, so that dlerror() tells about the caller's lookup. */
+    errno = saved_errno;
+    found = real_dlsym()(handle, symbol);
+    return has_hook ? library_hooks[call][version] : found;
+}
+
+/* RTLD_DEFAULT includes the caller's own dependencies, which only the real function can tell. */
+static bool is_global(const char *symbol)
+{
+    return real_dlsym()(RTLD_DEFAULT, symbol) != NULL;
 }
 
 dlsym_function *routes_choose_dlsym(void *handle, const char *name)
 {
-    return handle == RTLD_NEXT || find_symbol(name) == CALL_COUNT ? real_dlsym() : dlsym_with_hooks;
+    enum call_id call = handle == RTLD_NEXT ? CALL_COUNT : find_symbol(name);
+
+    if (call == CALL_COUNT)
+        return real_dlsym();
+    if (calls[call].file == FILE_NONE)
+        return dlsym_with_hooks;
+    return handle != RTLD_DEFAULT || is_global(name) ? dlsym_with_library_hooks : real_dlsym();
 }
 
 /*
@@ -76,12 +122,12 @@ void routes_redirect(const struct lookup *lookup, void **function)
     if (!lookup->name || !function || !*function)
         return;
     for (enum call_id call = 0; call < CALL_COUNT; call++) {
-        if (strcmp(calls[call].name, lookup->name) != 0)
+        if (calls[call].file != FILE_NONE || strcmp(calls[call].name, lookup->name) != 0)
             continue;
         has_hooks = true;
-        if (*function == hooks[call] || *function == driver_own(call) ||
+        if (*function == driver_hooks[call] || *function == driver_own(call) ||
             *function == driver_next(call)) {
-            *function = hooks[call];
+            *function = driver_hooks[call];
             return;
         }
     }
@@ -92,5 +138,5 @@ void routes_redirect(const struct lookup *lookup, void **function)
     if (call == CALL_COUNT)
         session_note_gap(GAP_UNROUTED);
     else
-        *function = hooks[call];
+        *function = driver_hooks[call];
 }

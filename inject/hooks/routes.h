@@ -1,5 +1,5 @@
 /*
- * Hands out hooks to programs that look the driver's functions up by name, with dlsym() or
+ * Hands out hooks to programs that look functions up by name, with dlsym() or
  * cuGetProcAddress(). The CUDA runtime and NVIDIA's libraries reach the driver in no other way.
  */
 #ifndef CUFAULT_INJECT_HOOKS_ROUTES_H

@@ -3,8 +3,8 @@
 void growth_sample(struct growth *growth, uint64_t iteration, struct growth_sample sample)
 {
     struct amount live = sample.live;
-    bool has_bytes = live.bytes || growth->last.bytes;
-    bool rose = has_bytes ? live.bytes > growth->last.bytes : live.count > growth->last.count;
+    bool rose =
+        live.bytes > growth->last.bytes || (sample.by_count && live.count > growth->last.count);
     bool thwarted = sample.failures > growth->failures && live.bytes == growth->last.bytes &&
                     sample.calls - growth->calls == sample.failures - growth->failures;
 

@@ -3,6 +3,8 @@
 #include <search.h>
 #include <stdlib.h>
 
+#include "inject/model/accounts.h"
+
 static enum object_kind tree_of(enum object_kind kind)
 {
     return kinds[kind].is_memory && kinds[kind].is_range ? KIND_DEVICE : kind;
@@ -33,52 +35,10 @@ struct object *ledger_find(const struct ledger *ledger, enum object_kind kind, u
     return node ? *node : NULL;
 }
 
-static uint64_t memory_of(const struct object *object)
-{
-    return kinds[object->kind].is_memory ? object->size : 0;
-}
-
-static int64_t device_memory_of(const struct object *object)
-{
-    return object->on_host ? 0 : (int64_t)memory_of(object);
-}
-
-static void move_amount(struct amount *amount, const struct object *object, int sign)
-{
-    amount->count += (uint64_t)sign;
-    amount->bytes += (uint64_t)sign * memory_of(object);
-}
-
-static void follow_peak(const struct ledger *ledger, struct account *account)
-{
-    uint64_t held = account_live(account).bytes;
-
-    if (held > account->peak_bytes) {
-        if (account->peak_bytes - account->trough_bytes > account->fall_bytes) {
-            account->fall_bytes = account->peak_bytes - account->trough_bytes;
-            account->fall_time = account->trough_at - account->peak_at;
-        }
-        account->peak_bytes = account->trough_bytes = held;
-        account->peak_at = account->trough_at = ledger->time;
-    } else if (held < account->trough_bytes) {
-        account->trough_bytes = held;
-        account->trough_at = ledger->time;
-    }
-}
-
-static void book(const struct ledger *ledger, const struct object *object, int sign)
-{
-    struct account *account = object->account;
-    if (!account)
-        return;
-    move_amount(&account->left, object, sign);
-    if (object->late)
-        move_amount(&account->late, object, sign);
-    follow_peak(ledger, account);
-}
-
 static void forget(struct ledger *ledger, struct object *object)
 {
+    if (object->owner)
+        accounts_disown(object, ledger->time);
     tdelete(object, &ledger->trees[tree_of(object->kind)], compare_ranges);
     TAILQ_REMOVE(&ledger->ended, object, link);
     ledger->ended_count--;
@@ -87,11 +47,13 @@ static void forget(struct ledger *ledger, struct object *object)
 
 static void retire(struct ledger *ledger, struct object *object, enum object_state state)
 {
+    while (!LIST_EMPTY(&object->owned))
+        accounts_disown(LIST_FIRST(&object->owned), ledger->time);
     if (state == OBJECT_RELEASED)
-        book(ledger, object, -1);
-    else if (object->account)
-        move_amount(&object->account->reclaimed, object, 1);
-    ledger->device_bytes -= device_memory_of(object);
+        accounts_remove(object, ledger->time);
+    else
+        accounts_reclaim(object);
+    ledger->device_bytes -= (int64_t)object_device_bytes(object);
     footprint_remove(&ledger->footprint, &object->charge, state == OBJECT_RELEASED);
     object->state = state;
     TAILQ_REMOVE(&ledger->live, object, link);
@@ -152,9 +114,9 @@ bool ledger_add(struct ledger *ledger, const struct object *object)
     entry->serial = ++ledger->serial;
     entry->references = 1;
     TAILQ_INSERT_TAIL(&ledger->live, entry, link);
-    ledger->device_bytes += device_memory_of(entry);
+    ledger->device_bytes += (int64_t)object_device_bytes(entry);
     footprint_add(&ledger->footprint, &entry->charge);
-    book(ledger, entry, 1);
+    accounts_add(entry, ledger->time);
 
     struct object *backing = entry->backing ? live_allocation(ledger, entry->backing) : NULL;
     if (backing)
@@ -171,7 +133,12 @@ void ledger_release(struct ledger *ledger, const struct release *release)
         return;
     object->freed_at = release->site;
     object->references--;
-    retire_if_unused(ledger, object);
+
+    /* As the program exits, a library may clean up behind a handle that was never destroyed. */
+    if (object->owner && !release->in_library && !object->references && !object->mappings)
+        retire(ledger, object, OBJECT_RECLAIMED);
+    else
+        retire_if_unused(ledger, object);
 }
 
 /* The mapping with the lowest address in a range. */
@@ -217,6 +184,20 @@ void ledger_end_context(struct ledger *ledger, uint64_t context, uint64_t ticket
         if (kinds[object->kind].in_context && object->context == context &&
             object->serial <= ticket)
             retire(ledger, object, OBJECT_RECLAIMED);
+    }
+}
+
+void ledger_settle(struct ledger *ledger, uint64_t made_in, struct object *handle,
+                   struct amount *kept)
+{
+    for (struct object *object = TAILQ_LAST(&ledger->live, object_list);
+         object && object->serial >= made_in; object = TAILQ_PREV(object, object_list, link)) {
+        if (object->made_in != made_in || !object->account || object == handle)
+            continue;
+        if (handle)
+            accounts_adopt(object, handle, ledger->time);
+        else if (kept && object_bytes(object))
+            accounts_strand(object, kept);
     }
 }
 

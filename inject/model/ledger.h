@@ -9,41 +9,11 @@
 #define CUFAULT_INJECT_MODEL_LEDGER_H
 
 #include <stddef.h>
-#include <sys/queue.h>
 
-#include "common/state/journal.h"
-#include "inject/model/footprint.h"
+#include "inject/model/object.h"
 
 enum {
     LEDGER_REMEMBERED = 16384 /* released objects kept to recognise their later use */
-};
-
-enum object_state {
-    OBJECT_LIVE,
-    OBJECT_RELEASED,
-    OBJECT_RECLAIMED, /* destroyed with its context; the program never released it */
-};
-
-struct object {
-    enum object_kind kind;
-    uint64_t id;   /* an address or a handle */
-    uint64_t size; /* in bytes, or 0 */
-    uint64_t context;
-    int device;
-    bool on_host, managed;
-    bool late;               /* made after an allocation had failed */
-    struct account *account; /* NULL for an object that cannot leak */
-    uint32_t made_at;        /* sites, as journal offsets */
-    uint32_t freed_at;
-    uint64_t backing; /* for a mapping, the VMM allocation behind it */
-    struct charge charge;
-
-    /* Kept by the ledger. */
-    enum object_state state;
-    uint64_t serial;
-    uint32_t references; /* a VMM allocation lives until these and its mappings are gone */
-    uint32_t mappings;
-    TAILQ_ENTRY(object) link;
 };
 
 TAILQ_HEAD(object_list, object);
@@ -64,6 +34,7 @@ struct release {
     uint64_t id;
     uint64_t ticket; /* ledger->serial at that time */
     uint32_t site;
+    bool in_library; /* made from inside a hooked library call */
 };
 
 void ledger_init(struct ledger *ledger);
@@ -82,5 +53,12 @@ void ledger_release(struct ledger *ledger, const struct release *release);
 void ledger_unmap(struct ledger *ledger, const struct release *release, uint64_t size);
 void ledger_retain(struct ledger *ledger, uint64_t handle);
 void ledger_end_context(struct ledger *ledger, uint64_t context, uint64_t ticket);
+
+/*
+ * Settles what a library call made and did not release; `made_in` is the serial number of the
+ * first. It goes to `handle`, or if that is NULL is tallied in `kept`.
+ */
+void ledger_settle(struct ledger *ledger, uint64_t made_in, struct object *handle,
+                   struct amount *kept);
 
 #endif

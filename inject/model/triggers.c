@@ -65,6 +65,7 @@ static bool matches(const struct triggers *triggers, uint32_t index, const struc
     return rule_set_has(attempt->rules, index) && attempt->size >= rule->min_size &&
            attempt->size <= rule->max_size &&
            (rule->device == ANY_DEVICE || rule->device == attempt->device) &&
+           rule->capturing != (attempt->capturing ? CAPTURE_OUTSIDE : CAPTURE_DURING) &&
            is_open(triggers, index, attempt->elapsed);
 }
 

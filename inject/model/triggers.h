@@ -25,6 +25,7 @@ struct attempt {
     const struct rule_set *rules; /* those that apply to its site */
     uint64_t size;
     int device;
+    bool capturing;
     uint64_t elapsed;  /* nanoseconds since the run started */
     uint64_t identity; /* the same for the same call in another run: drives random faults */
 };

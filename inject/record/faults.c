@@ -39,6 +39,12 @@ static void count_call(struct group_tally *group)
     group->calls++;
 }
 
+static int status_of(const struct site_record *site, uint32_t rule)
+{
+    int chosen = session.run->plan.rules[rule].status;
+    return chosen ? chosen : calls[site->call].statuses[0];
+}
+
 static void extend_spans(const struct site_record *site, enum grouping grouping, uint32_t rule)
 {
     struct group_tally *group = group_of(site, grouping);
@@ -58,7 +64,7 @@ static void extend_spans(const struct site_record *site, enum grouping grouping,
         return;
     span->leader = site->answer.leaders[grouping];
     span->grouping = grouping;
-    span->status = session.run->plan.rules[rule].status;
+    span->status = status_of(site, rule);
     span->rule = rule;
     span->span = (struct span){group->calls, group->calls};
     group->last_span = journal_commit(&span->record);
@@ -76,7 +82,7 @@ static void count_fault(struct site_faults *faults, uint32_t rule, int status, u
 
 static int record_fault(struct site_record *site, uint32_t rule, uint64_t size)
 {
-    int status = session.run->plan.rules[rule].status;
+    int status = status_of(site, rule);
 
     count_fault(&site->faults, rule, status, size);
     extend_spans(site, BY_FUNCTION, rule);
@@ -84,7 +90,8 @@ static int record_fault(struct site_record *site, uint32_t rule, uint64_t size)
     return status;
 }
 
-int faults_decide(struct triggers *triggers, struct site_record *site, uint64_t size, int device)
+int faults_decide(struct triggers *triggers, struct site_record *site, uint64_t size, int device,
+                  bool capturing)
 {
     if (!site->answer.leaders[BY_FUNCTION] || !site->answer.leaders[BY_LINE])
         return 0;
@@ -95,6 +102,7 @@ int faults_decide(struct triggers *triggers, struct site_record *site, uint64_t 
         .rules = &site->answer.rules,
         .size = size,
         .device = device,
+        .capturing = capturing,
         .elapsed = now() - session.run->started_at,
         .identity = hash_mix(site->answer.salt, group_of(site, BY_FUNCTION)->calls),
     };

@@ -6,7 +6,8 @@
 #include "inject/model/triggers.h"
 
 /* The status to fail the call with, or 0 to let it through. */
-int faults_decide(struct triggers *triggers, struct site_record *site, uint64_t size, int device);
+int faults_decide(struct triggers *triggers, struct site_record *site, uint64_t size, int device,
+                  bool capturing);
 
 struct refusal {
     enum refusal_cause cause;

@@ -19,7 +19,8 @@ static void close_at_site(struct site_record *site, void *data)
     struct boundary *boundary = data;
     struct growth_sample sample = {account_live(&site->account), site->calls,
                                    site->faults.count + site->real_failures +
-                                       refusal_count(site->refusals)};
+                                       refusal_count(site->refusals),
+                                   !kinds[calls[site->call].kind].is_memory};
 
     growth_sample(&site->growth, boundary->iteration, sample);
     boundary->totals[site->class == CLASS_PINNED ? MEMORY_PINNED : MEMORY_DEVICE].live.bytes +=

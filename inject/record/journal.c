@@ -1,6 +1,8 @@
 #include "inject/record/journal.h"
 
+#include <search.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #include "inject/record/host.h"
@@ -80,6 +82,22 @@ void *journal_begin(enum record_type type, size_t size)
 uint32_t journal_commit(const struct record *record)
 {
     return atomic_fetch_add(&journal->used, record->size);
+}
+
+void *journal_intern(void **tree, const struct record *draft,
+                     int (*compare)(const void *, const void *))
+{
+    void **node = tfind(draft, tree, compare);
+    if (node)
+        return *node;
+
+    struct record *record = journal_begin(draft->type, draft->size);
+    if (record) {
+        memcpy(record, draft, draft->size);
+        journal_commit(record);
+        tsearch(record, tree, compare);
+    }
+    return record;
 }
 
 void *journal_at(uint32_t offset)

@@ -16,6 +16,10 @@ void journal_close(void);
 void *journal_begin(enum record_type type, size_t size);
 uint32_t journal_commit(const struct record *record);
 
+/* The record in a tsearch() tree that equals `draft`; a copy is committed if there is none. */
+void *journal_intern(void **tree, const struct record *draft,
+                     int (*compare)(const void *, const void *));
+
 void *journal_at(uint32_t offset);
 uint32_t journal_offset(const struct record *record);
 

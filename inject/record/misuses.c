@@ -29,20 +29,11 @@ struct misuse_record *misuses_add(const struct site_record *site, struct suspici
         .made_at = suspicion.made_at,
         .freed_at = suspicion.freed_at,
         .bytes = suspicion.bytes,
-        .count = 1,
     };
-    struct misuse_record **node = tfind(&draft, &known, compare_misuses);
-    if (node) {
-        (*node)->count++;
-        return *node;
-    }
+    struct misuse_record *misuse = journal_intern(&known, &draft.record, compare_misuses);
 
-    struct misuse_record *misuse = journal_begin(RECORD_MISUSE, sizeof draft);
-    if (misuse) {
-        *misuse = draft;
-        journal_commit(&misuse->record);
-        tsearch(misuse, &known, compare_misuses);
-    }
+    if (misuse)
+        misuse->count++;
     return misuse;
 }
 

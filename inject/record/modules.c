@@ -1,20 +1,14 @@
 #include "inject/record/modules.h"
 
 #include <limits.h>
-#include <link.h>
 #include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "inject/record/journal.h"
+#include "inject/record/segments.h"
 #include "inject/record/session.h"
-
-struct search {
-    uintptr_t address;
-    uintptr_t base;
-    const char *name;
-};
 
 /* A module by the name that the loader knows it under, which may be relative or empty. */
 struct known_module {
@@ -28,23 +22,6 @@ static int compare_names(const void *left, const void *right)
 {
     return strcmp(((const struct known_module *)left)->name,
                   ((const struct known_module *)right)->name);
-}
-
-static int check_module(struct dl_phdr_info *info, size_t size, void *data)
-{
-    struct search *search = data;
-
-    (void)size;
-    for (int i = 0; i < info->dlpi_phnum; i++) {
-        const Elf64_Phdr *segment = &info->dlpi_phdr[i];
-        if (segment->p_type == PT_LOAD &&
-            search->address - info->dlpi_addr - segment->p_vaddr < segment->p_memsz) {
-            search->base = info->dlpi_addr;
-            search->name = info->dlpi_name;
-            return 1;
-        }
-    }
-    return 0;
 }
 
 /* The kernel's name for the file mapped at `address`: right even after a change of directory. */
@@ -71,12 +48,12 @@ static bool find_mapped_path(uintptr_t address, char *path, size_t size)
     return found;
 }
 
-static uint32_t write_module(const struct search *search)
+static uint32_t write_module(const struct segment *segment)
 {
     static char path[PATH_MAX]; /* too large for a thread with a small stack */
 
-    if (search->name[0] == '/' || !find_mapped_path(search->address, path, sizeof path))
-        snprintf(path, sizeof path, "%s", search->name);
+    if (segment->name[0] == '/' || !find_mapped_path(segment->start, path, sizeof path))
+        snprintf(path, sizeof path, "%s", segment->name);
 
     size_t size = strlen(path) + 1;
     struct module_record *module = journal_begin(RECORD_MODULE, sizeof *module + size);
@@ -86,18 +63,18 @@ static uint32_t write_module(const struct search *search)
     return journal_commit(&module->record);
 }
 
-static uint32_t record_of(const struct search *search)
+static uint32_t record_of(const struct segment *segment)
 {
-    struct known_module key = {.name = search->name};
+    struct known_module key = {.name = segment->name};
     struct known_module **node = tfind(&key, &known_modules, compare_names);
     if (node)
         return (*node)->record;
 
-    uint32_t record = write_module(search);
-    size_t size = strlen(search->name) + 1;
+    uint32_t record = write_module(segment);
+    size_t size = strlen(segment->name) + 1;
     struct known_module *entry = malloc(sizeof *entry + size);
     if (entry) {
-        *entry = (struct known_module){record, memcpy(entry + 1, search->name, size)};
+        *entry = (struct known_module){record, memcpy(entry + 1, segment->name, size)};
         if (!tsearch(entry, &known_modules, compare_names))
             free(entry);
     }
@@ -106,11 +83,11 @@ static uint32_t record_of(const struct search *search)
 
 struct frame_record modules_locate(uintptr_t address)
 {
-    struct search search = {.address = address};
+    struct segment segment;
 
-    if (!dl_iterate_phdr(check_module, &search))
+    if (!segment_find(address, &segment))
         return (struct frame_record){0};
-    return (struct frame_record){.module = record_of(&search), .offset = address - search.base};
+    return (struct frame_record){.module = record_of(&segment), .offset = address - segment.base};
 }
 
 void modules_forget(void)

@@ -14,6 +14,7 @@
 #include "inject/record/session.h"
 #include "inject/record/shares.h"
 #include "inject/record/sites.h"
+#include "inject/record/stale.h"
 
 static struct recorder recorder;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -100,6 +101,7 @@ static void start_afresh(void)
     modules_forget();
     functions_forget();
     misuses_forget();
+    stale_forget();
     faults_forget();
     shares_forget();
     iterations_forget();

@@ -12,7 +12,7 @@
 
 /* A site under the addresses it has in this process. */
 struct loaded_site {
-    uint32_t call_and_class;
+    uint32_t sort; /* the call, its class and the library call around it */
     uint32_t count;
     const uint64_t *words;
     struct site_record *site;
@@ -27,8 +27,8 @@ static int compare_loaded(const void *left, const void *right)
     const struct loaded_site *a = left;
     const struct loaded_site *b = right;
 
-    if (a->call_and_class != b->call_and_class)
-        return a->call_and_class < b->call_and_class ? -1 : 1;
+    if (a->sort != b->sort)
+        return a->sort < b->sort ? -1 : 1;
     if (a->count != b->count)
         return a->count < b->count ? -1 : 1;
     return memcmp(a->words, b->words, a->count * sizeof *a->words);
@@ -43,6 +43,8 @@ static int compare_records(const void *left, const void *right)
         return a->call - b->call;
     if (a->class != b->class)
         return a->class - b->class;
+    if (a->enclosing != b->enclosing)
+        return a->enclosing - b->enclosing;
     if (a->frame_count != b->frame_count)
         return a->frame_count < b->frame_count ? -1 : 1;
     return memcmp(a->frames, b->frames, a->frame_count * sizeof *a->frames);
@@ -69,7 +71,7 @@ static struct frame_record frame_of(uint64_t word)
 }
 
 static struct site_record *find_record(enum call_id call, enum call_class class,
-                                       const struct raw_stack *stack)
+                                       enum call_id enclosing, const struct raw_stack *stack)
 {
     size_t size = sizeof(struct site_record) + stack->count * sizeof(struct frame_record);
     struct site_record *draft = calloc(1, size);
@@ -80,7 +82,8 @@ static struct site_record *find_record(enum call_id call, enum call_class class,
     draft->record = (struct record){RECORD_SITE, (uint32_t)size};
     draft->call = (uint16_t)call;
     draft->class = (uint16_t) class;
-    draft->frame_count = stack->count;
+    draft->enclosing = (uint16_t)enclosing;
+    draft->frame_count = (uint16_t)stack->count;
     for (uint32_t i = 0; i < stack->count; i++)
         draft->frames[i] = frame_of(stack->words[i]);
 
@@ -108,7 +111,7 @@ static void drop_cache(void)
     by_address = NULL;
 }
 
-struct site_record *sites_find(enum call_id call, enum call_class class)
+struct site_record *sites_find(enum call_id call, enum call_class class, enum call_id enclosing)
 {
     static struct raw_stack stack; /* under the lock, and spares a small thread stack */
 
@@ -119,11 +122,12 @@ struct site_record *sites_find(enum call_id call, enum call_class class)
         drop_cache();
     }
 
-    struct loaded_site key = {call * CLASS_COUNT + class, stack.count, stack.words, NULL};
+    uint32_t sort = (enclosing * CALL_COUNT + call) * CLASS_COUNT + class;
+    struct loaded_site key = {sort, stack.count, stack.words, NULL};
     struct loaded_site **node = tfind(&key, &by_address, compare_loaded);
     if (node)
         return (*node)->site;
-    key.site = find_record(call, class, &stack);
+    key.site = find_record(call, class, enclosing, &stack);
     if (key.site)
         remember(&key);
     return key.site;

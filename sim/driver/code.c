@@ -1,4 +1,4 @@
-/* Modules, launches and empty graphs. The handles are real; no code is read and none runs. */
+/* Modules, launches and graphs. The handles are real; no code is read and none runs. */
 #include <unistd.h>
 
 #include "sim/driver/driver.h"
@@ -70,14 +70,23 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                         CUstream stream, void **arguments, void **extra)
 {
+    ENTER(stream ? NEED_DRIVER : NEED_CONTEXT);
     uint64_t threads = (uint64_t)block_x * block_y * block_z;
 
     (void)shared_bytes, (void)arguments, (void)extra;
     if (!function)
         return CUDA_ERROR_INVALID_HANDLE;
-    if (!grid_x || !grid_y || !grid_z || !threads || threads > 1024)
+    return capture_launch(stream, grid_x && grid_y && grid_z && threads && threads <= 1024);
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig *shape, CUfunction function, void **arguments,
+                          void **extra)
+{
+    if (!shape)
         return CUDA_ERROR_INVALID_VALUE;
-    return cuStreamQuery(stream);
+    return cuLaunchKernel(function, shape->gridDimX, shape->gridDimY, shape->gridDimZ,
+                          shape->blockDimX, shape->blockDimY, shape->blockDimZ,
+                          shape->sharedMemBytes, shape->hStream, arguments, extra);
 }
 
 CUresult cuGraphCreate(CUgraph *out, unsigned flags)
@@ -105,6 +114,21 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec *out, CUgraph graph, unsigned l
     (void)flags;
     return find_handle(GRAPH, (uint64_t)graph) ? handle_create(GRAPH_EXEC, true, out)
                                                : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuGraphLaunch(CUgraphExec graph, CUstream stream)
+{
+    ENTER(stream ? NEED_DRIVER : NEED_CONTEXT);
+    int device;
+
+    if (!find_handle(GRAPH_EXEC, (uint64_t)graph))
+        return CUDA_ERROR_INVALID_VALUE;
+    return stream_device(stream, &device) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
+}
+
+CUresult cuGraphUpload(CUgraphExec graph, CUstream stream)
+{
+    return cuGraphLaunch(graph, stream);
 }
 
 CUresult cuGraphExecDestroy(CUgraphExec graph)

@@ -17,6 +17,8 @@ CUresult enter(enum need need)
     pthread_mutex_lock(&lock);
 
     const struct object *context = current_context();
+    if (need == NEED_CONTEXT)
+        capture_check_call();
     if (need == NEED_DRIVER || (context && context->ready))
         return CUDA_SUCCESS;
     pthread_mutex_unlock(&lock);

@@ -59,8 +59,9 @@ struct object {
     struct object *backing; /* of a mapping; or the pool of a stream-ordered block */
     unsigned references;    /* of an allocation or a primary context */
     unsigned mappings;
-    bool ready;               /* a mapping is accessible, a context active, an event recorded */
-    uint64_t value;           /* a pool's release threshold, an event's time */
+    bool ready;     /* a mapping is accessible, a context active, an event recorded */
+    uint64_t value; /* a pool's release threshold, an event's time, a strict capture */
+    CUstreamCaptureStatus capture;
     uint64_t used, unsettled; /* of a pool's `size`: in blocks, and freed since the last sync */
     LIST_ENTRY(object) link, pool_link;
 };
@@ -119,6 +120,15 @@ uint64_t round_up(uint64_t size, uint64_t unit);
 
 /* The device whose work the stream carries. False for a stream that does not exist. */
 bool stream_device(CUstream stream, int *device);
+
+/* Admits that what a call would do to a capture that is under way is not simulated. */
+void capture_check_call(void);
+
+/* True if the stream is capturing. Its capture is then invalidated. */
+bool capture_forbids_waiting(CUstream stream);
+
+/* The status of a launch, which spoils a capture if it is not valid. */
+CUresult capture_launch(CUstream stream, bool is_valid);
 
 /* Creates a handle in the current context, or in none. `out` receives it. */
 CUresult handle_create(enum type type, bool in_context, void *out);

@@ -10,6 +10,8 @@ bool stream_device(CUstream stream, int *device)
     const struct object *owner =
         is_default ? current_context() : find_handle(STREAM, (uint64_t)stream);
 
+    if (owner && owner->capture != CU_STREAM_CAPTURE_STATUS_NONE)
+        unimplemented("capturing other work than launches");
     if (owner)
         *device = owner->device;
     return owner != NULL;
@@ -40,6 +42,9 @@ CUresult cuStreamQuery(CUstream stream)
 {
     ENTER(stream ? NEED_DRIVER : NEED_CONTEXT);
     int device;
+
+    if (capture_forbids_waiting(stream))
+        return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
     return stream_device(stream, &device) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
 }
 
@@ -57,30 +62,16 @@ CUresult cuStreamSynchronize(CUstream stream)
     return settle(cuStreamQuery(stream));
 }
 
-CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode)
+static CUresult submit(CUstream stream)
 {
-    static _Thread_local CUstreamCaptureMode current = CU_STREAM_CAPTURE_MODE_GLOBAL;
-    CUstreamCaptureMode previous = current;
-
-    if (!mode)
-        return CUDA_ERROR_INVALID_VALUE;
-    current = *mode;
-    *mode = previous;
-    return CUDA_SUCCESS;
-}
-
-/* Beginning a capture is not implemented, so no stream is ever in one. */
-CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status)
-{
-    if (!status)
-        return CUDA_ERROR_INVALID_VALUE;
-    *status = CU_STREAM_CAPTURE_STATUS_NONE;
-    return cuStreamQuery(stream);
+    ENTER(stream ? NEED_DRIVER : NEED_CONTEXT);
+    int device;
+    return stream_device(stream, &device) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
 }
 
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags)
 {
-    CUresult status = cuStreamQuery(stream);
+    CUresult status = submit(stream);
 
     (void)flags;
     return status == CUDA_SUCCESS ? cuEventQuery(event) : status;
@@ -88,7 +79,7 @@ CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags)
 
 CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *data)
 {
-    CUresult status = function ? cuStreamQuery(stream) : CUDA_ERROR_INVALID_VALUE;
+    CUresult status = function ? submit(stream) : CUDA_ERROR_INVALID_VALUE;
 
     if (status == CUDA_SUCCESS)
         function(data);

@@ -1,4 +1,4 @@
-/* Streams, events, empty graphs and loaded code, whose handles are the driver's own. */
+/* Streams, events, graphs and loaded code, whose handles are the driver's own. */
 #include "sim/runtime/runtime.h"
 
 /* Defines the runtime function `name` as one driver call. */
@@ -20,6 +20,9 @@ AS(cudaStreamWaitEvent, (cudaStream_t stream, cudaEvent_t event, unsigned flags)
    cuStreamWaitEvent(stream, event, flags))
 AS(cudaStreamIsCapturing, (cudaStream_t stream, enum cudaStreamCaptureStatus *out),
    cuStreamIsCapturing(stream, (CUstreamCaptureStatus *)out))
+AS(cudaStreamBeginCapture, (cudaStream_t stream, enum cudaStreamCaptureMode mode),
+   cuStreamBeginCapture(stream, (CUstreamCaptureMode)mode))
+AS(cudaStreamEndCapture, (cudaStream_t stream, cudaGraph_t *out), cuStreamEndCapture(stream, out))
 AS(cudaLaunchHostFunc, (cudaStream_t stream, cudaHostFn_t function, void *data),
    cuLaunchHostFunc(stream, function, data))
 
@@ -37,6 +40,8 @@ AS(cudaGraphClone, (cudaGraph_t *out, cudaGraph_t graph), cuGraphClone(out, grap
 AS(cudaGraphDestroy, (cudaGraph_t graph), cuGraphDestroy(graph))
 AS(cudaGraphInstantiate, (cudaGraphExec_t *out, cudaGraph_t graph, unsigned long long flags),
    cuGraphInstantiateWithFlags(out, graph, flags))
+AS(cudaGraphLaunch, (cudaGraphExec_t graph, cudaStream_t stream), cuGraphLaunch(graph, stream))
+AS(cudaGraphUpload, (cudaGraphExec_t graph, cudaStream_t stream), cuGraphUpload(graph, stream))
 AS(cudaGraphExecDestroy, (cudaGraphExec_t graph), cuGraphExecDestroy(graph))
 
 AS(cudaLibraryLoadData,

@@ -30,7 +30,7 @@ static void add(enum object_kind kind, uint64_t id, uint64_t size)
 
 static void release(enum object_kind kind, uint64_t id)
 {
-    ledger_release(&ledger, &(struct release){kind, id, ledger.serial, 0});
+    ledger_release(&ledger, &(struct release){kind, id, ledger.serial, 0, false});
 }
 
 static void map(uint64_t address, uint64_t size, uint64_t handle)
@@ -42,7 +42,7 @@ static void map(uint64_t address, uint64_t size, uint64_t handle)
 
 static void unmap(uint64_t address, uint64_t size)
 {
-    ledger_unmap(&ledger, &(struct release){KIND_MAPPING, address, ledger.serial, 0}, size);
+    ledger_unmap(&ledger, &(struct release){KIND_MAPPING, address, ledger.serial, 0, false}, size);
 }
 
 START_TEST(accounts_follow_objects)
@@ -59,7 +59,7 @@ END_TEST
 START_TEST(a_late_release_spares_the_next_owner_of_the_address)
 {
     add(KIND_DEVICE, 1000, 100);
-    struct release slow = {KIND_DEVICE, 1000, ledger.serial, 0};
+    struct release slow = {KIND_DEVICE, 1000, ledger.serial, 0, false};
     add(KIND_DEVICE, 1000, 40);
     ledger_release(&ledger, &slow);
     ck_assert(account.left.count == 1 && account.left.bytes == 40);

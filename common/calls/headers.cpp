@@ -1,0 +1,112 @@
+/*
+ * Checks the tables against NVIDIA's headers as it compiles, and has no code. A library's rows are
+ * checked if HAS_<FILE> says that its headers were found. hooks.c does this for the driver's rows.
+ */
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+#include <tuple>
+#include <type_traits>
+
+#include "common/calls/words.h"
+
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
+#define IF_CUDART(...) __VA_ARGS__
+
+#ifdef HAS_CUFFT
+#include <cufftXt.h>
+#define IF_CUFFT(...) __VA_ARGS__
+#else
+#define IF_CUFFT(...)
+#endif
+
+#ifdef HAS_CUDNN
+#include <cudnn.h>
+#define IF_CUDNN(...) __VA_ARGS__
+#else
+#define IF_CUDNN(...)
+#endif
+
+#ifdef HAS_CUBLAS
+#define CUBLAS_V2_H_ /* which would rename cublasSgemm and the like */
+#define CUBLASAPI
+#include <cublasLt.h>
+#include <cublasXt.h>
+#define IF_CUBLAS(...) __VA_ARGS__
+#else
+#define IF_CUBLAS(...)
+#endif
+
+#ifdef HAS_CUSOLVER
+#include <cusolverDn.h>
+#include <cusolverRf.h>
+#include <cusolverSp.h>
+#define IF_CUSOLVER(...) __VA_ARGS__
+#else
+#define IF_CUSOLVER(...)
+#endif
+
+#ifdef HAS_CUSPARSE
+#include <cusparse.h>
+#define IF_CUSPARSE(...) __VA_ARGS__
+#else
+#define IF_CUSPARSE(...)
+#endif
+
+#ifdef HAS_CURAND
+#include <curand.h>
+#define IF_CURAND(...) __VA_ARGS__
+#else
+#define IF_CURAND(...)
+#endif
+
+#ifdef HAS_NVML
+#include <nvml.h>
+#define IF_NVML(...) __VA_ARGS__
+#else
+#define IF_NVML(...)
+#endif
+
+#define IF_CUBLASLT IF_CUBLAS
+
+#define SAME(name, code) static_assert((int)(name) == (code), #name " is not " #code);
+
+#define STATUS(code, sticky, driver, runtime, text) \
+    SAME(CUDA_ERROR_##driver, code) SAME(cudaError##runtime, code)
+#include "common/calls/statuses.def"
+
+#define STATUS(api, name, code) IF_##api(SAME(name, code))
+#if defined(CUDNN_MAJOR) && CUDNN_MAJOR == 8
+#define DNN_BOTH(name, code, old) SAME(name, old)
+#define DNN_NEW(name, code, old)
+#else
+#define DNN_BOTH(name, code, old) IF_CUDNN(SAME(name, code))
+#define DNN_NEW DNN_BOTH
+#endif
+#include "common/calls/library_statuses.def"
+
+/* The hooks pass words on. A float travels in another register, and a structure may. */
+template <typename Status, typename... Types> constexpr bool takes_words(Status (*)(Types...))
+{
+    return std::is_enum_v<Status> && sizeof...(Types) <= MAX_WORDS &&
+           ((std::is_integral_v<Types> || std::is_enum_v<Types> || std::is_pointer_v<Types>)&&...);
+}
+
+/* `choose` compiles only if the header has a function of exactly these parameters. */
+template <typename... Types> struct with {
+    template <typename Status> static constexpr auto choose(Status (*function)(Types...))
+    {
+        return function;
+    }
+};
+template <> struct with<void> : with<> {
+};
+
+/* An output that is written through must be a pointer. */
+template <int place, typename... Types>
+constexpr bool is_pointer_at = std::is_pointer_v<std::tuple_element_t<place, std::tuple<Types...>>>;
+
+#define ENTRY(file, name, suffix, class, effect, kind, failed, output, statuses, ...) \
+    IF_##file(static_assert(takes_words(with<__VA_ARGS__>::choose(name##suffix)));    \
+              static_assert(!(output) || is_pointer_at<(output), __VA_ARGS__>);)
+#include "common/calls/libraries.def"

@@ -1,0 +1,3 @@
+# The large buffer is refused.
+faults:
+  - call: cudaMalloc

@@ -1,0 +1,124 @@
+/* Judges the reads of the runtime's last error that gave the status of an earlier failure. */
+#include "harness/util/table.h"
+#include "harness/verdict/checks.h"
+#include "harness/verdict/faults.h"
+
+static bool baseline_reaches(const struct run *baseline, const struct site *wanted)
+{
+    const char *key = site_key(wanted);
+
+    FOR_EACH (process, baseline->processes)
+        FOR_EACH (site, process->sites)
+            if ((*site)->call == wanted->call && same(site_key(*site), key))
+                return true;
+    return false;
+}
+
+static bool used_what_failed(const struct process *process, const struct site *failed_at)
+{
+    FOR_EACH (misuse, process->misuses)
+        if (misuse->type == MISUSE_USE_AFTER_FAILURE && misuse->made_at == failed_at)
+            return true;
+    return false;
+}
+
+/*
+ * A program that checks nothing but the last error also goes on allocating, and is right to be
+ * told. So the next allocation is a retry only if it is for the same variable, or on a path of its
+ * own.
+ */
+static bool was_handled(const struct evidence *evidence, const struct process *process,
+                        const struct stale_read *read)
+{
+    const struct run *baseline = evidence->baseline;
+
+    if (used_what_failed(process, read->failed_at))
+        return false;
+    if (read->flags & STALE_RETRIED)
+        return true;
+    /* The fallback for pinned memory is malloc(), or doing without. */
+    if (read->failed_at->class == CLASS_PINNED && (read->flags & STALE_LAUNCHED))
+        return true;
+    /* The baseline takes no stack for calls that make nothing. */
+    return read->next_at && site_makes_objects(read->next_at) && baseline &&
+           !baseline_reaches(baseline, read->next_at);
+}
+
+/* cudaGetLastError() is also how a program clears the error, and then it ignores the result. */
+static bool was_believed(const struct evidence *evidence, const struct process *process,
+                         const struct stale_read *read, enum outcome outcome)
+{
+    bool failed_later = site_last_failed_at(run_last_fault(evidence->run, process)) > read->at;
+
+    return (read->flags & STALE_LAUNCHED) || calls[read->site->call].effect == EFFECT_PEEK_ERROR ||
+           (outcome != OUTCOME_RECOVERED && !failed_later);
+}
+
+static struct remark remark_on(const struct process *process, const struct stale_read *read,
+                               const char *ending)
+{
+    const struct status *status = status_by_code(API_DRIVER, read->status);
+    struct remark remark = {
+        .kind = "stale-error",
+        .message = format("%s%s gave the \"%s\" of an earlier %s%s", calls[read->site->call].name,
+                          read->flags & STALE_LAUNCHED ? " after a launch" : "",
+                          status ? status->text : "error", site_call_name(read->failed_at), ending),
+        .stack = &read->site->stack,
+        .process = process,
+    };
+
+    PUSH(remark.related, (struct related){"failed", &read->failed_at->stack});
+    return remark;
+}
+
+static void add(struct table *positions, remark_list *list, struct remark remark,
+                const struct stale_read *read)
+{
+    const char *key =
+        format("%p %s\n%s", (void *)list, site_key(read->site), site_key(read->failed_at));
+    size_t *position = table_get(positions, key);
+
+    if (!position) {
+        position = NEW(size_t);
+        *position = list->count;
+        table_set(positions, key, position);
+        PUSH(*list, remark);
+    }
+    list->items[*position].count += read->count;
+}
+
+/* A stripped program's runtime has no names. */
+static bool has_static_runtime(const struct site *site)
+{
+    const struct stack *stack = &site->stack;
+    bool unnamed = stack->native.count && !stack->native.items[0].function;
+
+    return *calls[site->call].runtime_names && !stack->library && !stack->through_shared_runtime &&
+           (stack->through_runtime || unnamed);
+}
+
+void check_last_error(const struct evidence *evidence, struct verdict *verdict)
+{
+    fault_list faults = run_faults(evidence->run);
+    struct table positions = {0};
+
+    FOR_EACH (process, evidence->run->processes) {
+        FOR_EACH (read, process->stale_reads) {
+            bool handled = was_handled(evidence, process, read);
+
+            if (handled && was_believed(evidence, process, read, verdict->outcome))
+                add(&positions, &verdict->findings, remark_on(process, read, " that was handled"),
+                    read);
+            else if (handled)
+                add(&positions, &verdict->notes,
+                    remark_on(process, read, "; harmless if it only clears it"), read);
+            else if (read->flags & STALE_LAUNCHED)
+                add(&positions, &verdict->notes, remark_on(process, read, "; no retry was seen"),
+                    read);
+        }
+    }
+    FOR_EACH (fault, faults)
+        if (has_static_runtime(fault->site))
+            add_once(&verdict->unchecked,
+                     "stale errors, because the CUDA runtime is linked statically");
+}

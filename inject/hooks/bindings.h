@@ -1,0 +1,26 @@
+/*
+ * Finds the function that the caller of a library hook would have reached without cufault. A
+ * process may hold several versions of a library, and several copies of one, some of them opened
+ * RTLD_LOCAL.
+ */
+#ifndef CUFAULT_INJECT_HOOKS_BINDINGS_H
+#define CUFAULT_INJECT_HOOKS_BINDINGS_H
+
+#include "common/calls/words.h"
+#include "inject/hooks/driver.h"
+
+struct binding {
+    word_function *real; /* NULL if there is none */
+    uint64_t copy;       /* tells the library's loaded copies apart; not 0, and below 2^32 */
+    bool is_internal;    /* the caller is part of the library */
+};
+
+struct binding bindings_find(enum call_id call, int version, const void *caller);
+
+/* What a caller gets that was not linked with the library, but looked the function up. */
+void *bindings_default(enum call_id call, int version);
+
+/* Ends the process as the loader does when a function is missing. */
+_Noreturn void bindings_give_up(enum call_id call, int version);
+
+#endif

@@ -1,0 +1,104 @@
+#include "inject/model/accounts.h"
+
+#include <stddef.h>
+
+#include "common/sizes.h"
+
+static const struct object *holder_of(const struct object *object)
+{
+    return object->owner ? object->owner : object;
+}
+
+static void move_amount(struct amount *amount, const struct object *object, int sign)
+{
+    amount->count += object->owner ? 0 : (uint64_t)sign;
+    amount->bytes +=
+        (uint64_t)sign * (object->owner ? object_device_bytes(object) : object_bytes(object));
+}
+
+static void follow_peak(struct account *account, uint64_t time)
+{
+    uint64_t held = account_live(account).bytes;
+
+    if (held > account->peak_bytes) {
+        if (account->peak_bytes - account->trough_bytes > account->fall_bytes) {
+            account->fall_bytes = account->peak_bytes - account->trough_bytes;
+            account->fall_time = account->trough_at - account->peak_at;
+        }
+        account->peak_bytes = account->trough_bytes = held;
+        account->peak_at = account->trough_at = time;
+    } else if (held < account->trough_bytes) {
+        account->trough_bytes = held;
+        account->trough_at = time;
+    }
+}
+
+static struct account *book(const struct object *object, int sign)
+{
+    struct account *account = holder_of(object)->account;
+
+    if (!account)
+        return NULL;
+    move_amount(&account->left, object, sign);
+    if (holder_of(object)->late)
+        move_amount(&account->late, object, sign);
+    if (object->state == OBJECT_RECLAIMED)
+        move_amount(&account->reclaimed, object, sign);
+    return account;
+}
+
+static void book_at(const struct object *object, int sign, uint64_t time)
+{
+    struct account *account = book(object, sign);
+
+    if (account)
+        follow_peak(account, time);
+}
+
+void accounts_add(const struct object *object, uint64_t time)
+{
+    book_at(object, 1, time);
+}
+
+void accounts_remove(struct object *object, uint64_t time)
+{
+    book_at(object, -1, time);
+    if (object->kept)
+        move_amount(object->kept, object, -1);
+    if (object->owner)
+        LIST_REMOVE(object, sibling);
+    object->owner = NULL;
+}
+
+void accounts_reclaim(const struct object *object)
+{
+    struct account *account = holder_of(object)->account;
+
+    if (account)
+        move_amount(&account->reclaimed, object, 1);
+}
+
+void accounts_adopt(struct object *object, struct object *handle, uint64_t time)
+{
+    struct account *account = book(object, -1);
+
+    /* The peak moves with it, or its site would seem to have had a transient. */
+    account->peak_bytes = beyond(account->peak_bytes, object_bytes(object));
+    account->trough_bytes = beyond(account->trough_bytes, object_bytes(object));
+    object->owner = handle;
+    LIST_INSERT_HEAD(&handle->owned, object, sibling);
+    accounts_add(object, time);
+}
+
+void accounts_disown(struct object *object, uint64_t time)
+{
+    accounts_remove(object, time);
+    if (object->references)
+        accounts_add(object, time);
+}
+
+void accounts_strand(struct object *object, struct amount *kept)
+{
+    object->kept = kept;
+    move_amount(kept, object, 1);
+}

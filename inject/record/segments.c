@@ -1,0 +1,27 @@
+#include "inject/record/segments.h"
+
+#include <link.h>
+
+static int check_object(struct dl_phdr_info *info, size_t size, void *data)
+{
+    struct segment *wanted = data;
+
+    (void)size;
+    for (const Elf64_Phdr *each = info->dlpi_phdr; each < info->dlpi_phdr + info->dlpi_phnum;
+         each++) {
+        uintptr_t start = info->dlpi_addr + each->p_vaddr;
+
+        if (each->p_type == PT_LOAD && wanted->start - start < each->p_memsz) {
+            *wanted =
+                (struct segment){start, start + each->p_memsz, info->dlpi_addr, info->dlpi_name};
+            return 1;
+        }
+    }
+    return 0;
+}
+
+bool segment_find(uintptr_t address, struct segment *segment)
+{
+    *segment = (struct segment){address, address + 1, 0, ""};
+    return dl_iterate_phdr(check_object, segment);
+}

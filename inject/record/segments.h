@@ -1,0 +1,17 @@
+/* Finds the loaded object that an address lies in. As for a stack, the caller holds the lock. */
+#ifndef CUFAULT_INJECT_RECORD_SEGMENTS_H
+#define CUFAULT_INJECT_RECORD_SEGMENTS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct segment {
+    uintptr_t start, end;
+    uintptr_t base;   /* of its object */
+    const char *name; /* the loader's, which may be relative or empty */
+};
+
+/* False for generated code. */
+bool segment_find(uintptr_t address, struct segment *segment);
+
+#endif
