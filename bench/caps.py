@@ -8,10 +8,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from library_set_up import CALLS, MIB
+from library_call import MIB
 
 SEEDS = ["1", "2", "3"]
 STEPS = "5000"
+CALLS = ["cublasCreate_v2", "cudnnCreate", "cufftPlan1d", "cufftPlan3d"]
 FREE_MIB = [0, 4, 16, 32, 64, 128, 256]
 
 
@@ -60,7 +61,7 @@ def compare_refusals(prefix: Path) -> None:
 
 
 def compare_libraries(prefix: Path) -> None:
-    script = str(Path(__file__).with_name("library_set_up.py").resolve())
+    script = str(Path(__file__).with_name("library_call.py").resolve())
     trials = [f'"$0" "$1" {call} {mib}' for call in CALLS for mib in FREE_MIB]
     command = ["sh", "-c", "; ".join(trials), sys.executable, script]
     counted, real = (

@@ -37,6 +37,12 @@ static bool submits_work(const struct call *row)
            row->effect == EFFECT_CAPTURE_BEGIN || row->effect == EFFECT_CAPTURE_END;
 }
 
+static bool may_be_captured(const struct call *row)
+{
+    return is_stream_ordered(row) || row->effect == EFFECT_CAPTURE_END ||
+           (submits_work(row) && captures_open());
+}
+
 static bool is_usable(const struct invocation *call)
 {
     const struct call *row = &calls[call->id];
@@ -61,8 +67,7 @@ void placement_ask_driver(struct invocation *call)
     placement->device = placement->context ? driver_current_device() : -1;
     placement->usable = is_usable(call);
     placement->on_host = row->class == CLASS_PINNED;
-    placement->captured =
-        (is_stream_ordered(row) || (submits_work(row) && captures_open())) && is_captured(call);
+    placement->captured = may_be_captured(row) && is_captured(call);
     placement->capturing =
         placement_handle(call) == CU_STREAM_LEGACY ? captures_open() : placement->captured;
     if (call->arguments.names_device) {

@@ -1,19 +1,22 @@
 /* Copies and sets. */
 #include "sim/runtime/runtime.h"
 
+/* Calls the driver function that waits if `stream` is NULL, and otherwise the one that does not. */
+#define EITHER(name, ...) (stream ? name##Async(__VA_ARGS__, *stream) : name(__VA_ARGS__))
+
 static CUresult copy(void *to, const void *from, size_t size, enum cudaMemcpyKind kind,
-                     cudaStream_t stream)
+                     const cudaStream_t *stream)
 {
     switch (kind) {
     case cudaMemcpyHostToDevice:
-        return cuMemcpyHtoDAsync((CUdeviceptr)to, from, size, stream);
+        return EITHER(cuMemcpyHtoD, (CUdeviceptr)to, from, size);
     case cudaMemcpyDeviceToHost:
-        return cuMemcpyDtoHAsync(to, (CUdeviceptr)from, size, stream);
+        return EITHER(cuMemcpyDtoH, to, (CUdeviceptr)from, size);
     case cudaMemcpyDeviceToDevice:
-        return cuMemcpyDtoDAsync((CUdeviceptr)to, (CUdeviceptr)from, size, stream);
+        return EITHER(cuMemcpyDtoD, (CUdeviceptr)to, (CUdeviceptr)from, size);
     case cudaMemcpyHostToHost:
     case cudaMemcpyDefault:
-        return cuMemcpyAsync((CUdeviceptr)to, (CUdeviceptr)from, size, stream);
+        return EITHER(cuMemcpy, (CUdeviceptr)to, (CUdeviceptr)from, size);
     default:
         return (CUresult)cudaErrorInvalidMemcpyDirection;
     }
@@ -22,7 +25,7 @@ static CUresult copy(void *to, const void *from, size_t size, enum cudaMemcpyKin
 cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, enum cudaMemcpyKind kind,
                             cudaStream_t stream)
 {
-    FORWARD(copy(to, from, size, kind, stream));
+    FORWARD(copy(to, from, size, kind, &stream));
 }
 
 cudaError_t cudaMemcpy(void *to, const void *from, size_t size, enum cudaMemcpyKind kind)
@@ -36,9 +39,8 @@ cudaError_t cudaMemcpyPeer(void *to, int to_device, const void *from, int from_d
     FORWARD(copy(to, from, size, cudaMemcpyDeviceToDevice, NULL));
 }
 
-cudaError_t cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch,
-                              size_t width, size_t rows, enum cudaMemcpyKind kind,
-                              cudaStream_t stream)
+static CUresult copy_rows(void *to, size_t to_pitch, const void *from, size_t from_pitch,
+                          size_t width, size_t rows, const cudaStream_t *stream)
 {
     CUDA_MEMCPY2D job = {
         .srcMemoryType = CU_MEMORYTYPE_UNIFIED,
@@ -51,16 +53,24 @@ cudaError_t cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_
         .Height = rows,
     };
 
-    (void)kind;
     if (width > to_pitch || width > from_pitch)
-        return finish((CUresult)cudaErrorInvalidPitchValue);
-    FORWARD(cuMemcpy2DAsync(&job, stream));
+        return (CUresult)cudaErrorInvalidPitchValue;
+    return EITHER(cuMemcpy2D, &job);
+}
+
+cudaError_t cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch,
+                              size_t width, size_t rows, enum cudaMemcpyKind kind,
+                              cudaStream_t stream)
+{
+    (void)kind;
+    FORWARD(copy_rows(to, to_pitch, from, from_pitch, width, rows, &stream));
 }
 
 cudaError_t cudaMemcpy2D(void *to, size_t to_pitch, const void *from, size_t from_pitch,
                          size_t width, size_t rows, enum cudaMemcpyKind kind)
 {
-    return cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, width, rows, kind, NULL);
+    (void)kind;
+    FORWARD(copy_rows(to, to_pitch, from, from_pitch, width, rows, NULL));
 }
 
 cudaError_t cudaMemsetAsync(void *to, int value, size_t size, cudaStream_t stream)

@@ -99,11 +99,10 @@ class Cufault:
         env = f"env: {{LD_PRELOAD: '{self.program('libinterposer.so')}', INTERPOSER_BALLAST: 1}}"
         return env if self.backend == "sim" else ""
 
-    def bare(self, *command):
+    def bare(self, *command, **variables):
         """Runs a program on the backend, without cufault."""
-        sim = self.prefix / "lib/cufault/sim"
-        preload = {"LD_PRELOAD": f"{sim}/libcuda.so.1 {sim}/libcudart.so.13"}
-        env = os.environ | (preload if self.backend == "sim" else {})
+        preload = {"LD_PRELOAD": " ".join(map(str, self.prefix.glob("lib/cufault/sim/*")))}
+        env = os.environ | (preload if self.backend == "sim" else {}) | variables
         return subprocess.run(command, env=env, capture_output=True, text=True, timeout=120)
 
     def words(self, plan, *command, options=(), verb="run"):
@@ -142,6 +141,12 @@ class Cufault:
         """Runs tests/programs/steps.c once, with no baseline."""
         command = [self.program(program), *shlex.split(steps)]
         return self.run(plan, *command, options=["--no-baseline"], **arguments)
+
+    def once(self, plan, *command, **arguments):
+        """Runs a command with no baseline, and also returns what it alone printed."""
+        result = self.run(plan, *command, options=["--no-baseline"], **arguments)
+        assert result.report and result.report["runs"], result.stdout + result.stderr
+        return result, Path(self.folder, result.run["stdout_log"]).read_text()
 
     def scenario(self, program, name, plan=PROBE, **arguments):
         return self.run(plan, self.program(program), name, **arguments)

@@ -1,4 +1,4 @@
-"""Every call that `cufault calls` lists can be failed, and fails as the real one does."""
+"""Every call that allocates can be failed, and fails as the real one does."""
 
 import re
 import subprocess
@@ -29,7 +29,8 @@ def provocation(name):
 @pytest.mark.sim
 def test_every_listed_call_is_tested(cufault):
     listing = subprocess.check_output([cufault.path, "calls"], text=True).split("\n\n")[0]
-    assert set(re.findall(r"\bcu\w+", listing)) == set(NAMES)
+    rows = re.findall(r"^  (?:alloc|pinned|handle|map) .*", listing, re.MULTILINE)
+    assert set(re.findall(r"\bcu\w+", "\n".join(rows))) == set(NAMES)
 
 
 @pytest.mark.parametrize("name", NAMES)

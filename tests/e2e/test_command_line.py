@@ -96,7 +96,9 @@ def test_static_runtime_on_the_simulated_device(cufault):
 
 def test_unimplemented_call_is_named(cufault):
     result = cufault.scenario("leaks", "captured")
-    result.assert_inconclusive("the simulated device does not implement cudaStreamBeginCapture")
+    result.assert_inconclusive(
+        "the simulated device does not implement capturing other work than launches"
+    )
 
 
 def test_gpu_backend_never_falls_back(cufault):

@@ -137,3 +137,44 @@ def test_leaked_tensors_grow_through_the_cache(cufault):
     assert leak["bytes_per_iteration"] == 64 * MIB
     assert "through PyTorch's allocator" in leak["message"]
     assert line_of("tests/e2e/frameworks/hoard_torch.py", "kept") in places(leak)
+
+
+def use_libraries(cufault, framework, rules):
+    need(framework)
+    plan = "faults:\n" + "".join(f"  - {{call: {rule}}}\n" for rule in rules)
+    result = cufault.run(
+        plan, sys.executable, ROOT / f"tests/e2e/frameworks/libraries_{framework}.py"
+    )
+    print(result.stdout)
+    result.assert_passed()
+    return "\n".join(line for line in result.stdout.splitlines() if " failed: " in line)
+
+
+def test_library_statuses_surface_in_torch(cufault):
+    forced = {
+        "'cufft*MakePlan*'": "CUFFT_INTERNAL_ERROR",
+        "cufftXtExec": "CUFFT_EXEC_FAILED",
+        "cudnnCreate": "CUDNN_STATUS_INTERNAL_ERROR",
+        "cublasCreate": "CUBLAS_STATUS_ALLOC_FAILED",
+        "cublasSgemm": "CUBLAS_STATUS_EXECUTION_FAILED",
+    }
+    errors = use_libraries(
+        cufault, "torch", [f"{call}, error: {name}" for call, name in forced.items()]
+    )
+    assert re.findall(r"CU[A-Z]+_[A-Z_]+", errors) == list(forced.values())
+
+
+def test_backend_faults_reach_torch(cufault):
+    """It tries the other engines before it gives up."""
+    errors = use_libraries(
+        cufault,
+        "torch",
+        ["cudnnBackendFinalize, until: 'call:cudnnBackendExecute'", "cudnnBackendExecute"],
+    )
+    assert "CUDNN_STATUS_INTERNAL_ERROR" in errors
+
+
+def test_library_statuses_surface_in_cupy(cufault):
+    rules = ["'cufft*Plan*', error: CUFFT_INTERNAL_ERROR", "cufftExecC2C"]
+    errors = use_libraries(cufault, "cupy", rules)
+    assert re.findall(r"CUFFT_\w+", errors) == ["CUFFT_INTERNAL_ERROR", "CUFFT_EXEC_FAILED"]

@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 from driver import PROBE, line_of
+from table import read_table
 
 FIRST = "faults: [{call: alloc}]\nexpect: {same_output: false}"
 ROUTES = "handle default_scope next handle_per_thread old_lookup lookup_per_thread lookup_of_lookup"
@@ -55,7 +56,11 @@ def test_users_preload_is_kept_and_calls_count_once(cufault, route):
 @pytest.mark.sim
 def test_exports_are_the_drivers_names_and_a_fixed_list(cufault):
     others = exports(injector(cufault)) - exports(cufault.prefix / "lib/cufault/sim/libcuda.so.1")
+    rows = read_table(cufault.program(""))
     assert others == {
+        "CUFAULT",
+        *[version for row in rows for version in row.versions],
+        *[f"{row.symbol}@{version}" for row in rows for version in row.versions],
         *LIBC_HOOKS.split(),
         "system",
         "pclose",

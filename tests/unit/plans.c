@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "harness/plan/plan.h"
+#include "harness/plan/status.h"
 #include "tests/unit/unit.h"
 
 #define RULE(keys) "faults:\n- call: alloc\n  " keys
@@ -59,7 +60,11 @@ static const struct {
     {"faults: [{call: []}]", "p:1:17: 'call' is an empty list"},
     {"faults: [{call: 'cuFoo*'}]", "p:1:17: 'cuFoo*' matches no call; 'cufault calls' lists the calls and classes"},
     {"faults: [{call: cudaFree}]", "p:1:17: this version of cufault cannot fail 'cudaFree'; 'cufault calls' lists the calls and classes"},
-    {"faults: [{call: 'cufft*Plan*'}]", "p:1:17: this version of cufault cannot fail 'cufft*Plan*'; 'cufault calls' lists the calls and classes"},
+    {"faults: [{call: cufftDestroy}]", "p:1:17: this version of cufault cannot fail 'cufftDestroy'; 'cufault calls' lists the calls and classes"},
+    {"faults: [{call: cusolverDnSgetrf_bufferSize}]", "p:1:17: unknown call 'cusolverDnSgetrf_bufferSize'; 'cufault calls' lists the calls and classes (to fail any other library call from within, use 'call: alloc' with 'inside')"},
+    {"faults: [{call: cufft, error: CUFFT_INTERNAL_EROR}]", "p:1:31: unknown status 'CUFFT_INTERNAL_EROR'; did you mean 'CUFFT_INTERNAL_ERROR'?"},
+    {"faults: [{call: '*Plan*', error: 2}]", "p:1:34: 'error' must be a name, because '*Plan*' has calls of several libraries, not '2'"},
+    {"faults: [{call: [alloc, cusolver], error: CUSOLVER_STATUS_ALLOC_FAILED}]", "p:1:43: CUSOLVER_STATUS_ALLOC_FAILED is a status of cuSOLVER, which 'alloc' does not return; the valid statuses are CUDA_ERROR_INVALID_VALUE, ..."},
     {"faults: [{call: alloc, id: a}, {call: alloc, id: a}]", "p:1:50: duplicate id 'a'; it is also at p:1:10"},
     {RULE("nth: 0"), "p:3:8: 'nth' must be a whole number, 1 or more, not '0'"},
     {RULE("nth: 1.5"), "p:3:8: 'nth' must be a whole number, 1 or more, not '1.5'"},
@@ -75,13 +80,12 @@ static const struct {
     {RULE("min_size: 9000PiB"), "p:3:13: '9000PiB' is too large for 'min_size'"},
     {RULE("min_size: 2G\n  max_size: 1G"), "p:4:13: 'max_size' (1 GiB) is below 'min_size' (2 GiB), so no call can match"},
     {RULE("error: CUDA_ERROR_OUT_OF_MEM"), "p:3:10: unknown status 'CUDA_ERROR_OUT_OF_MEM'; did you mean 'CUDA_ERROR_OUT_OF_MEMORY'?"},
-    {RULE("error: 0"), "p:3:10: 'error' must be a failure, not '0'"},
-    {RULE("error: 700"), "p:3:10: CUDA_ERROR_ILLEGAL_ADDRESS poisons a real context, which this version of cufault cannot imitate"},
+    {RULE("error: 0"), "p:3:10: 'error' must be a failure, not '0'; the valid statuses are CUDA_ERROR_INVALID_VALUE, ..."},
     {RULE("origin: lib"), "p:3:11: unknown value 'lib' for 'origin'; use one of app, library, any"},
     {RULE("after: 5"), "p:3:10: 'after' must be mark:NAME, call:NAME, fault:ID or a duration such as 2s, not '5'"},
     {RULE("after: fault:b"), "p:3:10: no rule has the id 'b'"},
     {RULE("after: 2s\n  until: 1s"), "p:4:10: 'until' must be later than 'after', not '1s'"},
-    {RULE("capturing: true"), "p:3:3: 'capturing' is not supported by this version of cufault"},
+    {RULE("capturing: global"), "p:3:14: 'capturing' must be true or false, not 'global'"},
     {"expect: {outcome: clean_error}", "p:1:19: unknown value 'clean_error' for 'outcome'; did you mean 'clean-error'?"},
     {RULE("process: ./app"), "p:3:12: 'process' must be a program's name without its folder, not './app'"},
     {"expect: {outcome: recovered, exit_code: 3}", "p:1:41: a recovered run exits with 0; add clean-error to 'outcome'"},
@@ -100,7 +104,12 @@ START_TEST(refuses_a_bad_plan)
 
     ck_assert(!plan_parse("p", text, strlen(text), &plan, &error));
     ck_assert_int_eq(error.status, EXIT_USAGE);
-    ck_assert_str_eq(format("%s: %s", error.place, error.message), bad_plans[_i].message);
+
+    /* Three dots stand for the rest of a long list. */
+    const char *wanted = bad_plans[_i].message;
+    const char *message = format("%s: %s", error.place, error.message);
+    const char *dots = strstr(wanted, ", ...");
+    ck_assert_str_eq(dots ? format("%.*s, ...", (int)(dots - wanted), message) : message, wanted);
 }
 END_TEST
 
@@ -149,6 +158,58 @@ START_TEST(a_name_selects_every_variant)
     ck_assert(call_set_has(&selector->by_driver_name, CALL_cuMemAllocAsync_ptsz));
     ck_assert(call_set_has(&selector->by_runtime_name, CALL_cuMemHostAlloc));
     ck_assert(!selector_has_directly(selector, CALL_cuMemAlloc_v2, CLASS_ALLOC));
+}
+END_TEST
+
+static const struct {
+    const char *rule;
+    enum call_id call;
+    int status; /* 0 if the rule does not select the call */
+} selections[] = {
+    {"call: 'cuMem*'", CALL_cuMemAlloc_v2, 2},
+    {"call: 'cuMem*'", CALL_cuMemcpy, 0},
+    {"call: '*'", CALL_cuInit, 0},
+    {"call: '*Create*'", CALL_cudnnCreate, 0},
+    {"call: 'cuMemcpy*'", CALL_cuMemcpy, 1},
+    {"call: handle", CALL_cublasCreate_v2, 0},
+    {"call: [alloc, cudnn]", CALL_cudnnCreate, 4004},
+    {"call: cublasSgemm", CALL_cublasSgemm_v2_64, 13},
+    {"call: cudnn, error: CUDNN_STATUS_ALLOC_FAILED", CALL_cudnnCreate, 4003},
+    {"call: cublas, error: 14", CALL_cublasLtMatmul, 14},
+    {"call: query, error: 999", CALL_cuMemGetInfo_v2, 999},
+    {"call: query, error: 999", CALL_nvmlDeviceGetMemoryInfo, 0},
+    {"call: query, error: NVML_ERROR_UNKNOWN", CALL_cuMemGetInfo_v2, 0},
+};
+
+START_TEST(selects_calls_and_their_statuses)
+{
+    struct plan plan = parse(format("faults: [{%s}]", selections[_i].rule));
+    enum call_id call = selections[_i].call;
+    bool selected = selector_has(&plan.rules.items[0].selector, call, calls[call].class);
+
+    ck_assert_int_eq(selected ? rule_status(plan.rules.items, call)->code : 0,
+                     selections[_i].status);
+}
+END_TEST
+
+START_TEST(every_status_of_a_row_is_known)
+{
+    for (enum call_id call = 0; call < CALL_COUNT; call++) {
+        ck_assert(class_can_fail(calls[call].class) == (calls[call].statuses[0] != 0));
+        for (const uint16_t *code = calls[call].statuses; *code; code++)
+            ck_assert_msg(status_by_code(call_api(call), *code), "%s: %d", calls[call].symbol,
+                          *code);
+    }
+}
+END_TEST
+
+START_TEST(warns_of_an_undocumented_status)
+{
+    ck_assert_uint_eq(
+        parse("faults: [{call: cufftExecC2C, error: CUFFT_ALLOC_FAILED}]").warnings.count, 1);
+    ck_assert_uint_eq(parse("faults: [{call: cudnnBackendExecute, error: 5003}]").warnings.count,
+                      0);
+    ck_assert_uint_eq(parse("faults: [{call: copy, error: 700}]").warnings.count, 0);
 }
 END_TEST
 
@@ -202,6 +263,9 @@ void add_tests(TCase *tests)
     ADD_TABLE_TEST(tests, reads_sizes, sizes);
     tcase_add_test(tests, reads_files_from_other_editors);
     tcase_add_test(tests, a_name_selects_every_variant);
+    ADD_TABLE_TEST(tests, selects_calls_and_their_statuses, selections);
+    tcase_add_test(tests, every_status_of_a_row_is_known);
+    tcase_add_test(tests, warns_of_an_undocumented_status);
     ADD_TABLE_TEST(tests, matches_patterns, patterns);
     tcase_add_test(tests, written_yaml_reads_back);
     tcase_add_test(tests, a_described_error_is_an_expected_one);

@@ -1,0 +1,195 @@
+"""cuFFT, cuBLAS and cuDNN: statuses that are forced or provoked, and who owns their memory."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from driver import MIB, ROOT, line_of, place
+
+QUIET = "expect: {same_output: false}\n"
+
+# The scenario, its call, the inner allocation that fails, and what the library then returns.
+PROVOKED = [
+    *[("plan_1d", "cufftPlan1d", f"nth: {n}", "CUFFT_ALLOC_FAILED") for n in (1, 2, 4, 5)],
+    *[("plan_1d", "cufftPlan1d", f"nth: {n}", "CUFFT_INTERNAL_ERROR") for n in (3, 6, 7, 8)],
+    ("make_plan", "cufftMakePlan1d", "nth: 1", "CUFFT_ALLOC_FAILED"),
+    ("plan_3d", "cufftPlan3d", "times: forever", "CUFFT_INTERNAL_ERROR"),
+    *[("blas_handle", "cublasCreate", f"nth: {n}", "CUBLAS_STATUS_ALLOC_FAILED") for n in (1, 3)],
+    ("dnn_handle", "cudnnCreate", "nth: 1", "CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED"),
+    ("dnn_handle", "cudnnCreate", "nth: 3", "CUDNN_STATUS_INTERNAL_ERROR"),
+]
+
+
+def inside(call, trigger="nth: 1"):
+    return f"faults: [{{call: [alloc, pinned], inside: {call}, {trigger}}}]\n"
+
+
+@pytest.mark.parametrize(("name", "call", "trigger", "error"), PROVOKED)
+def test_forced_status_looks_like_a_provoked_one(cufault, name, call, trigger, error):
+    provoked, real = cufault.once(inside(call, trigger), cufault.program("handles"), name)
+    fault = provoked.run["faults"][0]
+    assert (fault["library_call"], fault["library_error"]) == (call, error)
+    assert provoked.printed("status") == [fault["library_status"]]
+    assert f"so {call} -> {error}\n" in provoked.stdout
+
+    plan = f"faults: [{{call: {call}, error: {error}}}]"
+    forced, imitated = cufault.once(plan, cufault.program("handles"), name)
+    assert imitated == real
+    assert forced.run["faults"][0]["error"] == error
+    assert forced.run["peak_bytes"] == 0
+
+
+def test_absorbed_fault(cufault):
+    result, _ = cufault.once(inside("cufftPlan3d"), cufault.program("handles"), "plan_3d")
+    (fault,) = result.run["faults"]
+    assert (fault["library_status"], fault["library_error"]) == (0, None)
+    assert "which cufftPlan3d absorbed" in result.stdout
+
+
+@pytest.mark.parametrize(
+    "plan", [inside("cufftPlan1d", "nth: 3"), "faults: [{call: 'cufft*Plan*', error: 5}]\n"]
+)
+def test_replay(cufault, plan):
+    result, _ = cufault.once(plan, cufault.program("handles"), "plan_1d")
+    assert cufault.replay(result).printed("status") == result.printed("status") == [5]
+
+
+def test_one_call_counts_once(cufault):
+    for name, group in [("plan_1d", "cufft"), ("dnn_handle", "cudnn"), ("blas_handle", "cublas")]:
+        result = cufault.scenario("handles", name, f"faults: [{{call: {group}, nth: 2}}]")
+        result.assert_inconclusive("1 call matched")
+
+
+def test_what_a_failed_create_keeps_is_the_librarys(cufault):
+    result = cufault.scenario("handles", "blas_handle", inside("cublasCreate", "nth: 3") + QUIET)
+    result.assert_passed()
+    (kept,) = [note for note in result.notes("library") if note["stack"]]
+    assert kept["message"] == "cuBLAS kept 129 KiB in 2 blocks when cublasCreate failed"
+    assert (kept["bytes"], place(kept)) == (1024 + 131072, line_of("handles.c", "blas"))
+    assert not any("handles" in line for line in result.report["unchecked"])
+
+
+@pytest.mark.parametrize("plan", [inside("cublasCreate", "nth: 3"), "faults: [{call: cublas}]"])
+def test_lifelong_handle_from_a_retry_has_only_moved(cufault, plan):
+    result = cufault.scenario("handles", "retries_lifelong_handle", plan)
+    result.assert_passed()
+    assert len(result.notes("moved")) == 1
+
+
+def test_leaked_plan_is_one_finding_with_its_memory(cufault):
+    result = cufault.scenario("handles", "leaks_second_plan", "faults: [{call: cudaMalloc}]")
+    leak = result.finding("leak")
+    assert leak["message"].startswith("1 cuFFT plan, holding ")
+    assert (leak["count"], place(leak)) == (1, line_of("handles.c", "created"))
+    assert 40 * MIB < leak["bytes"] < 130 * MIB, "at least its work area, and less than its peak"
+    assert sum(note["bytes"] for note in result.notes("library")) < 12 * MIB
+    cufault.assert_replays(result)
+
+
+def test_plan_that_leaks_in_every_iteration_is_one_finding(cufault):
+    command = [cufault.program("handles"), "leaks_every_step"]
+    leak = cufault.run(None, *command, options=["--iteration", "mark:step"]).finding("leak")
+    assert leak["message"].startswith("1 cuFFT plan holding ")
+    assert (leak["count"], place(leak)) == (4, line_of("handles.c", "created"))
+    assert leak["bytes_per_iteration"] > 30 * MIB
+
+
+def test_plan_destroyed_twice(cufault):
+    result = cufault.scenario("handles", "destroys_twice", "faults: [{call: cudaMalloc}]")
+    misuse = result.finding("misuse")
+    assert misuse["message"] == "double free: cufftDestroy of the cuFFT plan, already released"
+    assert place(misuse) == line_of("handles.c", "second")
+
+
+@pytest.mark.parametrize("call", ["cufftExecC2C", "launch, inside: cufftExecC2C", "sync"])
+def test_execution_fails_however_it_is_hit(cufault, call):
+    plan = f"faults: [{{call: {call}, after: 'mark:armed'}}]"
+    result, _ = cufault.once(plan, cufault.program("handles"), "runs_plan")
+    assert result.printed("status") == [6]
+
+
+def test_library_of_a_module_that_is_opened_locally(cufault):
+    script = f"import ctypes; ctypes.CDLL('{cufault.program('libone_plan.so')}').plan()"
+    result, _ = cufault.once("faults: [{call: cufftPlan1d}]", sys.executable, "-c", script)
+    assert result.printed("status") == [2]
+
+
+@pytest.mark.sim
+def test_renamed_and_second_copies(cufault):
+    """Wheels carry libraries under other names."""
+    for name in ["libcufft-1a2b.so.11", "libcufft-3c4d.so.11"]:
+        shutil.copy(cufault.program("spies/libcufft.so.11"), cufault.folder / name)
+    script = """import ctypes
+for name, status in [("1a2b", 70), ("3c4d", 71)]:
+    library = ctypes.CDLL(f"./libcufft-{name}.so.11")
+    (ctypes.c_int * 2).in_dll(library, "spy")[:] = [1, status]
+    for _ in range(2):
+        print("status:", library.cufftExecC2C(1, 0, 0, 0))"""
+    result, _ = cufault.once("faults: [{call: cufft}]", sys.executable, "-c", script)
+    assert result.printed("status") == [6, 70, 71, 71]
+    assert any("second copy" in line for line in result.report["unchecked"])
+
+
+@pytest.mark.sim
+def test_probe_does_not_mistake_a_hook_for_a_library(cufault):
+    script = "import ctypes; print(hasattr(ctypes.CDLL(None), 'cufftPlan1d'))"
+    env = {"LD_PRELOAD": str(cufault.prefix / "lib/cufault/libcufault_inject.so")}
+    preloaded = ["env", *[f"{name}={value}" for name, value in env.items()]]
+    assert cufault.call([*preloaded, sys.executable, "-c", script]).stdout == "False\n"
+
+
+def with_static_cufft(cufault):
+    if cufault.backend == "sim":
+        return cufault.program("one_plan-static")
+    nvcc = shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc"
+    if not list(Path(nvcc).parents[1].glob("lib*/libcufft_static.a")):
+        pytest.skip("no toolkit with a static cuFFT")
+    source = ROOT / "tests/programs/one_plan.c"
+    words = [
+        nvcc,
+        "-g",
+        "-x",
+        "cu",
+        "-rdc=true",
+        source,
+        "-o",
+        "app",
+        "-lcufft_static",
+        "-lculibos",
+    ]
+    subprocess.run(words, cwd=cufault.folder, check=True)
+    return "./app"
+
+
+def test_static_library_allows_only_inner_faults(cufault):
+    program = with_static_cufft(cufault)
+    forced, _ = cufault.once("faults: [{call: cufftPlan1d}]", program)
+    forced.assert_inconclusive("If cuFFT is linked statically, only faults inside it are possible")
+
+    provoked, _ = cufault.once(inside("cufftPlan1d", "nth: 3"), program)
+    assert provoked.printed("status") == [5]
+    assert provoked.run["faults"][0]["library"] == "cuFFT"
+
+
+@pytest.mark.sim
+@pytest.mark.parametrize(
+    ("error", "complaint"),
+    [
+        (
+            "CUDNN_STATUS_INTERNAL_ERROR",
+            "is a status of cuDNN, which 'cufftPlan1d' does not return",
+        ),
+        ("cudaErrorMemoryAllocation", "is a status of the driver, which 'cufftPlan1d' does not"),
+        ("CUFFT_SUCCESS", "'error' must be a failure, not 'CUFFT_SUCCESS'"),
+        ("0", "'error' must be a failure, not '0'"),
+        ("4004", "unknown status '4004'"),
+    ],
+)
+def test_wrong_status_is_refused(cufault, error, complaint):
+    result = cufault.run(f"faults: [{{call: cufftPlan1d, error: {error}}}]", "true")
+    assert (result.status, result.report) == (2, None)
+    assert complaint in result.stderr
+    assert "valid statuses are CUFFT_INVALID_PLAN, CUFFT_ALLOC_FAILED, " in result.stderr
+    assert result.stderr.endswith("CUFFT_NVJITLINK_FAILURE\n")

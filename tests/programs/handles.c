@@ -1,0 +1,132 @@
+/* Plans and handles of cuFFT, cuBLAS and cuDNN. */
+#include <cublas_v2.h>
+#include <cudnn.h>
+#include <cufft.h>
+
+#include "include/cufault.h"
+#include "tests/programs/scenario.h"
+
+enum {
+    PRIME = 1000003,
+    UNTOUCHED = 0x1234560
+};
+
+static void show(int status, uint64_t output)
+{
+    const char *text = output ? "set" : "zero";
+
+    printf("status: %d\noutput %s\n", status, output == UNTOUCHED ? "untouched" : text);
+    printf("last error: %d\n", cudaGetLastError());
+}
+
+static int plan_1d(void)
+{
+    cufftHandle plan = UNTOUCHED;
+    int status = cufftPlan1d(&plan, PRIME, CUFFT_C2C, 4);
+
+    show(status, (uint64_t)plan);
+    return status ? 0 : (int)cufftDestroy(plan);
+}
+
+static int plan_3d(void)
+{
+    cufftHandle plan = UNTOUCHED;
+    int status = cufftPlan3d(&plan, 256, 256, 256, CUFFT_C2C);
+
+    show(status, (uint64_t)plan);
+    return status ? 0 : (int)cufftDestroy(plan);
+}
+
+static int make_plan(void)
+{
+    cufftHandle plan;
+    size_t size = UNTOUCHED;
+
+    MUST(cufftCreate(&plan));
+
+    int status = cufftMakePlan1d(plan, PRIME, CUFFT_C2C, 4, &size);
+    show(status, size);
+    return (int)cufftDestroy(plan);
+}
+
+static int blas_handle(void)
+{
+    cublasHandle_t handle = (void *)UNTOUCHED;
+    int status = cublasCreate(&handle); // line: blas
+
+    show(status, (uint64_t)handle);
+    return status ? 0 : (int)cublasDestroy(handle);
+}
+
+static int dnn_handle(void)
+{
+    cudnnHandle_t handle = (void *)UNTOUCHED;
+    int status = cudnnCreate(&handle);
+
+    show(status, (uint64_t)handle);
+    return status ? 0 : (int)cudnnDestroy(handle);
+}
+
+static cufftHandle new_plan(void)
+{
+    cufftHandle plan;
+
+    MUST(cufftCreate(&plan)); // line: created
+    MUST(cufftMakePlan1d(plan, PRIME, CUFFT_C2C, 1, &(size_t){0}));
+    return plan;
+}
+
+/* The first plan also makes the tables that all plans share. */
+static int leaks_second_plan(void)
+{
+    MUST(cufftDestroy(new_plan()));
+
+    cufftHandle plan = new_plan();
+    return is_short_of_memory() ? 0 : (int)cufftDestroy(plan);
+}
+
+static int leaks_every_step(void)
+{
+    for (int step = 0; step < 6; step++) {
+        new_plan();
+        cufault_mark("step");
+    }
+    return 0;
+}
+
+static int destroys_twice(void)
+{
+    cufftHandle plan = new_plan();
+
+    if (is_short_of_memory())
+        cufftDestroy(plan); // line: first
+    cufftDestroy(plan);     // line: second
+    return 0;
+}
+
+/* The handle is never destroyed, in the baseline either. */
+static int retries_lifelong_handle(void)
+{
+    cublasHandle_t handle;
+
+    if (cublasCreate(&handle) != CUBLAS_STATUS_SUCCESS)
+        MUST(cublasCreate(&handle));
+    return 0;
+}
+
+static int runs_plan(void)
+{
+    cufftHandle plan = new_plan();
+    void *data;
+
+    MUST(cudaMalloc(&data, PRIME * sizeof(cufftComplex)));
+    cufault_mark("armed");
+    cudaDeviceSynchronize();
+    printf("status: %d\n", cufftExecC2C(plan, data, data, CUFFT_FORWARD));
+    cudaFree(data);
+    return (int)cufftDestroy(plan);
+}
+
+SCENARIOS(SCENARIO(plan_1d), SCENARIO(plan_3d), SCENARIO(make_plan), SCENARIO(blas_handle),
+          SCENARIO(dnn_handle), SCENARIO(leaks_second_plan), SCENARIO(leaks_every_step),
+          SCENARIO(destroys_twice), SCENARIO(retries_lifelong_handle), SCENARIO(runs_plan))

@@ -1,0 +1,45 @@
+"""The call table, as table.c prints it, and a way to call any row."""
+
+import ctypes
+import subprocess
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Row(NamedTuple):
+    symbol: str
+    name: str
+    group: str
+    default: int
+    output: int
+    effect: str
+    kind: str
+    failed: str
+    parameters: list
+    versions: list
+
+    @property
+    def can_fail(self):
+        return self.group != "-"
+
+
+def read_table(programs):
+    rows = []
+    for line in subprocess.check_output([Path(programs, "table")], text=True).splitlines():
+        symbol, name, group, default, output, effect, kind, failed, types, versions = line.split(
+            "|"
+        )
+        parameters = [] if types == "void" else [each.strip() for each in types.split(",")]
+        numbers = int(default), int(output)
+        rows.append(
+            Row(symbol, name, group, *numbers, effect, kind, failed, parameters, versions.split())
+        )
+    return rows
+
+
+def call(function, words):
+    return function(*[ctypes.c_uint64(word) for word in words])
+
+
+def mark(name):
+    ctypes.CDLL(None).cufault_mark(name.encode())
