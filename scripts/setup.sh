@@ -67,3 +67,20 @@ fetch_pythons() {
             echo "note: no Python $version, so its tests will be skipped" >&2
     done
 }
+
+# Sets $library_roots to the folders, between semicolons, that have what the toolkit lacks of the
+# libraries' headers. Only the tests and the linters need them all.
+need_libraries() {
+    need_toolkit
+    fetched=$PWD/build/libraries
+    library_roots="$fetched/nvidia/cu13;$fetched/nvidia/cudnn"
+    while read -r header wheel; do
+        for root in "$toolkit" /usr "$fetched/nvidia/cu13" "$fetched/nvidia/cudnn"; do
+            [ -f "$root/include/$header" ] && continue 2
+        done
+        echo "Fetching $wheel from PyPI into build/libraries"
+        pip_install --no-deps --upgrade --target "$fetched/new" "$wheel"
+        cp -rl --remove-destination "$fetched/new/nvidia" "$fetched"
+        rm -r "$fetched/new"
+    done <scripts/library-wheels.txt
+}

@@ -90,7 +90,7 @@ static bool try_algorithm(const struct layer *layer, cudnnConvolutionFwdAlgo_t a
 static bool convolve(const struct layer *layer)
 {
     return try_algorithm(layer, CUDNN_CONVOLUTION_FWD_ALGO_FFT) ||
-           try_algorithm(layer, CUDNN_CONVOLUTION_FWD_ALGO_GEMM) ||
+           try_algorithm(layer, CUDNN_CONVOLUTION_FWD_ALGO_FFT_TILING) ||
            try_algorithm(layer, CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_GEMM);
 }
 

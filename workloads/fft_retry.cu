@@ -18,7 +18,7 @@ enum result {
 static const int POINTS = 1000003; /* a prime, for which cuFFT needs much memory */
 static const int BATCH = 4;
 static const size_t FLOATS = (size_t)2 * POINTS * BATCH;
-static const size_t EARLIER_STAGE = 1370 * MIB;
+static const size_t EARLIER_STAGE = 1354 * MIB;
 
 struct block {
     float *data;

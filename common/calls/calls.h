@@ -125,10 +125,12 @@ struct call {
 };
 
 struct kind {
-    const char *noun; /* "stream" */
-    bool is_memory;   /* measured in bytes; other kinds are only counted */
-    bool is_range;    /* identified by an address range rather than by a handle */
-    bool in_context;  /* made in the current context, and destroyed with it */
+    const char *noun;   /* "stream" */
+    bool is_memory;     /* measured in bytes; other kinds are only counted */
+    bool is_range;      /* identified by an address range rather than by a handle */
+    bool in_context;    /* made in the current context, and destroyed with it */
+    bool is_descriptor; /* a library's small host object, of which frameworks make thousands a
+                           second */
 };
 
 struct call_set {

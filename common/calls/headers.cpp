@@ -2,6 +2,7 @@
  * Checks the tables against NVIDIA's headers as it compiles, and has no code. A library's rows are
  * checked if HAS_<FILE> says that its headers were found. hooks.c does this for the driver's rows.
  */
+#include <cstddef>
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 #include <tuple>
@@ -110,3 +111,12 @@ constexpr bool is_pointer_at = std::is_pointer_v<std::tuple_element_t<place, std
     IF_##file(static_assert(takes_words(with<__VA_ARGS__>::choose(name##suffix)));    \
               static_assert(!(output) || is_pointer_at<(output), __VA_ARGS__>);)
 #include "common/calls/libraries.def"
+
+/* inject/hooks/nvml.h has these without the header. */
+#ifdef HAS_NVML
+static_assert(sizeof(nvmlMemory_t) == 24 && offsetof(nvmlMemory_t, free) == 8);
+static_assert(sizeof(nvmlMemory_v2_t) == 40 && offsetof(nvmlMemory_v2_t, free) == 24);
+static_assert(takes_words(with<nvmlDevice_t, nvmlMemory_t *>::choose(nvmlDeviceGetMemoryInfo)));
+static_assert(
+    takes_words(with<nvmlDevice_t, nvmlMemory_v2_t *>::choose(nvmlDeviceGetMemoryInfo_v2)));
+#endif

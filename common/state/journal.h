@@ -135,6 +135,8 @@ struct site_answer {
     uint64_t salt;         /* makes random faults independent of other sites */
     uint32_t leaders[GROUPING_COUNT];
     uint32_t original; /* an earlier site that is the same in source terms, to use instead; or 0 */
+    uint32_t
+        is_foreign; /* the caller is a framework or a library, whose leftovers are not judged */
 };
 
 struct site_faults {

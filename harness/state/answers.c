@@ -87,6 +87,7 @@ static void answer_site(struct answers *answers, const struct journal *journal, 
         struct candidate site = candidate_for(answers->state, index, record, stack);
         record->answer = answer_for(answers, &site, index, offset);
     }
+    record->answer.is_foreign = stack->cache || stack->library;
     record->answer.original = original_of(answers, record, stack, index, offset);
 }
 

@@ -2,6 +2,7 @@
 
 #include "common/sizes.h"
 #include "harness/util/table.h"
+#include "harness/verdict/holders.h"
 
 enum {
     CONVINCING_RISES = 3 /* where some iterations have to be excused */
@@ -128,6 +129,9 @@ static bool is_leaking(const struct judge *judge, const struct process *process,
 {
     enum memory_type type = site->class == CLASS_PINNED ? MEMORY_PINNED : MEMORY_DEVICE;
 
+    /* A framework caches these for each shape that it meets, and most are not even followed. */
+    if (kinds[calls[site->call].kind].is_descriptor && !site_is_judged(site))
+        return false;
     return always_rose(judge, process, &site->growth) &&
            !stack_is_runtimes_own(&site->stack, site->call) &&
            (!kinds[calls[site->call].kind].is_memory || process->totals[type].rises);

@@ -39,7 +39,7 @@ static void add_site(holder_list *holders, const struct site *site, bool in_base
     struct amount left = site->account.left;
     struct holder *holder = site->calls ? holder_of(holders, site) : NULL;
 
-    if (!holder)
+    if (!holder || kinds[calls[site->call].kind].is_descriptor)
         return;
     left.bytes += site->account.idle_bytes;
     if (in_baseline) {
@@ -61,14 +61,24 @@ static void add_run(holder_list *holders, const struct run *run, bool in_baselin
             add_site(holders, *site, in_baseline);
 }
 
+static const char *holdings_text(const struct holder *holder)
+{
+    const char *size = format_size(holder->memory.bytes);
+    text_list parts = {0};
+
+    if (holder->under_handles)
+        PUSH(parts, size);
+    else if (holder->memory.count)
+        PUSH(parts, format("%s in %s", size, format_count(holder->memory.count, "block")));
+    if (holder->handles)
+        PUSH(parts, format_count(holder->handles, "handle"));
+    return join(&parts, " and ");
+}
+
 static struct remark remark_on(const struct holder *holder, bool has_baseline)
 {
-    const char *held = format("%s holds %s", holder->name, format_size(holder->memory.bytes));
+    const char *held = format("%s holds %s", holder->name, holdings_text(holder));
 
-    if (!holder->under_handles)
-        held = format("%s in %s", held, format_count(holder->memory.count, "block"));
-    if (holder->handles)
-        held = format("%s and %s", held, format_count(holder->handles, "handle"));
     if (has_baseline && holder->usual_bytes != holder->memory.bytes)
         held = format("%s (baseline: %s)", held, format_size(holder->usual_bytes));
     return (struct remark){

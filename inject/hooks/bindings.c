@@ -16,6 +16,7 @@
 struct entry {
     uintptr_t start, end;
     struct binding binding;
+    _Atomic bool is_foreign;
     struct entry *next;
 };
 
@@ -147,7 +148,7 @@ static struct entry bind(enum call_id call, int version, const void *caller)
         .start = segment.start,
         .end = segment.end,
         .binding = {real, real ? pin(real) : 0,
-                    is_part_of(&library_files[calls[call].file], segment.name)},
+                    is_part_of(&library_files[calls[call].file], segment.name), NULL},
     };
 }
 
@@ -162,6 +163,7 @@ struct binding bindings_find(enum call_id call, int version, const void *caller)
     struct entry found = bind(call, version, caller);
     struct entry *entry = found.binding.real ? malloc(sizeof *entry) : NULL;
     if (entry) {
+        found.binding.is_foreign = &entry->is_foreign;
         *entry = found;
         entry->next = *first;
         while (!atomic_compare_exchange_weak(first, &entry->next, entry))

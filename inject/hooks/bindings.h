@@ -10,9 +10,10 @@
 #include "inject/hooks/driver.h"
 
 struct binding {
-    word_function *real; /* NULL if there is none */
-    uint64_t copy;       /* tells the library's loaded copies apart; not 0, and below 2^32 */
-    bool is_internal;    /* the caller is part of the library */
+    word_function *real;      /* NULL if there is none */
+    uint64_t copy;            /* tells the library's loaded copies apart; not 0, and below 2^32 */
+    bool is_internal;         /* the caller is part of the library */
+    _Atomic bool *is_foreign; /* to remember what the harness says of the caller; may be NULL */
 };
 
 struct binding bindings_find(enum call_id call, int version, const void *caller);

@@ -21,19 +21,28 @@ static bool makes_or_may_fail(enum call_id call)
            call_set_has(&session.run->plan.selected, call);
 }
 
-static bool needs_placement(enum call_id call)
+static bool is_anonymous(const struct invocation *call)
 {
-    const struct call *row = &calls[call];
+    return call->anonymous && !call_set_has(&session.run->plan.selected, call->id);
+}
 
-    return makes_or_may_fail(call) || row->kind == KIND_CONTEXT || row->effect == EFFECT_LEND ||
+static bool needs_placement(const struct invocation *call)
+{
+    const struct call *row = &calls[call->id];
+
+    if (is_anonymous(call))
+        return false;
+    return makes_or_may_fail(call->id) || row->kind == KIND_CONTEXT || row->effect == EFFECT_LEND ||
            row->effect == EFFECT_QUERY || row->effect == EFFECT_GRAPH_LAUNCH ||
            row->effect == EFFECT_CAPTURE_BEGIN;
 }
 
-static bool needs_site(enum call_id call)
+static bool needs_site(const struct invocation *call)
 {
-    return makes_or_may_fail(call) || calls[call].effect == EFFECT_RELEASE ||
-           calls[call].effect == EFFECT_UNMAP;
+    enum call_effect effect = calls[call->id].effect;
+
+    return !is_anonymous(call) &&
+           (makes_or_may_fail(call->id) || effect == EFFECT_RELEASE || effect == EFFECT_UNMAP);
 }
 
 bool decision_is_needed(enum call_id call)
@@ -83,9 +92,9 @@ static int apply_rules(struct invocation *call)
     journal_open();
     iterations_follow_clock();
     call->ticket = recorder->ledger.serial;
-    if (needs_placement(call->id))
+    if (needs_placement(call))
         placement_ask_ledger(call, &recorder->ledger);
-    if (needs_site(call->id))
+    if (needs_site(call))
         invocation_find_site(call);
     invocation_note_misuse(recorder, call);
     call->takes_memory = takes_memory(recorder, call);
@@ -115,13 +124,13 @@ void decision_make(struct invocation *call)
 
     python_find();
     turns_take(call);
-    if (needs_placement(call->id)) {
+    if (needs_placement(call)) {
         placement_ask_driver(call);
         note_device_name(call->placement.device);
     }
 
     int status = apply_rules(call);
-    if (needs_placement(call->id)) {
+    if (needs_placement(call)) {
         placement_find_card(&call->placement);
         call->takes_memory &= call->placement.card != NO_CARD;
     }
@@ -129,7 +138,7 @@ void decision_make(struct invocation *call)
         fail_by_rule(call, status);
         return;
     }
-    if (needs_placement(call->id))
+    if (needs_placement(call))
         limits_price(call);
     if (call->takes_memory && !limits_admit(call, &refusal)) {
         results_fail(call, CUDA_ERROR_OUT_OF_MEMORY, &refusal);

@@ -107,8 +107,13 @@ static int follow(struct library_call *call, const struct binding *binding, int 
     else
         base->arguments.object = id_of(row, binding, call->words[0]);
     base->recorded = decision_is_needed(base->id);
+    base->anonymous =
+        kinds[row->kind].is_descriptor &&
+        (row->effect == EFFECT_RELEASE || (binding->is_foreign && *binding->is_foreign));
     if (base->recorded)
         decision_make(base);
+    if (base->site && base->site->answer.is_foreign && binding->is_foreign)
+        *binding->is_foreign = true;
     if (base->status == CUDA_SUCCESS) {
         errno = make_call(call, binding, saved_errno);
         return (int)base->status;

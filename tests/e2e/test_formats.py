@@ -34,6 +34,31 @@ def test_stored_replay_plan_and_report_fields(cufault):
         assert set(fields.split()) <= set(entry)
 
 
+LIBRARY_REPLAY_PLAN_1 = """\
+version: 1
+faults:
+- {call: cufftPlan1d, nth: 1, error: CUFFT_INTERNAL_ERROR, process: fft_retry, site: [transform]}
+- {call: cuMemAlloc, nth: 1, capturing: false, site: [libcufft.so.12]}
+expect: {outcome: clean-error}
+"""
+
+
+def test_stored_library_plan_and_fields(cufault):
+    result = cufault.run(LIBRARY_REPLAY_PLAN_1, cufault.workload("fft_retry"), "correct")
+    result.assert_passed()
+    fields = [
+        [
+            fault[name]
+            for name in ("class", "error", "library_call", "library_status", "library_error")
+        ]
+        for fault in result.run["faults"]
+    ]
+    assert fields == [
+        ["cufft", "CUFFT_INTERNAL_ERROR", None, None, None],
+        ["alloc", "CUDA_ERROR_OUT_OF_MEMORY", "cufftPlan1d", 2, "CUFFT_ALLOC_FAILED"],
+    ]
+
+
 CAPPED_REPLAY_PLAN_1 = """\
 version: 1
 backend: gpu

@@ -165,11 +165,11 @@ def test_library_statuses_surface_in_torch(cufault):
 
 
 def test_backend_faults_reach_torch(cufault):
-    """It tries the other engines before it gives up."""
+    """After a failed execution it tries another engine, and the script sees nothing."""
     errors = use_libraries(
         cufault,
         "torch",
-        ["cudnnBackendFinalize, until: 'call:cudnnBackendExecute'", "cudnnBackendExecute"],
+        ["cudnnBackendFinalize", "cudnnBackendExecute"],
     )
     assert "CUDNN_STATUS_INTERNAL_ERROR" in errors
 

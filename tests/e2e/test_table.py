@@ -92,12 +92,7 @@ def test_real_libraries_answer_as_without_hooks(cufault):
     bare = cufault.bare(*command)
     assert bare.returncode == 0, bare.stdout[-300:] + bare.stderr
     statuses = dict(line.split() for line in bare.stdout.splitlines())
-    print(
-        "not successful:",
-        {call: status for call, status in statuses.items() if status != "0"},
-        len(statuses),
-    )
-    assert sum(status == "0" for status in statuses.values()) > 0.8 * len(statuses)
+    assert sum(status == "0" for status in statuses.values()) > 0.95 * len(statuses)
 
     result, output = cufault.once(f"faults: [{{call: {LIBRARIES}, nth: 9999}}]", *command)
     assert output == bare.stdout

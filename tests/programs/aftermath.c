@@ -62,8 +62,11 @@ static int sticky(void)
     CUgraphExec executable;
 
     start();
-    MUST(cudaMalloc(&block, MIB) || cudaEventCreate(&event) || cudaEventRecord(event, stream));
-    MUST(cudaGraphCreate(&graph, 0) || cudaGraphInstantiate(&executable, graph, 0));
+    MUST(cudaMalloc(&block, MIB));
+    MUST(cudaEventCreate(&event));
+    MUST(cudaEventRecord(event, stream));
+    MUST(cudaGraphCreate(&graph, 0));
+    MUST(cudaGraphInstantiate(&executable, graph, 0));
     poison();
     show_makers(graph);
     SHOW(launch(nothing, 1, stream));
@@ -140,7 +143,8 @@ static int captured_launch(void)
 static int end_of_capture(void)
 {
     start();
-    MUST(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal) || launch(nothing, 1, stream));
+    MUST(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    MUST(launch(nothing, 1, stream));
     if (getenv("REALLY"))
         cuStreamQuery(stream);
     end_capture();

@@ -14,7 +14,8 @@ static inline CUfunction load_kernel(const char *name)
     CUmodule module;
     CUfunction kernel;
 
-    MUST(cuModuleLoadData(&module, ptx) || cuModuleGetFunction(&kernel, module, name));
+    MUST(cuModuleLoadData(&module, ptx));
+    MUST(cuModuleGetFunction(&kernel, module, name));
     return kernel;
 }
 

@@ -28,21 +28,25 @@ static void do_nothing(void *data)
 
 static void start(void)
 {
-    MUST(cudaMalloc(&a, SIZE) || cudaMalloc(&b, SIZE));
-    MUST(cudaStreamCreate(&stream) || cudaEventCreate(&event) || cudaEventRecord(event, stream));
-    MUST(cudaGraphCreate(&graph, 0) || cudaGraphInstantiate(&executable, graph, 0));
+    MUST(cudaMalloc(&a, SIZE));
+    MUST(cudaMalloc(&b, SIZE));
+    MUST(cudaStreamCreate(&stream));
+    MUST(cudaEventCreate(&event));
+    MUST(cudaEventRecord(event, stream));
+    MUST(cudaGraphCreate(&graph, 0));
+    MUST(cudaGraphInstantiate(&executable, graph, 0));
     kernel = load_kernel("nothing");
 }
 
-static int ended(int status)
+static cudaError_t ended(cudaError_t status)
 {
-    return status ? status : (int)cudaStreamEndCapture(stream, &graph);
+    return status ? status : cudaStreamEndCapture(stream, &graph);
 }
 
-static int begun(void)
+static cudaError_t begun(void)
 {
     MUST(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-    return 0;
+    return cudaSuccess;
 }
 
 #define ONE ((dim3){1, 1, 1})
