@@ -4,7 +4,7 @@ set_target_properties(common PROPERTIES C_VISIBILITY_PRESET hidden)
 
 add_library(header_check OBJECT calls/headers.cpp)
 target_link_libraries(header_check PRIVATE cuda_headers)
-set_target_properties(header_check PROPERTIES CXX_STANDARD 17)
+set_target_properties(header_check PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
 foreach(library IN LISTS CUFAULT_FOUND_LIBRARIES)
     string(TOUPPER ${library} name)
     target_compile_definitions(header_check PRIVATE HAS_${name})

@@ -8,11 +8,11 @@ const char *const api_names[API_COUNT] = {
 
 const struct status statuses[] = {
 #define STATUS(code, sticky, driver, runtime, text) \
-    {API_DRIVER, code, "CUDA_ERROR_" #driver, "cudaError" #runtime, text, sticky, 0, false},
+    {API_DRIVER, code, "CUDA_ERROR_" #driver, "cudaError" #runtime, text, 0, false, sticky},
 #include "common/calls/statuses.def"
-#define STATUS(api, name, code) {API_##api, code, #name, NULL, #name, false, 0, false},
-#define DNN_BOTH(name, code, old) {API_CUDNN, code, #name, NULL, #name, false, old, true},
-#define DNN_NEW(name, code, old) {API_CUDNN, code, #name, NULL, #name, false, old, false},
+#define STATUS(api, name, code) {API_##api, code, #name, NULL, #name, 0, false, false},
+#define DNN_BOTH(name, code, old) {API_CUDNN, code, #name, NULL, #name, old, true, false},
+#define DNN_NEW(name, code, old) {API_CUDNN, code, #name, NULL, #name, old, false, false},
 #include "common/calls/library_statuses.def"
 };
 

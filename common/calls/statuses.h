@@ -34,9 +34,9 @@ struct status {
     const char *name;
     const char *runtime_name; /* only for the driver's */
     const char *text;
-    bool sticky; /* poisons the context */
     int cudnn_8_code;
     bool in_cudnn_8; /* under this name */
+    bool sticky;     /* poisons the context */
 };
 
 extern const char *const api_names[API_COUNT];

@@ -233,7 +233,8 @@ struct misuse_record {
 };
 
 enum stale_flag {
-    STALE_RETRIED = 1 << 0,  /* a later call succeeded for the same variable or object */
+    STALE_ADAPTED =
+        1 << 0, /* the next call was for the same variable, and asked less or had room made */
     STALE_LAUNCHED = 1 << 1, /* a kernel was launched since, and may have got the blame */
 };
 

@@ -78,9 +78,11 @@ struct state_process {
         question; /* what awaits the harness: a journal offset, QUESTION_OCCUPY, or 0 */
     _Atomic int64_t device_bytes;
     uint64_t iterations;
-    int32_t poison;                  /* the sticky status that it was given, or 0 */
-    _Atomic uint32_t apis_seen;      /* a bit for each library whose entry points it called */
-    _Atomic uint64_t poisoned_calls; /* that failed afterwards because of it */
+    int32_t poison;                     /* the sticky status that it was given, or 0 */
+    _Atomic uint32_t apis_seen;         /* a bit for each library whose entry points it called */
+    _Atomic uint32_t apis_bypassed;     /* those that some of its code calls past the hooks */
+    _Atomic uint32_t releases_bypassed; /* those whose handles it may destroy that way */
+    _Atomic uint64_t poisoned_calls;    /* that failed afterwards because of it */
     struct host_memory host;
     char name[MAX_NAME];  /* of the program file */
     char alias[MAX_NAME]; /* from argv[0], which may be that of a link */

@@ -140,6 +140,9 @@ void plan_compile(const struct plan *plan, bool with_faults, struct state_plan *
 {
     compiled->iteration = plan->iteration;
     compiled->awaited = plan->iteration.calls;
+    /* The baseline counts the same calls, which tells a retry from the next piece of work. */
+    FOR_EACH (rule, plan->rules)
+        compile_calls(rule, compiled);
     if (!with_faults)
         return;
     memory_compile(&plan->memory, plan->backend == BACKEND_GPU, &compiled->memory);
@@ -148,7 +151,6 @@ void plan_compile(const struct plan *plan, bool with_faults, struct state_plan *
     compiled->seed = plan->seed;
     compiled->rule_count = 0;
     FOR_EACH (rule, plan->rules) {
-        compile_calls(rule, compiled);
         compiled->rules[compiled->rule_count++] = rule->per_call;
         for (size_t i = 0; i < rule->spans.count; i++)
             compiled->spans[rule->per_call.first_span + i] = rule->spans.items[i];

@@ -14,7 +14,8 @@ static bool matches(const char *glob, const char *name)
 static const char *without_variant(const char *name)
 {
     for (enum call_id call = 0; call < CALL_COUNT; call++)
-        if (same(calls[call].symbol, name))
+        if (same(calls[call].symbol, name) ||
+            (call_api(call) == API_CUBLAS && same(format("%s_64", calls[call].name), name)))
             return calls[call].name;
     return name;
 }
@@ -29,29 +30,51 @@ static bool matches_runtime_name(const char *glob, enum call_id call)
     return false;
 }
 
-static bool is_allowed(enum call_class class, enum selector_use use)
+/* The calls that a name is looked for among. */
+typedef bool scope(enum call_id call);
+
+static bool allocates(enum call_id call)
 {
-    if (use == TO_ALLOCATE)
-        return class_allocates(class);
-    return use == TO_AWAIT || class_can_fail(class);
+    return class_allocates(calls[call].class);
 }
 
-static bool add_matches(struct selector *selector, const char *name, enum selector_use use)
+static bool can_fail(enum call_id call)
+{
+    return class_can_fail(calls[call].class);
+}
+
+/* Not launches, polls and the like, which come by the thousand, nor the libraries. */
+static bool is_landmark(enum call_id call)
+{
+    enum call_effect effect = calls[call].effect;
+    bool is_work =
+        effect == EFFECT_NONE || effect == EFFECT_LAUNCH || effect == EFFECT_CAPTURE_BEGIN;
+
+    return allocates(call) || (!is_work && !calls[call].file);
+}
+
+static bool can_be_awaited(enum call_id call)
+{
+    return call_api(call) != API_RUNTIME;
+}
+
+static bool add_matches(struct selector *selector, const char *name, scope *is_among)
 {
     bool found = false;
 
-    for (enum call_class class = 0; class < CLASS_NONE; class ++) {
-        if (same(class_names[class], name) && is_allowed(class, use)) {
-            selector->classes |= 1U << class;
-            return true;
-        }
-    }
     for (enum call_id call = 0; call < CALL_COUNT; call++) {
-        if (!is_allowed(calls[call].class, use) || call_api(call) == API_RUNTIME)
+        const struct call *row = &calls[call];
+        bool in_class = class_can_fail(row->class) && same(class_names[row->class], name);
+
+        if (!is_among(call))
             continue;
-        if (matches(name, calls[call].name))
+        if (in_class && allocates(call))
+            selector->classes |= 1U << row->class; /* which a site's own class decides */
+        else if (in_class || matches(name, row->name))
             call_set_add(&selector->by_driver_name, call);
-        else if (matches_runtime_name(name, call))
+        /* Any runtime function may be the one that starts CUDA. */
+        else if (matches_runtime_name(name, call) &&
+                 (row->class != CLASS_INIT || is_among != is_landmark))
             call_set_add(&selector->by_runtime_name, call);
         else
             continue;
@@ -60,13 +83,13 @@ static bool add_matches(struct selector *selector, const char *name, enum select
     return found;
 }
 
-static text_list valid_names(enum selector_use use)
+static text_list valid_names(scope *is_among)
 {
     text_list names = {0};
 
     for (enum call_id call = 0; call < CALL_COUNT; call++) {
         text_list runtime_names = split(calls[call].runtime_names, ' ');
-        if (!is_allowed(calls[call].class, use) || call_api(call) == API_RUNTIME)
+        if (!is_among(call))
             continue;
         if (calls[call].class != CLASS_NONE)
             add_once(&names, class_names[calls[call].class]);
@@ -90,21 +113,27 @@ bool selector_add(struct selector *selector, const char *name, enum selector_use
     const char *see = "'cufault calls' lists the calls and classes";
     const char *place = field.node->place;
     const char *plain = without_variant(name);
+    scope *wide = use == TO_FAIL ? can_fail : can_be_awaited;
 
     /* "cuMem*" is about allocations, and must not count copies and queries as well. */
-    if ((use == TO_FAIL && add_matches(selector, plain, TO_ALLOCATE)) ||
-        add_matches(selector, plain, use))
+    if (add_matches(selector, plain, use == TO_FAIL ? allocates : is_landmark) ||
+        add_matches(selector, plain, wide))
         return true;
-    if (add_matches(&(struct selector){0}, plain, TO_AWAIT))
+    if (add_matches(&(struct selector){0}, plain, can_be_awaited))
         return FAIL_AT(field.error, place, "this version of cufault cannot fail '%s'; %s", name,
                        see);
     if (strpbrk(name, "*?["))
         return FAIL_AT(field.error, place, "'%s' matches no call; %s%s", name, see,
                        advice_on(name));
 
-    text_list names = valid_names(use);
+    text_list names = valid_names(wide);
     return FAIL_AT(field.error, place, "unknown call '%s'%s%s", name, suggest(name, &names, see),
                    advice_on(name));
+}
+
+void selector_widen(struct selector *selector, const char *name)
+{
+    add_matches(selector, without_variant(name), can_fail);
 }
 
 static bool is_excluded(const struct selector *selector, enum call_id call)

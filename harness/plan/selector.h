@@ -13,14 +13,17 @@ struct selector {
 };
 
 enum selector_use {
-    TO_ALLOCATE, /* only calls of the classes that allocate */
-    TO_FAIL,     /* only calls that can be failed */
-    TO_AWAIT,    /* any hooked call, as an event */
+    TO_FAIL,  /* only calls that can be failed */
+    TO_AWAIT, /* any hooked call, as an event */
 };
 
 /* Adds a class, a driver or runtime name, or a glob. `field` is where errors point. */
 bool selector_add(struct selector *selector, const char *name, enum selector_use use,
                   struct field field);
+
+/* Adds every call that the name matches and that can fail, also where selector_add() takes fewer.
+ */
+void selector_widen(struct selector *selector, const char *name);
 
 /* True if the call is selected by its class or its driver name. */
 bool selector_has_directly(const struct selector *selector, enum call_id call,

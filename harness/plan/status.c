@@ -54,7 +54,7 @@ static bool refuse_unknown(struct field field, const char *text, unsigned apis)
                    suggest(text, &names, valid_text(apis)));
 }
 
-static bool check_calls(struct field field, const char *text, const struct rule *rule,
+static bool check_calls(struct field field, const char *text, struct rule *rule,
                         const struct status *status)
 {
     bool is_number = !same(text, status->name) && !same(text, status->runtime_name);
@@ -63,6 +63,11 @@ static bool check_calls(struct field field, const char *text, const struct rule 
         struct selector alone = {0};
 
         selector_add(&alone, *name, TO_FAIL, field);
+        /* "*Create" with a status of cuBLAS can only mean the calls of cuBLAS. */
+        if (!is_number && status->api != API_DRIVER) {
+            selector_widen(&alone, *name);
+            selector_widen(&rule->selector, *name);
+        }
 
         unsigned apis = selector_apis(&alone);
         if (!(apis >> status->api & 1))

@@ -68,7 +68,7 @@ static frame_list from_entry_point(const struct stack *stack)
 
     for (size_t i = 0; stack->library && i < stack->frames.count; i++) {
         const char *module = stack->frames.items[i].module;
-        if (!module || !starts_with(file_name(module), "libcu"))
+        if (!module || stack->frames.items[i].file || !starts_with(file_name(module), "libcu"))
             break;
         first = i;
     }

@@ -186,6 +186,8 @@ static struct process read_process(const struct state *state, uint32_t index)
         .main_returned = entry->flags & PROCESS_MAIN_RETURNED,
         .saw_a_limit = entry->flags & PROCESS_SAW_A_LIMIT,
         .apis_seen = entry->apis_seen,
+        .apis_bypassed = entry->apis_bypassed,
+        .releases_bypassed = entry->releases_bypassed,
         .poison = entry->poison,
         .poisoned_calls = entry->poisoned_calls,
         .outlived_poison = entry->flags & PROCESS_OUTLIVED_POISON,

@@ -10,13 +10,16 @@ struct library {
     const char *name, *module, *function;
 };
 
+/* A wheel adds a hash to the name of a library that it carries. */
+#define RENAMED "?(-+([0-9a-f])).so*"
+
 static const struct library libraries[] = {
-    {"cuBLAS", "*/libcublas*.so*", "cublas@(Create_v2|LtCreate|XtCreate)"},
-    {"cuFFT", "*/libcufft*.so*", "cufft?(Xt)?(Make)Plan@([123]d|Many|Many64)"},
-    {"cuDNN", "*/libcudnn*.so*", "cudnnCreate"},
-    {"cuSOLVER", "*/libcusolver*.so*", "cusolver@(Dn|Sp|Rf)Create"},
-    {"cuSPARSE", "*/libcusparse*.so*", "cusparseCreate"},
-    {"cuRAND", "*/libcurand*.so*", "curandGenerate?(Seeds|Uniform|Normal)?(Double)"},
+    {"cuBLAS", "*/libcublas?(Lt|Mp)" RENAMED, "cublas@(Create_v2|LtCreate|XtCreate)"},
+    {"cuFFT", "*/libcufft?(w|Mp)" RENAMED, "cufft?(Xt)?(Make)Plan@([123]d|Many|Many64)"},
+    {"cuDNN", "*/libcudnn?(_@(adv|cnn|engines|graph|heuristic|ops)*)" RENAMED, "cudnnCreate"},
+    {"cuSOLVER", "*/libcusolver?(Mg|Mp)" RENAMED, "cusolver@(Dn|Sp|Rf)Create"},
+    {"cuSPARSE", "*/libcusparse?(Lt)" RENAMED, "cusparseCreate"},
+    {"cuRAND", "*/libcurand" RENAMED, "curandGenerate?(Seeds|Uniform|Normal)?(Double)"},
     {"cuTENSOR", "*/libcutensor*.so*", "cutensorCreate"},
     {"NCCL", "*/libnccl*.so*", "ncclCommInit@(All|Rank|RankConfig)"},
     {"NPP", "*/libnpp*.so*", NULL},

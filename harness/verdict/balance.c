@@ -131,20 +131,57 @@ static uint64_t other_way(const struct row *to, const struct row *from)
                : 0;
 }
 
+static uint64_t excuse(struct row *to, uint64_t moved, const struct site *from)
+{
+    if (moved && !to->balance.moved_from)
+        to->balance.moved_from = from;
+    to->balance.moved += moved;
+    to->surplus -= moved;
+    to->late_surplus = beyond(to->late_surplus, moved);
+    return moved;
+}
+
 static void offset_moves(struct sheet *sheet, struct row *to, move_rule *rule)
 {
     for (size_t i = 0; i < sheet->rows.count && to->surplus; i++) {
         struct row *from = sheet->rows.items[i];
         uint64_t allowed = from->deficit ? rule(to, from) : 0;
-        uint64_t moved = least(allowed, from->deficit);
 
-        if (moved && !to->balance.moved_from)
-            to->balance.moved_from = from->balance.site;
-        to->balance.moved += moved;
-        to->surplus -= moved;
-        to->late_surplus = beyond(to->late_surplus, moved);
-        from->deficit -= moved;
+        from->deficit -= excuse(to, least(allowed, from->deficit), from->balance.site);
     }
+}
+
+static bool has_failed_in(const struct row *row, enum api api)
+{
+    const struct site *site = row->balance.site;
+
+    return row->balance.failed &&
+           (call_api(site->call) == api ||
+            (site->enclosing != CALL_COUNT && call_api(site->enclosing) == api));
+}
+
+/* After a library ran short, the program may supply the work area that a lifelong handle had. */
+static void offset_work_areas(struct sheet *sheet, enum api api)
+{
+    const struct site *holder = NULL;
+    uint64_t usual = 0, left = 0;
+    bool failed = false;
+
+    FOR_EACH (row, sheet->rows) {
+        const struct balance *balance = &(*row)->balance;
+
+        failed |= has_failed_in(*row, api);
+        if (call_api(balance->site->call) != api || balance->site->stack.cache)
+            continue;
+        usual += balance->usual.bytes;
+        left += balance->account.left.bytes;
+        holder = balance->usual.bytes ? balance->site : holder;
+    }
+
+    uint64_t missing = failed ? beyond(usual, left) : 0;
+    FOR_EACH (row, sheet->rows)
+        if (kinds[kind_of(*row)].is_memory && !(*row)->balance.site->stack.library)
+            missing -= excuse(*row, least(missing, (*row)->late_surplus), holder);
 }
 
 static void open_row(struct row *row, uint64_t extra_processes)
@@ -198,6 +235,9 @@ balance_list balance_sites(const process_list *faulted, const process_list *base
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         FOR_EACH (row, sheet.rows)
             offset_moves(&sheet, *row, rules[i]);
+    for (enum api api = 0; api < API_COUNT; api++)
+        if (api_is_library(api))
+            offset_work_areas(&sheet, api);
     FOR_EACH (row, sheet.rows) {
         (*row)->balance.excess = excess_of(*row);
         PUSH(balances, &(*row)->balance);

@@ -132,7 +132,7 @@ static bool is_leaking(const struct judge *judge, const struct process *process,
     /* A framework caches these for each shape that it meets, and most are not even followed. */
     if (kinds[calls[site->call].kind].is_descriptor && !site_is_judged(site))
         return false;
-    return always_rose(judge, process, &site->growth) &&
+    return always_rose(judge, process, &site->growth) && process_shows_releases(process, site) &&
            !stack_is_runtimes_own(&site->stack, site->call) &&
            (!kinds[calls[site->call].kind].is_memory || process->totals[type].rises);
 }

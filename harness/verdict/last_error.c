@@ -3,15 +3,16 @@
 #include "harness/verdict/checks.h"
 #include "harness/verdict/faults.h"
 
-static bool baseline_reaches(const struct run *baseline, const struct site *wanted)
+static uint64_t calls_at(const struct run *run, const struct site *wanted)
 {
     const char *key = site_key(wanted);
+    uint64_t count = 0;
 
-    FOR_EACH (process, baseline->processes)
+    FOR_EACH (process, run->processes)
         FOR_EACH (site, process->sites)
             if ((*site)->call == wanted->call && same(site_key(*site), key))
-                return true;
-    return false;
+                count += (*site)->calls;
+    return count;
 }
 
 static bool used_what_failed(const struct process *process, const struct site *failed_at)
@@ -24,24 +25,29 @@ static bool used_what_failed(const struct process *process, const struct site *f
 
 /*
  * A program that checks nothing but the last error also goes on allocating, and is right to be
- * told. So the next allocation is a retry only if it is for the same variable, or on a path of its
- * own.
+ * told. So the next call is a retry only if it is one that the baseline does not make.
  */
+static bool was_retried(const struct evidence *evidence, const struct stale_read *read)
+{
+    bool looks_like_one = read->next_at == read->failed_at && (read->flags & STALE_ADAPTED);
+
+    if (!read->next_at || !evidence->baseline)
+        return looks_like_one;
+
+    uint64_t made = calls_at(evidence->run, read->next_at);
+    uint64_t usual = calls_at(evidence->baseline, read->next_at);
+    /* Counting does not show it if the program then stopped early. */
+    return made > usual || (made < usual && looks_like_one);
+}
+
 static bool was_handled(const struct evidence *evidence, const struct process *process,
                         const struct stale_read *read)
 {
-    const struct run *baseline = evidence->baseline;
-
-    if (used_what_failed(process, read->failed_at))
-        return false;
-    if (read->flags & STALE_RETRIED)
-        return true;
     /* The fallback for pinned memory is malloc(), or doing without. */
-    if (read->failed_at->class == CLASS_PINNED && (read->flags & STALE_LAUNCHED))
-        return true;
-    /* The baseline takes no stack for calls that make nothing. */
-    return read->next_at && site_makes_objects(read->next_at) && baseline &&
-           !baseline_reaches(baseline, read->next_at);
+    bool did_without = read->failed_at->class == CLASS_PINNED && (read->flags & STALE_LAUNCHED);
+
+    return !used_what_failed(process, read->failed_at) &&
+           (did_without || was_retried(evidence, read));
 }
 
 /* cudaGetLastError() is also how a program clears the error, and then it ignores the result. */
@@ -112,7 +118,7 @@ void check_last_error(const struct evidence *evidence, struct verdict *verdict)
             else if (handled)
                 add(&positions, &verdict->notes,
                     remark_on(process, read, "; harmless if it only clears it"), read);
-            else if (read->flags & STALE_LAUNCHED)
+            else if ((read->flags & STALE_LAUNCHED) && read->failed_at->class != CLASS_LAUNCH)
                 add(&positions, &verdict->notes, remark_on(process, read, "; no retry was seen"),
                     read);
         }

@@ -116,7 +116,8 @@ static balance_list own_balances(const process_list *processes, const process_li
     balance_list chosen = {0};
 
     FOR_EACH (balance, all)
-        if (((*balance)->excess.count || (*balance)->moved) && site_is_judged((*balance)->site))
+        if (((*balance)->excess.count || (*balance)->moved) && site_is_judged((*balance)->site) &&
+            process_shows_releases((*balance)->process, (*balance)->site))
             PUSH(chosen, *balance);
     SORT(chosen, compare_excess);
     return chosen;

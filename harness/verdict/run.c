@@ -71,6 +71,11 @@ bool run_saw_api(const struct run *run, enum api api)
     return false;
 }
 
+bool process_shows_releases(const struct process *process, const struct site *site)
+{
+    return !(process->releases_bypassed >> call_api(site->call) & 1);
+}
+
 const char *process_name(const struct process *process)
 {
     return process->has_namesakes ? format("%s#%u", process->name, process->ordinal)

@@ -70,8 +70,8 @@ struct process {
     site_list sites;
     LIST(struct misuse) misuses;
     LIST(struct stale_read) stale_reads;
-    unsigned apis_seen;
-    int poison; /* a sticky status, or 0 */
+    unsigned apis_seen, apis_bypassed, releases_bypassed; /* as in the run state */
+    int poison;                                           /* a sticky status, or 0 */
     uint64_t poisoned_calls;
     bool outlived_poison;
 
@@ -171,6 +171,9 @@ uint64_t site_last_failed_at(const struct site *site);
 
 /* True if some process called one of the library's hooked entry points. */
 bool run_saw_api(const struct run *run, enum api api);
+
+/* False if the process may have released the site's objects unseen. */
+bool process_shows_releases(const struct process *process, const struct site *site);
 
 /* "app" or "app#2", as a rule's `process` takes it. */
 const char *process_name(const struct process *process);

@@ -72,6 +72,20 @@ static void check_gaps(const struct evidence *evidence, struct verdict *verdict)
         PUSH(verdict->unchecked, "kernels and library maths do not run on the simulated device");
 }
 
+static void note_bypasses(const struct run *run, struct verdict *verdict)
+{
+    FOR_EACH (process, run->processes)
+        for (enum api api = 0; api < API_COUNT; api++)
+            if (process->apis_bypassed >> api & 1)
+                add_once(&verdict->unchecked,
+                         format("%s, because some code was built without linking %s, or with a "
+                                "version that has no hooks",
+                                api == API_RUNTIME
+                                    ? "stale errors"
+                                    : format("some calls and handles of %s", api_names[api]),
+                                api == API_RUNTIME ? "the runtime" : "it"));
+}
+
 static void note_strays(const struct run *run, struct verdict *verdict)
 {
     text_list names = {0};
@@ -140,6 +154,7 @@ static void judge_run(const struct evidence *evidence, struct verdict *verdict)
     check_limits(evidence, verdict);
     note_poison(evidence, verdict);
     note_profile(evidence, verdict);
+    note_bypasses(evidence->run, verdict);
     note_strays(evidence->run, verdict);
     note_unread_python(evidence->run, verdict);
 }

@@ -1,18 +1,18 @@
 #include "inject/hooks/bindings.h"
 
 #include <dlfcn.h>
-#include <link.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "common/hash.h"
+#include "inject/hooks/bypasses.h"
 #include "inject/record/recorder.h"
 #include "inject/record/segments.h"
+#include "inject/record/symbols.h"
 
-/* For the callers in one segment. Entries are only ever added, so reading them takes no lock. */
+/* For the callers in one segment. Entries are never freed, so reading them takes no lock. */
 struct entry {
     uintptr_t start, end;
     struct binding binding;
@@ -21,6 +21,7 @@ struct entry {
 };
 
 static struct entry *_Atomic entries[CALL_COUNT][MAX_VERSIONS];
+static _Atomic bool has_entries;
 
 /* Walking the loaded objects takes a lock that fork() does not reset; it waits for the recorder's.
  */
@@ -29,19 +30,31 @@ static bool hold_forks(void)
     return recorder_start() && recorder_lock();
 }
 
-static bool locate(uintptr_t address, struct segment *segment)
+static void allow_forks(bool held)
 {
-    bool held = hold_forks();
-    bool found = segment_find(address, segment);
-
     if (held)
         recorder_unlock();
-    return found;
 }
 
-static bool is_part_of(const struct file *file, const char *path)
+/* True if the address is in one of the library's own files, which a name alone would not tell. */
+static bool locate(const void *address, enum call_id call, struct segment *segment)
 {
-    return strncmp(basename(path), file->stem, strlen(file->stem)) == 0;
+    bool held = hold_forks();
+    bool is_own = segment_find((uintptr_t)address, segment) &&
+                  symbols_have_version(segment->base, library_files[calls[call].file].stem);
+
+    allow_forks(held);
+    return is_own;
+}
+
+static struct definitions definitions_of(enum call_id call, int version)
+{
+    bool held = hold_forks();
+    struct definitions found =
+        symbols_find(calls[call].symbol, library_files[calls[call].file].versions[version]);
+
+    allow_forks(held);
+    return found;
 }
 
 static void *find_in(void *scope, enum call_id call, int version)
@@ -72,83 +85,44 @@ static void *find_global(enum call_id call, int version)
     void *function = real_dlsym()(RTLD_NEXT, calls[call].symbol);
     struct segment segment;
 
-    if (function && locate((uintptr_t)function, &segment) &&
-        !is_part_of(&library_files[calls[call].file], segment.name))
-        return function;
-    return find_in(RTLD_NEXT, call, version);
-}
-
-struct listing {
-    const struct file *file;
-    unsigned to_skip;
-    char *name;
-};
-
-/* The name is copied: dlopen() may not be called from here, and the object may go afterwards. */
-static int take_name(struct dl_phdr_info *info, size_t size, void *data)
-{
-    struct listing *listing = data;
-
-    (void)size;
-    if (!is_part_of(listing->file, info->dlpi_name) || listing->to_skip--)
-        return 0;
-    listing->name = strdup(info->dlpi_name);
-    return 1;
-}
-
-/* Wheels give the libraries that they carry other names, but keep the symbols' versions. */
-static void *find_loaded(enum call_id call, int version)
-{
-    void *function = NULL;
-
-    for (unsigned place = 0; !function; place++) {
-        struct listing listing = {&library_files[calls[call].file], place, NULL};
-        bool held = hold_forks();
-
-        dl_iterate_phdr(take_name, &listing);
-        if (held)
-            recorder_unlock();
-        if (!listing.name)
-            break;
-        function = find_from(listing.name, call, version);
-        free(listing.name);
-    }
-    return function;
-}
-
-/* The handle is never closed, which keeps the address valid. */
-static uint64_t pin(const void *function)
-{
-    struct segment segment;
-
-    if (locate((uintptr_t)function, &segment) && *segment.name &&
-        !dlopen(segment.name, RTLD_LAZY | RTLD_NOLOAD))
-        dlerror();
-    return hash_mix(HASH_START, segment.base) >> 32 | 1;
+    return function && !locate(function, call, &segment) ? function
+                                                         : find_in(RTLD_NEXT, call, version);
 }
 
 void *bindings_default(enum call_id call, int version)
 {
     void *function = find_in(RTLD_NEXT, call, version);
-    return function ? function : find_loaded(call, version);
+    return function ? function : definitions_of(call, version).first_versioned;
+}
+
+/* The loader is only asked where there is a choice. */
+static void *choose(enum call_id call, int version, const char *caller)
+{
+    struct definitions found = definitions_of(call, version);
+
+    if (found.count <= 1)
+        return found.first;
+
+    void *function = find_global(call, version);
+    if (!function)
+        function = find_from(caller, call, version);
+    return function ? function : found.first_versioned;
 }
 
 static struct entry bind(enum call_id call, int version, const void *caller)
 {
-    struct segment segment;
+    struct segment from, to;
+    bool is_internal = locate(caller, call, &from);
+    void *real = choose(call, version, from.name);
+    bool held = hold_forks();
 
-    locate((uintptr_t)caller, &segment);
-
-    void *real = find_global(call, version);
-    if (!real)
-        real = find_from(segment.name, call, version);
-    if (!real)
-        real = find_loaded(call, version);
+    bypasses_look();
+    allow_forks(held);
+    locate(real, call, &to);
     return (struct entry){
-        .start = segment.start,
-        .end = segment.end,
-        .binding = {real, real ? pin(real) : 0,
-                    is_part_of(&library_files[calls[call].file], segment.name), NULL},
+        .start = from.start,
+        .end = from.end,
+        .binding = {real, hash_mix(HASH_START, to.base) >> 32 | 1, is_internal, NULL},
     };
 }
 
@@ -166,10 +140,40 @@ struct binding bindings_find(enum call_id call, int version, const void *caller)
         found.binding.is_foreign = &entry->is_foreign;
         *entry = found;
         entry->next = *first;
+        has_entries = true;
         while (!atomic_compare_exchange_weak(first, &entry->next, entry))
             continue;
     }
     return found.binding;
+}
+
+static uint64_t count_unloads(void)
+{
+    bool held = hold_forks();
+    uint64_t count = segments_changes().unloads;
+
+    bypasses_look();
+    allow_forks(held);
+    return count;
+}
+
+/* Another object may come to lie where this one did. */
+EXPORT int dlclose(void *handle)
+{
+    static int (*_Atomic real)(void *);
+
+    if (!real)
+        real = real_dlsym()(RTLD_NEXT, "dlclose");
+    if (!has_entries)
+        return real(handle);
+
+    uint64_t before = count_unloads();
+    int result = real(handle);
+    if (count_unloads() != before)
+        for (size_t call = 0; call < CALL_COUNT; call++)
+            for (size_t version = 0; version < MAX_VERSIONS; version++)
+                entries[call][version] = NULL;
+    return result;
 }
 
 void bindings_give_up(enum call_id call, int version)

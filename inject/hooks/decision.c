@@ -30,7 +30,7 @@ static bool needs_placement(const struct invocation *call)
 {
     const struct call *row = &calls[call->id];
 
-    if (is_anonymous(call))
+    if (kinds[row->kind].is_descriptor)
         return false;
     return makes_or_may_fail(call->id) || row->kind == KIND_CONTEXT || row->effect == EFFECT_LEND ||
            row->effect == EFFECT_QUERY || row->effect == EFFECT_GRAPH_LAUNCH ||

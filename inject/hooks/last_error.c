@@ -8,7 +8,8 @@
 struct failure {
     const struct state_process *process; /* a forked child has another, and another journal */
     enum call_id call;
-    uint64_t target;
+    uint64_t target, size;
+    bool made_room;            /* something was released or waited for since */
     struct stale_record draft; /* its status is 0 if there is no failure to follow */
 };
 
@@ -31,6 +32,7 @@ void last_error_on_failure(const struct invocation *call, int status)
         .process = session.process,
         .call = call->id,
         .target = target_of(call),
+        .size = call->arguments.size,
         .draft = {.record = {RECORD_STALE, sizeof pending.draft},
                   .failed_at = invocation_site(call),
                   .status = status},
@@ -46,19 +48,22 @@ static bool could_be_retry(const struct call *failed, const struct call *row)
            row->effect == failed->effect;
 }
 
+/* After a launch the program has moved on, and what follows is no retry. */
 void last_error_on_success(const struct invocation *call)
 {
     struct stale_record *draft = &pending.draft;
+    enum call_effect effect = calls[call->id].effect;
 
-    if (!draft->status || enclosure_call() != CALL_COUNT)
+    if (!draft->status || (draft->flags & STALE_LAUNCHED) || enclosure_call() != CALL_COUNT)
         return;
-    if (could_be_retry(&calls[pending.call], &calls[call->id])) {
-        if (!draft->next_at)
-            draft->next_at = invocation_site(call);
-        if (target_of(call) == pending.target)
-            draft->flags |= STALE_RETRIED;
+    if (!draft->next_at && could_be_retry(&calls[pending.call], &calls[call->id])) {
+        draft->next_at = invocation_site(call);
+        if (target_of(call) == pending.target &&
+            (pending.made_room || call->arguments.size < pending.size))
+            draft->flags |= STALE_ADAPTED;
     }
-    if (calls[call->id].effect == EFFECT_LAUNCH)
+    pending.made_room |= effect == EFFECT_RELEASE || effect == EFFECT_TRIM || effect == EFFECT_SYNC;
+    if (effect == EFFECT_LAUNCH)
         draft->flags |= STALE_LAUNCHED;
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "inject/hooks/bindings.h"
+#include "inject/hooks/captures.h"
 #include "inject/hooks/decision.h"
 #include "inject/hooks/enclosure.h"
 #include "inject/hooks/last_error.h"
@@ -106,6 +107,9 @@ static int follow(struct library_call *call, const struct binding *binding, int 
         base->arguments.out = output_of(call) ? &call->made : NULL;
     else
         base->arguments.object = id_of(row, binding, call->words[0]);
+    /* Unless the driver says more. A descriptor belongs to no device. */
+    base->placement = (struct placement){
+        .device = -1, .card = NO_CARD, .usable = true, .capturing = captures_open()};
     base->recorded = decision_is_needed(base->id);
     base->anonymous =
         kinds[row->kind].is_descriptor &&

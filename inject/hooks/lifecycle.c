@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "inject/hooks/bypasses.h"
 #include "inject/hooks/driver.h"
 #include "inject/record/host.h"
 #include "inject/record/recorder.h"
@@ -24,17 +25,24 @@ static struct state_process *own_entry(void)
     return session.process && session.process->pid == getpid() ? session.process : NULL;
 }
 
-static void note_exit(int code, void *unused)
+static void note_exit(int code)
 {
     struct state_process *process = own_entry();
 
-    (void)unused;
     if (!process)
         return;
     if (process->flags & PROCESS_USED_CUDA)
         process->host.at_exit = host_resident_bytes();
     process->exit_code = code & 0xff;
     state_end_process(session.run, process, PROCESS_EXITED);
+}
+
+static void handle_exit(int code, void *unused)
+{
+    (void)unused;
+    if (own_entry() && (session.process->flags & PROCESS_USED_CUDA))
+        bypasses_look();
+    note_exit(code);
 }
 
 static int watched_main(int argc, char **argv, char **environment)
@@ -51,7 +59,7 @@ __attribute__((constructor)) static void join_run(void)
 {
     real_exit = real_dlsym()(RTLD_NEXT, "_exit");
     if (recorder_start())
-        on_exit(note_exit, NULL);
+        on_exit(handle_exit, NULL);
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier): these replace functions of the C library
@@ -68,7 +76,7 @@ int __libc_start_main(main_function *main, int argc, char **argv, void *init, vo
 
 EXPORT void _exit(int code)
 {
-    note_exit(code, NULL);
+    note_exit(code);
     if (real_exit)
         real_exit(code);
     for (;;)
@@ -85,7 +93,7 @@ EXPORT void quick_exit(int code)
 {
     void (*real)(int) = real_dlsym()(RTLD_NEXT, "quick_exit");
 
-    note_exit(code, NULL);
+    note_exit(code);
     real(code);
     __builtin_unreachable();
 }

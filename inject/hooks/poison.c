@@ -12,9 +12,9 @@ static _Atomic int poisoned_devices;
 void poison_start(const struct invocation *call, int code)
 {
     const struct status *status = status_by_code(call_api(call->id), code);
-    int device = driver_current_device();
+    int device = status && status->sticky ? driver_current_device() : -1;
 
-    if (!status || !status->sticky || device < 0 || device >= MAX_DEVICES ||
+    if (device < 0 || device >= MAX_DEVICES ||
         !atomic_compare_exchange_strong(&devices[device].status, &(int){0}, code))
         return;
     devices[device].context = ID(driver_current_context());

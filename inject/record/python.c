@@ -6,6 +6,8 @@
 
 #include "inject/record/functions.h"
 #include "inject/record/journal.h"
+#include "inject/record/recorder.h"
+#include "inject/record/symbols.h"
 
 /* Where a version of CPython keeps what is read here, as offsets into its structures. */
 struct layout {
@@ -54,10 +56,19 @@ static void *find(const char *name)
     return symbol;
 }
 
+static bool is_loaded(void)
+{
+    recorder_lock();
+
+    bool found = symbols_find("Py_GetVersion", NULL).count;
+    recorder_unlock();
+    return found;
+}
+
 void python_find(void)
 {
     static _Atomic bool searched;
-    const char *(*get_version)(void) = searched ? NULL : find("Py_GetVersion");
+    const char *(*get_version)(void) = searched || !is_loaded() ? NULL : find("Py_GetVersion");
 
     if (get_version) {
         version = get_version();

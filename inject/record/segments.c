@@ -25,3 +25,18 @@ bool segment_find(uintptr_t address, struct segment *segment)
     *segment = (struct segment){address, address + 1, 0, ""};
     return dl_iterate_phdr(check_object, segment);
 }
+
+static int read_changes(struct dl_phdr_info *info, size_t size, void *changes)
+{
+    (void)size;
+    *(struct segment_changes *)changes = (struct segment_changes){info->dlpi_adds, info->dlpi_subs};
+    return 1;
+}
+
+struct segment_changes segments_changes(void)
+{
+    struct segment_changes changes = {0};
+
+    dl_iterate_phdr(read_changes, &changes);
+    return changes;
+}

@@ -11,6 +11,13 @@ struct segment {
     const char *name; /* the loader's, which may be relative or empty */
 };
 
+/* How often objects have been loaded, and unloaded: addresses are reused after that. */
+struct segment_changes {
+    uint64_t loads, unloads;
+};
+
+struct segment_changes segments_changes(void);
+
 /* False for generated code. */
 bool segment_find(uintptr_t address, struct segment *segment);
 

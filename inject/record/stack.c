@@ -1,7 +1,8 @@
 #include "inject/record/stack.h"
 
-#include <link.h>
 #include <unwind.h>
+
+#include "inject/record/segments.h"
 
 /* The bounds of the injector's code, from the linker. */
 extern const char code_start[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
@@ -20,16 +21,9 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data
     return stack->count == MAX_FRAMES ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
 
-static int read_unloads(struct dl_phdr_info *info, size_t size, void *unloads)
-{
-    (void)size;
-    *(uint64_t *)unloads = info->dlpi_subs;
-    return 1;
-}
-
 void stack_capture(struct raw_stack *stack)
 {
     stack->count = 0;
-    dl_iterate_phdr(read_unloads, &stack->unloads);
+    stack->unloads = segments_changes().unloads;
     _Unwind_Backtrace(add_frame, stack);
 }

@@ -159,6 +159,15 @@ CUresult cuCtxGetDevice(CUdevice *device)
     return CUDA_SUCCESS;
 }
 
+CUresult cuCtxGetFlags(unsigned *flags)
+{
+    ENTER(NEED_DRIVER);
+    if (!flags || !depth)
+        return flags ? CUDA_ERROR_INVALID_CONTEXT : CUDA_ERROR_INVALID_VALUE;
+    *flags = 0;
+    return current_context()->ready ? CUDA_SUCCESS : CUDA_ERROR_CONTEXT_IS_DESTROYED;
+}
+
 CUresult cuCtxSynchronize(void)
 {
     ENTER(NEED_CONTEXT);

@@ -54,6 +54,26 @@ cublasStatus_t cublasSetStream(cublasHandle_t handle, cudaStream_t stream)
     return check(handle);
 }
 
+cublasStatus_t cublasGetProperty(libraryPropertyType type, int *value)
+{
+    static const int version[] = {CUBLAS_VER_MAJOR, CUBLAS_VER_MINOR, CUBLAS_VER_PATCH};
+    return library_property(type, version, value) ? CUBLAS_STATUS_SUCCESS
+                                                  : CUBLAS_STATUS_INVALID_VALUE;
+}
+
+cublasStatus_t cublasGetVersion(cublasHandle_t handle, int *version)
+{
+    (void)handle;
+    if (version)
+        *version = CUBLAS_VERSION;
+    return version ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_INVALID_VALUE;
+}
+
+size_t cublasGetCudartVersion(void)
+{
+    return CUDA_VERSION;
+}
+
 const char *cublasGetStatusName(cublasStatus_t status)
 {
     switch (status) {

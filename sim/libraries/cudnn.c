@@ -56,8 +56,10 @@ cudnnStatus_t cudnnCreate(cudnnHandle_t *out)
 
 cudnnStatus_t cudnnDestroy(cudnnHandle_t handle)
 {
+    if (!handle)
+        return CUDNN_STATUS_SUCCESS;
     if (!handle_is(handle, DNN))
-        return handle ? CUDNN_STATUS_BAD_PARAM : CUDNN_STATUS_SUCCESS;
+        return CUDNN_STATUS_BAD_PARAM;
     handle_free_blocks(&handle->base);
     if (handle->pinned)
         cuMemFreeHost(handle->pinned);
@@ -76,6 +78,17 @@ cudnnStatus_t cudnnSetStream(cudnnHandle_t handle, cudaStream_t stream)
 size_t cudnnGetVersion(void)
 {
     return CUDNN_VERSION;
+}
+
+cudnnStatus_t cudnnGetProperty(libraryPropertyType type, int *value)
+{
+    static const int version[] = {CUDNN_MAJOR, CUDNN_MINOR, CUDNN_PATCHLEVEL};
+    return library_property(type, version, value) ? CUDNN_STATUS_SUCCESS : CUDNN_STATUS_BAD_PARAM;
+}
+
+size_t cudnnGetCudartVersion(void)
+{
+    return CUDA_VERSION;
 }
 
 const char *cudnnGetErrorString(cudnnStatus_t status)

@@ -45,6 +45,19 @@ static cufftResult make(cufftHandle handle, int rank, const long long *sides, lo
     return status;
 }
 
+cufftResult cufftGetProperty(libraryPropertyType type, int *value)
+{
+    static const int version[] = {CUFFT_VER_MAJOR, CUFFT_VER_MINOR, CUFFT_VER_PATCH};
+    return library_property(type, version, value) ? CUFFT_SUCCESS : CUFFT_INVALID_VALUE;
+}
+
+cufftResult cufftGetVersion(int *version)
+{
+    if (version)
+        *version = CUFFT_VERSION;
+    return version ? CUFFT_SUCCESS : CUFFT_INVALID_VALUE;
+}
+
 cufftResult cufftCreate(cufftHandle *out)
 {
     for (cufftHandle handle = 1; out && handle < MOST_PLANS; handle++) {

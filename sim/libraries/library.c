@@ -1,13 +1,25 @@
 #include "sim/libraries/library.h"
 
+/* After a reset the primary context is still current, but has to be started again. */
 bool library_start(void)
 {
-    CUcontext context = NULL;
+    CUcontext context;
+    CUdevice device = 0;
 
-    if (cuInit(0) != CUDA_SUCCESS || cuCtxGetCurrent(&context) != CUDA_SUCCESS)
+    if (cuCtxGetFlags(&(unsigned){0}) == CUDA_SUCCESS)
+        return true;
+    cuCtxGetDevice(&device);
+    return cuInit(0) == CUDA_SUCCESS &&
+           cuDevicePrimaryCtxRetain(&context, device) == CUDA_SUCCESS &&
+           cuCtxSetCurrent(context) == CUDA_SUCCESS;
+}
+
+bool library_property(libraryPropertyType type, const int version[3], int *value)
+{
+    if (!value || type > PATCH_LEVEL)
         return false;
-    return context || (cuDevicePrimaryCtxRetain(&context, 0) == CUDA_SUCCESS &&
-                       cuCtxSetCurrent(context) == CUDA_SUCCESS);
+    *value = version[type];
+    return true;
 }
 
 void *handle_new(int type, size_t size)

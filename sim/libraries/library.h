@@ -6,6 +6,7 @@
 #define CUFAULT_SIM_LIBRARIES_LIBRARY_H
 
 #include <cuda.h>
+#include <library_types.h>
 #include <stdbool.h>
 #include <stdlib.h>
 
@@ -24,6 +25,9 @@ struct handle {
 
 /* Sees to it that this thread has a context. */
 bool library_start(void);
+
+/* Picks the major version, the minor one or the patch level. */
+bool library_property(libraryPropertyType type, const int version[3], int *value);
 
 /* Zeroed but for its type. It is never freed, so that its later use can be refused. */
 void *handle_new(int type, size_t size);

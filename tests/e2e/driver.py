@@ -145,7 +145,7 @@ class Cufault:
     def once(self, plan, *command, **arguments):
         """Runs a command with no baseline, and also returns what it alone printed."""
         result = self.run(plan, *command, options=["--no-baseline"], **arguments)
-        assert result.report and result.report["runs"], result.stdout + result.stderr
+        assert (result.report or {}).get("runs"), result.stdout + result.stderr
         return result, Path(self.folder, result.run["stdout_log"]).read_text()
 
     def scenario(self, program, name, plan=PROBE, **arguments):

@@ -38,7 +38,7 @@ LIBRARY_REPLAY_PLAN_1 = """\
 version: 1
 faults:
 - {call: cufftPlan1d, nth: 1, error: CUFFT_INTERNAL_ERROR, process: fft_retry, site: [transform]}
-- {call: cuMemAlloc, nth: 1, capturing: false, site: [libcufft.so.12]}
+- {call: cuMemAlloc, nth: 1, capturing: false, inside: cufftPlan1d}
 expect: {outcome: clean-error}
 """
 

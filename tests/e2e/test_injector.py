@@ -64,6 +64,7 @@ def test_exports_are_the_drivers_names_and_a_fixed_list(cufault):
         *LIBC_HOOKS.split(),
         "system",
         "pclose",
+        "dlclose",
         "nvmlDeviceGetMemoryInfo",
         "nvmlDeviceGetMemoryInfo_v2",
         "cufault_mark",

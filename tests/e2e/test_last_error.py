@@ -18,7 +18,9 @@ def test_innocent_launch_is_blamed(cufault):
     cufault.assert_replays(result)
 
 
-@pytest.mark.parametrize("name", ["peeks", "gives_up", "falls_back", "does_without_pinning"])
+@pytest.mark.parametrize(
+    "name", ["halves_and_stops_early", "peeks", "gives_up", "falls_back", "does_without_pinning"]
+)
 def test_stale_error_is_found(cufault, name):
     cufault.scenario("last_errors", name, PLAN).finding("stale-error")
 
@@ -30,6 +32,7 @@ def test_stale_error_is_found(cufault, name):
         ("never_reads", None),
         ("reads_in_another_thread", None),
         ("clears_after_retry", "harmless if it only clears it"),
+        ("allocates_through_a_helper", "no retry was seen"),
         ("checks_only_at_the_end", "no retry was seen"),
     ],
 )
@@ -38,3 +41,10 @@ def test_no_stale_error(cufault, name, note):
     result.assert_passed()
     endings = [each["message"].split("; ")[1] for each in result.notes("stale-error")]
     assert endings == ([note] if note else [])
+
+
+def test_next_launch_of_a_loop_is_no_retry(cufault):
+    result = cufault.scenario("last_errors", "launches_in_a_loop", "faults: [{call: launch}]")
+    result.assert_passed()
+    assert "launch failed" in result.stderr
+    assert not result.notes("stale-error")

@@ -1,12 +1,7 @@
 """cuFFT, cuBLAS and cuDNN: statuses that are forced or provoked, and who owns their memory."""
 
-import shutil
-import subprocess
-import sys
-from pathlib import Path
-
 import pytest
-from driver import MIB, ROOT, line_of, place
+from driver import MIB, line_of, place
 
 QUIET = "expect: {same_output: false}\n"
 
@@ -78,6 +73,19 @@ def test_lifelong_handle_from_a_retry_has_only_moved(cufault, plan):
     assert len(result.notes("moved")) == 1
 
 
+def test_own_work_area_for_a_lifelong_plan_has_only_moved(cufault):
+    result = cufault.scenario("handles", "supplies_work_area", inside("cufftPlan1d"))
+    result.assert_passed()
+    assert max(note["bytes"] for note in result.notes("moved")) > 30 * MIB
+
+
+@pytest.mark.parametrize(
+    ("name", "output"), [("after_reset", "status: 0\n"), ("versions", "12 13 9\n")]
+)
+def test_calls_that_must_work(cufault, name, output):
+    assert cufault.bare(cufault.program("handles"), name).stdout.startswith(output)
+
+
 def test_leaked_plan_is_one_finding_with_its_memory(cufault):
     result = cufault.scenario("handles", "leaks_second_plan", "faults: [{call: cudaMalloc}]")
     leak = result.finding("leak")
@@ -108,69 +116,6 @@ def test_execution_fails_however_it_is_hit(cufault, call):
     plan = f"faults: [{{call: {call}, after: 'mark:armed'}}]"
     result, _ = cufault.once(plan, cufault.program("handles"), "runs_plan")
     assert result.printed("status") == [6]
-
-
-def test_library_of_a_module_that_is_opened_locally(cufault):
-    script = f"import ctypes; ctypes.CDLL('{cufault.program('libone_plan.so')}').plan()"
-    result, _ = cufault.once("faults: [{call: cufftPlan1d}]", sys.executable, "-c", script)
-    assert result.printed("status") == [2]
-
-
-@pytest.mark.sim
-def test_renamed_and_second_copies(cufault):
-    """Wheels carry libraries under other names."""
-    for name in ["libcufft-1a2b.so.11", "libcufft-3c4d.so.11"]:
-        shutil.copy(cufault.program("spies/libcufft.so.11"), cufault.folder / name)
-    script = """import ctypes
-for name, status in [("1a2b", 70), ("3c4d", 71)]:
-    library = ctypes.CDLL(f"./libcufft-{name}.so.11")
-    (ctypes.c_int * 2).in_dll(library, "spy")[:] = [1, status]
-    for _ in range(2):
-        print("status:", library.cufftExecC2C(1, 0, 0, 0))"""
-    result, _ = cufault.once("faults: [{call: cufft}]", sys.executable, "-c", script)
-    assert result.printed("status") == [6, 70, 71, 71]
-    assert any("second copy" in line for line in result.report["unchecked"])
-
-
-@pytest.mark.sim
-def test_probe_does_not_mistake_a_hook_for_a_library(cufault):
-    script = "import ctypes; print(hasattr(ctypes.CDLL(None), 'cufftPlan1d'))"
-    env = {"LD_PRELOAD": str(cufault.prefix / "lib/cufault/libcufault_inject.so")}
-    preloaded = ["env", *[f"{name}={value}" for name, value in env.items()]]
-    assert cufault.call([*preloaded, sys.executable, "-c", script]).stdout == "False\n"
-
-
-def with_static_cufft(cufault):
-    if cufault.backend == "sim":
-        return cufault.program("one_plan-static")
-    nvcc = shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc"
-    if not list(Path(nvcc).parents[1].glob("lib*/libcufft_static.a")):
-        pytest.skip("no toolkit with a static cuFFT")
-    source = ROOT / "tests/programs/one_plan.c"
-    words = [
-        nvcc,
-        "-g",
-        "-x",
-        "cu",
-        "-rdc=true",
-        source,
-        "-o",
-        "app",
-        "-lcufft_static",
-        "-lculibos",
-    ]
-    subprocess.run(words, cwd=cufault.folder, check=True)
-    return "./app"
-
-
-def test_static_library_allows_only_inner_faults(cufault):
-    program = with_static_cufft(cufault)
-    forced, _ = cufault.once("faults: [{call: cufftPlan1d}]", program)
-    forced.assert_inconclusive("If cuFFT is linked statically, only faults inside it are possible")
-
-    provoked, _ = cufault.once(inside("cufftPlan1d", "nth: 3"), program)
-    assert provoked.printed("status") == [5]
-    assert provoked.run["faults"][0]["library"] == "cuFFT"
 
 
 @pytest.mark.sim

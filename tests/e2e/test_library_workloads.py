@@ -26,7 +26,9 @@ def run(cufault, name, form, linking="", plan=None, **arguments):
 
 
 @linkings
-@pytest.mark.parametrize(("name", "plan"), [*zip(CORRECT, CORRECT), ("fft_retry", "fft_output")])
+@pytest.mark.parametrize(
+    ("name", "plan"), [*[(name, name) for name in CORRECT], ("fft_retry", "fft_output")]
+)
 def test_correct_form_recovers(cufault, name, plan, linking):
     result = run(cufault, name, "correct", linking, plan)
     result.assert_passed()

@@ -11,18 +11,18 @@ enum {
     UNTOUCHED = 0x1234560
 };
 
-static void show(int status, uint64_t output)
+static void show(unsigned status, uint64_t output)
 {
     const char *text = output ? "set" : "zero";
 
-    printf("status: %d\noutput %s\n", status, output == UNTOUCHED ? "untouched" : text);
+    printf("status: %u\noutput %s\n", status, output == UNTOUCHED ? "untouched" : text);
     printf("last error: %d\n", cudaGetLastError());
 }
 
 static int plan_1d(void)
 {
     cufftHandle plan = UNTOUCHED;
-    int status = cufftPlan1d(&plan, PRIME, CUFFT_C2C, 4);
+    unsigned status = cufftPlan1d(&plan, PRIME, CUFFT_C2C, 4);
 
     show(status, (uint64_t)plan);
     return status ? 0 : (int)cufftDestroy(plan);
@@ -31,7 +31,7 @@ static int plan_1d(void)
 static int plan_3d(void)
 {
     cufftHandle plan = UNTOUCHED;
-    int status = cufftPlan3d(&plan, 256, 256, 256, CUFFT_C2C);
+    unsigned status = cufftPlan3d(&plan, 256, 256, 256, CUFFT_C2C);
 
     show(status, (uint64_t)plan);
     return status ? 0 : (int)cufftDestroy(plan);
@@ -44,15 +44,15 @@ static int make_plan(void)
 
     MUST(cufftCreate(&plan));
 
-    int status = cufftMakePlan1d(plan, PRIME, CUFFT_C2C, 4, &size);
+    unsigned status = cufftMakePlan1d(plan, PRIME, CUFFT_C2C, 4, &size);
     show(status, size);
     return (int)cufftDestroy(plan);
 }
 
 static int blas_handle(void)
 {
-    cublasHandle_t handle = (void *)UNTOUCHED;
-    int status = cublasCreate(&handle); // line: blas
+    cublasHandle_t handle = (void *)UNTOUCHED; // NOLINT(performance-no-int-to-ptr)
+    unsigned status = cublasCreate(&handle);   // line: blas
 
     show(status, (uint64_t)handle);
     return status ? 0 : (int)cublasDestroy(handle);
@@ -60,8 +60,8 @@ static int blas_handle(void)
 
 static int dnn_handle(void)
 {
-    cudnnHandle_t handle = (void *)UNTOUCHED;
-    int status = cudnnCreate(&handle);
+    cudnnHandle_t handle = (void *)UNTOUCHED; // NOLINT(performance-no-int-to-ptr)
+    unsigned status = cudnnCreate(&handle);
 
     show(status, (uint64_t)handle);
     return status ? 0 : (int)cudnnDestroy(handle);
@@ -127,6 +127,41 @@ static int runs_plan(void)
     return (int)cufftDestroy(plan);
 }
 
-SCENARIOS(SCENARIO(plan_1d), SCENARIO(plan_3d), SCENARIO(make_plan), SCENARIO(blas_handle),
+/* The plan is never destroyed, in the baseline either. */
+static int supplies_work_area(void)
+{
+    cufftHandle plan;
+    size_t size;
+    void *area;
+
+    if (cufftPlan1d(&plan, PRIME, CUFFT_C2C, 1) == CUFFT_SUCCESS)
+        return 0;
+    MUST(cufftCreate(&plan));
+    MUST(cufftSetAutoAllocation(plan, 0));
+    MUST(cufftMakePlan1d(plan, PRIME, CUFFT_C2C, 1, &size));
+    MUST(cudaMalloc(&area, size));
+    return (int)cufftSetWorkArea(plan, area);
+}
+
+static int after_reset(void)
+{
+    MUST(cudaSetDevice(0));
+    MUST(cudaDeviceReset());
+    return blas_handle();
+}
+
+static int versions(void)
+{
+    int fft, blas, dnn;
+
+    MUST(cufftGetVersion(&fft));
+    MUST(cublasGetProperty(MAJOR_VERSION, &blas));
+    MUST(cudnnGetProperty(MAJOR_VERSION, &dnn));
+    printf("%d %d %d\n", fft / 1000, blas, dnn);
+    return 0;
+}
+
+SCENARIOS(SCENARIO(supplies_work_area), SCENARIO(after_reset), SCENARIO(versions),
+          SCENARIO(plan_1d), SCENARIO(plan_3d), SCENARIO(make_plan), SCENARIO(blas_handle),
           SCENARIO(dnn_handle), SCENARIO(leaks_second_plan), SCENARIO(leaks_every_step),
           SCENARIO(destroys_twice), SCENARIO(retries_lifelong_handle), SCENARIO(runs_plan))

@@ -112,7 +112,48 @@ static int checks_only_at_the_end(void)
     return launch_and_check();
 }
 
-SCENARIOS(SCENARIO(blames_launch), SCENARIO(peeks), SCENARIO(gives_up), SCENARIO(falls_back),
-          SCENARIO(does_without_pinning), SCENARIO(clears_at_once), SCENARIO(clears_after_retry),
-          SCENARIO(never_reads), SCENARIO(reads_in_another_thread),
-          SCENARIO(checks_only_at_the_end))
+static void *allocate(size_t size)
+{
+    void *block = NULL;
+
+    cudaMalloc(&block, size);
+    return block;
+}
+
+static int allocates_through_a_helper(void)
+{
+    void **levels[] = {&first, &second};
+
+    start();
+    for (size_t i = 0; i < COUNT_OF(levels); i++)
+        *levels[i] = allocate(7 * MIB >> i);
+    return launch_and_check();
+}
+
+static int launches_in_a_loop(void)
+{
+    start();
+    for (int i = 0; i < 3; i++)
+        launch(kernel, 1, NULL);
+    return launch_and_check();
+}
+
+static int halves_and_stops_early(void)
+{
+    start();
+    for (int step = 0; step < 5; step++) {
+        for (size_t size = 8 * MIB; cudaMalloc(&first, size) != cudaSuccess;)
+            size /= 2;
+        launch(kernel, 1, NULL);
+        cudaFree(first);
+        if (cudaGetLastError() != cudaSuccess)
+            return 1;
+    }
+    return 0;
+}
+
+SCENARIOS(SCENARIO(allocates_through_a_helper), SCENARIO(launches_in_a_loop),
+          SCENARIO(halves_and_stops_early), SCENARIO(blames_launch), SCENARIO(peeks),
+          SCENARIO(gives_up), SCENARIO(falls_back), SCENARIO(does_without_pinning),
+          SCENARIO(clears_at_once), SCENARIO(clears_after_retry), SCENARIO(never_reads),
+          SCENARIO(reads_in_another_thread), SCENARIO(checks_only_at_the_end))

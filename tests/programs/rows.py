@@ -35,7 +35,7 @@ def check_passing(row, function, spy, words):
     spy.status, spy.last = MAGIC, None
     assert call(function, words) == MAGIC, row
     assert spy.last.decode() == row.symbol, row
-    for declared, sent, seen in zip(row.parameters, words, spy.words):
+    for declared, sent, seen in zip(row.parameters, words, spy.words, strict=False):
         narrow = declared.startswith(NARROW) and "*" not in declared and "long" not in declared
         assert sent == (seen & 0xFFFFFFFF if narrow else seen), (row, declared)
 
@@ -52,7 +52,7 @@ def valid_word(row, declared, capturing):
         return capturing if row.effect == "CAPTURE_END" else 0
     if name == "flags":
         return int(row.name == "cuMemAllocManaged")
-    if "*" in declared or declared.startswith("CU") and not declared.startswith("CUdevice "):
+    if "*" in declared or (declared.startswith("CU") and not declared.startswith("CUdevice ")):
         return new_buffer()
     return {"size": 2 << 20, "element": 4}.get(name, 1)
 
@@ -61,10 +61,10 @@ def start_driver():
     """Returns a stream that is capturing."""
     driver = ctypes.CDLL("libcuda.so.1")
     context, stream = ctypes.c_void_p(), ctypes.c_void_p()
-    assert not driver.cuInit(0) and not driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0)
-    assert not driver.cuCtxSetCurrent(context) and not driver.cuStreamCreate(
-        ctypes.byref(stream), 0
-    )
+    assert not driver.cuInit(0)
+    assert not driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0)
+    assert not driver.cuCtxSetCurrent(context)
+    assert not driver.cuStreamCreate(ctypes.byref(stream), 0)
     assert not driver.cuStreamBeginCapture_v2(stream, 2)
     return stream.value
 

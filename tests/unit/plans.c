@@ -170,6 +170,9 @@ static const struct {
     {"call: 'cuMem*'", CALL_cuMemcpy, 0},
     {"call: '*'", CALL_cuInit, 0},
     {"call: '*Create*'", CALL_cudnnCreate, 0},
+    {"call: '*Create*', error: CUDNN_STATUS_BAD_PARAM", CALL_cudnnCreate, 2000},
+    {"call: '*Create*', error: CUDNN_STATUS_BAD_PARAM", CALL_cuEventCreate, 0},
+    {"call: cublasSgemm_64", CALL_cublasSgemm_v2_64, 13},
     {"call: 'cuMemcpy*'", CALL_cuMemcpy, 1},
     {"call: handle", CALL_cublasCreate_v2, 0},
     {"call: [alloc, cudnn]", CALL_cudnnCreate, 4004},
@@ -189,6 +192,22 @@ START_TEST(selects_calls_and_their_statuses)
 
     ck_assert_int_eq(selected ? rule_status(plan.rules.items, call)->code : 0,
                      selections[_i].status);
+}
+END_TEST
+
+static bool awaits(const char *name, enum call_id call)
+{
+    struct plan plan = parse(format("iteration: 'call:%s'", name));
+    return call_set_has(&plan.iteration.calls, call);
+}
+
+START_TEST(an_event_takes_frequent_calls_only_if_it_has_no_others)
+{
+    ck_assert(awaits("cudaEvent*", CALL_cuEventCreate) &&
+              !awaits("cudaEvent*", CALL_cuEventRecord));
+    ck_assert(awaits("graph", CALL_cuGraphLaunch) && !awaits("graph", CALL_cuStreamBeginCapture));
+    ck_assert(!awaits("cuda*", CALL_cuInit) && !awaits("*Create*", CALL_cudnnCreate));
+    ck_assert(awaits("cudaEventRec*", CALL_cuEventRecord) && awaits("launch", CALL_cuLaunchKernel));
 }
 END_TEST
 
@@ -264,6 +283,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, reads_files_from_other_editors);
     tcase_add_test(tests, a_name_selects_every_variant);
     ADD_TABLE_TEST(tests, selects_calls_and_their_statuses, selections);
+    tcase_add_test(tests, an_event_takes_frequent_calls_only_if_it_has_no_others);
     tcase_add_test(tests, every_status_of_a_row_is_known);
     tcase_add_test(tests, warns_of_an_undocumented_status);
     ADD_TABLE_TEST(tests, matches_patterns, patterns);
