@@ -114,5 +114,12 @@ struct stack journal_stack(const struct journal *journal, const struct site_reco
         else
             symbolize(symbolizer, module ? module->path : NULL, frame->offset, &frames);
     }
-    return stack_from_frames(frames);
+
+    /* A library has helpers whose names say nothing. A frame with a line is the program's callback.
+     */
+    struct stack stack = stack_from_frames(frames);
+    if (!stack.library && site->enclosing != CALL_COUNT && stack.native.count &&
+        !stack.native.items[0].file)
+        stack.library = api_names[call_api(site->enclosing)];
+    return stack;
 }

@@ -10,13 +10,15 @@ struct library {
     const char *name, *module, *function;
 };
 
-/* A wheel adds a hash to the name of a library that it carries. */
+/* A wheel adds a hash to the name of a library that it carries. The C library's fnmatch() gets
+ * a plain * in front of this wrong. */
 #define RENAMED "?(-+([0-9a-f])).so*"
 
 static const struct library libraries[] = {
     {"cuBLAS", "*/libcublas?(Lt|Mp)" RENAMED, "cublas@(Create_v2|LtCreate|XtCreate)"},
     {"cuFFT", "*/libcufft?(w|Mp)" RENAMED, "cufft?(Xt)?(Make)Plan@([123]d|Many|Many64)"},
-    {"cuDNN", "*/libcudnn?(_@(adv|cnn|engines|graph|heuristic|ops)*)" RENAMED, "cudnnCreate"},
+    {"cuDNN", "*/libcudnn?(_@(adv|cnn|engines|graph|heuristic|ops)*([a-z_]))" RENAMED,
+     "cudnnCreate"},
     {"cuSOLVER", "*/libcusolver?(Mg|Mp)" RENAMED, "cusolver@(Dn|Sp|Rf)Create"},
     {"cuSPARSE", "*/libcusparse?(Lt)" RENAMED, "cusparseCreate"},
     {"cuRAND", "*/libcurand" RENAMED, "curandGenerate?(Seeds|Uniform|Normal)?(Double)"},

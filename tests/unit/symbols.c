@@ -50,6 +50,31 @@ static const struct {
 };
 // clang-format on
 
+static const struct {
+    const char *file, *library;
+} modules[] = {
+    {"libcudnn.so.9", "cuDNN"},
+    {"libcudnn_engines_precompiled.so.9.14.0", "cuDNN"},
+    {"libcudnn_engines_runtime_compiled.so.9", "cuDNN"},
+    {"libcudnn_graph.so.9", "cuDNN"},
+    {"libcudnn_cnn_infer-0a1b2c3d.so.8.9.7", "cuDNN"},
+    {"libcublasLt.so.13.1.0.3", "cuBLAS"},
+    {"libcublas-6c0d1e3f.so.11", "cuBLAS"},
+    {"libcufftw.so.12", "cuFFT"},
+    {"libcusolverMg.so.12", "cuSOLVER"},
+    {"libcusparseLt.so.0", "cuSPARSE"},
+    {"libcurand.so.10", "cuRAND"},
+    {"libcufft_utils.so", NULL},
+    {"libcudnn_helpers.so", NULL},
+};
+
+START_TEST(knows_a_library_by_its_file)
+{
+    ck_assert_pstr_eq(stack_of(format("@%s main@app", modules[_i].file)).library,
+                      modules[_i].library);
+}
+END_TEST
+
 START_TEST(reads_a_stack)
 {
     struct stack stack = stack_of(stacks[_i].frames);
@@ -129,6 +154,7 @@ void add_tests(TCase *tests)
 {
     ADD_TABLE_TEST(tests, shows_the_frames_that_tell_the_place, shown);
     ADD_TABLE_TEST(tests, names_functions, names);
+    ADD_TABLE_TEST(tests, knows_a_library_by_its_file, modules);
     ADD_TABLE_TEST(tests, reads_a_stack, stacks);
     ADD_TABLE_TEST(tests, matches_a_site, sites);
     tcase_add_test(tests, inside_matches_whole_names);
