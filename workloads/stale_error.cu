@@ -1,5 +1,4 @@
-/* Falls back to a smaller buffer. Unless it clears the last error, the next launch gets the blame.
- */
+/* Falls back to a smaller buffer. Unless it clears the last error, a launch gets the blame. */
 #include "squares.cuh"
 
 int main(int argc, char **argv)

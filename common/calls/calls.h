@@ -107,7 +107,8 @@ enum failed_output {
 };
 
 enum {
-    MAX_DOCUMENTED_STATUSES = 14
+    MAX_DOCUMENTED_STATUSES = 14,
+    TABLE_VERSION = 13000, /* of CUDA, up to which the table has every variant of its calls */
 };
 
 struct call {

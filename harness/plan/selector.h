@@ -21,8 +21,7 @@ enum selector_use {
 bool selector_add(struct selector *selector, const char *name, enum selector_use use,
                   struct field field);
 
-/* Adds every call that the name matches and that can fail, also where selector_add() takes fewer.
- */
+/* Adds every call of that name that can fail, also where selector_add() takes fewer. */
 void selector_widen(struct selector *selector, const char *name);
 
 /* True if the call is selected by its class or its driver name. */

@@ -4,8 +4,7 @@
 
 #include "harness/plan/rule.h"
 
-/* After the rule's calls are read. A class or a glob is narrowed to the calls that have the status.
- */
+/* After the rule's calls are read. A class or glob then keeps to those that have the status. */
 bool read_status(struct field entry, struct rule *rule, text_list *warnings);
 
 /* The status that the rule gives this call. */

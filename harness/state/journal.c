@@ -115,8 +115,7 @@ struct stack journal_stack(const struct journal *journal, const struct site_reco
             symbolize(symbolizer, module ? module->path : NULL, frame->offset, &frames);
     }
 
-    /* A library has helpers whose names say nothing. A frame with a line is the program's callback.
-     */
+    /* A library has helpers whose names say nothing. A frame with a line is a callback. */
     struct stack stack = stack_from_frames(frames);
     if (!stack.library && site->enclosing != CALL_COUNT && stack.native.count &&
         !stack.native.items[0].file)

@@ -7,8 +7,9 @@ struct holder {
     const struct cache *cache; /* NULL for one of NVIDIA's libraries */
     struct amount memory;
     uint64_t handles;
-    uint64_t under_handles; /* the part of `memory.bytes` whose blocks are not counted */
-    uint64_t usual_bytes;   /* in the baseline */
+    bool has_loose_bytes; /* under handles, whose blocks are not counted */
+    bool lent_handles;    /* to a framework, which is not judged */
+    uint64_t usual_bytes; /* in the baseline */
 };
 
 typedef LIST(struct holder) holder_list;
@@ -50,7 +51,8 @@ static void add_site(holder_list *holders, const struct site *site, bool in_base
     } else if (!stack_is_runtimes_own(&site->stack, site->call)) {
         holder->handles += left.count;
         holder->memory.bytes += left.bytes;
-        holder->under_handles += left.bytes;
+        holder->has_loose_bytes |= left.bytes > 0;
+        holder->lent_handles |= left.count && site->stack.cache && !site->stack.library;
     }
 }
 
@@ -66,7 +68,7 @@ static const char *holdings_text(const struct holder *holder)
     const char *size = format_size(holder->memory.bytes);
     text_list parts = {0};
 
-    if (holder->under_handles)
+    if (holder->has_loose_bytes || (holder->memory.bytes && !holder->memory.count))
         PUSH(parts, size);
     else if (holder->memory.count)
         PUSH(parts, format("%s in %s", size, format_count(holder->memory.count, "block")));
@@ -157,7 +159,7 @@ void note_holders(const struct evidence *evidence, struct verdict *verdict)
         if (holder->cache)
             PUSH(verdict->unchecked, format("leaks inside %s's allocator", holder->name));
         else if ((holder->memory.count || holder->handles) &&
-                 !handles_were_followed(evidence->run, holder->name))
+                 (holder->lent_handles || !handles_were_followed(evidence->run, holder->name)))
             PUSH(verdict->unchecked, format("whether %s's handles were destroyed", holder->name));
     }
 }

@@ -23,8 +23,7 @@ struct entry {
 static struct entry *_Atomic entries[CALL_COUNT][MAX_VERSIONS];
 static _Atomic bool has_entries;
 
-/* Walking the loaded objects takes a lock that fork() does not reset; it waits for the recorder's.
- */
+/* Walking the loaded objects takes a lock that fork() does not reset. It waits for this one. */
 static bool hold_forks(void)
 {
     return recorder_start() && recorder_lock();

@@ -1,5 +1,4 @@
-/* The library call that this thread is in, and what happens inside it. Only the outermost counts.
- */
+/* The outermost library call that this thread is in, and what happens inside it. */
 #ifndef CUFAULT_INJECT_HOOKS_ENCLOSURE_H
 #define CUFAULT_INJECT_HOOKS_ENCLOSURE_H
 

@@ -97,14 +97,14 @@ dlsym_function *routes_choose_dlsym(void *handle, const char *name)
 
 /*
  * The variant that the documented rules select, for a driver whose cuGetProcAddress() does not
- * return its exported functions. A version newer than our headers may have another signature.
+ * return its exported functions. A version newer than the table may have another signature.
  */
 static enum call_id select_by_version(const struct lookup *lookup)
 {
     bool per_thread = lookup->flags & CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM;
     enum call_id best = CALL_COUNT;
 
-    for (enum call_id call = 0; call < CALL_COUNT && lookup->version <= CUDA_VERSION; call++) {
+    for (enum call_id call = 0; call < CALL_COUNT && lookup->version <= TABLE_VERSION; call++) {
         if (strcmp(calls[call].name, lookup->name) != 0 || calls[call].since > lookup->version ||
             (call_is_per_thread(call) && !per_thread))
             continue;

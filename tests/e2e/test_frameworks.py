@@ -145,8 +145,8 @@ def use_libraries(cufault, framework, rules):
     result = cufault.run(
         plan, sys.executable, ROOT / f"tests/e2e/frameworks/libraries_{framework}.py"
     )
-    print(result.stdout)
     result.assert_passed()
+    assert "whether cuFFT's handles were destroyed" in result.report["unchecked"]
     return "\n".join(line for line in result.stdout.splitlines() if " failed: " in line)
 
 

@@ -92,3 +92,9 @@ def test_stale_error_with_static_cudart_is_unchecked(cufault):
     assert (
         "stale errors, because the CUDA runtime is linked statically" in result.report["unchecked"]
     )
+
+
+@linkings
+def test_launch_with_chevrons_fails(cufault, linking):
+    plan = "faults: [{call: cudaLaunchKernel}]\nexpect: {outcome: clean-error, error_output: out of memory}"
+    cufault.run(plan, cufault.workload("stale_error" + linking), "correct").assert_passed()

@@ -81,6 +81,7 @@ static int sticky(void)
     SHOW(cudaEventQuery(event));
     SHOW(cudaEventSynchronize(event));
     SHOW(cuMemGetInfo(OUT, &(size_t){0}));
+    SHOW(cuMemGetInfo(&(size_t){0}, OUT));
     SHOW(cuDeviceTotalMem(OUT, 0));
     SHOW(cudaSetDevice(0));
     SHOW(cudaFree(block));
