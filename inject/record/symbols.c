@@ -185,7 +185,9 @@ static int visit_object(struct dl_phdr_info *info, size_t size, void *data)
     const uint32_t *header = tables.hash ? tables.hash : tables.gnu_hash;
 
     (void)size;
-    for (uint32_t i = 1; header && i < header[1]; i++) {
+    if (!header || !tables.symbols || !tables.names)
+        return 0;
+    for (uint32_t i = 1; i < header[1]; i++) {
         const char *name = tables.names + tables.symbols[i].st_name;
 
         if (tables.symbols[i].st_shndx == SHN_UNDEF &&

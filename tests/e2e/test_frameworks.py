@@ -146,7 +146,8 @@ def use_libraries(cufault, framework, rules):
         plan, sys.executable, ROOT / f"tests/e2e/frameworks/libraries_{framework}.py"
     )
     result.assert_passed()
-    assert "whether cuFFT's handles were destroyed" in result.report["unchecked"]
+    kept = "cuBLAS" if framework == "torch" else "cuFFT"
+    assert f"whether {kept}'s handles were destroyed" in result.report["unchecked"]
     return "\n".join(line for line in result.stdout.splitlines() if " failed: " in line)
 
 
