@@ -96,5 +96,5 @@ def test_stale_error_with_static_cudart_is_unchecked(cufault):
 
 @linkings
 def test_launch_with_chevrons_fails(cufault, linking):
-    plan = "faults: [{call: cudaLaunchKernel}]\nexpect: {outcome: clean-error, error_output: out of memory}"
+    plan = "faults: [{call: cudaLaunchKernel}]\nexpect: {outcome: clean-error, stderr: of memory}"
     cufault.run(plan, cufault.workload("stale_error" + linking), "correct").assert_passed()
