@@ -75,7 +75,7 @@ need_libraries() {
     fetched=$PWD/build/libraries
     library_roots="$fetched/nvidia/cu13;$fetched/nvidia/cudnn"
     while read -r header wheel; do
-        for root in "$toolkit" /usr "$fetched/nvidia/cu13" "$fetched/nvidia/cudnn"; do
+        for root in "$toolkit" "$fetched/nvidia/cu13" "$fetched/nvidia/cudnn"; do
             [ -f "$root/include/$header" ] && continue 2
         done
         echo "Fetching $wheel from PyPI into build/libraries"

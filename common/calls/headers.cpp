@@ -77,6 +77,8 @@
 #include "common/calls/statuses.def"
 
 #define STATUS(api, name, code) IF_##api(SAME(name, code))
+/* The build uses cuDNN 9's headers. To check the other column, compile this file with version 8's.
+ */
 #if defined(CUDNN_MAJOR) && CUDNN_MAJOR == 8
 #define DNN_BOTH(name, code, old) SAME(name, old)
 #define DNN_NEW(name, code, old)
