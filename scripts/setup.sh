@@ -73,6 +73,7 @@ fetch_pythons() {
 need_libraries() {
     need_toolkit
     fetched=$PWD/build/libraries
+    # shellcheck disable=SC2034 # for the caller
     library_roots="$fetched/nvidia/cu13;$fetched/nvidia/cudnn"
     while read -r header wheel; do
         for root in "$toolkit" "$fetched/nvidia/cu13" "$fetched/nvidia/cudnn"; do
