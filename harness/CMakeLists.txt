@@ -15,7 +15,7 @@ add_library(harness STATIC
     verdict/balance.c verdict/doubts.c verdict/expectations.c verdict/faults.c verdict/growth.c
     verdict/holders.c verdict/last_error.c verdict/leaks.c verdict/limits.c verdict/misuse.c
     verdict/outcome.c verdict/output.c verdict/poison.c verdict/portions.c verdict/profile.c
-    verdict/ranges.c verdict/run.c verdict/verdict.c)
+    verdict/ranges.c verdict/remarks.c verdict/run.c verdict/verdict.c)
 target_compile_definitions(harness PUBLIC
     CUFAULT_LIBRARIES="${CUFAULT_LIBRARIES}" CUFAULT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(harness PUBLIC common third_party sanitizers)

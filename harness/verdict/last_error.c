@@ -1,7 +1,7 @@
 /* Judges the reads of the runtime's last error that gave the status of an earlier failure. */
-#include "harness/util/table.h"
 #include "harness/verdict/checks.h"
 #include "harness/verdict/faults.h"
+#include "harness/verdict/remarks.h"
 
 static uint64_t calls_at(const struct run *run, const struct site *wanted)
 {
@@ -69,28 +69,13 @@ static struct remark remark_on(const struct process *process, const struct stale
         .message = format("%s%s gave the \"%s\" of an earlier %s%s", calls[read->site->call].name,
                           read->flags & STALE_LAUNCHED ? " after a launch" : "",
                           status ? status->text : "error", site_call_name(read->failed_at), ending),
+        .count = read->count,
         .stack = &read->site->stack,
         .process = process,
     };
 
     PUSH(remark.related, (struct related){"failed", &read->failed_at->stack});
     return remark;
-}
-
-static void add(struct table *positions, remark_list *list, struct remark remark,
-                const struct stale_read *read)
-{
-    const char *key =
-        format("%p %s\n%s", (void *)list, site_key(read->site), site_key(read->failed_at));
-    size_t *position = table_get(positions, key);
-
-    if (!position) {
-        position = NEW(size_t);
-        *position = list->count;
-        table_set(positions, key, position);
-        PUSH(*list, remark);
-    }
-    list->items[*position].count += read->count;
 }
 
 /* A stripped program's runtime has no names. */
@@ -106,21 +91,22 @@ static bool has_static_runtime(const struct site *site)
 void check_last_error(const struct evidence *evidence, struct verdict *verdict)
 {
     fault_list faults = run_faults(evidence->run);
-    struct table positions = {0};
+    struct table seen = {0};
 
     FOR_EACH (process, evidence->run->processes) {
         FOR_EACH (read, process->stale_reads) {
+            const char *key = format("%s\n%s", site_key(read->site), site_key(read->failed_at));
             bool handled = was_handled(evidence, process, read);
 
             if (handled && was_believed(evidence, process, read, verdict->outcome))
-                add(&positions, &verdict->findings, remark_on(process, read, " that was handled"),
-                    read);
+                remarks_merge(&seen, &verdict->findings, key,
+                              remark_on(process, read, " that was handled"));
             else if (handled)
-                add(&positions, &verdict->notes,
-                    remark_on(process, read, "; harmless if it only clears it"), read);
+                remarks_merge(&seen, &verdict->notes, key,
+                              remark_on(process, read, "; harmless if it only clears it"));
             else if ((read->flags & STALE_LAUNCHED) && read->failed_at->class != CLASS_LAUNCH)
-                add(&positions, &verdict->notes, remark_on(process, read, "; no retry was seen"),
-                    read);
+                remarks_merge(&seen, &verdict->notes, key,
+                              remark_on(process, read, "; no retry was seen"));
         }
     }
     FOR_EACH (fault, faults)

@@ -1,6 +1,6 @@
 /* Words the misuses that the injector recorded. */
-#include "harness/util/table.h"
 #include "harness/verdict/checks.h"
+#include "harness/verdict/remarks.h"
 
 static const char *object_text(const struct misuse *misuse)
 {
@@ -40,6 +40,7 @@ static struct remark remark_on(const struct process *process, const struct misus
         .kind = "misuse",
         .message = describe(misuse),
         .bytes = misuse->bytes,
+        .count = misuse->count,
         .stack = &misuse->site->stack,
         .process = process,
     };
@@ -62,22 +63,11 @@ static bool is_librarys_own(const struct misuse *misuse)
 
 void check_misuse(const struct evidence *evidence, struct verdict *verdict)
 {
-    struct table positions = {0};
+    struct table seen = {0};
 
-    FOR_EACH (process, evidence->run->processes) {
-        FOR_EACH (misuse, process->misuses) {
-            bool is_note = is_librarys_own(misuse);
-            remark_list *list = is_note ? &verdict->notes : &verdict->findings;
-            const char *key = format("%d %d %s", is_note, misuse->type, site_key(misuse->site));
-            size_t *position = table_get(&positions, key);
-
-            if (!position) {
-                position = NEW(size_t);
-                *position = list->count;
-                table_set(&positions, key, position);
-                PUSH(*list, remark_on(process, misuse));
-            }
-            list->items[*position].count += misuse->count;
-        }
-    }
+    FOR_EACH (process, evidence->run->processes)
+        FOR_EACH (misuse, process->misuses)
+            remarks_merge(&seen, is_librarys_own(misuse) ? &verdict->notes : &verdict->findings,
+                          format("%d %s", misuse->type, site_key(misuse->site)),
+                          remark_on(process, misuse));
 }

@@ -84,7 +84,7 @@ static void note_device_name(int device)
 }
 
 /* Returns the status with which a rule fails the call, or 0. */
-static int apply_rules(struct invocation *call)
+static int apply_rules(struct invocation *call, bool is_placed)
 {
     struct recorder *recorder = recorder_lock();
     int status = 0;
@@ -92,7 +92,7 @@ static int apply_rules(struct invocation *call)
     journal_open();
     iterations_follow_clock();
     call->ticket = recorder->ledger.serial;
-    if (needs_placement(call))
+    if (is_placed)
         placement_ask_ledger(call, &recorder->ledger);
     if (needs_site(call))
         invocation_find_site(call);
@@ -120,17 +120,18 @@ static void fail_by_rule(struct invocation *call, int status)
 
 void decision_make(struct invocation *call)
 {
+    bool is_placed = needs_placement(call);
     struct refusal refusal;
 
     python_find();
     turns_take(call);
-    if (needs_placement(call)) {
+    if (is_placed) {
         placement_ask_driver(call);
         note_device_name(call->placement.device);
     }
 
-    int status = apply_rules(call);
-    if (needs_placement(call)) {
+    int status = apply_rules(call, is_placed);
+    if (is_placed) {
         placement_find_card(&call->placement);
         call->takes_memory &= call->placement.card != NO_CARD;
     }
@@ -138,7 +139,7 @@ void decision_make(struct invocation *call)
         fail_by_rule(call, status);
         return;
     }
-    if (needs_placement(call))
+    if (is_placed)
         limits_price(call);
     if (call->takes_memory && !limits_admit(call, &refusal)) {
         results_fail(call, CUDA_ERROR_OUT_OF_MEMORY, &refusal);

@@ -23,13 +23,9 @@ bool capture_forbids_waiting(CUstream handle)
 CUresult capture_launch(CUstream handle, bool is_valid)
 {
     struct object *stream = find_handle(STREAM, (uint64_t)handle);
-    int device;
 
-    if (!stream || stream->capture == CU_STREAM_CAPTURE_STATUS_NONE) {
-        if (!is_valid)
-            return CUDA_ERROR_INVALID_VALUE;
-        return stream_device(handle, &device) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
-    }
+    if (!stream || stream->capture == CU_STREAM_CAPTURE_STATUS_NONE)
+        return is_valid ? stream_check(handle) : CUDA_ERROR_INVALID_VALUE;
     if (stream->capture == CU_STREAM_CAPTURE_STATUS_INVALIDATED)
         return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
     if (!is_valid)
@@ -83,10 +79,9 @@ CUresult cuStreamIsCapturing(CUstream handle, CUstreamCaptureStatus *status)
 {
     ENTER(NEED_DRIVER);
     const struct object *stream = find_handle(STREAM, (uint64_t)handle);
-    int device;
 
     if (!status)
         return CUDA_ERROR_INVALID_VALUE;
     *status = stream ? stream->capture : CU_STREAM_CAPTURE_STATUS_NONE;
-    return stream || stream_device(handle, &device) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
+    return stream ? CUDA_SUCCESS : stream_check(handle);
 }

@@ -119,11 +119,8 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec *out, CUgraph graph, unsigned l
 CUresult cuGraphLaunch(CUgraphExec graph, CUstream stream)
 {
     ENTER(stream ? NEED_DRIVER : NEED_CONTEXT);
-    int device;
-
-    if (!find_handle(GRAPH_EXEC, (uint64_t)graph))
-        return CUDA_ERROR_INVALID_VALUE;
-    return stream_device(stream, &device) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
+    return find_handle(GRAPH_EXEC, (uint64_t)graph) ? stream_check(stream)
+                                                    : CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult cuGraphUpload(CUgraphExec graph, CUstream stream)

@@ -121,6 +121,9 @@ uint64_t round_up(uint64_t size, uint64_t unit);
 /* The device whose work the stream carries. False for a stream that does not exist. */
 bool stream_device(CUstream stream, int *device);
 
+/* The same as a status, for a call that has no use for the device. */
+CUresult stream_check(CUstream stream);
+
 /* Admits that what a call would do to a capture that is under way is not simulated. */
 void capture_check_call(void);
 

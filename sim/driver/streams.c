@@ -17,6 +17,12 @@ bool stream_device(CUstream stream, int *device)
     return owner != NULL;
 }
 
+CUresult stream_check(CUstream stream)
+{
+    int device;
+    return stream_device(stream, &device) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
+}
+
 CUresult cuStreamCreate(CUstream *out, unsigned flags)
 {
     if (out)
@@ -41,11 +47,8 @@ CUresult cuStreamDestroy(CUstream stream)
 CUresult cuStreamQuery(CUstream stream)
 {
     ENTER(stream ? NEED_DRIVER : NEED_CONTEXT);
-    int device;
-
-    if (capture_forbids_waiting(stream))
-        return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
-    return stream_device(stream, &device) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
+    return capture_forbids_waiting(stream) ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED
+                                           : stream_check(stream);
 }
 
 static CUresult settle(CUresult status)
@@ -65,8 +68,7 @@ CUresult cuStreamSynchronize(CUstream stream)
 static CUresult submit(CUstream stream)
 {
     ENTER(stream ? NEED_DRIVER : NEED_CONTEXT);
-    int device;
-    return stream_device(stream, &device) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
+    return stream_check(stream);
 }
 
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags)

@@ -2,7 +2,6 @@
 
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 from driver import MIB, ROOT
@@ -53,9 +52,9 @@ def test_injected_failure_equals_real_one(cufault, name):
     real = cufault.bare(program, name, provocation(name)).stdout
     assert real.startswith("status 2\n")
 
-    result = cufault.run(armed(name), program, name, "show", options=["--no-baseline"])
+    result, output = cufault.once(armed(name), program, name, "show")
     assert result.run["faults_fired"] == 1
-    assert Path(cufault.folder, result.run["stdout_log"]).read_text() == real
+    assert output == real
 
 
 def test_forced_status_reaches_the_runtime(cufault):
@@ -77,6 +76,5 @@ def test_conformance(cufault):
 @pytest.mark.whole_card
 def test_injector_changes_no_answer(cufault):
     plan = "expect: {max_peak: 1GiB}"
-    result = cufault.run(plan, cufault.program("conformance"), options=["--no-baseline"])
-    log = Path(cufault.folder, result.run["stdout_log"])
-    assert log.read_text() == (ROOT / "tests/programs/conformance.txt").read_text()
+    _, output = cufault.once(plan, cufault.program("conformance"))
+    assert output == (ROOT / "tests/programs/conformance.txt").read_text()
