@@ -82,6 +82,7 @@ struct state_process {
     _Atomic uint32_t apis_seen;         /* a bit for each library whose entry points it called */
     _Atomic uint32_t apis_bypassed;     /* those that some of its code calls past the hooks */
     _Atomic uint32_t releases_bypassed; /* those whose handles it may destroy that way */
+    _Atomic uint64_t loads_seen;        /* by the last look for those two */
     _Atomic uint64_t poisoned_calls;    /* that failed afterwards because of it */
     struct host_memory host;
     char name[MAX_NAME];  /* of the program file */

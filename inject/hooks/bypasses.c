@@ -39,9 +39,8 @@ static void check_reference(uintptr_t base, const char *name, const char *versio
 
 void bypasses_look(void)
 {
-    static _Atomic uint64_t seen;
     uint64_t loads = session.process ? segments_changes().loads : 0;
 
-    if (loads && atomic_exchange(&seen, loads) != loads)
+    if (loads && atomic_exchange(&session.process->loads_seen, loads) != loads)
         symbols_visit_references("cu", check_reference);
 }

@@ -113,3 +113,8 @@ def test_static_library_allows_only_inner_faults(cufault):
     provoked, _ = cufault.once("faults: [{call: alloc, inside: cufftPlan1d, nth: 3}]", program)
     assert provoked.printed("status") == [5]
     assert provoked.run["faults"][0]["library"] == "cuFFT"
+
+
+@pytest.mark.sim
+def test_forked_child_knows_what_passes_the_hooks_by(cufault):
+    with_plugin(cufault, "does_so_in_a_child", "unlinked").assert_passed()

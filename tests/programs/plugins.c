@@ -1,6 +1,8 @@
 /* Opens $PLUGIN, a build of plan_helper.c. */
 #include <cufft.h>
 #include <dlfcn.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "tests/programs/scenario.h"
 
@@ -34,4 +36,17 @@ static int has_it_destroy_a_plan(void)
     return is_short_of_memory() ? destroy(plan) : (int)cufftDestroy(plan);
 }
 
-SCENARIOS(SCENARIO(only_opens), SCENARIO(leaks_its_plan), SCENARIO(has_it_destroy_a_plan))
+/* The parent has loaded everything and made a hooked call, but has not started CUDA. */
+static int does_so_in_a_child(void)
+{
+    int status;
+
+    open_plugin();
+    cudaGetLastError();
+    if (fork() == 0)
+        exit(has_it_destroy_a_plan());
+    return wait(&status) < 0 || status != 0;
+}
+
+SCENARIOS(SCENARIO(does_so_in_a_child), SCENARIO(only_opens), SCENARIO(leaks_its_plan),
+          SCENARIO(has_it_destroy_a_plan))
