@@ -3,7 +3,7 @@ add_library(harness STATIC
     plan/expect.c plan/explain.c plan/match.c plan/memory.c plan/node.c plan/node_parse.c
     plan/node_write.c plan/pattern.c plan/plan.c plan/rule.c plan/selector.c plan/status.c
     plan/trigger.c plan/values.c
-    process/capture.c process/environment.c process/execute.c process/input.c process/keeper.c
+    process/capture.c process/deadline.c process/debugger.c process/origin.c process/environment.c process/execute.c process/input.c process/keeper.c
     process/products.c process/signals.c process/tenant.c
     report/json.c report/json_memory.c report/json_values.c report/page.c report/replay.c
     report/report.c report/rows.c report/sites.c report/squeeze.c report/stack_text.c

@@ -177,6 +177,7 @@ struct site_record {
     uint16_t enclosing; /* the library call in which it is made, or CALL_COUNT */
     uint16_t frame_count;
     uint64_t calls;
+    uint64_t chances;                            /* the calls that a rule could have failed */
     uint64_t real_failures;                      /* the driver or the library itself made nothing */
     struct site_faults faults;                   /* by rules */
     struct site_faults refusals[REFUSAL_CAUSES]; /* for lack of room */
@@ -196,6 +197,7 @@ struct span_record {
     uint32_t grouping;
     int32_t status;
     uint32_t rule;
+    uint64_t at; /* of the first, by the run's fault clock */
     struct span span;
 };
 

@@ -1,8 +1,10 @@
 #include "common/state/run.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <signal.h>
 #include <stddef.h>
+#include <unistd.h>
 
 #include "common/proc.h"
 
@@ -62,4 +64,15 @@ void state_reap(struct state_run *run, int pid, int wait_status)
         return;
     process->wait_status = wait_status;
     state_end_process(run, process, PROCESS_REAPED);
+}
+
+void state_remove_folder(const char *path)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return;
+    for (struct dirent *entry; (entry = readdir(folder));)
+        unlinkat(dirfd(folder), entry->d_name, 0);
+    closedir(folder);
+    rmdir(path);
 }

@@ -13,6 +13,7 @@
 #include <stdint.h>
 
 #include "common/state/cards.h"
+#include "common/state/origin.h"
 #include "common/state/plan.h"
 
 /* Names the private folder that holds the run file and the journals. */
@@ -20,7 +21,7 @@
 #define STATE_RUN_FILE "run"
 
 /* Changes with the layout of the run file or of a journal, and with the rows of the call table. */
-#define STATE_VERSION (UINT64_C(0x6375666c74030000) | CALL_COUNT)
+#define STATE_VERSION (UINT64_C(0x6375666c74040000) | CALL_COUNT)
 
 enum {
     MAX_PROCESSES = 1 << 18,
@@ -57,6 +58,12 @@ enum process_flag {
     PROCESS_SAW_A_LIMIT = 1 << 9,      /* in the answer to a query */
     PROCESS_OUTLIVED_POISON = 1 << 10, /* it destroyed a poisoned context, and started another */
     PROCESS_ENDS = PROCESS_EXITED | PROCESS_REAPED | PROCESS_REPLACED | PROCESS_DEAD,
+};
+
+enum debugging {
+    DEBUGGER_UNWANTED = 0,
+    DEBUGGER_WANTED = -1,
+    DEBUGGER_GONE = -2,
 };
 
 /* The question that has the harness bring the tenant in line with the cap. */
@@ -103,6 +110,10 @@ struct state_run {
     _Atomic uint64_t cap_occupied;            /* what the tenant leaves; 0 while it is short */
     _Atomic uint64_t frees_delayed;
     _Atomic uint32_t share_count;
+    int32_t harness_pid, command_pid;
+    _Atomic int32_t debuggee; /* an enum debugging, or the process that waits for gdb */
+    struct origin_state origin;
+    bool fork_began; /* false if the plan bears on what the origin had done, or the move failed */
     struct card cards[MAX_CARDS];
     struct share shares[MAX_SHARES];
     struct state_plan plan;
@@ -132,5 +143,8 @@ void state_end_process(struct state_run *run, struct state_process *process, enu
 
 /* Records the status that wait() gave for `pid`. */
 void state_reap(struct state_run *run, int pid, int wait_status);
+
+/* With the files in it. */
+void state_remove_folder(const char *path);
 
 #endif

@@ -65,7 +65,8 @@ static void echo_keys(const struct node *map, const char *names, FILE *stream)
         text_list texts = {0};
         read_texts((struct field){*key, node_get(map, *key), &(struct error){0}}, &texts);
         if (texts.count)
-            say(stream, *key, join(&texts, same(*key, "site") ? " < " : ", "));
+            say(stream, *key,
+                join(&texts, same(*key, "site") || same(*key, "stack") ? " < " : ", "));
     }
 }
 
@@ -99,7 +100,7 @@ static void explain_rule(const struct rule *rule, FILE *stream)
         say(stream, "min_size", exact_size(rule->per_call.min_size));
     if (rule->per_call.max_size != UINT64_MAX)
         say(stream, "max_size", exact_size(rule->per_call.max_size));
-    echo_keys(rule->node, "device inside site process rank capturing after until", stream);
+    echo_keys(rule->node, "device inside site stack process rank capturing after until", stream);
 }
 
 static void explain_memory(const struct memory *memory, FILE *stream)
@@ -150,7 +151,7 @@ void plan_explain(const struct plan *plan, FILE *stream)
     say(stream, "seed", format("%" PRIu64, plan->seed));
     FOR_EACH (variable, plan->env)
         say(stream, "env", *variable);
-    echo_keys(plan->node, "iteration profile", stream);
+    echo_keys(plan->node, "iteration profile no_cache", stream);
     if (!plan->rules.count)
         say(stream, "faults", "none");
     for (size_t i = 0; i < plan->rules.count; i++) {

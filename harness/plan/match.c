@@ -57,5 +57,6 @@ static bool inside_matches(const struct rule *rule, const struct candidate *cand
 bool rule_applies(const struct rule *rule, const struct candidate *candidate)
 {
     return call_matches(rule, candidate) && process_matches(rule, candidate) &&
-           inside_matches(rule, candidate) && site_matches(&rule->site, candidate->stack);
+           inside_matches(rule, candidate) && site_matches(&rule->site, candidate->stack) &&
+           (!rule->stack.count || stack_has_name(candidate->stack, &rule->stack));
 }

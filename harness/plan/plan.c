@@ -70,6 +70,7 @@ bool plan_apply_settings(struct plan *plan, const struct node *settings, struct 
                 read_duration(field_of(root, "timeout"), &plan->timeout) &&
                 read_baseline(field_of(root, "baseline"), plan) &&
                 read_iteration(field_of(root, "iteration"), plan) &&
+                read_flag(field_of(root, "no_cache"), &plan->no_cache) &&
                 read_cap(field_of(root, "cap"), &plan->memory.cap);
     plan->backend = (enum backend)backend;
     return read;
@@ -106,7 +107,7 @@ bool plan_parse(const char *name, const char *text, size_t size, struct plan *pl
     return read_version(field_of(root, "version")) && check_no_bare_cap(plan->node, error) &&
            read_keys(root,
                      "faults memory frees expect env seed timeout baseline backend iteration "
-                     "profile version",
+                     "profile no_cache version",
                      "accept") &&
            read_rules(field_of(root, "faults"), &plan->rules, &plan->warnings) &&
            plan_apply_settings(plan, plan->node, error) &&
@@ -140,6 +141,7 @@ void plan_compile(const struct plan *plan, bool with_faults, struct state_plan *
 {
     compiled->iteration = plan->iteration;
     compiled->awaited = plan->iteration.calls;
+    compiled->selected = plan->watched;
     /* The baseline counts the same calls, which tells a retry from the next piece of work. */
     FOR_EACH (rule, plan->rules)
         compile_calls(rule, compiled);

@@ -29,7 +29,8 @@ struct plan {
     struct memory memory;
     struct event iteration;
     const char *iteration_text; /* NULL for none */
-    bool profile;
+    bool profile, no_cache;
+    struct call_set watched; /* calls that get sites in every run, whatever its rules */
     struct expect expect;
     text_list warnings;
 };

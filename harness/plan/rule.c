@@ -6,7 +6,7 @@
 #include "harness/plan/trigger.h"
 
 static const char keys[] = "call id error nth times probability occurrences min_size max_size "
-                           "device inside origin site process rank capturing after until";
+                           "device inside origin site stack process rank capturing after until";
 
 static bool read_calls(struct field entry, struct rule *rule)
 {
@@ -71,6 +71,7 @@ static bool read_filters(struct field entry, struct rule *rule)
                 read_choice(field_of(entry, "origin"), origins, &origin) &&
                 read_texts(field_of(entry, "inside"), &rule->inside) &&
                 read_texts(field_of(entry, "site"), &rule->site) &&
+                read_texts(field_of(entry, "stack"), &rule->stack) &&
                 read_capturing(field_of(entry, "capturing"), &rule->per_call.capturing) &&
                 read_process(field_of(entry, "process"), rule);
     rule->origin = (enum origin_filter)origin;

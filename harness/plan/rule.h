@@ -23,7 +23,7 @@ struct rule {
     struct selector selector;
     enum origin_filter origin;
     text_list inside;
-    text_list site;
+    text_list site, stack;
     const char *process;
     int rank;
 

@@ -68,6 +68,12 @@ static void keep(struct capture *capture, const char *data, size_t size)
     output->text[output->size] = '\0';
 }
 
+void capture_prefix(struct capture *capture, const struct output *earlier)
+{
+    if (earlier->size)
+        keep(capture, earlier->text, earlier->size);
+}
+
 bool capture_read(struct capture *capture)
 {
     char data[CHUNK];

@@ -23,6 +23,9 @@ struct capture {
 bool capture_open(struct capture *capture, int onward, struct output *output, int *stream,
                   struct error *error);
 
+/* Starts the output with what a forked run's origin has printed. */
+void capture_prefix(struct capture *capture, const struct output *earlier);
+
 /* Handles some of what is waiting in the pipe. False if there was nothing. */
 bool capture_read(struct capture *capture);
 

@@ -147,12 +147,41 @@ bool environment_for_tenant(const struct plan *plan, const char **program, text_
     return true;
 }
 
-bool environment_build(const struct plan *plan, const struct state *state, text_list *environment,
-                       struct error *error)
+const char *environment_devices(const struct plan *plan)
+{
+    text_list environment = {0};
+
+    put_users(plan, &environment);
+    return get(&environment, "CUDA_VISIBLE_DEVICES");
+}
+
+/* CuPy's switch is a function, which a sitecustomize module calls. */
+static bool turn_caches_off(text_list *environment, struct error *error)
+{
+    const char *users = get(environment, "PYTHONPATH");
+    const char *folder = NULL;
+
+    if (!find_installed("no-cache", &folder, error))
+        return false;
+    if (strchr(folder, ':'))
+        return FAIL(error, EXIT_USAGE, "--no-cache cannot put %s in PYTHONPATH: it has a colon",
+                    folder);
+    put(environment, format("PYTHONPATH=%s%s%s", folder, users ? ":" : "", users ? users : ""));
+    put(environment, "PYTORCH_NO_CUDA_MEMORY_CACHING=1");
+    put(environment, "XLA_PYTHON_CLIENT_ALLOCATOR=platform");
+    put(environment, "TF_GPU_ALLOCATOR=cuda_malloc");
+    return true;
+}
+
+bool environment_build(const struct plan *plan, const struct state *state, const char *devices,
+                       text_list *environment, struct error *error)
 {
     put_users(plan, environment);
-    if (!put_preloads(environment, plan->backend, state, error))
+    if (!put_preloads(environment, plan->backend, state, error) ||
+        (plan->no_cache && !turn_caches_off(environment, error)))
         return false;
+    if (devices)
+        put(environment, format("CUDA_VISIBLE_DEVICES=%s", devices));
 
     const char *asan = get(environment, "ASAN_OPTIONS");
     put(environment,

@@ -7,9 +7,15 @@
 /* Call it first. It keeps the environment for the program, then adjusts the harness's own. */
 void environment_save(void);
 
-/* The saved environment with the plan's `env` and cufault's variables, ending with NULL. */
-bool environment_build(const struct plan *plan, const struct state *state, text_list *environment,
-                       struct error *error);
+/*
+ * The saved environment with the plan's `env` and cufault's variables, ending with NULL. `devices`
+ * replaces CUDA_VISIBLE_DEVICES unless it is NULL.
+ */
+bool environment_build(const struct plan *plan, const struct state *state, const char *devices,
+                       text_list *environment, struct error *error);
+
+/* CUDA_VISIBLE_DEVICES as the user has it for the command, or NULL. */
+const char *environment_devices(const struct plan *plan);
 
 /* The tenant's program, and an environment in which it sees the devices that the command will. */
 bool environment_for_tenant(const struct plan *plan, const char **program, text_list *environment,

@@ -7,6 +7,8 @@
 
 #include "common/clock.h"
 #include "harness/process/capture.h"
+#include "harness/process/deadline.h"
+#include "harness/process/debugger.h"
 #include "harness/process/environment.h"
 #include "harness/process/keeper.h"
 #include "harness/process/signals.h"
@@ -16,9 +18,6 @@
 
 /* How long processes that do not use CUDA may outlive the command. */
 #define GRACE (2 * SECOND)
-
-/* A turn of the main loop that takes longer was held up, by a pager or by Ctrl-Z. */
-#define STALL (300 * MILLISECOND)
 
 enum {
     TICK_MS = 50
@@ -32,19 +31,15 @@ struct execution {
     struct keeper keeper;
     struct answers answers;
     struct capture out, err;
+    struct deadline deadline;
+    struct debugger debugger;
+    bool is_origin;
 
-    uint64_t started_at, last_turn, time_stalled;
     uint64_t idle_since; /* when the command and its last CUDA process ended, or 0 */
     bool command_ended, all_ended, killing, said_waiting;
 };
 
 static const rule_list no_rules;
-
-static void close_streams(struct launch *launch)
-{
-    for (size_t i = 0; i < COUNT_OF(launch->streams); i++)
-        close_file(&launch->streams[i]);
-}
 
 /* If the tenant has died, that is noticed when the run is over. */
 static void follow_cap(void *owner)
@@ -53,33 +48,62 @@ static void follow_cap(void *owner)
     tenant_follow_cap(execution->job->tenant, execution->state.run);
 }
 
-static bool start(struct execution *execution, struct error *error)
+static bool open_streams(struct execution *execution, struct error *error)
+{
+    const struct job *job = execution->job;
+    const struct origin *origin = execution->run->forked ? job->origin : &(struct origin){0};
+    int *streams = execution->launch.streams;
+
+    if (!input_begin_run(job->input, origin->input_consumed, &streams[0], error) ||
+        !capture_open(&execution->out, job->quiet ? -1 : STDOUT_FILENO, &execution->run->out,
+                      &streams[1], error) ||
+        !capture_open(&execution->err, job->quiet ? -1 : STDERR_FILENO, &execution->run->err,
+                      &streams[2], error))
+        return false;
+    capture_prefix(&execution->out, &origin->out);
+    capture_prefix(&execution->err, &origin->err);
+    return true;
+}
+
+static bool prepare(struct execution *execution, struct error *error)
 {
     const struct job *job = execution->job;
     struct launch *launch = &execution->launch;
-    struct run *run = execution->run;
     text_list environment = {0};
 
     if (!state_create(&execution->state, job->plan, job->with_faults, error) ||
-        !environment_build(job->plan, &execution->state, &environment, error) ||
-        !input_begin_run(job->input, &launch->streams[0], error) ||
-        !capture_open(&execution->out, job->quiet ? -1 : STDOUT_FILENO, &run->out,
-                      &launch->streams[1], error) ||
-        !capture_open(&execution->err, job->quiet ? -1 : STDERR_FILENO, &run->err,
-                      &launch->streams[2], error))
+        !environment_build(job->plan, &execution->state, job->devices, &environment, error) ||
+        !open_streams(execution, error))
         return false;
     launch->command = job->command;
     launch->environment = environment.items;
     launch->state = &execution->state;
+    if (execution->is_origin)
+        origin_ask_for(launch);
+    if (job->with_debugger)
+        execution->state.run->debuggee = DEBUGGER_WANTED;
     tenant_describe(job->tenant, execution->state.run);
     follow_cap(execution);
-    run->was_crowded =
+    execution->run->was_crowded =
         execution->state.run->plan.memory.occupied && !execution->state.run->cap_occupied;
-    state_start_clock(&execution->state);
-    execution->started_at = execution->last_turn = now();
-    if (!keeper_start(&execution->keeper, launch, error))
+    return true;
+}
+
+static bool start(struct execution *execution, struct error *error)
+{
+    const struct job *job = execution->job;
+    struct launch *launch = &execution->launch;
+
+    if (!prepare(execution, error))
         return false;
-    close_streams(launch);
+    state_start_clock(&execution->state);
+    deadline_start(&execution->deadline);
+    if (execution->run->forked ? !origin_fork(job->origin, &execution->keeper, launch)
+                               : !keeper_start(&execution->keeper, launch, error))
+        return false;
+    /* An origin's input stays open, to tell how much of it was read. */
+    for (size_t i = execution->is_origin; i < COUNT_OF(launch->streams); i++)
+        close_file(&launch->streams[i]);
     execution->answers = (struct answers){
         .state = &execution->state,
         .rules = job->with_faults ? &job->plan->rules : &no_rules,
@@ -117,20 +141,6 @@ static bool hear_keeper(struct execution *execution, struct error *error)
     return true;
 }
 
-/* The program is not charged for time in which it may have been waiting for the harness. */
-static uint64_t time_used(struct execution *execution)
-{
-    uint64_t time = now();
-
-    if (time - execution->last_turn > STALL)
-        execution->time_stalled += time - execution->last_turn;
-    execution->last_turn = time;
-
-    uint64_t waited = execution->answers.time_spent + execution->time_stalled;
-    uint64_t elapsed = time - execution->started_at;
-    return elapsed > waited ? elapsed - waited : 0;
-}
-
 /* True while the command, or a CUDA process that it left behind, is running. */
 static bool is_working(struct execution *execution)
 {
@@ -146,13 +156,13 @@ static bool is_working(struct execution *execution)
 
 static void enforce_limits(struct execution *execution)
 {
-    uint64_t timeout = execution->job->timeout;
-    bool overdue;
+    bool overdue = false;
 
-    if (is_working(execution)) {
+    if (debugger_follow(&execution->debugger, execution->state.run)) {
+        deadline_pause(&execution->deadline);
+    } else if (execution->is_origin || is_working(execution)) {
         execution->idle_since = 0;
-        overdue = timeout && time_used(execution) > timeout && !execution->answers.busy;
-        execution->run->timed_out = overdue;
+        overdue = deadline_has_passed(&execution->deadline, &execution->answers, execution->run);
     } else {
         execution->idle_since = execution->idle_since ? execution->idle_since : now();
         overdue = now() - execution->idle_since > GRACE;
@@ -163,9 +173,16 @@ static void enforce_limits(struct execution *execution)
     }
 }
 
+static bool is_over(const struct execution *execution)
+{
+    uint32_t phase = execution->state.run->origin.phase;
+
+    return execution->all_ended || (execution->is_origin && phase != ORIGIN_WANTED);
+}
+
 static bool supervise(struct execution *execution, struct error *error)
 {
-    while (!execution->all_ended && !signals_interruption()) {
+    while (!is_over(execution) && !signals_interruption()) {
         struct pollfd sources[] = {{execution->keeper.socket, POLLIN, 0},
                                    {execution->out.pipe, POLLIN, 0},
                                    {execution->err.pipe, POLLIN, 0},
@@ -183,12 +200,12 @@ static bool supervise(struct execution *execution, struct error *error)
         if (!sources[0].revents && !execution->killing)
             enforce_limits(execution);
     }
-    return execution->all_ended;
+    return !signals_interruption();
 }
 
 static bool conclude(struct execution *execution, struct error *error)
 {
-    execution->run->duration = now() - execution->started_at;
+    execution->run->duration = now() - execution->deadline.started_at;
     if (!capture_finish(&execution->out, error) || !capture_finish(&execution->err, error))
         return false;
     answers_stop(&execution->answers);
@@ -198,38 +215,102 @@ static bool conclude(struct execution *execution, struct error *error)
                 "the process that occupies the card was killed during the run");
 }
 
-static void clean_up(struct execution *execution)
+static struct execution begin(const struct job *job, struct run *run)
 {
-    keeper_dismiss(&execution->keeper);
-    answers_stop(&execution->answers);
-    close_streams(&execution->launch);
-    capture_close(&execution->out);
-    capture_close(&execution->err);
-    input_end_run(execution->job->input);
-    state_remove(&execution->state);
-}
-
-bool execute(const struct job *job, struct run *run, struct error *error)
-{
-    struct execution execution = {
+    *run = (struct run){
+        .timeout = job->timeout,
+        .out.log = format("%s.stdout", job->log_prefix),
+        .err.log = format("%s.stderr", job->log_prefix),
+    };
+    signals_catch();
+    return (struct execution){
         .job = job,
         .run = run,
         .launch.streams = {-1, -1, -1},
         .keeper.socket = -1,
         .out = CAPTURE_CLOSED,
         .err = CAPTURE_CLOSED,
+        .deadline = {job->timeout, job->loop_timeout},
     };
+}
 
-    run->timeout = job->timeout;
-    run->out.log = format("%s.stdout", job->log_prefix);
-    run->err.log = format("%s.stderr", job->log_prefix);
-    signals_catch();
+/* False if the harness was interrupted. */
+static bool clean_up(struct execution *execution, struct error *error)
+{
+    debugger_finish(&execution->debugger);
+    keeper_dismiss(&execution->keeper);
+    answers_stop(&execution->answers);
+    for (size_t i = 0; i < COUNT_OF(execution->launch.streams); i++)
+        close_file(&execution->launch.streams[i]);
+    capture_close(&execution->out);
+    capture_close(&execution->err);
+    input_end_run(execution->job->input);
+    state_remove(&execution->state);
+    signals_restore();
+    return signals_check(error);
+}
+
+static bool execute_once(const struct job *job, bool forked, struct run *run, struct error *error)
+{
+    struct execution execution = begin(job, run);
+
+    run->forked = forked;
+
     bool done =
         start(&execution, error) && supervise(&execution, error) && conclude(&execution, error);
-    clean_up(&execution);
-    signals_restore();
-    if (!signals_interruption())
-        return done;
-    *error = (struct error){EXIT_INTERNAL, NULL, "interrupted", signals_interruption()};
-    return false;
+    run->forked &= execution.state.run && execution.state.run->fork_began;
+    return clean_up(&execution, error) && done;
+}
+
+bool execute(const struct job *job, struct run *run, struct error *error)
+{
+    if (job->origin) {
+        bool done = execute_once(job, true, run, error);
+
+        if (run->forked || signals_interruption())
+            return done;
+    }
+    return execute_once(job, false, run, error);
+}
+
+/* Takes the process and its state out of the execution's hands. */
+static const char *keep_origin(struct execution *execution, struct origin *origin)
+{
+    const struct origin_state *state = &execution->state.run->origin;
+
+    if (state->phase == ORIGIN_REFUSED)
+        return valid_utf8(
+            copy_text(state->refusal, strnlen(state->refusal, sizeof state->refusal)));
+    if (state->phase != ORIGIN_READY)
+        return "it did not get as far as cuInit";
+    if (execution->run->out.truncated || execution->run->err.truncated)
+        return "it prints too much before it starts CUDA";
+    answers_stop(&execution->answers);
+    *origin = (struct origin){
+        .state = execution->state,
+        .keeper = execution->keeper,
+        .environment = execution->launch.environment,
+        .out = execution->run->out,
+        .err = execution->run->err,
+        .input_consumed = input_consumed(execution->job->input, execution->launch.streams[0]),
+        .lost_threads = state->lost_threads,
+    };
+    execution->state = (struct state){0};
+    execution->keeper = (struct keeper){.socket = -1};
+    return NULL;
+}
+
+bool execute_as_origin(const struct job *job, struct origin *origin, const char **refusal,
+                       struct error *error)
+{
+    struct execution execution = begin(job, NEW(struct run));
+
+    *origin = (struct origin){.keeper.socket = -1};
+    execution.is_origin = true;
+
+    bool done = start(&execution, error) && supervise(&execution, error) &&
+                capture_finish(&execution.out, error) && capture_finish(&execution.err, error);
+    if (done)
+        *refusal = keep_origin(&execution, origin);
+    return clean_up(&execution, error) && done;
 }

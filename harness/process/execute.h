@@ -4,6 +4,7 @@
 
 #include "harness/plan/plan.h"
 #include "harness/process/input.h"
+#include "harness/process/origin.h"
 #include "harness/process/tenant.h"
 #include "harness/symbols/symbolizer.h"
 #include "harness/verdict/run.h"
@@ -12,8 +13,12 @@ struct job {
     const char *const *command; /* ends with NULL */
     const struct plan *plan;
     bool with_faults;
-    bool quiet;             /* the output only goes to the logs */
-    uint64_t timeout;       /* nanoseconds; 0 for none */
+    bool quiet;                  /* the output only goes to the logs */
+    uint64_t timeout;            /* nanoseconds; 0 for none */
+    uint64_t loop_timeout;       /* a shorter one for a run that keeps failing calls, or 0 */
+    const char *devices;         /* for CUDA_VISIBLE_DEVICES; NULL to leave that alone */
+    const struct origin *origin; /* to fork the run from, where its plan allows; may be NULL */
+    bool with_debugger;
     const char *log_prefix; /* a path, to which .stdout and .stderr are added */
     struct input *input;
     struct symbolizer *symbolizer;
@@ -22,5 +27,12 @@ struct job {
 
 /* Whether or not it succeeds, no process of the run is left when it returns. */
 bool execute(const struct job *job, struct run *run, struct error *error);
+
+/*
+ * Runs the command up to its first cuInit, and keeps it there. If it cannot be an origin,
+ * `*refusal` says why, with the program as "it".
+ */
+bool execute_as_origin(const struct job *job, struct origin *origin, const char **refusal,
+                       struct error *error);
 
 #endif

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -42,27 +43,58 @@ bool input_open(struct input *input, struct error *error)
            FAIL(error, EXIT_INTERNAL, "cannot create a file to keep standard input in: %m");
 }
 
+void input_withhold(struct input *input)
+{
+    input->withheld = input->relayed;
+    input->relayed = false;
+}
+
 static void close_if_done(struct input *input)
 {
     if (input->exhausted && input->sent == input->received)
         close_file(&input->pipe);
 }
 
-bool input_begin_run(struct input *input, int *stream, struct error *error)
+/* Runs that go on side by side each need an offset of their own. */
+static int open_directly(const struct input *input)
+{
+    int file =
+        input->is_sealed && input->start >= 0 ? open("/proc/self/fd/0", O_RDONLY | O_CLOEXEC) : -1;
+
+    if (file < 0)
+        file = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3);
+    if (input->start >= 0)
+        lseek(file, input->start, SEEK_SET);
+    return file;
+}
+
+void input_seal(struct input *input)
+{
+    input->is_sealed = input->exhausted = true;
+}
+
+off_t input_consumed(const struct input *input, int stream)
+{
+    int unread = 0;
+
+    if (!input->relayed || ioctl(stream, FIONREAD, &unread) != 0)
+        return 0;
+    return input->sent - input->dropped - unread;
+}
+
+bool input_begin_run(struct input *input, off_t skipped, int *stream, struct error *error)
 {
     int ends[2] = {-1, -1};
 
-    if (input->start >= 0)
-        lseek(STDIN_FILENO, input->start, SEEK_SET);
     if (!input->relayed)
-        ends[0] = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3);
+        ends[0] = input->withheld ? open("/dev/null", O_RDONLY | O_CLOEXEC) : open_directly(input);
     else if (pipe2(ends, O_CLOEXEC) == 0)
         fcntl(ends[1], F_SETFL, O_NONBLOCK);
     if (ends[0] < 0)
         return FAIL(error, EXIT_INTERNAL, "cannot pass on standard input: %m");
     *stream = ends[0];
     input->pipe = ends[1];
-    input->sent = input->dropped;
+    input->sent = input->dropped + skipped;
     close_if_done(input);
     return true;
 }

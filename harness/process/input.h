@@ -11,7 +11,7 @@
 #include "harness/util/error.h"
 
 struct input {
-    bool relayed;
+    bool relayed, withheld, is_sealed;
     off_t start; /* of a file, or -1 */
 
     int spool; /* what was read so far, from offset `dropped` on */
@@ -26,8 +26,18 @@ struct input {
 
 bool input_open(struct input *input, struct error *error);
 
-/* Sets `*stream` to a descriptor for the program, which the caller closes. */
-bool input_begin_run(struct input *input, int *stream, struct error *error);
+/* Leaves a pipe or a terminal to somebody else. The runs then get no input. */
+void input_withhold(struct input *input);
+
+/* Later runs get what was read so far and then the end, so that several can go on at once. */
+void input_seal(struct input *input);
+
+/*
+ * Sets `*stream` to a descriptor for the program, which the caller closes. A forked run skips what
+ * its origin has consumed of relayed input.
+ */
+bool input_begin_run(struct input *input, off_t skipped, int *stream, struct error *error);
+off_t input_consumed(const struct input *input, int stream);
 void input_end_run(struct input *input);
 
 /* What to wait for before calling input_relay(). The descriptor is -1 if there is nothing to do. */

@@ -1,13 +1,8 @@
-/*
- * The keeper: a process between the harness and the command, which sees to it that nothing of a run
- * survives. It adopts the run's orphans, and when its socket to the harness closes, however the
- * harness ended, it kills them all and removes the run state.
- */
+/* Starts a run's keeper (see common/keeper.h), and talks to it. */
 #ifndef CUFAULT_HARNESS_PROCESS_KEEPER_H
 #define CUFAULT_HARNESS_PROCESS_KEEPER_H
 
-#include <sys/types.h>
-
+#include "common/keeper.h"
 #include "harness/state/state.h"
 
 struct launch {
@@ -17,20 +12,8 @@ struct launch {
     const struct state *state;
 };
 
-enum keeper_news {
-    KEEPER_CANNOT_START,  /* the value is an errno */
-    KEEPER_COMMAND_ENDED, /* the value is a wait status */
-    KEEPER_ALL_ENDED,
-    KEEPER_LOST,
-};
-
-struct keeper_message {
-    enum keeper_news news;
-    int value;
-};
-
 struct keeper {
-    pid_t pid;
+    pid_t pid;  /* 0 for one that an origin forked */
     int socket; /* readable when there is a message */
 };
 

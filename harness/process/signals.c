@@ -6,6 +6,7 @@
 
 static const int handled[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGCHLD};
 static struct sigaction original[COUNT_OF(handled)];
+static int depth;
 static volatile sig_atomic_t interruption;
 
 static void note_interruption(int signal)
@@ -15,6 +16,8 @@ static void note_interruption(int signal)
 
 void signals_catch(void)
 {
+    if (depth++)
+        return;
     for (size_t i = 0; i < COUNT_OF(handled); i++) {
         struct sigaction action = {.sa_handler = note_interruption};
 
@@ -29,6 +32,12 @@ void signals_catch(void)
 
 void signals_restore(void)
 {
+    if (!--depth)
+        signals_reset();
+}
+
+void signals_reset(void)
+{
     for (size_t i = 0; i < COUNT_OF(handled); i++)
         sigaction(handled[i], &original[i], NULL);
 }
@@ -36,4 +45,21 @@ void signals_restore(void)
 int signals_interruption(void)
 {
     return interruption;
+}
+
+bool signals_check(struct error *error)
+{
+    if (interruption)
+        *error = (struct error){EXIT_INTERNAL, NULL, "interrupted", interruption};
+    return !interruption;
+}
+
+void signals_leave_to_child(bool leave)
+{
+    static struct sigaction own;
+
+    if (leave)
+        sigaction(SIGINT, &(struct sigaction){.sa_handler = SIG_IGN}, &own);
+    else
+        sigaction(SIGINT, &own, NULL);
 }

@@ -2,13 +2,22 @@
 #ifndef CUFAULT_HARNESS_PROCESS_SIGNALS_H
 #define CUFAULT_HARNESS_PROCESS_SIGNALS_H
 
-/* Also ignores SIGPIPE. System calls are not restarted. */
-void signals_catch(void);
+#include "harness/util/error.h"
 
-/* Puts back what the harness started with: after a run, and for the program. */
+/* Also ignores SIGPIPE. System calls are not restarted. Pairs of these may be nested. */
+void signals_catch(void);
 void signals_restore(void);
+
+/* Puts back what the harness started with, for a program that is about to be run. */
+void signals_reset(void);
 
 /* The signal that asked the harness to stop, or 0. */
 int signals_interruption(void);
+
+/* Fails if there was one. */
+bool signals_check(struct error *error);
+
+/* While this is on, Ctrl-C is meant for a child that has the terminal. */
+void signals_leave_to_child(bool leave);
 
 #endif

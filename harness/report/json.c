@@ -60,7 +60,7 @@ static void add_sites(json_object *object, const struct run *run)
 
             json_object *entry = append_site(array, process, site);
             add_number(entry, "calls", site->calls);
-            add_number(entry, "faults", site->faults.count + refusal_count(site->refusals));
+            add_number(entry, "faults", site_failures(site));
             add_number(entry, "live_count", site->account.left.count);
             add_number(entry, "live_bytes", site->account.left.bytes);
             add_number(entry, "peak_bytes", site->account.peak_bytes);

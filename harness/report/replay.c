@@ -237,6 +237,7 @@ const char *replay_plan_text(const struct evidence *evidence)
     node_set(root, "frees", node_get(plan->node, "frees"));
     node_set(root, "iteration", plan->iteration_text ? node_scalar(plan->iteration_text) : NULL);
     node_set(root, "profile", plan->profile ? node_scalar("true") : NULL);
+    node_set(root, "no_cache", plan->no_cache ? node_scalar("true") : NULL);
     node_set(root, "expect", expect_node(evidence));
     return node_to_yaml(root);
 }

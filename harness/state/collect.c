@@ -36,6 +36,7 @@ static bool read_site(struct reader *reader, const struct site_record *record, u
         .stack =
             stack ? *stack : journal_stack(&reader->journal, record, reader->answers->symbolizer),
         .calls = record->calls,
+        .chances = record->chances,
         .real_failures = record->real_failures,
         .faults = record->faults,
         .account = record->account,
@@ -215,6 +216,8 @@ static void read_cards(const struct state_run *shared, struct run *run)
 {
     for (int card = FIRST_DEVICE_CARD; card < MAX_CARDS; card++) {
         run->charged_peak = most(run->charged_peak, shared->cards[card].peak);
+        if (shared->cards[card].peak)
+            PUSH(run->cards, shared->cards[card].id);
         run->used_unknown_card |= shared->cards[card].peak && !shared->cards[card].context_bytes;
         run->context_is_estimate |=
             shared->cards[card].peak && shared->cards[card].context_is_estimate;

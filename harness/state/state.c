@@ -53,6 +53,7 @@ bool state_create(struct state *state, const struct plan *plan, bool with_faults
         return FAIL(error, EXIT_INTERNAL,
                     "cannot create a folder in /dev/shm, $TMPDIR or /tmp: %m");
     state->run->version = STATE_VERSION;
+    state->run->harness_pid = getpid();
     plan_compile(plan, with_faults, &state->run->plan);
     return true;
 }
@@ -72,7 +73,7 @@ void state_remove(struct state *state)
     if (state->run)
         munmap(state->run, STATE_RUN_CAPACITY);
     if (state->folder)
-        remove_folder(state->folder);
+        state_remove_folder(state->folder);
     *state = (struct state){0};
 }
 

@@ -78,6 +78,29 @@ bool site_matches(const text_list *site, const struct stack *stack)
            (stack->has_python_frames && frames_match(site, &stack->native));
 }
 
+text_list stack_name(const struct stack *stack)
+{
+    text_list entries = {0};
+
+    FOR_EACH (frame, stack->frames)
+        PUSH(entries, entry_of(frame, BY_LINE));
+    if (!entries.count)
+        PUSH(entries, END_OF_STACK);
+    return entries;
+}
+
+bool stack_has_name(const struct stack *stack, const text_list *name)
+{
+    if (!stack->frames.count)
+        return name->count == 1 && same(name->items[0], END_OF_STACK);
+    if (name->count != stack->frames.count)
+        return false;
+    for (size_t i = 0; i < name->count; i++)
+        if (!entry_matches(name->items[i], &stack->frames.items[i]))
+            return false;
+    return true;
+}
+
 static bool function_matches(const char *glob, const char *name)
 {
     while (name) {

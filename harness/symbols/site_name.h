@@ -14,6 +14,10 @@ text_list site_name(const struct stack *stack, enum grouping grouping);
 /* True if the stack starts with these entries. One may also be scoped, or a bare "file:line". */
 bool site_matches(const text_list *site, const struct stack *stack);
 
+/* The value of `stack` that matches these frames alone: each with its line, and none folded. */
+text_list stack_name(const struct stack *stack);
+bool stack_has_name(const struct stack *stack, const text_list *name);
+
 /* True if a function on the stack has this name, with or without its scope, or fits this glob. */
 bool stack_is_inside(const struct stack *stack, const char *function);
 

@@ -1,6 +1,5 @@
 #include "harness/util/files.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -91,17 +90,6 @@ bool check_writable(const char *path, struct error *error)
     if (lstat(path, &info) == 0 && S_ISREG(info.st_mode))
         unlink(path);
     return true;
-}
-
-void remove_folder(const char *path)
-{
-    DIR *folder = opendir(path);
-    if (!folder)
-        return;
-    for (struct dirent *entry; (entry = readdir(folder));)
-        unlinkat(dirfd(folder), entry->d_name, 0);
-    closedir(folder);
-    rmdir(path);
 }
 
 void close_file(int *file)

@@ -21,9 +21,6 @@ bool check_writable(const char *path, struct error *error);
 /* Like mkdir -p. */
 bool make_folders(const char *path);
 
-/* Removes a folder that holds only files. */
-void remove_folder(const char *path);
-
 /* Closes `*file` if it is open, and sets it to -1. */
 void close_file(int *file);
 

@@ -67,8 +67,12 @@ static enum outcome command_outcome(const struct run *run, int good_code)
 
 static const char *command_detail(const struct run *run)
 {
-    return run->timed_out ? format("still running after %s", format_duration(run->timeout))
-                          : ending_text(run->ending);
+    uint64_t time = run->cut_short ? run->duration : run->timeout;
+
+    if (!run->timed_out)
+        return ending_text(run->ending);
+    return format("still %s after %s", run_looping_site(run) ? "retrying" : "running",
+                  format_duration(time));
 }
 
 static const char *process_detail(const struct process *process)
@@ -97,7 +101,8 @@ void check_outcome(const struct evidence *evidence, struct verdict *verdict)
     if (expect->outcomes[verdict->outcome])
         return;
 
-    const struct site *fault = run_last_fault(run, worst);
+    const struct site *fault = run_looping_site(run);
+    fault = fault ? fault : run_last_fault(run, worst);
     fault = fault ? fault : run_last_fault(run, NULL);
     PUSH(verdict->findings,
          (struct remark){

@@ -63,6 +63,25 @@ const struct site *run_last_fault(const struct run *run, const struct process *p
     return last;
 }
 
+uint64_t site_failures(const struct site *site)
+{
+    return site->faults.count + refusal_count(site->refusals);
+}
+
+const struct site *run_looping_site(const struct run *run)
+{
+    enum {
+        FAILURES_OF_A_LOOP = 3
+    };
+
+    FOR_EACH (process, run->processes)
+        FOR_EACH (site, process->sites)
+            if (run->timed_out && site_failures(*site) >= FAILURES_OF_A_LOOP &&
+                site_last_failed_at(*site) >= run->late_faults_from)
+                return *site;
+    return NULL;
+}
+
 bool run_saw_api(const struct run *run, enum api api)
 {
     FOR_EACH (process, run->processes)

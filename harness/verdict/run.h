@@ -16,7 +16,7 @@ struct site {
     enum call_class class;
     enum call_id enclosing; /* as in its record */
     struct stack stack;
-    uint64_t calls, real_failures;
+    uint64_t calls, chances, real_failures;
     struct site_faults faults, refusals[REFUSAL_CAUSES];
     struct surfacing surfacing;
     struct amount kept;
@@ -133,6 +133,9 @@ struct rule_counts {
 struct run {
     struct ending ending; /* of the command itself */
     bool timed_out;
+    bool cut_short;            /* it counts as timed out early, because it kept failing calls */
+    uint64_t late_faults_from; /* the fault clock a quarter to half of the way to the timeout */
+    bool forked;
     uint64_t timeout, duration; /* nanoseconds */
     LIST(struct process) processes;
     struct output out, err;
@@ -143,6 +146,7 @@ struct run {
     LIST(struct shortage) shortages;    /* earliest first */
     uint64_t changes_made;              /* a bit for each change of the cap */
     uint64_t frees_delayed;
+    LIST(uint64_t) cards;   /* the ids of those that it took memory on */
     bool used_unknown_card; /* one that the tenant did not measure */
     bool context_is_estimate;
     bool was_crowded; /* other users kept the tenant from leaving exactly the cap */
@@ -165,6 +169,12 @@ const struct process *run_process(const struct run *run, uint32_t index);
 
 /* The site of the latest fault in `process`, or in the whole run if that is NULL. May be NULL. */
 const struct site *run_last_fault(const struct run *run, const struct process *process);
+
+/* In a run that timed out while it kept failing calls, the first site of that loop. Or NULL. */
+const struct site *run_looping_site(const struct run *run);
+
+/* By rules and by refusals. */
+uint64_t site_failures(const struct site *site);
 
 /* When a call last failed there, by the run's fault clock. 0 if none did, or for NULL. */
 uint64_t site_last_failed_at(const struct site *site);

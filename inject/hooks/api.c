@@ -6,7 +6,10 @@ void cufault_mark(const char *name)
 {
     if (!name || !recorder_start())
         return;
-    triggers_on_mark(&recorder_lock()->triggers, name);
+
+    struct recorder *recorder = recorder_lock();
+    recorder->has_marked = true;
+    triggers_on_mark(&recorder->triggers, name);
     recorder_unlock();
 }
 

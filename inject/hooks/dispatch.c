@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "inject/fork/origin.h"
 #include "inject/hooks/decision.h"
 #include "inject/hooks/last_error.h"
 #include "inject/hooks/limits.h"
@@ -20,8 +21,11 @@ static _Thread_local bool inside_call;
 static void follow(struct invocation *call)
 {
     const struct call *row = &calls[call->id];
-    int poison = poison_status(call);
 
+    if (row->effect == EFFECT_INIT && session.run->origin.phase == ORIGIN_WANTED)
+        origin_serve();
+
+    int poison = poison_status(call);
     if (poison && row->effect != EFFECT_RELEASE) {
         results_imitate(call, poison);
         return;

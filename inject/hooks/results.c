@@ -5,6 +5,7 @@
 #include "common/clock.h"
 #include "inject/hooks/api.h"
 #include "inject/hooks/captures.h"
+#include "inject/hooks/debugger.h"
 #include "inject/hooks/effects.h"
 #include "inject/hooks/enclosure.h"
 #include "inject/hooks/last_error.h"
@@ -69,6 +70,7 @@ static void deliver_fault(struct invocation *call, int status)
     enclosure_note_fault(call->site);
     results_imitate(call, status);
     poison_start(call, status);
+    debugger_await();
     cufault_fault_fired(calls[call->id].name, call->arguments.size, status);
 }
 

@@ -21,6 +21,11 @@ static struct group_tally *group_of(const struct site_record *site, enum groupin
     return &leader->groups[grouping];
 }
 
+static bool has_groups(const struct site_record *site)
+{
+    return site->answer.leaders[BY_FUNCTION] && site->answer.leaders[BY_LINE];
+}
+
 static int32_t thread_number(void)
 {
     static int32_t threads;
@@ -66,6 +71,7 @@ static void extend_spans(const struct site_record *site, enum grouping grouping,
     span->grouping = grouping;
     span->status = status_of(site, rule);
     span->rule = rule;
+    span->at = site->faults.last_at;
     span->span = (struct span){group->calls, group->calls};
     group->last_span = journal_commit(&span->record);
 }
@@ -93,7 +99,8 @@ static int record_fault(struct site_record *site, uint32_t rule, uint64_t size)
 int faults_decide(struct triggers *triggers, struct site_record *site, uint64_t size, int device,
                   bool capturing)
 {
-    if (!site->answer.leaders[BY_FUNCTION] || !site->answer.leaders[BY_LINE])
+    site->chances++;
+    if (!has_groups(site))
         return 0;
     count_call(group_of(site, BY_FUNCTION));
     count_call(group_of(site, BY_LINE));
@@ -108,6 +115,22 @@ int faults_decide(struct triggers *triggers, struct site_record *site, uint64_t 
     };
     int rule = triggers_decide(triggers, &attempt);
     return rule == NO_RULE ? 0 : record_fault(site, (uint32_t)rule, size);
+}
+
+bool faults_catch_up(const struct site_record *site)
+{
+    const struct state_plan *plan = &session.run->plan;
+
+    if (!site->chances || !has_groups(site))
+        return true;
+    for (uint32_t i = 0; i < plan->rule_count; i++)
+        if (rule_set_has(&site->answer.rules, i) && plan->rules[i].after.type != EVENT_FAULT)
+            return false;
+    for (enum grouping grouping = 0; grouping < GROUPING_COUNT; grouping++) {
+        group_of(site, grouping)->calls += site->chances;
+        group_of(site, grouping)->thread = thread_number();
+    }
+    return true;
 }
 
 void faults_refuse(struct site_record *site, const struct refusal *refusal)

@@ -9,6 +9,9 @@
 int faults_decide(struct triggers *triggers, struct site_record *site, uint64_t size, int device,
                   bool capturing);
 
+/* Counts the calls made at a site before the plan was known. False if it might have failed one. */
+bool faults_catch_up(const struct site_record *site);
+
 struct refusal {
     enum refusal_cause cause;
     int card;

@@ -26,12 +26,17 @@ static bool grow(void)
     return true;
 }
 
+static void choose_path(void)
+{
+    snprintf(path, sizeof path, JOURNAL_FILE_FORMAT, session.folder,
+             (unsigned)(session.process - session.run->processes));
+}
+
 static struct journal_header *create(void)
 {
     if (!session.process)
         return NULL;
-    snprintf(path, sizeof path, JOURNAL_FILE_FORMAT, session.folder,
-             (unsigned)(session.process - session.run->processes));
+    choose_path();
 
     struct journal_header *header = grow() ? session_map_file(path, JOURNAL_CAPACITY) : NULL;
     if (!header)
@@ -62,6 +67,25 @@ void journal_close(void)
     journal = NULL;
     file_size = 0;
     unavailable = false;
+}
+
+bool journal_move(void)
+{
+    if (!journal)
+        return true;
+    choose_path();
+
+    void *copy =
+        session_grow_file(path, 0, file_size) ? session_map_file(path, JOURNAL_CAPACITY) : NULL;
+    return copy &&
+           session_replace_mapping(journal, memcpy(copy, journal, file_size), JOURNAL_CAPACITY);
+}
+
+struct record *journal_next(const struct record *record)
+{
+    uint32_t offset = record ? journal_offset(record) + record->size : sizeof *journal;
+
+    return journal && offset < journal->used ? journal_at(offset) : NULL;
 }
 
 void *journal_begin(enum record_type type, size_t size)

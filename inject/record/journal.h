@@ -12,6 +12,12 @@ struct journal_header *journal_open(void);
 /* Lets go of the parent's journal in a forked child. */
 void journal_close(void);
 
+/* After session_move(): goes on in a copy in the new folder, at the same address. */
+bool journal_move(void);
+
+/* The record after this one, or the first after NULL. NULL at the end. */
+struct record *journal_next(const struct record *record);
+
 /* A zeroed record, or NULL with a gap noted. It counts as written once it is committed. */
 void *journal_begin(enum record_type type, size_t size);
 uint32_t journal_commit(const struct record *record);

@@ -82,7 +82,8 @@ static void before_fork(void)
         lock_depth++;
     else
         recorder_lock();
-    session_before_fork();
+    if (!recorder.forks_are_own)
+        session_before_fork();
     errno = saved_errno;
 }
 
@@ -117,6 +118,10 @@ static void in_child(void)
 {
     int saved_errno = errno;
 
+    if (recorder.forks_are_own) {
+        after_fork();
+        return;
+    }
     session_in_child();
     abandoned |= lock_depth > 1;
     if (!abandoned)

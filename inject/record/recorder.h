@@ -15,6 +15,8 @@ struct recorder {
     struct failed_allocation failed_allocation;
     bool has_failed; /* any call, by injection or for lack of memory */
     bool has_graph_memory;
+    bool has_marked;
+    bool forks_are_own; /* an origin's, whose children take this process's place */
     uint64_t primary_contexts[MAX_DEVICES];
 };
 

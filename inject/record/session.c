@@ -8,6 +8,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "common/proc.h"
+
 struct session session;
 
 static char run_path[PATH_MAX];
@@ -90,16 +92,38 @@ static void list_process(struct state_process *process)
     process->flags |= PROCESS_LISTED;
 }
 
-void session_open(void)
+struct state_run *session_map_run(const char *folder)
 {
-    const char *folder = getenv(STATE_VARIABLE);
     if (!folder || strlen(folder) > PATH_MAX / 2)
-        return;
+        return NULL;
     snprintf(session.folder, sizeof session.folder, "%s", folder);
     snprintf(run_path, sizeof run_path, "%s/" STATE_RUN_FILE, folder);
 
     struct state_run *run = session_map_file(run_path, STATE_RUN_CAPACITY);
-    if (!run || run->version != STATE_VERSION)
+    return run && run->version == STATE_VERSION ? run : NULL;
+}
+
+/* A forked run may start programs with a copy of the environment that its origin had. */
+static struct state_run *find_forked_run(void)
+{
+    char link[PATH_MAX + 32];
+    char folder[PATH_MAX] = "";
+
+    for (int pid = getppid(); pid > 1; pid = proc_status(pid).parent) {
+        snprintf(link, sizeof link, KEEPER_LINK_FORMAT, session.folder, pid);
+        if (readlink(link, folder, sizeof folder - 1) > 0)
+            return session_map_run(folder);
+    }
+    return NULL;
+}
+
+void session_open(void)
+{
+    struct state_run *run = session_map_run(getenv(STATE_VARIABLE));
+
+    if (run && run->origin.phase == ORIGIN_READY)
+        run = find_forked_run();
+    if (!run)
         return;
     session.run = run;
 
@@ -108,6 +132,29 @@ void session_open(void)
         state_end_process(run, before_exec, PROCESS_REPLACED);
     list_process(take_entry());
     session_read_rank();
+}
+
+bool session_replace_mapping(void *old, void *new, size_t capacity)
+{
+    return mremap(new, capacity, capacity, MREMAP_MAYMOVE | MREMAP_FIXED, old) == old;
+}
+
+bool session_move(struct state_run *run)
+{
+    uint32_t count = session.run->process_count;
+    size_t size = count * sizeof *run->processes;
+
+    if (!session_grow_file(run_path, sizeof *run, sizeof *run + size))
+        return false;
+    memcpy(run->processes, session.run->processes, size);
+    run->gaps |= session.run->gaps;
+    if (!session_replace_mapping(session.run, run, STATE_RUN_CAPACITY))
+        return false;
+    session.process->flags &= ~(uint32_t)PROCESS_ENDS; /* of the process that the origin froze */
+    session.process->pid = getpid();
+    session.process->parent = getppid();
+    session.run->process_count = count;
+    return true;
 }
 
 void session_read_rank(void)

@@ -7,6 +7,9 @@
 
 #include "common/state/run.h"
 
+/* In an origin's folder, a link to the folder of the run whose keeper has this process id. */
+#define KEEPER_LINK_FORMAT "%s/keeper-%d"
+
 struct session {
     struct state_run *run;         /* NULL outside a run: the hooks then only forward */
     struct state_process *process; /* NULL if the table had no room */
@@ -17,6 +20,16 @@ extern struct session session;
 
 /* Joins the run named in the environment, if there is one. Call it once. */
 void session_open(void);
+
+/* Makes `folder` the session's, and maps its run file. NULL on failure. */
+struct state_run *session_map_run(const char *folder);
+
+/*
+ * For a process forked from an origin: enters the run that session_map_run() gave, with a copy of
+ * the process table. The run takes the old one's address, so that pointers into it stay good.
+ */
+bool session_move(struct state_run *run);
+bool session_replace_mapping(void *old, void *new, size_t capacity);
 
 /* Around fork(). The entry is taken in the parent, so that children are listed in their order. */
 void session_before_fork(void);

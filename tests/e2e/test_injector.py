@@ -65,6 +65,7 @@ def test_exports_are_the_drivers_names_and_a_fixed_list(cufault):
         "system",
         "pclose",
         "dlclose",
+        "__register_atfork",
         "nvmlDeviceGetMemoryInfo",
         "nvmlDeviceGetMemoryInfo_v2",
         "cufault_mark",

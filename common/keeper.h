@@ -1,0 +1,34 @@
+/*
+ * The keeper: a process between the harness and the command, which sees to it that nothing of a run
+ * survives. It adopts the run's orphans, and when its socket to the harness closes, however the
+ * harness ended, it kills them all and removes the run state.
+ */
+#ifndef CUFAULT_COMMON_KEEPER_H
+#define CUFAULT_COMMON_KEEPER_H
+
+#include <sys/types.h>
+
+#include "common/state/run.h"
+
+enum keeper_news {
+    KEEPER_CANNOT_START,  /* the value is an errno */
+    KEEPER_COMMAND_ENDED, /* the value is a wait status */
+    KEEPER_ALL_ENDED,
+    KEEPER_LOST,
+};
+
+struct keeper_message {
+    enum keeper_news news;
+    int value;
+};
+
+void keeper_tell(int socket, enum keeper_news news, int value);
+
+/*
+ * Makes the calling process a keeper, and forks the command's. It returns in that child, with the
+ * caller's signal settings, as false; and in the keeper, once the run and its state are gone, as
+ * true. Any byte from the harness has every process of the run killed.
+ */
+bool keeper_fork(int socket, struct state_run *run, const char *folder);
+
+#endif

@@ -1,0 +1,90 @@
+#include "harness/process/debugger.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "harness/process/signals.h"
+
+static const char *find_gdb(void)
+{
+    text_list folders = split(getenv("PATH") ? getenv("PATH") : "/usr/bin", ':');
+
+    FOR_EACH (folder, folders) {
+        const char *path = format("%s/gdb", **folder ? *folder : ".");
+        if (access(path, X_OK) == 0)
+            return path;
+    }
+    return NULL;
+}
+
+bool debugger_check(struct error *error)
+{
+    return find_gdb() || FAIL(error, EXIT_USAGE, "--gdb needs gdb, which is not in PATH");
+}
+
+/* A file on standard input is the program's, as in a replay command. */
+static _Noreturn void become_gdb(const char *const *command)
+{
+    struct stat input;
+
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    signals_reset();
+    if (fstat(STDIN_FILENO, &input) == 0 && S_ISREG(input.st_mode)) {
+        int terminal = open("/dev/tty", O_RDWR | O_CLOEXEC);
+        dup2(terminal >= 0 ? terminal : open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    }
+    execv(command[0], (char *const *)command);
+    _exit(127);
+}
+
+static void start(struct debugger *debugger, int debuggee)
+{
+    const char *const command[] = {find_gdb(), "-q",
+                                   "-p",       format("%d", debuggee),
+                                   "-ex",      "break cufault_fault_fired",
+                                   "-ex",      "continue",
+                                   "-ex",      "backtrace",
+                                   NULL};
+
+    fprintf(stderr, "cufault: process %d has met a fault; starting gdb\n", debuggee);
+    debugger->has_started = true;
+    debugger->pid = command[0] ? fork() : -1;
+    if (debugger->pid == 0)
+        become_gdb(command);
+    if (debugger->pid < 0)
+        debugger->pid = 0;
+    else
+        signals_leave_to_child(true);
+}
+
+static void reap(struct debugger *debugger, int options)
+{
+    if (!debugger->pid || TEMP_FAILURE_RETRY(waitpid(debugger->pid, NULL, options)) == 0)
+        return;
+    debugger->pid = 0;
+    signals_leave_to_child(false);
+}
+
+bool debugger_follow(struct debugger *debugger, struct state_run *run)
+{
+    if (!debugger->has_started && run->debuggee > 0)
+        start(debugger, run->debuggee);
+    reap(debugger, WNOHANG);
+    if (debugger->has_started && !debugger->pid)
+        run->debuggee = DEBUGGER_GONE;
+    return debugger->pid;
+}
+
+void debugger_finish(struct debugger *debugger)
+{
+    if (debugger->pid && signals_interruption())
+        kill(debugger->pid, SIGKILL);
+    reap(debugger, 0);
+}

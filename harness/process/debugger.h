@@ -1,0 +1,23 @@
+/* For --gdb: attaches gdb to the process that meets a run's first fault. */
+#ifndef CUFAULT_HARNESS_PROCESS_DEBUGGER_H
+#define CUFAULT_HARNESS_PROCESS_DEBUGGER_H
+
+#include <sys/types.h>
+
+#include "harness/state/state.h"
+
+struct debugger {
+    pid_t pid; /* 0 unless it is running */
+    bool has_started;
+};
+
+/* Before anything is run. */
+bool debugger_check(struct error *error);
+
+/* Call it on each turn of the main loop. True while gdb is running. */
+bool debugger_follow(struct debugger *debugger, struct state_run *run);
+
+/* Waits for the user to leave gdb, unless the harness was interrupted. */
+void debugger_finish(struct debugger *debugger);
+
+#endif

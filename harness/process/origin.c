@@ -1,0 +1,86 @@
+#include "harness/process/origin.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+
+void origin_ask_for(const struct launch *launch)
+{
+    struct origin_state *state = &launch->state->run->origin;
+    struct stat info;
+
+    state->phase = ORIGIN_WANTED;
+    for (size_t i = 0; i < COUNT_OF(launch->streams); i++)
+        if (fstat(launch->streams[i], &info) == 0)
+            state->streams[i] = (struct file_identity){info.st_dev, info.st_ino};
+}
+
+/* The assignment that the origin was started with, or else the bare name. */
+static const char *as_started(const struct origin *origin, const char *assignment)
+{
+    size_t length = strcspn(assignment, "=");
+
+    for (const char *const *variable = origin->environment; *variable; variable++)
+        if (strncmp(*variable, assignment, length + 1) == 0)
+            return *variable;
+    return copy_text(assignment, length);
+}
+
+static bool fill_request(const struct origin *origin, const struct launch *launch,
+                         struct origin_request *request)
+{
+    char *end = request->settings;
+
+    for (const char *const *variable = launch->environment; *variable; variable++) {
+        const char *before = as_started(origin, *variable);
+        size_t room = (size_t)(request->settings + sizeof request->settings - end);
+
+        if (same(before, *variable))
+            continue;
+        if (strlen(before) + strlen(*variable) + 3 > room)
+            return false;
+        end = stpcpy(stpcpy(end, before) + 1, *variable) + 1;
+    }
+    return snprintf(request->folder, sizeof request->folder, "%s", launch->state->folder) <
+           (int)sizeof request->folder;
+}
+
+static bool send_request(int socket, struct origin_request *request, const int streams[3])
+{
+    union {
+        struct cmsghdr header;
+        char room[CMSG_SPACE(3 * sizeof(int))];
+    } control = {0};
+    struct msghdr message = {
+        .msg_iov = &(struct iovec){request, sizeof *request},
+        .msg_iovlen = 1,
+        .msg_control = &control,
+        .msg_controllen = sizeof control,
+    };
+
+    control.header.cmsg_len = CMSG_LEN(3 * sizeof(int));
+    control.header.cmsg_level = SOL_SOCKET;
+    control.header.cmsg_type = SCM_RIGHTS;
+    memcpy(CMSG_DATA(&control.header), streams, 3 * sizeof(int));
+    return sendmsg(socket, &message, MSG_NOSIGNAL) == sizeof *request;
+}
+
+bool origin_fork(const struct origin *origin, struct keeper *keeper, const struct launch *launch)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    struct origin_request *request = NEW(struct origin_request);
+
+    snprintf(address.sun_path, sizeof address.sun_path, ORIGIN_SOCKET_FORMAT, origin->state.folder);
+    keeper->socket = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    return keeper->socket >= 0 && fill_request(origin, launch, request) &&
+           connect(keeper->socket, (struct sockaddr *)&address, sizeof address) == 0 &&
+           send_request(keeper->socket, request, launch->streams);
+}
+
+void origin_dismiss(struct origin *origin)
+{
+    keeper_dismiss(&origin->keeper);
+    state_remove(&origin->state);
+}

@@ -1,0 +1,68 @@
+#include "inject/fork/handlers.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+#include "inject/hooks/driver.h"
+#include "inject/record/recorder.h"
+#include "inject/record/session.h"
+#include "inject/record/symbols.h"
+
+enum {
+    MAX_HIDDEN = 16,
+    OMP_PAUSE_SOFT = 1,
+};
+
+typedef void handler(void);
+typedef int register_function(handler *prepare, handler *parent, handler *child, void *module);
+
+static handler *_Atomic hidden_handlers[MAX_HIDDEN];
+static _Atomic int hidden_count;
+static bool forks_are_hidden;
+
+void handlers_hide_forks(bool hidden)
+{
+    forks_are_hidden = hidden;
+}
+
+static void run_hidden_handlers(void)
+{
+    for (int i = 0; !forks_are_hidden && i < MAX_HIDDEN && hidden_handlers[i]; i++)
+        hidden_handlers[i]();
+}
+
+/* PyTorch registers this before it calls cuInit, so it cannot know that the driver is untouched. */
+static bool marks_children_unfit(handler *child)
+{
+    Dl_info info;
+
+    return child && dladdr(child, &info) && strstr(info.dli_fname, "/libtorch_python.so");
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier): pthread_atfork() calls this in the C library
+EXPORT register_function __register_atfork;
+
+int __register_atfork(handler *prepare, handler *parent, handler *child, void *module)
+{
+    register_function *real = real_dlsym()(RTLD_NEXT, "__register_atfork");
+    bool is_origin = session.run && session.run->origin.phase == ORIGIN_WANTED;
+    int slot = is_origin && marks_children_unfit(child) ? hidden_count++ : MAX_HIDDEN;
+
+    if (slot >= MAX_HIDDEN)
+        return real(prepare, parent, child, module);
+    hidden_handlers[slot] = child;
+    return real(prepare, parent, slot ? NULL : run_hidden_handlers, module);
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+void handlers_rest_openmp(void)
+{
+    recorder_lock();
+
+    int (*rest)(int kind) = symbols_find("GOMP_parallel", NULL).count
+                                ? symbols_find("omp_pause_resource_all", NULL).first
+                                : NULL;
+    recorder_unlock();
+    if (rest)
+        rest(OMP_PAUSE_SOFT);
+}

@@ -1,0 +1,160 @@
+#include "inject/fork/origin.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/keeper.h"
+#include "common/proc.h"
+#include "inject/fork/descriptors.h"
+#include "inject/fork/handlers.h"
+#include "inject/fork/obstacles.h"
+#include "inject/fork/start.h"
+#include "inject/record/recorder.h"
+#include "inject/record/session.h"
+
+enum {
+    THREAD_PATIENCE_MS = 50 /* a thread that has been joined is still listed for a moment */
+};
+
+/* Past the exit hook, and with no buffer flushed: each forked run does both for itself. */
+static _Noreturn void vanish(void)
+{
+    for (;;)
+        syscall(SYS_exit_group, 0);
+}
+
+static void set_forks_are_own(bool own)
+{
+    recorder_lock()->forks_are_own = own;
+    recorder_unlock();
+    handlers_hide_forks(own);
+}
+
+static int count_other_threads(void)
+{
+    for (int waited = 0; waited < THREAD_PATIENCE_MS && proc_status(getpid()).threads > 1; waited++)
+        poll(NULL, 0, 1);
+    return proc_status(getpid()).threads - 1;
+}
+
+/* Other threads would go on changing the process between one run's fork and the next. */
+static bool freeze(void)
+{
+    pid_t self = getpid();
+
+    set_forks_are_own(true);
+    handlers_rest_openmp();
+
+    pid_t copy = fork();
+    if (copy < 0)
+        return obstacles_refuse("it cannot be forked: %m");
+    if (copy) {
+        session.run->origin.lost_threads = count_other_threads();
+        vanish();
+    }
+    while (getppid() == self)
+        poll(NULL, 0, 1);
+    return true;
+}
+
+static bool open_listener(int *listener)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    int length =
+        snprintf(address.sun_path, sizeof address.sun_path, ORIGIN_SOCKET_FORMAT, session.folder);
+
+    errno = ENAMETOOLONG;
+    *listener = length < (int)sizeof address.sun_path
+                    ? socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0)
+                    : -1;
+    return (*listener >= 0 && bind(*listener, (struct sockaddr *)&address, sizeof address) == 0 &&
+            listen(*listener, SOMAXCONN) == 0) ||
+           obstacles_refuse("a socket cannot be made: %m");
+}
+
+static bool receive(int socket, struct origin_request *request, int streams[3])
+{
+    union {
+        struct cmsghdr header;
+        char room[CMSG_SPACE(3 * sizeof(int))];
+    } control = {0};
+    struct msghdr message = {
+        .msg_iov = &(struct iovec){request, sizeof *request},
+        .msg_iovlen = 1,
+        .msg_control = &control,
+        .msg_controllen = sizeof control,
+    };
+
+    if (recvmsg(socket, &message, MSG_CMSG_CLOEXEC) != sizeof *request ||
+        control.header.cmsg_len != CMSG_LEN(3 * sizeof(int)))
+        return false;
+    memcpy(streams, CMSG_DATA(&control.header), 3 * sizeof(int));
+    return true;
+}
+
+/* Becomes the run's keeper, and returns in its child. */
+static void start_run(int socket)
+{
+    static struct origin_request request;
+    static char link[PATH_MAX + 32];
+    int streams[3];
+
+    snprintf(link, sizeof link, KEEPER_LINK_FORMAT, session.folder, getpid());
+    if (!receive(socket, &request, streams) || symlink(request.folder, link) != 0)
+        vanish();
+
+    struct state_run *run = session_map_run(request.folder);
+    if (!run || keeper_fork(socket, run, request.folder)) {
+        unlink(link);
+        vanish();
+    }
+    close(socket);
+    if (!descriptors_renew(streams) || !start_forked_run(run, &request))
+        vanish();
+}
+
+static void serve(int listener)
+{
+    session.run->origin.phase = ORIGIN_READY;
+    for (;;) {
+        int socket = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+
+        if (socket < 0 && errno != ECONNABORTED && errno != EINTR)
+            vanish();
+        if (socket >= 0 && fork() == 0) {
+            close(listener);
+            start_run(socket);
+            return;
+        }
+        close(socket);
+        while (waitpid(-1, NULL, WNOHANG) > 0)
+            continue;
+    }
+}
+
+void origin_serve(void)
+{
+    int listener = -1;
+    sigset_t all;
+    sigset_t mask;
+
+    if (!obstacles_check_process())
+        return;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &mask);
+    if (!freeze() || !obstacles_check_memory() || !descriptors_survey() ||
+        !open_listener(&listener))
+        vanish();
+    serve(listener);
+    set_forks_are_own(false);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+}

@@ -1,0 +1,34 @@
+#include "inject/hooks/debugger.h"
+
+#include <poll.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "common/proc.h"
+#include "inject/record/session.h"
+
+enum {
+    PAUSE_MS = 10
+};
+
+static bool is_traced(void)
+{
+    char status[1024];
+
+    proc_read("/proc/thread-self/status", status, sizeof status);
+    return strstr(status, "\nTracerPid:") && !strstr(status, "\nTracerPid:\t0\n");
+}
+
+void debugger_await(void)
+{
+    struct state_run *run = session.run;
+
+    if (run->debuggee != DEBUGGER_WANTED)
+        return;
+    /* Many systems let a process be traced only by its ancestors, and by those whom it names. */
+    prctl(PR_SET_PTRACER, run->harness_pid);
+    if (atomic_compare_exchange_strong(&run->debuggee, &(int32_t){DEBUGGER_WANTED}, getpid()))
+        while (run->debuggee != DEBUGGER_GONE && !is_traced())
+            poll(NULL, 0, PAUSE_MS);
+}
