@@ -43,6 +43,7 @@ add_subdirectory(inject)
 add_subdirectory(harness)
 add_subdirectory(tenant)
 add_subdirectory(sim)
+add_subdirectory(python)
 add_subdirectory(workloads)
 
 include(CTest)

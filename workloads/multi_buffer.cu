@@ -37,7 +37,7 @@ static cudaError_t solver_init(struct solver *solver)
     cudaError_t status = cudaStreamCreate(&stream);
 
     if (status != cudaSuccess)
-        return status;
+        return cudaGetLastError();
     *solver = {stream, NULL, NULL, NULL};
     status = cudaMalloc(&solver->grid, SIZE); // reported: leak endless-retry
     if (status == cudaSuccess)

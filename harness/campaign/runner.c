@@ -3,16 +3,19 @@
 #include <string.h>
 
 #include "common/clock.h"
-#include "common/hash.h"
+#include "common/sizes.h"
 #include "harness/process/execute.h"
 #include "harness/process/products.h"
+#include "harness/report/replay.h"
 #include "harness/util/files.h"
 
 #define SHORTEST_DERIVED_TIMEOUT (30 * SECOND)
+#define SHORTEST_CHECK (3 * SECOND)
 #define TIMEOUT_WITHOUT_BASELINE (600 * SECOND)
 
 enum {
-    BASELINES_PER_TIMEOUT = 10
+    BASELINES_PER_TIMEOUT = 10,
+    BASELINES_PER_CHECK = 4,
 };
 
 static const char *command_line(const char *const *command)
@@ -27,18 +30,19 @@ static const char *command_line(const char *const *command)
 /* Named by content, so that files of different campaigns never replace each other. */
 static const char *path_for(const struct campaign *campaign, const char *content)
 {
-    uint64_t hash = hash_mix(hash_bytes(HASH_START, content, strlen(content)), 0);
     const char *slash = campaign->out[strlen(campaign->out) - 1] == '/' ? "" : "/";
 
-    return format("%s%s%08" PRIx32, campaign->out, slash, (uint32_t)hash);
+    return format("%s%s%s", campaign->out, slash, format_hash(content) + 8);
 }
 
 static const char *log_prefix(const struct campaign *campaign)
 {
     const struct plan *plan = campaign->plan;
 
-    return path_for(campaign, format("%s %d %" PRIu64 " %" PRIu64 " %s", node_to_yaml(plan->node),
-                                     plan->backend, plan->seed, plan->memory.cap.bytes,
+    return path_for(campaign, format("%s %d %" PRIu64 " %" PRIu64 " %" PRIu64 " %d %s %s",
+                                     node_to_yaml(plan->node), plan->backend, plan->seed,
+                                     plan->memory.cap.bytes, plan->timeout, plan->no_cache,
+                                     plan->iteration_text ? plan->iteration_text : "",
                                      command_line(campaign->command)));
 }
 
@@ -53,33 +57,48 @@ static uint64_t timeout_for(const struct plan *plan, const struct run *baseline)
     return derived > SHORTEST_DERIVED_TIMEOUT ? derived : SHORTEST_DERIVED_TIMEOUT;
 }
 
-/* `faults` is NULL for a baseline. */
-static bool perform(struct runner *runner, const struct plan *faults, const char *name,
-                    const struct run **result, struct error *error)
+/* `faults` is NULL for a run with none. */
+static struct job job_for(struct runner *runner, const struct plan *faults, const char *name)
 {
     const struct plan *plan = faults ? faults : runner->campaign->plan;
-    text_list before = products_before(&plan->expect.same_files);
-    struct run *run = NEW(struct run);
-    struct job job = {
+
+    return (struct job){
         .command = runner->campaign->command,
         .plan = plan,
         .with_faults = faults != NULL,
-        .quiet = runner->is_squeeze,
+        .quiet = runner->type != CAMPAIGN_SINGLE,
         .timeout = faults || runner->baseline ? timeout_for(plan, runner->baseline) : plan->timeout,
+        .with_debugger = faults && runner->campaign->with_debugger,
         .log_prefix = format("%s.%s", runner->prefix, name),
         .input = &runner->input,
         .symbolizer = runner->symbolizer,
         .tenant = &runner->tenant,
     };
+}
 
-    if (!faults)
-        fprintf(stderr, "cufault: %s run\n", name);
-    if (!execute(&job, run, error))
+static bool perform(struct runner *runner, const struct job *job, const struct run **result,
+                    struct error *error)
+{
+    const text_list *products = &job->plan->expect.same_files;
+    text_list before = products_before(products);
+    struct run *run = NEW(struct run);
+
+    if (!execute(job, run, error))
         return false;
-    products_after(&plan->expect.same_files, &before, run);
-    run->input_lost = (plan->has_baseline || runner->is_squeeze) && input_is_lost(&runner->input);
+    products_after(products, &before, run);
+    run->input_lost = (job->plan->has_baseline || runner->type != CAMPAIGN_SINGLE) &&
+                      input_is_lost(&runner->input);
     *result = run;
     return true;
+}
+
+static bool perform_baseline(struct runner *runner, const char *name, const struct run **result,
+                             struct error *error)
+{
+    struct job job = job_for(runner, NULL, name);
+
+    fprintf(stderr, "cufault: %s run\n", name);
+    return perform(runner, &job, result, error);
 }
 
 static const char *replay_command(const struct campaign *campaign, const char *plan,
@@ -113,7 +132,7 @@ static bool write_replay(const struct runner *runner, struct report *report, str
 bool runner_open(struct runner *runner, struct error *error)
 {
     const struct campaign *campaign = runner->campaign;
-    bool capped = runner->is_squeeze || memory_caps_devices(&campaign->plan->memory);
+    bool surveyed = runner->needs_survey || memory_caps_devices(&campaign->plan->memory);
 
     runner->prefix = log_prefix(campaign);
     runner->symbolizer = NEW(struct symbolizer);
@@ -121,8 +140,12 @@ bool runner_open(struct runner *runner, struct error *error)
     if (!make_folders(campaign->out))
         return FAIL(error, EXIT_USAGE,
                     "cannot write to the folder %s: %m; choose another with --out", campaign->out);
-    return (!capped || tenant_start(&runner->tenant, campaign->plan, error)) &&
-           input_open(&runner->input, error);
+    if ((surveyed && !tenant_start(&runner->tenant, campaign->plan, error)) ||
+        !input_open(&runner->input, error))
+        return false;
+    if (campaign->with_debugger)
+        input_withhold(&runner->input);
+    return true;
 }
 
 void runner_close(struct runner *runner)
@@ -133,7 +156,34 @@ void runner_close(struct runner *runner)
 bool runner_baseline(struct runner *runner, struct error *error)
 {
     return !runner->campaign->plan->has_baseline ||
-           perform(runner, NULL, "baseline", &runner->baseline, error);
+           perform_baseline(runner, "baseline", &runner->baseline, error);
+}
+
+bool runner_second_baseline(struct runner *runner, struct error *error)
+{
+    return perform_baseline(runner, "second-baseline", &runner->second_baseline, error);
+}
+
+bool runner_make_origin(struct runner *runner, struct origin *origin, const char **refusal,
+                        struct error *error)
+{
+    struct job job = job_for(runner, NULL, "origin");
+
+    return execute_as_origin(&job, origin, refusal, error);
+}
+
+bool runner_repeat(struct runner *runner, const struct manner *manner, const char *name,
+                   struct evidence *evidence, struct error *error)
+{
+    struct job job = job_for(runner, NULL, name);
+    uint64_t patience = BASELINES_PER_CHECK * runner->baseline->duration + SHORTEST_CHECK;
+
+    job.origin = manner->origin;
+    job.devices = manner->devices;
+    job.timeout = least(job.timeout, patience);
+    *evidence = (struct evidence){runner->campaign->plan, runner->baseline, runner->second_baseline,
+                                  NULL, runner->type};
+    return perform(runner, &job, &evidence->run, error);
 }
 
 bool runner_can_go_on(const struct runner *runner)
@@ -146,7 +196,7 @@ static struct report new_report(const struct runner *runner, const struct plan *
 {
     return (struct report){
         .command = runner->campaign->command,
-        .evidence = {.plan = plan, .baseline = runner->baseline, .squeezed = runner->is_squeeze},
+        .evidence = {.plan = plan, .baseline = runner->baseline, .campaign = runner->type},
     };
 }
 
@@ -159,17 +209,20 @@ const struct report *runner_give_up(const struct runner *runner)
     return report;
 }
 
-bool runner_try(struct runner *runner, const struct plan *plan, const char *name,
-                struct report *report, struct error *error)
+bool runner_try(struct runner *runner, const struct plan *plan, const struct manner *manner,
+                const char *name, struct report *report, struct error *error)
 {
     struct evidence *evidence = &report->evidence;
+    struct job job = job_for(runner, plan, name);
 
+    job.origin = manner->origin;
+    job.devices = manner->devices;
+    job.loop_timeout = manner->cuts_loops ? 2 * runner->baseline->duration + SECOND : 0;
     *report = new_report(runner, plan);
-    if (!perform(runner, plan, name, &evidence->run, error))
+    if (!perform(runner, &job, &evidence->run, error))
         return false;
     if (verdict_needs_second_baseline(evidence)) {
-        if (!runner->second_baseline &&
-            !perform(runner, NULL, "second-baseline", &runner->second_baseline, error))
+        if (!runner->second_baseline && !runner_second_baseline(runner, error))
             return false;
         evidence->second_baseline = runner->second_baseline;
     }

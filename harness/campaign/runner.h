@@ -3,6 +3,7 @@
 #define CUFAULT_HARNESS_CAMPAIGN_RUNNER_H
 
 #include "harness/process/input.h"
+#include "harness/process/origin.h"
 #include "harness/process/tenant.h"
 #include "harness/report/report.h"
 #include "harness/symbols/symbolizer.h"
@@ -14,12 +15,21 @@ struct campaign {
     const char *const *command;
     const struct plan *plan;
     const char *out; /* the folder for logs and replay plans */
+    bool with_debugger;
 };
 
-/* The caller sets the first two members, and zeroes the rest. */
+/* How a run is started. All zero for the ordinary way. */
+struct manner {
+    const struct origin *origin; /* to fork it from */
+    const char *devices;         /* for CUDA_VISIBLE_DEVICES */
+    bool cuts_loops;             /* one that keeps failing calls need not last until the timeout */
+};
+
+/* The caller sets the first three members, and zeroes the rest. */
 struct runner {
     const struct campaign *campaign;
-    bool is_squeeze;
+    enum campaign_type type;
+    bool needs_survey; /* of the cards, even if the plan has no cap */
 
     const char *prefix; /* of this campaign's files */
     struct input input;
@@ -28,12 +38,24 @@ struct runner {
     const struct run *baseline, *second_baseline; /* each NULL until it has been run */
 };
 
-/* Also surveys the cards, if there will be a cap. Close the runner whether or not this succeeds. */
+/* Close the runner whether or not this succeeds. */
 bool runner_open(struct runner *runner, struct error *error);
 void runner_close(struct runner *runner);
 
 /* Does nothing if the plan has none. */
 bool runner_baseline(struct runner *runner, struct error *error);
+
+/* Replaces any earlier one. */
+bool runner_second_baseline(struct runner *runner, struct error *error);
+
+/* As execute_as_origin(). */
+bool runner_make_origin(struct runner *runner, struct origin *origin, const char **refusal,
+                        struct error *error);
+
+/* A run with no faults, to be compared with the baseline. It gets little more time than that took.
+ */
+bool runner_repeat(struct runner *runner, const struct manner *manner, const char *name,
+                   struct evidence *evidence, struct error *error);
 
 /* False if the baseline is of no use. runner_give_up() then says why. */
 bool runner_can_go_on(const struct runner *runner);
@@ -41,7 +63,7 @@ const struct report *runner_give_up(const struct runner *runner);
 
 /* One faulted run, of the campaign's plan or a variation of it. `name` goes into its logs' names.
  */
-bool runner_try(struct runner *runner, const struct plan *plan, const char *name,
-                struct report *report, struct error *error);
+bool runner_try(struct runner *runner, const struct plan *plan, const struct manner *manner,
+                const char *name, struct report *report, struct error *error);
 
 #endif

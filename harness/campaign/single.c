@@ -15,7 +15,8 @@ static bool run_plan(struct runner *runner, struct report *report, struct error 
     }
     if (plan->path)
         fputs("cufault: faulted run\n", stderr);
-    return runner_try(runner, plan, plan->path ? "faulted" : "run", report, error);
+    return runner_try(runner, plan, &(struct manner){0}, plan->path ? "faulted" : "run", report,
+                      error);
 }
 
 bool campaign_run(const struct campaign *campaign, struct report *report, struct error *error)

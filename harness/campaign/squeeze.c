@@ -4,6 +4,7 @@
 
 #include "common/sizes.h"
 #include "harness/campaign/caps.h"
+#include "harness/verdict/message.h"
 
 enum {
     MAX_STEPS = 1000,
@@ -76,7 +77,7 @@ static bool take_step(struct runner *runner, uint64_t cap, struct squeeze *squee
 
     *plan = *runner->campaign->plan;
     plan->memory.cap.bytes = cap;
-    if (!runner_try(runner, plan, format("cap-%" PRIu64, cap), report, error))
+    if (!runner_try(runner, plan, &(struct manner){0}, format("cap-%" PRIu64, cap), report, error))
         return false;
 
     const struct run *run = report->evidence.run;
@@ -126,7 +127,7 @@ static bool descend(struct runner *runner, struct descent descent, struct squeez
 bool campaign_squeeze(const struct campaign *campaign, struct descent descent,
                       struct squeeze *squeeze, struct error *error)
 {
-    struct runner runner = {.campaign = campaign, .is_squeeze = true};
+    struct runner runner = {.campaign = campaign, .type = CAMPAIGN_SQUEEZE, .needs_survey = true};
 
     *squeeze = (struct squeeze){0};
 

@@ -12,6 +12,8 @@ struct command_line {
 bool command_run(const struct command_line *line, enum exit_status *status, struct error *error);
 bool command_squeeze(const struct command_line *line, enum exit_status *status,
                      struct error *error);
+bool command_sweep(const struct command_line *line, enum exit_status *status, struct error *error);
+bool command_stress(const struct command_line *line, enum exit_status *status, struct error *error);
 bool command_check(const struct command_line *line, enum exit_status *status, struct error *error);
 bool command_calls(const struct command_line *line, enum exit_status *status, struct error *error);
 

@@ -12,6 +12,8 @@ static const char usage[] =
     "Makes a CUDA program's allocations fail, and judges how it copes.\n"
     "\n"
     "Usage:\n"
+    "  cufault sweep [PLAN] [OPTIONS] -- COMMAND...    fail each allocation site in turn\n"
+    "  cufault stress [PLAN] [OPTIONS] -- COMMAND...   fail calls at random, and shrink findings\n"
     "  cufault run PLAN [OPTIONS] -- COMMAND...        run a baseline, then the plan, and judge\n"
     "  cufault run [OPTIONS] -- COMMAND...             run once, and show memory use by site\n"
     "  cufault squeeze [PLAN] [OPTIONS] -- COMMAND...  run under falling caps\n"
@@ -20,7 +22,16 @@ static const char usage[] =
     "  cufault --version\n"
     "\n"
     "Options, which override the plan:\n"
-    "  --cap SIZE          for run: make each device this small, such as 8GiB\n"
+    "  --cap SIZE          make each device this small, such as 8GiB\n"
+    "  --calls NAME,...    for sweep and stress: what to fail (default: alloc,pinned,handle,map)\n"
+    "  --all               for sweep: every call, not just each site's first, second and last\n"
+    "  --resume            for sweep: go on from where it was interrupted\n"
+    "  --runs N, --for DURATION\n"
+    "                      for stress: when to stop (default: 100 runs)\n"
+    "  --jobs N            up to N runs of a sweep or stress at once (default: 1)\n"
+    "  --no-fork           start each of their runs afresh\n"
+    "  --no-cache          turn off the memory pools of PyTorch, CuPy and XLA\n"
+    "  --gdb               for run: stop in gdb at the first fault\n"
     "  --from SIZE, --to SIZE, --step SIZE\n"
     "                      for squeeze: the caps (default: from the baseline's peak down)\n"
     "  --iteration EVENT   such as mark:step; growth in every iteration is a leak\n"
@@ -40,13 +51,11 @@ static const struct {
     const char *name;
     bool (*run)(const struct command_line *line, enum exit_status *status, struct error *error);
 } commands[] = {
-    {"run", command_run},
-    {"squeeze", command_squeeze},
-    {"check", command_check},
-    {"calls", command_calls},
+    {"run", command_run},         {"sweep", command_sweep}, {"stress", command_stress},
+    {"squeeze", command_squeeze}, {"check", command_check}, {"calls", command_calls},
 };
 
-static const char reserved_commands[] = "sweep stress suite doctor merge";
+static const char reserved_commands[] = "suite doctor merge";
 
 static bool asks_for_help(const char *const *words)
 {

@@ -4,11 +4,14 @@
 #include <sys/stat.h>
 
 #include "harness/campaign/runner.h"
+#include "harness/campaign/workers.h"
 #include "harness/util/files.h"
 #include "harness/util/spelling.h"
 
-static const char shared[] = "--backend --json --out --timeout --seed --iteration --no-baseline";
-static const char reserved[] = "--junit --html --jobs --shard";
+static const char shared[] =
+    "--backend --json --out --timeout --seed --iteration --jobs --no-baseline --no-cache";
+static const char flags[] = "--no-baseline --no-cache --no-fork --all --resume --gdb";
+static const char reserved[] = "--junit --html --shard";
 
 static bool check_name(const char *name, const struct syntax *syntax, text_list *seen,
                        struct error *error)
@@ -38,6 +41,10 @@ static void store(struct options *options, const char *name, const char *value)
         options->json = value;
     else if (same(name, "--out"))
         options->out = value;
+    else if (same(name, "--no-baseline"))
+        node_set(options->settings, "baseline", node_with(NULL, "run", node_scalar("false")));
+    else if (same(name, "--no-cache"))
+        node_set(options->settings, "no_cache", node);
     else
         node_set(options->settings, name + strlen("--"), node);
 }
@@ -48,13 +55,12 @@ static bool parse_option(const char *const **word, const struct syntax *syntax,
 {
     const char *name = copy_text(**word, strcspn(**word, "="));
     const char *equals = strchr(**word, '=');
+    text_list flag_names = split(flags, ' ');
 
     if (!check_name(name, syntax, seen, error))
         return false;
-    if (same(name, "--no-baseline")) {
-        struct node *baseline = node_new(NODE_MAP);
-        node_set(baseline, "run", node_scalar("false"));
-        node_set(options->settings, "baseline", baseline);
+    if (list_has(&flag_names, name)) {
+        store(options, name, "true");
         return !equals || FAIL(error, EXIT_USAGE, "%s takes no value", name);
     }
 
@@ -93,7 +99,7 @@ bool options_parse(const char *const *words, const struct syntax *syntax, struct
 {
     text_list seen = {0};
 
-    *options = (struct options){.out = DEFAULT_OUT, .settings = node_new(NODE_MAP)};
+    *options = (struct options){.out = DEFAULT_OUT, .jobs = 1, .settings = node_new(NODE_MAP)};
     for (; *words && !same(*words, "--"); words++) {
         if (**words == '-') {
             if (!parse_option(&words, syntax, options, &seen, error))
@@ -108,7 +114,17 @@ bool options_parse(const char *const *words, const struct syntax *syntax, struct
     if (!*words || !words[1])
         return FAIL(error, EXIT_USAGE, "no command to run: %s", syntax->usage);
     options->command = words + 1;
-    return true;
+    return read_int(options_field(options, "jobs", error), 1, MAX_WORKERS, &options->jobs);
+}
+
+struct field options_field(const struct options *options, const char *name, struct error *error)
+{
+    return field_of((struct field){"options", options->settings, error}, name);
+}
+
+bool options_has(const struct options *options, const char *name)
+{
+    return node_get(options->settings, name) != NULL;
 }
 
 bool options_load_plan(const struct options *options, struct plan *plan, struct error *error)
@@ -116,4 +132,11 @@ bool options_load_plan(const struct options *options, struct plan *plan, struct 
     plan_default(plan);
     return (!options->plan || plan_load(options->plan, plan, error)) &&
            plan_apply_settings(plan, options->settings, error) && check_json_path(options, error);
+}
+
+bool options_check_cap(const struct plan *plan, struct error *error)
+{
+    return plan->memory.mode != MODE_OCCUPY || plan->memory.cap.bytes ||
+           FAIL_AT(error, node_get(plan->node, "memory")->place,
+                   "'mode: occupy' needs a 'cap' beside it, or --cap");
 }

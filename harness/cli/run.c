@@ -2,9 +2,10 @@
 #include "harness/campaign/single.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/options.h"
+#include "harness/process/debugger.h"
 #include "harness/util/files.h"
 
-static const struct syntax syntax = {"cufault run [PLAN] [OPTIONS] -- COMMAND...", "--cap"};
+static const struct syntax syntax = {"cufault run [PLAN] [OPTIONS] -- COMMAND...", "--cap --gdb"};
 
 bool command_run(const struct command_line *line, enum exit_status *status, struct error *error)
 {
@@ -19,17 +20,17 @@ bool command_run(const struct command_line *line, enum exit_status *status, stru
         plan.profile = true;
         plan.has_baseline = plan.expect.same_output = false;
     }
-    if (plan.memory.mode == MODE_OCCUPY && !plan.memory.cap.bytes)
-        return FAIL_AT(error, node_get(plan.node, "memory")->place,
-                       "'mode: occupy' needs a 'cap' beside it, or --cap");
 
-    struct campaign campaign = {line->self, options.command, &plan, options.out};
+    struct campaign campaign = {line->self, options.command, &plan, options.out,
+                                options_has(&options, "gdb")};
+    if (!options_check_cap(&plan, error) || (campaign.with_debugger && !debugger_check(error)))
+        return false;
     if (!campaign_run(&campaign, &report, error))
         return false;
 
     report_list reports = {0};
     PUSH(reports, &report);
-    *status = reports_exit_status(&reports);
+    *status = result_exit_status(report.verdict.result);
 
     /* The file first: printing ends the harness if its reader has gone. */
     bool written = !options.json || write_file(options.json, report_json(&reports, NULL), error);

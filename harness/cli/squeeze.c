@@ -41,13 +41,12 @@ bool command_squeeze(const struct command_line *line, enum exit_status *status, 
         !options_load_plan(&options, &plan, error) ||
         !read_descent(&options, &plan, &descent, error))
         return false;
-    if (!node_get(node_get(plan.node, "expect"), "outcome"))
-        plan.expect.outcomes[OUTCOME_CLEAN_ERROR] = true;
+    plan_allow_clean_errors(&plan);
 
-    struct campaign campaign = {line->self, options.command, &plan, options.out};
+    struct campaign campaign = {line->self, options.command, &plan, options.out, false};
     if (!campaign_squeeze(&campaign, descent, &squeeze, error))
         return false;
-    *status = reports_exit_status(&squeeze.reports);
+    *status = result_exit_status(reports_overview(&squeeze.reports).result);
 
     bool written =
         !options.json || write_file(options.json, report_json(&squeeze.reports, &squeeze), error);

@@ -16,6 +16,20 @@ struct node *node_scalar(const char *text)
     return node;
 }
 
+struct node *node_number(uint64_t value)
+{
+    return node_scalar(format("%" PRIu64, value));
+}
+
+struct node *node_texts(const text_list *texts)
+{
+    struct node *list = node_new(NODE_LIST);
+
+    FOR_EACH (text, *texts)
+        node_append(list, node_scalar(*text));
+    return list;
+}
+
 void node_append(struct node *list, const struct node *item)
 {
     PUSH(list->items, item);
@@ -35,4 +49,15 @@ const struct node *node_get(const struct node *map, const char *key)
         if (same(map->keys.items[i]->text, key))
             return map->items.items[i];
     return NULL;
+}
+
+struct node *node_with(const struct node *map, const char *key, const struct node *value)
+{
+    struct node *copy = node_new(NODE_MAP);
+
+    node_set(copy, key, value);
+    for (size_t i = 0; map && i < map->keys.count; i++)
+        if (!same(map->keys.items[i]->text, key))
+            node_set(copy, map->keys.items[i]->text, map->items.items[i]);
+    return copy;
 }

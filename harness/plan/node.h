@@ -23,10 +23,15 @@ struct node {
 
 struct node *node_new(enum node_type type);
 struct node *node_scalar(const char *text);
+struct node *node_number(uint64_t value);
+struct node *node_texts(const text_list *texts);
 void node_append(struct node *list, const struct node *item);
 
 /* Does nothing if `value` is NULL. */
 void node_set(struct node *map, const char *key, const struct node *value);
+
+/* A copy of a mapping, which may be NULL, with one key set. */
+struct node *node_with(const struct node *map, const char *key, const struct node *value);
 
 /* NULL if the key, or the map itself, is absent. */
 const struct node *node_get(const struct node *map, const char *key);

@@ -159,6 +159,27 @@ void plan_compile(const struct plan *plan, bool with_faults, struct state_plan *
     }
 }
 
+bool plan_waits_for_a_fault(const struct plan *plan)
+{
+    FOR_EACH (change, plan->memory.changes)
+        if (change->after.type == EVENT_FAULT)
+            return true;
+    return plan->iteration.type == EVENT_FAULT;
+}
+
+void plan_allow_clean_errors(struct plan *plan)
+{
+    if (!node_get(node_get(plan->node, "expect"), "outcome"))
+        plan->expect.outcomes[OUTCOME_CLEAN_ERROR] = true;
+}
+
+bool plan_set_rules(struct plan *plan, const struct node *rules, struct error *error)
+{
+    plan->node = node_with(plan->node, "faults", rules);
+    plan->rules = (rule_list){0};
+    return read_rules((struct field){"faults", rules, error}, &plan->rules, &(text_list){0});
+}
+
 const char *plan_name_rule(const struct plan *plan, size_t index)
 {
     const struct rule *rule = &plan->rules.items[index];

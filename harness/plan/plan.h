@@ -26,6 +26,7 @@ struct plan {
     bool has_baseline;
     int baseline_code;
     rule_list rules;
+    bool shortage_lasts; /* of two rules, the second fails a whole class once the first has fired */
     struct memory memory;
     struct event iteration;
     const char *iteration_text; /* NULL for none */
@@ -49,6 +50,15 @@ bool plan_apply_settings(struct plan *plan, const struct node *settings, struct 
 
 /* Writes the part that the injector applies. A baseline only counts its iterations. */
 void plan_compile(const struct plan *plan, bool with_faults, struct state_plan *compiled);
+
+/* True if a change of the cap, or the iteration, needs the rules to keep their ids. */
+bool plan_waits_for_a_fault(const struct plan *plan);
+
+/* Unless the plan says which outcomes it expects. */
+void plan_allow_clean_errors(struct plan *plan);
+
+/* Replaces `faults` with this list. */
+bool plan_set_rules(struct plan *plan, const struct node *rules, struct error *error);
 
 /* "rule 2 (plan.yaml:7:5)", with its id if it has one. */
 const char *plan_name_rule(const struct plan *plan, size_t index);

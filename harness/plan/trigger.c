@@ -162,3 +162,21 @@ bool read_event(struct field field, const rule_list *rules, struct event *event)
     event->type = EVENT_TIME;
     return read_duration(field, &event->nanoseconds);
 }
+
+void write_trigger(struct node *rule, const span_list *spans)
+{
+    struct span first = spans->items[0];
+    text_list texts = {0};
+
+    if (spans->count > 1) {
+        FOR_EACH (span, *spans)
+            PUSH(texts, format_span(*span));
+        node_set(rule, "occurrences", node_texts(&texts));
+        return;
+    }
+    node_set(rule, "nth", node_number(first.first));
+    if (first.last == FOREVER)
+        node_set(rule, "times", node_scalar("forever"));
+    else if (first.last > first.first)
+        node_set(rule, "times", node_number(first.last - first.first + 1));
+}

@@ -13,4 +13,7 @@ bool read_event(struct field field, const rule_list *rules, struct event *event)
 /* As it is written under `occurrences`: 3, 3-5 or 3-forever. */
 const char *format_span(struct span span);
 
+/* Sets the keys of a rule that fails these calls. There is at least one span. */
+void write_trigger(struct node *rule, const span_list *spans);
+
 #endif

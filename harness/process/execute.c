@@ -108,6 +108,7 @@ static bool start(struct execution *execution, struct error *error)
         .state = &execution->state,
         .rules = job->with_faults ? &job->plan->rules : &no_rules,
         .symbolizer = job->symbolizer,
+        .no_cache = job->plan->no_cache,
         .follow_cap = follow_cap,
         .owner = execution,
     };

@@ -1,4 +1,5 @@
-/* The report for a program. docs/reports.md describes the format. */
+#include "harness/report/json.h"
+
 #include "common/calls/statuses.h"
 #include "common/clock.h"
 #include "harness/report/json_memory.h"
@@ -34,8 +35,8 @@ static void add_remarks(json_object *object, const char *key, const remark_list 
     }
 }
 
-static json_object *append_site(json_object *array, const struct process *process,
-                                const struct site *site)
+json_object *json_append_site(json_object *array, const struct process *process,
+                              const struct site *site)
 {
     json_object *entry = append_object(array);
 
@@ -48,17 +49,28 @@ static json_object *append_site(json_object *array, const struct process *proces
     return entry;
 }
 
-static void add_sites(json_object *object, const struct run *run)
+/* A series has about as many runs as sites, so each lists only those that matter to it. */
+static bool is_listed(const struct report *report, const struct site *site)
 {
+    bool matters = report->evidence.campaign != CAMPAIGN_SERIES || site_failures(site);
+
+    FOR_EACH (finding, report->verdict.findings)
+        matters |= finding->stack == &site->stack;
+    return matters && site_makes_objects(site);
+}
+
+static void add_sites(json_object *object, const struct report *report)
+{
+    const struct run *run = report->evidence.run;
     json_object *array = add_array(object, "sites");
 
     FOR_EACH (process, run->processes) {
         FOR_EACH (item, process->sites) {
             const struct site *site = *item;
-            if (!site_makes_objects(site))
+            if (!is_listed(report, site))
                 continue;
 
-            json_object *entry = append_site(array, process, site);
+            json_object *entry = json_append_site(array, process, site);
             add_number(entry, "calls", site->calls);
             add_number(entry, "faults", site_failures(site));
             add_number(entry, "live_count", site->account.left.count);
@@ -90,7 +102,7 @@ static void add_faults(json_object *object, const struct run *run)
     FOR_EACH (fault, faults) {
         const struct site_faults *fired = fault->fired;
         const struct status *status = fault_status(fault);
-        json_object *entry = append_site(array, fault->process, fault->site);
+        json_object *entry = json_append_site(array, fault->process, fault->site);
 
         add_text(entry, "cause", fault_cause(fault));
         add_number_if(entry, "rule", fired->rule + 1, !fault_is_refusal(fault));
@@ -115,7 +127,7 @@ static void add_rules(json_object *object, const struct plan *plan, const struct
     }
 }
 
-static void fill_run(json_object *object, const struct report *report)
+void json_fill_run(json_object *object, const struct report *report)
 {
     const struct run *run = report->evidence.run;
     struct ending ending = run->ending;
@@ -135,39 +147,44 @@ static void fill_run(json_object *object, const struct report *report)
     add_rules(object, report->evidence.plan, run);
     add_faults(object, run);
     json_add_memory(object, &report->evidence);
-    add_sites(object, run);
+    add_sites(object, report);
+}
+
+json_object *json_begin(const struct overview *overview)
+{
+    json_object *root = new_object();
+    text_list command = {0};
+
+    for (const char *const *word = overview->command; *word; word++)
+        PUSH(command, *word);
+    add_number(root, "format", JSON_FORMAT);
+    add_text(root, "verdict", result_names[overview->result]);
+    add_text(root, "backend", backend_names[overview->plan->backend]);
+    add_text(root, "device", overview->device);
+    add_text(root, "plan", overview->plan->path);
+    add_number(root, "seed", overview->plan->seed);
+    add_texts(root, "command", &command);
+    add_texts(root, "inconclusive", &overview->doubts);
+    add_texts(root, "unchecked", &overview->unchecked);
+    return root;
+}
+
+const char *json_end(json_object *root)
+{
+    return format("%s\n", finish_object(root, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED));
 }
 
 const char *report_json(const report_list *reports, const struct squeeze *squeeze)
 {
-    const struct plan *plan = reports->items[0]->evidence.plan;
-    text_list doubts = reports_doubts(reports);
-    text_list unchecked = reports_unchecked(reports);
-    json_object *root = new_object();
-    text_list command = {0};
+    struct overview overview = reports_overview(reports);
+    json_object *root = json_begin(&overview);
 
-    for (const char *const *word = reports->items[0]->command; *word; word++)
-        PUSH(command, *word);
-    add_number(root, "format", JSON_FORMAT);
-    add_text(root, "verdict", result_names[reports_result(reports)]);
-    add_text(root, "backend", backend_names[plan->backend]);
-    add_text(root, "device", reports_device(reports));
-    add_text(root, "plan", plan->path);
-    add_number(root, "seed", plan->seed);
-    add_texts(root, "command", &command);
-    add_texts(root, "inconclusive", &doubts);
-    add_texts(root, "unchecked", &unchecked);
     if (squeeze)
         json_add_squeeze(root, squeeze);
 
     json_object *runs = add_array(root, "runs");
     FOR_EACH (report, *reports)
         if ((*report)->evidence.run)
-            fill_run(append_object(runs), *report);
-
-    int style = JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
-    const char *text =
-        format("%s\n", (char *)must_exist((void *)json_object_to_json_string_ext(root, style)));
-    json_object_put(root);
-    return text;
+            json_fill_run(append_object(runs), *report);
+    return json_end(root);
 }

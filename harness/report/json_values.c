@@ -88,3 +88,58 @@ void add_process(json_object *object, const struct process *process)
 {
     add_text(object, "process", process ? process_label(process) : NULL);
 }
+
+void append_verbatim(json_object *array, const char *json)
+{
+    json_object_set_serializer(append_object(array), json_object_userdata_to_json_string,
+                               (void *)json, NULL);
+}
+
+const char *finish_object(json_object *object, int style)
+{
+    const char *own =
+        json_object_to_json_string_ext(object, style | JSON_C_TO_STRING_NOSLASHESCAPE);
+    const char *text = format("%s", (char *)must_exist((void *)own));
+
+    json_object_put(object);
+    return text;
+}
+
+static const char *text_of(json_object *value, const char *absent)
+{
+    return json_object_is_type(value, json_type_string)
+               ? format("%s", json_object_get_string(value))
+               : absent;
+}
+
+const char *get_text(json_object *object, const char *key, const char *absent)
+{
+    return text_of(json_object_object_get(object, key), absent);
+}
+
+uint64_t get_number(json_object *object, const char *key)
+{
+    return json_object_get_uint64(json_object_object_get(object, key));
+}
+
+member_list get_items(json_object *object, const char *key)
+{
+    json_object *array = json_object_object_get(object, key);
+    size_t count =
+        json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
+    member_list items = {0};
+
+    for (size_t i = 0; i < count; i++)
+        PUSH(items, json_object_array_get_idx(array, i));
+    return items;
+}
+
+text_list get_texts(json_object *object, const char *key)
+{
+    member_list items = get_items(object, key);
+    text_list texts = {0};
+
+    FOR_EACH (item, items)
+        PUSH(texts, text_of(*item, ""));
+    return texts;
+}

@@ -1,4 +1,4 @@
-/* Builds the values of a JSON report. NULL text, and whatever is not `known`, becomes null. */
+/* Builds and reads JSON values. NULL text, and whatever is not `known`, becomes null. */
 #ifndef CUFAULT_HARNESS_REPORT_JSON_VALUES_H
 #define CUFAULT_HARNESS_REPORT_JSON_VALUES_H
 
@@ -18,5 +18,19 @@ void add_signed_if(json_object *object, const char *key, int64_t number, bool kn
 void add_flag(json_object *object, const char *key, bool flag);
 json_object *add_object_if(json_object *object, const char *key, bool known);
 void add_process(json_object *object, const struct process *process);
+
+/* Appends a value that is JSON text already. The text must outlive the array. */
+void append_verbatim(json_object *array, const char *json);
+
+/* Its text, in one of json-c's styles. The object is gone afterwards. */
+const char *finish_object(json_object *object, int style);
+
+typedef LIST(json_object *) member_list;
+
+/* A member that is absent, or of another type, reads as `absent`, 0 or empty. Texts are copied. */
+const char *get_text(json_object *object, const char *key, const char *absent);
+uint64_t get_number(json_object *object, const char *key);
+member_list get_items(json_object *object, const char *key);
+text_list get_texts(json_object *object, const char *key);
 
 #endif

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "harness/report/stack_text.h"
+#include "harness/symbols/stack_text.h"
 
 enum {
     TEXT_WIDTH = 38
@@ -11,7 +11,7 @@ enum {
 
 void page_add(struct page *page, const char *label, const char *text, const struct stack *stack)
 {
-    PUSH(page->rows, (struct row){label, text, stack});
+    PUSH(page->rows, (struct row){label, text, stack ? stack_text(stack) : NULL});
 }
 
 const char *page_in_process(const struct page *page, const char *text,
@@ -42,12 +42,12 @@ void page_print(const struct page *page, FILE *stream)
         const char *text = same(row->label, "replay") ? row->text : printable(row->text);
 
         fprintf(stream, "  %*s%-*s  ", page->indent, "", width, row->label);
-        if (!row->stack)
+        if (!row->place)
             fprintf(stream, "%s\n", text);
         else if (page->is_table || strlen(text) <= TEXT_WIDTH)
-            fprintf(stream, "%-*s  %s\n", TEXT_WIDTH, text, printable(stack_text(row->stack)));
+            fprintf(stream, "%-*s  %s\n", TEXT_WIDTH, text, printable(row->place));
         else
             fprintf(stream, "%s\n%*s%s\n", text, page->indent + width + TEXT_WIDTH + 6, "",
-                    printable(stack_text(row->stack)));
+                    printable(row->place));
     }
 }

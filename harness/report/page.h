@@ -8,11 +8,13 @@
 
 struct row {
     const char *label, *text;
-    const struct stack *stack; /* may be NULL */
+    const char *place; /* may be NULL */
 };
 
+typedef LIST(struct row) row_list;
+
 struct page {
-    LIST(struct row) rows;
+    row_list rows;
     bool names_processes;
     bool is_table; /* a place always stays on the line of its text */
     int indent;

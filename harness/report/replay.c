@@ -1,8 +1,8 @@
-/* Writes the plan that repeats a run's faults: by process, site and occurrence. */
+#include "harness/report/replay.h"
+
 #include "common/calls/statuses.h"
 #include "common/clock.h"
 #include "harness/plan/trigger.h"
-#include "harness/report/report.h"
 #include "harness/symbols/site_name.h"
 #include "harness/util/table.h"
 #include "harness/verdict/faults.h"
@@ -13,20 +13,6 @@ struct writer {
     struct table written; /* groups */
     size_t span_count;
 };
-
-static struct node *number(uint64_t value)
-{
-    return node_scalar(format("%" PRIu64, value));
-}
-
-static struct node *list_of(const text_list *texts)
-{
-    struct node *list = node_new(NODE_LIST);
-
-    FOR_EACH (text, *texts)
-        node_append(list, node_scalar(*text));
-    return list;
-}
 
 /*
  * Function names survive an edit and lines do not. But when threads interleave their calls on
@@ -61,45 +47,39 @@ static span_list spans_with(const struct writer *writer, const struct group *gro
         struct span span = record->span;
         if (was_cut_short(writer, group, record))
             span.last = FOREVER;
-        if (record->status == status)
+        if (record->status == status && !(record->rule && writer->evidence->plan->shortage_lasts))
             PUSH(spans, span);
     }
     return spans;
 }
 
-static void set_trigger(struct node *rule, const span_list *spans)
+/* Without a trigger if `spans` is NULL. */
+static struct node *rule_for(const struct fault *fault, enum grouping grouping,
+                             const struct status *status, const span_list *spans)
 {
-    struct span first = spans->items[0];
-    text_list texts = {0};
+    const struct process *process = fault->process;
+    text_list site = site_name(&fault->site->stack, grouping);
+    struct node *rule = node_new(NODE_MAP);
 
-    if (spans->count > 1) {
-        FOR_EACH (span, *spans)
-            PUSH(texts, format_span(*span));
-        node_set(rule, "occurrences", list_of(&texts));
-        return;
-    }
-    node_set(rule, "nth", number(first.first));
-    if (first.last == FOREVER)
-        node_set(rule, "times", node_scalar("forever"));
-    else if (first.last > first.first)
-        node_set(rule, "times", number(first.last - first.first + 1));
+    node_set(rule, "call", node_scalar(calls[fault->site->call].name));
+    if (spans)
+        write_trigger(rule, spans);
+    if (status->code != calls[fault->site->call].statuses[0])
+        node_set(rule, "error", node_scalar(status->name));
+    node_set(rule, "process", node_scalar(process_name(process)));
+    if (process->rank >= 0)
+        node_set(rule, "rank", node_number((uint64_t)process->rank));
+    node_set(rule, "site", node_texts(&site));
+    return rule;
 }
 
 static void add_rule(struct writer *writer, const struct fault *fault, const struct status *status,
                      const span_list *spans)
 {
-    const struct process *process = fault->process;
-    text_list site = site_name(&fault->site->stack, grouping_for(fault->site));
-    struct node *rule = node_new(NODE_MAP);
+    struct node *rule = rule_for(fault, grouping_for(fault->site), status, spans);
 
-    node_set(rule, "call", node_scalar(calls[fault->site->call].name));
-    set_trigger(rule, spans);
-    if (status->code != calls[fault->site->call].statuses[0])
-        node_set(rule, "error", node_scalar(status->name));
-    node_set(rule, "process", node_scalar(process_name(process)));
-    if (process->rank >= 0)
-        node_set(rule, "rank", number((uint64_t)process->rank));
-    node_set(rule, "site", list_of(&site));
+    if (writer->evidence->plan->shortage_lasts)
+        node_set(rule, "id", node_scalar(writer->evidence->plan->rules.items[0].id));
     node_append(writer->rules, rule);
     writer->span_count += spans->count;
 }
@@ -137,15 +117,6 @@ static bool rules_repeat_better(const struct plan *plan, const fault_list *fault
     return has_namesakes;
 }
 
-/* Named faults have no ids. */
-static bool waits_for_a_fault(const struct plan *plan)
-{
-    FOR_EACH (change, plan->memory.changes)
-        if (change->after.type == EVENT_FAULT)
-            return true;
-    return plan->iteration.type == EVENT_FAULT;
-}
-
 /* NULL if the plan's own rules have to serve. */
 static const struct node *named_faults(const struct evidence *evidence)
 {
@@ -153,13 +124,17 @@ static const struct node *named_faults(const struct evidence *evidence)
     fault_list faults = run_faults(evidence->run);
 
     if ((evidence->run->gaps & (GAP_SPANS | GAP_RECORDS)) ||
-        rules_repeat_better(evidence->plan, &faults) || waits_for_a_fault(evidence->plan))
+        rules_repeat_better(evidence->plan, &faults) || plan_waits_for_a_fault(evidence->plan))
         return NULL;
     FOR_EACH (fault, faults)
         if (!fault_is_refusal(fault))
             add_group(&writer, fault);
 
     size_t count = writer.rules->items.count;
+    if (evidence->plan->shortage_lasts) {
+        node_append(writer.rules, evidence->plan->rules.items[1].node);
+        return count == 1 ? writer.rules : NULL;
+    }
     return count && count <= MAX_RULES && writer.span_count <= MAX_SPANS ? writer.rules : NULL;
 }
 
@@ -170,7 +145,7 @@ static const struct node *baseline_node(const struct plan *plan)
     if (!plan->has_baseline)
         node_set(baseline, "run", node_scalar("false"));
     if (plan->baseline_code)
-        node_set(baseline, "exit_code", number((uint64_t)plan->baseline_code));
+        node_set(baseline, "exit_code", node_number((uint64_t)plan->baseline_code));
     return baseline->keys.count ? baseline : NULL;
 }
 
@@ -185,29 +160,16 @@ static const struct node *timeout_node(uint64_t nanoseconds)
     return node_scalar(format("%" PRIu64 "s", milliseconds / 1000));
 }
 
-/* A copy of a mapping, which may be NULL, with one key set. */
-static const struct node *with_key(const struct node *map, const char *key,
-                                   const struct node *value)
-{
-    struct node *copy = node_new(NODE_MAP);
-
-    node_set(copy, key, value);
-    for (size_t i = 0; map && i < map->keys.count; i++)
-        if (!same(map->keys.items[i]->text, key))
-            node_set(copy, map->keys.items[i]->text, map->items.items[i]);
-    return copy;
-}
-
 /* The same cap refuses the same calls. */
 static const struct node *memory_node(const struct plan *plan)
 {
     const struct node *memory = node_get(plan->node, "memory");
     uint64_t cap = plan->memory.cap.bytes;
 
-    return cap ? with_key(memory, "cap", node_scalar(format_cap(cap))) : memory;
+    return cap ? node_with(memory, "cap", node_scalar(format_cap(cap))) : memory;
 }
 
-/* A squeeze expects more outcomes than its plan says. */
+/* A campaign of many runs expects more outcomes than its plan says. */
 static const struct node *expect_node(const struct evidence *evidence)
 {
     const struct node *expect = node_get(evidence->plan->node, "expect");
@@ -216,7 +178,9 @@ static const struct node *expect_node(const struct evidence *evidence)
     for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
         if (evidence->plan->expect.outcomes[outcome])
             PUSH(outcomes, outcome_names[outcome]);
-    return evidence->squeezed ? with_key(expect, "outcome", list_of(&outcomes)) : expect;
+    return evidence->campaign != CAMPAIGN_SINGLE
+               ? node_with(expect, "outcome", node_texts(&outcomes))
+               : expect;
 }
 
 const char *replay_plan_text(const struct evidence *evidence)
@@ -225,9 +189,9 @@ const char *replay_plan_text(const struct evidence *evidence)
     const struct node *faults = named_faults(evidence);
     struct node *root = node_new(NODE_MAP);
 
-    node_set(root, "version", number(PLAN_VERSION));
+    node_set(root, "version", node_number(PLAN_VERSION));
     node_set(root, "backend", node_scalar(backend_names[plan->backend]));
-    node_set(root, "seed", number(plan->seed));
+    node_set(root, "seed", node_number(plan->seed));
     node_set(root, "timeout", timeout_node(evidence->run->timeout));
     node_set(root, "env", node_get(plan->node, "env"));
     node_set(root, "baseline", baseline_node(plan));
@@ -240,4 +204,49 @@ const char *replay_plan_text(const struct evidence *evidence)
     node_set(root, "no_cache", plan->no_cache ? node_scalar("true") : NULL);
     node_set(root, "expect", expect_node(evidence));
     return node_to_yaml(root);
+}
+
+static int compare_stretches(const void *left, const void *right)
+{
+    uint64_t a = ((const struct stretch *)left)->at;
+    uint64_t b = ((const struct stretch *)right)->at;
+
+    return (a > b) - (a < b);
+}
+
+static void add_stretches(const struct fault *fault, const struct group *group, struct node *rules,
+                          stretch_list *stretches)
+{
+    for (const struct status *status = statuses; status < statuses + status_count; status++) {
+        size_t before = stretches->count;
+
+        FOR_EACH (record, group->spans)
+            if (status == status_by_code(call_api(fault->site->call), record->status))
+                PUSH(*stretches, (struct stretch){rules->items.count, record->span, record->at});
+        if (stretches->count > before)
+            node_append(rules, rule_for(fault, BY_LINE, status, NULL));
+    }
+}
+
+struct named_faults replay_name_faults(const struct evidence *evidence)
+{
+    struct node *rules = node_new(NODE_LIST);
+    struct named_faults named = {0};
+    fault_list faults = run_faults(evidence->run);
+    struct table seen = {0};
+
+    if ((evidence->run->gaps & (GAP_SPANS | GAP_RECORDS)) || plan_waits_for_a_fault(evidence->plan))
+        return named;
+    FOR_EACH (fault, faults) {
+        const struct site *leader = fault_is_refusal(fault) ? NULL : fault->site->leaders[BY_LINE];
+        const char *key = format("%p", (const void *)leader);
+
+        if (leader && !table_get(&seen, key)) {
+            table_set(&seen, key, rules);
+            add_stretches(fault, &leader->groups[BY_LINE], rules, &named.stretches);
+        }
+    }
+    SORT(named.stretches, compare_stretches);
+    named.rules = node_to_yaml(rules);
+    return named;
 }

@@ -1,53 +1,38 @@
 #include "harness/report/report.h"
 
-enum result reports_result(const report_list *reports)
-{
-    enum result result = RESULT_PASS;
+const char *const result_headlines[] = {
+    [RESULT_PASS] = "PASS", [RESULT_FAIL] = "FAIL", [RESULT_INCONCLUSIVE] = "INCONCLUSIVE"};
 
-    FOR_EACH (report, *reports)
-        if (result != RESULT_FAIL && (*report)->verdict.result != RESULT_PASS)
-            result = (*report)->verdict.result;
-    return result;
+static void add_report(struct overview *overview, const struct report *report)
+{
+    const struct evidence *evidence = &report->evidence;
+
+    if (overview->result != RESULT_FAIL && report->verdict.result != RESULT_PASS)
+        overview->result = report->verdict.result;
+    add_all_once(&overview->doubts, &report->verdict.doubts);
+    add_all_once(&overview->unchecked, &report->verdict.unchecked);
+    if (!overview->device && evidence->run)
+        overview->device = evidence->run->device;
+    if (!overview->device && evidence->baseline)
+        overview->device = evidence->baseline->device;
+    overview->duration += (evidence->run ? evidence->run : evidence->baseline)->duration;
 }
 
-enum exit_status reports_exit_status(const report_list *reports)
+struct overview reports_overview(const report_list *reports)
+{
+    struct overview overview = {.command = reports->items[0]->command,
+                                .plan = reports->items[0]->evidence.plan};
+
+    FOR_EACH (report, *reports)
+        add_report(&overview, *report);
+    return overview;
+}
+
+enum exit_status result_exit_status(enum result result)
 {
     static const enum exit_status by_result[] = {[RESULT_PASS] = EXIT_PASS,
                                                  [RESULT_FAIL] = EXIT_FINDING,
                                                  [RESULT_INCONCLUSIVE] = EXIT_INCONCLUSIVE};
 
-    return by_result[reports_result(reports)];
-}
-
-text_list reports_doubts(const report_list *reports)
-{
-    text_list all = {0};
-
-    FOR_EACH (report, *reports)
-        FOR_EACH (doubt, (*report)->verdict.doubts)
-            add_once(&all, *doubt);
-    return all;
-}
-
-text_list reports_unchecked(const report_list *reports)
-{
-    text_list all = {0};
-
-    FOR_EACH (report, *reports)
-        FOR_EACH (item, (*report)->verdict.unchecked)
-            add_once(&all, *item);
-    return all;
-}
-
-const char *reports_device(const report_list *reports)
-{
-    FOR_EACH (report, *reports) {
-        const struct evidence *evidence = &(*report)->evidence;
-
-        if (evidence->run && evidence->run->device)
-            return evidence->run->device;
-        if (evidence->baseline && evidence->baseline->device)
-            return evidence->baseline->device;
-    }
-    return NULL;
+    return by_result[result];
 }

@@ -23,20 +23,25 @@ struct squeeze {
     struct ranges ranges;
 };
 
-/* What several runs come to together. A finding outranks a doubt. */
-enum result reports_result(const report_list *reports);
-enum exit_status reports_exit_status(const report_list *reports);
-text_list reports_doubts(const report_list *reports);
-text_list reports_unchecked(const report_list *reports);
-const char *reports_device(const report_list *reports); /* may be NULL */
+/* What the runs of a command come to together. A finding outranks a doubt. */
+struct overview {
+    const char *const *command;
+    const struct plan *plan;
+    enum result result;
+    text_list doubts, unchecked;
+    const char *device; /* may be NULL */
+    uint64_t duration;
+};
+
+extern const char *const result_headlines[];
+
+struct overview reports_overview(const report_list *reports);
+enum exit_status result_exit_status(enum result result);
 
 void report_print(const struct report *report, FILE *stream);
 void squeeze_print(const struct squeeze *squeeze, FILE *stream);
 
 /* `squeeze` is NULL for any other command. */
 const char *report_json(const report_list *reports, const struct squeeze *squeeze);
-
-/* A plan that fails the same calls again, with every option that was in effect. */
-const char *replay_plan_text(const struct evidence *evidence);
 
 #endif

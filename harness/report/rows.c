@@ -2,11 +2,14 @@
 
 #include <string.h>
 
+#include "common/calls/statuses.h"
+#include "harness/verdict/faults.h"
 #include "harness/verdict/portions.h"
 
 enum {
     HEADLINE_WIDTH = 68,
     SHOWN_PORTIONS = 4,
+    SHOWN_FAULTS = 6,
 };
 
 void rows_add_remark(struct page *page, const struct remark *remark)
@@ -38,30 +41,81 @@ void rows_add_holders(struct page *page, const struct run *run, const struct sho
         page_add(page, "", format("%s elsewhere", format_size(rest)), NULL);
 }
 
-void rows_add_caveats(struct page *page, const report_list *reports)
+static const char *fault_text(const struct fault *fault)
 {
-    text_list doubts = reports_doubts(reports);
-    text_list unchecked = reports_unchecked(reports);
+    const struct site_faults *fired = fault->fired;
+    const struct status *status = fault_status(fault);
+    const char *text = format("%s -> %s", fault_call_text(fault->site, fired->size),
+                              status ? status->text : "error");
 
-    FOR_EACH (doubt, doubts)
-        page_add(page, reports_result(reports) == RESULT_INCONCLUSIVE ? "because" : "also", *doubt,
+    if (fault_is_refusal(fault))
+        text = format("%s (%s)", text, fault_cause(fault));
+    return fired->count > 1 ? format("%s, %" PRIu64 " times", text, fired->count) : text;
+}
+
+static const char *surfacing_text(const struct fault *fault)
+{
+    const struct status *status = fault_surfaced_as(fault);
+    const char *call = calls[fault->site->enclosing].name;
+    int code = fault->site->surfacing.status;
+
+    if (!code)
+        return format("  which %s absorbed", call);
+    return format("  so %s -> %s", call, status ? status->name : format("status %d", code));
+}
+
+void rows_add_faults(struct page *page, const struct run *run)
+{
+    fault_list faults = run_faults(run);
+
+    for (size_t i = 0; i < faults.count && i < SHOWN_FAULTS; i++) {
+        const struct fault *fault = &faults.items[i];
+        page_add(page, "fault", page_in_process(page, fault_text(fault), fault->process),
+                 &fault->site->stack);
+        if (fault_surfaced(fault))
+            page_add(page, "", surfacing_text(fault), NULL);
+        if (run->shortages.count && run->shortages.items[0].at == fault->fired->first_at)
+            rows_add_holders(page, run, run->shortages.items);
+    }
+    if (faults.count > SHOWN_FAULTS)
+        page_add(page, "fault",
+                 format("and at %s", format_count(faults.count - SHOWN_FAULTS, "other site")),
                  NULL);
-    FOR_EACH (item, unchecked)
+}
+
+const char *rows_cause_text(const struct evidence *evidence)
+{
+    const struct site *last = run_last_fault(evidence->run, NULL);
+    uint64_t count = run_faults_fired(evidence->run);
+    uint64_t cap = evidence->plan->memory.cap.bytes;
+    const char *under = cap ? format(" under a cap of %s", format_cap(cap)) : "";
+
+    if (evidence->plan->memory.changes.count)
+        under = " under a changing cap";
+    if (!last)
+        return *under ? format("with nothing refused%s", under) : "with no fault injected";
+
+    bool is_allocation = last->class <= CLASS_PINNED || refusal_count(last->refusals);
+    const char *noun = is_allocation ? "failed allocation" : "failed call";
+    return format("after %s%s", count == 1 ? format("a %s", noun) : format_count(count, noun),
+                  under);
+}
+
+void rows_add_caveats(struct page *page, const struct overview *overview)
+{
+    FOR_EACH (doubt, overview->doubts)
+        page_add(page, overview->result == RESULT_INCONCLUSIVE ? "because" : "also", *doubt, NULL);
+    FOR_EACH (item, overview->unchecked)
         page_add(page, "unchecked", *item, NULL);
 }
 
-void rows_print_headline(const char *headline, const report_list *reports, FILE *stream)
+void rows_print_headline(const char *headline, const struct overview *overview, FILE *stream)
 {
-    bool simulated = reports->items[0]->evidence.plan->backend == BACKEND_SIM;
-    const char *device = simulated ? "simulated device" : reports_device(reports);
-    uint64_t duration = 0;
+    const char *device =
+        overview->plan->backend == BACKEND_SIM ? "simulated device" : overview->device;
 
-    FOR_EACH (report, *reports) {
-        const struct evidence *evidence = &(*report)->evidence;
-        duration += (evidence->run ? evidence->run : evidence->baseline)->duration;
-    }
     if (starts_with(device, "NVIDIA "))
         device += strlen("NVIDIA ");
     fprintf(stream, "%-*s  %s%s%s\n", HEADLINE_WIDTH, headline, device ? device : "",
-            device ? ", " : "", format_duration(duration));
+            device ? ", " : "", format_duration(overview->duration));
 }

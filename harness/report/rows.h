@@ -10,10 +10,15 @@ void rows_add_remark(struct page *page, const struct remark *remark);
 /* What was free when a call was refused, and the largest holders of the rest. */
 void rows_add_holders(struct page *page, const struct run *run, const struct shortage *shortage);
 
+void rows_add_faults(struct page *page, const struct run *run);
+
+/* "after a failed allocation under a cap of 8 GiB" */
+const char *rows_cause_text(const struct evidence *evidence);
+
 /* The doubts, and what was not checked. */
-void rows_add_caveats(struct page *page, const report_list *reports);
+void rows_add_caveats(struct page *page, const struct overview *overview);
 
 /* Adds the device and the time. */
-void rows_print_headline(const char *headline, const report_list *reports, FILE *stream);
+void rows_print_headline(const char *headline, const struct overview *overview, FILE *stream);
 
 #endif

@@ -2,12 +2,8 @@
 #include "harness/report/rows.h"
 #include "harness/verdict/faults.h"
 
-static const char *headline(const struct squeeze *squeeze)
+static const char *headline(const struct squeeze *squeeze, const char *result)
 {
-    static const char *const results[] = {
-        [RESULT_PASS] = "PASS", [RESULT_FAIL] = "FAIL", [RESULT_INCONCLUSIVE] = "INCONCLUSIVE"};
-    const char *result = results[reports_result(&squeeze->reports)];
-
     if (!squeeze->ranges.smallest_pass)
         return format("%s  the program recovered under none of these caps", result);
     return format("%s  the smallest passing cap is %s", result,
@@ -63,6 +59,7 @@ static void print_range(const struct squeeze *squeeze, const struct range *range
 void squeeze_print(const struct squeeze *squeeze, FILE *stream)
 {
     const struct ranges *ranges = &squeeze->ranges;
+    struct overview overview = reports_overview(&squeeze->reports);
     struct page page = {0};
     bool refused = false;
 
@@ -70,7 +67,7 @@ void squeeze_print(const struct squeeze *squeeze, FILE *stream)
         report_print(squeeze->reports.items[0], stream);
         return;
     }
-    rows_print_headline(headline(squeeze), &squeeze->reports, stream);
+    rows_print_headline(headline(squeeze, result_headlines[overview.result]), &overview, stream);
     FOR_EACH (range, ranges->list)
         print_range(squeeze, range, stream);
     FOR_EACH (step, squeeze->steps)
@@ -80,6 +77,6 @@ void squeeze_print(const struct squeeze *squeeze, FILE *stream)
                  format("every cap down to %s passes", format_cap(ranges->smallest_safe)), NULL);
     if (!refused)
         page_add(&page, "cap", "no allocation reached any of these caps; go lower with --to", NULL);
-    rows_add_caveats(&page, &squeeze->reports);
+    rows_add_caveats(&page, &overview);
     page_print(&page, stream);
 }

@@ -1,55 +1,10 @@
 /* The report for a person: one line for the verdict, and one for each fact behind it. */
-#include "common/calls/statuses.h"
 #include "harness/report/rows.h"
 #include "harness/report/sites.h"
-#include "harness/verdict/faults.h"
 
 enum {
-    SHOWN_FAULTS = 6,
     SHOWN_NOTES = 10,
 };
-
-static const char *fault_text(const struct fault *fault)
-{
-    const struct site_faults *fired = fault->fired;
-    const struct status *status = fault_status(fault);
-    const char *text = format("%s -> %s", fault_call_text(fault->site, fired->size),
-                              status ? status->text : "error");
-
-    if (fault_is_refusal(fault))
-        text = format("%s (%s)", text, fault_cause(fault));
-    return fired->count > 1 ? format("%s, %" PRIu64 " times", text, fired->count) : text;
-}
-
-static const char *surfacing_text(const struct fault *fault)
-{
-    const struct status *status = fault_surfaced_as(fault);
-    const char *call = calls[fault->site->enclosing].name;
-    int code = fault->site->surfacing.status;
-
-    if (!code)
-        return format("  which %s absorbed", call);
-    return format("  so %s -> %s", call, status ? status->name : format("status %d", code));
-}
-
-static void add_faults(struct page *page, const struct run *run)
-{
-    fault_list faults = run_faults(run);
-
-    for (size_t i = 0; i < faults.count && i < SHOWN_FAULTS; i++) {
-        const struct fault *fault = &faults.items[i];
-        page_add(page, "fault", page_in_process(page, fault_text(fault), fault->process),
-                 &fault->site->stack);
-        if (fault_surfaced(fault))
-            page_add(page, "", surfacing_text(fault), NULL);
-        if (run->shortages.count && run->shortages.items[0].at == fault->fired->first_at)
-            rows_add_holders(page, run, run->shortages.items);
-    }
-    if (faults.count > SHOWN_FAULTS)
-        page_add(page, "fault",
-                 format("and at %s", format_count(faults.count - SHOWN_FAULTS, "other site")),
-                 NULL);
-}
 
 static const struct remark *find_finding(const struct verdict *verdict, const char *kind)
 {
@@ -59,14 +14,13 @@ static const struct remark *find_finding(const struct verdict *verdict, const ch
     return NULL;
 }
 
-static void add_findings(struct page *page, const struct verdict *verdict)
+static void add_findings(struct page *page, const struct verdict *verdict,
+                         const struct site *looping)
 {
     const struct remark *outcome = find_finding(verdict, "outcome");
 
-    page_add(page, "outcome",
-             outcome ? outcome->message
-                     : format("%s (%s)", outcome_names[verdict->outcome], verdict->outcome_detail),
-             NULL);
+    page_add(page, "outcome", outcome ? outcome->message : verdict_outcome_text(verdict),
+             looping ? &looping->stack : NULL);
     FOR_EACH (finding, verdict->findings)
         if (finding != outcome)
             rows_add_remark(page, finding);
@@ -91,24 +45,6 @@ static void add_notes(struct page *page, const struct verdict *verdict, bool is_
     }
 }
 
-static const char *cause_text(const struct evidence *evidence)
-{
-    const struct site *last = run_last_fault(evidence->run, NULL);
-    uint64_t count = run_faults_fired(evidence->run);
-    uint64_t cap = evidence->plan->memory.cap.bytes;
-    const char *under = cap ? format(" under a cap of %s", format_cap(cap)) : "";
-
-    if (evidence->plan->memory.changes.count)
-        under = " under a changing cap";
-    if (!last)
-        return *under ? format("with nothing refused%s", under) : "with no fault injected";
-
-    bool is_allocation = last->class <= CLASS_PINNED || refusal_count(last->refusals);
-    const char *noun = is_allocation ? "failed allocation" : "failed call";
-    return format("after %s%s", count == 1 ? format("a %s", noun) : format_count(count, noun),
-                  under);
-}
-
 static const char *headline(const struct report *report)
 {
     const struct verdict *verdict = &report->verdict;
@@ -122,11 +58,11 @@ static const char *headline(const struct report *report)
     bool untroubled = verdict->outcome == OUTCOME_RECOVERED && !run_faults_fired(run);
     if (verdict->result == RESULT_PASS)
         return format("PASS  %s %s", untroubled ? "finished" : outcome_names[verdict->outcome],
-                      cause_text(&report->evidence));
+                      rows_cause_text(&report->evidence));
     FOR_EACH (finding, verdict->findings)
         add_once(&kinds_found,
                  same(finding->kind, "outcome") ? outcome_names[verdict->outcome] : finding->kind);
-    return format("FAIL  %s %s", join(&kinds_found, " and "), cause_text(&report->evidence));
+    return format("FAIL  %s %s", join(&kinds_found, " and "), rows_cause_text(&report->evidence));
 }
 
 void report_print(const struct report *report, FILE *stream)
@@ -138,17 +74,19 @@ void report_print(const struct report *report, FILE *stream)
     report_list reports = {0};
 
     PUSH(reports, report);
+
+    struct overview overview = reports_overview(&reports);
     if (run) {
-        add_faults(&page, run);
-        add_findings(&page, verdict);
+        rows_add_faults(&page, run);
+        add_findings(&page, verdict, run_looping_site(run));
     }
     if (is_profile)
         sites_add_totals(&page, run);
     add_notes(&page, verdict, is_profile);
-    rows_add_caveats(&page, &reports);
+    rows_add_caveats(&page, &overview);
     if (verdict->result == RESULT_FAIL)
         page_add(&page, "replay", report->replay_command, NULL);
-    rows_print_headline(headline(report), &reports, stream);
+    rows_print_headline(headline(report), &overview, stream);
     page_print(&page, stream);
     if (is_profile)
         sites_print(&report->evidence, stream);

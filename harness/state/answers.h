@@ -16,6 +16,7 @@ struct answers {
     const struct state *state;
     const rule_list *rules;
     struct symbolizer *symbolizer;
+    bool no_cache;
     void (*follow_cap)(void *owner); /* called on the thread */
     void *owner;
 
@@ -26,7 +27,7 @@ struct answers {
     _Atomic bool busy;
 };
 
-/* The caller sets the first five members and zeroes the rest. */
+/* The caller sets the first six members and zeroes the rest. */
 bool answers_start(struct answers *answers, struct error *error);
 
 /* Does nothing if the thread was not started. */

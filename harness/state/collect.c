@@ -179,6 +179,7 @@ static struct process read_process(const struct state *state, uint32_t index)
     const struct state_process *entry = &state->run->processes[index];
     struct process process = {
         .name = state_process_name(entry),
+        .alias = state_process_alias(entry),
         .index = index,
         .rank = entry->rank,
         .iterations = entry->iterations,

@@ -33,14 +33,15 @@ static const struct library libraries[] = {
 };
 
 static const struct cache pytorch = {
-    "PyTorch", "torch.cuda.memory_allocated() and memory_summary() show what tensors still hold"};
+    "PyTorch", "torch.cuda.memory_allocated() and memory_summary() show what tensors still hold",
+    true};
 static const struct cache cupy = {
-    "CuPy", "cupy.get_default_memory_pool().used_bytes() shows what arrays still hold"};
-static const struct cache xla = {"XLA", "jax.live_arrays() shows what arrays still hold"};
+    "CuPy", "cupy.get_default_memory_pool().used_bytes() shows what arrays still hold", true};
+static const struct cache xla = {"XLA", "jax.live_arrays() shows what arrays still hold", true};
 static const struct cache rmm = {
-    "RMM", "a tracking_resource_adaptor around the pool shows what is still allocated"};
+    "RMM", "a tracking_resource_adaptor around the pool shows what is still allocated", false};
 static const struct cache cub = {
-    "CUB", "the CachingDeviceAllocator's cached_bytes shows what is live and what is free"};
+    "CUB", "the CachingDeviceAllocator's cached_bytes shows what is live and what is free", false};
 
 /*
  * A framework is recognised by the module that calls CUDA, so that an extension which allocates

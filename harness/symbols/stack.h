@@ -20,6 +20,7 @@ typedef LIST(struct frame) frame_list;
 struct cache {
     const char *name;
     const char *advice; /* how to look inside */
+    bool has_switch;    /* that --no-cache uses */
 };
 
 struct stack {
@@ -30,6 +31,7 @@ struct stack {
     bool through_runtime, through_shared_runtime;
     const char *library;       /* the NVIDIA library that made the call, or NULL */
     const struct cache *cache; /* the allocator that made it, or NULL */
+    bool is_uncached; /* with its pool turned off, so that it holds what the program does */
     bool in_python, has_python_frames;
 };
 

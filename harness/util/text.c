@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "common/clock.h"
+#include "common/hash.h"
 
 char *format(const char *pattern, ...)
 {
@@ -75,6 +76,12 @@ void add_once(text_list *list, const char *text)
         PUSH(*list, text);
 }
 
+void add_all_once(text_list *list, const text_list *more)
+{
+    FOR_EACH (text, *more)
+        add_once(list, *text);
+}
+
 const char *file_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
@@ -117,6 +124,11 @@ const char *format_duration(uint64_t nanoseconds)
 const char *format_count(uint64_t count, const char *noun)
 {
     return format("%" PRIu64 " %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+const char *format_hash(const char *text)
+{
+    return format("%016" PRIx64, hash_mix(hash_bytes(HASH_START, text, strlen(text)), 0));
 }
 
 const char *shell_quote(const char *word)

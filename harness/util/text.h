@@ -18,6 +18,7 @@ bool same(const char *a, const char *b);
 bool starts_with(const char *text, const char *prefix);
 bool list_has(const text_list *list, const char *text);
 void add_once(text_list *list, const char *text);
+void add_all_once(text_list *list, const text_list *more);
 const char *file_name(const char *path);
 
 /* "64 MiB", "1.5 GiB", "12 bytes" */
@@ -28,6 +29,9 @@ const char *format_cap(uint64_t bytes);
 const char *format_duration(uint64_t nanoseconds);
 /* "1 block", "2 blocks" */
 const char *format_count(uint64_t count, const char *noun);
+
+/* 16 hexadecimal digits that stand for the text, on any machine. */
+const char *format_hash(const char *text);
 
 /* One word for a POSIX shell. */
 const char *shell_quote(const char *word);

@@ -41,12 +41,16 @@ bool check_observed(const struct plan *plan, const struct run *run, text_list *d
     return doubts->count == before;
 }
 
-/* Under the low caps of a squeeze, the program is meant to stop before it gets that far. */
+/* In a campaign of many runs, some are meant to stop the program before it gets that far. */
 void add_doubt(const struct evidence *evidence, struct verdict *verdict, const char *doubt)
 {
-    if (evidence->squeezed && verdict->outcome != OUTCOME_RECOVERED && run_refusals(evidence->run))
+    bool stopped = verdict->outcome != OUTCOME_RECOVERED;
+
+    if (stopped && evidence->campaign == CAMPAIGN_SQUEEZE && run_refusals(evidence->run))
         add_once(&verdict->unchecked,
                  "the rest of the plan, under caps that stopped the program early");
+    else if (stopped && evidence->campaign == CAMPAIGN_SERIES && run_faults_fired(evidence->run))
+        add_once(&verdict->unchecked, "the rest of the plan, in runs that a fault stopped early");
     else
         PUSH(verdict->doubts, doubt);
 }
@@ -125,6 +129,8 @@ void check_rules_fired(const struct evidence *evidence, struct verdict *verdict)
 {
     const struct plan *plan = evidence->plan;
 
+    if (evidence->campaign == CAMPAIGN_SERIES)
+        return;
     for (size_t i = 0; i < plan->rules.count; i++) {
         const struct rule_counts *counts = &evidence->run->rules.items[i];
         if (!counts->fired)

@@ -16,14 +16,14 @@ typedef LIST(struct holder) holder_list;
 
 bool site_is_judged(const struct site *site)
 {
-    return !site->stack.library && !site->stack.cache &&
+    return !site->stack.library && (!site->stack.cache || site->stack.is_uncached) &&
            !stack_is_runtimes_own(&site->stack, site->call);
 }
 
 static struct holder *holder_of(holder_list *holders, const struct site *site)
 {
     const char *library = site_is_judged(site) ? NULL : stack_library_of(&site->stack, site->call);
-    const struct cache *cache = library ? NULL : site->stack.cache;
+    const struct cache *cache = library || site->stack.is_uncached ? NULL : site->stack.cache;
     const char *name = cache ? cache->name : library;
 
     if (!name)

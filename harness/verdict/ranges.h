@@ -28,7 +28,4 @@ struct ranges {
 /* The steps are in falling order. */
 struct ranges ranges_of(const step_list *steps);
 
-/* The line of a run's output that best says why it failed, or NULL. */
-const char *error_message(const struct evidence *evidence);
-
 #endif

@@ -58,7 +58,7 @@ struct ending {
 };
 
 struct process {
-    const char *name;
+    const char *name, *alias;
     uint32_t index; /* in the run state */
     int rank;
     unsigned ordinal;   /* among those of the same name and rank, from 1 */

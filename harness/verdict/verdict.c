@@ -180,3 +180,8 @@ struct verdict verdict_judge(const struct evidence *evidence)
         verdict.result = RESULT_INCONCLUSIVE;
     return verdict;
 }
+
+const char *verdict_outcome_text(const struct verdict *verdict)
+{
+    return format("%s (%s)", outcome_names[verdict->outcome], verdict->outcome_detail);
+}

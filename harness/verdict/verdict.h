@@ -5,12 +5,18 @@
 #include "harness/plan/plan.h"
 #include "harness/verdict/run.h"
 
+enum campaign_type {
+    CAMPAIGN_SINGLE,
+    CAMPAIGN_SQUEEZE, /* the cap is one of many, and may be far too small */
+    CAMPAIGN_SERIES,  /* of a sweep or a stress, which judge together whether enough has fired */
+};
+
 struct evidence {
     const struct plan *plan;
     const struct run *baseline;        /* NULL with --no-baseline */
     const struct run *second_baseline; /* NULL unless verdict_needs_second_baseline() */
     const struct run *run;             /* NULL if the baseline was of no use */
-    bool squeezed;                     /* the cap is one of many, and may be far too small */
+    enum campaign_type campaign;
 };
 
 /* Another place that matters to a finding. */
@@ -56,5 +62,8 @@ bool verdict_baseline_is_usable(const struct plan *plan, const struct run *basel
 bool verdict_needs_second_baseline(const struct evidence *evidence);
 
 struct verdict verdict_judge(const struct evidence *evidence);
+
+/* "recovered (exit 0)" */
+const char *verdict_outcome_text(const struct verdict *verdict);
 
 #endif

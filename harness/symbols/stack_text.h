@@ -1,6 +1,6 @@
 /* Shortens a stack to the few frames by which a person knows the place. */
-#ifndef CUFAULT_HARNESS_REPORT_STACK_TEXT_H
-#define CUFAULT_HARNESS_REPORT_STACK_TEXT_H
+#ifndef CUFAULT_HARNESS_SYMBOLS_STACK_TEXT_H
+#define CUFAULT_HARNESS_SYMBOLS_STACK_TEXT_H
 
 #include "harness/symbols/stack.h"
 

@@ -1,4 +1,4 @@
-#include "harness/report/stack_text.h"
+#include "harness/symbols/stack_text.h"
 
 #include <string.h>
 

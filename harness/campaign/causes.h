@@ -1,0 +1,13 @@
+/* Groups the findings of a series by their cause, and confirms each cause by a careful run. */
+#ifndef CUFAULT_HARNESS_CAMPAIGN_CAUSES_H
+#define CUFAULT_HARNESS_CAMPAIGN_CAUSES_H
+
+#include "harness/campaign/series.h"
+
+/*
+ * Fills in the report's causes. `done` is how the trials ended: after a failure or an interruption
+ * nothing more is run, and this returns false too.
+ */
+bool causes_find(struct series *series, bool shrinks, bool done, struct error *error);
+
+#endif

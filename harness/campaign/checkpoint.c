@@ -1,0 +1,125 @@
+#include "harness/campaign/checkpoint.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "harness/report/summary.h"
+#include "harness/util/files.h"
+
+/* A later cufault may judge differently, so it starts over too. */
+#define HEADING "cufault " CUFAULT_VERSION " sweep 1"
+
+bool checkpoint_open(struct checkpoint *checkpoint, const char *prefix, struct error *error)
+{
+    checkpoint->path = format("%s.progress", prefix);
+    checkpoint->file = open(checkpoint->path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    if (checkpoint->file < 0)
+        return FAIL(error, EXIT_USAGE, "cannot write %s: %m", checkpoint->path);
+    return flock(checkpoint->file, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK ||
+           FAIL(error, EXIT_USAGE,
+                "the same sweep is already running, with %s; choose another folder with --out",
+                checkpoint->path);
+}
+
+void checkpoint_close(struct checkpoint *checkpoint)
+{
+    close_file(&checkpoint->file);
+}
+
+static int compare_texts(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+static void add_files(const struct stack *stack, struct table *seen, text_list *versions)
+{
+    FOR_EACH (frame, stack->all) {
+        const char *path = frame->is_python ? frame->file : frame->module;
+        struct stat info;
+
+        if (!path || table_get(seen, path))
+            continue;
+        table_set(seen, path, versions);
+        if (stat(path, &info) == 0)
+            PUSH(*versions, format("%s %ld %ld.%ld", path, info.st_size, info.st_mtim.tv_sec,
+                                   info.st_mtim.tv_nsec));
+    }
+}
+
+/* By every program, library and script that has a frame on one of its stacks. */
+static const char *identity_of(const struct run *baseline)
+{
+    text_list versions = {0};
+    struct table seen = {0};
+
+    FOR_EACH (process, baseline->processes)
+        FOR_EACH (site, process->sites)
+            add_files(&(*site)->stack, &seen, &versions);
+    SORT(versions, compare_texts);
+    return format(HEADING " %s\n", format_hash(join(&versions, "\n")));
+}
+
+static bool append(const struct checkpoint *checkpoint, const char *text, struct error *error)
+{
+    return checkpoint->file < 0 || write_all(checkpoint->file, text, strlen(text)) ||
+           FAIL(error, EXIT_INTERNAL, "cannot write %s: %m", checkpoint->path);
+}
+
+bool checkpoint_add(const struct checkpoint *checkpoint, const char *name, const char *summary,
+                    struct error *error)
+{
+    return append(checkpoint, format("%s ", name), error) && append(checkpoint, summary, error) &&
+           append(checkpoint, "\n", error);
+}
+
+bool checkpoint_clear(const struct checkpoint *checkpoint, struct error *error)
+{
+    if (checkpoint->file >= 0 && ftruncate(checkpoint->file, 0) != 0)
+        return FAIL(error, EXIT_INTERNAL, "cannot write %s: %m", checkpoint->path);
+    return append(checkpoint, checkpoint->identity, error);
+}
+
+/* Why nothing can be taken from the file, or NULL. A line that was cut off is run again. */
+static const char *load(const struct checkpoint *checkpoint, struct table *saved)
+{
+    FILE *file = fopen(checkpoint->path, "re");
+    const char *obstacle = "no earlier sweep of this command, plan and options is in the folder";
+    char *line = NULL;
+    size_t size = 0;
+
+    if (file && getline(&line, &size, file) > 0)
+        obstacle = same(line, checkpoint->identity)
+                       ? NULL
+                       : "the program or cufault has changed since the earlier sweep";
+    while (!obstacle && getline(&line, &size, file) > 0) {
+        size_t length = strcspn(line, " ");
+        const struct summary *summary = summary_parse(line + length);
+
+        if (summary)
+            table_set(saved, copy_text(line, length), (void *)summary);
+    }
+    free(line);
+    if (file)
+        fclose(file);
+    return obstacle;
+}
+
+bool checkpoint_begin(struct checkpoint *checkpoint, const struct run *baseline,
+                      struct table *saved, struct error *error)
+{
+    checkpoint->identity = identity_of(baseline);
+    if (!saved)
+        return checkpoint_clear(checkpoint, error);
+
+    const char *obstacle = load(checkpoint, saved);
+    if (!obstacle)
+        return append(checkpoint, "\n", error);
+    fprintf(stderr, "cufault: starting from the beginning, because %s\n", obstacle);
+    return checkpoint_clear(checkpoint, error);
+}

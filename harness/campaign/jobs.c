@@ -1,0 +1,105 @@
+#include "harness/campaign/jobs.h"
+
+#include "common/sizes.h"
+
+/* No call shows what kernels and streams take, and an error path may need more than the baseline.
+ */
+#define LEAST_MARGIN (256 * MEBIBYTE)
+
+struct jobs jobs_just_one(const char *limit)
+{
+    struct jobs jobs = {.limit = limit, .cards = 1};
+
+    PUSH(jobs.devices, NULL);
+    return jobs;
+}
+
+static uint64_t need_on(const struct surveyed_card *card, const struct plan *plan,
+                        const struct run *baseline)
+{
+    /* The second has managed memory too. */
+    uint64_t peak = most(baseline->charged_peak, baseline->peak_bytes + card->context_bytes);
+
+    if (plan->memory.cap.bytes && !plan->memory.changes.count &&
+        baseline->charged_peak >= baseline->peak_bytes)
+        peak = least(peak, plan->memory.cap.bytes);
+    return peak + most(peak / 4, LEAST_MARGIN);
+}
+
+static uint64_t room_on(const struct surveyed_card *card, const struct plan *plan,
+                        const struct run *baseline)
+{
+    return (card->free + card->context_bytes) / need_on(card, plan, baseline);
+}
+
+static bool was_used(const struct surveyed_card *card, const struct run *baseline)
+{
+    FOR_EACH (id, baseline->cards)
+        if (*id == card->id)
+            return true;
+    return false;
+}
+
+/* The program sees as many devices as before, with another card in the place of its own. */
+static const char *rotated(const char *visible, int count, int steps)
+{
+    text_list names = split(visible ? visible : "", ',');
+    text_list order = {0};
+
+    for (int i = 0; i < count; i++) {
+        size_t device = (size_t)(i + steps + count) % (size_t)count;
+        PUSH(order, device < names.count ? names.items[device] : format("%zu", device));
+    }
+    return steps ? join(&order, ",") : NULL;
+}
+
+/* Fills in how many jobs each card takes, and returns the baseline's card. */
+static int find_room(const struct plan *plan, const struct run *baseline,
+                     const struct survey *survey, uint64_t room[MAX_CARDS])
+{
+    uint64_t shared_room = UINT64_MAX;
+    int home = 0;
+
+    for (int device = 0; device < survey->count; device++) {
+        if (was_used(&survey->cards[device], baseline)) {
+            home = device;
+            shared_room = least(shared_room, room_on(&survey->cards[device], plan, baseline));
+        }
+    }
+    /* Another model may take other ways through a library, and so have other sites. */
+    for (int device = 0; baseline->cards.count == 1 && device < survey->count; device++)
+        if (same(survey->cards[device].name, survey->cards[home].name))
+            room[device] = room_on(&survey->cards[device], plan, baseline);
+    room[home] = most(shared_room, 1);
+    return home;
+}
+
+struct jobs jobs_choose(unsigned wanted, const struct plan *plan, const struct run *baseline,
+                        const struct survey *survey, const char *visible)
+{
+    uint64_t room[MAX_CARDS] = {0};
+    struct jobs jobs = {0};
+
+    if (wanted == 1)
+        return jobs_just_one(NULL);
+    if (plan->memory.mode == MODE_OCCUPY)
+        return jobs_just_one("'mode: occupy' fills the card");
+    if (plan->expect.same_files.count)
+        return jobs_just_one("every run writes the files of 'same_files'");
+    if (!survey->count)
+        return jobs_just_one("the cards' free memory could not be measured");
+
+    int home = find_room(plan, baseline, survey, room);
+    for (unsigned round = 0; round < wanted; round++) {
+        for (int i = 0; i < survey->count && jobs.devices.count < wanted; i++) {
+            if (room[(home + i) % survey->count] <= round)
+                continue;
+            PUSH(jobs.devices, rotated(visible, survey->count, i));
+            jobs.cards += !round;
+        }
+    }
+    if (jobs.devices.count < wanted)
+        jobs.limit = format("each run may need %s of a card's free memory",
+                            format_size(need_on(&survey->cards[home], plan, baseline)));
+    return jobs;
+}

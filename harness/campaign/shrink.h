@@ -1,0 +1,15 @@
+/* Looks for the fewest of a run's faults that still show a finding, by delta debugging. */
+#ifndef CUFAULT_HARNESS_CAMPAIGN_SHRINK_H
+#define CUFAULT_HARNESS_CAMPAIGN_SHRINK_H
+
+#include "harness/campaign/series.h"
+
+struct shrunk {
+    const struct trial *trial; /* NULL if no fault could be left out */
+    bool is_minimal;           /* no single fault can be */
+};
+
+bool shrink(struct series *series, const struct trial *trial, const struct sign *sign,
+            struct shrunk *shrunk, struct error *error);
+
+#endif

@@ -1,0 +1,112 @@
+#include "harness/campaign/sweep.h"
+
+#include "harness/campaign/causes.h"
+#include "harness/campaign/shortcuts.h"
+#include "harness/campaign/targets.h"
+
+static bool resume(struct series *series, bool wanted, struct progress *progress,
+                   struct error *error)
+{
+    struct series_report *report = series->report;
+    struct table saved = {0};
+
+    if (!checkpoint_begin(&series->checkpoint, series->runner.baseline, wanted ? &saved : NULL,
+                          error))
+        return false;
+    FOR_EACH (trial, report->trials) {
+        const struct summary *summary = table_get(&saved, (*trial)->name);
+
+        (*trial)->summary = summary;
+        report->resumed += summary != NULL;
+        progress->failed += summary && summary->findings.count;
+    }
+    progress->total = report->trials.count;
+    progress->done = report->resumed;
+    return true;
+}
+
+static bool run_trials(struct series *series, bool resumes, struct error *error)
+{
+    const struct series_report *report = series->report;
+    struct progress progress = {0};
+
+    if (!resume(series, resumes, &progress, error) || !shortcuts_choose(series, error))
+        return false;
+    fprintf(stderr, "cufault: sweeping %s in %s\n", format_count(report->targets.count, "site"),
+            format_count(progress.total - progress.done, "run"));
+    progress_start(&progress);
+
+    bool done = series_run(series, &report->trials, &progress, error);
+    progress_end(&progress);
+    return done;
+}
+
+/* Some sites come and go with timing. If most do, little was tested. */
+static void judge_reach(struct series_report *report)
+{
+    uint64_t missed = 0;
+
+    FOR_EACH (trial, report->trials) {
+        const struct summary *summary = (*trial)->summary;
+        bool fired = summary && summary->fired.count && summary->fired.items[0];
+
+        (*trial)->target->was_tried |= summary != NULL;
+        (*trial)->target->was_reached |= fired;
+        missed += summary && !fired;
+    }
+
+    struct series_counts counts = series_count(report);
+    if (2 * counts.sites_not_reached > counts.sites_tried)
+        PUSH(report->overview.doubts,
+             format("%" PRIu64
+                    " of %s were not reached again: the program does not repeat its baseline",
+                    counts.sites_not_reached, format_count(counts.sites_tried, "site")));
+    else if (missed)
+        PUSH(report->overview.unchecked,
+             format("the faults of %s, in which the program did not make the call",
+                    format_count(missed, "run")));
+}
+
+static const char *names_of_calls(const struct plan *plan)
+{
+    text_list names = {0};
+
+    FOR_EACH (rule, plan->rules)
+        add_all_once(&names, &rule->call_names);
+    return join(&names, ", ");
+}
+
+static bool sweep(struct series *series, struct sweep_options options, struct error *error)
+{
+    const struct runner *runner = &series->runner;
+    struct series_report *report = series->report;
+
+    if (!checkpoint_open(&series->checkpoint, runner->prefix, error) ||
+        !series_baseline(series, error))
+        return false;
+    if (report->bad_baseline)
+        return true;
+    if (!targets_choose(runner->campaign->plan, runner->baseline, options.all, report, error))
+        return false;
+    if (!report->targets.count) {
+        PUSH(report->overview.doubts, format("the baseline made no call to sweep (%s)",
+                                             names_of_calls(runner->campaign->plan)));
+        return true;
+    }
+
+    bool done = causes_find(series, false, run_trials(series, options.resume, error), error);
+    judge_reach(report);
+    return done;
+}
+
+bool campaign_sweep(const struct campaign *campaign, struct sweep_options options,
+                    struct series_report *report, struct error *error)
+{
+    struct series series;
+
+    *report = (struct series_report){.is_sweep = true};
+
+    bool done = series_open(&series, campaign, options.series, report, error) &&
+                sweep(&series, options, error);
+    return series_close(&series, done, error);
+}

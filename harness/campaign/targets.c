@@ -1,0 +1,173 @@
+#include "harness/campaign/targets.h"
+
+#include "common/sizes.h"
+#include "harness/plan/match.h"
+#include "harness/plan/status.h"
+#include "harness/symbols/site_name.h"
+#include "harness/util/table.h"
+
+#define FIRST_FAULT "first"
+
+enum {
+    MAX_TRIALS = 1000000
+};
+
+static const char keys_of_a_scope[] = "call error origin inside site stack process rank";
+
+/* A target while the baseline's processes are read. */
+struct entry {
+    struct target target;
+    const struct rule *scope;
+    const struct node *stack;
+    const char *key;
+    const struct process *counted; /* the process whose calls `sum` has */
+    uint64_t sum;
+};
+
+struct entries {
+    struct table by_key;
+    LIST(struct entry *) all;
+};
+
+bool targets_prepare_plan(struct plan *plan, struct error *error)
+{
+    text_list allowed = split(keys_of_a_scope, ' ');
+    unsigned classes = 0;
+
+    FOR_EACH (rule, plan->rules) {
+        FOR_EACH (key, rule->node->keys)
+            if (!list_has(&allowed, (*key)->text))
+                return FAIL_AT(error, (*key)->place,
+                               "sweep decides when calls fail, so its rules only say which to try, "
+                               "with %s; not with '%s'",
+                               join(&allowed, ", "), (*key)->text);
+        for (enum call_id call = 0; call < CALL_COUNT; call++)
+            classes |= (unsigned)selector_has(&rule->selector, call, calls[call].class)
+                       << calls[call].class;
+    }
+    /* A persistent fault takes the whole class. */
+    for (enum call_id call = 0; call < CALL_COUNT; call++)
+        if (classes >> calls[call].class & 1)
+            call_set_add(&plan->watched, call);
+    return true;
+}
+
+static const struct rule *scope_of(const struct plan *plan, const struct process *process,
+                                   const struct site *site)
+{
+    struct candidate candidate = {site->call,    site->enclosing, site->class,      &site->stack,
+                                  process->name, process->alias,  process->ordinal, process->rank};
+
+    FOR_EACH (rule, plan->rules)
+        if (rule_applies(rule, &candidate))
+            return rule;
+    return NULL;
+}
+
+/* Processes of one name and rank may share out their work differently, so a trial fails each. */
+static void add_site(struct entries *entries, const struct rule *scope,
+                     const struct process *process, const struct site *site)
+{
+    text_list stack = stack_name(&site->stack);
+    const char *key = format("%s %d %s %d\n%s", process->name, process->rank,
+                             calls[site->call].name, scope->per_call.status, join(&stack, "\n"));
+    struct entry *entry = table_get(&entries->by_key, key);
+
+    if (!entry) {
+        entry = NEW(struct entry);
+        *entry = (struct entry){.target = {process, site, .number = entries->all.count},
+                                .scope = scope,
+                                .stack = node_texts(&stack),
+                                .key = key};
+        table_set(&entries->by_key, key, entry);
+        PUSH(entries->all, entry);
+    }
+    entry->sum = site->chances + (entry->counted == process ? entry->sum : 0);
+    entry->counted = process;
+    entry->target.calls = most(entry->target.calls, entry->sum);
+}
+
+static struct node *new_rule(const struct entry *entry, const char *call)
+{
+    struct node *rule = node_new(NODE_MAP);
+
+    node_set(rule, "call", node_scalar(call));
+    if (entry->scope->per_call.status)
+        node_set(rule, "error",
+                 node_scalar(rule_status(entry->scope, entry->target.site->call)->name));
+    return rule;
+}
+
+static const struct node *rules_for(const struct entry *entry, uint64_t nth, bool persistent)
+{
+    const struct target *target = &entry->target;
+    const struct node *chosen_process = node_get(entry->scope->node, "process");
+    struct node *first = new_rule(entry, calls[target->site->call].name);
+    struct node *rules = node_new(NODE_LIST);
+
+    node_set(first, "nth", node_number(nth));
+    node_set(first, "process",
+             chosen_process ? chosen_process : node_scalar(target->process->name));
+    if (target->process->rank != NO_RANK)
+        node_set(first, "rank", node_number((uint64_t)target->process->rank));
+    node_set(first, "stack", entry->stack);
+    node_append(rules, first);
+    if (persistent) {
+        struct node *rest = new_rule(entry, class_names[target->site->class]);
+
+        node_set(first, "id", node_scalar(FIRST_FAULT));
+        node_set(rest, "after", node_scalar("fault:" FIRST_FAULT));
+        node_set(rest, "times", node_scalar("forever"));
+        node_append(rules, rest);
+    }
+    return rules;
+}
+
+static void add_trials(const struct plan *plan, struct entry *entry, uint64_t nth,
+                       trial_list *trials)
+{
+    for (int persistent = 0; persistent < 2; persistent++) {
+        struct trial *trial = NEW(struct trial);
+
+        *trial = (struct trial){
+            .name =
+                format("%s-%" PRIu64 "%s", format_hash(entry->key), nth, persistent ? "-on" : ""),
+            .rules = rules_for(entry, nth, persistent),
+            .seed = plan->seed,
+            .target = &entry->target,
+            .nth = nth,
+            .is_persistent = persistent,
+        };
+        PUSH(*trials, trial);
+    }
+}
+
+bool targets_choose(const struct plan *plan, const struct run *baseline, bool all,
+                    struct series_report *report, struct error *error)
+{
+    struct entries entries = {0};
+    uint64_t total = 0;
+
+    FOR_EACH (process, baseline->processes) {
+        FOR_EACH (site, process->sites) {
+            const struct rule *scope = (*site)->chances ? scope_of(plan, process, *site) : NULL;
+            if (scope)
+                add_site(&entries, scope, process, *site);
+        }
+    }
+    FOR_EACH (entry, entries.all)
+        total += 2 * (*entry)->target.calls;
+    if (all && total > MAX_TRIALS)
+        return FAIL(error, EXIT_USAGE,
+                    "--all would take %" PRIu64
+                    " runs, and the most is %d; choose fewer with --calls",
+                    total, MAX_TRIALS);
+    FOR_EACH (entry, entries.all) {
+        uint64_t last = (*entry)->target.calls;
+
+        PUSH(report->targets, &(*entry)->target);
+        for (uint64_t nth = 1; nth <= last; nth = all || nth < 2 ? nth + 1 : most(last, nth + 1))
+            add_trials(plan, *entry, nth, &report->trials);
+    }
+    return true;
+}

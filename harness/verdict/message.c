@@ -1,0 +1,67 @@
+#include "harness/verdict/message.h"
+
+#include <string.h>
+
+enum {
+    SEARCHED_BYTES = 1 << 16, /* of the end of a stream */
+    LONGEST_MESSAGE = 160,
+    COMPARED_WORDS = 12, /* fewer than a shortened message keeps */
+};
+
+static bool mentions(const char *line, const char *words)
+{
+    text_list list = split(words, '|');
+
+    FOR_EACH (word, list)
+        if (strcasestr(line, *word))
+            return true;
+    return false;
+}
+
+/* The last line with one of the words, or with any if that is NULL, that the baseline lacks. */
+static const char *last_new_line(const struct output *output, const struct output *usual,
+                                 const char *words)
+{
+    size_t skipped = output->size > SEARCHED_BYTES ? output->size - SEARCHED_BYTES : 0;
+    text_list lines = split(output->text ? output->text + skipped : "", '\n');
+
+    for (size_t i = lines.count; i-- > 0;) {
+        const char *line = lines.items[i] + strspn(lines.items[i], " \t\r");
+
+        if (*line && (!words || mentions(line, words)) &&
+            !(usual->text && strstr(usual->text, line)))
+            return line;
+    }
+    return NULL;
+}
+
+const char *error_message(const struct evidence *evidence)
+{
+    static const char *const clues[] = {"out of memory|outofmemory|exhausted|alloc_failed",
+                                        "error|fail|abort|assert"};
+    const struct run *usual = evidence->baseline ? evidence->baseline : &(struct run){0};
+    const char *line = NULL;
+
+    for (size_t i = 0; i < COUNT_OF(clues) && !line; i++) {
+        line = last_new_line(&evidence->run->err, &usual->err, clues[i]);
+        line = line ? line : last_new_line(&evidence->run->out, &usual->out, clues[i]);
+    }
+    line = line ? line : last_new_line(&evidence->run->err, &usual->err, NULL);
+    return line && strlen(line) > LONGEST_MESSAGE ? format("%.*s...", LONGEST_MESSAGE, line) : line;
+}
+
+const char *message_without_numbers(const char *message)
+{
+    text_list words = split(message ? message : "", ' ');
+    text_list kept = {0};
+    bool after_number = false;
+
+    FOR_EACH (word, words) {
+        bool has_digit = strpbrk(*word, "0123456789") != NULL;
+
+        if (!has_digit && !after_number && kept.count < COMPARED_WORDS)
+            PUSH(kept, *word);
+        after_number = has_digit;
+    }
+    return join(&kept, " ");
+}

@@ -1,0 +1,95 @@
+#include "harness/verdict/signs.h"
+
+#include <string.h>
+
+#include "harness/symbols/site_name.h"
+#include "harness/verdict/faults.h"
+#include "harness/verdict/message.h"
+
+static const char *const mildest_first[] = {
+    "recovered",    "expectation", "clean-error", "stale-error", "leak",
+    "wrong-output", "misuse",      "abort",       "hang",        "crash"};
+
+static const char *key(const char *name, const char *detail)
+{
+    return format_hash(format("%s\n%s", name, detail));
+}
+
+static size_t shared_callers(const text_list *one, const text_list *other)
+{
+    size_t count = 0;
+
+    while (count < one->count && count < other->count &&
+           same(one->items[one->count - 1 - count], other->items[other->count - 1 - count]))
+        count++;
+    return count;
+}
+
+/*
+ * A function that mishandles a failure does so whoever called it. So the callers that a place
+ * shares with a failed call say nothing about its cause. Where the two are one, no function stands
+ * out.
+ */
+static const char *within_handler(const struct run *run, const struct stack *stack)
+{
+    text_list frames = stack_name(stack);
+    fault_list faults = run_faults(run);
+    size_t callers = 0;
+
+    FOR_EACH (fault, faults) {
+        text_list failed = stack_name(&fault->site->stack);
+        size_t shared = shared_callers(&frames, &failed);
+
+        if (shared < frames.count && shared > callers)
+            callers = shared;
+    }
+    frames.count -= callers;
+    return join(&frames, "\n");
+}
+
+static const char *functions_of(const struct stack *stack)
+{
+    text_list names = stack ? site_name(stack, BY_FUNCTION) : (text_list){0};
+    return join(&names, "\n");
+}
+
+/* Where a program crashed is not known. One that says why it stops has one check for many calls. */
+static const char *outcome_cause(const struct evidence *evidence, const struct verdict *verdict,
+                                 const struct remark *finding)
+{
+    bool explains = verdict->outcome == OUTCOME_CLEAN_ERROR || verdict->outcome == OUTCOME_ABORT;
+    const char *message = explains ? error_message(evidence) : NULL;
+
+    return message ? message_without_numbers(message) : functions_of(finding->stack);
+}
+
+struct sign sign_of(const struct evidence *evidence, const struct verdict *verdict,
+                    const struct remark *finding)
+{
+    bool is_outcome = same(finding->kind, "outcome");
+    struct sign sign = {.name = is_outcome ? outcome_names[verdict->outcome] : finding->kind};
+    bool has_own_place = finding->stack && !is_outcome && !same(sign.name, "wrong-output") &&
+                         !same(sign.name, "expectation");
+
+    for (size_t i = 0; i < COUNT_OF(mildest_first); i++)
+        sign.severity = same(mildest_first[i], sign.name) ? (int)i : sign.severity;
+    if (has_own_place) {
+        sign.sort = sign.place = key(sign.name, stack_key(finding->stack, false));
+        sign.cause = key(sign.name, within_handler(evidence->run, finding->stack));
+    } else if (is_outcome) {
+        sign.sort = key(sign.name, evidence->run->timed_out ? "" : verdict->outcome_detail);
+        sign.cause = sign.place = key(sign.sort, outcome_cause(evidence, verdict, finding));
+    } else {
+        sign.sort =
+            key(sign.name, copy_text(finding->message, strcspn(finding->message, "0123456789:")));
+        sign.cause = sign.place = key(sign.sort, same(sign.name, "expectation")
+                                                     ? message_without_numbers(finding->message)
+                                                     : functions_of(finding->stack));
+    }
+    return sign;
+}
+
+bool sign_recurs(const struct sign *sign, const struct sign *again)
+{
+    return same(sign->sort, again->sort) || same(sign->cause, again->cause);
+}

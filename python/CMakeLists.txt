@@ -1,0 +1,3 @@
+configure_file(no_cache/sitecustomize.py
+    ${PROJECT_BINARY_DIR}/${CUFAULT_LIBRARIES}/no-cache/sitecustomize.py COPYONLY)
+install(FILES no_cache/sitecustomize.py DESTINATION ${CUFAULT_LIBRARIES}/no-cache)
