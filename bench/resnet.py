@@ -3,6 +3,10 @@
 from collections.abc import Callable
 
 import torch
+
+# An optimizer would import this after CUDA has started, and so in every forked run. A script that
+# takes its model from torchvision has imported it by now too.
+import torch._dynamo
 from torch import nn
 
 BATCH = 32

@@ -13,7 +13,7 @@
 
 struct surveyed_card {
     uint64_t id, total;
-    uint64_t free;          /* beside the tenant's own context; only certain when it occupies */
+    uint64_t free;          /* beside the tenant's own context; only certain if it was asked for */
     uint64_t context_bytes; /* 0 if it could not be measured */
     bool is_estimate;       /* that figure is */
     char name[96];

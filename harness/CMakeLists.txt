@@ -12,7 +12,7 @@ add_library(harness STATIC
     report/json.c report/json_memory.c report/json_series.c report/json_values.c report/page.c
     report/replay.c report/report.c report/rows.c report/series.c report/sites.c report/squeeze.c
     report/summary.c report/terminal.c
-    state/answers.c state/collect.c state/journal.c state/shortages.c state/state.c
+    state/answers.c state/collect.c state/journal.c state/requests.c state/shortages.c state/state.c
     symbols/debug_info.c symbols/demangle.c symbols/owners.c symbols/python.c symbols/site_name.c
     symbols/stack.c symbols/stack_text.c symbols/symbolizer.c symbols/symtab.c
     util/files.c util/memory.c util/spelling.c util/table.c util/text.c

@@ -1,7 +1,8 @@
 /*
  * cufault-tenant: the harness's own user of the GPU. It measures the cards and, with the argument
- * `occupy`, fills them. It is a process of its own so that the harness never starts CUDA, and so
- * that the driver takes all its memory back however it ends.
+ * `occupy`, fills them; `free` has it look at the free memory of each. It is a process of its own
+ * so that the harness never starts CUDA, and so that the driver takes all its memory back however
+ * it ends.
  */
 #include <stdio.h>
 #include <string.h>
@@ -35,7 +36,7 @@ int main(int argc, char **argv)
         survey_list(&survey);
         if (occupying && !lease_cards(&survey))
             return 1;
-        survey_measure(&survey, occupying);
+        survey_measure(&survey, occupying || (argc == 2 && strcmp(argv[1], "free") == 0));
     }
     if (send(STDIN_FILENO, &survey, sizeof survey, MSG_NOSIGNAL) != sizeof survey) {
         fputs("cufault-tenant: this program is only started by cufault\n", stderr);

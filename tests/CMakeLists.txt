@@ -1,3 +1,8 @@
+find_package(PkgConfig QUIET)
+if(PKG_CONFIG_FOUND)
+    pkg_check_modules(CHECK QUIET IMPORTED_TARGET check)
+endif()
+
 add_subdirectory(programs)
 add_subdirectory(unit)
 

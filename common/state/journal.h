@@ -61,6 +61,7 @@ enum record_type {
     RECORD_FUNCTION,
     RECORD_SHORTAGE,
     RECORD_STALE,
+    RECORD_REQUEST,
 };
 
 struct record {
@@ -135,8 +136,9 @@ struct site_answer {
     uint64_t salt;         /* makes random faults independent of other sites */
     uint32_t leaders[GROUPING_COUNT];
     uint32_t original; /* an earlier site that is the same in source terms, to use instead; or 0 */
-    uint32_t
-        is_foreign; /* the caller is a framework or a library, whose leftovers are not judged */
+    bool is_foreign;   /* the caller is a framework or a library */
+    bool is_cache;     /* a framework's, whose pool is on */
+    bool is_judged;    /* what it leaves can be a leak */
 };
 
 struct site_faults {
@@ -170,6 +172,14 @@ struct surfacing {
     bool by_cudnn_8; /* which has its own numbers */
 };
 
+/* For cufault.h. */
+struct site_arming {
+    uint64_t faults;
+    uint64_t rule; /* the serial number of the armed rule that `applies` is about */
+    bool applies;
+    struct amount checkpoint;
+};
+
 struct site_record {
     struct record record;
     uint16_t call;      /* enum call_id */
@@ -181,6 +191,7 @@ struct site_record {
     uint64_t real_failures;                      /* the driver or the library itself made nothing */
     struct site_faults faults;                   /* by rules */
     struct site_faults refusals[REFUSAL_CAUSES]; /* for lack of room */
+    struct site_arming arming;
     struct surfacing surfacing;
     struct amount kept; /* by a library, of what it allocated in calls here that failed */
     struct account account;
@@ -210,6 +221,29 @@ struct shortage_record {
     uint64_t size; /* as requested */
     uint64_t need; /* as charged */
     uint64_t room;
+};
+
+enum request_type {
+    REQUEST_RULE,  /* compile the rule in `text`; if that is refused, `text` says why */
+    REQUEST_MATCH, /* granted if the rule in `text` applies to the site */
+    REQUEST_PLACE, /* put the site's call and place into `text`, each terminated */
+};
+
+enum {
+    MAX_ARMED_SPANS = 64,
+    MAX_REQUEST_TEXT = 4096,
+};
+
+/* What cufault.h cannot do without the harness. A process has one, and uses it again and again. */
+struct request_record {
+    struct record record;
+    uint32_t type;
+    uint32_t site;
+    bool granted;
+    struct state_rule rule;
+    struct span spans[MAX_ARMED_SPANS];
+    struct call_set calls;
+    char text[MAX_REQUEST_TEXT];
 };
 
 enum misuse_type {

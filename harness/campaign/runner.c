@@ -132,7 +132,8 @@ static bool write_replay(const struct runner *runner, struct report *report, str
 bool runner_open(struct runner *runner, struct error *error)
 {
     const struct campaign *campaign = runner->campaign;
-    bool surveyed = runner->needs_survey || memory_caps_devices(&campaign->plan->memory);
+    bool surveyed = runner->has_jobs || runner->type == CAMPAIGN_SQUEEZE ||
+                    memory_caps_devices(&campaign->plan->memory);
 
     runner->prefix = log_prefix(campaign);
     runner->symbolizer = NEW(struct symbolizer);
@@ -140,7 +141,7 @@ bool runner_open(struct runner *runner, struct error *error)
     if (!make_folders(campaign->out))
         return FAIL(error, EXIT_USAGE,
                     "cannot write to the folder %s: %m; choose another with --out", campaign->out);
-    if ((surveyed && !tenant_start(&runner->tenant, campaign->plan, error)) ||
+    if ((surveyed && !tenant_start(&runner->tenant, campaign->plan, runner->has_jobs, error)) ||
         !input_open(&runner->input, error))
         return false;
     if (campaign->with_debugger)

@@ -29,7 +29,7 @@ struct manner {
 struct runner {
     const struct campaign *campaign;
     enum campaign_type type;
-    bool needs_survey; /* of the cards, even if the plan has no cap */
+    bool has_jobs; /* so that each card's free memory matters */
 
     const char *prefix; /* of this campaign's files */
     struct input input;

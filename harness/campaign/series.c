@@ -17,7 +17,7 @@ bool series_open(struct series *series, const struct campaign *campaign,
                  struct series_options options, struct series_report *report, struct error *error)
 {
     *series = (struct series){
-        .runner = {.campaign = campaign, .type = CAMPAIGN_SERIES, .needs_survey = options.jobs > 1},
+        .runner = {.campaign = campaign, .type = CAMPAIGN_SERIES, .has_jobs = options.jobs > 1},
         .options = options,
         .report = report,
         .checkpoint.file = -1,

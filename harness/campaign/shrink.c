@@ -45,12 +45,16 @@ static bool run_waiting(struct search *search, struct error *error)
     return true;
 }
 
+static const char *name_for(const struct search *search, const struct node *rules)
+{
+    return rules ? format("%s-%s", search->original->name, format_hash(node_to_yaml(rules))) : "";
+}
+
 static bool propose(struct search *search, const struct node *rules, struct error *error)
 {
-    const char *name =
-        rules ? format("%s-%s", search->original->name, format_hash(node_to_yaml(rules))) : NULL;
+    const char *name = name_for(search, rules);
 
-    if (!name || table_get(&search->tried, name))
+    if (!rules || table_get(&search->tried, name))
         return true;
 
     struct trial *trial = NEW(struct trial);
@@ -65,22 +69,60 @@ static bool goes_on(const struct search *search)
     return !search->has_shrunk && search->runs < MAX_RUNS;
 }
 
+/* Of the run with only the first faults. NULL if it has not got to its end. */
+static const struct summary *counted_run(const struct search *search, const struct hits *hits,
+                                         size_t count)
+{
+    const struct trial *trial =
+        table_get(&search->tried, name_for(search, subset_of_first(hits, count)));
+
+    return trial && trial->summary->outcome == OUTCOME_RECOVERED ? trial->summary : NULL;
+}
+
+/* The calls that some faults cause are those that a run with them makes more than one without. */
+static void find_shifts(const struct search *search, const struct hits *hits,
+                        struct omission *omission)
+{
+    const struct summary *without = counted_run(search, hits, omission->first);
+    const struct summary *with = counted_run(search, hits, omission->end);
+
+    for (size_t i = 0; with && without && i < with->rules.count; i++)
+        omission->shifts[i] =
+            (int64_t)(with->rules.items[i].matched - without->rules.items[i].matched);
+    /* Failing that, each is taken to have been retried once. */
+    for (size_t i = omission->first; !(with && without) && i < omission->end; i++)
+        omission->shifts[hits->list.items[i].rule]++;
+}
+
 /* Leaves out each of so many parts in turn. The last comes first: it renumbers nothing. */
-static bool try_without_parts(struct search *search, size_t parts, struct error *error)
+static bool try_without_parts(struct search *search, const struct hits *hits, size_t parts,
+                              bool renumbers, struct error *error)
+{
+    size_t count = hits->list.count;
+
+    for (size_t part = parts; part > 0 && goes_on(search); part--) {
+        struct omission omission =
+            omission_of(hits, count * (part - 1) / parts, count * part / parts);
+
+        if (renumbers)
+            find_shifts(search, hits, &omission);
+        if (!propose(search, subset_without(hits, &omission), error))
+            return false;
+    }
+    return run_waiting(search, error);
+}
+
+static bool do_round(struct search *search, size_t parts, struct error *error)
 {
     struct hits hits = search->hits;
-    size_t count = hits.list.count;
-    unsigned guesses = subset_guesses(&hits, (count + parts - 1) / parts);
 
     search->has_shrunk = false;
-    for (unsigned guess = 0; guess < guesses; guess++)
-        for (size_t part = parts; part > 0 && goes_on(search); part--)
-            if (!propose(
-                    search,
-                    subset_rules(&hits, count * (part - 1) / parts, count * part / parts, guess),
-                    error))
-                return false;
-    return run_waiting(search, error);
+    if (!try_without_parts(search, &hits, parts, false, error))
+        return false;
+    for (size_t part = 0; parts > 1 && part <= parts && goes_on(search); part++)
+        if (!propose(search, subset_of_first(&hits, hits.list.count * part / parts), error))
+            return false;
+    return run_waiting(search, error) && try_without_parts(search, &hits, parts, true, error);
 }
 
 bool shrink(struct series *series, const struct trial *trial, const struct sign *sign,
@@ -95,7 +137,7 @@ bool shrink(struct series *series, const struct trial *trial, const struct sign 
         fprintf(stderr, "cufault: shrinking a run with %zu faults\n", search.hits.list.count);
     /* One part is all of them: a cap or a delay may be enough by itself. */
     for (size_t parts = 1; search.hits.list.count;) {
-        if (!try_without_parts(&search, parts, error))
+        if (!do_round(&search, parts, error))
             return false;
         if (search.runs >= MAX_RUNS)
             return true;

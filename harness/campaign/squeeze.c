@@ -127,7 +127,7 @@ static bool descend(struct runner *runner, struct descent descent, struct squeez
 bool campaign_squeeze(const struct campaign *campaign, struct descent descent,
                       struct squeeze *squeeze, struct error *error)
 {
-    struct runner runner = {.campaign = campaign, .type = CAMPAIGN_SQUEEZE, .needs_survey = true};
+    struct runner runner = {.campaign = campaign, .type = CAMPAIGN_SQUEEZE};
 
     *squeeze = (struct squeeze){0};
 

@@ -99,8 +99,8 @@ static void check_rules_fired(const struct plan *plan, bool sets_rate, struct se
         uint64_t fired = 0;
 
         FOR_EACH (trial, report->trials)
-            if ((*trial)->summary && i < (*trial)->summary->fired.count)
-                fired += (*trial)->summary->fired.items[i];
+            if ((*trial)->summary && i < (*trial)->summary->rules.count)
+                fired += (*trial)->summary->rules.items[i].fired;
         if (!fired)
             PUSH(report->overview.doubts,
                  sets_rate && i + 1 == plan->rules.count

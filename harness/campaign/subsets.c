@@ -5,17 +5,10 @@
 #include "common/sizes.h"
 #include "harness/plan/trigger.h"
 
-enum {
-    MAX_HITS = 1 << 16,
-    MIXED_RULES = 4, /* up to so many, each may also be guessed for by itself */
-};
+#define NEVER (INT64_C(1) << 62)
 
-enum guess {
-    GUESS_NO_RETRY,
-    GUESS_CALL_RETRIED,  /* one call more at the failed site */
-    GUESS_BLOCK_RETRIED, /* one more at every site */
-    GUESS_RESTARTED,     /* all that was done since the last failure was done again */
-    GUESS_MIXED,         /* and above: a bit for each rule whose site had one call more */
+enum {
+    MAX_HITS = 1 << 16
 };
 
 bool hits_from(const struct named_faults *named, struct hits *hits)
@@ -35,69 +28,26 @@ bool hits_from(const struct named_faults *named, struct hits *hits)
     return true;
 }
 
-unsigned subset_guesses(const struct hits *hits, size_t dropped)
+struct omission omission_of(const struct hits *hits, size_t first, size_t end)
 {
-    size_t rules = hits->rules->items.count;
-
-    return GUESS_MIXED + (dropped == 1 && rules <= MIXED_RULES ? 1U << rules : 0);
-}
-
-/* What the dropped faults come to. */
-struct gap_in_hits {
-    uint64_t count;
-    uint64_t *at_rule;
-    uint64_t progress; /* the calls that led up to them */
-};
-
-static struct gap_in_hits measure(const struct hits *hits, size_t first, size_t end)
-{
-    size_t size = hits->rules->items.count * sizeof(uint64_t);
-    struct gap_in_hits gap = {end - first, allocate(size), 0};
-    uint64_t *latest = allocate(size);
-
-    for (size_t i = 0; i < end; i++) {
-        const struct hit *hit = &hits->list.items[i];
-
-        if (i >= first) {
-            gap.at_rule[hit->rule]++;
-            gap.progress += hit->occurrence - latest[hit->rule];
-        }
-        latest[hit->rule] = hit->occurrence;
-    }
-    return gap;
-}
-
-static uint64_t shift_of(const struct gap_in_hits *gap, size_t rule, unsigned guess)
-{
-    switch (guess) {
-    case GUESS_NO_RETRY:
-        return 0;
-    case GUESS_CALL_RETRIED:
-        return gap->at_rule[rule];
-    case GUESS_BLOCK_RETRIED:
-        return gap->count;
-    case GUESS_RESTARTED:
-        return gap->progress;
-    default:
-        return (guess - GUESS_MIXED) >> rule & 1;
-    }
+    return (struct omission){first, end, allocate(hits->rules->items.count * sizeof(int64_t))};
 }
 
 /* It comes after the others, whatever its number. */
-static void add_occurrence(span_list *spans, uint64_t occurrence)
+static void add_occurrence(span_list *spans, int64_t wanted)
 {
     uint64_t last = spans->count ? spans->items[spans->count - 1].last : 0;
+    uint64_t occurrence = most(wanted > 0 ? (uint64_t)wanted : 0, last + 1);
 
-    occurrence = most(occurrence, last + 1);
     if (spans->count && occurrence == last + 1)
         spans->items[spans->count - 1].last++;
     else
         PUSH(*spans, (struct span){occurrence, occurrence});
 }
 
-const struct node *subset_rules(const struct hits *hits, size_t first, size_t end, unsigned guess)
+static const struct node *write_rules(const struct hits *hits, const struct omission *omission,
+                                      bool keeps_idle_rules)
 {
-    struct gap_in_hits gap = measure(hits, first, end);
     span_list *spans = allocate(hits->rules->items.count * sizeof *spans);
     struct node *rules = node_new(NODE_LIST);
     size_t span_count = 0;
@@ -105,13 +55,17 @@ const struct node *subset_rules(const struct hits *hits, size_t first, size_t en
     for (size_t i = 0; i < hits->list.count; i++) {
         const struct hit *hit = &hits->list.items[i];
 
-        if (i < first || i >= end)
-            add_occurrence(
-                &spans[hit->rule],
-                beyond(hit->occurrence, i < first ? 0 : shift_of(&gap, hit->rule, guess)));
+        if (i < omission->first)
+            add_occurrence(&spans[hit->rule], (int64_t)hit->occurrence);
+        else if (i >= omission->end)
+            add_occurrence(&spans[hit->rule],
+                           (int64_t)hit->occurrence - omission->shifts[hit->rule]);
     }
     for (size_t i = 0; i < hits->rules->items.count; i++) {
         const struct node *named = hits->rules->items.items[i];
+
+        if (!spans[i].count && keeps_idle_rules)
+            add_occurrence(&spans[i], NEVER);
         if (!spans[i].count)
             continue;
 
@@ -121,4 +75,14 @@ const struct node *subset_rules(const struct hits *hits, size_t first, size_t en
         span_count += spans[i].count;
     }
     return rules->items.count <= MAX_RULES && span_count <= MAX_SPANS ? rules : NULL;
+}
+
+const struct node *subset_without(const struct hits *hits, const struct omission *omission)
+{
+    return write_rules(hits, omission, false);
+}
+
+const struct node *subset_of_first(const struct hits *hits, size_t count)
+{
+    return write_rules(hits, &(struct omission){count, hits->list.count, NULL}, true);
 }

@@ -1,9 +1,8 @@
 /*
  * Leaves some of a run's faults out, and writes rules for the rest. No I/O.
  *
- * Faults are known by their call's number at its site. A fault that is left out takes its retry
- * with it, and so may renumber the later ones. How far depends on the program, so there are several
- * guesses.
+ * A fault is known by its call's number at its site. One that is left out takes its retry with it,
+ * and so may lower the numbers of the later ones.
  */
 #ifndef CUFAULT_HARNESS_CAMPAIGN_SUBSETS_H
 #define CUFAULT_HARNESS_CAMPAIGN_SUBSETS_H
@@ -24,10 +23,18 @@ struct hits {
 /* False if the faults cannot be named, or are too many. */
 bool hits_from(const struct named_faults *named, struct hits *hits);
 
-/* How many guesses there are when `dropped` faults are left out. */
-unsigned subset_guesses(const struct hits *hits, size_t dropped);
+struct omission {
+    size_t first, end; /* of the hits */
+    int64_t *shifts;   /* for each rule, the calls that they caused at its site */
+};
 
-/* A plan's `faults` without those from `first` up to `end`. NULL if a plan cannot hold so many. */
-const struct node *subset_rules(const struct hits *hits, size_t first, size_t end, unsigned guess);
+/* With no shifts. */
+struct omission omission_of(const struct hits *hits, size_t first, size_t end);
+
+/* A plan's `faults`, or NULL if a plan cannot hold so many. */
+const struct node *subset_without(const struct hits *hits, const struct omission *omission);
+
+/* The same for the first `count` faults, but every rule stays, to count the calls at its site. */
+const struct node *subset_of_first(const struct hits *hits, size_t count);
 
 #endif

@@ -48,7 +48,7 @@ static void judge_reach(struct series_report *report)
 
     FOR_EACH (trial, report->trials) {
         const struct summary *summary = (*trial)->summary;
-        bool fired = summary && summary->fired.count && summary->fired.items[0];
+        bool fired = summary && summary->rules.count && summary->rules.items[0].fired;
 
         (*trial)->target->was_tried |= summary != NULL;
         (*trial)->target->was_reached |= fired;

@@ -21,9 +21,10 @@ static _Noreturn void become_tenant(const char *const *command, const text_list 
     _exit(127);
 }
 
-static bool launch(struct tenant *tenant, const struct plan *plan, struct error *error)
+static bool launch(struct tenant *tenant, const struct plan *plan, const char *task,
+                   struct error *error)
 {
-    const char *command[] = {NULL, plan->memory.mode == MODE_OCCUPY ? "occupy" : NULL, NULL};
+    const char *command[] = {NULL, plan->memory.mode == MODE_OCCUPY ? "occupy" : task, NULL};
     text_list environment = {0};
     int ends[2];
 
@@ -44,9 +45,10 @@ static bool receive(const struct tenant *tenant, void *message, size_t size)
     return TEMP_FAILURE_RETRY(read(tenant->socket, message, size)) == (ssize_t)size;
 }
 
-bool tenant_start(struct tenant *tenant, const struct plan *plan, struct error *error)
+bool tenant_start(struct tenant *tenant, const struct plan *plan, bool needs_free_memory,
+                  struct error *error)
 {
-    if (!launch(tenant, plan, error))
+    if (!launch(tenant, plan, needs_free_memory ? "free" : NULL, error))
         return false;
     if (!receive(tenant, &tenant->survey, sizeof tenant->survey))
         return FAIL(error, EXIT_INTERNAL, "the process that measures the cards has failed");

@@ -16,7 +16,8 @@ struct tenant {
 #define NO_TENANT ((struct tenant){.socket = -1})
 
 /* Waits for the survey. The tenant dies with the calling thread. */
-bool tenant_start(struct tenant *tenant, const struct plan *plan, struct error *error);
+bool tenant_start(struct tenant *tenant, const struct plan *plan, bool needs_free_memory,
+                  struct error *error);
 
 /* Enters the surveyed cards in a new run's state. */
 void tenant_describe(const struct tenant *tenant, struct state_run *run);

@@ -136,6 +136,7 @@ void json_fill_run(json_object *object, const struct report *report)
     add_number_if(object, "exit_code", (uint64_t)ending.code, ending.type == ENDED_BY_EXIT);
     add_number_if(object, "signal", (uint64_t)ending.code, ending.type == ENDED_BY_SIGNAL);
     add_number(object, "milliseconds", run->duration / MILLISECOND);
+    add_number(object, "waited_milliseconds", run->waited / MILLISECOND);
     add_number(object, "faults_fired", run_faults_fired(run));
     add_number(object, "peak_bytes", run->peak_bytes);
     add_text(object, "replay_plan", report->replay_plan);

@@ -92,6 +92,8 @@ const char *rows_cause_text(const struct evidence *evidence)
 
     if (evidence->plan->memory.changes.count)
         under = " under a changing cap";
+    if (!last && count)
+        return format("after %s that it armed itself%s", format_count(count, "fault"), under);
     if (!last)
         return *under ? format("with nothing refused%s", under) : "with no fault injected";
 

@@ -85,9 +85,13 @@ const char *summary_text(const struct report *report, json_object *extra)
     if (verdict->findings.count && !report->evidence.plan->shortage_lasts)
         add_named_faults(object, &report->evidence);
 
-    json_object *fired = add_array(object, "rules");
-    FOR_EACH (rule, run->rules)
-        add_number(append_object(fired), "fired", rule->fired);
+    json_object *rules = add_array(object, "rules");
+    FOR_EACH (rule, run->rules) {
+        json_object *entry = append_object(rules);
+
+        add_number(entry, "matched", rule->matched);
+        add_number(entry, "fired", rule->fired);
+    }
     return finish_object(object, JSON_C_TO_STRING_PLAIN);
 }
 
@@ -115,7 +119,8 @@ static void read_lists(json_object *object, struct summary *summary)
         PUSH(summary->findings, (struct summary_finding){sign, read_rows(*entry)});
     }
     FOR_EACH (entry, rules)
-        PUSH(summary->fired, get_number(*entry, "fired"));
+        PUSH(summary->rules, (struct rule_counts){.matched = get_number(*entry, "matched"),
+                                                  .fired = get_number(*entry, "fired")});
     FOR_EACH (entry, stretches)
         PUSH(summary->named.stretches,
              (struct stretch){.rule = get_number(*entry, "rule"),

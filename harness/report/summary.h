@@ -21,7 +21,7 @@ struct summary {
     enum outcome outcome;
     bool forked, cut_short;
     uint64_t faults_fired;
-    LIST(uint64_t) fired;                  /* by each rule */
+    LIST(struct rule_counts) rules;
     LIST(struct summary_finding) findings; /* in the order of those in `json` */
     text_list doubts, unchecked;
     const char *json; /* its entry of `runs` */

@@ -69,7 +69,8 @@ void report_print(const struct report *report, FILE *stream)
 {
     const struct verdict *verdict = &report->verdict;
     const struct run *run = report->evidence.run;
-    bool is_profile = run && report->evidence.plan->profile;
+    /* A test suite that arms faults itself is not here for a profile. */
+    bool is_profile = run && report->evidence.plan->profile && !run_armed_faults(run);
     struct page page = {.names_processes = run && run_cuda_processes(run) > 1};
     report_list reports = {0};
 

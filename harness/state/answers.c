@@ -6,6 +6,7 @@
 #include "common/state/futex.h"
 #include "harness/plan/match.h"
 #include "harness/state/journal.h"
+#include "harness/state/requests.h"
 #include "harness/state/shortages.h"
 #include "harness/symbols/site_name.h"
 
@@ -90,7 +91,21 @@ static void answer_site(struct answers *answers, const struct journal *journal, 
         record->answer = answer_for(answers, &site, index, offset);
     }
     record->answer.is_foreign = stack->cache || stack->library;
+    record->answer.is_judged = stack_is_judged(stack, record->call);
+    record->answer.is_cache = stack->cache && !stack->library && !stack->is_uncached;
     record->answer.original = original_of(answers, record, stack, index, offset);
+}
+
+static void answer_request(struct answers *answers, const struct journal *journal, uint32_t index,
+                           struct request_record *request)
+{
+    const struct site_record *record = journal_typed_record(journal, request->site, RECORD_SITE);
+    const struct stack *stack = record ? answers_stack(answers, index, request->site) : NULL;
+    struct candidate site = {0};
+
+    if (stack)
+        site = candidate_for(answers->state, index, record, stack);
+    requests_answer(&answers->armed_rules, request, stack ? &site : NULL);
 }
 
 static bool write_answer(struct answers *answers, uint32_t index, uint32_t offset)
@@ -100,17 +115,19 @@ static bool write_answer(struct answers *answers, uint32_t index, uint32_t offse
     if (!journal_map(&journal, answers->state->folder, index))
         return false;
 
-    const struct record *record = journal_record(&journal, offset);
+    struct record *record = journal_record(&journal, offset);
     uint32_t type = record ? record->type : 0;
     if (type == RECORD_SITE)
         answer_site(answers, &journal, index, offset);
+    if (type == RECORD_REQUEST)
+        answer_request(answers, &journal, index, (void *)record);
     if (type == RECORD_SHORTAGE) {
         struct shortage *shortage = NEW(struct shortage);
         *shortage = shortage_now(answers, index, (const void *)record);
         table_set(&answers->shortages, format("%u %u", index, offset), shortage);
     }
     journal_unmap(&journal);
-    return type == RECORD_SITE || type == RECORD_SHORTAGE;
+    return type == RECORD_SITE || type == RECORD_SHORTAGE || type == RECORD_REQUEST;
 }
 
 static void answer_all(struct answers *answers)

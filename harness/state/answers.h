@@ -20,7 +20,7 @@ struct answers {
     void (*follow_cap)(void *owner); /* called on the thread */
     void *owner;
 
-    struct table leaders, stacks, shortages;
+    struct table leaders, stacks, shortages, armed_rules;
     pthread_t thread;
     _Atomic bool running;
     _Atomic uint64_t time_spent; /* nanoseconds for which the program was kept waiting */

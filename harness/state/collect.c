@@ -38,6 +38,7 @@ static bool read_site(struct reader *reader, const struct site_record *record, u
         .calls = record->calls,
         .chances = record->chances,
         .real_failures = record->real_failures,
+        .armed_faults = record->arming.faults,
         .faults = record->faults,
         .account = record->account,
         .growth = record->growth,
@@ -245,6 +246,7 @@ void collect_run(const struct answers *answers, struct run *run)
     uint32_t count = state_process_count(state);
 
     run->gaps = shared->version == STATE_VERSION ? shared->gaps : GAP_RECORDS;
+    run->waited = answers->time_spent;
     run->peak_bytes = shared->peak_bytes;
     read_cards(shared, run);
     run->init_status = shared->init_status;

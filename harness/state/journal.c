@@ -56,6 +56,8 @@ static bool is_sound(const struct record *record)
         return record->size == sizeof *span && span->grouping < GROUPING_COUNT;
     case RECORD_MISUSE:
         return record->size == sizeof *misuse && misuse->type < MISUSE_COUNT;
+    case RECORD_REQUEST:
+        return record->size == sizeof(struct request_record);
     case RECORD_STALE:
         return record->size == sizeof(struct stale_record);
     case RECORD_SHORTAGE:

@@ -134,3 +134,14 @@ bool stack_is_runtimes_own(const struct stack *stack, enum call_id call)
     return (kind == KIND_MODULE || kind == KIND_LIBRARY) && stack->through_runtime &&
            !starts_with(stack->entry, "cudaLibraryLoad");
 }
+
+bool stack_is_judged(const struct stack *stack, enum call_id call)
+{
+    return !stack->library && (!stack->cache || stack->is_uncached) &&
+           !stack_is_runtimes_own(stack, call);
+}
+
+const char *stack_call_name(const struct stack *stack, enum call_id call)
+{
+    return starts_with(stack->entry, "cuda") ? stack->entry : calls[call].name;
+}

@@ -37,11 +37,17 @@ struct stack {
 
 struct stack stack_from_frames(frame_list all);
 
+/* The name that the program called: the runtime function if there was one. */
+const char *stack_call_name(const struct stack *stack, enum call_id call);
+
 /* The library that made the call, or else the one whose entry point it is; or NULL. */
 const char *stack_library_of(const struct stack *stack, enum call_id call);
 
 /* True for the calls with which the runtime loads a program's kernels, and keeps them for good. */
 bool stack_is_runtimes_own(const struct stack *stack, enum call_id call);
+
+/* True if what the call leaves can be a leak: it is not a cache's, a library's or the runtime's. */
+bool stack_is_judged(const struct stack *stack, enum call_id call);
 
 /* The function's name, or else its module's: never an address, so it survives a rebuild. */
 const char *frame_name(const struct frame *frame);

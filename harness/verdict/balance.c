@@ -54,7 +54,7 @@ static void add_faulted(struct sheet *sheet, const struct process *process)
 {
     FOR_EACH (entry, process->sites) {
         const struct site *site = *entry;
-        bool failed = site_failures(site) || site->real_failures;
+        bool failed = site_failures(site) || site->armed_faults || site->real_failures;
         struct row *row = row_for(sheet, site);
         struct balance *balance = &row->balance;
 

@@ -138,7 +138,8 @@ void check_rules_fired(const struct evidence *evidence, struct verdict *verdict)
                       format("%s never fired: %s", plan_name_rule(plan, i),
                              why_silent(&plan->rules.items[i], counts, evidence->run)));
     }
-    if (plan->rules.count || memory_is_limited(&plan->memory) || plan->profile)
+    if (plan->rules.count || memory_is_limited(&plan->memory) || plan->profile ||
+        run_armed_faults(evidence->run))
         return;
     if (plan->iteration_text || checks_without_faults(&plan->expect))
         PUSH(verdict->unchecked, "recovery, because the plan has no faults");

@@ -16,8 +16,7 @@ typedef LIST(struct holder) holder_list;
 
 bool site_is_judged(const struct site *site)
 {
-    return !site->stack.library && (!site->stack.cache || site->stack.is_uncached) &&
-           !stack_is_runtimes_own(&site->stack, site->call);
+    return stack_is_judged(&site->stack, site->call);
 }
 
 static struct holder *holder_of(holder_list *holders, const struct site *site)

@@ -14,9 +14,19 @@ uint64_t run_refusals(const struct run *run)
     return count;
 }
 
+uint64_t run_armed_faults(const struct run *run)
+{
+    uint64_t count = 0;
+
+    FOR_EACH (process, run->processes)
+        FOR_EACH (site, process->sites)
+            count += (*site)->armed_faults;
+    return count;
+}
+
 uint64_t run_faults_fired(const struct run *run)
 {
-    uint64_t fired = run_refusals(run);
+    uint64_t fired = run_refusals(run) + run_armed_faults(run);
 
     FOR_EACH (rule, run->rules)
         fired += rule->fired;
@@ -131,8 +141,7 @@ bool site_makes_objects(const struct site *site)
 
 const char *site_call_name(const struct site *site)
 {
-    const char *entry = site->stack.entry;
-    return starts_with(entry, "cuda") ? entry : calls[site->call].name;
+    return stack_call_name(&site->stack, site->call);
 }
 
 const char *site_key(const struct site *site)

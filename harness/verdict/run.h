@@ -17,6 +17,7 @@ struct site {
     enum call_id enclosing; /* as in its record */
     struct stack stack;
     uint64_t calls, chances, real_failures;
+    uint64_t armed_faults; /* through cufault.h */
     struct site_faults faults, refusals[REFUSAL_CAUSES];
     struct surfacing surfacing;
     struct amount kept;
@@ -137,6 +138,7 @@ struct run {
     uint64_t late_faults_from; /* the fault clock a quarter to half of the way to the timeout */
     bool forked;
     uint64_t timeout, duration; /* nanoseconds */
+    uint64_t waited;            /* the part of that in which a process waited for the harness */
     LIST(struct process) processes;
     struct output out, err;
     LIST(struct file_state) files;
@@ -158,8 +160,9 @@ struct run {
     text_list unimplemented; /* calls that the simulated device lacks */
 };
 
-/* By rules, and by refusals for lack of room. */
+/* By rules, by refusals for lack of room, and through cufault.h. */
 uint64_t run_faults_fired(const struct run *run);
+uint64_t run_armed_faults(const struct run *run);
 uint64_t run_refusals(const struct run *run);
 
 size_t run_cuda_processes(const struct run *run);
@@ -196,7 +199,6 @@ const char *ending_text(struct ending ending);
 
 bool site_makes_objects(const struct site *site);
 
-/* The name that the program called: the runtime function if there was one. */
 const char *site_call_name(const struct site *site);
 
 /* The same for the same call on the same source lines, in any run. */

@@ -9,21 +9,26 @@
 #include "inject/hooks/results.h"
 #include "inject/hooks/start_up.h"
 #include "inject/hooks/turns.h"
+#include "inject/record/arming.h"
 #include "inject/record/iterations.h"
 #include "inject/record/journal.h"
 #include "inject/record/python.h"
 #include "inject/record/session.h"
 
+static bool is_selected(enum call_id call)
+{
+    return call_set_has(&session.run->plan.selected, call) || arming_selects(call);
+}
+
 /* Other calls are far too frequent to take a stack for, unless a rule may fail them. */
 static bool makes_or_may_fail(enum call_id call)
 {
-    return call_makes_object(call) || class_allocates(calls[call].class) ||
-           call_set_has(&session.run->plan.selected, call);
+    return call_makes_object(call) || class_allocates(calls[call].class) || is_selected(call);
 }
 
 static bool is_anonymous(const struct invocation *call)
 {
-    return call->anonymous && !call_set_has(&session.run->plan.selected, call->id);
+    return call->anonymous && !is_selected(call->id);
 }
 
 static bool needs_placement(const struct invocation *call)
@@ -101,6 +106,9 @@ static int apply_rules(struct invocation *call, bool is_placed)
     if (invocation_can_fail(call))
         status = faults_decide(&recorder->triggers, call->site, call->arguments.size,
                                call->placement.device, call->placement.capturing);
+    if (!status && invocation_can_fail(call))
+        status = arming_decide(call->site, call->arguments.size, call->placement.device,
+                               call->placement.capturing);
     recorder_unlock();
     return status;
 }

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "common/clock.h"
-#include "inject/hooks/api.h"
+#include "inject/api/api.h"
 #include "inject/hooks/captures.h"
 #include "inject/hooks/debugger.h"
 #include "inject/hooks/effects.h"

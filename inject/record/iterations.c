@@ -18,7 +18,7 @@ static void close_at_site(struct site_record *site, void *data)
 {
     struct boundary *boundary = data;
     struct growth_sample sample = {account_live(&site->account), site->calls,
-                                   site->faults.count + site->real_failures +
+                                   site->faults.count + site->arming.faults + site->real_failures +
                                        refusal_count(site->refusals),
                                    !kinds[calls[site->call].kind].is_memory};
 

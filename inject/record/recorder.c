@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "common/clock.h"
+#include "inject/record/arming.h"
 #include "inject/record/faults.h"
 #include "inject/record/functions.h"
 #include "inject/record/iterations.h"
@@ -11,6 +12,7 @@
 #include "inject/record/misuses.h"
 #include "inject/record/modules.h"
 #include "inject/record/questions.h"
+#include "inject/record/requests.h"
 #include "inject/record/session.h"
 #include "inject/record/shares.h"
 #include "inject/record/sites.h"
@@ -106,6 +108,8 @@ static void start_afresh(void)
     faults_forget();
     shares_forget();
     iterations_forget();
+    requests_forget();
+    arming_count_afresh();
     journal_close();
     ledger_clear(&recorder.ledger);
     triggers_on_fork(&recorder.triggers);

@@ -58,6 +58,15 @@ class Result:
         """The labels of the allocations that the program saw fail."""
         return re.findall(r"^failed: (.*)$", self.stderr, re.MULTILINE)
 
+    @property
+    def defects(self):
+        """Of a sweep or a stress: the kinds of finding that are shown together, worst first."""
+        kinds = {}
+        for finding in self.report["findings"]:
+            kind = finding["outcome"] if finding["kind"] == "outcome" else finding["kind"]
+            kinds.setdefault(finding["defect"], []).append(kind)
+        return [" ".join(each) for each in kinds.values()]
+
     def printed(self, name):
         """The numbers that the program printed as "NAME: NUMBER"."""
         return [int(n) for n in re.findall(rf"^{name}: (-?\d+)$", self.stdout, re.MULTILINE)]
@@ -137,6 +146,16 @@ class Cufault:
     def squeeze(self, plan, options, *command):
         return self.call(self.words(plan, *command, options=options.split(), verb="squeeze"))
 
+    def sweep(self, options, *command, plan=None, verb="sweep", **arguments):
+        words = self.words(plan, *command, options=options.split(), verb=verb)
+        return self.call(words, **arguments)
+
+    def stress(self, options, *command, **arguments):
+        return self.sweep(options, *command, verb="stress", **arguments)
+
+    def text(self, path):
+        return (self.folder / path).read_text()
+
     def steps(self, plan, steps, program="steps", **arguments):
         """Runs tests/programs/steps.c once, with no baseline."""
         command = [self.program(program), *shlex.split(steps)]
@@ -151,9 +170,9 @@ class Cufault:
     def scenario(self, program, name, plan=PROBE, **arguments):
         return self.run(plan, self.program(program), name, **arguments)
 
-    def replay(self, result):
-        """Runs the printed replay command through a shell."""
-        command = result.run["replay_command"]
+    def replay(self, result, finding=None):
+        """Runs the printed replay command through a shell: the run's, or a finding's."""
+        command = (finding or result.run)["replay_command"]
         assert result.status != 1 or command in result.stdout
         return self.call(["sh", "-c", command.replace(" -- ", " --json report.json -- ", 1)])
 

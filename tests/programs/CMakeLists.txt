@@ -8,8 +8,8 @@ function(add_test_program name)
     place_program(${name} tests)
 endfunction()
 
-foreach(name aftermath conformance filters forks growth last_errors leaks lives misuse mix operations
-        race steps)
+foreach(name aftermath api conformance filters forks growth last_errors leaks lives misuse mix
+        operations origins race steps sweeps)
     add_test_program(${name} SOURCES ${name}.c LIBRARIES cudart_shared sim_driver Threads::Threads)
 endforeach()
 add_test_program(allocators SOURCES allocators.c makers.c LIBRARIES cudart_shared sim_driver)
@@ -30,6 +30,13 @@ target_link_options(names-stripped PRIVATE -s)
 add_library(interposer MODULE interposer.c)
 target_link_libraries(interposer PRIVATE cuda_headers)
 place_program(interposer tests)
+
+add_library(torch_python MODULE fork_marker.c)
+place_program(torch_python tests)
+
+if(CHECK_FOUND)
+    add_test_program(in_check SOURCES in_check.c LIBRARIES cudart_shared PkgConfig::CHECK)
+endif()
 
 add_library(nvml MODULE nvml.c)
 set_target_properties(nvml PROPERTIES PREFIX "" SUFFIX "" OUTPUT_NAME libnvidia-ml.so.1)

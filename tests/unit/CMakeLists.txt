@@ -1,8 +1,3 @@
-find_package(PkgConfig QUIET)
-if(PKG_CONFIG_FOUND)
-    pkg_check_modules(CHECK QUIET IMPORTED_TARGET check)
-endif()
-
 # The product builds without Check, but the tests do not pass without it.
 if(NOT CHECK_FOUND)
     add_test(NAME unit COMMAND sh -c "echo 'install Check and pkg-config, or run scripts/test'; exit 1")

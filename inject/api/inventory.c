@@ -1,0 +1,119 @@
+#include "inject/api/inventory.h"
+
+#include <inttypes.h>
+
+#include "common/sizes.h"
+#include "inject/record/journal.h"
+#include "inject/record/sites.h"
+
+/* An object may be replaced by one from another site, so only these totals can show a leak. */
+static const enum cufault_counter judged[] = {CUFAULT_DEVICE_BYTES, CUFAULT_PINNED_BYTES,
+                                              CUFAULT_HANDLES};
+
+struct listing {
+    struct notice *notice;
+    bool since_checkpoint;
+};
+
+static bool is_memory(const struct site_record *site)
+{
+    return kinds[calls[site->call].kind].is_memory;
+}
+
+static void count_own(const struct site_record *site, struct amount amount, uint64_t *counters)
+{
+    bool is_pinned = site->class == CLASS_PINNED;
+
+    if (!is_memory(site)) {
+        counters[CUFAULT_HANDLES] += amount.count;
+        return;
+    }
+    counters[is_pinned ? CUFAULT_PINNED_BYTES : CUFAULT_DEVICE_BYTES] += amount.bytes;
+    counters[is_pinned ? CUFAULT_PINNED_BLOCKS : CUFAULT_DEVICE_BLOCKS] += amount.count;
+}
+
+static void count_live(struct site_record *site, void *counters)
+{
+    struct amount live = account_live(&site->account);
+
+    if (site->answer.is_judged)
+        count_own(site, live, counters);
+    else if (site->class != CLASS_PINNED)
+        ((uint64_t *)counters)[site->answer.is_cache && is_memory(site) ? CUFAULT_CACHE_BYTES
+                                                                        : CUFAULT_LIBRARY_BYTES] +=
+            live.bytes;
+}
+
+static void count_checkpoint(struct site_record *site, void *counters)
+{
+    if (site->answer.is_judged)
+        count_own(site, site->arming.checkpoint, counters);
+}
+
+struct inventory inventory_take(void)
+{
+    struct inventory inventory = {0};
+
+    sites_visit(count_live, inventory.counters);
+    for (const struct record *record = NULL; (record = journal_next(record));) {
+        const struct misuse_record *misuse = (const void *)record;
+        if (record->type != RECORD_MISUSE)
+            continue;
+
+        /* A library may try calls that it knows can fail. */
+        const struct site_record *site = journal_at(misuse->site);
+        if (site->answer.is_judged || site->answer.is_cache)
+            inventory.counters[CUFAULT_MISUSES] += misuse->count;
+    }
+    return inventory;
+}
+
+static void list_site(struct site_record *site, void *data)
+{
+    const struct listing *listing = data;
+    struct amount live = account_live(&site->account);
+    struct amount before = listing->since_checkpoint ? site->arming.checkpoint : (struct amount){0};
+    struct amount more = {beyond(live.count, before.count), beyond(live.bytes, before.bytes)};
+
+    if (!site->answer.is_judged || !(is_memory(site) ? more.bytes : more.count))
+        return;
+    if (is_memory(site))
+        notice_add_size(listing->notice, more.bytes);
+    if (more.count)
+        notice_add(listing->notice, "%s%" PRIu64 " %s%s", is_memory(site) ? " in " : "", more.count,
+                   kinds[calls[site->call].kind].noun, more.count == 1 ? "" : "s");
+    notice_add(listing->notice, " from ");
+    notice_add_call(listing->notice, site, 0);
+    notice_add(listing->notice, "\n");
+}
+
+void inventory_list(struct notice *notice)
+{
+    sites_visit(list_site, &(struct listing){notice, false});
+}
+
+static void set_checkpoint(struct site_record *site, void *unused)
+{
+    (void)unused;
+    site->arming.checkpoint = account_live(&site->account);
+}
+
+void inventory_checkpoint(void)
+{
+    sites_visit(set_checkpoint, NULL);
+}
+
+bool inventory_list_growth(struct notice *notice)
+{
+    struct inventory live = {0};
+    struct inventory before = {0};
+    bool has_grown = false;
+
+    sites_visit(count_live, live.counters);
+    sites_visit(count_checkpoint, before.counters);
+    for (size_t i = 0; i < sizeof judged / sizeof *judged; i++)
+        has_grown |= live.counters[judged[i]] > before.counters[judged[i]];
+    if (has_grown)
+        sites_visit(list_site, &(struct listing){notice, true});
+    return has_grown;
+}

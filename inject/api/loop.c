@@ -1,0 +1,143 @@
+#include "inject/api/loop.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "inject/api/inventory.h"
+#include "inject/record/arming.h"
+
+enum phase {
+    PHASE_IDLE,
+    PHASE_REFUSED,
+    PHASE_BEGUN,
+    PHASE_WARMING_UP,
+    PHASE_FAILING,
+    PHASE_OVER,
+};
+
+enum {
+    /* A persistent fault ends after so many failures, and so many more for each usual call. */
+    PATIENCE = 1000,
+    PATIENCE_PER_CALL = 10,
+};
+
+static struct loop {
+    enum phase phase;
+    char rule[MAX_REQUEST_TEXT];
+    uint64_t nth, patience;
+    bool is_persistent;
+    uint64_t misuses;
+    bool has_problem;
+} loop;
+
+static bool arm(struct span span, struct notice *problems)
+{
+    const char *refusal = arming_set(loop.rule, &span);
+
+    if (refusal) {
+        notice_add(problems, "%s\n", refusal);
+        loop.phase = PHASE_REFUSED;
+    }
+    return !refusal;
+}
+
+bool loop_begin(const char *rule, struct notice *problems)
+{
+    const char *refusal = arming_set(rule, NULL);
+
+    arming_lift();
+    loop = (struct loop){.phase = refusal ? PHASE_REFUSED : PHASE_BEGUN};
+    snprintf(loop.rule, sizeof loop.rule, "%s", rule);
+    if (refusal)
+        notice_add(problems, "%s\n", refusal);
+    return !refusal;
+}
+
+static void report(const char *problem, struct notice *problems)
+{
+    struct arming_tally tally = arming_tally();
+
+    loop.has_problem = true;
+    if (!tally.fired) {
+        notice_add(problems, "%s with no fault\n", problem);
+        return;
+    }
+    notice_add(problems, "%s when call %" PRIu64 " failed%s: ", problem, loop.nth,
+               loop.is_persistent ? ", and all later ones" : "");
+    notice_add_call(problems, tally.first_site, tally.first_size);
+    notice_add(problems, "\n");
+}
+
+static void judge_pass(struct notice *problems)
+{
+    static struct notice growth;
+    uint64_t misuses = inventory_take().counters[CUFAULT_MISUSES];
+
+    notice_clear(&growth);
+    if (misuses > loop.misuses)
+        report("a misuse, such as a double free,", problems);
+    loop.misuses = misuses;
+    if (!inventory_list_growth(&growth))
+        return;
+    report("a leak", problems);
+    notice_add(problems, "%s", growth.text);
+    inventory_checkpoint();
+}
+
+/* The first pass may set things up that last. */
+static void end_warm_up(void)
+{
+    loop.patience = PATIENCE + PATIENCE_PER_CALL * arming_tally().matched;
+    loop.misuses = inventory_take().counters[CUFAULT_MISUSES];
+    loop.nth = 1;
+    loop.phase = PHASE_FAILING;
+    inventory_checkpoint();
+}
+
+static void end_pass(struct notice *problems)
+{
+    uint64_t fired = arming_tally().fired;
+
+    if (fired == loop.patience)
+        report("retries without end", problems);
+    judge_pass(problems);
+    if (!fired && loop.nth == 1 && !loop.is_persistent) {
+        notice_add(problems,
+                   "nothing was tested: after its first pass, the block made no such call (%s)\n",
+                   loop.rule);
+        loop.has_problem = true;
+    }
+    if (!fired || fired == loop.patience)
+        loop.phase = PHASE_OVER;
+    loop.nth += loop.is_persistent;
+    loop.is_persistent = !loop.is_persistent;
+}
+
+bool loop_next(struct notice *problems)
+{
+    if (loop.phase == PHASE_BEGUN) {
+        loop.phase = PHASE_WARMING_UP;
+        return arm((struct span){FOREVER, FOREVER}, problems);
+    }
+    arming_lift();
+    if (loop.phase == PHASE_WARMING_UP)
+        end_warm_up();
+    else if (loop.phase == PHASE_FAILING)
+        end_pass(problems);
+    return loop.phase == PHASE_FAILING &&
+           arm((struct span){loop.nth, loop.nth + (loop.is_persistent ? loop.patience - 1 : 0)},
+               problems);
+}
+
+bool loop_end(struct notice *problems)
+{
+    enum phase phase = loop.phase;
+
+    arming_lift();
+    loop.phase = PHASE_IDLE;
+    if (phase == PHASE_IDLE)
+        notice_add(problems, "no sweep was begun\n");
+    else if (phase != PHASE_OVER && phase != PHASE_REFUSED)
+        notice_add(problems, "the sweep was left before its end\n");
+    return phase == PHASE_OVER && !loop.has_problem;
+}

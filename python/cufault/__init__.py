@@ -1,0 +1,24 @@
+"""Fails the CUDA calls of this process, which must be running under `cufault run`."""
+
+from cufault._native import Counters, NotActive, counters, is_active, lift, live, mark
+from cufault._rules import NothingFired, arm, armed
+from cufault._sweep import Finding, Sweep, SweepFailed, sweep
+from cufault.adapters import Adapter
+
+__all__ = [
+    "Adapter",
+    "Counters",
+    "Finding",
+    "NotActive",
+    "NothingFired",
+    "Sweep",
+    "SweepFailed",
+    "arm",
+    "armed",
+    "counters",
+    "is_active",
+    "lift",
+    "live",
+    "mark",
+    "sweep",
+]

@@ -1,0 +1,130 @@
+"""The functions of cufault.h, through ctypes."""
+
+from __future__ import annotations
+
+import ctypes
+import dataclasses
+import functools
+import shlex
+import sys
+from enum import IntEnum
+
+_SIGNATURES = {
+    "is_active": (ctypes.c_int, ()),
+    "mark": (None, (ctypes.c_char_p,)),
+    "error": (ctypes.c_char_p, ()),
+    "arm": (ctypes.c_int, (ctypes.c_char_p,)),
+    "arm_nth": (ctypes.c_int, (ctypes.c_char_p, ctypes.c_uint64, ctypes.c_uint64)),
+    "lift": (None, ()),
+    "read": (ctypes.c_int64, (ctypes.c_int,)),
+    "first_fault": (ctypes.c_char_p, ()),
+    "live": (ctypes.c_char_p, ()),
+    "checkpoint": (None, ()),
+    "growth": (ctypes.c_char_p, ()),
+}
+
+
+class NotActive(RuntimeError):
+    """This process was not started by cufault."""
+
+
+class Counter(IntEnum):
+    MATCHED = 0
+    FIRED = 1
+    MISUSES = 9
+
+
+@dataclasses.dataclass(frozen=True)
+class Counters:
+    """As `enum cufault_counter` in cufault.h, and in its order."""
+
+    matched: int
+    fired: int
+    device_bytes: int
+    device_blocks: int
+    pinned_bytes: int
+    pinned_blocks: int
+    handles: int
+    cache_bytes: int
+    library_bytes: int
+    misuses: int
+
+
+@functools.cache
+def _find() -> ctypes.CDLL | None:
+    process = ctypes.CDLL(None)
+    if not hasattr(process, "cufault_is_active") or not process.cufault_is_active():
+        return None
+    for name, (result, arguments) in _SIGNATURES.items():
+        function = getattr(process, f"cufault_{name}")
+        function.restype, function.argtypes = result, arguments
+    return process
+
+
+def how_to_start(command: list[str] | None = None) -> str:
+    words = command or getattr(sys, "orig_argv", [sys.executable, *sys.argv])
+    return (
+        "not running under cufault, so no fault can be injected. Start it with:\n"
+        f"    cufault run -- {shlex.join(words)}"
+    )
+
+
+def _injector() -> ctypes.CDLL:
+    process = _find()
+    if process is None:
+        raise NotActive(how_to_start())
+    return process
+
+
+def _text(result: bytes | None) -> str:
+    return (result or b"").decode(errors="replace")
+
+
+def is_active() -> bool:
+    """Whether this process runs under cufault."""
+    return _find() is not None
+
+
+def mark(name: str) -> None:
+    """Raises the event `mark:NAME`. Outside cufault it does nothing."""
+    if is_active():
+        _injector().cufault_mark(name.encode())
+
+
+def arm(rule: str, trigger: tuple[int, int] | None = None) -> None:
+    """`trigger` is nth and times."""
+    injector = _injector()
+    text = rule.encode()
+    if injector.cufault_arm_nth(text, *trigger) if trigger else injector.cufault_arm(text):
+        raise ValueError(_text(injector.cufault_error()))
+
+
+def lift() -> None:
+    """Ends the armed rule. Its counters can still be read."""
+    _injector().cufault_lift()
+
+
+def read(counter: int) -> int:
+    return int(_injector().cufault_read(counter))
+
+
+def counters() -> Counters:
+    """What the armed rule has done, and what the process holds."""
+    return Counters(*map(read, range(len(dataclasses.fields(Counters)))))
+
+
+def live() -> list[str]:
+    """A line for each site at which the program's own code holds memory or handles."""
+    return _text(_injector().cufault_live()).splitlines()
+
+
+def first_fault() -> str:
+    return _text(_injector().cufault_first_fault())
+
+
+def checkpoint() -> None:
+    _injector().cufault_checkpoint()
+
+
+def growth() -> list[str]:
+    return _text(_injector().cufault_growth()).splitlines()

@@ -1,0 +1,47 @@
+"""Arms one rule, written with the keys of a plan."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+from collections.abc import Iterator, Mapping, Sequence
+
+from cufault import _native, adapters
+
+ALLOCATIONS = ("alloc", "pinned", "handle", "map")
+
+
+class NothingFired(AssertionError):
+    """No call was failed, so nothing was tested."""
+
+
+def rule_text(call: str | Sequence[str], keys: Mapping[str, object]) -> str:
+    """JSON, which is YAML too."""
+    return json.dumps({"call": call, **keys}, ensure_ascii=False)
+
+
+def arm(call: str | Sequence[str] = "alloc", **keys: object) -> None:
+    """Arms a rule in place of any other, as in `arm("alloc", nth=2, min_size="1MiB")`.
+
+    Raises ValueError for a bad rule, and NotActive outside cufault.
+    """
+    _native.arm(rule_text(call, keys))
+
+
+@contextlib.contextmanager
+def armed(call: str | Sequence[str] = "alloc", **keys: object) -> Iterator[None]:
+    """Empties the frameworks' caches, and arms a rule for the block.
+
+    Raises NothingFired if the block ends and the rule has not.
+    """
+    __tracebackhide__ = True
+    for adapter in adapters.detect():
+        adapter.empty_cache()
+    arm(call, **keys)
+    try:
+        yield
+    finally:
+        _native.lift()
+    if not _native.read(_native.Counter.FIRED):
+        matched = _native.read(_native.Counter.MATCHED)
+        raise NothingFired(f"{rule_text(call, keys)} never fired; it matched {matched} call(s)")

@@ -1,0 +1,201 @@
+"""Which faults a sweep tries, how it reports, and how it is interrupted and resumed."""
+
+import json
+import os
+import pty
+import shutil
+import signal
+import subprocess
+import time
+
+import pytest
+from driver import MIB, line_of, places
+
+pytestmark = pytest.mark.sim
+
+
+def sweep(cufault, scenario, options="", **arguments):
+    return cufault.sweep(options, cufault.program("sweeps"), scenario, **arguments)
+
+
+def at(label):
+    return line_of("sweeps.c", label)
+
+
+def test_hundred_thousand_allocations_at_ten_sites_take_sixty_runs(cufault):
+    result = sweep(cufault, "ten_sites", "--jobs 2")
+    sites, runs = result.report["sweep"]["sites"], result.report["runs"]
+    assert (result.status, [site["calls"] for site in sites]) == (0, [10000] * 10)
+    assert [(run["site"], run["nth"], run["persistent"]) for run in runs] == [
+        (site, nth, lasts) for site in range(10) for nth in (1, 2, 10000) for lasts in (False, True)
+    ]
+    for run in runs:
+        assert run["faults"][0]["bytes"] == 100 * (run["site"] + 1)
+        assert run["faults_fired"] == (10 - run["site"] if run["persistent"] else 1)
+    assert "10 tried, 0 not reached" in result.stdout
+
+
+def test_all_tries_every_call(cufault):
+    assert sweep(cufault, "leak_in_the_middle").status == 0
+    result = sweep(cufault, "leak_in_the_middle", "--all")
+    assert (len(result.report["runs"]), result.defects) == (2 * (1 + 5), ["leak"])
+    assert [run["nth"] for run in result.report["runs"] if run["findings"]] == [4]
+
+
+def test_each_cause_is_shown_once_and_the_worst_first(cufault):
+    result = sweep(cufault, "several_defects")
+    findings = result.report["findings"]
+    assert result.defects == ["crash", "leak", "leak", "leak"]
+    labels = ["careless", "pair", "one", "other"]
+    assert all(at(label) in places(each) for label, each in zip(labels, findings, strict=True))
+    assert [each["runs"] for each in findings] == [2, 6, 2, 2]
+    assert result.stdout.count("  replay  ") == 4
+    for finding in findings:
+        again = cufault.replay(result, finding)
+        assert [each["stack"] for each in again.run["findings"]] == [finding["stack"]]
+
+
+def test_one_check_that_aborts_is_one_cause_with_all_its_places(cufault):
+    result = sweep(cufault, "one_assertion")
+    assert result.defects == ["abort"]
+    assert "assertion failed at line" in result.stdout
+    assert "insist_elsewhere" in result.stdout.split("also")[1]
+
+
+def test_persistent_fault_stays_one_in_its_replay(cufault):
+    runs = sweep(cufault, "several_defects").report["runs"]
+    run = next(run for run in runs if run["faults_fired"] > 2)
+    assert "after: fault:first\n  times: forever" in cufault.text(run["replay_plan"])
+    again = cufault.run(
+        cufault.folder / run["replay_plan"], cufault.program("sweeps"), "several_defects"
+    )
+    assert again.run["faults_fired"] == run["faults_fired"]
+
+
+def test_calls_and_a_plans_rules_choose_the_sites(cufault):
+    def swept(options, plan=None):
+        report = cufault.sweep(
+            options, cufault.workload("multi_buffer"), "correct", plan=plan
+        ).report
+        return [site["call"] for site in report["sweep"]["sites"]], report["runs"]
+
+    assert swept("")[0] == ["cudaStreamCreate", "cudaMalloc", "cudaMalloc", "cudaMallocHost"]
+    assert swept("--calls pinned,sync")[0] == ["cudaMallocHost", "cudaStreamSynchronize"]
+    plan = "faults: [{call: [alloc, copy], inside: solver_step, error: cudaErrorUnknown}]"
+    calls, runs = swept("", plan)
+    assert calls == ["cudaMemsetAsync", "cudaMemcpyAsync"]
+    assert {fault["error"] for run in runs for fault in run["faults"]} == {"CUDA_ERROR_UNKNOWN"}
+    assert swept("--calls handle", plan)[0] == ["cudaStreamCreate"]
+
+
+def test_stripped_program_keeps_its_sites_apart(cufault):
+    subprocess.check_call(["strip", "-o", cufault.folder / "bare", cufault.program("sweeps")])
+    result = cufault.sweep("", "./bare", "several_defects")
+    assert result.defects == ["crash", "leak", "leak", "leak"]
+    assert cufault.replay(result, result.report["findings"][3]).finding("leak")["bytes"] == 4 * MIB
+
+
+def test_nothing_to_sweep_is_no_pass(cufault):
+    sweep(cufault, "patient", "--calls pinned").assert_inconclusive("no call to sweep (pinned)")
+    cufault.sweep("", "true").assert_inconclusive("no CUDA call was seen")
+    sweep(cufault, "no_such_scenario").assert_inconclusive("the baseline failed")
+    sweep(cufault, "every_site_vanishes").assert_inconclusive("1 of 1 site were not reached")
+
+
+def test_site_that_is_not_reached_is_named(cufault):
+    result = sweep(cufault, "one_site_vanishes")
+    assert (result.status, result.report["sweep"]["sites_not_reached"]) == (0, 1)
+    assert "3 tried, 1 not reached" in result.stdout
+    assert "{}:{}".format(*at("vanishing")) in result.stdout
+
+
+def test_loop_is_cut_short_and_confirmed_with_the_whole_timeout(cufault):
+    result = cufault.sweep("--timeout 4s", cufault.workload("flush_retry"), "endless-retry")
+    (finding,) = result.report["findings"]
+    assert "still retrying after 4 s" in finding["message"]
+    assert places(finding)[0] == line_of("workloads/flush_retry.cu", "endless-retry", "reported")
+    hangs = [run["findings"][0]["message"] for run in result.report["runs"] if run["findings"]]
+    assert [" after 4 s" in message for message in hangs] == [True, False, False]
+
+
+def test_long_retry_that_ends_is_no_hang(cufault):
+    result = sweep(cufault, "patient")
+    assert "confirming a finding (hang)" in result.stderr
+    assert (result.status, result.report["runs"][1]["outcome"]) == (0, "clean-error")
+
+
+def test_hang_after_the_retries_is_no_loop(cufault):
+    (finding,) = sweep(cufault, "stuck", "--timeout 1s").report["findings"]
+    assert "still running" in finding["message"]
+
+
+def test_finding_that_does_not_come_back_is_flaky(cufault):
+    result = sweep(cufault, "crashes_once")
+    assert (result.status, result.report["findings"][0]["status"]) == (1, "flaky")
+    assert "1. flaky crash" in result.stdout
+
+
+def test_line_that_changes_during_the_sweep_is_not_wrong_output(cufault):
+    result = sweep(cufault, "prints_the_hour", "--no-fork")
+    assert result.status == 0, result.stdout
+    assert "1 line of output that changed between two baselines" in result.report["unchecked"]
+
+
+def interrupt(cufault, words, after_runs):
+    """As Ctrl-C does, once so many runs are saved."""
+
+    def saved():
+        files = list(cufault.folder.glob("cufault-out/*.progress"))
+        return files[0].read_text().count("\n") - 1 if files else 0
+
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(words, cwd=cufault.folder, start_new_session=True, **pipes) as process:
+        while saved() < after_runs and process.poll() is None:
+            time.sleep(0.01)
+        second = cufault.call(words)
+        os.killpg(process.pid, signal.SIGINT)
+        return process.communicate()[0], process.returncode, second
+
+
+def test_interrupted_sweep_reports_and_resumes(cufault):
+    shutil.copy(cufault.program("sweeps"), cufault.folder / "interrupted")
+    words = cufault.words(None, "./interrupted", "slow_and_leaky", verb="sweep")
+    stdout, status, second = interrupt(cufault, words, 4)
+    assert (second.status, "already running" in second.stderr) == (2, True)
+
+    report = json.loads(cufault.text("report.json"))
+    done = len(report["runs"])
+    assert (status, report["verdict"], report["sweep"]["interrupted"]) == (-2, "fail", True)
+    assert 4 <= done < report["sweep"]["runs_planned"] == 16
+    assert report["findings"][0]["status"] == "unconfirmed"
+    assert "--resume goes on from here" in stdout
+    assert subprocess.run(["pgrep", "-x", "interrupted"]).returncode == 1
+
+    (cufault.folder / "hurry").touch()
+    (progress,) = cufault.folder.glob("cufault-out/*.progress")
+    progress.write_text(progress.read_text() + 'cut-off {"json')
+    for resumed in done, 16:
+        result = cufault.sweep("--resume", "./interrupted", "slow_and_leaky")
+        assert (result.report["sweep"]["runs_resumed"], len(result.report["runs"])) == (resumed, 16)
+        assert f"in {16 - resumed} runs" in result.stderr
+        assert [each["status"] for each in result.report["findings"]] == ["confirmed"]
+
+    os.utime(cufault.folder / "interrupted", (0, 0))
+    result = cufault.sweep("--resume", "./interrupted", "slow_and_leaky")
+    assert "the program or cufault has changed" in result.stderr
+    assert result.report["sweep"]["runs_resumed"] == 0
+
+
+def test_progress_is_redrawn_only_on_a_terminal(cufault):
+    words = cufault.words(None, cufault.program("sweeps"), "slow_and_leaky", verb="sweep")
+    plain = cufault.call(words).stderr
+    assert "16 of 16 runs, 2 with a finding\n" in plain
+    assert "\r" not in plain
+
+    ours, theirs = pty.openpty()
+    env = os.environ | {"TERM": "xterm"}
+    subprocess.run(words, cwd=cufault.folder, env=env, stdin=subprocess.DEVNULL, stderr=theirs)
+    shown = b""
+    while b"confirming" not in shown:
+        shown += os.read(ours, 1 << 16)
+    assert b" s left\r\x1b[Kcufault: " in shown

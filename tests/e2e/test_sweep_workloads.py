@@ -1,0 +1,84 @@
+"""With no plan, a sweep finds each defect on an allocation path, and nothing in a correct form."""
+
+import pytest
+from driver import line_of, places
+
+ERROR_PATHS = {
+    "leak": "leak",
+    "double-free": "misuse",
+    "ignored-failure": "misuse",
+    "endless-retry": "hang",
+    "crash": "crash",
+}
+DEFECTS = {
+    **dict.fromkeys(["flush_retry", "halve_batch", "multi_buffer", "vmm_arena"], ERROR_PATHS),
+    "tile_list": {"leak": "leak", "last-leak": "leak"},
+    "vmm_growth": {"leak": "leak", "half-grown": "misuse"},
+    "stale_error": {"stale": "stale-error"},
+    "sticky_retry": {"endless-retry": "hang"},
+    "fft_retry": {"leak": "leak"},
+    "conv_fallback": {"descriptor-leak": "leak"},
+    "gemm_pool": {"leak": "leak"},
+    "eager_retry": {},
+    "hoarding_pool": {},
+}
+
+pytestmark = pytest.mark.sweeps
+
+
+def sweep(cufault, name, form, options="", **arguments):
+    # Only to shorten the one wait that confirms a hang.
+    if form == "endless-retry":
+        options += " --timeout " + ("15s" if cufault.backend == "gpu" else "2s")
+    return cufault.sweep(f"--jobs 2 {options}", cufault.workload(name), form, **arguments)
+
+
+def marked(name, form):
+    return line_of(f"workloads/{name}.cu", form, marker="reported")
+
+
+@pytest.mark.parametrize(
+    "name", [*DEFECTS, pytest.param("multi_buffer-static", marks=pytest.mark.gpu)]
+)
+def test_correct_form_has_no_finding(cufault, name):
+    result = sweep(cufault, name, "correct")
+    assert (result.status, result.report["findings"]) == (0, []), result.stdout
+    assert all(run["faults_fired"] for run in result.report["runs"])
+    assert result.report["sweep"]["forked"] == (name != "hoarding_pool")
+
+
+@pytest.mark.parametrize(
+    ("name", "form"), [(name, form) for name, forms in DEFECTS.items() for form in forms]
+)
+def test_defect_is_found(cufault, name, form):
+    result = sweep(cufault, name, form)
+    assert result.status == 1, result.stdout
+    assert set(" ".join(result.defects).split()) == {DEFECTS[name][form]}, result.stdout
+    assert {finding["status"] for finding in result.report["findings"]} == {"confirmed"}
+
+    # A crash or a hang points at the failed call, and any of several may be the one shown.
+    shown = [place for each in result.report["findings"] for place in places(each)]
+    if DEFECTS[name][form] in ("leak", "misuse"):
+        assert marked(name, form) in shown, result.stdout
+    assert f"{name}.cu" in [file for file, _ in shown]
+
+
+def test_leak_that_only_a_later_iteration_shows(cufault):
+    for form, numbers in ("leak", {2, 40}), ("last-leak", {40}):
+        result = sweep(cufault, "tile_list", form, "--calls alloc")
+        assert {run["nth"] for run in result.report["runs"]} == {1, 2, 40}
+        assert {run["nth"] for run in result.report["runs"] if run["findings"]} == numbers
+
+
+def test_failure_of_a_library_call_takes_its_class(cufault):
+    result = sweep(cufault, "conv_fallback", "workspace-leak", "--calls cudnnConvolutionForward")
+    (finding,) = result.report["findings"]
+    assert places(finding)[0] == marked("conv_fallback", "workspace-leak")
+
+
+@pytest.mark.sim
+@pytest.mark.parametrize(("form", "defects"), [("correct", []), ("alloc-only", ["expectation"])])
+def test_giving_up_with_the_wrong_message_takes_an_expectation(cufault, form, defects):
+    result = sweep(cufault, "fft_retry", form, plan="expect: {error_output: out of memory}")
+    assert result.defects == defects
+    assert ("cuFFT gave status 5" in result.stdout) == bool(defects)

@@ -1,0 +1,240 @@
+/* Programs to sweep and to stress. */
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "tests/programs/scenario.h"
+
+static void *take(size_t size)
+{
+    void *block = NULL;
+
+    if (cudaMalloc(&block, size) != cudaSuccess)
+        cudaGetLastError();
+    return block;
+}
+
+static bool use(size_t size)
+{
+    void *block = take(size);
+    return block && cudaFree(block) == cudaSuccess;
+}
+
+static bool is_first_time(const char *name)
+{
+    int file = open(name, O_WRONLY | O_CREAT | O_EXCL, 0600);
+    return file >= 0 && close(file) == 0;
+}
+
+static int ten_sites(void)
+{
+    bool ok = true;
+
+    for (int i = 0; ok && i < 10000; i++) {
+        ok &= use(100);
+        ok &= use(200);
+        ok &= use(300);
+        ok &= use(400);
+        ok &= use(500);
+        ok &= use(600);
+        ok &= use(700);
+        ok &= use(800);
+        ok &= use(900);
+        ok &= use(1000);
+    }
+    return !ok;
+}
+
+static int leak_in_the_middle(void)
+{
+    void *block = take(MIB); // line: middle
+
+    for (int i = 1; block && i <= 5; i++)
+        if (!use(2 * MIB) && i == 4 && use(3 * MIB))
+            return 0;
+    return !block || cudaFree(block);
+}
+
+static void leaky_pair(void)
+{
+    void *first = take(MIB); // line: pair
+
+    if (first && use(MIB))
+        cudaFree(first);
+}
+
+static void careless(void)
+{
+    if (!use(MIB)) // line: careless
+        raise(SIGSEGV);
+}
+
+/* Four defects. One has three callers, and two share a function and a wrapper. */
+static int several_defects(void)
+{
+    careless();
+    leaky_pair();
+    leaky_pair();
+    leaky_pair();
+
+    void *one = take(2 * MIB); // line: one
+    if (!one || !use(MIB))
+        return 1;
+    cudaFree(one);
+
+    void *other = take(4 * MIB); // line: other
+    return !other || !use(MIB) || cudaFree(other);
+}
+
+static void insist(int line)
+{
+    if (!use(MIB)) {
+        fprintf(stderr, "assertion failed at line %d\n", line);
+        abort();
+    }
+}
+
+static void insist_elsewhere(void)
+{
+    insist(__LINE__);
+}
+
+static int one_assertion(void)
+{
+    insist(__LINE__);
+    insist_elsewhere(); // line: elsewhere
+    return 0;
+}
+
+static int one_site_vanishes(void)
+{
+    if (is_first_time("warm"))
+        use(MIB); // line: vanishing
+    use(MIB);
+    use(MIB);
+    return 0;
+}
+
+static int every_site_vanishes(void)
+{
+    MUST(cudaFree(NULL));
+    return is_first_time("warm") && !use(MIB);
+}
+
+static int patient(void)
+{
+    for (int attempt = 0; attempt < 300; attempt++) {
+        if (use(MIB))
+            return 0;
+        usleep(15000);
+    }
+    return 1;
+}
+
+static int stuck(void)
+{
+    for (int attempt = 0; attempt < 5; attempt++)
+        if (use(MIB))
+            return 0;
+    return pause();
+}
+
+static int crashes_once(void)
+{
+    return !use(MIB) && is_first_time("crashed") && raise(SIGSEGV);
+}
+
+static int slow_and_leaky(void)
+{
+    leaky_pair();
+    for (int i = 0; i < 3; i++) {
+        use(MIB);
+        use(MIB);
+    }
+    return usleep(access("hurry", F_OK) == 0 ? 0 : 300000);
+}
+
+/* The line is the same in runs that come close together. */
+static int prints_the_hour(void)
+{
+    if (!use(MIB))
+        is_first_time("later");
+    puts(access("later", F_OK) == 0 ? "two o'clock" : "one o'clock");
+    return 0;
+}
+
+enum {
+    STEPS = 30
+};
+
+/* It leaks only if the 8th and the 22nd step both had to be tried again. */
+static int two_particular_faults(bool (*step)(int number), bool restarts)
+{
+    bool failed[STEPS + 1] = {false};
+    void *block = NULL;
+
+    while (!block)
+        block = take(MIB); // line: particular
+    for (int number = 1; number <= STEPS; number++) {
+        if (step(number))
+            continue;
+        failed[number] = true;
+        number = restarts && number < 4 ? 0 : number - 1;
+    }
+    return !(failed[8] && failed[22]) && cudaFree(block);
+}
+
+static bool single_call(int number)
+{
+    return use((size_t)number * 1024);
+}
+
+static bool two_calls(int number)
+{
+    return use((size_t)number * 1024) && use((size_t)number * 1024);
+}
+
+static int retries_a_call(void)
+{
+    return two_particular_faults(single_call, false);
+}
+
+static int retries_a_block(void)
+{
+    return two_particular_faults(two_calls, false);
+}
+
+static int starts_over(void)
+{
+    return two_particular_faults(single_call, true);
+}
+
+/* The fallback is only reached after a failure, and a failure of its own is not handled. */
+static int fallback_crashes(void)
+{
+    for (int i = 0; i < STEPS; i++) {
+        use(MIB);
+        if (use(2 * MIB))
+            continue;
+        if (!use(3 * MIB))
+            raise(SIGSEGV);
+    }
+    return 0;
+}
+
+static int needs_a_gibibyte(void)
+{
+    for (int i = 0; i < STEPS; i++)
+        use(MIB);
+
+    void *block = NULL;
+    for (int attempt = 0; !block && attempt < 20; attempt++)
+        block = take(1024 * MIB);
+    return block ? (int)cudaFree(block) : raise(SIGSEGV);
+}
+
+SCENARIOS(SCENARIO(ten_sites), SCENARIO(leak_in_the_middle), SCENARIO(several_defects),
+          SCENARIO(one_assertion), SCENARIO(one_site_vanishes), SCENARIO(every_site_vanishes),
+          SCENARIO(patient), SCENARIO(stuck), SCENARIO(crashes_once), SCENARIO(slow_and_leaky),
+          SCENARIO(prints_the_hour), SCENARIO(retries_a_call), SCENARIO(retries_a_block),
+          SCENARIO(starts_over), SCENARIO(fallback_crashes), SCENARIO(needs_a_gibibyte))
