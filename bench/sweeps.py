@@ -61,10 +61,8 @@ def resnet(prefix: Path) -> None:
     # Spread over the sweep, with single and persistent faults in turn.
     sample = [runs[len(runs) * i // FRESH_RUNS // 2 * 2 + i % 2] for i in range(FRESH_RUNS)]
     replays = [[cufault, "run", run["replay_plan"], "--no-baseline", "--"] for run in sample]
-    fresh = statistics.mean(timed(replay + command, (0, 1))[0] for replay in replays)
-    print(
-        f"ResNet-18 on {report['device']}, afresh: {fresh:.2f} s, the mean of {FRESH_RUNS} runs"
-    )
+    fresh = statistics.mean(timed(replay + command)[0] for replay in replays)
+    print(f"ResNet-18 on {report['device']}, afresh: {fresh:.2f} s, the mean of {FRESH_RUNS} runs")
 
     each = sweep["faulted_milliseconds"] / 1000 / len(runs)
     print(

@@ -104,7 +104,10 @@ static inline int cufault_arm(const char *rule)
     return real ? real(rule) : -1;
 }
 
-/* The same, with these in place of the rule's own trigger. `times` may be CUFAULT_FOREVER. */
+/*
+ * The same, with these in place of the rule's own trigger: the nth call fails, and then the next of
+ * its class, `times` in all. That may be CUFAULT_FOREVER.
+ */
 static inline int cufault_arm_nth(const char *rule, uint64_t nth, uint64_t times)
 {
     CUFAULT_FIND_(cufault_arm_nth);

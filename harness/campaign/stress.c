@@ -95,8 +95,10 @@ static bool run_trials(struct series *series, struct stress_options options, str
 
 static void check_rules_fired(const struct plan *plan, bool sets_rate, struct series_report *report)
 {
+    struct series_counts counts = series_count(report);
+
     for (size_t i = 0; i < plan->rules.count; i++) {
-        uint64_t fired = 0;
+        uint64_t fired = plan->rules.items[i].is_optional ? counts.runs - counts.unfaulted : 0;
 
         FOR_EACH (trial, report->trials)
             if ((*trial)->summary && i < (*trial)->summary->rules.count)

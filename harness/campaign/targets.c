@@ -118,6 +118,7 @@ static const struct node *rules_for(const struct entry *entry, uint64_t nth, boo
         node_set(first, "id", node_scalar(FIRST_FAULT));
         node_set(rest, "after", node_scalar("fault:" FIRST_FAULT));
         node_set(rest, "times", node_scalar("forever"));
+        node_set(rest, "optional", node_scalar("true"));
         node_append(rules, rest);
     }
     return rules;

@@ -100,7 +100,8 @@ static void explain_rule(const struct rule *rule, FILE *stream)
         say(stream, "min_size", exact_size(rule->per_call.min_size));
     if (rule->per_call.max_size != UINT64_MAX)
         say(stream, "max_size", exact_size(rule->per_call.max_size));
-    echo_keys(rule->node, "device inside site stack process rank capturing after until", stream);
+    echo_keys(rule->node, "device inside site stack process rank capturing after until optional",
+              stream);
 }
 
 static void explain_memory(const struct memory *memory, FILE *stream)

@@ -5,8 +5,9 @@
 #include "harness/plan/status.h"
 #include "harness/plan/trigger.h"
 
-static const char keys[] = "call id error nth times probability occurrences min_size max_size "
-                           "device inside origin site stack process rank capturing after until";
+static const char keys[] =
+    "call id optional error nth times probability occurrences min_size max_size "
+    "device inside origin site stack process rank capturing after until";
 
 static bool read_calls(struct field entry, struct rule *rule)
 {
@@ -97,7 +98,8 @@ static bool read_rule(struct field entry, rule_list *rules, text_list *warnings)
         return FAIL_AT(entry.error, entry.node->place, "a plan has at most %d rules", MAX_RULES);
     if (!read_keys(entry, keys, "") || !read_calls(entry, &rule) ||
         !read_id(field_of(entry, "id"), rules, &rule.id) || !read_trigger(entry, &rule) ||
-        !read_filters(entry, &rule) || !read_status(entry, &rule, warnings))
+        !read_flag(field_of(entry, "optional"), &rule.is_optional) || !read_filters(entry, &rule) ||
+        !read_status(entry, &rule, warnings))
         return false;
     PUSH(*rules, rule);
     return true;

@@ -18,6 +18,7 @@ struct rule {
     const struct node *node;
     const char *id;
     text_list call_names;
+    bool is_optional; /* it need not fire, as long as some fault does */
 
     /* Filters that depend only on the site and the process. */
     struct selector selector;

@@ -84,7 +84,7 @@ static void answer_site(struct answers *answers, const struct journal *journal, 
 
     *stack = journal_stack(journal, record, answers->symbolizer);
     stack->is_uncached = answers->no_cache && stack->cache && stack->cache->has_switch &&
-                         !stack->library && calls[record->call].kind == KIND_DEVICE;
+                         !stack->library && record->class == CLASS_ALLOC;
     table_set(&answers->stacks, format("%u %u", index, offset), stack);
     if (answers->rules->count && class_can_fail(record->class)) {
         struct candidate site = candidate_for(answers->state, index, record, stack);

@@ -133,7 +133,8 @@ void check_rules_fired(const struct evidence *evidence, struct verdict *verdict)
         return;
     for (size_t i = 0; i < plan->rules.count; i++) {
         const struct rule_counts *counts = &evidence->run->rules.items[i];
-        if (!counts->fired)
+        if (!counts->fired &&
+            !(plan->rules.items[i].is_optional && run_faults_fired(evidence->run)))
             add_doubt(evidence, verdict,
                       format("%s never fired: %s", plan_name_rule(plan, i),
                              why_silent(&plan->rules.items[i], counts, evidence->run)));

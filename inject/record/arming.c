@@ -19,6 +19,7 @@ static struct state_plan plan;
 static struct rule_tally counts;
 static struct triggers triggers;
 static struct arming_tally tally;
+static bool keeps_to_class;
 
 static const char *compile(const char *wanted)
 {
@@ -58,6 +59,7 @@ const char *arming_set(const char *wanted, const struct span *span)
     plan.rule_count = 1;
     plan.rules[0] = compiled.rule;
     memcpy(plan.spans, compiled.spans, sizeof compiled.spans);
+    keeps_to_class = span != NULL;
     if (span) {
         plan.rules[0].span_count = 1;
         plan.spans[0] = *span;
@@ -97,6 +99,8 @@ int arming_decide(struct site_record *site, uint64_t size, int device, bool capt
     static const struct rule_set only = {{1}};
     struct attempt attempt = {&only, size, device, capturing, 0, triggers.counted[0]};
 
+    if (keeps_to_class && tally.fired && site->class != tally.first_site->class)
+        return 0;
     if (!arming_selects(site->call) || !applies_to(site) ||
         triggers_decide(&triggers, &attempt) == NO_RULE)
         return 0;

@@ -13,8 +13,9 @@ struct arming_tally {
 };
 
 /*
- * Replaces any earlier rule. `span`, unless it is NULL, replaces the rule's own trigger. Returns
- * NULL, or why the rule is refused; nothing is armed then.
+ * Replaces any earlier rule. `span`, unless it is NULL, replaces the rule's own trigger, and
+ * keeps to the class of the first call that it fails. Returns NULL, or why the rule is refused;
+ * nothing is armed then.
  */
 const char *arming_set(const char *text, const struct span *span);
 void arming_lift(void);

@@ -20,8 +20,9 @@ def test_arm_and_lift(cufault):
     assert (result.printed("matched"), result.printed("fired")) == ([4], [2])
     assert f"cudaMalloc(2 MiB) at try_size  {at('try_size')} < arms_and_lifts" in result.stdout
     assert (result.printed("inside"), result.printed("sync")) == ([2, 2], [1])
-    assert (result.status, result.run["faults_fired"]) == (0, 5)
-    assert "after 5 faults that it armed itself" in result.stdout
+    assert result.printed("class") == [2, 0, 2]
+    assert (result.status, result.run["faults_fired"]) == (0, 7)
+    assert "after 7 faults that it armed itself" in result.stdout
 
 
 @pytest.mark.sim

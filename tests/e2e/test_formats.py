@@ -91,3 +91,33 @@ def test_stored_capped_plan_and_memory_fields(cufault):
         (run["largest_transient"]["stack"][0], "language"),
     ]:
         assert set(fields.split()) <= set(entry)
+
+
+PERSISTENT_REPLAY_PLAN_1 = """\
+version: 1
+no_cache: true
+faults:
+- {call: cuMemAlloc, nth: 2, process: tile_list, site: [allocate_tiles, main], id: first}
+- {call: alloc, after: 'fault:first', times: forever, optional: true}
+- {call: alloc, stack: [allocate_tiles, main], nth: 99, optional: true}
+expect: {outcome: [recovered, clean-error]}
+"""
+
+
+def test_stored_persistent_plan_and_the_fields_of_a_series(cufault):
+    command = cufault.workload("tile_list"), "leak"
+    assert cufault.run(PERSISTENT_REPLAY_PLAN_1, *command).finding("leak")["bytes"] == 2 * MIB
+
+    sweep = cufault.sweep("--calls alloc", *command).report
+    stress = cufault.stress("--runs 2 --calls alloc", *command).report
+    series = "interrupted forked not_forked_because jobs jobs_limited_because"
+    for entry, fields in [
+        (stress["stress"], f"{series} start_up_milliseconds faulted_milliseconds"),
+        (stress["runs"][0], "seed forked waited_milliseconds outcome findings sites replay_plan"),
+        (sweep["sweep"], f"{series} runs_planned runs_resumed sites_tried sites_not_reached"),
+        (sweep["sweep"]["sites"][0], "call class process calls tried reached stack"),
+        (sweep["runs"][0], "site nth persistent"),
+        (sweep["findings"][0], "kind message bytes count stack defect status runs shrunk_from"),
+        (sweep["findings"][0], "outcome faults_fired faults replay_plan replay_command"),
+    ]:
+        assert set(fields.split()) <= set(entry)

@@ -23,7 +23,7 @@ def test_leak_inside_the_pool_is_seen(cufault, name, form):
         return
     leak = result.finding("leak")
     assert leak["bytes"] == (4 if name == "jax" else 32) * MIB
-    assert name == "jax" or line_of(SCRIPT, "first") in places(leak)
+    assert line_of(SCRIPT, "first") in places(leak)
 
 
 @pytest.mark.sim

@@ -12,7 +12,7 @@ from driver import ROOT
 CASES = ROOT / "tests/e2e/frameworks"
 ENV = {"PYTHONPATH": str(ROOT / "python"), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "KITS": "pool"}
 EXPECTED = {
-    "handler": ["leak when call 2 failed", "33,554,432 bytes in ", "attempt  plugin_cases.py:"],
+    "handler": ["leak when call ", "33,554,432 bytes in ", "attempt  plugin_cases.py:"],
     "swallowed": ["wrong-value when call 1 failed", ", not 6.0"],
     "object": ["broken when call 1 failed", "with the fault lifted", "in append"],
     "array": ["the result['rows'][0] differs in 1 of 8388608 elements: the first is 0.0, not 5.0"],

@@ -72,6 +72,17 @@ def test_persistent_fault_stays_one_in_its_replay(cufault):
     assert again.run["faults_fired"] == run["faults_fired"]
 
 
+def test_replay_of_a_persistent_fault_passes_if_no_later_call_comes(cufault):
+    result = cufault.sweep("", cufault.workload("tile_list"), "leak")
+    run = next(run for run in result.report["runs"] if run["findings"] and run["persistent"])
+    cufault.run(
+        cufault.folder / run["replay_plan"], cufault.workload("tile_list"), "correct"
+    ).assert_passed()
+
+    alone = "faults: [{call: map, optional: true}]"
+    cufault.run(alone, cufault.workload("tile_list"), "correct").assert_inconclusive("never fired")
+
+
 def test_calls_and_a_plans_rules_choose_the_sites(cufault):
     def swept(options, plan=None):
         report = cufault.sweep(

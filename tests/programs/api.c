@@ -39,6 +39,12 @@ static int arms_and_lifts(void)
     for (int i = 0; i < 2; i++)
         show("inside", 10 * try_size(MIB) + try_deeper(MIB));
 
+    cudaStream_t stream;
+    MUST(cufault_arm_nth(CUFAULT_ALLOCATIONS, 1, CUFAULT_FOREVER));
+    show("class", try_size(MIB));
+    show("class", cudaStreamCreate(&stream));
+    show("class", try_size(MIB));
+
     MUST(cufault_arm("{call: sync, error: cudaErrorInvalidValue}"));
     show("sync", cudaDeviceSynchronize());
     return 0;

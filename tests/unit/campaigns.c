@@ -1,7 +1,8 @@
-/* Caps and verdicts for cards that the simulated device cannot play. */
+/* Caps, jobs and verdicts for cards that the simulated device cannot play. */
 #include <string.h>
 
 #include "harness/campaign/caps.h"
+#include "harness/campaign/jobs.h"
 #include "harness/verdict/verdict.h"
 #include "tests/unit/unit.h"
 
@@ -44,8 +45,53 @@ START_TEST(an_occupation_that_others_disturbed_proves_nothing)
 }
 END_TEST
 
+static const struct survey two_alike_and_another = {
+    .count = 3,
+    .cards = {{.id = 1, .free = 70 * GIB, .name = "large"},
+              {.id = 2, .free = 25 * GIB, .name = "small"},
+              {.id = 3, .free = 11 * GIB, .name = "small"}},
+};
+
+/* Each of these runs may need 10 GiB. "-" stands for the user's own devices. */
+static const char *jobs_for(const char *text, uint64_t card, uint64_t other_card)
+{
+    struct run baseline = {.charged_peak = 8 * GIB};
+    text_list devices = {0};
+    struct plan plan;
+
+    ck_assert(plan_parse("p", text, strlen(text), &plan, &(struct error){0}));
+    PUSH(baseline.cards, card);
+    if (other_card)
+        PUSH(baseline.cards, other_card);
+
+    struct jobs jobs = jobs_choose(4, &plan, &baseline, &two_alike_and_another, NULL);
+    FOR_EACH (each, jobs.devices)
+        PUSH(devices, *each ? *each : "-");
+    ck_assert((jobs.limit != NULL) == (devices.count < 4));
+    return join(&devices, " ");
+}
+
+START_TEST(jobs_go_to_cards_of_the_same_model_that_have_room)
+{
+    ck_assert_str_eq(jobs_for("seed: 1", 1, 0), "- - - -");
+    ck_assert_str_eq(jobs_for("seed: 1", 2, 0), "- 1,2,0 -");
+    ck_assert_str_eq(jobs_for("seed: 1", 3, 0), "- 2,0,1 2,0,1");
+    ck_assert_str_eq(jobs_for("memory: {cap: 4GiB}", 2, 0), "- 1,2,0 - 1,2,0");
+}
+END_TEST
+
+START_TEST(jobs_stay_put_or_go_one_at_a_time)
+{
+    ck_assert_str_eq(jobs_for("seed: 1", 1, 2), "- -");
+    ck_assert_str_eq(jobs_for("memory: {cap: 4GiB, mode: occupy}", 1, 0), "-");
+    ck_assert_str_eq(jobs_for("expect: {same_files: out}", 1, 0), "-");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, jobs_go_to_cards_of_the_same_model_that_have_room);
+    tcase_add_test(tests, jobs_stay_put_or_go_one_at_a_time);
     tcase_add_test(tests, a_counted_cap_need_only_suit_one_card);
     tcase_add_test(tests, an_occupation_that_others_disturbed_proves_nothing);
 }
