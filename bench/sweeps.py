@@ -62,7 +62,7 @@ def resnet(prefix: Path) -> None:
     sample = [runs[len(runs) * i // FRESH_RUNS // 2 * 2 + i % 2] for i in range(FRESH_RUNS)]
     replays = [[cufault, "run", run["replay_plan"], "--no-baseline", "--"] for run in sample]
     fresh = statistics.mean(timed(replay + command)[0] for replay in replays)
-    print(f"ResNet-18 on {report['device']}, afresh: {fresh:.2f} s, the mean of {FRESH_RUNS} runs")
+    print(f"ResNet-18 on {report['device']}, afresh: {fresh:.2f} s, mean of {FRESH_RUNS} runs")
 
     each = sweep["faulted_milliseconds"] / 1000 / len(runs)
     print(

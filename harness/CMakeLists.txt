@@ -6,7 +6,7 @@ add_library(harness STATIC
     plan/expect.c plan/explain.c plan/match.c plan/memory.c plan/node.c plan/node_parse.c
     plan/node_write.c plan/pattern.c plan/plan.c plan/rule.c plan/selector.c plan/status.c
     plan/trigger.c plan/values.c
-    process/capture.c process/deadline.c process/debugger.c process/environment.c process/execute.c
+    process/capture.c process/deadline.c process/debugger.c process/environment.c process/execute.c process/execution.c
     process/input.c process/keeper.c process/origin.c process/products.c process/signals.c
     process/tenant.c
     report/json.c report/json_memory.c report/json_series.c report/json_values.c report/page.c

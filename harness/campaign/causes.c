@@ -60,18 +60,21 @@ static bool is_better(const struct lead *lead, const struct lead *best)
     return lead->count > best->count;
 }
 
-static struct lead next_lead(const struct inquiry *inquiry)
+static struct lead best_lead(const struct inquiry *inquiry, const trial_list *trials,
+                             struct lead best)
 {
-    const trial_list *lists[] = {&inquiry->series->report->trials, &inquiry->repeats};
-    struct lead best = {0};
-
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        FOR_EACH (trial, *lists[i]) {
-            struct lead lead = lead_of(inquiry, *trial);
-            best = is_better(&lead, &best) ? lead : best;
-        }
+    FOR_EACH (trial, *trials) {
+        struct lead lead = lead_of(inquiry, *trial);
+        best = is_better(&lead, &best) ? lead : best;
     }
     return best;
+}
+
+static struct lead next_lead(const struct inquiry *inquiry)
+{
+    struct lead best = best_lead(inquiry, &inquiry->series->report->trials, (struct lead){0});
+
+    return best_lead(inquiry, &inquiry->repeats, best);
 }
 
 /* For the findings of its run that are new, if there are any. */

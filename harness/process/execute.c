@@ -1,266 +1,20 @@
 #include "harness/process/execute.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "common/clock.h"
-#include "harness/process/capture.h"
-#include "harness/process/deadline.h"
-#include "harness/process/debugger.h"
-#include "harness/process/environment.h"
-#include "harness/process/keeper.h"
+#include "harness/process/execution.h"
 #include "harness/process/signals.h"
-#include "harness/state/answers.h"
-#include "harness/state/collect.h"
-#include "harness/util/files.h"
-
-/* How long processes that do not use CUDA may outlive the command. */
-#define GRACE (2 * SECOND)
-
-enum {
-    TICK_MS = 50
-};
-
-struct execution {
-    const struct job *job;
-    struct run *run;
-    struct state state;
-    struct launch launch;
-    struct keeper keeper;
-    struct answers answers;
-    struct capture out, err;
-    struct deadline deadline;
-    struct debugger debugger;
-    bool is_origin;
-
-    uint64_t idle_since; /* when the command and its last CUDA process ended, or 0 */
-    bool command_ended, all_ended, killing, said_waiting;
-};
-
-static const rule_list no_rules;
-
-/* If the tenant has died, that is noticed when the run is over. */
-static void follow_cap(void *owner)
-{
-    const struct execution *execution = owner;
-    tenant_follow_cap(execution->job->tenant, execution->state.run);
-}
-
-static bool open_streams(struct execution *execution, struct error *error)
-{
-    const struct job *job = execution->job;
-    const struct origin *origin = execution->run->forked ? job->origin : &(struct origin){0};
-    int *streams = execution->launch.streams;
-
-    if (!input_begin_run(job->input, origin->input_consumed, &streams[0], error) ||
-        !capture_open(&execution->out, job->quiet ? -1 : STDOUT_FILENO, &execution->run->out,
-                      &streams[1], error) ||
-        !capture_open(&execution->err, job->quiet ? -1 : STDERR_FILENO, &execution->run->err,
-                      &streams[2], error))
-        return false;
-    capture_prefix(&execution->out, &origin->out);
-    capture_prefix(&execution->err, &origin->err);
-    return true;
-}
-
-static bool prepare(struct execution *execution, struct error *error)
-{
-    const struct job *job = execution->job;
-    struct launch *launch = &execution->launch;
-    text_list environment = {0};
-
-    if (!state_create(&execution->state, job->plan, job->with_faults, error) ||
-        !environment_build(job->plan, &execution->state, job->devices, &environment, error) ||
-        !open_streams(execution, error))
-        return false;
-    launch->command = job->command;
-    launch->environment = environment.items;
-    launch->state = &execution->state;
-    if (execution->is_origin)
-        origin_ask_for(launch);
-    if (job->with_debugger)
-        execution->state.run->debuggee = DEBUGGER_WANTED;
-    tenant_describe(job->tenant, execution->state.run);
-    follow_cap(execution);
-    execution->run->was_crowded =
-        execution->state.run->plan.memory.occupied && !execution->state.run->cap_occupied;
-    return true;
-}
-
-static bool start(struct execution *execution, struct error *error)
-{
-    const struct job *job = execution->job;
-    struct launch *launch = &execution->launch;
-
-    if (!prepare(execution, error))
-        return false;
-    state_start_clock(&execution->state);
-    deadline_start(&execution->deadline);
-    if (execution->run->forked ? !origin_fork(job->origin, &execution->keeper, launch)
-                               : !keeper_start(&execution->keeper, launch, error))
-        return false;
-    /* An origin's input stays open, to tell how much of it was read. */
-    for (size_t i = execution->is_origin; i < COUNT_OF(launch->streams); i++)
-        close_file(&launch->streams[i]);
-    execution->answers = (struct answers){
-        .state = &execution->state,
-        .rules = job->with_faults ? &job->plan->rules : &no_rules,
-        .symbolizer = job->symbolizer,
-        .no_cache = job->plan->no_cache,
-        .follow_cap = follow_cap,
-        .owner = execution,
-    };
-    return answers_start(&execution->answers, error);
-}
-
-static bool cannot_start(const char *program, int reason, struct error *error)
-{
-    const char *cause = strerror(reason);
-
-    if (reason == ENOENT && access(program, F_OK) == 0)
-        cause = strchr(program, '/') ? "its interpreter or loader is missing"
-                                     : format("not in PATH; did you mean ./%s?", program);
-    return FAIL(error, EXIT_USAGE, "cannot start %s: %s", program, cause);
-}
-
-static bool hear_keeper(struct execution *execution, struct error *error)
-{
-    struct keeper_message message = keeper_receive(&execution->keeper);
-
-    if (message.news == KEEPER_CANNOT_START)
-        return cannot_start(execution->job->command[0], message.value, error);
-    if (message.news == KEEPER_LOST)
-        return FAIL(error, EXIT_INTERNAL, "the process that watches the run was killed");
-    if (message.news == KEEPER_COMMAND_ENDED) {
-        execution->command_ended = true;
-        execution->run->ending = execution->killing ? (struct ending){ENDED_BY_HARNESS, 0}
-                                                    : ending_of_status(message.value);
-    }
-    execution->all_ended = message.news == KEEPER_ALL_ENDED;
-    return true;
-}
-
-/* True while the command, or a CUDA process that it left behind, is running. */
-static bool is_working(struct execution *execution)
-{
-    if (!execution->command_ended)
-        return true;
-
-    const char *name = state_running_cuda_process(&execution->state);
-    if (name && !execution->said_waiting)
-        fprintf(stderr, "cufault: the command has ended; waiting for %s\n", name);
-    execution->said_waiting |= name != NULL;
-    return name != NULL;
-}
-
-static void enforce_limits(struct execution *execution)
-{
-    bool overdue = false;
-
-    if (debugger_follow(&execution->debugger, execution->state.run)) {
-        deadline_pause(&execution->deadline);
-    } else if (execution->is_origin || is_working(execution)) {
-        execution->idle_since = 0;
-        overdue = deadline_has_passed(&execution->deadline, &execution->answers, execution->run);
-    } else {
-        execution->idle_since = execution->idle_since ? execution->idle_since : now();
-        overdue = now() - execution->idle_since > GRACE;
-    }
-    if (overdue) {
-        execution->killing = true;
-        keeper_kill_all(&execution->keeper);
-    }
-}
-
-static bool is_over(const struct execution *execution)
-{
-    uint32_t phase = execution->state.run->origin.phase;
-
-    return execution->all_ended || (execution->is_origin && phase != ORIGIN_WANTED);
-}
-
-static bool supervise(struct execution *execution, struct error *error)
-{
-    while (!is_over(execution) && !signals_interruption()) {
-        struct pollfd sources[] = {{execution->keeper.socket, POLLIN, 0},
-                                   {execution->out.pipe, POLLIN, 0},
-                                   {execution->err.pipe, POLLIN, 0},
-                                   input_wanted(execution->job->input)};
-
-        poll(sources, COUNT_OF(sources), TICK_MS);
-        if (sources[1].revents)
-            capture_read(&execution->out);
-        if (sources[2].revents)
-            capture_read(&execution->err);
-        if (sources[3].revents)
-            input_relay(execution->job->input);
-        if (sources[0].revents && !hear_keeper(execution, error))
-            return false;
-        if (!sources[0].revents && !execution->killing)
-            enforce_limits(execution);
-    }
-    return !signals_interruption();
-}
-
-static bool conclude(struct execution *execution, struct error *error)
-{
-    execution->run->duration = now() - execution->deadline.started_at;
-    if (!capture_finish(&execution->out, error) || !capture_finish(&execution->err, error))
-        return false;
-    answers_stop(&execution->answers);
-    collect_run(&execution->answers, execution->run);
-    return tenant_follow_cap(execution->job->tenant, NULL) ||
-           FAIL(error, EXIT_INTERNAL,
-                "the process that occupies the card was killed during the run");
-}
-
-static struct execution begin(const struct job *job, struct run *run)
-{
-    *run = (struct run){
-        .timeout = job->timeout,
-        .out.log = format("%s.stdout", job->log_prefix),
-        .err.log = format("%s.stderr", job->log_prefix),
-    };
-    signals_catch();
-    return (struct execution){
-        .job = job,
-        .run = run,
-        .launch.streams = {-1, -1, -1},
-        .keeper.socket = -1,
-        .out = CAPTURE_CLOSED,
-        .err = CAPTURE_CLOSED,
-        .deadline = {job->timeout, job->loop_timeout},
-    };
-}
-
-/* False if the harness was interrupted. */
-static bool clean_up(struct execution *execution, struct error *error)
-{
-    debugger_finish(&execution->debugger);
-    keeper_dismiss(&execution->keeper);
-    answers_stop(&execution->answers);
-    for (size_t i = 0; i < COUNT_OF(execution->launch.streams); i++)
-        close_file(&execution->launch.streams[i]);
-    capture_close(&execution->out);
-    capture_close(&execution->err);
-    input_end_run(execution->job->input);
-    state_remove(&execution->state);
-    signals_restore();
-    return signals_check(error);
-}
 
 static bool execute_once(const struct job *job, bool forked, struct run *run, struct error *error)
 {
-    struct execution execution = begin(job, run);
+    struct execution execution = execution_begin(job, run);
 
     run->forked = forked;
 
-    bool done =
-        start(&execution, error) && supervise(&execution, error) && conclude(&execution, error);
+    bool done = execution_start(&execution, error) && execution_supervise(&execution, error) &&
+                execution_conclude(&execution, error);
     run->forked &= execution.state.run && execution.state.run->fork_began;
-    return clean_up(&execution, error) && done;
+    return execution_clean_up(&execution, error) && done;
 }
 
 bool execute(const struct job *job, struct run *run, struct error *error)
@@ -304,14 +58,14 @@ static const char *keep_origin(struct execution *execution, struct origin *origi
 bool execute_as_origin(const struct job *job, struct origin *origin, const char **refusal,
                        struct error *error)
 {
-    struct execution execution = begin(job, NEW(struct run));
+    struct execution execution = execution_begin(job, NEW(struct run));
 
     *origin = (struct origin){.keeper.socket = -1};
     execution.is_origin = true;
 
-    bool done = start(&execution, error) && supervise(&execution, error) &&
+    bool done = execution_start(&execution, error) && execution_supervise(&execution, error) &&
                 capture_finish(&execution.out, error) && capture_finish(&execution.err, error);
     if (done)
         *refusal = keep_origin(&execution, origin);
-    return clean_up(&execution, error) && done;
+    return execution_clean_up(&execution, error) && done;
 }

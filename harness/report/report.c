@@ -6,16 +6,16 @@ const char *const result_headlines[] = {
 static void add_report(struct overview *overview, const struct report *report)
 {
     const struct evidence *evidence = &report->evidence;
+    const struct run *last = evidence->run ? evidence->run : evidence->baseline;
 
     if (overview->result != RESULT_FAIL && report->verdict.result != RESULT_PASS)
         overview->result = report->verdict.result;
     add_all_once(&overview->doubts, &report->verdict.doubts);
     add_all_once(&overview->unchecked, &report->verdict.unchecked);
-    if (!overview->device && evidence->run)
-        overview->device = evidence->run->device;
-    if (!overview->device && evidence->baseline)
+    overview->device = overview->device ? overview->device : last->device;
+    if (!overview->device && evidence->baseline && evidence->run)
         overview->device = evidence->baseline->device;
-    overview->duration += (evidence->run ? evidence->run : evidence->baseline)->duration;
+    overview->duration += last->duration;
 }
 
 struct overview reports_overview(const report_list *reports)

@@ -72,8 +72,10 @@ static frame_list from_entry_point(const struct stack *stack)
             break;
         first = i;
     }
+    /* nvcc's stub for a launch lies in a temporary file, and its caller has the kernel's name. */
     for (size_t i = first; i < stack->frames.count; i++)
-        PUSH(frames, stack->frames.items[i]);
+        if (!starts_with(stack->frames.items[i].function, "__device_stub__"))
+            PUSH(frames, stack->frames.items[i]);
     return frames;
 }
 

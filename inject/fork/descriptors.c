@@ -163,7 +163,7 @@ bool descriptors_survey(void)
     DIR *files = opendir("/proc/self/fd");
     bool usable = files || obstacles_refuse("/proc/self/fd cannot be read: %m");
 
-    for (struct dirent *entry; usable && (entry = readdir(files));) {
+    for (struct dirent *entry; usable && files && (entry = readdir(files));) {
         int number = (int)strtol(entry->d_name, NULL, 10);
         usable = entry->d_name[0] == '.' || number == dirfd(files) || add(number);
     }

@@ -42,7 +42,7 @@ static bool has_a_timer(void)
     struct itimerval timer;
     char listed[2];
 
-    for (int type = ITIMER_REAL; type <= ITIMER_PROF; type++)
+    for (unsigned type = ITIMER_REAL; type <= ITIMER_PROF; type++)
         if (getitimer(type, &timer) == 0 && timerisset(&timer.it_value))
             return true;
     proc_read("/proc/self/timers", listed, sizeof listed);
@@ -67,7 +67,7 @@ bool obstacles_check_memory(void)
     char *line = NULL;
     size_t size = 0;
 
-    while (is_private && getline(&line, &size, maps) > 0) {
+    while (is_private && maps && getline(&line, &size, maps) > 0) {
         const char *access = line + strcspn(line, " ") + 1;
         const char *path = strchr(line, '/');
 

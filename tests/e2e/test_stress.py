@@ -36,7 +36,7 @@ def test_shrinks_to_the_two_particular_faults(cufault, scenario, seed):
     assert line_of("sweeps.c", "particular") in places(finding)
     assert (finding["status"], finding["faults_fired"]) == ("confirmed", 2), result.stdout
     assert finding["shrunk_from"] > 2
-    assert finding["faults"][0]["bytes"] == 8 * 1024
+    assert finding["faults"][0]["bytes"] // 1024 == 8
 
     again = cufault.replay(result, finding)
     assert (again.finding("leak")["stack"], again.run["faults_fired"]) == (finding["stack"], 2)

@@ -13,7 +13,7 @@ static void show(const char *label, int64_t value)
 static int try_size(size_t size)
 {
     void *block = NULL;
-    int status = cudaMalloc(&block, size); // line: try_size
+    int status = (int)cudaMalloc(&block, size); // line: try_size
 
     cudaGetLastError();
     return status ? status : (int)cudaFree(block);
@@ -127,7 +127,8 @@ static void block_of_code(enum flaw flaw)
 
 static int sweeps(void)
 {
-    enum flaw flaw = (enum flaw)strtol(getenv("FLAW") ? getenv("FLAW") : "0", NULL, 10);
+    const char *number = getenv("FLAW");
+    enum flaw flaw = number ? (enum flaw)strtol(number, NULL, 10) : NONE;
 
     show("begun", cufault_sweep_begin(getenv("RULE")));
     while (cufault_sweep_next()) {

@@ -191,7 +191,7 @@ static bool single_call(int number)
 
 static bool two_calls(int number)
 {
-    return use((size_t)number * 1024) && use((size_t)number * 1024);
+    return use((size_t)number * 1024) && use((size_t)number * 1024 + 1);
 }
 
 static int retries_a_call(void)

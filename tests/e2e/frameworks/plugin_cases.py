@@ -49,10 +49,12 @@ class Table:
         self.kit, self.form, self.keys, self.rows = kit, form, [], []
 
     def append(self):
-        row = self.kit.full(len(self.keys)) if self.form == "fixed" else None
-        self.keys.append(len(self.keys))
-        self.rows.append(self.kit.full(self.keys[-1]) if row is None else row)
-        return dict(zip(self.keys, map(self.kit.first, self.rows), strict=True))
+        keys = list(self.keys) if self.form == "fixed" else self.keys
+        keys.append(len(keys))
+        rows = [*self.rows, self.kit.full(keys[-1])]
+        content = dict(zip(keys, map(self.kit.first, rows), strict=True))
+        self.keys, self.rows = keys, rows
+        return content
 
 
 @forms
