@@ -62,13 +62,13 @@ def resnet(prefix: Path) -> None:
     sample = [runs[len(runs) * i // FRESH_RUNS // 2 * 2 + i % 2] for i in range(FRESH_RUNS)]
     replays = [[cufault, "run", run["replay_plan"], "--no-baseline", "--"] for run in sample]
     fresh = statistics.mean(timed(replay + command)[0] for replay in replays)
-    print(f"ResNet-18 on {report['device']}, afresh: {fresh:.2f} s, mean of {FRESH_RUNS} runs")
+    print(f"ResNet-18, {report['device']}, afresh: {fresh:.2f} s, mean of {FRESH_RUNS}")
 
     each = sweep["faulted_milliseconds"] / 1000 / len(runs)
     print(
         f"  sweep, {sweep['jobs']} jobs: {each:.3f} s for each of {len(runs)} faults, "
-        f"{fresh / each:.1f} times as fast; start-up {sweep['start_up_milliseconds'] / 1000:.1f} s; "
-        f"{report['verdict']}"
+        f"{fresh / each:.1f} times as fast; "
+        f"start-up {sweep['start_up_milliseconds'] / 1000:.1f} s; {report['verdict']}"
     )
 
     whole, output = timed([cufault, "run", "--", sys.executable, str(HERE / "step_sweep.py")])

@@ -163,8 +163,8 @@ static inline const char *cufault_growth(void)
 
 /*
  * Runs a block once with no fault, and then fails each of its calls in turn: once, and
- * persistently. The rule says which calls; NULL is CUFAULT_ALLOCATIONS. It uses the armed rule and
- * the checkpoint.
+ * persistently. Each fault is followed by a pass with none. The rule says which calls; NULL is
+ * CUFAULT_ALLOCATIONS. It uses the armed rule and the checkpoint.
  *
  *     cufault_sweep_begin(NULL);
  *     while (cufault_sweep_next())

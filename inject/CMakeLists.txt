@@ -1,6 +1,7 @@
 add_library(cufault_inject SHARED
     api/api.c api/inventory.c api/loop.c api/notice.c
-    fork/descriptors.c fork/handlers.c fork/obstacles.c fork/origin.c fork/start.c
+    fork/descriptors.c fork/handlers.c fork/obstacles.c fork/origin.c fork/removals.c
+    fork/start.c
     hooks/arguments.c hooks/bindings.c hooks/bypasses.c hooks/captures.c
     hooks/children.c hooks/debugger.c hooks/decision.c hooks/dispatch.c hooks/dlsym.S hooks/driver.c
     hooks/effects.c hooks/enclosure.c hooks/hooks.c hooks/invocation.c hooks/last_error.c

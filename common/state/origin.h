@@ -32,6 +32,14 @@ struct origin_state {
     char refusal[300];
 };
 
+/* In the run file of a run that is forked. */
+struct forked_state {
+    /* Files that were made in this time are not removed. By the real-time clock; 0 for none. */
+    uint64_t spared_from, spared_until;
+    char spared[200]; /* the last whose removal was left out */
+    bool has_begun;   /* false if the plan bears on what the origin had done, or the move failed */
+};
+
 struct origin_request {
     char folder[1024]; /* of the new run */
 

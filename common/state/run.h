@@ -113,7 +113,7 @@ struct state_run {
     int32_t harness_pid, command_pid;
     _Atomic int32_t debuggee; /* an enum debugging, or the process that waits for gdb */
     struct origin_state origin;
-    bool fork_began; /* false if the plan bears on what the origin had done, or the move failed */
+    struct forked_state fork;
     struct card cards[MAX_CARDS];
     struct share shares[MAX_SHARES];
     struct state_plan plan;

@@ -142,10 +142,11 @@ static bool explain_absence(struct inquiry *inquiry, const struct lead *lead, st
         series->cuts_loops = false;
         return series_redo(series, was_cut_short, error);
     }
-    if (first->forked && series->report->forks &&
+    if (first->forked && series_origin(series) &&
         !series_repeat(series, lead->trial, false, &again, error))
         return false;
-    if (again && summary_find(again->summary, lead->sign)) {
+    if (again ? summary_find(again->summary, lead->sign) != NULL
+              : first->forked && series->report->forks) {
         *lead->trial = *careful;
         return shortcuts_abandon_origin(
             series, format("a finding (%s) came only in forked runs", lead->sign->name), error);
@@ -170,12 +171,16 @@ static bool follow(struct inquiry *inquiry, const struct lead *lead, struct erro
     return take_up(inquiry, lead, error);
 }
 
-static bool is_shown_at(const struct cause *cause, const char *place)
+/* The failed call that led to the finding. Among random faults, only an outcome names one. */
+static const char *place_of_fault(const struct inquiry *inquiry, const struct summary *summary,
+                                  const struct summary_finding *finding)
 {
-    FOR_EACH (finding, cause->summary->findings)
-        if (finding->rows.count && same(finding->rows.items[0].place, place))
-            return true;
-    return false;
+    const row_list *rows = same(finding->sign.name, outcome_names[summary->outcome])
+                               ? &finding->rows
+                               : &summary->fault_rows;
+
+    return rows->count && (rows == &finding->rows || !inquiry->shrinks) ? rows->items[0].place
+                                                                        : NULL;
 }
 
 static void count_run(const struct inquiry *inquiry, const struct summary *summary)
@@ -184,12 +189,16 @@ static void count_run(const struct inquiry *inquiry, const struct summary *summa
 
     FOR_EACH (finding, summary->findings) {
         struct cause *cause = cause_of(inquiry, &finding->sign);
+        const struct summary_finding *shown =
+            &cause->summary->findings.items[cause->findings.items[0]];
         const char *key = format("%p", (void *)cause);
-        const char *place = finding->rows.count ? finding->rows.items[0].place : NULL;
+        const char *place = place_of_fault(inquiry, summary, finding);
 
-        cause->runs += !table_get(&counted, key);
+        if (table_get(&counted, key))
+            continue;
         table_set(&counted, key, cause);
-        if (place && !inquiry->shrinks && !is_shown_at(cause, place))
+        cause->runs++;
+        if (place && !same(place, place_of_fault(inquiry, cause->summary, shown)))
             add_once(&cause->other_places, place);
     }
 }
@@ -221,6 +230,8 @@ bool causes_find(struct series *series, bool shrinks, bool done, struct error *e
     struct inquiry inquiry = {.series = series, .shrinks = shrinks};
     struct series_report *report = series->report;
 
+    if (report->bad_baseline)
+        return done;
     done = done && shortcuts_review(series, error);
     for (struct lead lead; (lead = next_lead(&inquiry)).sign;) {
         if (done)

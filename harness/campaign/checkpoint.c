@@ -65,6 +65,17 @@ static const char *identity_of(const struct run *baseline)
     return format(HEADING " %s\n", format_hash(join(&versions, "\n")));
 }
 
+static const char *environment_line(void)
+{
+    text_list variables = {0};
+
+    for (char **variable = environ; *variable; variable++)
+        if (!starts_with(*variable, "_=") && !starts_with(*variable, "OLDPWD="))
+            PUSH(variables, *variable);
+    SORT(variables, compare_texts);
+    return format("environment %s\n", format_hash(join(&variables, "\n")));
+}
+
 static bool append(const struct checkpoint *checkpoint, const char *text, struct error *error)
 {
     return checkpoint->file < 0 || write_all(checkpoint->file, text, strlen(text)) ||
@@ -82,11 +93,12 @@ bool checkpoint_clear(const struct checkpoint *checkpoint, struct error *error)
 {
     if (checkpoint->file >= 0 && ftruncate(checkpoint->file, 0) != 0)
         return FAIL(error, EXIT_INTERNAL, "cannot write %s: %m", checkpoint->path);
-    return append(checkpoint, checkpoint->identity, error);
+    return append(checkpoint, checkpoint->identity, error) &&
+           append(checkpoint, environment_line(), error);
 }
 
 /* Why nothing can be taken from the file, or NULL. A line that was cut off is run again. */
-static const char *load(const struct checkpoint *checkpoint, struct table *saved)
+static const char *load(struct checkpoint *checkpoint, struct table *saved)
 {
     FILE *file = fopen(checkpoint->path, "re");
     const char *obstacle = "no earlier sweep of this command, plan and options is in the folder";
@@ -97,6 +109,8 @@ static const char *load(const struct checkpoint *checkpoint, struct table *saved
         obstacle = same(line, checkpoint->identity)
                        ? NULL
                        : "the program or cufault has changed since the earlier sweep";
+    if (!obstacle && getline(&line, &size, file) > 0)
+        checkpoint->environment_differs = !same(line, environment_line());
     while (!obstacle && getline(&line, &size, file) > 0) {
         size_t length = strcspn(line, " ");
         const struct summary *summary = summary_parse(line + length);

@@ -1,4 +1,5 @@
-/* The file from which --resume goes on: a line that identifies the program, then one for each run.
+/* The file from which --resume goes on: lines for the program and its environment, then one for
+ * each run.
  */
 #ifndef CUFAULT_HARNESS_CAMPAIGN_CHECKPOINT_H
 #define CUFAULT_HARNESS_CAMPAIGN_CHECKPOINT_H
@@ -10,6 +11,8 @@
 struct checkpoint {
     int file; /* -1 for a campaign that keeps none */
     const char *path, *identity;
+    bool
+        environment_differs; /* from that of the saved runs; a new shell or CI job changes it too */
 };
 
 /* Fails if another campaign is using it. What it holds is kept for now. */

@@ -31,22 +31,32 @@ bool series_open(struct series *series, const struct campaign *campaign,
     return runner_open(&series->runner, error);
 }
 
+const struct origin *series_origin(const struct series *series)
+{
+    return series->origin.state.run ? &series->origin : NULL;
+}
+
+void series_give_up(struct series *series, const struct run *baseline)
+{
+    report_list reports = {0};
+
+    series->runner.baseline = baseline;
+    series->report->bad_baseline = runner_give_up(&series->runner);
+    PUSH(reports, series->report->bad_baseline);
+    series->report->overview = reports_overview(&reports);
+}
+
 bool series_baseline(struct series *series, struct error *error)
 {
     struct runner *runner = &series->runner;
-    struct series_report *report = series->report;
-    report_list reports = {0};
 
     if (!caps_check(&runner->campaign->plan->memory, &runner->tenant.survey, error) ||
         !runner_baseline(runner, error))
         return false;
     input_seal(&runner->input);
-    report->overview.device = runner->baseline->device;
-    if (runner_can_go_on(runner))
-        return true;
-    report->bad_baseline = runner_give_up(runner);
-    PUSH(reports, report->bad_baseline);
-    report->overview = reports_overview(&reports);
+    series->report->overview.device = runner->baseline->device;
+    if (!runner_can_go_on(runner))
+        series_give_up(series, runner->baseline);
     return true;
 }
 
@@ -69,6 +79,10 @@ static void sum_up(const struct series *series)
         PUSH(overview->unchecked,
              format("the work of %s that began before CUDA did; --no-fork keeps them",
                     format_count((uint64_t)series->origin.lost_threads, "thread")));
+    if (report->forks && series->spared)
+        PUSH(overview->unchecked, format("what runs do to each other through %s, which they share; "
+                                         "--no-fork gives each its own",
+                                         series->spared));
     overview->duration = now() - series->started_at;
     if (report->causes.count)
         overview->result = RESULT_FAIL;
@@ -105,8 +119,8 @@ static bool carry_out(void *data, unsigned slot, const char **result, struct err
 {
     struct series *series = ((struct task *)data)->series;
     const struct trial *trial = ((struct task *)data)->trial;
-    struct manner fast = {series->report->forks ? &series->origin : NULL,
-                          series->jobs.devices.items[slot], series->cuts_loops};
+    struct manner fast = {series_origin(series), series->jobs.devices.items[slot],
+                          series->cuts_loops};
     struct plan plan = *series->runner.campaign->plan;
     struct report report;
 

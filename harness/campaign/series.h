@@ -20,6 +20,7 @@ struct series {
     struct series_report *report;
     struct checkpoint checkpoint;
     struct origin origin;
+    const char *spared; /* as in a forked run with no faults */
     struct jobs jobs;
     bool cuts_loops;
     uint64_t started_at;
@@ -29,8 +30,14 @@ struct series {
 bool series_open(struct series *series, const struct campaign *campaign,
                  struct series_options options, struct series_report *report, struct error *error);
 
+/* NULL once there is none to fork from. */
+const struct origin *series_origin(const struct series *series);
+
 /* If the baseline is of no use, the report then says so. */
 bool series_baseline(struct series *series, struct error *error);
+
+/* Ends the report with a baseline, the first or a later one, that was of no use. */
+void series_give_up(struct series *series, const struct run *baseline);
 
 /*
  * Completes the report. `done` and `error` are how the campaign ended: an interruption after the

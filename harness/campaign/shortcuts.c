@@ -8,17 +8,48 @@
 #include "harness/verdict/likeness.h"
 
 enum {
-    /* The first may use something up that the origin made, such as a temporary folder. */
+    /* The first may use something up that the origin made, as by renaming a file. */
     FORKED_CHECKS = 2,
     CHECKS_SIDE_BY_SIDE = 2,
 };
 
-static void stop_forking(struct series *series, const char *reason)
+/* A last run removes the files that the others were made to leave. */
+static bool retire_origin(struct series *series, struct error *error)
+{
+    bool done = true;
+
+    if (series_origin(series) && series->spared && !series->origin.is_ending) {
+        series->origin.is_ending = true;
+        done = runner_repeat(&series->runner, &(struct manner){.origin = &series->origin},
+                             "forked-last", &(struct evidence){0}, error);
+    }
+    origin_dismiss(&series->origin);
+    return done;
+}
+
+static bool stop_forking(struct series *series, const char *reason, struct error *error)
 {
     fprintf(stderr, "cufault: each run starts afresh, because %s\n", reason);
     series->report->forks = false;
     series->report->why_not_forked = reason;
-    origin_dismiss(&series->origin);
+    return retire_origin(series, error);
+}
+
+static bool is_usable(const struct runner *runner, const struct run *baseline)
+{
+    return verdict_baseline_is_usable(runner->campaign->plan, baseline);
+}
+
+/* One that fails, perhaps on a file that the origin still holds, replaces no earlier one. */
+static bool renew_second_baseline(struct runner *runner, struct error *error)
+{
+    const struct run *earlier = runner->second_baseline;
+
+    if (!runner_second_baseline(runner, error))
+        return false;
+    if (!is_usable(runner, runner->second_baseline))
+        runner->second_baseline = earlier;
+    return true;
 }
 
 /*
@@ -35,8 +66,9 @@ static bool check_forked(struct series *series, bool by_calls, struct evidence *
         return false;
 
     const char *difference = likeness_difference(evidence, by_calls);
+    series->spared = evidence->run->spared ? evidence->run->spared : series->spared;
     if (difference && !evidence->run->timed_out) {
-        if (!runner_second_baseline(runner, error))
+        if (!renew_second_baseline(runner, error))
             return false;
         evidence->second_baseline = runner->second_baseline;
         difference = likeness_difference(evidence, by_calls);
@@ -48,14 +80,6 @@ static bool check_forked(struct series *series, bool by_calls, struct evidence *
     return true;
 }
 
-static bool is_python(const struct run *run)
-{
-    FOR_EACH (process, run->processes)
-        if (process->python_version)
-            return true;
-    return false;
-}
-
 /* Sets `*sample` to a forked run with no faults, if forking is sound. */
 static bool try_forking(struct series *series, const struct run **sample, struct error *error)
 {
@@ -65,26 +89,22 @@ static bool try_forking(struct series *series, const struct run **sample, struct
     fputs("cufault: starting a run to fork from\n", stderr);
     if (!runner_make_origin(&series->runner, &series->origin, &obstacle, error))
         return false;
-    /* An error path may need them. That risk is only worth taking to save Python's imports. */
-    if (!obstacle && series->origin.lost_threads && !is_python(series->runner.baseline))
-        obstacle = "it has other threads when it starts CUDA";
     if (obstacle)
         obstacle = format("the program cannot be forked: %s", obstacle);
     for (int i = 0; i < FORKED_CHECKS && !obstacle; i++)
         if (!check_forked(series, true, &evidence, &obstacle, error))
             return false;
-    series->report->forks = true;
     if (obstacle)
-        stop_forking(series, obstacle);
-    else
-        *sample = evidence.run;
+        return stop_forking(series, obstacle, error);
+    series->report->forks = true;
+    *sample = evidence.run;
     return true;
 }
 
 static bool check_in_worker(void *task, unsigned slot, const char **result, struct error *error)
 {
     struct series *series = task;
-    struct manner manner = {.origin = series->report->forks ? &series->origin : NULL,
+    struct manner manner = {.origin = series_origin(series),
                             .devices = series->jobs.devices.items[slot]};
     struct evidence evidence;
 
@@ -148,8 +168,11 @@ bool shortcuts_choose(struct series *series, struct error *error)
         return false;
     /* Otherwise each worker whose run prints something else would run one for itself. */
     runner->second_baseline = runner->second_baseline ? runner->second_baseline : sample;
-    if ((!runner->second_baseline && !runner_second_baseline(runner, error)) ||
-        !choose_jobs(series, error))
+    if (!runner->second_baseline && !runner_second_baseline(runner, error))
+        return false;
+    if (!is_usable(runner, runner->second_baseline))
+        series_give_up(series, runner->second_baseline);
+    else if (!choose_jobs(series, error))
         return false;
     series->report->start_up = now() - series->started_at;
     return true;
@@ -162,8 +185,8 @@ static bool was_forked(const struct summary *summary)
 
 bool shortcuts_abandon_origin(struct series *series, const char *reason, struct error *error)
 {
-    stop_forking(series, reason);
-    return checkpoint_clear(&series->checkpoint, error) && series_redo(series, was_forked, error);
+    return stop_forking(series, reason, error) && checkpoint_clear(&series->checkpoint, error) &&
+           series_redo(series, was_forked, error);
 }
 
 static bool has_wrong_output(const struct summary *summary)
@@ -187,7 +210,7 @@ static bool review_output(struct series *series, struct error *error)
         matters |= (*trial)->summary && has_wrong_output((*trial)->summary);
     if (!matters)
         return true;
-    if (!runner_second_baseline(runner, error))
+    if (!renew_second_baseline(runner, error))
         return false;
     evidence.run = runner->second_baseline;
     return !likeness_difference(&evidence, false) || series_redo(series, has_wrong_output, error);
@@ -197,9 +220,13 @@ bool shortcuts_review(struct series *series, struct error *error)
 {
     const char *obstacle = NULL;
 
+    /* Runs that start afresh may need the names of the origin's files. */
+    series->origin.is_ending = series->spared != NULL;
     if (series->report->forks &&
         !check_forked(series, false, &(struct evidence){0}, &obstacle, error))
         return false;
+    if (series->origin.is_ending)
+        origin_dismiss(&series->origin);
     if (obstacle &&
         !shortcuts_abandon_origin(series, format("after the faulted runs, %s", obstacle), error))
         return false;

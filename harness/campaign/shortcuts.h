@@ -7,7 +7,7 @@
 
 #include "harness/campaign/series.h"
 
-/* After the baseline, and before the first trial. */
+/* After the baseline, and before the first trial. It gives up if a second baseline fails. */
 bool shortcuts_choose(struct series *series, struct error *error);
 
 /* After the trials: repeats those that a shortcut, or output that changes with time, has misled. */

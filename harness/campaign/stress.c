@@ -75,8 +75,8 @@ static bool run_trials(struct series *series, struct stress_options options, str
     struct progress progress = {.total = options.runs};
     bool done = shortcuts_choose(series, error);
 
-    if (!done)
-        return false;
+    if (!done || series->report->bad_baseline)
+        return done;
     progress.deadline = options.duration ? now() + options.duration : 0;
     progress_start(&progress);
     while (done && progress.done == all->count && all->count < most_runs) {
@@ -120,7 +120,7 @@ static bool stress(struct series *series, struct stress_options options, struct 
         return true;
 
     bool done = causes_find(series, true, run_trials(series, options, error), error);
-    if (done)
+    if (done && !series->report->bad_baseline)
         check_rules_fired(series->runner.campaign->plan, options.sets_rate, series->report);
     return done;
 }

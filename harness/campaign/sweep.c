@@ -20,6 +20,9 @@ static bool resume(struct series *series, bool wanted, struct progress *progress
         report->resumed += summary != NULL;
         progress->failed += summary && summary->findings.count;
     }
+    if (report->resumed && series->checkpoint.environment_differs)
+        PUSH(report->overview.unchecked,
+             "whether the resumed runs still hold, as the environment is not the same");
     progress->total = report->trials.count;
     progress->done = report->resumed;
     return true;
@@ -32,6 +35,8 @@ static bool run_trials(struct series *series, bool resumes, struct error *error)
 
     if (!resume(series, resumes, &progress, error) || !shortcuts_choose(series, error))
         return false;
+    if (report->bad_baseline)
+        return true;
     fprintf(stderr, "cufault: sweeping %s in %s\n", format_count(report->targets.count, "site"),
             format_count(progress.total - progress.done, "run"));
     progress_start(&progress);
@@ -67,15 +72,6 @@ static void judge_reach(struct series_report *report)
                     format_count(missed, "run")));
 }
 
-static const char *names_of_calls(const struct plan *plan)
-{
-    text_list names = {0};
-
-    FOR_EACH (rule, plan->rules)
-        add_all_once(&names, &rule->call_names);
-    return join(&names, ", ");
-}
-
 static bool sweep(struct series *series, struct sweep_options options, struct error *error)
 {
     const struct runner *runner = &series->runner;
@@ -88,11 +84,8 @@ static bool sweep(struct series *series, struct sweep_options options, struct er
         return true;
     if (!targets_choose(runner->campaign->plan, runner->baseline, options.all, report, error))
         return false;
-    if (!report->targets.count) {
-        PUSH(report->overview.doubts, format("the baseline made no call to sweep (%s)",
-                                             names_of_calls(runner->campaign->plan)));
+    if (!report->targets.count)
         return true;
-    }
 
     bool done = causes_find(series, false, run_trials(series, options.resume, error), error);
     judge_reach(report);

@@ -1,5 +1,7 @@
 #include "harness/campaign/targets.h"
 
+#include <string.h>
+
 #include "common/sizes.h"
 #include "harness/plan/match.h"
 #include "harness/plan/status.h"
@@ -19,12 +21,14 @@ struct entry {
     struct target target;
     const struct rule *scope;
     const struct node *stack;
-    const char *key;
+    const char *key, *process;
+    bool is_shared;                /* by several processes */
     const struct process *counted; /* the process whose calls `sum` has */
     uint64_t sum;
 };
 
 struct entries {
+    bool splits_namesakes;
     struct table by_key;
     LIST(struct entry *) all;
 };
@@ -64,13 +68,14 @@ static const struct rule *scope_of(const struct plan *plan, const struct process
     return NULL;
 }
 
-/* Processes of one name and rank may share out their work differently, so a trial fails each. */
+/* Processes of one name and rank may share out their work differently, so one trial fails each. */
 static void add_site(struct entries *entries, const struct rule *scope,
                      const struct process *process, const struct site *site)
 {
     text_list stack = stack_name(&site->stack);
-    const char *key = format("%s %d %s %d\n%s", process->name, process->rank,
-                             calls[site->call].name, scope->per_call.status, join(&stack, "\n"));
+    const char *name = entries->splits_namesakes ? process_name(process) : process->name;
+    const char *key = format("%s %d %s %d\n%s", name, process->rank, calls[site->call].name,
+                             scope->per_call.status, join(&stack, "\n"));
     struct entry *entry = table_get(&entries->by_key, key);
 
     if (!entry) {
@@ -78,10 +83,12 @@ static void add_site(struct entries *entries, const struct rule *scope,
         *entry = (struct entry){.target = {process, site, .number = entries->all.count},
                                 .scope = scope,
                                 .stack = node_texts(&stack),
-                                .key = key};
+                                .key = key,
+                                .process = name};
         table_set(&entries->by_key, key, entry);
         PUSH(entries->all, entry);
     }
+    entry->is_shared |= entry->counted && entry->counted != process;
     entry->sum = site->chances + (entry->counted == process ? entry->sum : 0);
     entry->counted = process;
     entry->target.calls = most(entry->target.calls, entry->sum);
@@ -107,7 +114,8 @@ static const struct node *rules_for(const struct entry *entry, uint64_t nth, boo
 
     node_set(first, "nth", node_number(nth));
     node_set(first, "process",
-             chosen_process ? chosen_process : node_scalar(target->process->name));
+             chosen_process && !strchr(entry->process, '#') ? chosen_process
+                                                            : node_scalar(entry->process));
     if (target->process->rank != NO_RANK)
         node_set(first, "rank", node_number((uint64_t)target->process->rank));
     node_set(first, "stack", entry->stack);
@@ -143,10 +151,32 @@ static void add_trials(const struct plan *plan, struct entry *entry, uint64_t nt
     }
 }
 
+static void add_caveats(const struct plan *plan, const struct entries *entries,
+                        struct overview *overview)
+{
+    FOR_EACH (entry, entries->all)
+        if ((*entry)->is_shared)
+            add_once(
+                &overview->unchecked,
+                format(
+                    "the processes of %s one by one, as each run fails them all; --all does that",
+                    (*entry)->process));
+    FOR_EACH (rule, plan->rules) {
+        bool is_used = false;
+
+        FOR_EACH (entry, entries->all)
+            is_used |= (*entry)->scope == rule;
+        if (!is_used)
+            PUSH(overview->doubts,
+                 format("the baseline made no call to sweep (%s)%s", join(&rule->call_names, ", "),
+                        rule->node->place ? format(" for the rule at %s", rule->node->place) : ""));
+    }
+}
+
 bool targets_choose(const struct plan *plan, const struct run *baseline, bool all,
                     struct series_report *report, struct error *error)
 {
-    struct entries entries = {0};
+    struct entries entries = {.splits_namesakes = all};
     uint64_t total = 0;
 
     FOR_EACH (process, baseline->processes) {
@@ -156,6 +186,7 @@ bool targets_choose(const struct plan *plan, const struct run *baseline, bool al
                 add_site(&entries, scope, process, *site);
         }
     }
+    add_caveats(plan, &entries, &report->overview);
     FOR_EACH (entry, entries.all)
         total += 2 * (*entry)->target.calls;
     if (all && total > MAX_TRIALS)

@@ -2,8 +2,13 @@
 
 #include <string.h>
 
+#include "common/clock.h"
 #include "harness/process/execution.h"
 #include "harness/process/signals.h"
+
+enum {
+    LONGEST_TICK_MS = 20
+};
 
 static bool execute_once(const struct job *job, bool forked, struct run *run, struct error *error)
 {
@@ -13,7 +18,7 @@ static bool execute_once(const struct job *job, bool forked, struct run *run, st
 
     bool done = execution_start(&execution, error) && execution_supervise(&execution, error) &&
                 execution_conclude(&execution, error);
-    run->forked &= execution.state.run && execution.state.run->fork_began;
+    run->forked &= execution.state.run && execution.state.run->fork.has_begun;
     return execution_clean_up(&execution, error) && done;
 }
 
@@ -26,6 +31,17 @@ bool execute(const struct job *job, struct run *run, struct error *error)
             return done;
     }
     return execute_once(job, false, run, error);
+}
+
+/* Files are dated by a clock that may lag. Those made after this returns are dated later. */
+static uint64_t settled_file_time(void)
+{
+    uint64_t time = time_on(CLOCK_REALTIME);
+
+    for (int waited = 0; waited < LONGEST_TICK_MS && time_on(CLOCK_REALTIME_COARSE) <= time;
+         waited++)
+        poll(NULL, 0, 1);
+    return time;
 }
 
 /* Takes the process and its state out of the execution's hands. */
@@ -42,6 +58,8 @@ static const char *keep_origin(struct execution *execution, struct origin *origi
         return "it prints too much before it starts CUDA";
     answers_stop(&execution->answers);
     *origin = (struct origin){
+        .started_at = origin->started_at,
+        .stopped_at = settled_file_time(),
         .state = execution->state,
         .keeper = execution->keeper,
         .environment = execution->launch.environment,
@@ -60,7 +78,7 @@ bool execute_as_origin(const struct job *job, struct origin *origin, const char 
 {
     struct execution execution = execution_begin(job, NEW(struct run));
 
-    *origin = (struct origin){.keeper.socket = -1};
+    *origin = (struct origin){.keeper.socket = -1, .started_at = settled_file_time()};
     execution.is_origin = true;
 
     bool done = execution_start(&execution, error) && execution_supervise(&execution, error) &&

@@ -30,7 +30,7 @@ bool execute(const struct job *job, struct run *run, struct error *error);
 
 /*
  * Runs the command up to its first cuInit, and keeps it there. If it cannot be an origin,
- * `*refusal` says why, with the program as "it".
+ * it runs to its end, and `*refusal` says why, with the program as "it".
  */
 bool execute_as_origin(const struct job *job, struct origin *origin, const char **refusal,
                        struct error *error);

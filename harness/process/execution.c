@@ -140,7 +140,7 @@ static void enforce_limits(struct execution *execution)
 
     if (debugger_follow(&execution->debugger, execution->state.run)) {
         deadline_pause(&execution->deadline);
-    } else if (execution->is_origin || is_working(execution)) {
+    } else if (execution->state.run->origin.phase == ORIGIN_WANTED || is_working(execution)) {
         execution->idle_since = 0;
         overdue = deadline_has_passed(&execution->deadline, &execution->answers, execution->run);
     } else {
@@ -157,7 +157,7 @@ static bool is_over(const struct execution *execution)
 {
     uint32_t phase = execution->state.run->origin.phase;
 
-    return execution->all_ended || (execution->is_origin && phase != ORIGIN_WANTED);
+    return execution->all_ended || (execution->is_origin && phase == ORIGIN_READY);
 }
 
 bool execution_supervise(struct execution *execution, struct error *error)

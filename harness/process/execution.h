@@ -29,7 +29,7 @@ struct execution execution_begin(const struct job *job, struct run *run);
 /* From the job's origin, if the run is marked as forked. */
 bool execution_start(struct execution *execution, struct error *error);
 
-/* Until every process has ended, or an origin is ready or has refused. */
+/* Until every process has ended, or an origin is ready. */
 bool execution_supervise(struct execution *execution, struct error *error);
 
 /* Fills in the run. */

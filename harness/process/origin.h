@@ -11,6 +11,9 @@ struct origin {
     struct keeper keeper;
     const char *const *environment;
 
+    uint64_t started_at, stopped_at; /* by the real-time clock */
+    bool is_ending;                  /* the next run is its last, and may remove its files */
+
     /* Before it stopped. */
     struct output out, err;
     off_t input_consumed;

@@ -68,7 +68,7 @@ static void add_findings(struct page *page, const struct cause *cause)
         page_add(page, "message", summary->message, NULL);
     for (size_t i = 0; i < cause->other_places.count && i < SHOWN_PLACES; i++)
         PUSH(page->rows,
-             (struct row){i ? "" : "also", "in other runs", cause->other_places.items[i]});
+             (struct row){i ? "" : "also", "after a fault at", cause->other_places.items[i]});
     add_more(page, cause->other_places.count, "other place");
 }
 

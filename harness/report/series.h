@@ -42,7 +42,7 @@ struct cause {
     uint64_t shrunk_from; /* faults; 0 if the run was not shrunk */
     bool may_shrink_further;
     uint64_t runs;          /* that had one of the findings */
-    text_list other_places; /* at which they had it */
+    text_list other_places; /* of their faults */
 };
 
 struct series_report {

@@ -246,6 +246,9 @@ void collect_run(const struct answers *answers, struct run *run)
     uint32_t count = state_process_count(state);
 
     run->gaps = shared->version == STATE_VERSION ? shared->gaps : GAP_RECORDS;
+    if (shared->fork.spared[0])
+        run->spared = valid_utf8(copy_text(
+            shared->fork.spared, strnlen(shared->fork.spared, sizeof shared->fork.spared)));
     run->waited = answers->time_spent;
     run->peak_bytes = shared->peak_bytes;
     read_cards(shared, run);

@@ -35,13 +35,38 @@ static const char *last_new_line(const struct output *output, const struct outpu
     return NULL;
 }
 
+/* An exception in a handler comes after the one that was being handled, and ended the program. */
+static const char *last_python_exception(const struct output *output, const struct output *usual)
+{
+    size_t skipped = output->size > SEARCHED_BYTES ? output->size - SEARCHED_BYTES : 0;
+    text_list lines = split(output->text ? output->text + skipped : "", '\n');
+    const char *exception = NULL;
+    bool in_traceback = false;
+
+    FOR_EACH (line, lines) {
+        if (in_traceback && **line == ' ')
+            continue;
+        if (in_traceback && !(usual->text && strstr(usual->text, *line)))
+            exception = *line;
+        in_traceback = same(*line, "Traceback (most recent call last):");
+    }
+    return exception;
+}
+
 const char *error_message(const struct evidence *evidence)
 {
     static const char *const clues[] = {"out of memory|outofmemory|exhausted|alloc_failed",
                                         "error|fail|abort|assert"};
     const struct run *usual = evidence->baseline ? evidence->baseline : &(struct run){0};
-    const char *line = NULL;
+    bool has_exited = evidence->run->ending.type == ENDED_BY_EXIT;
+    const char *line = has_exited ? last_python_exception(&evidence->run->err, &usual->err) : NULL;
 
+    /* A launcher's own traceback only says that a worker has failed. */
+    if (line &&
+        mentions(
+            line,
+            "ChildFailedError|CalledProcessError|ProcessExitedException|ProcessRaisedException"))
+        line = NULL;
     for (size_t i = 0; i < COUNT_OF(clues) && !line; i++) {
         line = last_new_line(&evidence->run->err, &usual->err, clues[i]);
         line = line ? line : last_new_line(&evidence->run->out, &usual->out, clues[i]);
@@ -61,7 +86,7 @@ const char *message_without_numbers(const char *message)
 
         if (!has_digit && !after_number && kept.count < COMPARED_WORDS)
             PUSH(kept, *word);
-        after_number = has_digit;
+        after_number = has_digit && (*word)[strlen(*word) - 1] != ':'; /* a unit, perhaps */
     }
     return join(&kept, " ");
 }

@@ -137,6 +137,7 @@ struct run {
     bool cut_short;            /* it counts as timed out early, because it kept failing calls */
     uint64_t late_faults_from; /* the fault clock a quarter to half of the way to the timeout */
     bool forked;
+    const char *spared;         /* a file of its origin's that it was not let remove, or NULL */
     uint64_t timeout, duration; /* nanoseconds */
     uint64_t waited;            /* the part of that in which a process waited for the harness */
     LIST(struct process) processes;

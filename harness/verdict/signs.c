@@ -63,28 +63,47 @@ static const char *outcome_cause(const struct evidence *evidence, const struct v
     return message ? message_without_numbers(message) : functions_of(finding->stack);
 }
 
+/* A loop that was stopped early may yet have ended, whatever another in its function does. */
+static void key_outcome(struct sign *sign, const struct evidence *evidence,
+                        const struct verdict *verdict, const struct remark *finding)
+{
+    const struct site *loop = run_looping_site(evidence->run);
+
+    sign->sort = key(sign->name, evidence->run->timed_out ? "" : verdict->outcome_detail);
+    sign->cause = key(sign->sort, outcome_cause(evidence, verdict, finding));
+    sign->place = loop ? key(sign->sort, site_key(loop)) : sign->cause;
+    sign->cause = evidence->run->cut_short ? sign->place : sign->cause;
+}
+
+static void key_by_message(struct sign *sign, const struct evidence *evidence,
+                           const struct remark *finding)
+{
+    const char *message = finding->message;
+    const char *detail = functions_of(finding->stack);
+
+    if (same(sign->name, "expectation"))
+        detail = message_without_numbers(
+            starts_with(message, "error_output") ? error_message(evidence) : message);
+    sign->sort = key(sign->name, copy_text(message, strcspn(message, "0123456789:")));
+    sign->cause = sign->place = key(sign->sort, detail);
+}
+
 struct sign sign_of(const struct evidence *evidence, const struct verdict *verdict,
                     const struct remark *finding)
 {
     bool is_outcome = same(finding->kind, "outcome");
     struct sign sign = {.name = is_outcome ? outcome_names[verdict->outcome] : finding->kind};
-    bool has_own_place = finding->stack && !is_outcome && !same(sign.name, "wrong-output") &&
-                         !same(sign.name, "expectation");
 
     for (size_t i = 0; i < COUNT_OF(mildest_first); i++)
         sign.severity = same(mildest_first[i], sign.name) ? (int)i : sign.severity;
-    if (has_own_place) {
+    if (is_outcome) {
+        key_outcome(&sign, evidence, verdict, finding);
+    } else if (!finding->stack || same(sign.name, "wrong-output") ||
+               same(sign.name, "expectation")) {
+        key_by_message(&sign, evidence, finding);
+    } else {
         sign.sort = sign.place = key(sign.name, stack_key(finding->stack, false));
         sign.cause = key(sign.name, within_handler(evidence->run, finding->stack));
-    } else if (is_outcome) {
-        sign.sort = key(sign.name, evidence->run->timed_out ? "" : verdict->outcome_detail);
-        sign.cause = sign.place = key(sign.sort, outcome_cause(evidence, verdict, finding));
-    } else {
-        sign.sort =
-            key(sign.name, copy_text(finding->message, strcspn(finding->message, "0123456789:")));
-        sign.cause = sign.place = key(sign.sort, same(sign.name, "expectation")
-                                                     ? message_without_numbers(finding->message)
-                                                     : functions_of(finding->stack));
     }
     return sign;
 }

@@ -12,6 +12,7 @@ enum phase {
     PHASE_BEGUN,
     PHASE_WARMING_UP,
     PHASE_FAILING,
+    PHASE_RECOVERING, /* with no fault, so that what a handler has given up is set up again */
     PHASE_OVER,
 };
 
@@ -26,6 +27,7 @@ static struct loop {
     char rule[MAX_REQUEST_TEXT];
     uint64_t nth, patience;
     bool is_persistent;
+    struct arming_tally tally; /* of the last pass with a rule to fail */
     uint64_t misuses;
     bool has_problem;
 } loop;
@@ -55,7 +57,7 @@ bool loop_begin(const char *rule, struct notice *problems)
 
 static void report(const char *problem, struct notice *problems)
 {
-    struct arming_tally tally = arming_tally();
+    struct arming_tally tally = loop.tally;
 
     loop.has_problem = true;
     if (!tally.fired) {
@@ -81,7 +83,6 @@ static void judge_pass(struct notice *problems)
         return;
     report("a leak", problems);
     notice_add(problems, "%s", growth.text);
-    inventory_checkpoint();
 }
 
 /* The first pass may set things up that last. */
@@ -94,36 +95,47 @@ static void end_warm_up(void)
     inventory_checkpoint();
 }
 
-static void end_pass(struct notice *problems)
+static void end_faulted_pass(struct notice *problems)
 {
-    uint64_t fired = arming_tally().fired;
-
-    if (fired == loop.patience)
+    loop.tally = arming_tally();
+    loop.phase = loop.tally.fired ? PHASE_RECOVERING : PHASE_OVER;
+    if (loop.tally.fired == loop.patience) {
         report("retries without end", problems);
-    judge_pass(problems);
-    if (!fired && loop.nth == 1 && !loop.is_persistent) {
+        loop.phase = PHASE_OVER;
+    }
+    if (loop.phase == PHASE_OVER)
+        judge_pass(problems);
+    if (!loop.tally.fired && loop.nth == 1 && !loop.is_persistent) {
         notice_add(problems,
                    "nothing was tested: after its first pass, the block made no such call (%s)\n",
                    loop.rule);
         loop.has_problem = true;
     }
-    if (!fired || fired == loop.patience)
-        loop.phase = PHASE_OVER;
+}
+
+/* What a handler has given up for good must not hide a later leak. */
+static void end_recovery(struct notice *problems)
+{
+    judge_pass(problems);
+    inventory_checkpoint();
     loop.nth += loop.is_persistent;
     loop.is_persistent = !loop.is_persistent;
+    loop.phase = PHASE_FAILING;
 }
 
 bool loop_next(struct notice *problems)
 {
-    if (loop.phase == PHASE_BEGUN) {
-        loop.phase = PHASE_WARMING_UP;
-        return arm((struct span){FOREVER, FOREVER}, problems);
-    }
     arming_lift();
-    if (loop.phase == PHASE_WARMING_UP)
+    if (loop.phase == PHASE_BEGUN)
+        loop.phase = PHASE_WARMING_UP;
+    else if (loop.phase == PHASE_WARMING_UP)
         end_warm_up();
     else if (loop.phase == PHASE_FAILING)
-        end_pass(problems);
+        end_faulted_pass(problems);
+    else if (loop.phase == PHASE_RECOVERING)
+        end_recovery(problems);
+    if (loop.phase == PHASE_WARMING_UP || loop.phase == PHASE_RECOVERING)
+        return arm((struct span){FOREVER, FOREVER}, problems);
     return loop.phase == PHASE_FAILING &&
            arm((struct span){loop.nth, loop.nth + (loop.is_persistent ? loop.patience - 1 : 0)},
                problems);

@@ -68,7 +68,7 @@ static bool are_twins(int one, int other)
 
 static int twin_of(const struct descriptor *own)
 {
-    for (const struct descriptor *other = descriptors; other < descriptors + count; other++)
+    for (const struct descriptor *other = descriptors; other < own; other++)
         if (other->file.st_ino == own->file.st_ino && are_twins(own->number, other->number))
             return other->number;
     return own->number;
@@ -102,7 +102,6 @@ static bool add(int number)
     if (fstat(number, &own.file) != 0 || S_ISCHR(own.file.st_mode) || is_inherited(&own))
         return true;
     own.stream = stream_of(&own.file);
-    own.twin = twin_of(&own);
     if (!can_be_renewed(&own))
         return refuse(number);
     if (count == MAX_DESCRIPTORS)
@@ -158,17 +157,27 @@ static bool renew_file(const struct descriptor *own)
     return renewed;
 }
 
-bool descriptors_survey(void)
+bool descriptors_check(void)
 {
     DIR *files = opendir("/proc/self/fd");
     bool usable = files || obstacles_refuse("/proc/self/fd cannot be read: %m");
 
+    count = 0;
     for (struct dirent *entry; usable && files && (entry = readdir(files));) {
         int number = (int)strtol(entry->d_name, NULL, 10);
         usable = entry->d_name[0] == '.' || number == dirfd(files) || add(number);
     }
     if (files)
         closedir(files);
+    return usable;
+}
+
+bool descriptors_survey(void)
+{
+    bool usable = descriptors_check();
+
+    for (struct descriptor *own = descriptors; own < descriptors + count; own++)
+        own->twin = twin_of(own);
     /* That also lets go of the origin's file locks, which would block runs that start afresh. */
     for (const struct descriptor *own = descriptors; usable && own < descriptors + count; own++)
         usable = own->stream != NO_STREAM || renew_file(own) || refuse(own->number);

@@ -4,7 +4,10 @@
 
 #include <stdbool.h>
 
-/* In the origin. It refuses, as an obstacle, what cannot be copied. */
+/* Refuses, as an obstacle, what cannot be copied. */
+bool descriptors_check(void);
+
+/* The same in the origin, which has no other threads; it remembers them. */
 bool descriptors_survey(void);
 
 /* In a forked run. It closes `streams`. */

@@ -20,6 +20,7 @@
 #include "inject/fork/start.h"
 #include "inject/record/recorder.h"
 #include "inject/record/session.h"
+#include "inject/record/symbols.h"
 
 enum {
     THREAD_PATIENCE_MS = 50 /* a thread that has been joined is still listed for a moment */
@@ -46,24 +47,44 @@ static int count_other_threads(void)
     return proc_status(getpid()).threads - 1;
 }
 
+static bool is_python(void)
+{
+    recorder_lock();
+
+    bool found = symbols_find("Py_GetVersion", NULL).count;
+    recorder_unlock();
+    return found;
+}
+
+/* Returns only if this process has to go on by itself after all. */
+static void hand_over(pid_t copy)
+{
+    int threads = count_other_threads();
+
+    session.run->origin.lost_threads = threads;
+    /* An error path may need them. That risk is only worth taking to save Python's imports. */
+    if (!threads || is_python())
+        vanish();
+    kill(copy, SIGKILL);
+    waitpid(copy, NULL, 0);
+    obstacles_refuse("it has other threads when it starts CUDA");
+}
+
 /* Other threads would go on changing the process between one run's fork and the next. */
 static bool freeze(void)
 {
     pid_t self = getpid();
 
-    set_forks_are_own(true);
     handlers_rest_openmp();
 
     pid_t copy = fork();
     if (copy < 0)
-        return obstacles_refuse("it cannot be forked: %m");
-    if (copy) {
-        session.run->origin.lost_threads = count_other_threads();
-        vanish();
-    }
-    while (getppid() == self)
+        obstacles_refuse("it cannot be forked: %m");
+    if (copy > 0)
+        hand_over(copy);
+    while (!copy && getppid() == self)
         poll(NULL, 0, 1);
-    return true;
+    return !copy;
 }
 
 static bool open_listener(int *listener)
@@ -141,20 +162,22 @@ static void serve(int listener)
     }
 }
 
+/* A process that refuses runs on to its end, where it clears up what it has begun. */
 void origin_serve(void)
 {
     int listener = -1;
     sigset_t all;
     sigset_t mask;
 
-    if (!obstacles_check_process())
+    if (!obstacles_check_process() || !obstacles_check_memory() || !descriptors_check())
         return;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &mask);
-    if (!freeze() || !obstacles_check_memory() || !descriptors_survey() ||
-        !open_listener(&listener))
-        vanish();
-    serve(listener);
+    set_forks_are_own(true);
+    if (freeze() && descriptors_survey() && open_listener(&listener))
+        serve(listener);
+    else if (listener >= 0)
+        close(listener);
     set_forks_are_own(false);
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }

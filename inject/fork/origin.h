@@ -3,7 +3,7 @@
 #define CUFAULT_INJECT_FORK_ORIGIN_H
 
 /*
- * Call it before the driver starts. It returns once in each forked run, and at once if this process
+ * Call it before the driver starts. It returns once in each forked run, or else in a process that
  * cannot be an origin.
  */
 void origin_serve(void);

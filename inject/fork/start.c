@@ -75,7 +75,7 @@ bool start_forked_run(struct state_run *run, const struct origin_request *reques
         session_move(run) && journal_move() && plan_is_in_time(recorder) && sites_are_in_time();
 
     if (began)
-        session.run->fork_began = true;
+        session.run->fork.has_begun = true;
     recorder_unlock();
     apply_settings(request->settings);
     return began;

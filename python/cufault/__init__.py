@@ -1,8 +1,9 @@
 """Fails the CUDA calls of this process, which must be running under `cufault run`."""
 
 from cufault._native import Counters, NotActive, counters, is_active, lift, live, mark
+from cufault._results import Finding, Sweep, SweepFailed
 from cufault._rules import NothingFired, arm, armed
-from cufault._sweep import Finding, Sweep, SweepFailed, sweep
+from cufault._sweep import sweep
 from cufault.adapters import Adapter
 
 __all__ = [

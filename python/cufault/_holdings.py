@@ -3,40 +3,56 @@
 from __future__ import annotations
 
 import gc
+import itertools
 from collections.abc import Sequence
 
 from cufault import _native
+from cufault._native import Counter
 from cufault.adapters import Adapter
+
+_TOTALS = Counter.DEVICE_BYTES, Counter.PINNED_BYTES, Counter.HANDLES
 
 
 class Holdings:
-    """What the process held when this was made, in the pools and beside them."""
+    """Compares what the process holds, beside the pools and in each, with an accepted level."""
 
     def __init__(self, adapters: Sequence[Adapter]) -> None:
         self._adapters = adapters
         gc.collect()
-        self._accept()
+        self.accept()
 
-    def _accept(self) -> None:
-        self._in_use = [adapter.bytes_in_use() for adapter in self._adapters]
+    def _read(self) -> list[int]:
+        return [*map(_native.read, _TOTALS), *(each.bytes_in_use() for each in self._adapters)]
+
+    def _read_emptied(self) -> list[int]:
+        """The idle blocks of a pool that cufault does not know would count as the program's."""
+        for adapter in self._adapters:
+            adapter.empty_cache()
+        return self._read()
+
+    def accept(self) -> None:
+        self._level = self._read_emptied()
         _native.checkpoint()
 
-    def _growth(self) -> list[str]:
-        more = [each.bytes_in_use() - old for each, old in zip(self._adapters, self._in_use)]
-        return _native.growth() + [
-            f"{size:,} bytes in {adapter.name}'s pool"
-            for adapter, size in zip(self._adapters, more)
-            if size > 0
-        ]
+    def growth(self) -> list[int]:
+        return [now - before for now, before in zip(self._read_emptied(), self._level)]
 
-    def take_leaks(self) -> list[str]:
-        """What has been added and cannot be collected. It is not reported again."""
-        growth = self._growth()
+    def _excess(self, allowance: Sequence[int]) -> list[int]:
+        held = self._read()
+        if held[: len(_TOTALS)] != self._level[: len(_TOTALS)]:
+            held = self._read_emptied()
+        rows = itertools.zip_longest(held, self._level, allowance, fillvalue=0)
+        return [max(now - before - allowed, 0) for now, before, allowed in rows]
+
+    def leaks(self, allowance: Sequence[int] = ()) -> str:
+        """What has been added beyond some `growth()`, and cannot be collected."""
+        excess = self._excess(allowance)
         # A full collection takes longer than a step of training.
         for generation in 1, 2:
-            if growth:
+            if any(excess):
                 gc.collect(generation)
-                growth = self._growth()
-        if growth:
-            self._accept()
-        return growth
+                excess = self._excess(allowance)
+        lines = _native.growth() if any(excess[: len(_TOTALS)]) else []
+        for adapter, size in zip(self._adapters, excess[len(_TOTALS) :]):
+            lines += [f"{size:,} bytes in {adapter.name}'s pool"] if size else []
+        return "\n".join(lines)

@@ -31,6 +31,9 @@ class NotActive(RuntimeError):
 class Counter(IntEnum):
     MATCHED = 0
     FIRED = 1
+    DEVICE_BYTES = 2
+    PINNED_BYTES = 4
+    HANDLES = 6
     MISUSES = 9
 
 

@@ -28,11 +28,18 @@ def arm(call: str | Sequence[str] = "alloc", **keys: object) -> None:
     _native.arm(rule_text(call, keys))
 
 
+def _check_fired(call: str | Sequence[str], keys: Mapping[str, object]) -> None:
+    __tracebackhide__ = True
+    if not _native.read(_native.Counter.FIRED):
+        matched = _native.read(_native.Counter.MATCHED)
+        raise NothingFired(f"{rule_text(call, keys)} never fired; it matched {matched} call(s)")
+
+
 @contextlib.contextmanager
 def armed(call: str | Sequence[str] = "alloc", **keys: object) -> Iterator[None]:
     """Empties the frameworks' caches, and arms a rule for the block.
 
-    Raises NothingFired if the block ends and the rule has not.
+    Raises NothingFired if the rule has not fired when the block ends, even by an exception.
     """
     __tracebackhide__ = True
     for adapter in adapters.detect():
@@ -40,8 +47,9 @@ def armed(call: str | Sequence[str] = "alloc", **keys: object) -> Iterator[None]
     arm(call, **keys)
     try:
         yield
+    except Exception:
+        _check_fired(call, keys)
+        raise
     finally:
         _native.lift()
-    if not _native.read(_native.Counter.FIRED):
-        matched = _native.read(_native.Counter.MATCHED)
-        raise NothingFired(f"{rule_text(call, keys)} never fired; it matched {matched} call(s)")
+    _check_fired(call, keys)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import gc
 import itertools
-import textwrap
 import time
 import traceback
 from collections.abc import Callable, Iterable, Sequence
@@ -14,13 +14,13 @@ from typing import Any
 from cufault import _native
 from cufault._holdings import Holdings
 from cufault._native import Counter
+from cufault._results import Finding, Sweep, SweepFailed
 from cufault._rules import ALLOCATIONS, NothingFired, rule_text
 from cufault._values import Tolerance, snapshot
 from cufault.adapters import Adapter, detect, is_out_of_memory
 
 _NEVER = (2**63, 1)
 _TRIGGER_KEYS = {"nth", "times", "probability", "occurrences"}
-_SHOWN_FINDINGS = 5
 
 # A persistent fault ends after so many failures, and so many more for each usual call.
 _PATIENCE = 1000
@@ -28,57 +28,10 @@ _PATIENCE_PER_CALL = 10
 
 
 @dataclasses.dataclass(frozen=True)
-class Finding:
-    """`kind` is `wrong-value`, `exception`, `broken`, `leak`, `misuse` or `hang`."""
-
-    kind: str
-    message: str
-    nth: int  # of the call that was failed; 0 if none was
-    persistent: bool
-    fault: str  # that call and its place
-
-    def __str__(self) -> str:
-        lasting = ", and all later ones" if self.persistent else ""
-        when = (
-            f"when call {self.nth} failed{lasting}: {self.fault}" if self.nth else "with no fault"
-        )
-        return f"{self.kind} {when}\n{textwrap.indent(self.message, '    ')}"
-
-
-@dataclasses.dataclass
-class Sweep:
-    """What a sweep did. Each fault is one faulted call of the function."""
-
-    faults: int = 0
-    absorbed: int = 0
-    raised: int = 0
-    seconds: float = 0  # without the first calls, which have no fault
-    findings: list[Finding] = dataclasses.field(default_factory=list)
-
-
-class SweepFailed(AssertionError):
-    """A sweep had findings. They are all in `sweep`."""
-
-    def __init__(self, result: Sweep) -> None:
-        # The first of each kind comes before the second of any.
-        ranks = {kind: itertools.count() for kind in {each.kind for each in result.findings}}
-        findings = sorted(result.findings, key=lambda each: next(ranks[each.kind]))
-        lines = [f"{len(findings)} finding(s) in {result.faults} fault(s)"]
-        lines += map(str, findings[:_SHOWN_FINDINGS])
-        if findings[0].nth:
-            lines.append(f"To repeat just the first, pass only={findings[0].nth}")
-        super().__init__("\n".join(lines))
-        self.sweep = result
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.sweep,)
-
-
-@dataclasses.dataclass(frozen=True)
 class _Outcome:
     """Of one call. It keeps neither the value nor the exception, which may hold device memory."""
 
-    value: Any = None
+    difference: str | None = None
     error: str | None = None
     is_allowed: bool = False
 
@@ -125,16 +78,26 @@ class _Sweeper:
             )
         self._patience = _PATIENCE + _PATIENCE_PER_CALL * _native.read(Counter.MATCHED)
         self._misuses = _native.read(Counter.MISUSES)
+        del again
         self._holdings = Holdings(self.adapters or ())
+        self._allowance = self._measure_state() if self.has_setup else []
 
-    def _attempt(self, call: Callable[[], object]) -> _Outcome:
+    def _measure_state(self) -> list[int]:
+        """The most that fresh state holds, before a call or after it."""
+        call = self.make_call()
+        fresh = self._holdings.growth()
+        call()
+        gc.collect()
+        return list(map(max, fresh, self._holdings.growth()))
+
+    def _attempt(self, call: Callable[[], object], expected: object) -> _Outcome:
         caught: tuple[type[BaseException], ...] = (Exception, *self.allowed)
         try:
             try:
                 value = call()
             finally:
                 _native.lift()
-            return _Outcome(snapshot(self.key(value)))
+            return _Outcome(self.tolerance.difference(snapshot(self.key(value)), expected))
         except caught as error:
             is_allowed = isinstance(error, self.allowed) or is_out_of_memory(error)
             stack = error.__traceback__ and error.__traceback__.tb_next
@@ -144,12 +107,9 @@ class _Sweeper:
     def _judge_call(self, call: Callable[[], object], trigger: tuple[int, int]) -> dict[str, str]:
         """The problems, by kind."""
         self._arm(trigger)
-        outcome = self._attempt(call)
+        outcome = self._attempt(call, self._expected[0])
         fired = _native.read(Counter.FIRED)
-        difference = outcome.error is None and self.tolerance.difference(
-            outcome.value, self._expected[0]
-        )
-        problems = {"wrong-value": difference} if difference else {}
+        problems = {"wrong-value": outcome.difference} if outcome.difference else {}
         if outcome.error is not None and not (fired and outcome.is_allowed):
             problems["exception"] = outcome.error
         if fired == self._patience:
@@ -160,13 +120,12 @@ class _Sweeper:
         self.result.raised += outcome.error is not None
         self.result.absorbed += outcome.error is None
         # What a handler keeps, the next call may let go of.
-        if not self.has_setup and (leaks := self._holdings.take_leaks()):
-            problems["leak"] = "\n".join(leaks)
+        if leaks := self._holdings.leaks(self._allowance):
+            problems["leak"] = leaks
 
         # A call that raised must have changed nothing, and one that returned has had its effect.
-        again = self._attempt(call)
-        expected = self._expected[outcome.error is None]
-        if damage := again.error or self.tolerance.difference(again.value, expected):
+        again = self._attempt(call, self._expected[outcome.error is None])
+        if damage := again.error or again.difference:
             problems["broken"] = f"the same call then failed, with the fault lifted:\n{damage}"
         return problems
 
@@ -174,8 +133,10 @@ class _Sweeper:
         """False when the sweep is over."""
         problems = self._judge_call(self.make_call(), (nth, self._patience if persistent else 1))
         fired = _native.read(Counter.FIRED)
-        if leaks := self._holdings.take_leaks():
-            problems.setdefault("leak", "\n".join(leaks))
+        if leaks := self._holdings.leaks():
+            problems.setdefault("leak", leaks)
+        # What a handler has given up for good must not hide a later leak.
+        self._holdings.accept()
         if (misuses := _native.read(Counter.MISUSES)) > self._misuses:
             problems["misuse"] = "a double free or the like; cufault's report has its place"
             self._misuses = misuses
@@ -199,7 +160,7 @@ def sweep(
     function: Callable[..., object],
     *,
     setup: Callable[[], object] | None = None,
-    allowed: type[BaseException] | tuple[type[BaseException], ...] = (),
+    allowed: type[BaseException] | Sequence[type[BaseException]] = (),
     key: Callable[[Any], object] = lambda value: value,
     rtol: float = 1e-4,
     atol: float = 1e-6,
@@ -235,11 +196,14 @@ def sweep(
         raise ValueError(f"a sweep decides when calls fail; use only= in place of {triggers[0]}=")
     if only is not None and only < 1:
         raise ValueError(f"only= counts from 1, and cannot be {only}")
+    allowed = (allowed,) if isinstance(allowed, type) else tuple(allowed)
+    if not all(isinstance(each, type) and issubclass(each, BaseException) for each in allowed):
+        raise TypeError(f"allowed= takes exception types, not {allowed!r}")
     sweeper = _Sweeper(
         make_call=lambda: functools.partial(function, setup()) if setup else function,
         has_setup=setup is not None,
         rule=rule_text(call, filters),
-        allowed=allowed if isinstance(allowed, tuple) else (allowed,),
+        allowed=allowed,
         key=key,
         tolerance=Tolerance(rtol, atol),
         adapters=adapters,
@@ -249,9 +213,15 @@ def sweep(
     if sweeper.result.findings:
         raise SweepFailed(sweeper.result)
     if not sweeper.result.faults:
+        matched = _native.read(Counter.MATCHED)
+        advice = (
+            f"only= cannot be {only}"
+            if matched
+            else "Small arrays may fit into blocks that a pool already has: use larger ones, or "
+            "start cufault with --no-cache"
+        )
         raise NothingFired(
-            f"nothing was tested: the function made {_native.read(Counter.MATCHED)} call(s) that "
-            f"match {sweeper.rule}. Small arrays may fit into blocks that a pool already has: "
-            "use larger ones, or start cufault with --no-cache"
+            f"nothing was tested: the function made {matched} call(s) that match {sweeper.rule}. "
+            + advice
         )
     return sweeper.result

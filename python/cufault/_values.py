@@ -2,20 +2,34 @@
 
 from __future__ import annotations
 
+import array
 import cmath
-import copy
+import collections
+import ctypes
 import dataclasses
+import enum
 import reprlib
 import sys
+import types
 from collections.abc import Mapping
 from typing import Any
+
+_KNOWN_BY_IDENTITY = type, enum.Enum, types.ModuleType, types.FunctionType
 
 
 def _is_instance(value: object, module: str, name: str) -> bool:
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
-def snapshot(value: Any) -> Any:
+def _fields_of(value: Any) -> Any:
+    """An object is not copied whole: the copy of one that owns memory would free it again."""
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    is_plain = isinstance(value, (Mapping, list, tuple, str, int, float, *_KNOWN_BY_IDENTITY))
+    return value if is_plain else getattr(value, "__dict__", None) or value
+
+
+def snapshot(value: Any, enclosing: tuple[int, ...] = ()) -> Any:
     """A copy that holds no device memory, and that a later call cannot change."""
     if _is_instance(value, "torch", "Tensor"):
         return value.detach().to("cpu", copy=True)
@@ -23,16 +37,19 @@ def snapshot(value: Any) -> Any:
         return value.get()
     if hasattr(value, "__array__") and "numpy" in sys.modules:
         return sys.modules["numpy"].array(value)
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, (bytearray, memoryview, array.array, ctypes.Array)):
+        return bytes(value)
+    if isinstance(value, set):
+        return frozenset(value)
+    if id(value) in enclosing:
+        return ...
+    enclosing += (id(value),)
+    value = _fields_of(value)
     if isinstance(value, Mapping):
-        return {key: snapshot(item) for key, item in value.items()}
-    if isinstance(value, (list, tuple)):
-        return [snapshot(item) for item in value]
-    try:
-        return copy.deepcopy(value)
-    except (TypeError, ValueError):
-        return value
+        return {key: snapshot(item, enclosing) for key, item in value.items()}
+    if isinstance(value, (list, tuple, collections.deque)):
+        return [snapshot(item, enclosing) for item in value]
+    return value
 
 
 @dataclasses.dataclass(frozen=True)

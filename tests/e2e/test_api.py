@@ -47,9 +47,10 @@ def test_forked_child_keeps_the_rule(cufault):
     assert (result.printed("child"), result.printed("parent")) == ([0], [2])
 
 
-def test_loop_fails_each_call_once_and_persistently(cufault):
-    result = run(cufault, "sweeps")
-    assert (result.printed("fired"), result.printed("ended")) == ([0, 1, 1, 1, 1, 0], [0])
+@pytest.mark.parametrize("flaw", ["0", "6"])
+def test_loop_fails_each_call_once_and_persistently(cufault, flaw):
+    result = run(cufault, "sweeps", FLAW=flaw)
+    assert (result.printed("fired"), result.printed("ended")) == ([0, *[1, 0] * 4, 0], [0])
 
 
 @pytest.mark.parametrize(
@@ -61,6 +62,7 @@ def test_loop_fails_each_call_once_and_persistently(cufault):
         ({"FLAW": "3"}, "retries without end when call 2 failed, and all later ones"),
         ({"FLAW": "4"}, "nothing was tested"),
         ({"FLAW": "5"}, "the sweep was left before its end"),
+        ({"FLAW": "7"}, "a leak when call 2 failed: cudaMalloc(1 MiB)"),
         ({"RULE": "aloc"}, "unknown call 'aloc'"),
     ],
 )

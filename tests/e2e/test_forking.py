@@ -59,8 +59,8 @@ def test_each_run_has_its_own_streams_and_offsets(cufault, piped):
         ("with_shared_memory", CANNOT + "has shared memory"),
         ("with_a_timer", CANNOT + "has set a timer"),
         ("minds_its_pid", UNLIKE + "had 1 line of the baseline's output missing or changed"),
-        ("uses_up_a_folder", UNLIKE + "ended with exit 1"),
-        ("uses_it_up_on_failure", "after the faulted runs, " + UNLIKE),
+        ("renames_a_file", UNLIKE + "ended with exit 1"),
+        ("renames_it_on_failure", "after the faulted runs, " + UNLIKE),
     ],
 )
 def test_falls_back_and_says_why(cufault, scenario, reason):
@@ -79,6 +79,24 @@ def test_behind_a_shell(cufault, script, forked):
     result = cufault.sweep("", "sh", "-c", script.replace("ls", "ls /"), cufault.program("origins"))
     assert_leak_is_found(result)
     assert result.report["sweep"]["forked"] == forked
+
+
+@pytest.mark.sim
+@pytest.mark.parametrize(
+    ("scenario", "forked"), [("needs_its_folder", True), ("needs_its_folder_and_a_pipe", False)]
+)
+def test_what_the_start_made_serves_every_run_and_is_gone_at_the_end(cufault, scenario, forked):
+    result = sweep(cufault, scenario)
+    (finding,) = result.report["findings"]
+    assert (place(finding), finding["status"]) == (line_of("origins.c", "fallback"), "confirmed")
+    assert result.report["sweep"]["forked"] == forked
+    assert ("through work, which they share" in result.stdout) == forked
+    assert not (cufault.folder / "work").exists()
+
+
+@pytest.mark.sim
+def test_program_that_cannot_be_repeated(cufault):
+    sweep(cufault, "runs_only_once").assert_inconclusive("second-baseline.stderr")
 
 
 @pytest.mark.sim

@@ -68,6 +68,7 @@ def test_exports_are_the_drivers_names_and_a_fixed_list(cufault):
         "pclose",
         "dlclose",
         "__register_atfork",
+        *["unlink", "unlinkat", "rmdir", "remove"],
         "nvmlDeviceGetMemoryInfo",
         "nvmlDeviceGetMemoryInfo_v2",
         *[f"cufault_{name}" for name in API.split()],

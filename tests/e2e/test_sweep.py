@@ -6,6 +6,7 @@ import pty
 import shutil
 import signal
 import subprocess
+import sys
 import time
 
 import pytest
@@ -108,6 +109,8 @@ def test_stripped_program_keeps_its_sites_apart(cufault):
 
 def test_nothing_to_sweep_is_no_pass(cufault):
     sweep(cufault, "patient", "--calls pinned").assert_inconclusive("no call to sweep (pinned)")
+    plan = "faults: [{call: alloc, inside: nowhere}, {call: alloc}]"
+    sweep(cufault, "two_messages", plan=plan).assert_inconclusive("for the rule at plan.yaml:1:10")
     cufault.sweep("", "true").assert_inconclusive("no CUDA call was seen")
     sweep(cufault, "no_such_scenario").assert_inconclusive("the baseline failed")
     sweep(cufault, "every_site_vanishes").assert_inconclusive("1 of 1 site were not reached")
@@ -135,6 +138,38 @@ def test_long_retry_that_ends_is_no_hang(cufault):
     assert (result.status, result.report["runs"][1]["outcome"]) == (0, "clean-error")
 
 
+def test_loop_that_ends_is_not_taken_for_its_endless_neighbour(cufault):
+    assert sweep(cufault, "two_loops", "--timeout 4s").defects == ["hang", "leak"]
+
+
+def test_each_message_that_misses_the_expectation_is_a_cause(cufault):
+    result = sweep(cufault, "two_messages", plan="expect: {error_output: memory}")
+    assert result.defects == ["expectation"] * 2
+
+
+@pytest.mark.parametrize("verb", ["sweep", "stress"])
+def test_crashes_in_one_function_list_every_place(cufault, verb):
+    result = sweep(cufault, "careless_twice", verb=verb)
+    assert result.defects == ["crash"]
+    assert all("{}:{}".format(*at(label)) in result.stdout for label in ("sooner", "later"))
+
+
+def test_all_fails_processes_of_one_name_one_by_one(cufault):
+    result = sweep(cufault, "second_worker_crashes")
+    assert "the processes of sweeps one by one" in result.report["unchecked"][0]
+    assert sweep(cufault, "second_worker_crashes", "--all").defects == ["crash"]
+
+
+def test_message_is_that_of_the_last_python_exception(cufault):
+    script = """import ctypes
+try:
+    if ctypes.CDLL("libcudart.so.13").cudaMalloc(ctypes.byref(ctypes.c_void_p()), 1024):
+        raise MemoryError("out of memory")
+except MemoryError:
+    misspelt()"""
+    assert "gave up    NameError" in cufault.sweep("", sys.executable, "-c", script).stdout
+
+
 def test_hang_after_the_retries_is_no_loop(cufault):
     (finding,) = sweep(cufault, "stuck", "--timeout 1s").report["findings"]
     assert "still running" in finding["message"]
@@ -157,15 +192,15 @@ def interrupt(cufault, words, after_runs):
 
     def saved():
         files = list(cufault.folder.glob("cufault-out/*.progress"))
-        return files[0].read_text().count("\n") - 1 if files else 0
+        return files[0].read_text().count("\n") - 2 if files else 0
 
-    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "text": True}
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "env": os.environ}
     with subprocess.Popen(words, cwd=cufault.folder, start_new_session=True, **pipes) as process:
         while saved() < after_runs and process.poll() is None:
             time.sleep(0.01)
         second = cufault.call(words)
         os.killpg(process.pid, signal.SIGINT)
-        return process.communicate()[0], process.returncode, second
+        return process.communicate()[0].decode(), process.returncode, second
 
 
 def test_interrupted_sweep_reports_and_resumes(cufault):
@@ -190,6 +225,9 @@ def test_interrupted_sweep_reports_and_resumes(cufault):
         assert (result.report["sweep"]["runs_resumed"], len(result.report["runs"])) == (resumed, 16)
         assert f"in {16 - resumed} runs" in result.stderr
         assert [each["status"] for each in result.report["findings"]] == ["confirmed"]
+
+    changed = cufault.sweep("--resume", "./interrupted", "slow_and_leaky", env={"MODE": "fast"})
+    assert ["the environment is not" in each.stdout for each in (result, changed)] == [False, True]
 
     os.utime(cufault.folder / "interrupted", (0, 0))
     result = cufault.sweep("--resume", "./interrupted", "slow_and_leaky")

@@ -104,6 +104,8 @@ enum flaw {
     ENDLESS_RETRY,
     NO_ALLOCATION,
     LEAVES_EARLY,
+    FLUSHES,
+    FLUSHES_AND_LEAKS,
 };
 
 static void block_of_code(enum flaw flaw)
@@ -111,15 +113,18 @@ static void block_of_code(enum flaw flaw)
     static void *lifelong;
     void *first = NULL;
 
-    if (!lifelong)
-        MUST(cudaMalloc(&lifelong, MIB));
-    if (flaw == NO_ALLOCATION || cudaMalloc(&first, 2 * MIB)) // line: first
+    if ((!lifelong && cudaMalloc(&lifelong, 64 * MIB)) || flaw == NO_ALLOCATION)
         return;
+    if (cudaMalloc(&first, 2 * MIB)) { // line: first
+        if (flaw >= FLUSHES && cudaFree(lifelong) == cudaSuccess)
+            lifelong = NULL;
+        return;
+    }
 
     int status = try_size(MIB);
     while (status && flaw == ENDLESS_RETRY)
         status = try_size(MIB);
-    if (!status || flaw != LEAK)
+    if (!status || (flaw != LEAK && flaw != FLUSHES_AND_LEAKS))
         cudaFree(first);
     if (status && flaw == DOUBLE_FREE)
         cudaFree(first);

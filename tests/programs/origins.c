@@ -142,23 +142,43 @@ static int minds_its_pid(void)
     return status;
 }
 
-static int uses_up_a_folder(void)
+static int renames_a_file(void)
 {
-    char folder[] = "scratch-XXXXXX";
-    int status = !mkdtemp(folder) || leaky();
-
-    return rmdir(folder) || status;
+    int status = close(creat("draft", 0600)) || leaky();
+    return rename("draft", "final") || status;
 }
 
 /* In a forked run, a fault would keep every later one from getting as far as its own. */
-static int uses_it_up_on_failure(void)
+static int renames_it_on_failure(void)
 {
-    char folder[] = "scratch-XXXXXX";
-
-    MUST(!mkdtemp(folder) || cudaFree(NULL));
-    if (access(folder, F_OK) != 0)
+    MUST(close(creat("draft", 0600)) || cudaFree(NULL));
+    if (access("draft", F_OK) != 0)
         return 1;
-    return work() ? rmdir(folder) + 1 : leaky();
+    return work() ? rename("draft", "failed") + 1 : leaky();
+}
+
+/* Only the fallback, which leaks, needs the folder. A second copy of the program cannot start. */
+static int needs_its_folder(void)
+{
+    void *block = NULL;
+
+    MUST(mkdir("work", 0700));
+    if (cudaMalloc(&block, MIB)) // line: fallback
+        return rmdir("work") + 1;
+
+    bool falls_back = work() && access("work", F_OK) == 0;
+    return (!falls_back && cudaFree(block)) || rmdir("work");
+}
+
+static int needs_its_folder_and_a_pipe(void)
+{
+    int ends[2];
+    return pipe(ends) || needs_its_folder();
+}
+
+static int runs_only_once(void)
+{
+    return mkdir("work", 0700) || leaky();
 }
 
 static int crashes_only_when_forked(void)
@@ -229,7 +249,9 @@ static int shows_its_devices(void)
 SCENARIOS(SCENARIO(leaky), SCENARIO(counts_starts), SCENARIO(streams_and_files),
           SCENARIO(with_a_thread), SCENARIO(on_a_thread), SCENARIO(with_a_child),
           SCENARIO(with_a_pipe), SCENARIO(with_a_database), SCENARIO(with_shared_memory),
-          SCENARIO(with_a_timer), SCENARIO(minds_its_pid), SCENARIO(uses_up_a_folder),
-          SCENARIO(uses_it_up_on_failure), SCENARIO(crashes_only_when_forked),
-          SCENARIO(forks_for_itself), SCENARIO(starts_a_program), SCENARIO(marks_early),
-          SCENARIO(takes_a_lock), SCENARIO(shows_its_devices))
+          SCENARIO(with_a_timer), SCENARIO(minds_its_pid), SCENARIO(renames_a_file),
+          SCENARIO(needs_its_folder), SCENARIO(needs_its_folder_and_a_pipe),
+          SCENARIO(runs_only_once), SCENARIO(renames_it_on_failure),
+          SCENARIO(crashes_only_when_forked), SCENARIO(forks_for_itself),
+          SCENARIO(starts_a_program), SCENARIO(marks_early), SCENARIO(takes_a_lock),
+          SCENARIO(shows_its_devices))

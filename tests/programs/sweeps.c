@@ -1,6 +1,7 @@
 /* Programs to sweep and to stress. */
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "tests/programs/scenario.h"
@@ -139,6 +140,48 @@ static int stuck(void)
     return pause();
 }
 
+/* The first loop never ends. The second does, and then leaks. */
+static int two_loops(void)
+{
+    void *block = NULL;
+
+    while (!block)
+        block = take(MIB);
+    for (int attempt = 0; attempt < 120; attempt++) {
+        void *other = take(MIB);
+        if (other)
+            return cudaFree(other) || cudaFree(block);
+        usleep(15000);
+    }
+    return 1;
+}
+
+static int two_messages(void)
+{
+    if (!use(MIB))
+        return fputs("error: no grid\n", stderr) >= 0;
+    return !use(MIB) && fputs("error: no mesh\n", stderr) >= 0;
+}
+
+static int careless_twice(void)
+{
+    if (!use(MIB)) // line: sooner
+        raise(SIGSEGV);
+    return !use(MIB) && raise(SIGSEGV); // line: later
+}
+
+static int second_worker_crashes(void)
+{
+    int ending = 0;
+
+    for (int worker = 0; worker < 2 && !ending; worker++) {
+        if (fork() == 0)
+            _exit(!use(MIB) && (!worker || raise(SIGSEGV)));
+        wait(&ending);
+    }
+    return ending != 0;
+}
+
 static int crashes_once(void)
 {
     return !use(MIB) && is_first_time("crashed") && raise(SIGSEGV);
@@ -235,6 +278,8 @@ static int needs_a_gibibyte(void)
 
 SCENARIOS(SCENARIO(ten_sites), SCENARIO(leak_in_the_middle), SCENARIO(several_defects),
           SCENARIO(one_assertion), SCENARIO(one_site_vanishes), SCENARIO(every_site_vanishes),
-          SCENARIO(patient), SCENARIO(stuck), SCENARIO(crashes_once), SCENARIO(slow_and_leaky),
-          SCENARIO(prints_the_hour), SCENARIO(retries_a_call), SCENARIO(retries_a_block),
-          SCENARIO(starts_over), SCENARIO(fallback_crashes), SCENARIO(needs_a_gibibyte))
+          SCENARIO(patient), SCENARIO(two_loops), SCENARIO(two_messages), SCENARIO(careless_twice),
+          SCENARIO(second_worker_crashes), SCENARIO(stuck), SCENARIO(crashes_once),
+          SCENARIO(slow_and_leaky), SCENARIO(prints_the_hour), SCENARIO(retries_a_call),
+          SCENARIO(retries_a_block), SCENARIO(starts_over), SCENARIO(fallback_crashes),
+          SCENARIO(needs_a_gibibyte))

@@ -1,8 +1,11 @@
 """The Python package from within, for test_plugin.py to run under cufault. All must pass."""
 
+import contextlib
 import ctypes
 import dataclasses
+import gc
 import pickle
+import types
 
 import pytest
 from kits import SIZE, Pool
@@ -132,6 +135,12 @@ def test_what_tests_nothing_does_not_pass(cufault, pool):
         cufault.sweep(iter(range(9)).__next__)
     with pytest.raises(ValueError, match="did you mean 'min_size'"):
         cufault.sweep(list, min_sise=1)
+    with pytest.raises(cufault.NothingFired), cufault.armed("alloc", nth=5):
+        raise MemoryError
+    with pytest.raises(cufault.NothingFired, match="only= cannot be 9"):
+        cufault.sweep(lambda: two_arrays(pool), adapters=[pool], only=9)
+    with pytest.raises(TypeError, match="exception types"):
+        cufault.sweep(list, allowed=["KeyError"])
     with pytest.raises(ValueError, match="use only="):
         cufault.sweep(list, nth=1)
 
@@ -147,3 +156,66 @@ def test_armed_rule_and_counters(cufault, pool):
     assert after.device_bytes - before.device_bytes == 4 * SIZE
     assert any("test_armed_rule_and_counters" in line for line in cufault.live())
     assert pool.first(kept) + pool.first(pool.full(2)) == 3
+
+
+def test_cache_that_was_given_up_hides_no_later_leak(cufault, pool):
+    cache, kept = [pool.full(0), pool.full(0), pool.full(0)], []
+
+    def compute():
+        first = None
+        try:
+            first = pool.full(1)
+            pool.full(2)
+        except MemoryError:
+            kept.append(first)
+            cache.clear()
+            raise
+
+    expected = [("leak", 2, False), ("leak", 2, True)]
+    assert findings(cufault, compute, adapters=[pool]) == expected
+
+
+def test_what_a_handler_keeps_on_fresh_state_is_a_leak(cufault, pool):
+    def compute(state):
+        state["rows"].append(pool.full(1))
+        try:
+            first = pool.full(1)
+            pool.full(pool.first(first))
+        except MemoryError as error:
+            state["error"] = error if state["keeps"] else str(error)
+
+    def setup(keeps):
+        return lambda: {"rows": [pool.full(0)], "keeps": keeps}
+
+    cufault.sweep(compute, setup=setup(False), adapters=[pool])
+    assert ("leak", 3, False) in findings(cufault, compute, setup=setup(True), adapters=[pool])
+
+
+def test_result_that_owns_memory_is_not_copied(cufault, pool):
+    class Owner:
+        def __init__(self):
+            self.address = 0
+            block = ctypes.c_void_p()
+            if pool.runtime.cudaMalloc(ctypes.byref(block), 1024):
+                raise MemoryError
+            self.address, self.itself = block.value, self
+
+        def __del__(self):
+            pool.runtime.cudaFree(ctypes.c_void_p(self.address))
+
+    with contextlib.suppress(ValueError):  # if the addresses differ
+        cufault.sweep(Owner)
+    gc.collect()
+    assert cufault.counters().misuses == 0
+
+
+def test_object_that_each_call_changes_and_returns_is_compared_as_it_was(cufault, pool):
+    result = types.SimpleNamespace()
+
+    def compute():
+        result.total = 0
+        with contextlib.suppress(MemoryError):
+            result.total = sum(two_arrays(pool))
+        return result
+
+    assert ("wrong-value", 1, False) in findings(cufault, compute, adapters=[pool])
