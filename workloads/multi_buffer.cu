@@ -85,7 +85,7 @@ static bool solver_step(const struct solver *solver)
 
 int main(int argc, char **argv)
 {
-    struct solver solver;
+    struct solver solver = {};
     cudaError_t status;
     int attempts = 0;
 

@@ -10,7 +10,7 @@
 #include "harness/util/files.h"
 
 #define SHORTEST_DERIVED_TIMEOUT (30 * SECOND)
-#define SHORTEST_CHECK (3 * SECOND)
+#define SHORTEST_CHECK (8 * SECOND)
 #define TIMEOUT_WITHOUT_BASELINE (600 * SECOND)
 
 enum {
