@@ -50,4 +50,7 @@ struct origin_request {
     char settings[16 << 10];
 };
 
+bool origin_request_send(int socket, struct origin_request *request, const int streams[3]);
+bool origin_request_receive(int socket, struct origin_request *request, int streams[3]);
+
 #endif

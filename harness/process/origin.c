@@ -47,26 +47,6 @@ static bool fill_request(const struct origin *origin, const struct launch *launc
            (int)sizeof request->folder;
 }
 
-static bool send_request(int socket, struct origin_request *request, const int streams[3])
-{
-    union {
-        struct cmsghdr header;
-        char room[CMSG_SPACE(3 * sizeof(int))];
-    } control = {0};
-    struct msghdr message = {
-        .msg_iov = &(struct iovec){request, sizeof *request},
-        .msg_iovlen = 1,
-        .msg_control = &control,
-        .msg_controllen = sizeof control,
-    };
-
-    control.header.cmsg_len = CMSG_LEN(3 * sizeof(int));
-    control.header.cmsg_level = SOL_SOCKET;
-    control.header.cmsg_type = SCM_RIGHTS;
-    memcpy(CMSG_DATA(&control.header), streams, 3 * sizeof(int));
-    return sendmsg(socket, &message, MSG_NOSIGNAL) == sizeof *request;
-}
-
 bool origin_fork(const struct origin *origin, struct keeper *keeper, const struct launch *launch)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
@@ -78,7 +58,7 @@ bool origin_fork(const struct origin *origin, struct keeper *keeper, const struc
     keeper->socket = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
     return keeper->socket >= 0 && fill_request(origin, launch, request) &&
            connect(keeper->socket, (struct sockaddr *)&address, sizeof address) == 0 &&
-           send_request(keeper->socket, request, launch->streams);
+           origin_request_send(keeper->socket, request, launch->streams);
 }
 
 void origin_dismiss(struct origin *origin)

@@ -5,7 +5,6 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
@@ -18,9 +17,9 @@
 #include "inject/fork/handlers.h"
 #include "inject/fork/obstacles.h"
 #include "inject/fork/start.h"
+#include "inject/record/python.h"
 #include "inject/record/recorder.h"
 #include "inject/record/session.h"
-#include "inject/record/symbols.h"
 
 enum {
     THREAD_PATIENCE_MS = 50 /* a thread that has been joined is still listed for a moment */
@@ -47,15 +46,6 @@ static int count_other_threads(void)
     return proc_status(getpid()).threads - 1;
 }
 
-static bool is_python(void)
-{
-    recorder_lock();
-
-    bool found = symbols_find("Py_GetVersion", NULL).count;
-    recorder_unlock();
-    return found;
-}
-
 /* Returns only if this process has to go on by itself after all. */
 static void hand_over(pid_t copy)
 {
@@ -63,7 +53,7 @@ static void hand_over(pid_t copy)
 
     session.run->origin.lost_threads = threads;
     /* An error path may need them. That risk is only worth taking to save Python's imports. */
-    if (!threads || is_python())
+    if (!threads || python_is_loaded())
         vanish();
     kill(copy, SIGKILL);
     waitpid(copy, NULL, 0);
@@ -102,26 +92,6 @@ static bool open_listener(int *listener)
            obstacles_refuse("a socket cannot be made: %m");
 }
 
-static bool receive(int socket, struct origin_request *request, int streams[3])
-{
-    union {
-        struct cmsghdr header;
-        char room[CMSG_SPACE(3 * sizeof(int))];
-    } control = {0};
-    struct msghdr message = {
-        .msg_iov = &(struct iovec){request, sizeof *request},
-        .msg_iovlen = 1,
-        .msg_control = &control,
-        .msg_controllen = sizeof control,
-    };
-
-    if (recvmsg(socket, &message, MSG_CMSG_CLOEXEC) != sizeof *request ||
-        control.header.cmsg_len != CMSG_LEN(3 * sizeof(int)))
-        return false;
-    memcpy(streams, CMSG_DATA(&control.header), 3 * sizeof(int));
-    return true;
-}
-
 /* Becomes the run's keeper, and returns in its child. */
 static void start_run(int socket)
 {
@@ -130,7 +100,7 @@ static void start_run(int socket)
     int streams[3];
 
     snprintf(link, sizeof link, KEEPER_LINK_FORMAT, session.folder, getpid());
-    if (!receive(socket, &request, streams) || symlink(request.folder, link) != 0)
+    if (!origin_request_receive(socket, &request, streams) || symlink(request.folder, link) != 0)
         vanish();
 
     struct state_run *run = session_map_run(request.folder);

@@ -56,7 +56,7 @@ static void *find(const char *name)
     return symbol;
 }
 
-static bool is_loaded(void)
+bool python_is_loaded(void)
 {
     recorder_lock();
 
@@ -68,7 +68,8 @@ static bool is_loaded(void)
 void python_find(void)
 {
     static _Atomic bool searched;
-    const char *(*get_version)(void) = searched || !is_loaded() ? NULL : find("Py_GetVersion");
+    const char *(*get_version)(void) =
+        searched || !python_is_loaded() ? NULL : find("Py_GetVersion");
 
     if (get_version) {
         version = get_version();

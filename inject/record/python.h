@@ -13,4 +13,7 @@ void python_find(void);
 /* Appends the frames, if any, innermost first. The caller holds the recorder's lock. */
 void python_capture(struct raw_stack *stack);
 
+/* Whatever its version. The caller does not hold the lock. */
+bool python_is_loaded(void);
+
 #endif
