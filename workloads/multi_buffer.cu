@@ -36,8 +36,10 @@ static cudaError_t solver_init(struct solver *solver)
     cudaStream_t stream;
     cudaError_t status = cudaStreamCreate(&stream);
 
-    if (status != cudaSuccess)
-        return cudaGetLastError();
+    if (status != cudaSuccess) {
+        cudaGetLastError();
+        return status;
+    }
     *solver = {stream, NULL, NULL, NULL};
     status = cudaMalloc(&solver->grid, SIZE); // reported: leak endless-retry
     if (status == cudaSuccess)
@@ -85,7 +87,7 @@ static bool solver_step(const struct solver *solver)
 
 int main(int argc, char **argv)
 {
-    struct solver solver = {};
+    struct solver solver;
     cudaError_t status;
     int attempts = 0;
 
