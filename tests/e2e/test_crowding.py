@@ -30,6 +30,7 @@ def test_processes_share_the_cap_and_give_it_back(cufault):
     assert result.printed("start") == [2]
 
 
+@pytest.mark.whole_card
 def test_race_for_one_cap(cufault):
     plan = "memory: {cap: 8GiB}\nexpect: {outcome: crash}\ntimeout: 120s"
     result = cufault.run(plan, cufault.program("race"), options=["--no-baseline"])
@@ -38,7 +39,7 @@ def test_race_for_one_cap(cufault):
     assert room_after - room == pytest.approx((8192 - room) / 8, abs=2)  # the victim's context
     assert result.printed("all_of_it") == [0]
     for half, limit in enumerate([room, room_after]):
-        # On a real card, other tests slow the calls down, and a call holds its bytes meanwhile.
+        # On a real card the calls are slow, and a call holds its bytes meanwhile.
         floor = limit - 512 if cufault.backend == "sim" else limit / 2
         assert floor < result.printed(f"peak_{half}")[0] <= limit
         assert min(result.printed(f"granted_{half}") + result.printed(f"refused_{half}")) > 20

@@ -82,3 +82,9 @@ def test_giving_up_with_the_wrong_message_takes_an_expectation(cufault, form, de
     result = sweep(cufault, "fft_retry", form, plan="expect: {error_output: out of memory}")
     assert result.defects == defects
     assert ("cuFFT gave status 5" in result.stdout) == bool(defects)
+
+
+@pytest.mark.sim
+def test_without_one_the_wrong_message_is_listed(cufault):
+    result = sweep(cufault, "fft_retry", "alloc-only")
+    assert "cuFFT gave status 5" in result.stdout.split("gave up")[1]
