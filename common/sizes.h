@@ -33,4 +33,15 @@ static inline uint64_t rounded_up(uint64_t size, uint64_t unit)
     return (size + unit - 1) / unit * unit;
 }
 
+/* The largest unit that divides the size. `*bytes` becomes the number of those. */
+static inline const char *exact_unit(uint64_t *bytes)
+{
+    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB"};
+    unsigned unit = 0;
+
+    for (; unit + 1 < sizeof units / sizeof *units && *bytes && *bytes % 1024 == 0; unit++)
+        *bytes /= 1024;
+    return units[unit];
+}
+
 #endif

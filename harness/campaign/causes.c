@@ -6,7 +6,6 @@
 
 struct inquiry {
     struct series *series;
-    bool shrinks;
     struct table causes; /* by each key of the findings that they cover */
     trial_list repeats;  /* that did not confirm their finding, but may have another */
 };
@@ -117,7 +116,7 @@ static bool shrink_cause(struct inquiry *inquiry, const struct lead *lead, struc
 static bool take_up(struct inquiry *inquiry, const struct lead *lead, struct error *error)
 {
     struct cause cause = {.summary = lead->trial->summary};
-    bool done = !inquiry->shrinks || shrink_cause(inquiry, lead, &cause, error);
+    bool done = inquiry->series->report->is_sweep || shrink_cause(inquiry, lead, &cause, error);
 
     add_cause(inquiry, cause);
     cover(inquiry, lead->sign, cause_of(inquiry, summary_find(cause.summary, lead->sign)));
@@ -179,8 +178,9 @@ static const char *place_of_fault(const struct inquiry *inquiry, const struct su
                                ? &finding->rows
                                : &summary->fault_rows;
 
-    return rows->count && (rows == &finding->rows || !inquiry->shrinks) ? rows->items[0].place
-                                                                        : NULL;
+    return rows->count && (rows == &finding->rows || inquiry->series->report->is_sweep)
+               ? rows->items[0].place
+               : NULL;
 }
 
 static void count_run(const struct inquiry *inquiry, const struct summary *summary)
@@ -225,9 +225,9 @@ static void put_worst_first(struct cause **causes, size_t count)
     }
 }
 
-bool causes_find(struct series *series, bool shrinks, bool done, struct error *error)
+bool causes_find(struct series *series, bool done, struct error *error)
 {
-    struct inquiry inquiry = {.series = series, .shrinks = shrinks};
+    struct inquiry inquiry = {.series = series};
     struct series_report *report = series->report;
 
     if (report->bad_baseline)

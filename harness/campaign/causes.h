@@ -5,9 +5,9 @@
 #include "harness/campaign/series.h"
 
 /*
- * Fills in the report's causes. `done` is how the trials ended: after a failure or an interruption
- * nothing more is run, and this returns false too.
+ * Fills in the report's causes, and for a stress shrinks them. `done` is how the trials ended:
+ * after a failure or an interruption nothing more is run, and this returns false too.
  */
-bool causes_find(struct series *series, bool shrinks, bool done, struct error *error);
+bool causes_find(struct series *series, bool done, struct error *error);
 
 #endif

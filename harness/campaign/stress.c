@@ -119,7 +119,7 @@ static bool stress(struct series *series, struct stress_options options, struct 
     if (series->report->bad_baseline)
         return true;
 
-    bool done = causes_find(series, true, run_trials(series, options, error), error);
+    bool done = causes_find(series, run_trials(series, options, error), error);
     if (done && !series->report->bad_baseline)
         check_rules_fired(series->runner.campaign->plan, options.sets_rate, series->report);
     return done;

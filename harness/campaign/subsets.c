@@ -5,8 +5,6 @@
 #include "common/sizes.h"
 #include "harness/plan/trigger.h"
 
-#define NEVER (INT64_C(1) << 62)
-
 enum {
     MAX_HITS = 1 << 16
 };
@@ -65,7 +63,7 @@ static const struct node *write_rules(const struct hits *hits, const struct omis
         const struct node *named = hits->rules->items.items[i];
 
         if (!spans[i].count && keeps_idle_rules)
-            add_occurrence(&spans[i], NEVER);
+            add_occurrence(&spans[i], (int64_t)MAX_OCCURRENCE);
         if (!spans[i].count)
             continue;
 

@@ -87,7 +87,7 @@ static bool sweep(struct series *series, struct sweep_options options, struct er
     if (!report->targets.count)
         return true;
 
-    bool done = causes_find(series, false, run_trials(series, options.resume, error), error);
+    bool done = causes_find(series, run_trials(series, options.resume, error), error);
     judge_reach(report);
     return done;
 }

@@ -9,7 +9,7 @@ struct sweep_options {
     bool all, resume;
 };
 
-/* The plan has been through targets_prepare_plan(). */
+/* The plan has been through targets_check_rules() and targets_watch_calls(). */
 bool campaign_sweep(const struct campaign *campaign, struct sweep_options options,
                     struct series_report *report, struct error *error);
 

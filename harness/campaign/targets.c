@@ -33,27 +33,32 @@ struct entries {
     LIST(struct entry *) all;
 };
 
-bool targets_prepare_plan(struct plan *plan, struct error *error)
+bool targets_check_rules(const struct plan *plan, struct error *error)
 {
     text_list allowed = split(keys_of_a_scope, ' ');
-    unsigned classes = 0;
 
-    FOR_EACH (rule, plan->rules) {
+    FOR_EACH (rule, plan->rules)
         FOR_EACH (key, rule->node->keys)
             if (!list_has(&allowed, (*key)->text))
                 return FAIL_AT(error, (*key)->place,
                                "sweep decides when calls fail, so its rules only say which to try, "
                                "with %s; not with '%s'",
                                join(&allowed, ", "), (*key)->text);
+    return true;
+}
+
+void targets_watch_calls(struct plan *plan)
+{
+    unsigned classes = 0;
+
+    FOR_EACH (rule, plan->rules)
         for (enum call_id call = 0; call < CALL_COUNT; call++)
             classes |= (unsigned)selector_has(&rule->selector, call, calls[call].class)
                        << calls[call].class;
-    }
     /* A persistent fault takes the whole class. */
     for (enum call_id call = 0; call < CALL_COUNT; call++)
         if (classes >> calls[call].class & 1)
             call_set_add(&plan->watched, call);
-    return true;
 }
 
 static const struct rule *scope_of(const struct plan *plan, const struct process *process,

@@ -4,8 +4,11 @@
 
 #include "harness/report/series.h"
 
-/* Refuses a plan whose rules say more than which calls to sweep. Sets the calls that it watches. */
-bool targets_prepare_plan(struct plan *plan, struct error *error);
+/* Refuses a plan whose rules say more than which calls to sweep. */
+bool targets_check_rules(const struct plan *plan, struct error *error);
+
+/* Has every run give sites to the calls that some trial may fail. */
+void targets_watch_calls(struct plan *plan);
 
 /*
  * Fills in the report's targets and trials, and says what they leave out. With `all` every call of

@@ -73,14 +73,13 @@ static bool write_reports(const struct options *options, const struct series_rep
 static bool choose_scope(const struct options *options, struct plan *plan, struct error *error)
 {
     struct node *rules = node_new(NODE_LIST);
+    bool keeps_rules = plan->rules.count && !options_has(options, "calls");
 
-    if (!targets_prepare_plan(plan, error))
-        return false;
-    if (plan->rules.count && !options_has(options, "calls"))
-        return true;
     node_append(rules, rule_for_calls(options));
-    plan->watched = (struct call_set){0};
-    return plan_set_rules(plan, rules, error) && targets_prepare_plan(plan, error);
+    if (!targets_check_rules(plan, error) || (!keeps_rules && !plan_set_rules(plan, rules, error)))
+        return false;
+    targets_watch_calls(plan);
+    return true;
 }
 
 bool command_sweep(const struct command_line *line, enum exit_status *status, struct error *error)

@@ -5,8 +5,6 @@
 
 #include "harness/util/spelling.h"
 
-#define MAX_OCCURRENCE (UINT64_C(1) << 62)
-
 static bool read_count_or_forever(struct field field, uint64_t *count)
 {
     static const char *const forever[] = {"forever", NULL};

@@ -4,6 +4,8 @@
 
 #include "harness/plan/rule.h"
 
+#define MAX_OCCURRENCE (UINT64_C(1) << 62)
+
 /* Reads `nth` and `times`, `occurrences` or `probability` from the rule's mapping. */
 bool read_trigger(struct field entry, struct rule *rule);
 

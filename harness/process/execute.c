@@ -50,8 +50,7 @@ static const char *keep_origin(struct execution *execution, struct origin *origi
     const struct origin_state *state = &execution->state.run->origin;
 
     if (state->phase == ORIGIN_REFUSED)
-        return valid_utf8(
-            copy_text(state->refusal, strnlen(state->refusal, sizeof state->refusal)));
+        return valid_utf8(COPY_FIELD(state->refusal));
     if (state->phase != ORIGIN_READY)
         return "it did not get as far as cuInit";
     if (execution->run->out.truncated || execution->run->err.truncated)

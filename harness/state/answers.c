@@ -92,7 +92,7 @@ static void answer_site(struct answers *answers, const struct journal *journal, 
     }
     record->answer.is_foreign = stack->cache || stack->library;
     record->answer.is_judged = stack_is_judged(stack, record->call);
-    record->answer.is_cache = stack->cache && !stack->library && !stack->is_uncached;
+    record->answer.is_cache = stack_pool(stack) && !stack->library;
     record->answer.original = original_of(answers, record, stack, index, offset);
 }
 

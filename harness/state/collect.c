@@ -141,11 +141,9 @@ static bool read_journal(struct reader *reader)
 
     const struct journal_header *header = reader->journal.header;
     if (!run->device && header->device_name[0])
-        run->device = copy_text(header->device_name,
-                                strnlen(header->device_name, sizeof header->device_name));
+        run->device = COPY_FIELD(header->device_name);
     if (header->python_version[0])
-        reader->process->python_version = copy_text(
-            header->python_version, strnlen(header->python_version, sizeof header->python_version));
+        reader->process->python_version = COPY_FIELD(header->python_version);
     reader->process->first_active_at = header->first_active_at;
     reader->process->last_active_at = header->last_active_at;
     memcpy(reader->process->totals, header->totals, sizeof header->totals);
@@ -247,8 +245,7 @@ void collect_run(const struct answers *answers, struct run *run)
 
     run->gaps = shared->version == STATE_VERSION ? shared->gaps : GAP_RECORDS;
     if (shared->fork.spared[0])
-        run->spared = valid_utf8(copy_text(
-            shared->fork.spared, strnlen(shared->fork.spared, sizeof shared->fork.spared)));
+        run->spared = valid_utf8(COPY_FIELD(shared->fork.spared));
     run->waited = answers->time_spent;
     run->peak_bytes = shared->peak_bytes;
     read_cards(shared, run);

@@ -32,7 +32,7 @@ static bool read_armed_rule(const char *text, struct rule *rule, struct error *e
 /* NULL, with the reason in the request, if it is not valid. */
 static const struct rule *find_rule(struct table *rules, struct request_record *request)
 {
-    const char *text = copy_text(request->text, strnlen(request->text, sizeof request->text));
+    const char *text = COPY_FIELD(request->text);
     struct rule *rule = table_get(rules, text);
     struct error error;
 

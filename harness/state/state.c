@@ -92,12 +92,12 @@ uint32_t state_process_count(const struct state *state)
 
 const char *state_process_name(const struct state_process *process)
 {
-    return valid_utf8(copy_text(process->name, strnlen(process->name, sizeof process->name)));
+    return valid_utf8(COPY_FIELD(process->name));
 }
 
 const char *state_process_alias(const struct state_process *process)
 {
-    return copy_text(process->alias, strnlen(process->alias, sizeof process->alias));
+    return COPY_FIELD(process->alias);
 }
 
 unsigned state_process_ordinal(const struct state *state, uint32_t index, bool *namesakes)

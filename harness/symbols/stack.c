@@ -135,10 +135,14 @@ bool stack_is_runtimes_own(const struct stack *stack, enum call_id call)
            !starts_with(stack->entry, "cudaLibraryLoad");
 }
 
+const struct cache *stack_pool(const struct stack *stack)
+{
+    return stack->is_uncached ? NULL : stack->cache;
+}
+
 bool stack_is_judged(const struct stack *stack, enum call_id call)
 {
-    return !stack->library && (!stack->cache || stack->is_uncached) &&
-           !stack_is_runtimes_own(stack, call);
+    return !stack->library && !stack_pool(stack) && !stack_is_runtimes_own(stack, call);
 }
 
 const char *stack_call_name(const struct stack *stack, enum call_id call)

@@ -46,6 +46,9 @@ const char *stack_library_of(const struct stack *stack, enum call_id call);
 /* True for the calls with which the runtime loads a program's kernels, and keeps them for good. */
 bool stack_is_runtimes_own(const struct stack *stack, enum call_id call);
 
+/* The allocator that made the call, unless its pool is turned off; or NULL. */
+const struct cache *stack_pool(const struct stack *stack);
+
 /* True if what the call leaves can be a leak: it is not a cache's, a library's or the runtime's. */
 bool stack_is_judged(const struct stack *stack, enum call_id call);
 

@@ -7,6 +7,7 @@
 
 #include "common/clock.h"
 #include "common/hash.h"
+#include "common/sizes.h"
 
 char *format(const char *pattern, ...)
 {
@@ -104,12 +105,9 @@ const char *format_size(uint64_t bytes)
 
 const char *format_cap(uint64_t bytes)
 {
-    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB"};
-    size_t unit = 0;
+    const char *unit = exact_unit(&bytes);
 
-    for (; unit + 1 < COUNT_OF(units) && bytes && bytes % 1024 == 0; unit++)
-        bytes /= 1024;
-    return format("%" PRIu64 " %s", bytes, units[unit]);
+    return format("%" PRIu64 " %s", bytes, unit);
 }
 
 const char *format_duration(uint64_t nanoseconds)

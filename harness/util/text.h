@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <stdbool.h>
+#include <string.h>
 
 #include "harness/util/memory.h"
 
@@ -11,6 +12,10 @@ typedef LIST(const char *) text_list;
 
 char *format(const char *pattern, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 char *copy_text(const char *text, size_t length) __attribute__((returns_nonnull));
+
+/* Of a character array that another process wrote, and may not have terminated. */
+#define COPY_FIELD(field) copy_text(field, strnlen(field, sizeof(field)))
+
 const char *join(const text_list *parts, const char *separator);
 text_list split(const char *text, char separator);
 

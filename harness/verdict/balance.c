@@ -195,8 +195,7 @@ static void open_row(struct row *row, uint64_t extra_processes)
     row->late_surplus = least(row->surplus, measure(row, balance->account.late));
 
     /* A block that only came out smaller has not gone anywhere, and a cache has no fixed size. */
-    if (left.count < balance->usual.count &&
-        (!balance->site->stack.cache || balance->site->stack.is_uncached))
+    if (left.count < balance->usual.count && !stack_pool(&balance->site->stack))
         row->deficit = beyond(measure(row, balance->usual), measure(row, left));
 }
 

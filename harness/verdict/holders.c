@@ -22,7 +22,7 @@ bool site_is_judged(const struct site *site)
 static struct holder *holder_of(holder_list *holders, const struct site *site)
 {
     const char *library = site_is_judged(site) ? NULL : stack_library_of(&site->stack, site->call);
-    const struct cache *cache = library || site->stack.is_uncached ? NULL : site->stack.cache;
+    const struct cache *cache = library ? NULL : stack_pool(&site->stack);
     const char *name = cache ? cache->name : library;
 
     if (!name)

@@ -18,12 +18,18 @@ static bool mentions(const char *line, const char *words)
     return false;
 }
 
+static text_list last_lines(const struct output *output)
+{
+    size_t skipped = output->size > SEARCHED_BYTES ? output->size - SEARCHED_BYTES : 0;
+
+    return split(output->text ? output->text + skipped : "", '\n');
+}
+
 /* The last line with one of the words, or with any if that is NULL, that the baseline lacks. */
 static const char *last_new_line(const struct output *output, const struct output *usual,
                                  const char *words)
 {
-    size_t skipped = output->size > SEARCHED_BYTES ? output->size - SEARCHED_BYTES : 0;
-    text_list lines = split(output->text ? output->text + skipped : "", '\n');
+    text_list lines = last_lines(output);
 
     for (size_t i = lines.count; i-- > 0;) {
         const char *line = lines.items[i] + strspn(lines.items[i], " \t\r");
@@ -38,8 +44,7 @@ static const char *last_new_line(const struct output *output, const struct outpu
 /* An exception in a handler comes after the one that was being handled, and ended the program. */
 static const char *last_python_exception(const struct output *output, const struct output *usual)
 {
-    size_t skipped = output->size > SEARCHED_BYTES ? output->size - SEARCHED_BYTES : 0;
-    text_list lines = split(output->text ? output->text + skipped : "", '\n');
+    text_list lines = last_lines(output);
     const char *exception = NULL;
     bool in_traceback = false;
 

@@ -32,7 +32,7 @@ void portions_add_site(portion_list *portions, uint32_t process, enum call_id ca
 
     if (library)
         add(portions, (struct portion){PORTION_LIBRARY, process, library, NULL, bytes});
-    else if (stack->cache && !stack->is_uncached)
+    else if (stack_pool(stack))
         add(portions, (struct portion){PORTION_CACHE, process, stack->cache->name, NULL, bytes});
     else
         add(portions, (struct portion){PORTION_LIVE, process, NULL, stack, bytes});

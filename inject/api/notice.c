@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/sizes.h"
 #include "inject/record/requests.h"
 
 void notice_clear(struct notice *notice)
@@ -26,12 +27,9 @@ void notice_add(struct notice *notice, const char *pattern, ...)
 
 void notice_add_size(struct notice *notice, uint64_t bytes)
 {
-    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB"};
-    size_t unit = 0;
+    const char *unit = exact_unit(&bytes);
 
-    for (; unit + 1 < sizeof units / sizeof *units && bytes && bytes % 1024 == 0; unit++)
-        bytes /= 1024;
-    notice_add(notice, "%" PRIu64 " %s", bytes, units[unit]);
+    notice_add(notice, "%" PRIu64 " %s", bytes, unit);
 }
 
 void notice_add_call(struct notice *notice, const struct site_record *site, uint64_t size)
