@@ -29,6 +29,7 @@ struct entry {
 
 struct entries {
     bool splits_namesakes;
+    struct rule_set matched; /* the rules that apply to some site */
     struct table by_key;
     LIST(struct entry *) all;
 };
@@ -61,16 +62,21 @@ void targets_watch_calls(struct plan *plan)
             call_set_add(&plan->watched, call);
 }
 
+/* The first rule that applies. All that do are added to `matched`. */
 static const struct rule *scope_of(const struct plan *plan, const struct process *process,
-                                   const struct site *site)
+                                   const struct site *site, struct rule_set *matched)
 {
     struct candidate candidate = {site->call,    site->enclosing, site->class,      &site->stack,
                                   process->name, process->alias,  process->ordinal, process->rank};
+    const struct rule *first = NULL;
 
-    FOR_EACH (rule, plan->rules)
-        if (rule_applies(rule, &candidate))
-            return rule;
-    return NULL;
+    FOR_EACH (rule, plan->rules) {
+        if (rule_applies(rule, &candidate)) {
+            rule_set_add(matched, (uint32_t)(rule - plan->rules.items));
+            first = first ? first : rule;
+        }
+    }
+    return first;
 }
 
 /* Processes of one name and rank may share out their work differently, so one trial fails each. */
@@ -166,16 +172,11 @@ static void add_caveats(const struct plan *plan, const struct entries *entries,
                 format(
                     "the processes of %s one by one, as each run fails them all; --all does that",
                     (*entry)->process));
-    FOR_EACH (rule, plan->rules) {
-        bool is_used = false;
-
-        FOR_EACH (entry, entries->all)
-            is_used |= (*entry)->scope == rule;
-        if (!is_used)
+    FOR_EACH (rule, plan->rules)
+        if (!rule_set_has(&entries->matched, (uint32_t)(rule - plan->rules.items)))
             PUSH(overview->doubts,
                  format("the baseline made no call to sweep (%s)%s", join(&rule->call_names, ", "),
                         rule->node->place ? format(" for the rule at %s", rule->node->place) : ""));
-    }
 }
 
 bool targets_choose(const struct plan *plan, const struct run *baseline, bool all,
@@ -186,7 +187,8 @@ bool targets_choose(const struct plan *plan, const struct run *baseline, bool al
 
     FOR_EACH (process, baseline->processes) {
         FOR_EACH (site, process->sites) {
-            const struct rule *scope = (*site)->chances ? scope_of(plan, process, *site) : NULL;
+            const struct rule *scope =
+                (*site)->chances ? scope_of(plan, process, *site, &entries.matched) : NULL;
             if (scope)
                 add_site(&entries, scope, process, *site);
         }

@@ -248,3 +248,9 @@ def test_progress_is_redrawn_only_on_a_terminal(cufault):
     while b"confirming" not in shown:
         shown += os.read(ours, 1 << 16)
     assert b" s left\r\x1b[Kcufault: " in shown
+
+
+def test_rule_whose_sites_an_earlier_one_has_is_no_doubt(cufault):
+    plan = "faults: [{call: alloc}, {call: alloc, inside: use}]"
+    result = sweep(cufault, "two_messages", plan=plan)
+    assert (result.status, len(result.report["runs"])) == (0, 4), result.stdout
