@@ -11,6 +11,9 @@
 /* The library that the tenant loads as the driver. */
 #define TENANT_DRIVER_VARIABLE "CUFAULT_TENANT_DRIVER"
 
+/* What cufault-probe leaks. */
+#define PROBE_BYTES (UINT64_C(2) << 20)
+
 struct surveyed_card {
     uint64_t id, total;
     uint64_t free;          /* beside the tenant's own context; only certain if it was asked for */

@@ -1,6 +1,9 @@
 add_executable(cufault-tenant context.c driver.c lease.c main.c occupy.c survey.c)
-target_link_libraries(cufault-tenant PRIVATE common cuda_headers ${CMAKE_DL_LIBS})
-set_target_properties(cufault-tenant PROPERTIES
-    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CUFAULT_LIBRARIES})
+add_executable(cufault-probe driver.c probe.c)
 
-install(TARGETS cufault-tenant DESTINATION ${CUFAULT_LIBRARIES})
+foreach(target cufault-tenant cufault-probe)
+    target_link_libraries(${target} PRIVATE common cuda_headers ${CMAKE_DL_LIBS})
+    set_target_properties(${target} PROPERTIES
+        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CUFAULT_LIBRARIES})
+    install(TARGETS ${target} DESTINATION ${CUFAULT_LIBRARIES})
+endforeach()

@@ -11,7 +11,7 @@
 
 struct driver driver;
 
-bool driver_start(void)
+bool driver_load(void)
 {
     const char *name = getenv(TENANT_DRIVER_VARIABLE);
     void *library = name ? dlopen(name, RTLD_NOW) : NULL;
@@ -19,7 +19,12 @@ bool driver_start(void)
 
 #define LOAD(function) whole = whole && (driver.function = dlsym(library, SYMBOL(function)));
     DRIVER_FUNCTIONS(LOAD)
-    return whole && driver.cuInit(0) == CUDA_SUCCESS;
+    return whole;
+}
+
+bool driver_start(void)
+{
+    return driver_load() && driver.cuInit(0) == CUDA_SUCCESS;
 }
 
 bool driver_enter(int device)

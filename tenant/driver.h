@@ -8,8 +8,8 @@
 
 // clang-format off
 #define DRIVER_FUNCTIONS(X) \
-    X(cuInit) X(cuDeviceGetCount) X(cuDeviceGetUuid) X(cuDeviceGetName) X(cuDeviceTotalMem) \
-    X(cuDevicePrimaryCtxRetain) X(cuCtxSetCurrent) X(cuDeviceGetAttribute) \
+    X(cuInit) X(cuDriverGetVersion) X(cuDeviceGetCount) X(cuDeviceGetUuid) X(cuDeviceGetName) \
+    X(cuDeviceTotalMem) X(cuDevicePrimaryCtxRetain) X(cuCtxSetCurrent) X(cuDeviceGetAttribute) \
     X(cuMemGetInfo) X(cuMemAlloc) X(cuMemFree)
 // clang-format on
 
@@ -21,7 +21,10 @@ struct driver {
 
 extern struct driver driver;
 
-/* False if there is no driver, or no GPU. */
+/* False if there is no driver; dlerror() then says why. */
+bool driver_load(void);
+
+/* Loads it first. False if there is no driver, or no GPU. */
 bool driver_start(void);
 
 /* Makes the device's primary context current, and starts it the first time. */

@@ -1,5 +1,5 @@
-foreach(name eager_retry flush_retry halve_batch hoarding_pool multi_buffer stale_error sticky_retry
-        tile_list vmm_arena vmm_growth)
+foreach(name eager_retry flush_retry halve_batch hoarding_pool multi_buffer ranks server
+        stale_error sticky_retry tile_list vmm_arena vmm_growth)
     add_cuda_program(${name} ${name}.cu workloads)
 endforeach()
 foreach(target vmm_arena vmm_arena-static vmm_growth vmm_growth-static)

@@ -9,6 +9,7 @@
 #define CUFAULT_COMMON_STATE_JOURNAL_H
 
 #include "common/state/run.h"
+#include "common/state/timeline.h"
 
 #define JOURNAL_FILE_FORMAT "%s/journal-%u"
 
@@ -43,6 +44,20 @@ enum memory_type {
     MEMORY_TYPES
 };
 
+enum {
+    PYTHON_THREADS = 16
+};
+
+/* Addresses in the process, with which the harness reads the Python frames of one that hangs. */
+struct python_roots {
+    uint64_t code_type;
+    uint32_t others; /* threads but the first that were ever entered below */
+    struct {
+        int32_t id; /* the first entry is the first thread's, whatever this says */
+        uint64_t state;
+    } threads[PYTHON_THREADS];
+};
+
 struct journal_header {
     uint64_t version;
     _Atomic uint32_t used; /* bytes, header included; moves once a record is complete */
@@ -51,6 +66,8 @@ struct journal_header {
     uint64_t first_active_at,
         last_active_at; /* an allocation; the last may be an iteration's end */
     struct growth totals[MEMORY_TYPES];
+    struct python_roots python;
+    struct timeline timeline;
 };
 
 enum record_type {
@@ -144,6 +161,7 @@ struct site_answer {
 struct site_faults {
     uint64_t count;
     uint64_t first_at, last_at; /* by the run's fault clock */
+    uint64_t first_time;        /* CLOCK_MONOTONIC */
     uint64_t size;              /* asked for by the first failed call */
     int32_t status;
     uint32_t rule; /* unless it is a refusal */

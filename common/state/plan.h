@@ -42,6 +42,7 @@ enum event_type {
     EVENT_CALL,
     EVENT_FAULT,
     EVENT_TIME,
+    EVENT_READY, /* the harness has seen that the server is */
 };
 
 struct event {

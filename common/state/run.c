@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/proc.h"
 
 struct state_process *state_find_process(struct state_run *run, int pid)
@@ -53,6 +54,7 @@ void state_charge(struct state_run *run, struct state_process *process, int64_t 
 
 void state_end_process(struct state_run *run, struct state_process *process, enum process_flag how)
 {
+    process->ended_at = process->flags & PROCESS_ENDS ? process->ended_at : now();
     process->flags |= how;
     run->device_bytes -= atomic_exchange(&process->device_bytes, 0);
 }

@@ -21,7 +21,7 @@
 #define STATE_RUN_FILE "run"
 
 /* Changes with the layout of the run file or of a journal, and with the rows of the call table. */
-#define STATE_VERSION (UINT64_C(0x6375666c74040000) | CALL_COUNT)
+#define STATE_VERSION (UINT64_C(0x6375666c74050000) | CALL_COUNT)
 
 enum {
     MAX_PROCESSES = 1 << 18,
@@ -57,6 +57,7 @@ enum process_flag {
     PROCESS_USED_NVML = 1 << 8,
     PROCESS_SAW_A_LIMIT = 1 << 9,      /* in the answer to a query */
     PROCESS_OUTLIVED_POISON = 1 << 10, /* it destroyed a poisoned context, and started another */
+    PROCESS_ASKED_TO_STOP = 1 << 11,   /* as part of a server whose work was done */
     PROCESS_ENDS = PROCESS_EXITED | PROCESS_REAPED | PROCESS_REPLACED | PROCESS_DEAD,
 };
 
@@ -84,6 +85,7 @@ struct state_process {
     _Atomic uint32_t
         question; /* what awaits the harness: a journal offset, QUESTION_OCCUPY, or 0 */
     _Atomic int64_t device_bytes;
+    uint64_t ended_at; /* by the clock of `started_at`; 0 until then */
     uint64_t iterations;
     int32_t poison;                     /* the sticky status that it was given, or 0 */
     _Atomic uint32_t apis_seen;         /* a bit for each library whose entry points it called */
@@ -99,6 +101,7 @@ struct state_process {
 struct state_run {
     uint64_t version;
     uint64_t started_at;       /* CLOCK_MONOTONIC, in nanoseconds */
+    _Atomic bool is_ready;     /* the server has said so */
     _Atomic uint32_t doorbell; /* incremented after a question is posted */
     _Atomic uint32_t gaps;
     _Atomic uint32_t process_count;

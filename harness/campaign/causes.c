@@ -1,95 +1,21 @@
 #include "harness/campaign/causes.h"
 
+#include "harness/campaign/groups.h"
 #include "harness/campaign/shortcuts.h"
 #include "harness/campaign/shrink.h"
-#include "harness/util/table.h"
 
 struct inquiry {
     struct series *series;
-    struct table causes; /* by each key of the findings that they cover */
-    trial_list repeats;  /* that did not confirm their finding, but may have another */
+    struct groups groups;
+    trial_list repeats; /* that did not confirm their finding, but may have another */
 };
-
-/* A run with findings that no cause covers yet. */
-struct lead {
-    struct trial *trial;
-    const struct sign *sign; /* the worst of them */
-    size_t count;
-};
-
-static struct cause *cause_of(const struct inquiry *inquiry, const struct sign *sign)
-{
-    struct cause *cause = table_get(&inquiry->causes, sign->place);
-    return cause ? cause : table_get(&inquiry->causes, sign->cause);
-}
-
-static void cover(struct inquiry *inquiry, const struct sign *sign, struct cause *cause)
-{
-    table_set(&inquiry->causes, sign->place, cause);
-    table_set(&inquiry->causes, sign->cause, cause);
-}
-
-static struct lead lead_of(const struct inquiry *inquiry, struct trial *trial)
-{
-    struct lead lead = {.trial = trial};
-
-    for (size_t i = 0; trial->summary && i < trial->summary->findings.count; i++) {
-        const struct sign *sign = &trial->summary->findings.items[i].sign;
-        if (cause_of(inquiry, sign))
-            continue;
-        lead.count++;
-        lead.sign = !lead.sign || sign->severity > lead.sign->severity ? sign : lead.sign;
-    }
-    return lead;
-}
-
-/* The worst finding first, by the simplest run that shows the most. */
-static bool is_better(const struct lead *lead, const struct lead *best)
-{
-    if (!lead->sign || !best->sign)
-        return lead->sign;
-    if (lead->sign->severity != best->sign->severity)
-        return lead->sign->severity > best->sign->severity;
-
-    /* How often a loop fails before it is stopped is a matter of chance. */
-    const struct summary *own = lead->trial->summary;
-    const struct summary *other = best->trial->summary;
-    if (own->faults_fired != other->faults_fired && !(own->cut_short && other->cut_short))
-        return own->faults_fired < other->faults_fired;
-    return lead->count > best->count;
-}
-
-static struct lead best_lead(const struct inquiry *inquiry, const trial_list *trials,
-                             struct lead best)
-{
-    FOR_EACH (trial, *trials) {
-        struct lead lead = lead_of(inquiry, *trial);
-        best = is_better(&lead, &best) ? lead : best;
-    }
-    return best;
-}
 
 static struct lead next_lead(const struct inquiry *inquiry)
 {
-    struct lead best = best_lead(inquiry, &inquiry->series->report->trials, (struct lead){0});
+    struct lead best =
+        groups_best_lead(&inquiry->groups, &inquiry->series->report->trials, (struct lead){0});
 
-    return best_lead(inquiry, &inquiry->repeats, best);
-}
-
-/* For the findings of its run that are new, if there are any. */
-static void add_cause(struct inquiry *inquiry, struct cause draft)
-{
-    const struct summary *summary = draft.summary;
-    struct cause *cause = NEW(struct cause);
-
-    *cause = draft;
-    for (size_t i = 0; i < summary->findings.count; i++)
-        if (!cause_of(inquiry, &summary->findings.items[i].sign))
-            PUSH(cause->findings, i);
-    FOR_EACH (index, cause->findings)
-        cover(inquiry, &summary->findings.items[*index].sign, cause);
-    if (cause->findings.count)
-        PUSH(inquiry->series->report->causes, cause);
+    return groups_best_lead(&inquiry->groups, &inquiry->repeats, best);
 }
 
 static bool shrink_cause(struct inquiry *inquiry, const struct lead *lead, struct cause *cause,
@@ -115,11 +41,12 @@ static bool shrink_cause(struct inquiry *inquiry, const struct lead *lead, struc
 /* The lead's trial has had a careful run, which showed its finding. */
 static bool take_up(struct inquiry *inquiry, const struct lead *lead, struct error *error)
 {
-    struct cause cause = {.summary = lead->trial->summary};
+    struct cause cause = {.summary = lead->trial->summary, .trial = lead->trial};
     bool done = inquiry->series->report->is_sweep || shrink_cause(inquiry, lead, &cause, error);
 
-    add_cause(inquiry, cause);
-    cover(inquiry, lead->sign, cause_of(inquiry, summary_find(cause.summary, lead->sign)));
+    groups_add(&inquiry->groups, cause);
+    groups_cover(&inquiry->groups, lead->sign,
+                 groups_find(&inquiry->groups, summary_find(cause.summary, lead->sign)));
     return done;
 }
 
@@ -150,7 +77,7 @@ static bool explain_absence(struct inquiry *inquiry, const struct lead *lead, st
         return shortcuts_abandon_origin(
             series, format("a finding (%s) came only in forked runs", lead->sign->name), error);
     }
-    add_cause(inquiry, (struct cause){.summary = first, .certainty = CERTAINTY_FLAKY});
+    groups_add(&inquiry->groups, (struct cause){first, lead->trial, .certainty = CERTAINTY_FLAKY});
     PUSH(inquiry->repeats, careful);
     return true;
 }
@@ -170,81 +97,20 @@ static bool follow(struct inquiry *inquiry, const struct lead *lead, struct erro
     return take_up(inquiry, lead, error);
 }
 
-/* The failed call that led to the finding. Among random faults, only an outcome names one. */
-static const char *place_of_fault(const struct inquiry *inquiry, const struct summary *summary,
-                                  const struct summary_finding *finding)
-{
-    const row_list *rows = same(finding->sign.name, outcome_names[summary->outcome])
-                               ? &finding->rows
-                               : &summary->fault_rows;
-
-    return rows->count && (rows == &finding->rows || inquiry->series->report->is_sweep)
-               ? rows->items[0].place
-               : NULL;
-}
-
-static void count_run(const struct inquiry *inquiry, const struct summary *summary)
-{
-    struct table counted = {0};
-
-    FOR_EACH (finding, summary->findings) {
-        struct cause *cause = cause_of(inquiry, &finding->sign);
-        const struct summary_finding *shown =
-            &cause->summary->findings.items[cause->findings.items[0]];
-        const char *key = format("%p", (void *)cause);
-        const char *place = place_of_fault(inquiry, summary, finding);
-
-        if (table_get(&counted, key))
-            continue;
-        table_set(&counted, key, cause);
-        cause->runs++;
-        if (place && !same(place, place_of_fault(inquiry, cause->summary, shown)))
-            add_once(&cause->other_places, place);
-    }
-}
-
-static int severity_of(const struct cause *cause)
-{
-    int worst = 0;
-
-    FOR_EACH (index, cause->findings)
-        if (cause->summary->findings.items[*index].sign.severity > worst)
-            worst = cause->summary->findings.items[*index].sign.severity;
-    return worst;
-}
-
-/* Leads come worst first, but a repeated run may bring a worse one. Equals keep their order. */
-static void put_worst_first(struct cause **causes, size_t count)
-{
-    for (size_t i = 1; i < count; i++) {
-        for (size_t j = i; j && severity_of(causes[j]) > severity_of(causes[j - 1]); j--) {
-            struct cause *worse = causes[j];
-            causes[j] = causes[j - 1];
-            causes[j - 1] = worse;
-        }
-    }
-}
-
 bool causes_find(struct series *series, bool done, struct error *error)
 {
-    struct inquiry inquiry = {.series = series};
-    struct series_report *report = series->report;
+    struct inquiry inquiry = {series, .groups.report = series->report};
 
-    if (report->bad_baseline)
+    if (series->report->bad_baseline)
         return done;
     done = done && shortcuts_review(series, error);
     for (struct lead lead; (lead = next_lead(&inquiry)).sign;) {
         if (done)
             done = follow(&inquiry, &lead, error);
         else
-            add_cause(&inquiry, (struct cause){.summary = lead.trial->summary,
-                                               .certainty = CERTAINTY_UNCONFIRMED});
+            groups_add(&inquiry.groups, (struct cause){lead.trial->summary, lead.trial,
+                                                       .certainty = CERTAINTY_UNCONFIRMED});
     }
-    FOR_EACH (trial, report->trials)
-        if ((*trial)->summary)
-            count_run(&inquiry, (*trial)->summary);
-    FOR_EACH (cause, report->causes)
-        (*cause)->runs += !(*cause)->runs;
-    put_worst_first(report->causes.items, report->causes.count);
+    groups_finish(&inquiry.groups);
     return done;
 }

@@ -1,4 +1,4 @@
-/* Groups the findings of a series by their cause, and confirms each cause by a careful run. */
+/* Finds the causes of the findings of a series, and confirms each by a careful run. */
 #ifndef CUFAULT_HARNESS_CAMPAIGN_CAUSES_H
 #define CUFAULT_HARNESS_CAMPAIGN_CAUSES_H
 

@@ -1,68 +1,29 @@
 #include "harness/campaign/checkpoint.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "harness/campaign/fingerprint.h"
 #include "harness/report/summary.h"
 #include "harness/util/files.h"
 
 /* A later cufault may judge differently, so it starts over too. */
-#define HEADING "cufault " CUFAULT_VERSION " sweep 1"
+#define HEADING "cufault " CUFAULT_VERSION " sweep 2"
 
 bool checkpoint_open(struct checkpoint *checkpoint, const char *prefix, struct error *error)
 {
     checkpoint->path = format("%s.progress", prefix);
     checkpoint->file = open(checkpoint->path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-    if (checkpoint->file < 0)
-        return FAIL(error, EXIT_USAGE, "cannot write %s: %m", checkpoint->path);
-    return flock(checkpoint->file, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK ||
-           FAIL(error, EXIT_USAGE,
-                "the same sweep is already running, with %s; choose another folder with --out",
-                checkpoint->path);
+    return checkpoint->file >= 0 ||
+           FAIL(error, EXIT_INTERNAL, "cannot write %s: %m", checkpoint->path);
 }
 
 void checkpoint_close(struct checkpoint *checkpoint)
 {
     close_file(&checkpoint->file);
-}
-
-static int compare_texts(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
-static void add_files(const struct stack *stack, struct table *seen, text_list *versions)
-{
-    FOR_EACH (frame, stack->all) {
-        const char *path = frame->is_python ? frame->file : frame->module;
-        struct stat info;
-
-        if (!path || table_get(seen, path))
-            continue;
-        table_set(seen, path, versions);
-        if (stat(path, &info) == 0)
-            PUSH(*versions, format("%s %ld %ld.%ld", path, info.st_size, info.st_mtim.tv_sec,
-                                   info.st_mtim.tv_nsec));
-    }
-}
-
-/* By every program, library and script that has a frame on one of its stacks. */
-static const char *identity_of(const struct run *baseline)
-{
-    text_list versions = {0};
-    struct table seen = {0};
-
-    FOR_EACH (process, baseline->processes)
-        FOR_EACH (site, process->sites)
-            add_files(&(*site)->stack, &seen, &versions);
-    SORT(versions, compare_texts);
-    return format(HEADING " %s\n", format_hash(join(&versions, "\n")));
 }
 
 static const char *environment_line(void)
@@ -127,7 +88,7 @@ static const char *load(struct checkpoint *checkpoint, struct table *saved)
 bool checkpoint_begin(struct checkpoint *checkpoint, const struct run *baseline,
                       struct table *saved, struct error *error)
 {
-    checkpoint->identity = identity_of(baseline);
+    checkpoint->identity = format(HEADING " %s\n", fingerprint_dates(baseline));
     if (!saved)
         return checkpoint_clear(checkpoint, error);
 

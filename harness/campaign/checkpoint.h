@@ -15,7 +15,7 @@ struct checkpoint {
         environment_differs; /* from that of the saved runs; a new shell or CI job changes it too */
 };
 
-/* Fails if another campaign is using it. What it holds is kept for now. */
+/* What it holds is kept for now. */
 bool checkpoint_open(struct checkpoint *checkpoint, const char *prefix, struct error *error);
 void checkpoint_close(struct checkpoint *checkpoint);
 

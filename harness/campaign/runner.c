@@ -7,6 +7,7 @@
 #include "harness/process/execute.h"
 #include "harness/process/products.h"
 #include "harness/report/replay.h"
+#include "harness/util/escape.h"
 #include "harness/util/files.h"
 
 #define SHORTEST_DERIVED_TIMEOUT (30 * SECOND)
@@ -17,15 +18,6 @@ enum {
     BASELINES_PER_TIMEOUT = 10,
     BASELINES_PER_CHECK = 4,
 };
-
-static const char *command_line(const char *const *command)
-{
-    text_list words = {0};
-
-    for (; *command; command++)
-        PUSH(words, shell_quote(*command));
-    return join(&words, " ");
-}
 
 /* Named by content, so that files of different campaigns never replace each other. */
 static const char *path_for(const struct campaign *campaign, const char *content)
@@ -39,11 +31,12 @@ static const char *log_prefix(const struct campaign *campaign)
 {
     const struct plan *plan = campaign->plan;
 
-    return path_for(campaign, format("%s %d %" PRIu64 " %" PRIu64 " %" PRIu64 " %d %s %s",
+    return path_for(campaign, format("%s %d %" PRIu64 " %" PRIu64 " %" PRIu64 " %d %s %s%s",
                                      node_to_yaml(plan->node), plan->backend, plan->seed,
                                      plan->memory.cap.bytes, plan->timeout, plan->no_cache,
                                      plan->iteration_text ? plan->iteration_text : "",
-                                     command_line(campaign->command)));
+                                     shell_line(campaign->command),
+                                     campaign->variant ? campaign->variant : ""));
 }
 
 static uint64_t timeout_for(const struct plan *plan, const struct run *baseline)
@@ -51,7 +44,7 @@ static uint64_t timeout_for(const struct plan *plan, const struct run *baseline)
     if (plan->timeout)
         return plan->timeout;
     if (!baseline)
-        return plan->profile ? 0 : TIMEOUT_WITHOUT_BASELINE;
+        return plan->profile && !plan->server.ready.text ? 0 : TIMEOUT_WITHOUT_BASELINE;
 
     uint64_t derived = (baseline->duration * BASELINES_PER_TIMEOUT / SECOND + 1) * SECOND;
     return derived > SHORTEST_DERIVED_TIMEOUT ? derived : SHORTEST_DERIVED_TIMEOUT;
@@ -66,10 +59,12 @@ static struct job job_for(struct runner *runner, const struct plan *faults, cons
         .command = runner->campaign->command,
         .plan = plan,
         .with_faults = faults != NULL,
-        .quiet = runner->type != CAMPAIGN_SINGLE,
-        .timeout = faults || runner->baseline ? timeout_for(plan, runner->baseline) : plan->timeout,
+        .quiet = runner->type != CAMPAIGN_SINGLE || runner->campaign->quiet,
+        .timeout = faults || runner->baseline || plan->server.ready.text
+                       ? timeout_for(plan, runner->baseline)
+                       : plan->timeout,
         .with_debugger = faults && runner->campaign->with_debugger,
-        .log_prefix = format("%s.%s", runner->prefix, name),
+        .log_prefix = format("%s.%s", runner->files.prefix, name),
         .input = &runner->input,
         .symbolizer = runner->symbolizer,
         .tenant = &runner->tenant,
@@ -97,7 +92,8 @@ static bool perform_baseline(struct runner *runner, const char *name, const stru
 {
     struct job job = job_for(runner, NULL, name);
 
-    fprintf(stderr, "cufault: %s run\n", name);
+    if (!runner->campaign->quiet)
+        fprintf(stderr, "cufault: %s run\n", name);
     return perform(runner, &job, result, error);
 }
 
@@ -106,11 +102,12 @@ static const char *replay_command(const struct campaign *campaign, const char *p
 {
     const char *out =
         same(campaign->out, DEFAULT_OUT) ? "" : format(" --out %s", shell_quote(campaign->out));
+    const char *line = format(
+        "%s run %s%s%s%s -- %s%s", shell_quote(campaign->self), *plan == '-' ? "./" : "",
+        shell_quote(plan), campaign->plan->backend == BACKEND_SIM ? " --backend sim" : "", out,
+        shell_line(campaign->command), input ? format(" < %s", shell_quote(input)) : "");
 
-    return format("%s run %s%s%s%s -- %s%s", shell_quote(campaign->self), *plan == '-' ? "./" : "",
-                  shell_quote(plan), campaign->plan->backend == BACKEND_SIM ? " --backend sim" : "",
-                  out, command_line(campaign->command),
-                  input ? format(" < %s", shell_quote(input)) : "");
+    return campaign->folder ? format("(cd %s && %s)", shell_quote(campaign->folder), line) : line;
 }
 
 static bool write_replay(const struct runner *runner, struct report *report, struct error *error)
@@ -123,10 +120,17 @@ static bool write_replay(const struct runner *runner, struct report *report, str
         return false;
     /* Input may be large or private, so it is only kept for a run that is worth repeating. */
     if (report->verdict.result == RESULT_FAIL &&
-        !input_save(&runner->input, format("%s.stdin", runner->prefix), &input, error))
+        !input_save(&runner->input, runner->files.prefix, &input, error))
         return false;
     report->replay_command = replay_command(runner->campaign, report->replay_plan, input);
     return true;
+}
+
+bool runner_make_folder(const char *out, struct error *error)
+{
+    return make_folders(out) ||
+           FAIL(error, EXIT_USAGE, "cannot write to the folder %s: %m; choose another with --out",
+                out);
 }
 
 bool runner_open(struct runner *runner, struct error *error)
@@ -135,12 +139,11 @@ bool runner_open(struct runner *runner, struct error *error)
     bool surveyed = runner->has_jobs || runner->type == CAMPAIGN_SQUEEZE ||
                     memory_caps_devices(&campaign->plan->memory);
 
-    runner->prefix = log_prefix(campaign);
     runner->symbolizer = NEW(struct symbolizer);
     runner->tenant = NO_TENANT;
-    if (!make_folders(campaign->out))
-        return FAIL(error, EXIT_USAGE,
-                    "cannot write to the folder %s: %m; choose another with --out", campaign->out);
+    if (!runner_make_folder(campaign->out, error))
+        return false;
+    runner->files = claim_take(log_prefix(campaign));
     if ((surveyed && !tenant_start(&runner->tenant, campaign->plan, runner->has_jobs, error)) ||
         !input_open(&runner->input, error))
         return false;
@@ -152,6 +155,7 @@ bool runner_open(struct runner *runner, struct error *error)
 void runner_close(struct runner *runner)
 {
     tenant_dismiss(&runner->tenant);
+    claim_release(&runner->files);
 }
 
 bool runner_baseline(struct runner *runner, struct error *error)

@@ -2,6 +2,7 @@
 #ifndef CUFAULT_HARNESS_CAMPAIGN_RUNNER_H
 #define CUFAULT_HARNESS_CAMPAIGN_RUNNER_H
 
+#include "harness/campaign/claim.h"
 #include "harness/process/input.h"
 #include "harness/process/origin.h"
 #include "harness/process/tenant.h"
@@ -16,6 +17,9 @@ struct campaign {
     const struct plan *plan;
     const char *out; /* the folder for logs and replay plans */
     bool with_debugger;
+    bool quiet;          /* the program's output only goes to the logs */
+    const char *folder;  /* that the harness has changed to, as the user would name it; or NULL */
+    const char *variant; /* keeps its files apart from those of one that is otherwise the same */
 };
 
 /* How a run is started. All zero for the ordinary way. */
@@ -31,12 +35,15 @@ struct runner {
     enum campaign_type type;
     bool has_jobs; /* so that each card's free memory matters */
 
-    const char *prefix; /* of this campaign's files */
+    struct claim files;
     struct input input;
     struct symbolizer *symbolizer;
     struct tenant tenant;
     const struct run *baseline, *second_baseline; /* each NULL until it has been run */
 };
+
+/* The output folder. */
+bool runner_make_folder(const char *out, struct error *error);
 
 /* Close the runner whether or not this succeeds. */
 bool runner_open(struct runner *runner, struct error *error);

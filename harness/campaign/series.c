@@ -4,6 +4,7 @@
 
 #include "common/clock.h"
 #include "harness/campaign/caps.h"
+#include "harness/campaign/fingerprint.h"
 #include "harness/campaign/workers.h"
 #include "harness/process/signals.h"
 #include "harness/report/json_values.h"
@@ -26,7 +27,9 @@ bool series_open(struct series *series, const struct campaign *campaign,
         .cuts_loops = true,
         .started_at = now(),
     };
-    report->overview = (struct overview){.command = campaign->command, .plan = campaign->plan};
+    report->overview =
+        overview_begin(report->is_sweep ? "sweep" : "stress", campaign->command, campaign->plan);
+    report->shard = options.shard;
     signals_catch();
     return runner_open(&series->runner, error);
 }
@@ -43,7 +46,7 @@ void series_give_up(struct series *series, const struct run *baseline)
     series->runner.baseline = baseline;
     series->report->bad_baseline = runner_give_up(&series->runner);
     PUSH(reports, series->report->bad_baseline);
-    series->report->overview = reports_overview(&reports);
+    series->report->overview = reports_overview(series->report->overview.mode, &reports);
 }
 
 bool series_baseline(struct series *series, struct error *error)
@@ -55,26 +58,18 @@ bool series_baseline(struct series *series, struct error *error)
         return false;
     input_seal(&runner->input);
     series->report->overview.device = runner->baseline->device;
+    if (series->report->shard.count)
+        series->report->files = fingerprint_files(runner->baseline);
     if (!runner_can_go_on(runner))
         series_give_up(series, runner->baseline);
     return true;
 }
 
-static void sum_up(const struct series *series)
+static void note_method(const struct series *series)
 {
     struct series_report *report = series->report;
     struct overview *overview = &report->overview;
 
-    if (report->was_interrupted)
-        PUSH(overview->doubts, report->is_sweep
-                                   ? "the sweep was interrupted; --resume goes on from here"
-                                   : "the stress was interrupted");
-    FOR_EACH (trial, report->trials) {
-        if ((*trial)->summary) {
-            add_all_once(&overview->doubts, &(*trial)->summary->doubts);
-            add_all_once(&overview->unchecked, &(*trial)->summary->unchecked);
-        }
-    }
     if (report->forks && series->origin.lost_threads)
         PUSH(overview->unchecked,
              format("the work of %s that began before CUDA did; --no-fork keeps them",
@@ -84,10 +79,6 @@ static void sum_up(const struct series *series)
                                          "--no-fork gives each its own",
                                          series->spared));
     overview->duration = now() - series->started_at;
-    if (report->causes.count)
-        overview->result = RESULT_FAIL;
-    else if (overview->doubts.count)
-        overview->result = RESULT_INCONCLUSIVE;
 }
 
 bool series_close(struct series *series, bool done, const struct error *error)
@@ -98,7 +89,7 @@ bool series_close(struct series *series, bool done, const struct error *error)
     runner_close(&series->runner);
     signals_restore();
     if (!series->report->bad_baseline)
-        sum_up(series);
+        note_method(series);
     return done || series->report->was_interrupted;
 }
 
@@ -130,7 +121,7 @@ static bool carry_out(void *data, unsigned slot, const char **result, struct err
         !runner_try(&series->runner, &plan, trial->was_careful ? &(struct manner){0} : &fast,
                     trial->name, &report, error))
         return false;
-    *result = summary_text(&report, describe(trial));
+    *result = summary_text(summary_of(&report, describe(trial)));
     return true;
 }
 

@@ -12,6 +12,7 @@
 struct series_options {
     unsigned jobs;
     bool may_fork;
+    struct shard shard;
 };
 
 struct series {

@@ -58,7 +58,10 @@ static bool propose(struct search *search, const struct node *rules, struct erro
         return true;
 
     struct trial *trial = NEW(struct trial);
-    *trial = (struct trial){.name = name, .rules = rules, .seed = search->original->seed};
+    *trial = (struct trial){.name = name,
+                            .number = search->original->number,
+                            .rules = rules,
+                            .seed = search->original->seed};
     table_set(&search->tried, name, trial);
     PUSH(search->waiting, trial);
     return search->waiting.count < search->series->jobs.devices.count || run_waiting(search, error);

@@ -13,7 +13,7 @@ static bool run_plan(struct runner *runner, struct report *report, struct error 
         *report = *runner_give_up(runner);
         return true;
     }
-    if (plan->path)
+    if (plan->path && !runner->campaign->quiet)
         fputs("cufault: faulted run\n", stderr);
     return runner_try(runner, plan, &(struct manner){0}, plan->path ? "faulted" : "run", report,
                       error);

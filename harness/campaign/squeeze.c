@@ -64,9 +64,10 @@ static bool check_count(const struct descent *descent, struct error *error)
 static void drop_output(const struct output *output)
 {
     struct output *own = (struct output *)output;
+    const char *tail = output_tail(own);
 
     free(own->text);
-    *own = (struct output){.log = own->log};
+    *own = (struct output){.text = (char *)tail, .size = strlen(tail), .log = own->log};
 }
 
 static bool take_step(struct runner *runner, uint64_t cap, struct squeeze *squeeze,

@@ -61,6 +61,7 @@ static struct trial *trial_at(const struct plan *plan, const struct rates *rates
 
     *trial = (struct trial){
         .name = format("run-%" PRIu64, index + 1),
+        .number = index,
         .rules = rates->rules[index % RATES],
         .seed = hash_mix(hash_mix(HASH_START, plan->seed), index) >> 32,
     };
@@ -71,10 +72,18 @@ static bool run_trials(struct series *series, struct stress_options options, str
 {
     struct rates rates = rates_for(&series->runner, options.sets_rate);
     trial_list *all = &series->report->trials;
-    uint64_t most_runs = options.runs ? options.runs : UINT64_MAX;
-    struct progress progress = {.total = options.runs};
-    bool done = shortcuts_choose(series, error);
+    uint64_t first = beyond(options.series.shard.index, 1);
+    uint64_t stride = most(options.series.shard.count, 1);
+    uint64_t most_runs =
+        options.runs ? (beyond(options.runs, first) + stride - 1) / stride : UINT64_MAX;
+    struct progress progress = {.total = options.runs ? most_runs : 0};
 
+    if (!most_runs) {
+        PUSH(series->report->lone_doubts, EMPTY_SHARD);
+        return true;
+    }
+
+    bool done = shortcuts_choose(series, error);
     if (!done || series->report->bad_baseline)
         return done;
     progress.deadline = options.duration ? now() + options.duration : 0;
@@ -84,7 +93,8 @@ static bool run_trials(struct series *series, struct stress_options options, str
 
         while (batch.count < TRIALS_PER_JOB * series->jobs.devices.count &&
                all->count < most_runs) {
-            PUSH(batch, trial_at(series->runner.campaign->plan, &rates, all->count));
+            PUSH(batch,
+                 trial_at(series->runner.campaign->plan, &rates, first + stride * all->count));
             PUSH(*all, batch.items[batch.count - 1]);
         }
         done = series_run(series, &batch, &progress, error);
@@ -104,7 +114,7 @@ static void check_rules_fired(const struct plan *plan, bool sets_rate, struct se
             if ((*trial)->summary && i < (*trial)->summary->rules.count)
                 fired += (*trial)->summary->rules.items[i].fired;
         if (!fired)
-            PUSH(report->overview.doubts,
+            PUSH(report->lone_doubts,
                  sets_rate && i + 1 == plan->rules.count
                      ? format("no run met a random fault (%s)",
                               join(&plan->rules.items[i].call_names, ", "))

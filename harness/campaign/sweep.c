@@ -46,50 +46,22 @@ static bool run_trials(struct series *series, bool resumes, struct error *error)
     return done;
 }
 
-/* Some sites come and go with timing. If most do, little was tested. */
-static void judge_reach(struct series_report *report)
-{
-    uint64_t missed = 0;
-
-    FOR_EACH (trial, report->trials) {
-        const struct summary *summary = (*trial)->summary;
-        bool fired = summary && summary->rules.count && summary->rules.items[0].fired;
-
-        (*trial)->target->was_tried |= summary != NULL;
-        (*trial)->target->was_reached |= fired;
-        missed += summary && !fired;
-    }
-
-    struct series_counts counts = series_count(report);
-    if (2 * counts.sites_not_reached > counts.sites_tried)
-        PUSH(report->overview.doubts,
-             format("%" PRIu64
-                    " of %s were not reached again: the program does not repeat its baseline",
-                    counts.sites_not_reached, format_count(counts.sites_tried, "site")));
-    else if (missed)
-        PUSH(report->overview.unchecked,
-             format("the faults of %s, in which the program did not make the call",
-                    format_count(missed, "run")));
-}
-
 static bool sweep(struct series *series, struct sweep_options options, struct error *error)
 {
     const struct runner *runner = &series->runner;
     struct series_report *report = series->report;
 
-    if (!checkpoint_open(&series->checkpoint, runner->prefix, error) ||
+    if (!checkpoint_open(&series->checkpoint, runner->files.prefix, error) ||
         !series_baseline(series, error))
         return false;
     if (report->bad_baseline)
         return true;
     if (!targets_choose(runner->campaign->plan, runner->baseline, options.all, report, error))
         return false;
-    if (!report->targets.count)
-        return true;
-
-    bool done = causes_find(series, run_trials(series, options.resume, error), error);
-    judge_reach(report);
-    return done;
+    if (report->targets.count && !report->trials.count)
+        PUSH(report->lone_doubts, EMPTY_SHARD);
+    return !report->trials.count ||
+           causes_find(series, run_trials(series, options.resume, error), error);
 }
 
 bool campaign_sweep(const struct campaign *campaign, struct sweep_options options,

@@ -1,11 +1,14 @@
 #include "harness/campaign/targets.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/sizes.h"
 #include "harness/plan/match.h"
 #include "harness/plan/status.h"
+#include "harness/report/json.h"
 #include "harness/symbols/site_name.h"
+#include "harness/symbols/stack_text.h"
 #include "harness/util/table.h"
 
 #define FIRST_FAULT "first"
@@ -19,6 +22,8 @@ static const char keys_of_a_scope[] = "call error origin inside site stack proce
 /* A target while the baseline's processes are read. */
 struct entry {
     struct target target;
+    const struct process *owner;
+    const struct site *site;
     const struct rule *scope;
     const struct node *stack;
     const char *key, *process;
@@ -79,6 +84,21 @@ static const struct rule *scope_of(const struct plan *plan, const struct process
     return first;
 }
 
+static struct target new_target(const struct process *process, const struct site *site,
+                                const char *key, size_t number)
+{
+    json_object *entry = json_fill_site(new_object(), process, site);
+
+    add_stack(entry, &site->stack);
+    return (struct target){
+        .key = format_hash(key),
+        .call = site_call_name(site),
+        .place = stack_text(&site->stack),
+        .json = finish_object(entry, JSON_C_TO_STRING_PLAIN),
+        .number = number,
+    };
+}
+
 /* Processes of one name and rank may share out their work differently, so one trial fails each. */
 static void add_site(struct entries *entries, const struct rule *scope,
                      const struct process *process, const struct site *site)
@@ -91,7 +111,9 @@ static void add_site(struct entries *entries, const struct rule *scope,
 
     if (!entry) {
         entry = NEW(struct entry);
-        *entry = (struct entry){.target = {process, site, .number = entries->all.count},
+        *entry = (struct entry){.target = new_target(process, site, key, entries->all.count),
+                                .owner = process,
+                                .site = site,
                                 .scope = scope,
                                 .stack = node_texts(&stack),
                                 .key = key,
@@ -111,28 +133,26 @@ static struct node *new_rule(const struct entry *entry, const char *call)
 
     node_set(rule, "call", node_scalar(call));
     if (entry->scope->per_call.status)
-        node_set(rule, "error",
-                 node_scalar(rule_status(entry->scope, entry->target.site->call)->name));
+        node_set(rule, "error", node_scalar(rule_status(entry->scope, entry->site->call)->name));
     return rule;
 }
 
 static const struct node *rules_for(const struct entry *entry, uint64_t nth, bool persistent)
 {
-    const struct target *target = &entry->target;
     const struct node *chosen_process = node_get(entry->scope->node, "process");
-    struct node *first = new_rule(entry, calls[target->site->call].name);
+    struct node *first = new_rule(entry, calls[entry->site->call].name);
     struct node *rules = node_new(NODE_LIST);
 
     node_set(first, "nth", node_number(nth));
     node_set(first, "process",
              chosen_process && !strchr(entry->process, '#') ? chosen_process
                                                             : node_scalar(entry->process));
-    if (target->process->rank != NO_RANK)
-        node_set(first, "rank", node_number((uint64_t)target->process->rank));
+    if (entry->owner->rank != NO_RANK)
+        node_set(first, "rank", node_number((uint64_t)entry->owner->rank));
     node_set(first, "stack", entry->stack);
     node_append(rules, first);
     if (persistent) {
-        struct node *rest = new_rule(entry, class_names[target->site->class]);
+        struct node *rest = new_rule(entry, class_names[entry->site->class]);
 
         node_set(first, "id", node_scalar(FIRST_FAULT));
         node_set(rest, "after", node_scalar("fault:" FIRST_FAULT));
@@ -143,22 +163,31 @@ static const struct node *rules_for(const struct entry *entry, uint64_t nth, boo
     return rules;
 }
 
+/*
+ * A trial's shard follows from its site alone, so shards agree even if one baseline has a site that
+ * another lacks.
+ */
 static void add_trials(const struct plan *plan, struct entry *entry, uint64_t nth,
-                       trial_list *trials)
+                       struct series_report *report)
 {
-    for (int persistent = 0; persistent < 2; persistent++) {
-        struct trial *trial = NEW(struct trial);
+    struct target *target = &entry->target;
 
+    for (int persistent = 0; persistent < 2; persistent++) {
+        uint64_t number = target->trials++;
+        if (!shard_takes(&report->shard, strtoull(target->key + 8, NULL, 16) + number))
+            continue;
+
+        struct trial *trial = NEW(struct trial);
         *trial = (struct trial){
-            .name =
-                format("%s-%" PRIu64 "%s", format_hash(entry->key), nth, persistent ? "-on" : ""),
+            .name = format("%s-%" PRIu64 "%s", target->key, nth, persistent ? "-on" : ""),
+            .number = number,
             .rules = rules_for(entry, nth, persistent),
             .seed = plan->seed,
-            .target = &entry->target,
+            .target = target,
             .nth = nth,
             .is_persistent = persistent,
         };
-        PUSH(*trials, trial);
+        PUSH(report->trials, trial);
     }
 }
 
@@ -206,7 +235,7 @@ bool targets_choose(const struct plan *plan, const struct run *baseline, bool al
 
         PUSH(report->targets, &(*entry)->target);
         for (uint64_t nth = 1; nth <= last; nth = all || nth < 2 ? nth + 1 : most(last, nth + 1))
-            add_trials(plan, *entry, nth, &report->trials);
+            add_trials(plan, *entry, nth, report);
     }
     return true;
 }

@@ -11,8 +11,8 @@ bool targets_check_rules(const struct plan *plan, struct error *error);
 void targets_watch_calls(struct plan *plan);
 
 /*
- * Fills in the report's targets and trials, and says what they leave out. With `all` every call of
- * every process is failed, not just three at each site.
+ * Fills in the report's targets and its shard's trials, and says what they leave out. With `all`
+ * every call of every process is failed, not just three at each site.
  */
 bool targets_choose(const struct plan *plan, const struct run *baseline, bool all,
                     struct series_report *report, struct error *error);

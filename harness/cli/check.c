@@ -1,18 +1,40 @@
 /* `cufault check` */
+#include "harness/cli/cases.h"
 #include "harness/cli/commands.h"
 #include "harness/plan/explain.h"
 
-bool command_check(const struct command_line *line, enum exit_status *status, struct error *error)
+static bool check_suite(const char *path, const struct node *node, struct error *error)
+{
+    case_list cases = {0};
+
+    if (!cases_read(path, node, &(struct options){0}, &cases, error))
+        return false;
+    printf("%s is a valid suite of %s\n", path, format_count(cases.count, "case"));
+    cases_print(&cases, stdout);
+    return true;
+}
+
+static bool check_plan(const char *path, const struct node *node, struct error *error)
 {
     struct plan plan;
 
-    if (!line->words[0] || line->words[1] || line->words[0][0] == '-')
-        return FAIL(error, EXIT_USAGE, "check takes one plan: cufault check PLAN");
-    if (!plan_load(line->words[0], &plan, error))
+    if (!plan_read(path, node, &plan, error) || !plan_check_events(&plan, error))
         return false;
     FOR_EACH (warning, plan.warnings)
         fprintf(stderr, "%s\n", *warning);
     plan_explain(&plan, stdout);
-    *status = EXIT_PASS;
     return true;
+}
+
+bool command_check(const struct command_line *line, enum exit_status *status, struct error *error)
+{
+    const char *path = line->words[0];
+    const struct node *node;
+
+    if (!path || line->words[1] || *path == '-')
+        return FAIL(error, EXIT_USAGE, "check takes one plan or suite: cufault check FILE");
+    *status = EXIT_PASS;
+    return node_load("plan", path, &node, error) &&
+           (node_get(node, "cases") ? check_suite(path, node, error)
+                                    : check_plan(path, node, error));
 }

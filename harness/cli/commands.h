@@ -9,11 +9,15 @@ struct command_line {
     const char *const *words; /* ends with NULL */
 };
 
-bool command_run(const struct command_line *line, enum exit_status *status, struct error *error);
-bool command_squeeze(const struct command_line *line, enum exit_status *status,
-                     struct error *error);
-bool command_sweep(const struct command_line *line, enum exit_status *status, struct error *error);
-bool command_stress(const struct command_line *line, enum exit_status *status, struct error *error);
+extern const char usage[];
+
+struct mode;
+
+bool command_mode(const struct mode *mode, const struct command_line *line,
+                  enum exit_status *status, struct error *error);
+bool command_suite(const struct command_line *line, enum exit_status *status, struct error *error);
+bool command_merge(const struct command_line *line, enum exit_status *status, struct error *error);
+bool command_doctor(const struct command_line *line, enum exit_status *status, struct error *error);
 bool command_check(const struct command_line *line, enum exit_status *status, struct error *error);
 bool command_calls(const struct command_line *line, enum exit_status *status, struct error *error);
 

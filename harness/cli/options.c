@@ -1,120 +1,128 @@
 #include "harness/cli/options.h"
 
-#include <string.h>
-#include <sys/stat.h>
-
-#include "harness/campaign/runner.h"
-#include "harness/campaign/workers.h"
-#include "harness/util/files.h"
 #include "harness/util/spelling.h"
 
-static const char shared[] =
-    "--backend --json --out --timeout --seed --iteration --jobs --no-baseline --no-cache";
-static const char flags[] = "--no-baseline --no-cache --no-fork --all --resume --gdb";
-static const char reserved[] = "--junit --html --shard";
+/* A case may turn off a flag that its suite has on. */
+static const struct node turned_off = {NODE_SCALAR, .text = "false"};
 
-static bool check_name(const char *name, const struct syntax *syntax, text_list *seen,
-                       struct error *error)
+static bool is_listed(const char *names, const char *name)
 {
-    text_list known_names = split(format("%s %s", shared, syntax->own_options), ' ');
-    text_list reserved_names = split(reserved, ' ');
-
-    if (list_has(&reserved_names, name))
-        return FAIL(error, EXIT_USAGE, "%s is not supported by this version of cufault", name);
-    if (!list_has(&known_names, name) && same(name, "--cap"))
-        return FAIL(error, EXIT_USAGE, "this command sets the cap itself: %s", syntax->usage);
-    if (!list_has(&known_names, name))
-        return FAIL(error, EXIT_USAGE, "unknown option '%s'%s", name,
-                    suggest(name, &known_names, "the program's own options go after '--'"));
-    if (list_has(seen, name))
-        return FAIL(error, EXIT_USAGE, "%s is given twice", name);
-    PUSH(*seen, name);
-    return true;
+    text_list list = split(names, ' ');
+    return list_has(&list, name);
 }
 
-static void store(struct options *options, const char *name, const char *value)
+static bool is_flag(const char *name)
 {
-    struct node *node = node_scalar(value);
+    return is_listed("no-baseline no-cache no-fork all resume gdb list partial", name);
+}
 
-    node->place = format("cufault: %s", name);
-    if (same(name, "--json"))
-        options->json = value;
-    else if (same(name, "--out"))
-        options->out = value;
-    else if (same(name, "--no-baseline"))
-        node_set(options->settings, "baseline", node_with(NULL, "run", node_scalar("false")));
-    else if (same(name, "--no-cache"))
-        node_set(options->settings, "no_cache", node);
-    else
-        node_set(options->settings, name + strlen("--"), node);
+static bool check_name(const char *word, const struct syntax *syntax, const struct options *options,
+                       struct error *error)
+{
+    text_list known = split(syntax->options, ' ');
+
+    FOR_EACH (name, known)
+        *name = format("--%s", *name);
+    if (list_has(&known, word))
+        return !options_has(options, word + 2) ||
+               FAIL(error, EXIT_USAGE, "%s is given twice", word);
+    if (same(word, "--cap") && !syntax->operands)
+        return FAIL(error, EXIT_USAGE, "this command sets the cap itself: %s", syntax->usage);
+    if (same(word, "--shard"))
+        return FAIL(error, EXIT_USAGE, "--shard only splits a sweep, a stress or a suite");
+    return FAIL(
+        error, EXIT_USAGE, "unknown option '%s'%s", word,
+        suggest(word, &known, syntax->operands ? NULL : "the program's own options go after '--'"));
 }
 
 /* Leaves `*word` at the last word that the option takes. */
 static bool parse_option(const char *const **word, const struct syntax *syntax,
-                         struct options *options, text_list *seen, struct error *error)
+                         struct options *options, struct error *error)
 {
     const char *name = copy_text(**word, strcspn(**word, "="));
     const char *equals = strchr(**word, '=');
-    text_list flag_names = split(flags, ' ');
+    const char *value = "true";
 
-    if (!check_name(name, syntax, seen, error))
+    if (!check_name(name, syntax, options, error))
         return false;
-    if (list_has(&flag_names, name)) {
-        store(options, name, "true");
-        return !equals || FAIL(error, EXIT_USAGE, "%s takes no value", name);
-    }
-
-    const char *value = equals ? equals + 1 : *++*word;
+    if (is_flag(name + 2) && equals)
+        return FAIL(error, EXIT_USAGE, "%s takes no value", name);
+    if (!is_flag(name + 2))
+        value = equals ? equals + 1 : *++*word;
     if (!value || !*value || (!equals && starts_with(value, "--")))
         return FAIL(error, EXIT_USAGE, "%s needs a value", name);
-    store(options, name, value);
+
+    struct node *node = node_scalar(value);
+    node->place = format("cufault: %s", name);
+    node_set(options->settings, name + 2, node);
     return true;
-}
-
-static bool same_file(const char *one, const char *other)
-{
-    struct stat a;
-    struct stat b;
-
-    return other && stat(one, &a) == 0 && stat(other, &b) == 0 && S_ISREG(a.st_mode) &&
-           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
-/* Before the runs, which may take long. */
-static bool check_json_path(const struct options *options, struct error *error)
-{
-    const char *path = options->json;
-
-    if (!path)
-        return true;
-    if (same(path, "-"))
-        return FAIL(error, EXIT_USAGE, "--json needs a file: standard output is the program's");
-    if (same_file(path, options->plan) || same_file(path, options->command[0]))
-        return FAIL(error, EXIT_USAGE, "--json would overwrite %s, which this run needs", path);
-    return check_writable(path, error);
 }
 
 bool options_parse(const char *const *words, const struct syntax *syntax, struct options *options,
                    struct error *error)
 {
-    text_list seen = {0};
-
-    *options = (struct options){.out = DEFAULT_OUT, .jobs = 1, .settings = node_new(NODE_MAP)};
+    *options = (struct options){.settings = node_new(NODE_MAP)};
     for (; *words && !same(*words, "--"); words++) {
         if (**words == '-') {
-            if (!parse_option(&words, syntax, options, &seen, error))
+            if (!parse_option(&words, syntax, options, error))
                 return false;
-        } else if (options->plan) {
+        } else if (options->files.count && !syntax->operands) {
             return FAIL(error, EXIT_USAGE, "unexpected '%s'; put '--' before the command: %s",
                         *words, syntax->usage);
         } else {
-            options->plan = *words;
+            PUSH(options->files, *words);
         }
     }
-    if (!*words || !words[1])
-        return FAIL(error, EXIT_USAGE, "no command to run: %s", syntax->usage);
-    options->command = words + 1;
-    return read_int(options_field(options, "jobs", error), 1, MAX_WORKERS, &options->jobs);
+    if (syntax->operands && *words)
+        return FAIL(error, EXIT_USAGE, "this command runs no program of its own: %s",
+                    syntax->usage);
+    if (syntax->operands)
+        return !*syntax->operands == !options->files.count ||
+               FAIL(error, EXIT_USAGE, "this command takes %s: %s",
+                    *syntax->operands ? syntax->operands : "only options", syntax->usage);
+    options->command = *words ? words + 1 : words;
+    return *options->command || FAIL(error, EXIT_USAGE, "no command to run: %s", syntax->usage);
+}
+
+static const char *replaced(const char *text, char old, char new)
+{
+    char *copy = format("%s", text);
+
+    for (char *c = copy; (c = strchr(c, old));)
+        *c = new;
+    return copy;
+}
+
+bool options_read(struct options *options, struct field map, const char *names)
+{
+    text_list known = split(names, ' ');
+
+    if (map.node && map.node->type != NODE_MAP)
+        return refuse(map, "a mapping such as {timeout: 30s}");
+    for (size_t i = 0; map.node && i < map.node->keys.count; i++) {
+        const struct node *key = map.node->keys.items[i];
+        const char *name = replaced(key->text, '_', '-');
+        struct field value = {key->text, map.node->items.items[i], map.error};
+        bool is_on = true;
+
+        if (!list_has(&known, name))
+            return FAIL_AT(map.error, key->place, "'%s' is not an option here%s", key->text,
+                           suggest(name, &known, NULL));
+        if (is_flag(name) && !read_flag(value, &is_on))
+            return false;
+        if (!node_get(options->settings, name))
+            node_set(options->settings, name, is_on ? value.node : &turned_off);
+    }
+    return true;
+}
+
+void options_inherit(struct options *options, const struct options *others, const char *names)
+{
+    text_list list = split(names, ' ');
+
+    FOR_EACH (name, list)
+        if (!node_get(options->settings, *name))
+            node_set(options->settings, *name, node_get(others->settings, *name));
 }
 
 struct field options_field(const struct options *options, const char *name, struct error *error)
@@ -124,19 +132,37 @@ struct field options_field(const struct options *options, const char *name, stru
 
 bool options_has(const struct options *options, const char *name)
 {
-    return node_get(options->settings, name) != NULL;
+    const struct node *value = node_get(options->settings, name);
+    return value && value != &turned_off;
 }
 
-bool options_load_plan(const struct options *options, struct plan *plan, struct error *error)
+const char *options_text(const struct options *options, const char *name, const char *absent)
 {
-    plan_default(plan);
-    return (!options->plan || plan_load(options->plan, plan, error)) &&
-           plan_apply_settings(plan, options->settings, error) && check_json_path(options, error);
+    return options_has(options, name) ? node_get(options->settings, name)->text : absent;
 }
 
-bool options_check_cap(const struct plan *plan, struct error *error)
+bool options_read_shard(const struct options *options, struct shard *shard, struct error *error)
 {
-    return plan->memory.mode != MODE_OCCUPY || plan->memory.cap.bytes ||
-           FAIL_AT(error, node_get(plan->node, "memory")->place,
-                   "'mode: occupy' needs a 'cap' beside it, or --cap");
+    struct field field = options_field(options, "shard", error);
+    text_list parts = split(options_text(options, "shard", ""), '/');
+
+    *shard = (struct shard){0};
+    return !field.node ||
+           (parts.count == 2 && !strchr(strchr(field.node->text, '/') + 1, '/') &&
+            read_number((struct field){"", node_scalar(parts.items[1]), error}, 1, MAX_SHARDS,
+                        &shard->count) &&
+            read_number((struct field){"", node_scalar(parts.items[0]), error}, 1, shard->count,
+                        &shard->index)) ||
+           refuse(field,
+                  format("I/N, such as 1/3, with I from 1 to N and N at most %d", MAX_SHARDS));
+}
+
+bool options_apply(const struct options *options, struct plan *plan, struct error *error)
+{
+    struct node *settings =
+        node_with(options->settings, "no_cache", node_get(options->settings, "no-cache"));
+
+    if (options_has(options, "no-baseline"))
+        node_set(settings, "baseline", node_with(NULL, "run", node_scalar("false")));
+    return plan_apply_settings(plan, settings, error) && plan_check_events(plan, error);
 }

@@ -1,13 +1,6 @@
 /* `cufault sweep` and `cufault stress` */
-#include <string.h>
-
-#include "harness/campaign/stress.h"
-#include "harness/campaign/sweep.h"
 #include "harness/campaign/targets.h"
-#include "harness/cli/commands.h"
-#include "harness/cli/options.h"
-#include "harness/process/signals.h"
-#include "harness/util/files.h"
+#include "harness/cli/modes.h"
 
 #define DEFAULT_CALLS "alloc,pinned,handle,map"
 
@@ -16,88 +9,70 @@ enum {
     MAX_RUNS = 1000000,
 };
 
-static const struct syntax sweep_syntax = {"cufault sweep [PLAN] [OPTIONS] -- COMMAND...",
-                                           "--cap --calls --all --resume --no-fork"};
-static const struct syntax stress_syntax = {
-    "cufault stress [PLAN] [--runs N] [--for DURATION] [OPTIONS] -- COMMAND...",
-    "--cap --calls --runs --for --no-fork"};
-
-static bool read_command(const struct command_line *line, const struct syntax *syntax,
-                         struct options *options, struct plan *plan, struct error *error)
+static bool prepare_series(struct task *task, struct error *error)
 {
-    if (!options_parse(line->words, syntax, options, error) ||
-        !options_load_plan(options, plan, error) || !options_check_cap(plan, error))
-        return false;
+    struct plan *plan = &task->plan;
+
     plan_allow_clean_errors(plan);
     plan->profile = false;
     FOR_EACH (warning, plan->warnings)
         fprintf(stderr, "%s\n", *warning);
-    return plan->has_baseline ||
-           FAIL(error, EXIT_USAGE, "this command cannot do without a baseline: %s", syntax->usage);
+    return task_check_cap(task, error) &&
+           (plan->has_baseline ||
+            FAIL(error, EXIT_USAGE, "this command cannot do without a baseline: %s",
+                 task->mode->usage));
 }
 
-/* A rule for the calls of --calls, or for the usual ones. */
+/* A rule for the calls of --calls, or for the usual ones. A suite may list them. */
 static struct node *rule_for_calls(const struct options *options)
 {
     const struct node *given = node_get(options->settings, "calls");
-    text_list names = split(given ? given->text : DEFAULT_CALLS, ',');
+    text_list names = split(given && given->text ? given->text : DEFAULT_CALLS, ',');
     struct node *list = node_new(NODE_LIST);
 
-    list->place = "cufault: --calls";
+    list->place = given ? given->place : "cufault: --calls";
     FOR_EACH (name, names) {
         struct node *item = node_scalar(*name + strspn(*name, " "));
 
         item->place = list->place;
         node_append(list, item);
     }
-    return node_with(NULL, "call", list);
+    return node_with(NULL, "call", given && given->type != NODE_SCALAR ? given : list);
 }
 
-static struct series_options series_options_of(const struct options *options)
+static bool prepare_sweep(struct task *task, struct error *error)
 {
-    return (struct series_options){(unsigned)options->jobs, !options_has(options, "no-fork")};
-}
-
-/* After an interruption the harness still dies of the signal, so that a script stops too. */
-static bool write_reports(const struct options *options, const struct series_report *report,
-                          enum exit_status *status, struct error *error)
-{
-    bool written = !options->json || write_file(options->json, series_json(report), error);
-
-    *status = result_exit_status(report->overview.result);
-    series_print(report, stdout);
-    fflush(stdout);
-    return written && signals_check(error);
-}
-
-static bool choose_scope(const struct options *options, struct plan *plan, struct error *error)
-{
+    struct plan *plan = &task->plan;
     struct node *rules = node_new(NODE_LIST);
-    bool keeps_rules = plan->rules.count && !options_has(options, "calls");
+    bool keeps_rules = plan->rules.count && !options_has(&task->options, "calls");
 
-    node_append(rules, rule_for_calls(options));
-    if (!targets_check_rules(plan, error) || (!keeps_rules && !plan_set_rules(plan, rules, error)))
+    node_append(rules, rule_for_calls(&task->options));
+    if (!prepare_series(task, error) || !targets_check_rules(plan, error) ||
+        (!keeps_rules && !plan_set_rules(plan, rules, error)))
         return false;
     targets_watch_calls(plan);
     return true;
 }
 
-bool command_sweep(const struct command_line *line, enum exit_status *status, struct error *error)
+static bool perform_sweep(const struct task *task, const struct campaign *campaign,
+                          struct document *document, struct error *error)
 {
-    struct options options;
-    struct plan plan;
+    struct sweep_options sweep = {task->series, options_has(&task->options, "all"),
+                                  options_has(&task->options, "resume")};
     struct series_report report;
 
-    if (!read_command(line, &sweep_syntax, &options, &plan, error) ||
-        !choose_scope(&options, &plan, error))
+    if (!campaign_sweep(campaign, sweep, &report, error))
         return false;
-
-    struct campaign campaign = {line->self, options.command, &plan, options.out, false};
-    struct sweep_options sweep = {series_options_of(&options), options_has(&options, "all"),
-                                  options_has(&options, "resume")};
-    return campaign_sweep(&campaign, sweep, &report, error) &&
-           write_reports(&options, &report, status, error);
+    *document = series_document(&report);
+    return true;
 }
+
+const struct mode mode_sweep = {"sweep",
+                                "cufault sweep [PLAN] [OPTIONS] -- COMMAND...",
+                                "cap calls all no-fork resume",
+                                "shard",
+                                prepare_sweep,
+                                perform_sweep};
 
 /* A plan with no random rule gets one. */
 static bool choose_faults(const struct options *options, struct plan *plan, bool *adds_rule,
@@ -123,23 +98,35 @@ static bool choose_faults(const struct options *options, struct plan *plan, bool
     return true;
 }
 
-bool command_stress(const struct command_line *line, enum exit_status *status, struct error *error)
+static bool prepare_stress(struct task *task, struct error *error)
 {
-    struct options options;
-    struct plan plan;
-    struct stress_options stress = {0};
+    struct stress_options *stress = &task->stress;
+
+    if (!prepare_series(task, error) ||
+        !read_number(options_field(&task->options, "runs", error), 1, MAX_RUNS, &stress->runs) ||
+        !read_duration(options_field(&task->options, "for", error), &stress->duration))
+        return false;
+    stress->series = task->series;
+    if (!stress->runs && !stress->duration)
+        stress->runs = DEFAULT_RUNS;
+    return choose_faults(&task->options, &task->plan, &stress->sets_rate, error);
+}
+
+static bool perform_stress(const struct task *task, const struct campaign *campaign,
+                           struct document *document, struct error *error)
+{
     struct series_report report;
 
-    if (!read_command(line, &stress_syntax, &options, &plan, error) ||
-        !read_number(options_field(&options, "runs", error), 1, MAX_RUNS, &stress.runs) ||
-        !read_duration(options_field(&options, "for", error), &stress.duration) ||
-        !choose_faults(&options, &plan, &stress.sets_rate, error))
+    if (!campaign_stress(campaign, task->stress, &report, error))
         return false;
-    stress.series = series_options_of(&options);
-    if (!stress.runs && !stress.duration)
-        stress.runs = DEFAULT_RUNS;
-
-    struct campaign campaign = {line->self, options.command, &plan, options.out, false};
-    return campaign_stress(&campaign, stress, &report, error) &&
-           write_reports(&options, &report, status, error);
+    *document = series_document(&report);
+    return true;
 }
+
+const struct mode mode_stress = {
+    "stress",
+    "cufault stress [PLAN] [--runs N] [--for DURATION] [OPTIONS] -- COMMAND...",
+    "cap calls runs for no-fork",
+    "shard",
+    prepare_stress,
+    perform_stress};

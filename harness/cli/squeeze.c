@@ -1,13 +1,5 @@
 /* `cufault squeeze` */
-#include "harness/campaign/squeeze.h"
-
-#include "harness/cli/commands.h"
-#include "harness/cli/options.h"
-#include "harness/util/files.h"
-
-static const struct syntax syntax = {
-    "cufault squeeze [PLAN] [--from SIZE] [--to SIZE] [--step SIZE] [OPTIONS] -- COMMAND...",
-    "--from --to --step"};
+#include "harness/cli/modes.h"
 
 static bool read_descent(const struct options *options, const struct plan *plan,
                          struct descent *descent, struct error *error)
@@ -30,26 +22,27 @@ static bool read_descent(const struct options *options, const struct plan *plan,
                    "squeeze sets the cap itself, so its plan cannot have 'changes'");
 }
 
-bool command_squeeze(const struct command_line *line, enum exit_status *status, struct error *error)
+static bool prepare(struct task *task, struct error *error)
 {
-    struct options options;
-    struct plan plan;
-    struct descent descent;
+    plan_allow_clean_errors(&task->plan);
+    return read_descent(&task->options, &task->plan, &task->descent, error);
+}
+
+static bool perform(const struct task *task, const struct campaign *campaign,
+                    struct document *document, struct error *error)
+{
     struct squeeze squeeze;
 
-    if (!options_parse(line->words, &syntax, &options, error) ||
-        !options_load_plan(&options, &plan, error) ||
-        !read_descent(&options, &plan, &descent, error))
+    if (!campaign_squeeze(campaign, task->descent, &squeeze, error))
         return false;
-    plan_allow_clean_errors(&plan);
-
-    struct campaign campaign = {line->self, options.command, &plan, options.out, false};
-    if (!campaign_squeeze(&campaign, descent, &squeeze, error))
-        return false;
-    *status = result_exit_status(reports_overview(&squeeze.reports).result);
-
-    bool written =
-        !options.json || write_file(options.json, report_json(&squeeze.reports, &squeeze), error);
-    squeeze_print(&squeeze, stdout);
-    return written;
+    *document = squeeze_document(&squeeze);
+    return true;
 }
+
+const struct mode mode_squeeze = {
+    "squeeze",
+    "cufault squeeze [PLAN] [--from SIZE] [--to SIZE] [--step SIZE] [OPTIONS] -- COMMAND...",
+    "from to step",
+    "",
+    prepare,
+    perform};

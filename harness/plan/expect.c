@@ -63,7 +63,7 @@ bool read_expect(struct field field, int baseline_code, struct expect *expect)
     int leaks = LEAKS_AUTO;
 
     *expect = (struct expect){.same_output = true, .max_peak = UINT64_MAX};
-    bool read = read_keys(field, keys, "") &&
+    bool read = read_keys(field, keys) &&
                 read_choice(field_of(field, "leaks"), leak_mode_names, &leaks) &&
                 read_exit_codes(field_of(field, "exit_code"), expect) &&
                 read_patterns(field_of(field, "error_output"), &expect->error_output) &&

@@ -2,6 +2,7 @@
 
 #include "harness/plan/status.h"
 #include "harness/plan/trigger.h"
+#include "harness/util/escape.h"
 
 static void say(FILE *stream, const char *label, const char *text)
 {
@@ -138,6 +139,18 @@ static void explain_expect(const struct plan *plan, FILE *stream)
         say(stream, "max_peak", exact_size(expect->max_peak));
 }
 
+static void explain_server(const struct server *server, FILE *stream)
+{
+    fputs("server\n", stream);
+    say(stream, "ready", format("once it prints a match of %s", server->ready.text));
+    say(stream, "drive", server->drive ? shell_line(server->drive) : "none");
+    say(stream, "stop",
+        format("with %s, and by force after %s",
+               node_get(server->stop_node, "signal") ? node_get(server->stop_node, "signal")->text
+                                                     : "SIGTERM",
+               format_duration(server->patience)));
+}
+
 void plan_explain(const struct plan *plan, FILE *stream)
 {
     const char *fixed = plan->profile ? "none" : "10 minutes";
@@ -161,5 +174,11 @@ void plan_explain(const struct plan *plan, FILE *stream)
     }
     if (memory_is_limited(&plan->memory) || plan->memory.mode == MODE_OCCUPY)
         explain_memory(&plan->memory, stream);
+    if (plan->server.ready.text)
+        explain_server(&plan->server, stream);
     explain_expect(plan, stream);
+    FOR_EACH (acceptance, plan->accept) {
+        fprintf(stream, "accept (%s)\n", acceptance->node->place);
+        echo_keys(acceptance->node, "kind outcome inside message process max_bytes reason", stream);
+    }
 }

@@ -24,7 +24,7 @@ static bool read_change(struct field entry, const rule_list *rules, struct memor
     if (memory->changes.count == MAX_CHANGES)
         return FAIL_AT(entry.error, entry.node->place, "a plan has at most %d changes",
                        MAX_CHANGES);
-    if (!read_keys(entry, "after cap", ""))
+    if (!read_keys(entry, "after cap"))
         return false;
     if (!node_get(entry.node, missing))
         return FAIL_AT(entry.error, entry.node->place,
@@ -41,7 +41,7 @@ bool read_memory(struct field field, const rule_list *rules, struct memory *memo
     field_list changes = {0};
     int mode = (int)memory->mode;
 
-    if (!read_keys(field, "cap mode pinned_cap changes", "") ||
+    if (!read_keys(field, "cap mode pinned_cap changes") ||
         !read_cap(field_of(field, "cap"), &memory->cap) ||
         !read_cap(field_of(field, "pinned_cap"), &memory->pinned_cap) ||
         !read_choice(field_of(field, "mode"), memory_mode_names, &mode) ||
@@ -59,14 +59,14 @@ bool read_frees(struct field field, struct memory *memory)
     static const char wanted[] = "a duration such as 50ms, 'sync' or {allocs: 3}";
     struct field delay = field_of(field, "delay");
 
-    if (!read_keys(field, "delay", ""))
+    if (!read_keys(field, "delay"))
         return false;
     if (!delay.node)
         return !field.node ||
                FAIL_AT(field.error, field.node->place, "'frees' needs a 'delay': %s", wanted);
     if (delay.node->type == NODE_MAP && delay.node->keys.count) {
         memory->delay_type = DELAY_ALLOCS;
-        return read_keys(delay, "allocs", "") &&
+        return read_keys(delay, "allocs") &&
                read_number(field_of(delay, "allocs"), 1, MAX_ATTEMPTS, &memory->delay);
     }
 

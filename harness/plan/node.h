@@ -40,6 +40,9 @@ const struct node *node_get(const struct node *map, const char *key);
 bool node_parse(const char *name, const char *text, size_t size, const struct node **root,
                 struct error *error);
 
+/* The same for a file. `noun` is what messages call it. */
+bool node_load(const char *noun, const char *path, const struct node **root, struct error *error);
+
 const char *node_to_yaml(const struct node *root);
 
 #endif

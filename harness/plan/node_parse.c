@@ -3,6 +3,7 @@
 #include <yaml.h>
 
 #include "harness/plan/node.h"
+#include "harness/util/files.h"
 #include "harness/util/table.h"
 
 enum {
@@ -191,4 +192,17 @@ bool node_parse(const char *name, const char *text, size_t size, const struct no
     yaml_event_delete(&reader.event);
     yaml_parser_delete(&reader.parser);
     return read;
+}
+
+bool node_load(const char *noun, const char *path, const struct node **root, struct error *error)
+{
+    enum {
+        LARGEST_FILE = 16 << 20
+    };
+    size_t size;
+    const char *text = read_file(path, LARGEST_FILE, &size);
+
+    if (!text)
+        return FAIL(error, EXIT_USAGE, "cannot read the %s %s: %m", noun, path);
+    return node_parse(path, text, size, root, error);
 }

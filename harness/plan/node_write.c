@@ -1,10 +1,9 @@
 /* Writes the tree through libyaml's emitter, which knows what needs quoting. */
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <yaml.h>
 
 #include "harness/plan/node.h"
+#include "harness/util/escape.h"
 
 enum {
     LONGEST_FLOW_LIST = 70
@@ -59,21 +58,15 @@ const char *node_to_yaml(const struct node *root)
 {
     yaml_document_t document;
     yaml_emitter_t emitter;
-    char *buffer = NULL;
-    size_t size = 0;
-    FILE *stream = must_exist(open_memstream(&buffer, &size));
+    struct draft draft;
 
     must_succeed(yaml_document_initialize(&document, NULL, NULL, NULL, 1, 1));
     add_node(&document, root);
     must_succeed(yaml_emitter_initialize(&emitter));
-    yaml_emitter_set_output_file(&emitter, stream);
+    yaml_emitter_set_output_file(&emitter, draft_begin(&draft));
     yaml_emitter_set_unicode(&emitter, 1);
     yaml_emitter_set_width(&emitter, -1);
     must_succeed(yaml_emitter_dump(&emitter, &document));
     yaml_emitter_delete(&emitter);
-    must_succeed(fclose(stream) == 0);
-
-    const char *text = copy_text(buffer, size);
-    free(buffer);
-    return text;
+    return draft_end(&draft);
 }

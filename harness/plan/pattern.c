@@ -2,6 +2,12 @@
 
 #include <string.h>
 
+#include "common/sizes.h"
+
+enum {
+    MAX_GROUPS = 9
+};
+
 /* The length of the bracket expression's opening or of a [:class:] inside one, at `text`. */
 static size_t bracket_syntax(const char *text, bool in_brackets)
 {
@@ -57,7 +63,7 @@ static const char *to_posix(const char *text)
     return result;
 }
 
-static bool read_pattern(struct field field, struct pattern *pattern)
+bool read_pattern(struct field field, struct pattern *pattern)
 {
     char reason[200];
 
@@ -70,8 +76,8 @@ static bool read_pattern(struct field field, struct pattern *pattern)
         return refuse(field, "a pattern with no \\D, \\S or \\W inside brackets");
 
     pattern->regex = NEW(regex_t);
-    int status = regcomp(pattern->regex, posix,
-                         REG_EXTENDED | REG_NEWLINE | REG_NOSUB | (any_case ? REG_ICASE : 0));
+    int status =
+        regcomp(pattern->regex, posix, REG_EXTENDED | REG_NEWLINE | (any_case ? REG_ICASE : 0));
     if (status == 0)
         return true;
     regerror(status, pattern->regex, reason, sizeof reason);
@@ -97,4 +103,19 @@ bool read_patterns(struct field field, pattern_list *patterns)
 bool pattern_matches(const struct pattern *pattern, const char *text)
 {
     return regexec(pattern->regex, text, 0, NULL, 0) == 0;
+}
+
+text_list pattern_groups(const struct pattern *pattern, const char *text)
+{
+    regmatch_t matches[MAX_GROUPS + 1];
+    text_list groups = {0};
+
+    if (regexec(pattern->regex, text, COUNT_OF(matches), matches, 0) != 0)
+        return groups;
+    for (const regmatch_t *match = matches;
+         groups.count <= least(pattern->regex->re_nsub, MAX_GROUPS); match++)
+        PUSH(groups, match->rm_so < 0
+                         ? ""
+                         : copy_text(text + match->rm_so, (size_t)(match->rm_eo - match->rm_so)));
+    return groups;
 }

@@ -3,24 +3,8 @@
 #include <string.h>
 
 #include "harness/plan/trigger.h"
-#include "harness/util/files.h"
-
-enum {
-    LARGEST_PLAN = 16 << 20
-};
 
 const char *const backend_names[] = {"gpu", "sim", NULL};
-
-static bool read_version(struct field field)
-{
-    int version = PLAN_VERSION;
-
-    return read_int(field, 1, INT32_MAX, &version) &&
-           (version == PLAN_VERSION ||
-            FAIL_AT(field.error, field.node->place,
-                    "this plan has version %d, and this cufault reads version %d", version,
-                    PLAN_VERSION));
-}
 
 static bool read_env(struct field field, text_list *env)
 {
@@ -46,7 +30,7 @@ static bool read_env(struct field field, text_list *env)
 
 static bool read_baseline(struct field field, struct plan *plan)
 {
-    return read_keys(field, "exit_code run", "") &&
+    return read_keys(field, "exit_code run") &&
            read_flag(field_of(field, "run"), &plan->has_baseline) &&
            read_int(field_of(field, "exit_code"), 0, 255, &plan->baseline_code);
 }
@@ -57,7 +41,9 @@ static bool read_iteration(struct field field, struct plan *plan)
         return true;
     plan->iteration = (struct event){0};
     plan->iteration_text = field.node->text;
-    return read_event(field, &plan->rules, &plan->iteration);
+    return read_event(field, &plan->rules, &plan->iteration) &&
+           (plan->iteration.type != EVENT_READY ||
+            refuse(field, "an event that comes again and again"));
 }
 
 bool plan_apply_settings(struct plan *plan, const struct node *settings, struct error *error)
@@ -71,18 +57,22 @@ bool plan_apply_settings(struct plan *plan, const struct node *settings, struct 
                 read_baseline(field_of(root, "baseline"), plan) &&
                 read_iteration(field_of(root, "iteration"), plan) &&
                 read_flag(field_of(root, "no_cache"), &plan->no_cache) &&
-                read_cap(field_of(root, "cap"), &plan->memory.cap);
+                read_cap(field_of(root, "cap"), &plan->memory.cap) &&
+                read_server(root, &plan->server);
     plan->backend = (enum backend)backend;
     return read;
 }
 
-/* The option is --cap, so this is the likeliest slip. */
-static bool check_no_bare_cap(const struct node *root, struct error *error)
+/* The option is --cap, so that is the likeliest slip. */
+static bool check_no_stray_keys(const struct node *root, struct error *error)
 {
-    FOR_EACH (key, root->keys)
+    FOR_EACH (key, root->keys) {
         if (same((*key)->text, "cap"))
             return FAIL_AT(error, (*key)->place,
                            "'cap' belongs under 'memory': write memory: {cap: ...}");
+        if (same((*key)->text, "cases"))
+            return FAIL_AT(error, (*key)->place, "this is a suite; run it with 'cufault suite'");
+    }
     return true;
 }
 
@@ -92,40 +82,55 @@ void plan_default(struct plan *plan)
     read_expect((struct field){0}, 0, &plan->expect);
 }
 
-bool plan_parse(const char *name, const char *text, size_t size, struct plan *plan,
-                struct error *error)
+bool plan_read(const char *name, const struct node *node, struct plan *plan, struct error *error)
 {
-    *plan = (struct plan){.path = name, .has_baseline = true};
-    if (!node_parse(name, text, size, &plan->node, error))
-        return false;
+    *plan = (struct plan){.path = name, .node = node, .has_baseline = true};
     if (plan->node->type == NODE_NULL || (plan->node->type == NODE_MAP && !plan->node->keys.count))
         return FAIL_AT(error, plan->node->place,
                        "the plan is empty; the smallest is 'faults: [{call: alloc}]'");
 
     /* The version comes first: it explains any key that we do not know. */
     struct field root = {"plan", plan->node, error};
-    return read_version(field_of(root, "version")) && check_no_bare_cap(plan->node, error) &&
-           read_keys(root,
-                     "faults memory frees expect env seed timeout baseline backend iteration "
-                     "profile no_cache version",
-                     "accept") &&
+    return read_version(root, PLAN_VERSION) && check_no_stray_keys(plan->node, error) &&
+           read_keys(root, "faults memory frees expect env seed timeout baseline backend iteration "
+                           "profile no_cache accept ready drive stop version") &&
            read_rules(field_of(root, "faults"), &plan->rules, &plan->warnings) &&
            plan_apply_settings(plan, plan->node, error) &&
            read_env(field_of(root, "env"), &plan->env) &&
            read_memory(field_of(root, "memory"), &plan->rules, &plan->memory) &&
            read_frees(field_of(root, "frees"), &plan->memory) &&
            read_flag(field_of(root, "profile"), &plan->profile) &&
-           read_expect(field_of(root, "expect"), plan->baseline_code, &plan->expect);
+           read_expect(field_of(root, "expect"), plan->baseline_code, &plan->expect) &&
+           read_accept(field_of(root, "accept"), &plan->accept);
+}
+
+bool plan_parse(const char *name, const char *text, size_t size, struct plan *plan,
+                struct error *error)
+{
+    const struct node *node;
+
+    return node_parse(name, text, size, &node, error) && plan_read(name, node, plan, error);
+}
+
+void plan_share_acceptances(struct plan *plan, const acceptance_list *shared)
+{
+    struct node *entries = node_new(NODE_LIST);
+
+    FOR_EACH (acceptance, *shared) {
+        PUSH(plan->accept, *acceptance);
+        plan->accept.items[plan->accept.count - 1].is_shared = true;
+    }
+    FOR_EACH (acceptance, plan->accept)
+        node_append(entries, acceptance->node);
+    if (shared->count)
+        plan->node = node_with(plan->node, "accept", entries);
 }
 
 bool plan_load(const char *path, struct plan *plan, struct error *error)
 {
-    size_t size;
-    const char *text = read_file(path, LARGEST_PLAN, &size);
+    const struct node *node;
 
-    if (!text)
-        return FAIL(error, EXIT_USAGE, "cannot read the plan %s: %m", path);
-    return plan_parse(path, text, size, plan, error);
+    return node_load("plan", path, &node, error) && plan_read(path, node, plan, error);
 }
 
 static void compile_calls(const struct rule *rule, struct state_plan *compiled)
@@ -157,6 +162,19 @@ void plan_compile(const struct plan *plan, bool with_faults, struct state_plan *
         for (size_t i = 0; i < rule->spans.count; i++)
             compiled->spans[rule->per_call.first_span + i] = rule->spans.items[i];
     }
+}
+
+bool plan_check_events(const struct plan *plan, struct error *error)
+{
+    const struct node *waiting = NULL;
+
+    FOR_EACH (rule, plan->rules)
+        if (rule->per_call.after.type == EVENT_READY || rule->per_call.until.type == EVENT_READY)
+            waiting = rule->node;
+    FOR_EACH (change, plan->memory.changes)
+        waiting = change->after.type == EVENT_READY ? change->node : waiting;
+    return !waiting || plan->server.ready.text ||
+           FAIL_AT(error, waiting->place, "the event 'ready' needs a 'ready' pattern in the plan");
 }
 
 bool plan_waits_for_a_fault(const struct plan *plan)

@@ -2,8 +2,9 @@
 #ifndef CUFAULT_HARNESS_PLAN_PLAN_H
 #define CUFAULT_HARNESS_PLAN_PLAN_H
 
-#include "harness/plan/expect.h"
+#include "harness/plan/accept.h"
 #include "harness/plan/memory.h"
+#include "harness/plan/server.h"
 
 enum {
     PLAN_VERSION = 1
@@ -33,6 +34,8 @@ struct plan {
     bool profile, no_cache;
     struct call_set watched; /* calls that get sites in every run, whatever its rules */
     struct expect expect;
+    acceptance_list accept;
+    struct server server;
     text_list warnings;
 };
 
@@ -45,11 +48,20 @@ void plan_default(struct plan *plan);
 bool plan_parse(const char *name, const char *text, size_t size, struct plan *plan,
                 struct error *error);
 
+/* From a mapping, which may be part of another file. */
+bool plan_read(const char *name, const struct node *node, struct plan *plan, struct error *error);
+
+/* Adds a suite's entries to the plan's own. */
+void plan_share_acceptances(struct plan *plan, const acceptance_list *shared);
+
 /* Applies the keys that options can set, and `cap`, from a mapping, over what the plan has. */
 bool plan_apply_settings(struct plan *plan, const struct node *settings, struct error *error);
 
 /* Writes the part that the injector applies. A baseline only counts its iterations. */
 void plan_compile(const struct plan *plan, bool with_faults, struct state_plan *compiled);
+
+/* Once the options are applied: fails if the plan waits for a server, and there is none. */
+bool plan_check_events(const struct plan *plan, struct error *error);
 
 /* True if a change of the cap, or the iteration, needs the rules to keep their ids. */
 bool plan_waits_for_a_fault(const struct plan *plan);

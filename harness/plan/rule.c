@@ -96,7 +96,7 @@ static bool read_rule(struct field entry, rule_list *rules, text_list *warnings)
 
     if (rules->count == MAX_RULES)
         return FAIL_AT(entry.error, entry.node->place, "a plan has at most %d rules", MAX_RULES);
-    if (!read_keys(entry, keys, "") || !read_calls(entry, &rule) ||
+    if (!read_keys(entry, keys) || !read_calls(entry, &rule) ||
         !read_id(field_of(entry, "id"), rules, &rule.id) || !read_trigger(entry, &rule) ||
         !read_flag(field_of(entry, "optional"), &rule.is_optional) || !read_filters(entry, &rule) ||
         !read_status(entry, &rule, warnings))

@@ -155,10 +155,12 @@ bool read_event(struct field field, const rule_list *rules, struct event *event)
     if (*name && starts_with(text, "fault:"))
         return read_fault(field, name, rules, event);
 
-    if (!has_a_unit(text))
-        return refuse(field, "mark:NAME, call:NAME, fault:ID or a duration such as 2s");
-    event->type = EVENT_TIME;
-    return read_duration(field, &event->nanoseconds);
+    event->type = same(text, "ready") ? EVENT_READY : EVENT_TIME;
+    if (event->type == EVENT_READY)
+        return true;
+    return has_a_unit(text)
+               ? read_duration(field, &event->nanoseconds)
+               : refuse(field, "mark:NAME, call:NAME, fault:ID, ready or a duration such as 2s");
 }
 
 void write_trigger(struct node *rule, const span_list *spans)

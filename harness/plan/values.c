@@ -73,10 +73,9 @@ bool read_one_or_many(struct field field, field_list *items)
            FAIL_AT(field.error, field.node->place, "'%s' is an empty list", field.key);
 }
 
-bool read_keys(struct field field, const char *known, const char *reserved)
+bool read_keys(struct field field, const char *known)
 {
     text_list known_keys = split(known, ' ');
-    text_list reserved_keys = split(reserved, ' ');
 
     if (!field.node)
         return true;
@@ -84,9 +83,6 @@ bool read_keys(struct field field, const char *known, const char *reserved)
         return refuse(field, format("a mapping with keys such as '%s'", known_keys.items[0]));
     FOR_EACH (key, field.node->keys) {
         const char *text = (*key)->text;
-        if (list_has(&reserved_keys, text))
-            return FAIL_AT(field.error, (*key)->place,
-                           "'%s' is not supported by this version of cufault", text);
         if (!list_has(&known_keys, text))
             return FAIL_AT(field.error, (*key)->place, "unknown key '%s' in '%s'%s", text,
                            field.key,
@@ -115,6 +111,18 @@ bool read_texts(struct field field, text_list *texts)
         if (!read_text(*item, &text))
             return false;
         PUSH(*texts, text);
+    }
+    return true;
+}
+
+bool read_words(struct field field, text_list *words)
+{
+    if (field.node->type != NODE_LIST || !field.node->items.count)
+        return refuse(field, "a list of words, such as [./app, --size, 3]");
+    FOR_EACH (item, field.node->items) {
+        if ((*item)->type != NODE_SCALAR || (item == field.node->items.items && !*(*item)->text))
+            return refuse((struct field){field.key, *item, field.error}, "a list of words");
+        PUSH(*words, (*item)->text);
     }
     return true;
 }
@@ -248,4 +256,36 @@ bool read_choice(struct field field, const char *const *names, int *choice)
         return refuse(field, format("one of %s", join(&words, ", ")));
     return FAIL_AT(field.error, field.node->place, "unknown value '%s' for '%s'%s",
                    field.node->text, field.key, suggest(field.node->text, &words, NULL));
+}
+
+bool read_choices(struct field field, const char *const *names, unsigned *choices)
+{
+    field_list items = {0};
+    int choice = 0;
+
+    if (!read_one_or_many(field, &items))
+        return false;
+    FOR_EACH (item, items) {
+        if (!read_choice(*item, names, &choice))
+            return false;
+        *choices |= 1U << choice;
+    }
+    return true;
+}
+
+bool require(struct field map, const char *key, const char *purpose)
+{
+    return node_get(map.node, key) ||
+           FAIL_AT(map.error, map.node->place, "'%s' is missing here: %s", key, purpose);
+}
+
+bool read_version(struct field root, int known)
+{
+    struct field field = field_of(root, "version");
+    int version = known;
+
+    return read_int(field, 1, INT32_MAX, &version) &&
+           (version == known || FAIL_AT(field.error, field.node->place,
+                                        "this %s has version %d, and this cufault reads version %d",
+                                        root.key, version, known));
 }

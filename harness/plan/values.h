@@ -22,14 +22,15 @@ struct field field_of(struct field map, const char *key);
 /* The items of a list, or the value itself if it is not one. */
 bool read_one_or_many(struct field field, field_list *items);
 
-/*
- * Checks that the field is a mapping with only known keys. Keys are space-separated; `reserved`
- * ones belong to the plan format, but this version cannot honour them.
- */
-bool read_keys(struct field field, const char *known, const char *reserved);
+/* Checks that the field is a mapping with only known keys, which are space-separated. */
+bool read_keys(struct field field, const char *known);
 
 bool read_text(struct field field, const char **text);
 bool read_texts(struct field field, text_list *texts);
+
+/* A command: a list whose first word is not empty. */
+bool read_words(struct field field, text_list *words);
+
 bool read_flag(struct field field, bool *flag);
 bool read_number(struct field field, uint64_t least, uint64_t most, uint64_t *number);
 bool read_int(struct field field, int least, int most, int *number);
@@ -43,6 +44,15 @@ bool has_a_unit(const char *text);
 
 /* One of `names`, which ends with NULL. */
 bool read_choice(struct field field, const char *const *names, int *choice);
+
+/* One or a list of them. Sets a bit for each. */
+bool read_choices(struct field field, const char *const *names, unsigned *choices);
+
+/* Checks a document's `version`, if it has one. */
+bool read_version(struct field root, int known);
+
+/* Fails if the mapping lacks the key, and says what it is for. */
+bool require(struct field map, const char *key, const char *purpose);
 
 /* Fails with "KEY must be WANTED, not VALUE". */
 bool refuse(struct field field, const char *wanted);

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/sizes.h"
 #include "harness/process/signals.h"
 #include "harness/util/files.h"
 
@@ -15,6 +16,8 @@ enum {
     LARGEST_OUTPUT = 64 << 20, /* an endless retry loop may print without end */
 };
 
+static const char last_words[] = "\ncufault: the log stops here, at 64 MiB\n";
+
 bool capture_open(struct capture *capture, int onward, struct output *output, int *stream,
                   struct error *error)
 {
@@ -22,8 +25,9 @@ bool capture_open(struct capture *capture, int onward, struct output *output, in
 
     capture->onward = onward;
     capture->output = output;
-    capture->log = open(output->log, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    if (capture->log < 0)
+    if (output->log)
+        capture->log = open(output->log, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (output->log && capture->log < 0)
         return FAIL(error, EXIT_INTERNAL, "cannot write %s: %m", output->log);
     if (pipe2(ends, O_CLOEXEC) != 0)
         return FAIL(error, EXIT_INTERNAL, "cannot create a pipe: %m");
@@ -50,15 +54,23 @@ static void pass_on(struct capture *capture, const char *data, size_t size)
     }
 }
 
+static void add_to_log(struct capture *capture, const char *data, size_t size)
+{
+    if (capture->log >= 0 && !write_all(capture->log, data, size))
+        capture->log_error = errno;
+}
+
 static void keep(struct capture *capture, const char *data, size_t size)
 {
     struct output *output = capture->output;
 
-    output->truncated |= output->size + size > LARGEST_OUTPUT;
     if (output->truncated)
         return;
-    if (!write_all(capture->log, data, size))
-        capture->log_error = errno;
+    output->truncated = output->size + size > LARGEST_OUTPUT;
+    size = least(size, LARGEST_OUTPUT - output->size);
+    add_to_log(capture, data, size);
+    if (output->truncated)
+        add_to_log(capture, last_words, strlen(last_words));
     if (output->size + size >= capture->capacity) {
         capture->capacity = 2 * (output->size + size);
         output->text = must_exist(realloc(output->text, capture->capacity));
@@ -88,12 +100,18 @@ bool capture_read(struct capture *capture)
     return true;
 }
 
-bool capture_finish(struct capture *capture, struct error *error)
+bool capture_finish(struct capture *capture, const struct output *appendix, struct error *error)
 {
     while (!signals_interruption() && capture_read(capture))
         continue;
     if (capture->mid_line) /* what is printed next starts a line of its own */
         pass_on(capture, "\n", 1);
+    if (appendix && appendix->size) {
+        if (capture->mid_line)
+            keep(capture, "\n", 1);
+        keep(capture, appendix->text, appendix->size);
+        capture->output->truncated |= appendix->truncated;
+    }
     return !capture->log_error || FAIL(error, EXIT_INTERNAL, "cannot write %s: %s",
                                        capture->output->log, strerror(capture->log_error));
 }

@@ -17,8 +17,8 @@ struct capture {
 #define CAPTURE_CLOSED ((struct capture){.pipe = -1, .onward = -1, .log = -1})
 
 /*
- * Logs to `output->log`, and passes on unless `onward` is -1. Sets `*stream` to a descriptor for
- * the program, which the caller closes.
+ * Logs to `output->log` unless that is NULL, and passes on unless `onward` is -1. Sets `*stream` to
+ * a descriptor for the program, which the caller closes.
  */
 bool capture_open(struct capture *capture, int onward, struct output *output, int *stream,
                   struct error *error);
@@ -29,8 +29,8 @@ void capture_prefix(struct capture *capture, const struct output *earlier);
 /* Handles some of what is waiting in the pipe. False if there was nothing. */
 bool capture_read(struct capture *capture);
 
-/* Reads the rest, and fails if the log is incomplete. */
-bool capture_finish(struct capture *capture, struct error *error);
+/* Reads the rest, and adds `appendix` unless that is NULL. Fails if the log is incomplete. */
+bool capture_finish(struct capture *capture, const struct output *appendix, struct error *error);
 
 void capture_close(struct capture *capture);
 

@@ -51,7 +51,15 @@ static void put(text_list *environment, const char *assignment)
         PUSH(*environment, assignment);
 }
 
-static bool find_installed(const char *name, const char **found, struct error *error)
+void environment_follow_folder(void)
+{
+    char folder[PATH_MAX];
+
+    if (getcwd(folder, sizeof folder))
+        put(&saved, format("PWD=%s", folder));
+}
+
+bool find_installed(const char *name, const char **found, struct error *error)
 {
     char program[PATH_MAX] = "";
     char path[PATH_MAX];
@@ -147,6 +155,17 @@ bool environment_for_tenant(const struct plan *plan, const char **program, text_
     return true;
 }
 
+text_list environment_for_drive(const struct plan *plan, const text_list *variables)
+{
+    text_list environment = {0};
+
+    put_users(plan, &environment);
+    FOR_EACH (variable, *variables)
+        put(&environment, *variable);
+    PUSH(environment, NULL);
+    return environment;
+}
+
 const char *environment_devices(const struct plan *plan)
 {
     text_list environment = {0};
@@ -180,6 +199,9 @@ bool environment_build(const struct plan *plan, const struct state *state, const
     if (!put_preloads(environment, plan->backend, state, error) ||
         (plan->no_cache && !turn_caches_off(environment, error)))
         return false;
+    /* Or the line that says it is ready would stay in its buffer. */
+    if (plan->server.ready.text && !find(environment, "PYTHONUNBUFFERED"))
+        put(environment, "PYTHONUNBUFFERED=1");
     if (devices)
         put(environment, format("CUDA_VISIBLE_DEVICES=%s", devices));
 

@@ -5,6 +5,7 @@
 #include "common/clock.h"
 #include "harness/process/execution.h"
 #include "harness/process/signals.h"
+#include "harness/util/escape.h"
 
 enum {
     LONGEST_TICK_MS = 20
@@ -51,6 +52,8 @@ static const char *keep_origin(struct execution *execution, struct origin *origi
 
     if (state->phase == ORIGIN_REFUSED)
         return valid_utf8(COPY_FIELD(state->refusal));
+    if (execution->run->server.was_ready)
+        return "it is ready before it starts CUDA";
     if (state->phase != ORIGIN_READY)
         return "it did not get as far as cuInit";
     if (execution->run->out.truncated || execution->run->err.truncated)
@@ -81,7 +84,8 @@ bool execute_as_origin(const struct job *job, struct origin *origin, const char 
     execution.is_origin = true;
 
     bool done = execution_start(&execution, error) && execution_supervise(&execution, error) &&
-                capture_finish(&execution.out, error) && capture_finish(&execution.err, error);
+                capture_finish(&execution.out, NULL, error) &&
+                capture_finish(&execution.err, NULL, error);
     if (done)
         *refusal = keep_origin(&execution, origin);
     return execution_clean_up(&execution, error) && done;

@@ -1,6 +1,5 @@
 #include "harness/process/execution.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -56,7 +55,7 @@ static bool prepare(struct execution *execution, struct error *error)
         return false;
     launch->command = job->command;
     launch->environment = environment.items;
-    launch->state = &execution->state;
+    launch->state = execution->service.state = &execution->state;
     if (execution->is_origin)
         origin_ask_for(launch);
     if (job->with_debugger)
@@ -94,24 +93,12 @@ bool execution_start(struct execution *execution, struct error *error)
     return answers_start(&execution->answers, error);
 }
 
-static bool cannot_start(const char *program, int reason, struct error *error)
-{
-    const char *cause = strerror(reason);
-
-    if (reason == ENOENT && access(program, F_OK) == 0)
-        cause = strchr(program, '/') ? "its interpreter or loader is missing"
-                                     : format("not in PATH; did you mean ./%s?", program);
-    return FAIL(error, EXIT_USAGE, "cannot start %s: %s", program, cause);
-}
-
 static bool hear_keeper(struct execution *execution, struct error *error)
 {
     struct keeper_message message = keeper_receive(&execution->keeper);
 
-    if (message.news == KEEPER_CANNOT_START)
-        return cannot_start(execution->job->command[0], message.value, error);
-    if (message.news == KEEPER_LOST)
-        return FAIL(error, EXIT_INTERNAL, "the process that watches the run was killed");
+    if (!keeper_check(message, execution->job->command[0], error))
+        return false;
     if (message.news == KEEPER_COMMAND_ENDED) {
         execution->command_ended = true;
         execution->run->ending = execution->killing ? (struct ending){ENDED_BY_HARNESS, 0}
@@ -134,39 +121,78 @@ static bool is_working(struct execution *execution)
     return name != NULL;
 }
 
+static void give_up(struct execution *execution)
+{
+    const struct run *run = execution->run;
+
+    if ((run->timed_out && !run->cut_short) || run->server.was_forced)
+        execution->snapshot = snapshot_take(&execution->state);
+    execution->killing = true;
+    keeper_kill_all(&execution->keeper);
+    service_dismiss(&execution->service);
+}
+
 static void enforce_limits(struct execution *execution)
 {
+    enum service_phase phase = execution->service.phase;
     bool overdue = false;
 
     if (debugger_follow(&execution->debugger, execution->state.run)) {
         deadline_pause(&execution->deadline);
-    } else if (execution->state.run->origin.phase == ORIGIN_WANTED || is_working(execution)) {
+    } else if (phase == SERVICE_SETTLING || phase == SERVICE_STOPPING) {
+        overdue = execution->run->server.was_forced = service_is_overdue(&execution->service);
+    } else if (execution->state.run->origin.phase == ORIGIN_WANTED || phase != SERVICE_NONE ||
+               is_working(execution)) {
         execution->idle_since = 0;
         overdue = deadline_has_passed(&execution->deadline, &execution->answers, execution->run);
     } else {
         execution->idle_since = execution->idle_since ? execution->idle_since : now();
         overdue = now() - execution->idle_since > GRACE;
     }
-    if (overdue) {
-        execution->killing = true;
-        keeper_kill_all(&execution->keeper);
-    }
+    if (overdue)
+        give_up(execution);
+}
+
+/* A daemon may start CUDA after the command that launched it has ended. */
+static bool server_lives(const struct execution *execution)
+{
+    if (execution->service.phase == SERVICE_STARTING && !execution->run->ending.code)
+        return !execution->all_ended || execution->out.pipe >= 0 || execution->err.pipe >= 0;
+    return !execution->command_ended || state_running_cuda_process(&execution->state);
+}
+
+/* A server that is ready before it has started CUDA cannot be an origin, and gets no requests. */
+static bool follow_server(struct execution *execution, struct error *error)
+{
+    struct service *service = &execution->service;
+
+    if (service->phase == SERVICE_NONE)
+        return true;
+    if (!execution->is_origin)
+        return service_follow(service, server_lives(execution), error);
+    execution->run->server.was_ready = service_find_ready(service).count;
+    if (execution->run->server.was_ready || execution->all_ended)
+        give_up(execution);
+    return true;
 }
 
 static bool is_over(const struct execution *execution)
 {
-    uint32_t phase = execution->state.run->origin.phase;
-
-    return execution->all_ended || (execution->is_origin && phase == ORIGIN_READY);
+    if (execution->is_origin && execution->state.run->origin.phase == ORIGIN_READY)
+        return true;
+    return execution->all_ended && execution->service.phase == SERVICE_NONE;
 }
 
 bool execution_supervise(struct execution *execution, struct error *error)
 {
+    const struct drive *drive = &execution->service.drive;
+
     while (!is_over(execution) && !signals_interruption()) {
-        struct pollfd sources[] = {{execution->keeper.socket, POLLIN, 0},
-                                   {execution->out.pipe, POLLIN, 0},
-                                   {execution->err.pipe, POLLIN, 0},
-                                   input_wanted(execution->job->input)};
+        struct pollfd sources[] = {
+            {execution->keeper.socket, POLLIN, 0}, {execution->out.pipe, POLLIN, 0},
+            {execution->err.pipe, POLLIN, 0},      input_wanted(execution->job->input),
+            {drive->keeper.socket, POLLIN, 0},     {drive->captures[0].pipe, POLLIN, 0},
+            {drive->captures[1].pipe, POLLIN, 0}};
 
         poll(sources, COUNT_OF(sources), TICK_MS);
         if (sources[1].revents)
@@ -175,7 +201,8 @@ bool execution_supervise(struct execution *execution, struct error *error)
             capture_read(&execution->err);
         if (sources[3].revents)
             input_relay(execution->job->input);
-        if (sources[0].revents && !hear_keeper(execution, error))
+        if ((sources[0].revents && !hear_keeper(execution, error)) ||
+            !follow_server(execution, error))
             return false;
         if (!sources[0].revents && !execution->killing)
             enforce_limits(execution);
@@ -185,11 +212,16 @@ bool execution_supervise(struct execution *execution, struct error *error)
 
 bool execution_conclude(struct execution *execution, struct error *error)
 {
+    const struct drive *drive = &execution->service.drive;
+
     execution->run->duration = now() - execution->deadline.started_at;
-    if (!capture_finish(&execution->out, error) || !capture_finish(&execution->err, error))
+    if (!capture_finish(&execution->out, &drive->outputs[0], error) ||
+        !capture_finish(&execution->err, &drive->outputs[1], error))
         return false;
     answers_stop(&execution->answers);
     collect_run(&execution->answers, execution->run);
+    snapshot_explain(&execution->snapshot, execution->job->symbolizer, execution->run);
+    service_conclude(&execution->service);
     return tenant_follow_cap(execution->job->tenant, NULL) ||
            FAIL(error, EXIT_INTERNAL,
                 "the process that occupies the card was killed during the run");
@@ -210,6 +242,7 @@ struct execution execution_begin(const struct job *job, struct run *run)
         .keeper.socket = -1,
         .out = CAPTURE_CLOSED,
         .err = CAPTURE_CLOSED,
+        .service = service_begin(job->plan, run, job->quiet),
         .deadline = {.timeout = job->timeout, .loop_timeout = job->loop_timeout},
     };
 }
@@ -217,6 +250,7 @@ struct execution execution_begin(const struct job *job, struct run *run)
 bool execution_clean_up(struct execution *execution, struct error *error)
 {
     debugger_finish(&execution->debugger);
+    service_dismiss(&execution->service);
     keeper_dismiss(&execution->keeper);
     answers_stop(&execution->answers);
     for (size_t i = 0; i < COUNT_OF(execution->launch.streams); i++)

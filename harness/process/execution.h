@@ -6,6 +6,8 @@
 #include "harness/process/deadline.h"
 #include "harness/process/debugger.h"
 #include "harness/process/execute.h"
+#include "harness/process/service.h"
+#include "harness/process/snapshot.h"
 
 struct execution {
     const struct job *job;
@@ -17,6 +19,8 @@ struct execution {
     struct capture out, err;
     struct deadline deadline;
     struct debugger debugger;
+    struct service service;
+    struct snapshot snapshot;
     bool is_origin;
 
     uint64_t idle_since; /* when the command and its last CUDA process ended, or 0 */

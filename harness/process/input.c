@@ -169,7 +169,8 @@ bool input_is_lost(const struct input *input)
 
 static bool copy_from(int source, off_t offset, const char *path, struct error *error)
 {
-    int target = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    const char *temporary;
+    int target = create_beside(path, 0600, &temporary);
     char data[CHUNK];
     ssize_t size = -1;
 
@@ -177,15 +178,22 @@ static bool copy_from(int source, off_t offset, const char *path, struct error *
            write_all(target, data, (size_t)size))
         offset += size;
 
-    bool copied = size == 0 || FAIL(error, EXIT_INTERNAL, "cannot write %s: %m", path);
+    bool copied = (size == 0 && rename(temporary, path) == 0) ||
+                  FAIL(error, EXIT_INTERNAL, "cannot write %s: %m", path);
+    if (!copied)
+        unlink(temporary);
     close_file(&target);
     return copied;
 }
 
-bool input_save(const struct input *input, const char *spare, const char **path,
+bool input_save(const struct input *input, const char *prefix, const char **path,
                 struct error *error)
 {
+    int source = input->relayed ? input->spool : STDIN_FILENO;
+    off_t offset = input->relayed ? 0 : input->start;
     char name[PATH_MAX];
+    uint64_t hash;
+    uint64_t size;
 
     *path = NULL;
     if (input->start == 0 && realpath("/proc/self/fd/0", name)) {
@@ -194,7 +202,8 @@ bool input_save(const struct input *input, const char *spare, const char **path,
     }
     if (input->start < 0 && !input->received)
         return true;
-    *path = spare;
-    return input->relayed ? copy_from(input->spool, 0, spare, error)
-                          : copy_from(STDIN_FILENO, input->start, spare, error);
+    if (!hash_file(source, offset, &hash, &size))
+        return FAIL(error, EXIT_INTERNAL, "cannot read standard input again: %m");
+    *path = format("%s.%08" PRIx32 ".stdin", prefix, (uint32_t)hash);
+    return access(*path, R_OK) == 0 || copy_from(source, offset, *path, error);
 }

@@ -47,8 +47,8 @@ void input_relay(struct input *input);
 /* True if a run that starts now would not get the input from its beginning. */
 bool input_is_lost(const struct input *input);
 
-/* Sets `*path` to a file with the same input, copying it to `spare` if need be; NULL for none. */
-bool input_save(const struct input *input, const char *spare, const char **path,
+/* Sets `*path` to a file with the same input, if need be a copy under `prefix`; NULL for none. */
+bool input_save(const struct input *input, const char *prefix, const char **path,
                 struct error *error);
 
 #endif

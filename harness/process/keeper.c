@@ -44,6 +44,24 @@ struct keeper_message keeper_receive(const struct keeper *keeper)
     return message;
 }
 
+static bool cannot_start(const char *program, int reason, struct error *error)
+{
+    const char *cause = strerror(reason);
+
+    if (reason == ENOENT && access(program, F_OK) == 0)
+        cause = strchr(program, '/') ? "its interpreter or loader is missing"
+                                     : format("not in PATH; did you mean ./%s?", program);
+    return FAIL(error, EXIT_USAGE, "cannot start %s: %s", program, cause);
+}
+
+bool keeper_check(struct keeper_message message, const char *program, struct error *error)
+{
+    if (message.news == KEEPER_CANNOT_START)
+        return cannot_start(program, message.value, error);
+    return message.news != KEEPER_LOST ||
+           FAIL(error, EXIT_INTERNAL, "the process that watches the run was killed");
+}
+
 void keeper_kill_all(const struct keeper *keeper)
 {
     send(keeper->socket, "k", 1, MSG_NOSIGNAL);

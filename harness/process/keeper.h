@@ -22,6 +22,9 @@ bool keeper_start(struct keeper *keeper, const struct launch *launch, struct err
 
 struct keeper_message keeper_receive(const struct keeper *keeper);
 
+/* Fails for news that `program` could not be started, or that the keeper is gone. */
+bool keeper_check(struct keeper_message message, const char *program, struct error *error);
+
 /* Has every process of the run killed. KEEPER_ALL_ENDED follows. */
 void keeper_kill_all(const struct keeper *keeper);
 

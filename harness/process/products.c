@@ -37,14 +37,8 @@ static struct file_state read_product(const char *path, const char *before)
     const char *version = version_of(path);
     struct file_state state = {.written = !same(version, before), .hash = HASH_START};
     int file = version ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    char data[1 << 16];
-    ssize_t size = -1;
 
-    while (file >= 0 && (size = read(file, data, sizeof data)) > 0) {
-        state.hash = hash_bytes(state.hash, data, (size_t)size);
-        state.size += (uint64_t)size;
-    }
-    state.exists = size == 0;
+    state.exists = file >= 0 && hash_file(file, 0, &state.hash, &state.size);
     close_file(&file);
     return state;
 }

@@ -4,7 +4,7 @@
 
 #include "harness/util/memory.h"
 
-static const int handled[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGCHLD};
+static const int handled[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGXFSZ, SIGCHLD};
 static struct sigaction original[COUNT_OF(handled)];
 static int depth;
 static volatile sig_atomic_t interruption;
@@ -24,7 +24,8 @@ void signals_catch(void)
         sigaction(handled[i], NULL, &original[i]);
         if (handled[i] == SIGCHLD) /* if it is ignored, children vanish without a status */
             action.sa_handler = SIG_DFL;
-        else if (handled[i] == SIGPIPE || original[i].sa_handler == SIG_IGN) /* as under nohup */
+        else if (handled[i] == SIGPIPE || handled[i] == SIGXFSZ ||
+                 original[i].sa_handler == SIG_IGN) /* as under nohup */
             action.sa_handler = SIG_IGN;
         sigaction(handled[i], &action, NULL);
     }

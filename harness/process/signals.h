@@ -4,7 +4,8 @@
 
 #include "harness/util/error.h"
 
-/* Also ignores SIGPIPE. System calls are not restarted. Pairs of these may be nested. */
+/* Also ignores SIGPIPE and SIGXFSZ. System calls are not restarted. Pairs of these may be nested.
+ */
 void signals_catch(void);
 void signals_restore(void);
 

@@ -2,13 +2,10 @@
 
 #include "common/calls/statuses.h"
 #include "common/clock.h"
+#include "common/sizes.h"
 #include "harness/report/json_memory.h"
 #include "harness/verdict/faults.h"
 #include "harness/verdict/growth.h"
-
-enum {
-    JSON_FORMAT = 1
-};
 
 static void add_remarks(json_object *object, const char *key, const remark_list *remarks)
 {
@@ -30,16 +27,15 @@ static void add_remarks(json_object *object, const char *key, const remark_list 
         FOR_EACH (related, remark->related) {
             json_object *place = append_object(places);
             add_text(place, "role", related->role);
+            add_process(place, related->process);
             add_stack(place, related->stack);
         }
     }
 }
 
-json_object *json_append_site(json_object *array, const struct process *process,
-                              const struct site *site)
+json_object *json_fill_site(json_object *entry, const struct process *process,
+                            const struct site *site)
 {
-    json_object *entry = append_object(array);
-
     add_text(entry, "call", site_call_name(site));
     add_text(entry, "driver_call", calls[site->call].name);
     add_text(entry, "class", class_names[site->class]);
@@ -70,7 +66,7 @@ static void add_sites(json_object *object, const struct report *report)
             if (!is_listed(report, site))
                 continue;
 
-            json_object *entry = json_append_site(array, process, site);
+            json_object *entry = json_fill_site(append_object(array), process, site);
             add_number(entry, "calls", site->calls);
             add_number(entry, "faults", site_failures(site));
             add_number(entry, "live_count", site->account.left.count);
@@ -102,13 +98,14 @@ static void add_faults(json_object *object, const struct run *run)
     FOR_EACH (fault, faults) {
         const struct site_faults *fired = fault->fired;
         const struct status *status = fault_status(fault);
-        json_object *entry = json_append_site(array, fault->process, fault->site);
+        json_object *entry = json_fill_site(append_object(array), fault->process, fault->site);
 
         add_text(entry, "cause", fault_cause(fault));
         add_number_if(entry, "rule", fired->rule + 1, !fault_is_refusal(fault));
         add_text(entry, "error", status ? status->name : NULL);
         add_number(entry, "bytes", fired->size);
         add_number(entry, "count", fired->count);
+        add_number(entry, "microseconds", beyond(fired->first_time, run->started_at) / MICROSECOND);
         add_surfacing(entry, fault);
         add_stack(entry, &fault->site->stack);
     }
@@ -127,12 +124,26 @@ static void add_rules(json_object *object, const struct plan *plan, const struct
     }
 }
 
+/* Of a series, only the runs with a finding have these, or its report would be many times as long.
+ */
+static void add_details(json_object *object, const struct report *report)
+{
+    const struct run *run = report->evidence.run;
+    bool is_wanted = report->evidence.campaign != CAMPAIGN_SERIES || report->verdict.findings.count;
+
+    add_text(object, "stdout_tail", is_wanted ? output_tail(&run->out) : NULL);
+    add_text(object, "stderr_tail", is_wanted ? output_tail(&run->err) : NULL);
+    json_add_timeline(object, is_wanted ? run : NULL);
+}
+
 void json_fill_run(json_object *object, const struct report *report)
 {
     const struct run *run = report->evidence.run;
     struct ending ending = run->ending;
 
+    add_text(object, "verdict", result_names[report->verdict.result]);
     add_text(object, "outcome", outcome_names[report->verdict.outcome]);
+    add_text(object, "outcome_detail", report->verdict.outcome_detail);
     add_number_if(object, "exit_code", (uint64_t)ending.code, ending.type == ENDED_BY_EXIT);
     add_number_if(object, "signal", (uint64_t)ending.code, ending.type == ENDED_BY_SIGNAL);
     add_number(object, "milliseconds", run->duration / MILLISECOND);
@@ -143,49 +154,11 @@ void json_fill_run(json_object *object, const struct report *report)
     add_text(object, "replay_command", report->replay_command);
     add_text(object, "stdout_log", run->out.log);
     add_text(object, "stderr_log", run->err.log);
+    add_details(object, report);
     add_remarks(object, "findings", &report->verdict.findings);
     add_remarks(object, "notes", &report->verdict.notes);
     add_rules(object, report->evidence.plan, run);
     add_faults(object, run);
     json_add_memory(object, &report->evidence);
     add_sites(object, report);
-}
-
-json_object *json_begin(const struct overview *overview)
-{
-    json_object *root = new_object();
-    text_list command = {0};
-
-    for (const char *const *word = overview->command; *word; word++)
-        PUSH(command, *word);
-    add_number(root, "format", JSON_FORMAT);
-    add_text(root, "verdict", result_names[overview->result]);
-    add_text(root, "backend", backend_names[overview->plan->backend]);
-    add_text(root, "device", overview->device);
-    add_text(root, "plan", overview->plan->path);
-    add_number(root, "seed", overview->plan->seed);
-    add_texts(root, "command", &command);
-    add_texts(root, "inconclusive", &overview->doubts);
-    add_texts(root, "unchecked", &overview->unchecked);
-    return root;
-}
-
-const char *json_end(json_object *root)
-{
-    return format("%s\n", finish_object(root, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED));
-}
-
-const char *report_json(const report_list *reports, const struct squeeze *squeeze)
-{
-    struct overview overview = reports_overview(reports);
-    json_object *root = json_begin(&overview);
-
-    if (squeeze)
-        json_add_squeeze(root, squeeze);
-
-    json_object *runs = add_array(root, "runs");
-    FOR_EACH (report, *reports)
-        if ((*report)->evidence.run)
-            json_fill_run(append_object(runs), *report);
-    return json_end(root);
 }

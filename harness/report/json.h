@@ -6,16 +6,26 @@
 #include "harness/report/json_values.h"
 #include "harness/report/report.h"
 
-/* The report's object, with all but its runs. */
-json_object *json_begin(const struct overview *overview);
+enum {
+    JSON_FORMAT = 1
+};
+
+/* The report's object, with all but its runs. `text` is the report for a person. */
+json_object *json_begin(const struct overview *overview, const char *text);
+
+/* What json_begin() wrote. */
+struct overview json_read_overview(json_object *root);
+
+/* By the `verdict` of a report or a part of one. */
+enum result json_read_result(json_object *object);
 
 /* Its text. The object is gone afterwards. */
 const char *json_end(json_object *root);
 
 void json_fill_run(json_object *object, const struct report *report);
 
-/* An entry that says which call a site makes, and whose it is. */
-json_object *json_append_site(json_object *array, const struct process *process,
-                              const struct site *site);
+/* Says which call a site makes, and whose it is. Returns `entry`. */
+json_object *json_fill_site(json_object *entry, const struct process *process,
+                            const struct site *site);
 
 #endif

@@ -1,7 +1,9 @@
 #include "harness/report/json_memory.h"
 
 #include "common/clock.h"
+#include "common/sizes.h"
 #include "harness/verdict/growth.h"
+#include "harness/verdict/history.h"
 #include "harness/verdict/portions.h"
 #include "harness/verdict/profile.h"
 
@@ -93,6 +95,41 @@ void json_add_memory(json_object *run, const struct evidence *evidence)
     add_transient(run, largest_transient(seen));
 }
 
+static json_object *append_moment(json_object *array, const struct run *run, uint64_t at)
+{
+    json_object *entry = append_object(array);
+
+    add_number(entry, "microseconds", beyond(at, run->started_at) / MICROSECOND);
+    return entry;
+}
+
+void json_add_timeline(json_object *object, const struct run *run)
+{
+    json_object *timeline = add_object_if(object, "timeline", run != NULL);
+
+    if (!timeline)
+        return;
+
+    level_list kept = timeline_levels(run->timeline);
+    json_object *levels = add_array(timeline, "levels");
+    json_object *faults = add_array(timeline, "faults");
+    json_object *caps = add_array(timeline, "caps");
+    FOR_EACH (level, kept) {
+        json_object *entry = append_moment(levels, run, level->at);
+
+        add_number(entry, "in_use", level->in_use);
+        add_number(entry, "cached", level->cached);
+        add_number(entry, "overhead", level->overhead);
+    }
+    for (const struct timeline_slot *slot = run->timeline->slots;
+         slot < run->timeline->slots + run->timeline->count; slot++)
+        if (slot->faults)
+            add_number(append_moment(faults, run, slot->first_fault_at), "count", slot->faults);
+    FOR_EACH (step, run->caps)
+        add_number(append_moment(caps, run, step->at), "bytes",
+                   step->cap * most(run->cards.count, 1));
+}
+
 void json_add_squeeze(json_object *root, const struct squeeze *squeeze)
 {
     json_object *object = add_object_if(root, "squeeze", true);
@@ -110,6 +147,8 @@ void json_add_squeeze(json_object *root, const struct squeeze *squeeze)
         add_text(entry, "outcome", outcome_names[step->verdict->outcome]);
         add_text(entry, "verdict", result_names[step->verdict->result]);
         add_text(entry, "message", step->message);
+        add_number(entry, "first_run", range->first);
+        add_number(entry, "runs", range->last - range->first + 1);
         add_flag(entry, "above_a_pass", range->above_a_pass);
     }
 }

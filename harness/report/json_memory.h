@@ -6,6 +6,7 @@
 #include "harness/report/report.h"
 
 void json_add_memory(json_object *run, const struct evidence *evidence);
+void json_add_timeline(json_object *object, const struct run *run); /* null for NULL */
 void json_add_squeeze(json_object *root, const struct squeeze *squeeze);
 
 #endif

@@ -1,7 +1,9 @@
 /* The report of a sweep or a stress for a program. */
 #include "common/clock.h"
+#include "common/sizes.h"
 #include "harness/report/json.h"
 #include "harness/report/series.h"
+#include "harness/report/series_shard.h"
 
 static void copy_members(json_object *to, json_object *from, const char *names)
 {
@@ -11,24 +13,28 @@ static void copy_members(json_object *to, json_object *from, const char *names)
         json_object_object_add(to, *key, json_object_get(json_object_object_get(from, *key)));
 }
 
-static void add_cause(json_object *array, const struct cause *cause, size_t number)
+static void add_cause(json_object *array, const struct series_report *report, size_t number)
 {
+    const struct cause *cause = report->causes.items[number - 1];
     static const char *const certainties[] = {"confirmed", "flaky", "unconfirmed"};
-    json_object *run = json_tokener_parse(cause->summary->json);
+    json_object *run = parse_object(cause->summary->json);
     member_list findings = get_items(run, "findings");
 
     FOR_EACH (index, cause->findings) {
         json_object *entry = append_object(array);
 
         copy_members(entry, *index < findings.count ? findings.items[*index] : NULL,
-                     "kind message bytes count bytes_per_iteration process stack related");
+                     "kind message bytes count bytes_per_iteration process place stack related");
         add_number(entry, "defect", number);
         add_text(entry, "status", certainties[cause->certainty]);
-        add_number(entry, "runs", cause->runs);
+        add_number(entry, "runs", most(cause->runs.count, 1));
+        add_numbers(entry, "in_runs", &cause->runs);
+        add_text(entry, "text", series_cause_text(report, number));
         add_number_if(entry, "shrunk_from", cause->shrunk_from, cause->shrunk_from);
         copy_members(
             entry, run,
-            "outcome faults_fired replay_plan replay_command stdout_log stderr_log faults");
+            "outcome outcome_detail faults_fired replay_plan replay_command stdout_log stderr_log "
+            "stdout_tail stderr_tail faults timeline");
     }
     json_object_put(run);
 }
@@ -44,19 +50,20 @@ static void add_targets(json_object *object, const struct series_report *report,
     json_object *array = add_array(object, "sites");
     FOR_EACH (item, report->targets) {
         const struct target *target = *item;
-        json_object *entry = json_append_site(array, target->process, target->site);
+        json_object *entry = parse_object(target->json);
 
+        json_object_array_add(array, entry);
         add_number(entry, "calls", target->calls);
         add_flag(entry, "tried", target->was_tried);
         add_flag(entry, "reached", target->was_reached);
-        add_stack(entry, &target->site->stack);
     }
 }
 
-const char *series_json(const struct series_report *report)
+const char *series_json(const struct series_report *report, const struct overview *overview,
+                        const char *text)
 {
     struct series_counts counts = series_count(report);
-    json_object *root = json_begin(&report->overview);
+    json_object *root = json_begin(overview, text);
     json_object *own = add_object_if(root, report->is_sweep ? "sweep" : "stress", true);
     json_object *findings = add_array(root, "findings");
     json_object *runs = add_array(root, "runs");
@@ -71,9 +78,11 @@ const char *series_json(const struct series_report *report)
     if (report->is_sweep)
         add_targets(own, report, &counts);
     for (size_t i = 0; i < report->causes.count; i++)
-        add_cause(findings, report->causes.items[i], i + 1);
+        add_cause(findings, report, i + 1);
     FOR_EACH (trial, report->trials)
         if ((*trial)->summary)
             append_verbatim(runs, (*trial)->summary->json);
+    if (report->shard.count)
+        series_shard_write(report, shard_write(root, &report->shard));
     return json_end(root);
 }

@@ -1,5 +1,8 @@
 #include "harness/report/json_values.h"
 
+#include "harness/symbols/stack_text.h"
+#include "harness/util/escape.h"
+
 json_object *new_object(void)
 {
     return must_exist(json_object_new_object());
@@ -39,6 +42,14 @@ void add_texts(json_object *object, const char *key, const text_list *texts)
         json_object_array_add(array, new_text(*text));
 }
 
+void add_numbers(json_object *object, const char *key, const number_list *numbers)
+{
+    json_object *array = add_array(object, key);
+
+    FOR_EACH (number, *numbers)
+        json_object_array_add(array, must_exist(json_object_new_uint64(*number)));
+}
+
 void add_number_if(json_object *object, const char *key, uint64_t number, bool known)
 {
     json_object_object_add(object, key, known ? must_exist(json_object_new_uint64(number)) : NULL);
@@ -51,8 +62,9 @@ void add_number(json_object *object, const char *key, uint64_t number)
 
 void add_stack(json_object *object, const struct stack *stack)
 {
-    json_object *array = add_array(object, "stack");
+    add_text(object, "place", stack ? stack_text(stack) : NULL);
 
+    json_object *array = add_array(object, "stack");
     for (size_t i = 0; stack && i < stack->frames.count; i++) {
         const struct frame *frame = &stack->frames.items[i];
         json_object *entry = append_object(array);
@@ -120,6 +132,42 @@ const char *get_text(json_object *object, const char *key, const char *absent)
 uint64_t get_number(json_object *object, const char *key)
 {
     return json_object_get_uint64(json_object_object_get(object, key));
+}
+
+bool get_flag(json_object *object, const char *key)
+{
+    return json_object_get_boolean(json_object_object_get(object, key));
+}
+
+json_object *get_object(json_object *object, const char *key)
+{
+    json_object *member = json_object_object_get(object, key);
+    return json_object_is_type(member, json_type_object) ? member : NULL;
+}
+
+number_list get_numbers(json_object *object, const char *key)
+{
+    member_list items = get_items(object, key);
+    number_list numbers = {0};
+
+    FOR_EACH (item, items)
+        PUSH(numbers, json_object_get_uint64(*item));
+    return numbers;
+}
+
+json_object *parse_object(const char *text)
+{
+    json_object *object = text ? json_tokener_parse(text) : NULL;
+
+    if (json_object_is_type(object, json_type_object))
+        return object;
+    json_object_put(object);
+    return NULL;
+}
+
+const char *object_text(json_object *object)
+{
+    return finish_object(json_object_get(object), JSON_C_TO_STRING_PLAIN);
 }
 
 member_list get_items(json_object *object, const char *key)

@@ -11,6 +11,7 @@ json_object *add_array(json_object *object, const char *key);
 json_object *append_object(json_object *array);
 void add_text(json_object *object, const char *key, const char *text);
 void add_texts(json_object *object, const char *key, const text_list *texts);
+void add_numbers(json_object *object, const char *key, const number_list *numbers);
 void add_number_if(json_object *object, const char *key, uint64_t number, bool known);
 void add_number(json_object *object, const char *key, uint64_t number);
 void add_stack(json_object *object, const struct stack *stack);
@@ -25,11 +26,20 @@ void append_verbatim(json_object *array, const char *json);
 /* Its text, in one of json-c's styles. The object is gone afterwards. */
 const char *finish_object(json_object *object, int style);
 
+/* On one line. The object stays. */
+const char *object_text(json_object *object);
+
+/* NULL unless the text is one object. The caller puts it. */
+json_object *parse_object(const char *text);
+
 typedef LIST(json_object *) member_list;
 
 /* A member that is absent, or of another type, reads as `absent`, 0 or empty. Texts are copied. */
 const char *get_text(json_object *object, const char *key, const char *absent);
 uint64_t get_number(json_object *object, const char *key);
+bool get_flag(json_object *object, const char *key);
+json_object *get_object(json_object *object, const char *key);
+number_list get_numbers(json_object *object, const char *key);
 member_list get_items(json_object *object, const char *key);
 text_list get_texts(json_object *object, const char *key);
 

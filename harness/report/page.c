@@ -1,9 +1,9 @@
 #include "harness/report/page.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "harness/symbols/stack_text.h"
+#include "harness/util/escape.h"
 
 enum {
     TEXT_WIDTH = 38
@@ -21,17 +21,6 @@ const char *page_in_process(const struct page *page, const char *text,
                                             : text;
 }
 
-/* Messages quote the program's output, which may hold escape sequences. */
-static const char *printable(const char *text)
-{
-    char *copy = format("%s", valid_utf8(text));
-
-    for (char *c = copy; *c; c++)
-        if (iscntrl((unsigned char)*c))
-            *c = *c == '\t' ? ' ' : '?';
-    return copy;
-}
-
 void page_print(const struct page *page, FILE *stream)
 {
     int width = 0;
@@ -39,15 +28,15 @@ void page_print(const struct page *page, FILE *stream)
     FOR_EACH (row, page->rows)
         width = (int)strlen(row->label) > width ? (int)strlen(row->label) : width;
     FOR_EACH (row, page->rows) {
-        const char *text = same(row->label, "replay") ? row->text : printable(row->text);
+        const char *text = same(row->label, "replay") ? printable(row->text) : one_line(row->text);
 
         fprintf(stream, "  %*s%-*s  ", page->indent, "", width, row->label);
         if (!row->place)
             fprintf(stream, "%s\n", text);
         else if (page->is_table || strlen(text) <= TEXT_WIDTH)
-            fprintf(stream, "%-*s  %s\n", TEXT_WIDTH, text, printable(row->place));
+            fprintf(stream, "%-*s  %s\n", TEXT_WIDTH, text, one_line(row->place));
         else
             fprintf(stream, "%s\n%*s%s\n", text, page->indent + width + TEXT_WIDTH + 6, "",
-                    printable(row->place));
+                    one_line(row->place));
     }
 }

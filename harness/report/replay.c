@@ -203,15 +203,14 @@ const char *replay_plan_text(const struct evidence *evidence)
     node_set(root, "profile", plan->profile ? node_scalar("true") : NULL);
     node_set(root, "no_cache", plan->no_cache ? node_scalar("true") : NULL);
     node_set(root, "expect", expect_node(evidence));
+    node_set(root, "accept", node_get(plan->node, "accept"));
+    write_server(root, &plan->server);
     return node_to_yaml(root);
 }
 
 static int compare_stretches(const void *left, const void *right)
 {
-    uint64_t a = ((const struct stretch *)left)->at;
-    uint64_t b = ((const struct stretch *)right)->at;
-
-    return (a > b) - (a < b);
+    return compare_numbers(((const struct stretch *)left)->at, ((const struct stretch *)right)->at);
 }
 
 static void add_stretches(const struct fault *fault, const struct group *group, struct node *rules,

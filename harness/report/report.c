@@ -3,13 +3,30 @@
 const char *const result_headlines[] = {
     [RESULT_PASS] = "PASS", [RESULT_FAIL] = "FAIL", [RESULT_INCONCLUSIVE] = "INCONCLUSIVE"};
 
+enum result result_worse(enum result one, enum result other)
+{
+    return one == RESULT_FAIL || other == RESULT_PASS ? one : other;
+}
+
+struct overview overview_begin(const char *mode, const char *const *command,
+                               const struct plan *plan)
+{
+    struct overview overview = {mode, command, plan->path, plan->backend, .seed = plan->seed};
+
+    FOR_EACH (entry, plan->accept)
+        PUSH(overview.accepted, (struct accepted){entry->node->place, entry->kind, entry->reason,
+                                                  entry->is_shared, 0});
+    return overview;
+}
+
 static void add_report(struct overview *overview, const struct report *report)
 {
     const struct evidence *evidence = &report->evidence;
     const struct run *last = evidence->run ? evidence->run : evidence->baseline;
 
-    if (overview->result != RESULT_FAIL && report->verdict.result != RESULT_PASS)
-        overview->result = report->verdict.result;
+    overview->result = result_worse(overview->result, report->verdict.result);
+    FOR_EACH (entry, overview->accepted)
+        entry->matches += verdict_count_accepted(&report->verdict, entry->place);
     add_all_once(&overview->doubts, &report->verdict.doubts);
     add_all_once(&overview->unchecked, &report->verdict.unchecked);
     overview->device = overview->device ? overview->device : last->device;
@@ -18,10 +35,10 @@ static void add_report(struct overview *overview, const struct report *report)
     overview->duration += last->duration;
 }
 
-struct overview reports_overview(const report_list *reports)
+struct overview reports_overview(const char *mode, const report_list *reports)
 {
-    struct overview overview = {.command = reports->items[0]->command,
-                                .plan = reports->items[0]->evidence.plan};
+    struct overview overview =
+        overview_begin(mode, reports->items[0]->command, reports->items[0]->evidence.plan);
 
     FOR_EACH (report, *reports)
         add_report(&overview, *report);

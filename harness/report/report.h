@@ -23,25 +23,52 @@ struct squeeze {
     struct ranges ranges;
 };
 
-/* What the runs of a command come to together. A finding outranks a doubt. */
+/* How many findings an entry of `accept` has matched. */
+struct accepted {
+    const char *place, *kind, *reason;
+    bool is_shared;
+    uint64_t matches;
+};
+
+typedef LIST(struct accepted) accepted_list;
+
+/* What the runs of a command come to together. */
 struct overview {
+    const char *mode; /* the command, such as "sweep" */
     const char *const *command;
-    const struct plan *plan;
+    const char *plan; /* a path; may be NULL */
+    enum backend backend;
+    uint64_t seed;
     enum result result;
+    const char *headline;
     text_list doubts, unchecked;
+    accepted_list accepted;
     const char *device; /* may be NULL */
     uint64_t duration;
 };
 
+/* A finished report. Its other forms are made from the JSON. */
+struct document {
+    enum result result;
+    const char *text, *json;
+};
+
 extern const char *const result_headlines[];
 
-struct overview reports_overview(const report_list *reports);
+/* Before anything has been run. */
+struct overview overview_begin(const char *mode, const char *const *command,
+                               const struct plan *plan);
+
+struct overview reports_overview(const char *mode, const report_list *reports);
+
+/* A finding outranks a doubt. */
+enum result result_worse(enum result one, enum result other);
 enum exit_status result_exit_status(enum result result);
 
-void report_print(const struct report *report, FILE *stream);
-void squeeze_print(const struct squeeze *squeeze, FILE *stream);
+const char *report_headline(const struct report *report);
+const char *report_text(const struct report *report);
 
-/* `squeeze` is NULL for any other command. */
-const char *report_json(const report_list *reports, const struct squeeze *squeeze);
+struct document report_document(const struct report *report);
+struct document squeeze_document(const struct squeeze *squeeze);
 
 #endif

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/calls/statuses.h"
+#include "harness/util/escape.h"
 #include "harness/verdict/faults.h"
 #include "harness/verdict/portions.h"
 
@@ -12,12 +13,18 @@ enum {
     SHOWN_FAULTS = 6,
 };
 
+void rows_add_related(struct page *page, const struct remark *remark)
+{
+    FOR_EACH (related, remark->related)
+        page_add(page, "", format("  %s%s", related->role, related->stack ? " at" : ""),
+                 related->stack);
+}
+
 void rows_add_remark(struct page *page, const struct remark *remark)
 {
     page_add(page, remark->kind, page_in_process(page, remark->message, remark->process),
              remark->stack);
-    FOR_EACH (related, remark->related)
-        page_add(page, "", format("  %s at", related->role), related->stack);
+    rows_add_related(page, remark);
 }
 
 void rows_add_holders(struct page *page, const struct run *run, const struct shortage *shortage)
@@ -103,6 +110,19 @@ const char *rows_cause_text(const struct evidence *evidence)
                   under);
 }
 
+void rows_add_accepted(struct page *page, const struct overview *overview)
+{
+    FOR_EACH (entry, overview->accepted) {
+        if (entry->matches)
+            page_add(page, "accepted",
+                     format("%s: %s (%s)", entry->kind, format_count(entry->matches, "finding"),
+                            entry->reason),
+                     NULL);
+        else if (!entry->is_shared)
+            page_add(page, "unused", unused_text(entry->place, entry->reason), NULL);
+    }
+}
+
 void rows_add_caveats(struct page *page, const struct overview *overview)
 {
     FOR_EACH (doubt, overview->doubts)
@@ -111,13 +131,13 @@ void rows_add_caveats(struct page *page, const struct overview *overview)
         page_add(page, "unchecked", *item, NULL);
 }
 
-void rows_print_headline(const char *headline, const struct overview *overview, FILE *stream)
+void rows_print_headline(const struct overview *overview, FILE *stream)
 {
-    const char *device =
-        overview->plan->backend == BACKEND_SIM ? "simulated device" : overview->device;
+    const char *device = overview->backend == BACKEND_SIM ? "simulated device" : overview->device;
 
     if (starts_with(device, "NVIDIA "))
         device += strlen("NVIDIA ");
-    fprintf(stream, "%-*s  %s%s%s\n", HEADLINE_WIDTH, headline, device ? device : "",
-            device ? ", " : "", format_duration(overview->duration));
+    fprintf(stream, "%-*s  %s%s%s\n", HEADLINE_WIDTH, one_line(overview->headline),
+            device ? one_line(device) : "", device ? ", " : "",
+            format_duration(overview->duration));
 }

@@ -1,38 +1,19 @@
 /* The report of a sweep or a stress for a person: each cause once, then what was covered. */
 #include "harness/report/series.h"
 
+#include "common/sizes.h"
 #include "harness/report/rows.h"
+#include "harness/util/escape.h"
 #include "harness/util/table.h"
-#include "harness/verdict/faults.h"
 #include "harness/verdict/message.h"
 
 enum {
     SHOWN_PLACES = 5
 };
 
-struct series_counts series_count(const struct series_report *report)
+static const char *headline(const struct series_report *report, const char *result,
+                            const struct series_counts *counts)
 {
-    struct series_counts counts = {0};
-
-    FOR_EACH (trial, report->trials) {
-        const struct summary *summary = (*trial)->summary;
-        if (!summary)
-            continue;
-        counts.runs++;
-        counts.forked += summary->forked;
-        counts.unfaulted += !summary->faults_fired;
-        counts.outcomes[summary->outcome]++;
-    }
-    FOR_EACH (target, report->targets) {
-        counts.sites_tried += (*target)->was_tried;
-        counts.sites_not_reached += (*target)->was_tried && !(*target)->was_reached;
-    }
-    return counts;
-}
-
-static const char *headline(const struct series_report *report, const struct series_counts *counts)
-{
-    const char *result = result_headlines[report->overview.result];
     const char *runs = format_count(counts->runs, "run");
 
     if (report->is_sweep)
@@ -89,23 +70,26 @@ static void add_standing(struct page *page, const struct series_report *report,
         page_add(page, "caution", "there was no time to confirm it by a fresh run", NULL);
 }
 
-static void print_cause(const struct series_report *report, const struct cause *cause,
-                        size_t number, FILE *stream)
+const char *series_cause_text(const struct series_report *report, size_t number)
 {
+    const struct cause *cause = report->causes.items[number - 1];
     const struct summary *summary = cause->summary;
     struct page page = {0};
     text_list names = {0};
+    struct draft draft;
+    FILE *stream = draft_begin(&draft);
 
     FOR_EACH (index, cause->findings)
         add_once(&names, summary->findings.items[*index].sign.name);
-    fprintf(stream, "\n%zu. %s%s %s, in %s\n", number,
-            cause->certainty == CERTAINTY_FLAKY ? "flaky " : "", join(&names, " and "),
-            summary->cause_text, format_count(cause->runs, "run"));
+    fprintf(stream, "%zu. %s%s %s, in %s\n", number,
+            cause->certainty == CERTAINTY_FLAKY ? "flaky " : "", one_line(join(&names, " and ")),
+            one_line(summary->cause_text), format_count(most(cause->runs.count, 1), "run"));
     add_rows(&page, &summary->fault_rows);
     add_findings(&page, cause);
     add_standing(&page, report, cause);
     page_add(&page, "replay", summary->replay_command, NULL);
     page_print(&page, stream);
+    return draft_end(&draft);
 }
 
 static void add_sites(struct page *page, const struct series_report *report,
@@ -117,12 +101,16 @@ static void add_sites(struct page *page, const struct series_report *report,
     page_add(page, "sites",
              format("%" PRIu64 " tried, %" PRIu64 " not reached%s", counts->sites_tried,
                     counts->sites_not_reached,
-                    untried ? format(", %" PRIu64 " still to do", untried) : ""),
+                    untried
+                        ? format(", %" PRIu64 " %s", untried,
+                                 report->shard.count && !report->was_interrupted ? "in other shards"
+                                                                                 : "still to do")
+                        : ""),
              NULL);
     FOR_EACH (target, report->targets)
         if ((*target)->was_tried && !(*target)->was_reached && ++listed <= SHOWN_PLACES)
-            page_add(page, "", format("  not reached: %s", site_call_name((*target)->site)),
-                     &(*target)->site->stack);
+            PUSH(page->rows,
+                 (struct row){"", format("  not reached: %s", (*target)->call), (*target)->place});
     add_more(page, listed, "other site");
 }
 
@@ -183,25 +171,38 @@ static void add_method(struct page *page, const struct series_report *report)
                  NULL);
 }
 
-void series_print(const struct series_report *report, FILE *stream)
+static const char *series_text(const struct series_report *report, const struct overview *overview,
+                               const struct series_counts *counts)
 {
-    struct series_counts counts = series_count(report);
     struct page page = {0};
+    struct draft draft;
+    FILE *stream = draft_begin(&draft);
 
-    if (report->bad_baseline) {
-        report_print(report->bad_baseline, stream);
-        return;
-    }
-    rows_print_headline(headline(report, &counts), &report->overview, stream);
+    rows_print_headline(overview, stream);
     for (size_t i = 0; i < report->causes.count; i++)
-        print_cause(report, report->causes.items[i], i + 1, stream);
+        fprintf(stream, "\n%s", series_cause_text(report, i + 1));
     fputs(report->causes.count ? "\n" : "", stream);
     if (report->is_sweep)
-        add_sites(&page, report, &counts);
-    add_runs(&page, report, &counts);
+        add_sites(&page, report, counts);
+    add_runs(&page, report, counts);
     add_surrenders(&page, report);
     if (report->jobs)
         add_method(&page, report);
-    rows_add_caveats(&page, &report->overview);
+    rows_add_accepted(&page, overview);
+    rows_add_caveats(&page, overview);
     page_print(&page, stream);
+    return draft_end(&draft);
+}
+
+struct document series_document(const struct series_report *report)
+{
+    struct overview overview = series_sum_up(report);
+    struct series_counts counts = series_count(report);
+    const struct report *bad = report->bad_baseline;
+
+    overview.headline =
+        bad ? report_headline(bad) : headline(report, result_headlines[overview.result], &counts);
+
+    const char *text = bad ? report_text(bad) : series_text(report, &overview, &counts);
+    return (struct document){overview.result, text, series_json(report, &overview, text)};
 }

@@ -1,4 +1,6 @@
-/* The report of `cufault squeeze` for a person: a few lines for each range of caps. */
+/* The report of `cufault squeeze`: for a person, a few lines for each range of caps. */
+#include "harness/report/json.h"
+#include "harness/report/json_memory.h"
 #include "harness/report/rows.h"
 #include "harness/verdict/faults.h"
 
@@ -56,18 +58,15 @@ static void print_range(const struct squeeze *squeeze, const struct range *range
     page_print(&page, stream);
 }
 
-void squeeze_print(const struct squeeze *squeeze, FILE *stream)
+static const char *squeeze_text(const struct squeeze *squeeze, const struct overview *overview)
 {
     const struct ranges *ranges = &squeeze->ranges;
-    struct overview overview = reports_overview(&squeeze->reports);
     struct page page = {0};
     bool refused = false;
+    struct draft draft;
+    FILE *stream = draft_begin(&draft);
 
-    if (!squeeze->steps.count) {
-        report_print(squeeze->reports.items[0], stream);
-        return;
-    }
-    rows_print_headline(headline(squeeze, result_headlines[overview.result]), &overview, stream);
+    rows_print_headline(overview, stream);
     FOR_EACH (range, ranges->list)
         print_range(squeeze, range, stream);
     FOR_EACH (step, squeeze->steps)
@@ -77,6 +76,26 @@ void squeeze_print(const struct squeeze *squeeze, FILE *stream)
                  format("every cap down to %s passes", format_cap(ranges->smallest_safe)), NULL);
     if (!refused)
         page_add(&page, "cap", "no allocation reached any of these caps; go lower with --to", NULL);
-    rows_add_caveats(&page, &overview);
+    rows_add_accepted(&page, overview);
+    rows_add_caveats(&page, overview);
     page_print(&page, stream);
+    return draft_end(&draft);
+}
+
+struct document squeeze_document(const struct squeeze *squeeze)
+{
+    struct overview overview = reports_overview("squeeze", &squeeze->reports);
+    const struct report *first = squeeze->reports.items[0];
+
+    overview.headline = squeeze->steps.count ? headline(squeeze, result_headlines[overview.result])
+                                             : report_headline(first);
+
+    const char *text = squeeze->steps.count ? squeeze_text(squeeze, &overview) : report_text(first);
+    json_object *root = json_begin(&overview, text);
+    json_add_squeeze(root, squeeze);
+
+    json_object *runs = add_array(root, "runs");
+    for (size_t i = 0; i < squeeze->steps.count; i++)
+        json_fill_run(append_object(runs), squeeze->reports.items[i]);
+    return (struct document){overview.result, text, json_end(root)};
 }

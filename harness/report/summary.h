@@ -24,7 +24,8 @@ struct summary {
     LIST(struct rule_counts) rules;
     LIST(struct summary_finding) findings; /* in the order of those in `json` */
     text_list doubts, unchecked;
-    const char *json; /* its entry of `runs` */
+    number_list accepted; /* findings, for each entry of `accept` */
+    const char *json;     /* its entry of `runs` */
 
     row_list fault_rows;
     const char *cause_text, *outcome_text;
@@ -33,10 +34,15 @@ struct summary {
     struct named_faults named; /* only of a run with a finding */
 };
 
-/* One line. `extra` is a JSON object whose members are added to the run's, and is then gone. */
-const char *summary_text(const struct report *report, struct json_object *extra);
+/* `extra` is a JSON object whose members are added to the run's, and is then gone. */
+const struct summary *summary_of(const struct report *report, struct json_object *extra);
 
-/* NULL if the text is damaged. */
+/* Into an object, and back. The second gives NULL for a damaged one. */
+void summary_write(const struct summary *summary, struct json_object *object);
+struct summary *summary_read(struct json_object *object);
+
+/* The same with one line of text. */
+const char *summary_text(const struct summary *summary);
 const struct summary *summary_parse(const char *text);
 
 /* The finding with which the run repeats that one, or NULL. */

@@ -6,7 +6,9 @@
 #include "common/clock.h"
 #include "common/sizes.h"
 #include "harness/state/journal.h"
+#include "harness/util/escape.h"
 #include "harness/util/files.h"
+#include "harness/verdict/history.h"
 
 struct reader {
     struct journal journal;
@@ -14,6 +16,7 @@ struct reader {
     uint32_t index;
     struct run *run;
     struct process *process;
+    struct history *history;
     struct table sites; /* by offset */
 };
 
@@ -147,6 +150,8 @@ static bool read_journal(struct reader *reader)
     reader->process->first_active_at = header->first_active_at;
     reader->process->last_active_at = header->last_active_at;
     memcpy(reader->process->totals, header->totals, sizeof header->totals);
+    history_add(reader->history, &header->timeline,
+                reader->answers->state->run->processes[reader->index].ended_at);
 
     bool whole = read_records(reader);
     journal_unmap(&reader->journal);
@@ -192,6 +197,7 @@ static struct process read_process(const struct state *state, uint32_t index)
         .poison = entry->poison,
         .poisoned_calls = entry->poisoned_calls,
         .outlived_poison = entry->flags & PROCESS_OUTLIVED_POISON,
+        .was_asked_to_stop = entry->flags & PROCESS_ASKED_TO_STOP,
         .ending = ending_of(entry),
     };
 
@@ -224,17 +230,32 @@ static void read_cards(const struct state_run *shared, struct run *run)
     }
     run->pinned_peak = shared->cards[HOST_CARD].peak;
     run->frees_delayed = shared->frees_delayed;
-    for (int i = 0; i < MAX_CHANGES; i++)
-        if (shared->changed_at[i] && shared->changed_at[i] <= now())
+}
+
+static int compare_steps(const void *left, const void *right)
+{
+    return compare_numbers(((const struct cap_step *)left)->at,
+                           ((const struct cap_step *)right)->at);
+}
+
+static void read_caps(const struct state_run *shared, struct run *run)
+{
+    if (shared->plan.memory.cap)
+        PUSH(run->caps, (struct cap_step){shared->started_at, shared->plan.memory.cap});
+    for (int i = 0; i < MAX_CHANGES; i++) {
+        if (shared->changed_at[i] && shared->changed_at[i] <= now()) {
             run->changes_made |= UINT64_C(1) << i;
+            PUSH(run->caps,
+                 (struct cap_step){shared->changed_at[i], shared->plan.memory.changes[i].cap});
+        }
+    }
+    SORT(run->caps, compare_steps);
 }
 
 static int compare_shortages(const void *left, const void *right)
 {
-    uint64_t a = ((const struct shortage *)left)->at;
-    uint64_t b = ((const struct shortage *)right)->at;
-
-    return (a > b) - (a < b);
+    return compare_numbers(((const struct shortage *)left)->at,
+                           ((const struct shortage *)right)->at);
 }
 
 void collect_run(const struct answers *answers, struct run *run)
@@ -242,13 +263,16 @@ void collect_run(const struct answers *answers, struct run *run)
     const struct state *state = answers->state;
     const struct state_run *shared = state->run;
     uint32_t count = state_process_count(state);
+    struct history history = {0};
 
     run->gaps = shared->version == STATE_VERSION ? shared->gaps : GAP_RECORDS;
     if (shared->fork.spared[0])
         run->spared = valid_utf8(COPY_FIELD(shared->fork.spared));
     run->waited = answers->time_spent;
     run->peak_bytes = shared->peak_bytes;
+    run->started_at = shared->started_at;
     read_cards(shared, run);
+    read_caps(shared, run);
     run->init_status = shared->init_status;
     run->unimplemented = read_unimplemented(state);
     for (const struct rule_tally *t = shared->tallies; t < shared->tallies + answers->rules->count;
@@ -260,11 +284,13 @@ void collect_run(const struct answers *answers, struct run *run)
             continue;
 
         struct process process = read_process(state, i);
-        struct reader reader = {.answers = answers, .index = i, .run = run, .process = &process};
+        struct reader reader = {
+            .answers = answers, .index = i, .run = run, .process = &process, .history = &history};
         if (process.used_cuda && !read_journal(&reader))
             run->gaps |= GAP_RECORDS;
         PUSH(run->processes, process);
         run->used_nvml |= (shared->processes[i].flags & PROCESS_USED_NVML) != 0;
     }
     SORT(run->shortages, compare_shortages);
+    run->timeline = history_sum(&history);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "harness/symbols/stack_text.h"
+#include "harness/util/escape.h"
 
 enum {
     LONGEST_CALL = 100

@@ -9,6 +9,8 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/sizes.h"
+#include "harness/util/escape.h"
 #include "harness/util/files.h"
 
 static const char *run_path(const struct state *state)
@@ -66,6 +68,16 @@ void state_start_clock(const struct state *state)
     for (uint32_t i = 0; i < run->plan.memory.change_count; i++)
         if (run->plan.memory.changes[i].after.type == EVENT_TIME)
             run->changed_at[i] = run->started_at + run->plan.memory.changes[i].after.nanoseconds;
+}
+
+void state_announce_ready(const struct state *state)
+{
+    struct state_run *run = state->run;
+
+    for (uint32_t i = 0; i < least(run->plan.memory.change_count, MAX_CHANGES); i++)
+        if (run->plan.memory.changes[i].after.type == EVENT_READY)
+            run->changed_at[i] = now();
+    run->is_ready = true;
 }
 
 void state_remove(struct state *state)

@@ -17,6 +17,9 @@ void state_remove(struct state *state);
 /* Just before the command starts: the plan's durations count from here. */
 void state_start_clock(const struct state *state);
 
+/* Raises the event `ready`. */
+void state_announce_ready(const struct state *state);
+
 /* How many entries of the process table can be read, whatever the program did to the count. */
 uint32_t state_process_count(const struct state *state);
 

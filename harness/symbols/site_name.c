@@ -3,6 +3,8 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "harness/util/escape.h"
+
 #define END_OF_STACK "$"
 
 /* Without its scope, which a compiler words differently once it inlines a local function. */

@@ -118,6 +118,21 @@ struct stack stack_from_frames(frame_list all)
     return stack;
 }
 
+struct stack stack_of_waiter(frame_list all, const char **call)
+{
+    *call = NULL;
+    while (all.count > 1 && (frame_is_system(all.items) || in_module(all.items, "libcuda.so"))) {
+        *call = all.items->function;
+        all.items++;
+        all.capacity = --all.count;
+    }
+
+    struct stack stack = stack_from_frames(all);
+    *call = stack.entry ? stack.entry : *call;
+    *call = *call ? *call + strspn(*call, "_") : NULL;
+    return stack;
+}
+
 const char *stack_library_of(const struct stack *stack, enum call_id call)
 {
     return stack->library || !api_is_library(call_api(call)) ? stack->library

@@ -37,6 +37,10 @@ struct stack {
 
 struct stack stack_from_frames(frame_list all);
 
+/* For a thread that was stopped anywhere. `*call` is the C library's or CUDA's function, or NULL.
+ */
+struct stack stack_of_waiter(frame_list all, const char **call);
+
 /* The name that the program called: the runtime function if there was one. */
 const char *stack_call_name(const struct stack *stack, enum call_id call);
 

@@ -2,10 +2,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "common/clock.h"
+#include "common/hash.h"
 
 char *read_file(const char *path, size_t limit, size_t *size)
 {
@@ -63,33 +69,146 @@ bool make_folders(const char *path)
     return make_parents(format("%s/", path)) && access(format("%s/.", path), W_OK | X_OK) == 0;
 }
 
+/* Such as /dev/stdout and pipes, which cannot be replaced. */
+static bool is_special(const char *path)
+{
+    struct stat info;
+
+    return same(path, "/dev/stdout") || same(path, "/dev/stderr") ||
+           starts_with(path, "/dev/fd/") || starts_with(path, "/proc/") ||
+           (stat(path, &info) == 0 && !S_ISREG(info.st_mode));
+}
+
+/* Whether or not the file at their end exists. */
+static const char *follow_links(const char *path)
+{
+    char target[PATH_MAX];
+    ssize_t length;
+
+    for (int i = 0; i < MAXSYMLINKS && (length = readlink(path, target, sizeof target)) > 0; i++)
+        path = format("%.*s%.*s", *target == '/' ? 0 : (int)(file_name(path) - path), path,
+                      (int)length, target);
+    return path;
+}
+
+int create_beside(const char *path, mode_t mode, const char **created)
+{
+    int file;
+
+    do {
+        *created = format("%.*s.cufault-%d-%" PRIx64, (int)(file_name(path) - path), path, getpid(),
+                          now());
+        file = open(*created, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    } while (file < 0 && errno == EEXIST);
+    return file;
+}
+
+/* Closes the file. Going past `ulimit -f` is an error like any other. */
+static bool fill(int file, const char *text)
+{
+    struct sigaction before;
+
+    sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = SIG_IGN}, &before);
+
+    bool written = write_all(file, text, strlen(text));
+    int reason = errno;
+    sigaction(SIGXFSZ, &before, NULL);
+    if (close(file) != 0)
+        return false;
+    errno = reason;
+    return written;
+}
+
+static bool write_in_place(const char *path, const char *text)
+{
+    int file = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
+
+    if (file < 0 || fill(file, text))
+        return file >= 0;
+
+    int reason = errno;
+    errno = !is_special(path) && truncate(path, 0) != 0 ? errno : reason;
+    return false;
+}
+
+/* A file may be writable where its folder is not, or be mounted by itself into a container. */
+static bool replace(const char *path, const char *text)
+{
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    const char *temporary;
+    int file = create_beside(path, 0666, &temporary);
+
+    if (file < 0)
+        return exists && errno != ENOSPC && errno != EDQUOT && write_in_place(path, text);
+    if (exists)
+        fchmod(file, old.st_mode & 0777);
+
+    bool filled = fill(file, text);
+    if (filled && rename(temporary, path) == 0)
+        return true;
+
+    int reason = errno;
+    unlink(temporary);
+    errno = reason;
+    return filled && exists && write_in_place(path, text);
+}
+
 bool write_file(const char *path, const char *text, struct error *error)
 {
-    int file = make_parents(path) ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) : -1;
-    bool written = file >= 0 && write_all(file, text, strlen(text));
-
-    if (file >= 0 && close(file) != 0)
-        written = false;
-    return written || FAIL(error, EXIT_INTERNAL, "cannot write %s: %m", path);
+    return (is_special(path) ? write_in_place(path, text)
+                             : make_parents(path) && replace(follow_links(path), text)) ||
+           FAIL(error, EXIT_INTERNAL, "cannot write %s: %m", path);
 }
 
 bool check_writable(const char *path, struct error *error)
 {
     struct stat info;
+    const char *trial;
 
-    if (stat(path, &info) == 0) {
-        if (S_ISDIR(info.st_mode))
-            return FAIL(error, EXIT_USAGE, "cannot write %s: it is a folder", path);
-        return access(path, W_OK) == 0 || FAIL(error, EXIT_USAGE, "cannot write %s: %m", path);
-    }
+    if (!*file_name(path) || (stat(path, &info) == 0 && S_ISDIR(info.st_mode)))
+        return FAIL(error, EXIT_INTERNAL, "cannot write %s: it is a folder", path);
+    if (access(path, W_OK) == 0)
+        return true;
 
-    int file = make_parents(path) ? open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666) : -1;
+    int file = errno == ENOENT && make_parents(path)
+                   ? create_beside(follow_links(path), 0600, &trial)
+                   : -1;
     if (file < 0)
-        return FAIL(error, EXIT_USAGE, "cannot write %s: %m", path);
+        return FAIL(error, EXIT_INTERNAL, "cannot write %s: %m", path);
     close(file);
-    if (lstat(path, &info) == 0 && S_ISREG(info.st_mode))
-        unlink(path);
+    unlink(trial);
     return true;
+}
+
+bool same_file(const char *one, const char *other)
+{
+    struct stat a;
+    struct stat b;
+
+    return other && stat(one, &a) == 0 && stat(other, &b) == 0 && S_ISREG(a.st_mode) &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+const char *absolute_path(const char *path)
+{
+    char folder[PATH_MAX];
+
+    if (*path == '/' || !getcwd(folder, sizeof folder))
+        return path;
+    return format("%s/%s", folder, starts_with(path, "./") ? path + 2 : path);
+}
+
+bool hash_file(int file, off_t offset, uint64_t *hash, uint64_t *size)
+{
+    char data[1 << 16];
+    ssize_t got;
+
+    *hash = HASH_START;
+    for (*size = 0; (got = pread(file, data, sizeof data, offset + (off_t)*size)) > 0;
+         *size += (uint64_t)got)
+        *hash = hash_bytes(*hash, data, (size_t)got);
+    return got == 0;
 }
 
 void close_file(int *file)

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/types.h>
 
 #include "harness/util/error.h"
 
@@ -12,11 +13,22 @@ char *read_file(const char *path, size_t limit, size_t *size);
 
 bool write_all(int file, const void *data, size_t size);
 
-/* Creates or replaces a file, and the folders above it. */
+/* Creates or replaces a file, and the folders above it. Nobody ever sees a part of the text. */
 bool write_file(const char *path, const char *text, struct error *error);
 
 /* Fails now if write_file() could not later, and changes no existing file. */
 bool check_writable(const char *path, struct error *error);
+
+/* Opens a new hidden file in the folder of `path`, to be renamed to it. -1 on failure. */
+int create_beside(const char *path, mode_t mode, const char **created);
+
+/* True for two names of one regular file. `other` may be NULL. */
+bool same_file(const char *one, const char *other);
+
+const char *absolute_path(const char *path);
+
+/* From `offset` to its end. */
+bool hash_file(int file, off_t offset, uint64_t *hash, uint64_t *size);
 
 /* Like mkdir -p. */
 bool make_folders(const char *path);

@@ -6,6 +6,7 @@
 #define CUFAULT_HARNESS_UTIL_MEMORY_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 #define NEW(type) ((type *)allocate(sizeof(type)))
@@ -33,6 +34,11 @@
 
 #define SORT(list, compare) \
     sort_items((list).items, (list).count, sizeof(__typeof__(*(list).items)), compare)
+
+static inline int compare_numbers(uint64_t a, uint64_t b)
+{
+    return (a > b) - (a < b);
+}
 
 /* Zeroed memory. Any thread may call it. */
 void *allocate(size_t size) __attribute__((malloc, returns_nonnull));

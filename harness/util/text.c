@@ -83,6 +83,11 @@ void add_all_once(text_list *list, const text_list *more)
         add_once(list, *text);
 }
 
+int compare_texts(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
 const char *file_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
@@ -129,54 +134,17 @@ const char *format_hash(const char *text)
     return format("%016" PRIx64, hash_mix(hash_bytes(HASH_START, text, strlen(text)), 0));
 }
 
-const char *shell_quote(const char *word)
+FILE *draft_begin(struct draft *draft)
 {
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=./:,@%";
-
-    if (*word && !word[strspn(word, plain)])
-        return word;
-
-    char *quoted = allocate(4 * strlen(word) + 3);
-    char *end = stpcpy(quoted, "'");
-    for (; *word; word++)
-        end = *word == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, word, 1);
-    *end = '\'';
-    return quoted;
+    return draft->stream = must_exist(open_memstream(&draft->buffer, &draft->size));
 }
 
-/* The length of the character at `bytes`, or 0 if it is not valid. */
-static size_t character_length(const unsigned char *bytes)
+const char *draft_end(struct draft *draft)
 {
-    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+    if (fclose(draft->stream) != 0)
+        must_exist(NULL);
 
-    if (bytes[0] < 0x80)
-        return 1;
-    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
-        return 0;
-
-    size_t length = 2 + (size_t)(bytes[0] >= 0xe0) + (size_t)(bytes[0] >= 0xf0);
-    uint32_t code = bytes[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (bytes[i] & 0x3fU);
-    }
-    bool surrogate = code >= 0xd800 && code < 0xe000;
-    return code >= smallest[length] && code <= 0x10ffff && !surrogate ? length : 0;
-}
-
-const char *valid_utf8(const char *text)
-{
-    char *copy = NULL;
-
-    for (size_t i = 0; text[i];) {
-        size_t length = character_length((const unsigned char *)text + i);
-        if (!length) {
-            copy = copy ? copy : copy_text(text, strlen(text));
-            copy[i] = '?';
-        }
-        i += length ? length : 1;
-    }
-    return copy ? copy : text;
+    const char *text = copy_text(draft->buffer, draft->size);
+    free(draft->buffer);
+    return text;
 }

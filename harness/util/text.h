@@ -4,11 +4,13 @@
 
 #include <inttypes.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "harness/util/memory.h"
 
 typedef LIST(const char *) text_list;
+typedef LIST(uint64_t) number_list;
 
 char *format(const char *pattern, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 char *copy_text(const char *text, size_t length) __attribute__((returns_nonnull));
@@ -24,6 +26,7 @@ bool starts_with(const char *text, const char *prefix);
 bool list_has(const text_list *list, const char *text);
 void add_once(text_list *list, const char *text);
 void add_all_once(text_list *list, const text_list *more);
+int compare_texts(const void *left, const void *right); /* for SORT */
 const char *file_name(const char *path);
 
 /* "64 MiB", "1.5 GiB", "12 bytes" */
@@ -38,10 +41,14 @@ const char *format_count(uint64_t count, const char *noun);
 /* 16 hexadecimal digits that stand for the text, on any machine. */
 const char *format_hash(const char *text);
 
-/* One word for a POSIX shell. */
-const char *shell_quote(const char *word);
+/* Collects what is printed to `stream`, which is open from the first call to the second. */
+struct draft {
+    FILE *stream;
+    char *buffer;
+    size_t size;
+};
 
-/* The text with '?' for every byte that is not part of valid UTF-8. */
-const char *valid_utf8(const char *text);
+FILE *draft_begin(struct draft *draft);
+const char *draft_end(struct draft *draft);
 
 #endif

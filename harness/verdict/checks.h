@@ -7,6 +7,9 @@
 /* This one comes first: the others read verdict->outcome. */
 void check_outcome(const struct evidence *evidence, struct verdict *verdict);
 
+/* Adds to the finding where each process waited, and which had ended. */
+void explain_hang(const struct run *run, struct remark *finding, struct verdict *verdict);
+
 void check_misuse(const struct evidence *evidence, struct verdict *verdict);
 void check_last_error(const struct evidence *evidence, struct verdict *verdict);
 void check_leaks(const struct evidence *evidence, struct verdict *verdict);
@@ -15,6 +18,9 @@ void check_expectations(const struct evidence *evidence, struct verdict *verdict
 void check_limits(const struct evidence *evidence, struct verdict *verdict);
 void check_rules_fired(const struct evidence *evidence, struct verdict *verdict);
 void note_poison(const struct evidence *evidence, struct verdict *verdict);
+
+/* This one comes last. */
+void accept_findings(const struct evidence *evidence, struct verdict *verdict);
 
 /* For something in the plan that never happened. */
 void add_doubt(const struct evidence *evidence, struct verdict *verdict, const char *doubt);

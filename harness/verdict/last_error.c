@@ -74,7 +74,7 @@ static struct remark remark_on(const struct process *process, const struct stale
         .process = process,
     };
 
-    PUSH(remark.related, (struct related){"failed", &read->failed_at->stack});
+    PUSH(remark.related, (struct related){"failed", &read->failed_at->stack, NULL});
     return remark;
 }
 

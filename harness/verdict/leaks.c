@@ -23,6 +23,19 @@ static bool is_python(const struct process *process)
     return starts_with(process->name, "python");
 }
 
+/* A process that dies of the signal frees nothing, so the baseline's must have done the same. */
+static bool was_stopped_alike(const struct evidence *evidence, const struct process *process)
+{
+    if (process->ending.type != ENDED_ON_REQUEST || !evidence->baseline ||
+        evidence->plan->expect.leaks == LEAKS_STRICT)
+        return false;
+    FOR_EACH (other, evidence->baseline->processes)
+        if (other->used_cuda && same(other->name, process->name) && other->rank == process->rank &&
+            other->ending.type == ENDED_ON_REQUEST)
+            return true;
+    return false;
+}
+
 /* Why what the process left is only a note, or NULL if it is judged. */
 static const char *excuse_of(const struct evidence *evidence, const struct process *process,
                              enum outcome outcome)
@@ -31,7 +44,8 @@ static const char *excuse_of(const struct evidence *evidence, const struct proce
 
     if (evidence_gaps(evidence) & GAP_RECORDS)
         return "the records are incomplete";
-    if (outcome > OUTCOME_CLEAN_ERROR || process->ending.type != ENDED_BY_EXIT)
+    if (outcome > OUTCOME_CLEAN_ERROR ||
+        (process->ending.type != ENDED_BY_EXIT && !was_stopped_alike(evidence, process)))
         return "the program did not reach its end";
     if (mode == LEAKS_STRICT)
         return NULL;
@@ -43,6 +57,8 @@ static const char *excuse_of(const struct evidence *evidence, const struct proce
         return NULL;
     if (process->poison)
         return "the program gave up on a poisoned context; 'leaks: error-paths' judges this too";
+    if (process->was_asked_to_stop)
+        return NULL; /* a server that has outlived the failure */
     if (process->main_returned && !is_python(process))
         return NULL;
     return "the program gave up without unwinding; 'leaks: error-paths' judges this too";
@@ -133,7 +149,8 @@ static struct remark remark_on_move(const struct balance *balance)
 
     remark.bytes = kind->is_memory ? balance->moved : 0;
     remark.count = kind->is_memory ? 0 : balance->moved;
-    PUSH(remark.related, (struct related){"kept by the baseline", &balance->moved_from->stack});
+    PUSH(remark.related,
+         (struct related){"kept by the baseline", &balance->moved_from->stack, NULL});
     return remark;
 }
 

@@ -151,11 +151,11 @@ static void blame_hoard(const struct run *run, const struct shortage *shortage,
         .process = hoarder,
     };
 
-    PUSH(note.related, (struct related){"refused", &shortage->site->stack});
+    PUSH(note.related, (struct related){"refused", &shortage->site->stack, NULL});
     replace_note(verdict, &note);
     FOR_EACH (finding, verdict->findings)
         if (same(finding->kind, "outcome") && finding->stack == &shortage->site->stack)
-            PUSH(finding->related, (struct related){"starved by the cache", hoard->stack});
+            PUSH(finding->related, (struct related){"starved by the cache", hoard->stack, NULL});
 }
 
 void check_limits(const struct evidence *evidence, struct verdict *verdict)

@@ -49,9 +49,9 @@ static struct remark remark_on(const struct process *process, const struct misus
     if (misuse->site->stack.library)
         remark.message = format("inside %s, %s", misuse->site->stack.library, remark.message);
     if (misuse->made_at)
-        PUSH(remark.related, (struct related){made, &misuse->made_at->stack});
+        PUSH(remark.related, (struct related){made, &misuse->made_at->stack, NULL});
     if (misuse->freed_at)
-        PUSH(remark.related, (struct related){"released", &misuse->freed_at->stack});
+        PUSH(remark.related, (struct related){"released", &misuse->freed_at->stack, NULL});
     return remark;
 }
 

@@ -56,23 +56,53 @@ static enum outcome process_outcome(const struct evidence *evidence, const struc
     return outcome;
 }
 
-static enum outcome command_outcome(const struct run *run, int good_code)
+/* Until it is asked to stop, a server has to keep running or end well. */
+static enum outcome server_outcome(const struct served *server)
 {
-    if (run->timed_out)
-        return OUTCOME_HANG;
-    if (run->ending.type == ENDED_BY_SIGNAL)
-        return outcome_of_signal(run->ending.code);
-    return run->ending.code == good_code ? OUTCOME_RECOVERED : OUTCOME_CLEAN_ERROR;
+    if (server->ending.type == ENDED_BY_SIGNAL)
+        return outcome_of_signal(server->ending.code);
+    return !server->was_ready || (!server->was_asked_to_stop && server->ending.code)
+               ? OUTCOME_CLEAN_ERROR
+               : OUTCOME_RECOVERED;
 }
 
-static const char *command_detail(const struct run *run)
+/* `stops` if the server is known to stop when it is asked. However a drive dies, it is no crash. */
+static enum outcome command_outcome(const struct run *run, int good_code, bool stops)
 {
-    uint64_t time = run->cut_short ? run->duration : run->timeout;
+    bool is_good = run->ending.type == ENDED_BY_EXIT && run->ending.code == good_code;
+
+    if (run->timed_out || (run->server.was_forced && stops))
+        return OUTCOME_HANG;
+    if (run->server.is_server && (server_outcome(&run->server) || !run->server.was_driven))
+        return server_outcome(&run->server);
+    if (run->ending.type == ENDED_BY_SIGNAL && !run->server.is_server)
+        return outcome_of_signal(run->ending.code);
+    return is_good ? OUTCOME_RECOVERED : OUTCOME_CLEAN_ERROR;
+}
+
+static const char *server_detail(const struct run *run, enum outcome outcome)
+{
+    const char *ending = ending_text(run->server.ending);
+
+    if (outcome == OUTCOME_HANG)
+        return "the server did not stop when it was asked";
+    if (!run->server.was_ready)
+        return format("%s before the server was ready", ending);
+    if (server_outcome(&run->server) || !run->server.was_driven)
+        return run->server.ending.type == ENDED_ON_REQUEST ? ending
+                                                           : format("%s in the server", ending);
+    return format("%s in the drive", ending_text(run->ending));
+}
+
+static const char *command_detail(const struct run *run, enum outcome outcome)
+{
+    const char *time = format_duration(run->cut_short ? run->duration : run->timeout);
 
     if (!run->timed_out)
-        return ending_text(run->ending);
-    return format("still %s after %s", run_looping_site(run) ? "retrying" : "running",
-                  format_duration(time));
+        return run->server.is_server ? server_detail(run, outcome) : ending_text(run->ending);
+    if (run->server.is_server && !run->server.was_ready && !run_looping_site(run))
+        return format("the server was not ready after %s", time);
+    return format("still %s after %s", run_looping_site(run) ? "retrying" : "running", time);
 }
 
 static const char *process_detail(const struct process *process)
@@ -86,7 +116,14 @@ void check_outcome(const struct evidence *evidence, struct verdict *verdict)
     const struct expect *expect = &evidence->plan->expect;
     const struct process *worst = NULL;
 
-    verdict->outcome = command_outcome(run, evidence->plan->baseline_code);
+    verdict->outcome =
+        command_outcome(run, evidence->plan->baseline_code,
+                        evidence->baseline && !evidence->baseline->server.was_forced);
+    if (run->server.was_forced && verdict->outcome != OUTCOME_HANG)
+        PUSH(verdict->notes,
+             (struct remark){.kind = "process",
+                             .message = "the server did not stop when it was asked, and was "
+                                        "killed; see the plan's key 'stop'"});
     FOR_EACH (process, run->processes) {
         if (process->used_cuda && process->ending.type == ENDED_UNSEEN)
             add_once(&verdict->unchecked, format("which signal ended %s", process->name));
@@ -97,7 +134,7 @@ void check_outcome(const struct evidence *evidence, struct verdict *verdict)
             worst = process;
         }
     }
-    verdict->outcome_detail = worst ? process_detail(worst) : command_detail(run);
+    verdict->outcome_detail = worst ? process_detail(worst) : command_detail(run, verdict->outcome);
     if (expect->outcomes[verdict->outcome])
         return;
 
@@ -113,19 +150,22 @@ void check_outcome(const struct evidence *evidence, struct verdict *verdict)
              .stack = fault ? &fault->stack : NULL,
              .process = worst,
          });
+    if (verdict->outcome == OUTCOME_HANG)
+        explain_hang(run, &verdict->findings.items[verdict->findings.count - 1], verdict);
 }
 
 const char *baseline_failure(const struct plan *plan, const struct run *baseline)
 {
-    enum outcome outcome = command_outcome(baseline, plan->baseline_code);
+    enum outcome outcome = command_outcome(baseline, plan->baseline_code, false);
 
     /* An end that nobody saw may be a worker's dismissal by a parent that ignores SIGCHLD. */
     FOR_EACH (process, baseline->processes)
         if (outcome < OUTCOME_ABORT && process->used_cuda && process->ending.type != ENDED_UNSEEN &&
             outcome_alone(process, plan->baseline_code) >= OUTCOME_ABORT)
             return process_detail(process);
-    if (outcome == OUTCOME_CLEAN_ERROR)
-        return format("%s, where 'baseline.exit_code' is %d", command_detail(baseline),
+    if (outcome == OUTCOME_CLEAN_ERROR &&
+        !(baseline->server.is_server && server_outcome(&baseline->server)))
+        return format("%s, where 'baseline.exit_code' is %d", command_detail(baseline, outcome),
                       plan->baseline_code);
-    return outcome == OUTCOME_RECOVERED ? NULL : command_detail(baseline);
+    return outcome == OUTCOME_RECOVERED ? NULL : command_detail(baseline, outcome);
 }

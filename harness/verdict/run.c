@@ -127,6 +127,8 @@ const char *ending_text(struct ending ending)
                                          : format("signal %d", ending.code);
     case ENDED_BY_EXEC:
         return "replaced by exec";
+    case ENDED_ON_REQUEST:
+        return "stopped on request";
     case ENDED_BY_HARNESS:
         return "killed by cufault";
     default:
@@ -147,4 +149,18 @@ const char *site_call_name(const struct site *site)
 const char *site_key(const struct site *site)
 {
     return format("%s %d\n%s", calls[site->call].name, site->class, stack_key(&site->stack, false));
+}
+
+const char *output_tail(const struct output *output)
+{
+    enum {
+        LONGEST = 2 << 10
+    };
+
+    if (output->size <= LONGEST)
+        return format("%s", output->size ? output->text : "");
+
+    const char *start = output->text + output->size - LONGEST;
+    const char *line_end = strchr(start, '\n');
+    return format("%s", line_end && line_end[1] ? line_end + 1 : start);
 }

@@ -50,12 +50,20 @@ enum ending_type {
     ENDED_BY_SIGNAL,
     ENDED_BY_EXEC,
     ENDED_BY_HARNESS, /* it was still running when the run was over */
+    ENDED_ON_REQUEST, /* of the signal that stops a server, or by force after that */
     ENDED_UNSEEN,     /* neither it nor a parent recorded an end, so it did not exit */
 };
 
 struct ending {
     enum ending_type type;
     int code; /* the exit code or the signal */
+};
+
+/* Where a thread was when its run was given up as a hang. */
+struct wait {
+    struct stack stack;
+    const char *call; /* that it was in; may be NULL */
+    bool is_first_thread, is_busy;
 };
 
 struct process {
@@ -67,7 +75,9 @@ struct process {
     bool used_cuda, main_returned;
     bool saw_a_limit;           /* it was told of less memory than the card has */
     const char *python_version; /* NULL if no interpreter was found */
+    bool was_asked_to_stop;
     struct ending ending;
+    LIST(struct wait) waits;
     site_list sites;
     LIST(struct misuse) misuses;
     LIST(struct stale_read) stale_reads;
@@ -131,8 +141,25 @@ struct rule_counts {
     uint64_t matched, shadowed, fired;
 };
 
+/* What became of a command that is a server. */
+struct served {
+    bool is_server, was_ready, was_driven;
+    bool was_asked_to_stop, was_forced;
+    struct ending ending;
+};
+
+struct cap_step {
+    uint64_t at, cap;
+};
+
 struct run {
-    struct ending ending; /* of the command itself */
+    struct ending
+        ending; /* of the command itself, or of a server's `drive` if that came to its end */
+    struct served server;
+    uint64_t started_at;             /* CLOCK_MONOTONIC */
+    const struct timeline *timeline; /* of all processes together */
+    LIST(struct cap_step) caps;      /* of each device, earliest first */
+    int tracing_refusal;             /* an errno, if a hang could not be looked into */
     bool timed_out;
     bool cut_short;            /* it counts as timed out early, because it kept failing calls */
     uint64_t late_faults_from; /* the fault clock a quarter to half of the way to the timeout */
@@ -197,6 +224,9 @@ const char *process_label(const struct process *process);
 
 /* "exit 1", "SIGSEGV" */
 const char *ending_text(struct ending ending);
+
+/* A copy of its last lines, of at most 2 KiB. */
+const char *output_tail(const struct output *output);
 
 bool site_makes_objects(const struct site *site);
 

@@ -157,6 +157,7 @@ static void judge_run(const struct evidence *evidence, struct verdict *verdict)
     note_bypasses(evidence->run, verdict);
     note_strays(evidence->run, verdict);
     note_unread_python(evidence->run, verdict);
+    accept_findings(evidence, verdict);
 }
 
 struct verdict verdict_judge(const struct evidence *evidence)

@@ -21,8 +21,9 @@ struct evidence {
 
 /* Another place that matters to a finding. */
 struct related {
-    const char *role; /* "allocated", "first released" */
-    const struct stack *stack;
+    const char *role;              /* "allocated", "first released" */
+    const struct stack *stack;     /* may be NULL */
+    const struct process *process; /* only in a hang */
 };
 
 /* A finding or a note. */
@@ -34,6 +35,7 @@ struct remark {
     const struct stack *stack;     /* may be NULL */
     const struct process *process; /* may be NULL */
     LIST(struct related) related;
+    const struct acceptance *acceptance; /* that made it a note, or NULL */
 };
 
 typedef LIST(struct remark) remark_list;
@@ -62,6 +64,12 @@ bool verdict_baseline_is_usable(const struct plan *plan, const struct run *basel
 bool verdict_needs_second_baseline(const struct evidence *evidence);
 
 struct verdict verdict_judge(const struct evidence *evidence);
+
+/* The findings that the `accept` entry at `place` made notes of, or with NULL any entry. */
+uint64_t verdict_count_accepted(const struct verdict *verdict, const char *place);
+
+/* What is said of an entry that made none. */
+const char *unused_text(const char *place, const char *reason);
 
 /* "recovered (exit 0)" */
 const char *verdict_outcome_text(const struct verdict *verdict);

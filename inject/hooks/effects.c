@@ -100,6 +100,7 @@ static void add_made(struct recorder *recorder, const struct invocation *call, u
         .device = call->placement.device,
         .on_host = call->placement.on_host,
         .managed = call->placement.managed,
+        .is_cache = call->site && call->site->answer.is_cache,
         .late = recorder->has_failed,
         .account = call->site && !is_mapping ? &call->site->account : NULL,
         .made_at = invocation_site(call),

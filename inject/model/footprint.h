@@ -51,7 +51,7 @@ struct holding {
 /* Starts zeroed. */
 struct footprint {
     struct holding holdings[MAX_CARDS];
-    uint64_t changed; /* a bit for each card */
+    uint64_t changed, used; /* a bit for each card: not yet published, and ever published */
     struct pool *pools;
     void *pages;
 };

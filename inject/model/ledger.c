@@ -3,6 +3,7 @@
 #include <search.h>
 #include <stdlib.h>
 
+#include "common/sizes.h"
 #include "inject/model/accounts.h"
 
 static enum object_kind tree_of(enum object_kind kind)
@@ -54,6 +55,7 @@ static void retire(struct ledger *ledger, struct object *object, enum object_sta
     else
         accounts_reclaim(object);
     ledger->device_bytes -= (int64_t)object_device_bytes(object);
+    ledger->cache_bytes -= object->is_cache ? object_device_bytes(object) : 0;
     footprint_remove(&ledger->footprint, &object->charge, state == OBJECT_RELEASED);
     object->state = state;
     TAILQ_REMOVE(&ledger->live, object, link);
@@ -115,6 +117,7 @@ bool ledger_add(struct ledger *ledger, const struct object *object)
     entry->references = 1;
     TAILQ_INSERT_TAIL(&ledger->live, entry, link);
     ledger->device_bytes += (int64_t)object_device_bytes(entry);
+    ledger->cache_bytes += entry->is_cache ? object_device_bytes(entry) : 0;
     footprint_add(&ledger->footprint, &entry->charge);
     accounts_add(entry, ledger->time);
 
@@ -214,4 +217,21 @@ void ledger_clear(struct ledger *ledger)
         tdestroy(ledger->trees[kind], free);
     footprint_clear(&ledger->footprint);
     ledger_init(ledger);
+}
+
+struct level ledger_level(const struct ledger *ledger, uint64_t time)
+{
+    const struct footprint *footprint = &ledger->footprint;
+    struct level level = {.at = time,
+                          .in_use = beyond((uint64_t)ledger->device_bytes, ledger->cache_bytes),
+                          .cached = ledger->cache_bytes};
+    uint64_t held = 0;
+
+    for (uint64_t cards = footprint->used & ~(UINT64_C(1) << HOST_CARD); cards;
+         cards &= cards - 1) {
+        held += footprint->holdings[__builtin_ctzll(cards)].held;
+        level.cached += footprint->holdings[__builtin_ctzll(cards)].idle;
+    }
+    level.overhead = beyond(held, level.in_use + level.cached);
+    return level;
 }

@@ -24,6 +24,7 @@ struct ledger {
     size_t ended_count;
     uint64_t serial;
     int64_t device_bytes; /* as requested */
+    uint64_t cache_bytes; /* the part of that in frameworks' pools */
     struct footprint footprint;
     uint64_t time; /* set by the caller, to date peaks and troughs */
 };
@@ -48,6 +49,9 @@ bool ledger_add(struct ledger *ledger, const struct object *object);
 /* Some object, live or not, that shares addresses with `kind` and overlaps the range; or NULL. */
 struct object *ledger_find(const struct ledger *ledger, enum object_kind kind, uint64_t id,
                            uint64_t size);
+
+/* The device memory that is held now, which is `time`. */
+struct level ledger_level(const struct ledger *ledger, uint64_t time);
 
 void ledger_release(struct ledger *ledger, const struct release *release);
 void ledger_unmap(struct ledger *ledger, const struct release *release, uint64_t size);

@@ -20,6 +20,7 @@ struct object {
     uint64_t context;
     int device;
     bool on_host, managed;
+    bool is_cache;           /* a framework's */
     bool late;               /* made after an allocation had failed */
     struct account *account; /* NULL for an object that cannot leak */
     uint32_t made_at;        /* sites, as journal offsets */

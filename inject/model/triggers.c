@@ -29,8 +29,10 @@ static void announce(struct triggers *triggers, const struct happening *happenin
 {
     for (uint32_t i = 0; i < triggers->plan->rule_count; i++) {
         const struct state_rule *rule = &triggers->plan->rules[i];
-        bool waiting = rule->after.type != EVENT_NONE && rule->after.type != EVENT_TIME &&
-                       !rule_set_has(&triggers->opened, i);
+        bool waiting = rule->after.type == EVENT_READY
+                           ? !*triggers->is_ready
+                           : rule->after.type != EVENT_NONE && rule->after.type != EVENT_TIME &&
+                                 !rule_set_has(&triggers->opened, i);
 
         if (waiting && is_awaited(&rule->after, happening))
             rule_set_add(&triggers->opened, i);
@@ -43,8 +45,11 @@ static void announce(struct triggers *triggers, const struct happening *happenin
     triggers->iteration_ended |= is_awaited(&triggers->plan->iteration, happening);
 }
 
-static bool has_happened(const struct event *event, bool announced, uint64_t elapsed)
+static bool has_happened(const struct triggers *triggers, const struct event *event, bool announced,
+                         uint64_t elapsed)
 {
+    if (event->type == EVENT_READY)
+        return *triggers->is_ready;
     return event->type == EVENT_TIME ? elapsed >= event->nanoseconds : announced;
 }
 
@@ -52,10 +57,10 @@ static bool is_open(const struct triggers *triggers, uint32_t index, uint64_t el
 {
     const struct state_rule *rule = &triggers->plan->rules[index];
 
-    if (has_happened(&rule->until, rule_set_has(&triggers->closed, index), elapsed))
+    if (has_happened(triggers, &rule->until, rule_set_has(&triggers->closed, index), elapsed))
         return false;
     return rule->after.type == EVENT_NONE ||
-           has_happened(&rule->after, rule_set_has(&triggers->opened, index), elapsed);
+           has_happened(triggers, &rule->after, rule_set_has(&triggers->opened, index), elapsed);
 }
 
 static bool matches(const struct triggers *triggers, uint32_t index, const struct attempt *attempt)

@@ -10,6 +10,7 @@ enum {
 
 struct triggers {
     const struct state_plan *plan;
+    const _Atomic bool *is_ready; /* the server */
     struct rule_tally *tallies;
     uint64_t counted[MAX_RULES];
     struct rule_set opened; /* whose `after` event has happened */

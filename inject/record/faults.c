@@ -79,9 +79,11 @@ static void extend_spans(const struct site_record *site, enum grouping grouping,
 static void count_fault(struct site_faults *faults, uint32_t rule, int status, uint64_t size)
 {
     uint64_t time = atomic_fetch_add(&session.run->fault_clock, 1) + 1;
+    uint64_t moment = now();
 
+    timeline_add_faults(&journal_open()->timeline, moment, 1);
     if (!faults->count)
-        *faults = (struct site_faults){0, time, time, size, status, rule};
+        *faults = (struct site_faults){0, time, time, moment, size, status, rule};
     faults->count++;
     faults->last_at = time;
 }

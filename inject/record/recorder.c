@@ -53,11 +53,16 @@ static void change_caps(uint64_t due)
 /* Passes on to the run state what has changed while the lock was held. */
 static void publish(void)
 {
+    bool has_changed =
+        recorder.ledger.footprint.changed || recorder.ledger.device_bytes != bytes_published;
+
     if (session.process && recorder.ledger.device_bytes != bytes_published) {
         state_charge(session.run, session.process, recorder.ledger.device_bytes - bytes_published);
         bytes_published = recorder.ledger.device_bytes;
     }
     shares_publish_all(&recorder.ledger.footprint);
+    if (has_changed && journal_open())
+        timeline_add_level(&journal_open()->timeline, ledger_level(&recorder.ledger, now()));
     if (recorder.triggers.changes_due)
         change_caps(recorder.triggers.changes_due);
     if (recorder.triggers.iteration_ended)
@@ -141,6 +146,7 @@ static void start_once(void)
     session_open();
     if (session.run) {
         recorder.triggers.plan = &session.run->plan;
+        recorder.triggers.is_ready = &session.run->is_ready;
         recorder.triggers.tallies = session.run->tallies;
         ledger_init(&recorder.ledger);
         pthread_atfork(before_fork, after_fork, in_child);

@@ -59,6 +59,7 @@ bool shares_publish(struct footprint *footprint, int card, uint64_t limit)
         share->managed = holding->managed;
         share->claim = 0;
     }
+    footprint->used |= UINT64_C(1) << card;
     footprint->changed &= ~(UINT64_C(1) << card);
     return true;
 }

@@ -8,6 +8,8 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+import schemas
+
 ROOT = Path(__file__).resolve().parents[2]
 MIB = 1 << 20
 GIB = 1 << 30
@@ -138,6 +140,8 @@ class Cufault:
             **arguments,
         )
         content = json.loads(report.read_text()) if report.exists() else None
+        if content and self.backend == "sim":
+            schemas.strict("report").validate(content)
         return Result(done.returncode, done.stdout, done.stderr, content)
 
     def run(self, plan, *command, options=(), **arguments):
@@ -152,6 +156,18 @@ class Cufault:
 
     def stress(self, options, *command, **arguments):
         return self.sweep(options, *command, verb="stress", **arguments)
+
+    def command(self, *words, **arguments):
+        """Any command that writes a report, with its words as they are."""
+        return self.call([self.path, *words, "--json", "report.json"], **arguments)
+
+    def suite(self, text, *options, path="suite.yaml", **arguments):
+        self.write(path, text)
+        return self.command("suite", path, "--backend", self.backend, *options, **arguments)
+
+    def write(self, path, text):
+        (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.folder / path).write_text(text)
 
     def text(self, path):
         return (self.folder / path).read_text()

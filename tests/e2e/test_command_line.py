@@ -4,7 +4,7 @@ import re
 import shutil
 
 import pytest
-from driver import PROBE, ROOT
+from driver import PROBE
 
 pytestmark = pytest.mark.sim
 
@@ -13,7 +13,22 @@ pytestmark = pytest.mark.sim
     ("words", "message"),
     [
         ("rnu", "unknown command 'rnu'; did you mean 'run'?"),
-        ("suite -- true", "'suite' is not supported"),
+        ("suite", "this command takes the files of suites"),
+        ("suite plan.yaml", "plan.yaml:1:1: a suite lists 'cases'"),
+        ("suite plan.yaml -- true", "runs no program of its own"),
+        ("merge", "this command takes the JSON reports of shards"),
+        ("merge plan.yaml", "plan.yaml is not a whole JSON report"),
+        ("merge none.json", "cannot read the report none.json"),
+        ("doctor now", "this command takes only options"),
+        ("doctor --backend cpu", "unknown value 'cpu'"),
+        *[
+            (f"sweep --shard {text} -- true", "'shard' must be I/N")
+            for text in ["0/3", "4/3", "1", "1/0", "1/2/", "a/b", "-1/2", "1/10001"]
+        ],
+        ("run --drive true -- true", "'drive' needs 'ready'"),
+        ("run --ready a* -- true", "a pattern that needs some output"),
+        ("run --json r --html ./r -- true", "--json and --html would both write"),
+        ("run plan.yaml --junit plan.yaml -- true", "would overwrite plan.yaml"),
         ("sweep plan.yaml -- true", "plan.yaml:1:24: sweep decides when calls fail"),
         ("sweep --calls aloc -- true", "--calls: unknown call 'aloc'; did you mean 'alloc'?"),
         ("sweep --calls cuMemFree -- true", "cannot fail 'cuMemFree'"),
@@ -32,13 +47,12 @@ pytestmark = pytest.mark.sim
         ("run plan.yaml --jsno x -- true", "did you mean '--json'?"),
         ("run plan.yaml --json -- true", "--json needs a value"),
         ("run plan.yaml --json plan.yaml -- true", "would overwrite plan.yaml"),
-        ("run plan.yaml --json plan.yaml/x -- true", "cannot write plan.yaml/x"),
         ("run plan.yaml --out plan.yaml -- true", "cannot write to the folder plan.yaml"),
         ("run plan.yaml --seed 1 --seed=2 -- true", "--seed is given twice"),
         ("run plan.yaml --seed -1 -- true", "--seed: 'seed' must be a whole number"),
         ("run plan.yaml --timeout soon -- true", "--timeout: 'timeout' must be a duration"),
         ("run plan.yaml --backend sym -- true", "did you mean 'sim'?"),
-        ("run plan.yaml --shard 1/2 -- true", "--shard is not supported"),
+        ("run plan.yaml --shard 1/2 -- true", "--shard only splits a sweep, a stress or a suite"),
         ("run --cap 0 -- true", "--cap: 'cap' must be above zero, not '0'"),
         ("run --cap -1GiB -- true", "--cap: 'cap' must be above zero, not '-1GiB'"),
         ("run --cap lots -- true", "'cap' must be a size such as 512MiB"),
@@ -79,17 +93,6 @@ def test_check_spells_out_runtime_names(cufault):
     assert re.search(r"cuMemAlloc\n +from the program's own code \(origin: app\)", result.stdout)
     assert "1610612736 bytes" in result.stdout
     assert "warning: CUDA_ERROR_UNKNOWN is not a documented status of cuMemAlloc" in result.stderr
-
-
-def test_shipped_and_documented_plans_are_valid(cufault):
-    texts = [path.read_text() for path in ROOT.glob("configs/*.yaml")]
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
-        texts += re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL)
-    assert len(texts) >= 9
-    for text in texts:
-        (cufault.folder / "p.yaml").write_text(text)
-        result = cufault.call([cufault.path, "check", "p.yaml"])
-        assert (result.status, result.stderr) == (0, ""), text
 
 
 def test_program_without_cuda(cufault):

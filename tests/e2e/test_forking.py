@@ -150,7 +150,7 @@ sys.exit(status)
 def test_python_thread_is_left_behind_only_if_it_is_not_needed(cufault):
     report = cufault.sweep("", sys.executable, "-c", THREADED, "idle").report
     assert (report["verdict"], report["sweep"]["forked"]) == ("pass", True)
-    assert "the work of 1 thread that began before CUDA" in report["unchecked"][-1]
+    assert "the work of 1 thread that began before CUDA" in report["unchecked"][0]
 
     report = cufault.sweep("", sys.executable, "-c", THREADED, "needed").report
     assert report["verdict"] == "pass"

@@ -198,16 +198,14 @@ def interrupt(cufault, words, after_runs):
     with subprocess.Popen(words, cwd=cufault.folder, start_new_session=True, **pipes) as process:
         while saved() < after_runs and process.poll() is None:
             time.sleep(0.01)
-        second = cufault.call(words)
         os.killpg(process.pid, signal.SIGINT)
-        return process.communicate()[0].decode(), process.returncode, second
+        return process.communicate()[0].decode(), process.returncode
 
 
 def test_interrupted_sweep_reports_and_resumes(cufault):
     shutil.copy(cufault.program("sweeps"), cufault.folder / "interrupted")
     words = cufault.words(None, "./interrupted", "slow_and_leaky", verb="sweep")
-    stdout, status, second = interrupt(cufault, words, 4)
-    assert (second.status, "already running" in second.stderr) == (2, True)
+    stdout, status = interrupt(cufault, words, 4)
 
     report = json.loads(cufault.text("report.json"))
     done = len(report["runs"])

@@ -1,0 +1,16 @@
+/* Writes a finished report in the forms that the options ask for. */
+#ifndef CUFAULT_HARNESS_CLI_OUTPUTS_H
+#define CUFAULT_HARNESS_CLI_OUTPUTS_H
+
+#include "harness/cli/options.h"
+#include "harness/report/report.h"
+
+/* Before the runs, which may take long. */
+bool outputs_check(const struct options *options, struct error *error);
+
+/* After an interruption this fails, so that the harness dies of the signal and a script stops too.
+ */
+bool outputs_write(const struct options *options, const struct document *document,
+                   enum exit_status *status, struct error *error);
+
+#endif

@@ -1,0 +1,175 @@
+/* `cufault suite`: carries out each case in a worker, which has the case's folder as its own. */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "harness/campaign/workers.h"
+#include "harness/cli/cases.h"
+#include "harness/cli/commands.h"
+#include "harness/cli/outputs.h"
+#include "harness/process/environment.h"
+#include "harness/process/signals.h"
+#include "harness/report/json.h"
+#include "harness/report/suite.h"
+#include "harness/util/escape.h"
+#include "harness/util/files.h"
+
+static const struct syntax syntax = {"cufault suite FILE... [OPTIONS]",
+                                     "filter skip list shard out " REPORT_OPTIONS " " CASE_OPTIONS,
+                                     "the files of suites"};
+
+struct turn {
+    const char *self, *out;
+    const struct case_task *each;
+};
+
+static bool perform_case(void *data, unsigned slot, const char **result, struct error *error)
+{
+    const struct turn *turn = data;
+    const struct task *task = &turn->each->task;
+    const char *folder = turn->each->entry->folder;
+    struct campaign campaign = {
+        .self = *folder && strchr(turn->self, '/') ? absolute_path(turn->self) : turn->self,
+        .command = task->options.command,
+        .plan = &task->plan,
+        .out = *folder ? absolute_path(turn->out) : turn->out,
+        .quiet = true,
+        .variant = format(" case %s %s", turn->each->file, turn->each->entry->name),
+    };
+    struct document document;
+
+    (void)slot;
+    if (*folder)
+        campaign.folder = *folder == '/' || *folder == '.' ? folder : format("./%s", folder);
+    if (*folder && chdir(folder) != 0)
+        return FAIL(error, EXIT_USAGE, "cannot enter the folder %s: %m", folder);
+    if (*folder)
+        environment_follow_folder();
+    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    if (!task->mode->perform(task, &campaign, &document, error))
+        return false;
+    *result = document.json;
+    return true;
+}
+
+/* A case that cannot be run stops no other. */
+static void run_case(struct turn *turn, struct case_result *result, struct suite_report *report)
+{
+    struct workers workers = {0};
+    struct error error;
+    void *ended = NULL;
+    char *text = NULL;
+    bool done = workers_start(&workers, perform_case, turn, &error);
+
+    while (done && !ended)
+        done = workers_collect(&workers, &ended, &text, &error);
+    workers_stop(&workers);
+    if (done)
+        result->report = must_exist(parse_object(text));
+    else if (!error.signal)
+        result->obstacle = error.message;
+    if (!done && !error.signal && error.status == EXIT_INTERNAL)
+        report->failure = error.message;
+    free(text);
+}
+
+static void take_turn(struct turn *turn, size_t number, struct suite_report *report)
+{
+    const struct case_task *each = turn->each;
+    const struct suite_case *entry = each->entry;
+    struct case_result result = {
+        .number = number,
+        .name = entry->name,
+        .file = each->file,
+        .finds = entry->finds,
+        .plan = overview_begin(each->task.mode->name, entry->command.items, &each->task.plan),
+        .obstacle = "the suite was interrupted",
+        .is_skipped =
+            entry->only_on != ANY_BACKEND && entry->only_on != (int)each->task.plan.backend,
+    };
+
+    if (result.is_skipped)
+        result.obstacle = format("it is only for --backend %s", backend_names[entry->only_on]);
+    else if (!signals_interruption())
+        run_case(turn, &result, report);
+
+    const char *verdict = suite_add_case(report, &result);
+    if (!signals_interruption())
+        fprintf(stderr, "cufault: case %zu of %" PRIu64 ", %s: %s\n", number + 1, report->planned,
+                one_line(entry->name), verdict);
+}
+
+static bool read_cases(const struct options *options, case_list *cases, struct error *error)
+{
+    const struct node *node;
+
+    FOR_EACH (path, options->files) {
+        for (const char **earlier = options->files.items; earlier < path; earlier++)
+            if (same_file(*earlier, *path))
+                return FAIL(error, EXIT_USAGE, "%s is given twice", *path);
+        if (!node_load("suite", *path, &node, error) ||
+            !cases_read(*path, node, options, cases, error))
+            return false;
+    }
+    return true;
+}
+
+static const char *identity_of(const case_list *cases)
+{
+    text_list parts = {0};
+
+    FOR_EACH (each, *cases)
+        PUSH(parts, format("%s %u %d %s", (*each)->entry->name, (*each)->entry->finds,
+                           (*each)->entry->only_on, task_identity(&(*each)->task)));
+    return format_hash(join(&parts, "\n"));
+}
+
+/* No report may replace a plan either. */
+static bool check_outputs(const struct options *options, const case_list *cases,
+                          struct error *error)
+{
+    struct options with_plans = {.settings = options->settings};
+    const char *out = options_text(options, "out", DEFAULT_OUT);
+
+    add_all_once(&with_plans.files, &options->files);
+    FOR_EACH (each, *cases)
+        if ((*each)->task.plan.path)
+            add_once(&with_plans.files, (*each)->task.plan.path);
+    return outputs_check(&with_plans, error) && runner_make_folder(out, error);
+}
+
+bool command_suite(const struct command_line *line, enum exit_status *status, struct error *error)
+{
+    struct options options;
+    struct suite_report report = {0};
+    case_list cases = {0};
+
+    if (!options_parse(line->words, &syntax, &options, error) ||
+        !options_read_shard(&options, &report.shard, error) || !read_cases(&options, &cases, error))
+        return false;
+
+    size_t listed = cases.count;
+    if (!cases_choose(&options, &cases, error))
+        return false;
+    if (options_has(&options, "list")) {
+        cases_print(&cases, stdout);
+        return true;
+    }
+    if (!check_outputs(&options, &cases, error))
+        return false;
+    report.planned = cases.count;
+    report.left_out = listed - cases.count;
+    report.shard.campaign = identity_of(&cases);
+    signals_catch();
+    for (size_t i = 0; i < cases.count; i++)
+        if (shard_takes(&report.shard, i))
+            take_turn(&(struct turn){line->self, options_text(&options, "out", DEFAULT_OUT),
+                                     cases.items[i]},
+                      i, &report);
+    signals_restore();
+    report.backend = cases.items[0]->task.plan.backend;
+
+    struct document document = suite_document(&report);
+    return outputs_write(&options, &document, status, error) &&
+           (!report.failure || FAIL(error, EXIT_INTERNAL, "%s", report.failure));
+}

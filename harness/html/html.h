@@ -1,0 +1,9 @@
+/* A JSON report as one HTML page, which has no script and loads nothing. */
+#ifndef CUFAULT_HARNESS_HTML_HTML_H
+#define CUFAULT_HARNESS_HTML_HTML_H
+
+#include <json-c/json.h>
+
+const char *html_render(json_object *report);
+
+#endif

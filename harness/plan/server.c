@@ -1,0 +1,69 @@
+#include "harness/plan/server.h"
+
+#include <signal.h>
+
+#include "common/clock.h"
+
+#define DEFAULT_PATIENCE (10 * SECOND)
+
+/* Text is a line for the shell, and a list is a command's words. */
+static bool read_drive(struct field field, struct server *server)
+{
+    text_list words = {0};
+
+    if (!field.node)
+        return true;
+    if (field.node->type != NODE_LIST) {
+        PUSH(words, "/bin/sh");
+        PUSH(words, "-c");
+    }
+    if (field.node->type == NODE_LIST ? !read_words(field, &words) : !read_texts(field, &words))
+        return false;
+    PUSH(words, NULL);
+    server->drive = words.items;
+    server->drive_node = field.node;
+    return true;
+}
+
+static bool read_stop(struct field field, struct server *server)
+{
+    static const char *const names[] = {"SIGTERM", "SIGINT",  "SIGHUP", "SIGQUIT",
+                                        "SIGUSR1", "SIGUSR2", NULL};
+    static const int signals[] = {SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
+    int choice = 0;
+
+    if (!field.node && server->stop_signal)
+        return true;
+    server->stop_node = field.node;
+    server->patience = DEFAULT_PATIENCE;
+
+    bool read = read_keys(field, "signal timeout") &&
+                read_choice(field_of(field, "signal"), names, &choice) &&
+                read_duration(field_of(field, "timeout"), &server->patience);
+    server->stop_signal = signals[choice];
+    return read;
+}
+
+bool read_server(struct field root, struct server *server)
+{
+    struct field ready = field_of(root, "ready");
+
+    if ((ready.node && !read_pattern(ready, &server->ready)) ||
+        !read_drive(field_of(root, "drive"), server) || !read_stop(field_of(root, "stop"), server))
+        return false;
+    if (ready.node && pattern_matches(&server->ready, ""))
+        return refuse(ready, "a pattern that needs some output to match");
+
+    const struct node *other = server->drive_node ? server->drive_node : server->stop_node;
+    return server->ready.text || !other ||
+           FAIL_AT(root.error, other->place,
+                   "'%s' needs 'ready': a pattern for what the server prints once it listens",
+                   server->drive_node ? "drive" : "stop");
+}
+
+void write_server(struct node *root, const struct server *server)
+{
+    node_set(root, "ready", server->ready.text ? node_scalar(server->ready.text) : NULL);
+    node_set(root, "drive", server->drive_node);
+    node_set(root, "stop", server->stop_node);
+}

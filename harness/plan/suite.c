@@ -1,0 +1,111 @@
+#include "harness/plan/suite.h"
+
+#include "harness/plan/variables.h"
+#include "harness/util/table.h"
+
+struct reader {
+    struct suite *suite;
+    const text_list *variables;
+    const char *folder; /* of all cases; empty for the harness's own */
+    acceptance_list accept;
+    struct table names;
+};
+
+/* Leaves `*path` alone if the field is absent. */
+static bool read_path(const struct reader *reader, struct field field, const char **path)
+{
+    const char *suite = reader->suite->path;
+    const char *text = NULL;
+
+    if (!read_text(field, &text) || (text && !expand_variables(field, reader->variables, &text)))
+        return false;
+    if (text)
+        *path = format("%.*s%s", *text == '/' ? 0 : (int)(file_name(suite) - suite), suite, text);
+    return true;
+}
+
+static bool read_command(const struct reader *reader, struct field field, text_list *words)
+{
+    if (!read_words(field, words))
+        return false;
+    for (size_t i = 0; i < words->count; i++)
+        if (!expand_variables((struct field){field.key, field.node->items.items[i], field.error},
+                              reader->variables, &words->items[i]))
+            return false;
+    PUSH(*words, NULL);
+    return true;
+}
+
+static bool read_plan(const struct reader *reader, struct field field, struct plan *plan)
+{
+    const char *path = NULL;
+
+    plan_default(plan);
+    if (field.node && field.node->type == NODE_MAP)
+        return plan_read(reader->suite->path, field.node, plan, field.error);
+    if (field.node && field.node->type != NODE_SCALAR)
+        return refuse(field, "a plan, or the path of one");
+    if (!read_path(reader, field, &path))
+        return false;
+    if (!path || plan_load(path, plan, field.error))
+        return true;
+    field.error->place = field.error->place ? field.error->place : field.node->place;
+    return false;
+}
+
+static bool read_name(struct reader *reader, struct field field, const char **name)
+{
+    if (!read_text(field, name))
+        return false;
+
+    const char *earlier = table_get(&reader->names, *name);
+    table_set(&reader->names, *name, (void *)field.node->place);
+    return !earlier || FAIL_AT(field.error, field.node->place,
+                               "duplicate name '%s'; it is also at %s", *name, earlier);
+}
+
+static bool read_case(struct reader *reader, struct field entry)
+{
+    struct suite_case read = {entry.node, .folder = reader->folder, .only_on = ANY_BACKEND};
+
+    if (!read_keys(entry, "name command plan mode options cwd only finds") ||
+        !require(entry, "name", "what the report calls the case") ||
+        !require(entry, "command", "a list of words, such as [./app, --size, 3]") ||
+        !read_name(reader, field_of(entry, "name"), &read.name) ||
+        !read_command(reader, field_of(entry, "command"), &read.command) ||
+        !read_path(reader, field_of(entry, "cwd"), &read.folder) ||
+        !read_plan(reader, field_of(entry, "plan"), &read.plan) ||
+        !read_choice(field_of(entry, "only"), backend_names, &read.only_on) ||
+        !read_choices(field_of(entry, "finds"), finding_kinds, &read.finds))
+        return false;
+    plan_share_acceptances(&read.plan, &reader->accept);
+    PUSH(reader->suite->cases, read);
+    return true;
+}
+
+bool suite_read(const char *path, const struct node *node, const text_list *variables,
+                struct suite *suite, struct error *error)
+{
+    struct field root = {"suite", node, error};
+    struct field cases = field_of(root, "cases");
+    struct reader reader = {suite, variables,
+                            .folder = copy_text(path, (size_t)(file_name(path) - path))};
+
+    *suite = (struct suite){.path = path, .node = node};
+    if (!read_version(root, SUITE_VERSION))
+        return false;
+    if (node->type == NODE_NULL || node_get(node, "faults") || node_get(node, "memory"))
+        return FAIL_AT(error, node->place,
+                       "a suite lists 'cases', each with a name, a command and a plan");
+    if (!read_keys(root, "cases options cwd accept version") ||
+        !require(root, "cases", "a list, each with a name, a command and a plan") ||
+        !read_path(&reader, field_of(root, "cwd"), &reader.folder) ||
+        !read_accept(field_of(root, "accept"), &reader.accept))
+        return false;
+    if (cases.node->type != NODE_LIST || !cases.node->items.count)
+        return refuse(cases, "a list with at least one case, each starting with '- '");
+    FOR_EACH (item, cases.node->items)
+        if (!read_case(&reader, (struct field){"cases", *item, error}))
+            return false;
+    return true;
+}

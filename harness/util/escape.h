@@ -1,0 +1,23 @@
+/* Makes any bytes safe to show, to embed in markup, or to paste into a shell. */
+#ifndef CUFAULT_HARNESS_UTIL_ESCAPE_H
+#define CUFAULT_HARNESS_UTIL_ESCAPE_H
+
+/* The text with '?' for every byte that is not part of valid UTF-8. */
+const char *valid_utf8(const char *text);
+
+/* The same, and with '?' for control characters other than tabs and line feeds. */
+const char *printable(const char *text);
+
+/* Printable, and with a space for a tab and '?' for a line feed. */
+const char *one_line(const char *text);
+
+/* Printable, and fit for an element or a quoted attribute of HTML or XML. */
+const char *markup(const char *text);
+
+/* One word for a POSIX shell. It is printable, whatever bytes it stands for. */
+const char *shell_quote(const char *word);
+
+/* Of words that end with NULL. */
+const char *shell_line(const char *const *words);
+
+#endif

@@ -1,0 +1,108 @@
+/* Turns the findings that the plan accepts into notes. */
+#include <fnmatch.h>
+
+#include "harness/symbols/site_name.h"
+#include "harness/verdict/checks.h"
+#include "harness/verdict/message.h"
+
+/* A finding that points nowhere is taken to be where the last call failed. */
+static bool is_inside(const struct acceptance *acceptance, const struct evidence *evidence,
+                      const struct remark *finding)
+{
+    const struct site *fault = run_last_fault(evidence->run, NULL);
+    const struct stack *stack = finding->stack || !fault ? finding->stack : &fault->stack;
+
+    FOR_EACH (function, acceptance->inside)
+        if (stack && stack_is_inside(stack, *function))
+            return true;
+    return !acceptance->inside.count;
+}
+
+static bool has_message(const struct acceptance *acceptance, const struct evidence *evidence,
+                        const struct remark *finding)
+{
+    bool is_outcome = acceptance->messages.count && same(finding->kind, "outcome");
+    const char *programs = is_outcome ? error_message(evidence) : NULL;
+
+    FOR_EACH (pattern, acceptance->messages)
+        if (!pattern_matches(pattern, finding->message) &&
+            !(programs && pattern_matches(pattern, programs)))
+            return false;
+    return true;
+}
+
+static bool is_named(const struct process *process, const char *glob)
+{
+    return fnmatch(glob, process->name, 0) == 0 || fnmatch(glob, process->alias, 0) == 0;
+}
+
+/* A finding about the whole run belongs to the processes that met a fault. */
+static bool is_in_process(const struct acceptance *acceptance, const struct run *run,
+                          const struct remark *finding)
+{
+    if (!acceptance->process)
+        return true;
+    FOR_EACH (process, run->processes)
+        if (!finding->process && run_last_fault(run, process) &&
+            is_named(process, acceptance->process))
+            return true;
+    return finding->process && is_named(finding->process, acceptance->process);
+}
+
+static const struct acceptance *find(const struct evidence *evidence, enum outcome outcome,
+                                     const struct remark *finding)
+{
+    FOR_EACH (acceptance, evidence->plan->accept)
+        if (same(acceptance->kind, finding->kind) && finding->bytes <= acceptance->max_bytes &&
+            (!acceptance->outcomes || acceptance->outcomes >> outcome & 1) &&
+            is_in_process(acceptance, evidence->run, finding) &&
+            is_inside(acceptance, evidence, finding) && has_message(acceptance, evidence, finding))
+            return acceptance;
+    return NULL;
+}
+
+/* A campaign of many runs, or a suite, can only tell at its end. */
+static void note_unused(const struct evidence *evidence, struct verdict *verdict)
+{
+    FOR_EACH (acceptance, evidence->plan->accept)
+        if (evidence->campaign == CAMPAIGN_SINGLE && !acceptance->is_shared &&
+            !verdict_count_accepted(verdict, acceptance->node->place))
+            PUSH(verdict->notes,
+                 (struct remark){
+                     .kind = "unused",
+                     .message = unused_text(acceptance->node->place, acceptance->reason),
+                 });
+}
+
+void accept_findings(const struct evidence *evidence, struct verdict *verdict)
+{
+    remark_list findings = verdict->findings;
+
+    verdict->findings = (remark_list){0};
+    FOR_EACH (finding, findings) {
+        finding->acceptance = find(evidence, verdict->outcome, finding);
+        if (!finding->acceptance) {
+            PUSH(verdict->findings, *finding);
+            continue;
+        }
+        finding->message =
+            format("%s: %s (%s)", finding->kind, finding->message, finding->acceptance->reason);
+        finding->kind = "accepted";
+        PUSH(verdict->notes, *finding);
+    }
+    note_unused(evidence, verdict);
+}
+
+uint64_t verdict_count_accepted(const struct verdict *verdict, const char *place)
+{
+    uint64_t count = 0;
+
+    FOR_EACH (note, verdict->notes)
+        count += note->acceptance && (!place || same(note->acceptance->node->place, place));
+    return count;
+}
+
+const char *unused_text(const char *place, const char *reason)
+{
+    return format("the accept entry at %s matched no finding (%s)", place, reason);
+}

@@ -1,0 +1,32 @@
+/* Reads timelines, and adds up those of a run's processes. */
+#ifndef CUFAULT_HARNESS_VERDICT_HISTORY_H
+#define CUFAULT_HARNESS_VERDICT_HISTORY_H
+
+#include <stdbool.h>
+
+#include "common/state/timeline.h"
+#include "harness/util/memory.h"
+
+typedef LIST(struct level) level_list;
+
+struct history_entry {
+    struct level change; /* from the level before it, in the same process */
+    uint64_t faults;
+    size_t order;
+    bool is_end;
+};
+
+/* Starts zeroed. */
+struct history {
+    LIST(struct history_entry) entries;
+};
+
+/* What the timeline has kept, in the order of time. It may have been overwritten. */
+level_list timeline_levels(const struct timeline *timeline);
+
+/* `ended_at` is when the process gave everything back by ending, or 0. */
+void history_add(struct history *history, const struct timeline *timeline, uint64_t ended_at);
+
+const struct timeline *history_sum(struct history *history);
+
+#endif
