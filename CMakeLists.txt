@@ -5,7 +5,9 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL
     message(FATAL_ERROR "cufault runs on x86-64 Linux only")
 endif()
 
-option(CUFAULT_STATIC "Link libyaml, json-c and libdw statically" OFF)
+set(CUFAULT_STATIC OFF CACHE STRING "Link libyaml, json-c and libdw statically: ON, OFF or AUTO")
+option(CUFAULT_WORKLOADS "Build the workloads, which need nvcc and which the tests need" ON)
+option(CUFAULT_PACKAGE "Build for a package" OFF)
 option(CUFAULT_WERROR "Treat compiler warnings as errors" OFF)
 option(CUFAULT_SANITIZE "Build the harness and the unit tests with ASan and UBSan" OFF)
 
@@ -20,6 +22,16 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CUFAULT_LIBRARIES lib/cufault)
 set(CUFAULT_PROGRAMS libexec/cufault)
 set(CUFAULT_DATA share/cufault)
+set(CUFAULT_MANUAL share/doc/cufault)
+if(SKBUILD)
+    # pip install --target drops a wheel's lib/, as its own lib/python is in the way.
+    set(CUFAULT_LIBRARIES libexec/cufault)
+endif()
+
+# The other components are `workloads` and `tests`.
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME product)
+set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
+    OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 $<$<BOOL:${CUFAULT_WERROR}>:-Werror>
@@ -36,7 +48,7 @@ endif()
 
 include(cmake/Toolkit.cmake)
 include(cmake/ThirdParty.cmake)
-include(cmake/CudaPrograms.cmake)
+include(cmake/SymbolVersions.cmake)
 
 add_subdirectory(common)
 add_subdirectory(inject)
@@ -44,12 +56,20 @@ add_subdirectory(harness)
 add_subdirectory(tenant)
 add_subdirectory(sim)
 add_subdirectory(python)
-add_subdirectory(workloads)
 
 include(CTest)
-if(BUILD_TESTING)
-    add_subdirectory(tests)
+if(CUFAULT_WORKLOADS)
+    include(cmake/CudaPrograms.cmake)
+    add_subdirectory(workloads)
+    if(BUILD_TESTING)
+        add_subdirectory(tests)
+    endif()
 endif()
 
-install(FILES include/cufault.h DESTINATION include)
-install(DIRECTORY configs DESTINATION ${CUFAULT_DATA})
+include(cmake/Install.cmake)
+if(CUFAULT_ARCHIVES)
+    include(cmake/StaticNotices.cmake)
+endif()
+if(CUFAULT_PACKAGE)
+    include(cmake/Package.cmake)
+endif()

@@ -9,13 +9,32 @@ find_library(CUFAULT_CUDART_SHARED libcudart.so.13 ${library_hints} REQUIRED)
 find_library(CUFAULT_CUDART_STATIC libcudart_static.a ${library_hints} REQUIRED)
 get_filename_component(cudart_folder ${CUFAULT_CUDART_SHARED} DIRECTORY)
 
+# Lets a program find NVIDIA's libraries in the further arguments. The builder's folders mean
+# nothing where a package is installed, so its programs get the toolkit's usual place.
+function(search_at_run_time target scope)
+    list(JOIN ARGN ":" folders)
+    if(CUFAULT_PACKAGE)
+        set(folders /usr/local/cuda/lib64)
+    endif()
+    target_link_options(${target} ${scope} LINKER:-rpath,${folders})
+endfunction()
+
 add_library(cudart_shared INTERFACE)
 target_link_libraries(cudart_shared INTERFACE cuda_headers ${CUFAULT_CUDART_SHARED})
-target_link_options(cudart_shared INTERFACE LINKER:-rpath,${cudart_folder})
+search_at_run_time(cudart_shared INTERFACE ${cudart_folder})
 
 add_library(cudart_static INTERFACE)
 target_link_libraries(cudart_static INTERFACE
     cuda_headers ${CUFAULT_CUDART_STATIC} Threads::Threads ${CMAKE_DL_LIBS} rt)
+
+# Sets `component`. Only the tests need what is in their folder, or has NVIDIA's runtime inside.
+function(choose_component name folder)
+    if(folder MATCHES "^tests(/|$)" OR name MATCHES "-static$")
+        set(component tests PARENT_SCOPE)
+    else()
+        set(component workloads PARENT_SCOPE)
+    endif()
+endfunction()
 
 # Puts a program into FOLDER under libexec/cufault, in the build tree and when installed.
 function(place_program target folder)
@@ -24,7 +43,8 @@ function(place_program target folder)
         SKIP_BUILD_RPATH ON
         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${destination}
         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${destination})
-    install(TARGETS ${target} DESTINATION ${destination})
+    choose_component(${target} ${folder})
+    install(TARGETS ${target} DESTINATION ${destination} COMPONENT ${component})
 endfunction()
 
 # Puts scripts beside the programs.
@@ -33,7 +53,8 @@ function(place_scripts folder)
     foreach(script IN LISTS ARGN)
         configure_file(${script} ${PROJECT_BINARY_DIR}/${destination}/${script} COPYONLY)
     endforeach()
-    install(FILES ${ARGN} DESTINATION ${destination})
+    choose_component("" ${folder})
+    install(FILES ${ARGN} DESTINATION ${destination} COMPONENT ${component})
 endfunction()
 
 # Compiles a .cu file, as the target NAME_object, and sets `object` to the result. Further arguments
@@ -75,19 +96,13 @@ function(add_cuda_program name source folder)
     endforeach()
 endfunction()
 
-# Programs that were linked with one of NVIDIA's libraries ask for its symbols under its SONAME.
-function(export_as_version target version)
-    set(script ${CMAKE_CURRENT_BINARY_DIR}/${target}.map)
-    file(CONFIGURE OUTPUT ${script} CONTENT "${version} { global: ${ARGN}; local: *; };\n")
-    target_link_options(${target} PRIVATE LINKER:--version-script=${script})
-endfunction()
-
 # Links the stand-in, and leaves the program to find the real library beside its headers.
 function(use_library name)
     get_filename_component(root ${CUFAULT_${name}_INCLUDE} DIRECTORY)
     foreach(target IN LISTS ARGN)
         target_link_libraries(${target} PRIVATE sim_${name} ${name}_headers)
-        target_link_options(${target} PRIVATE LINKER:-rpath,${root}/lib64:${root}/lib
+        search_at_run_time(${target} PRIVATE ${root}/lib64 ${root}/lib)
+        target_link_options(${target} PRIVATE
             LINKER:-rpath-link,${PROJECT_BINARY_DIR}/${CUFAULT_LIBRARIES}/sim)
     endforeach()
 endfunction()

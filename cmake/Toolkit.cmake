@@ -1,9 +1,19 @@
 # Finds the CUDA toolkit. CMake's own CUDA support is not used: before 3.27 it does not know
 # CUDA 13, and it does not accept a toolkit put together from NVIDIA's wheels.
 
-find_path(CUFAULT_CUDA_ROOT include/cuda.h
-    HINTS ENV CUDA_HOME ENV CUDA_PATH
-    PATHS /usr/local/cuda /opt/cuda /usr
+set(usual_places HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda /opt/cuda /usr)
+set(machine_toolkit "")
+if(SKBUILD)
+    # pip has fetched the driver's and the runtime's headers. The machine's toolkit, which may be
+    # older or absent, only adds the libraries' headers.
+    list(TRANSFORM CMAKE_PREFIX_PATH APPEND /nvidia/cu13 OUTPUT_VARIABLE wheels)
+    find_path(CUFAULT_CUDA_ROOT include/cuda.h PATHS ${wheels} NO_DEFAULT_PATH)
+    find_path(CUFAULT_MACHINE_TOOLKIT include/cuda.h ${usual_places})
+    if(CUFAULT_MACHINE_TOOLKIT)
+        set(machine_toolkit ${CUFAULT_MACHINE_TOOLKIT})
+    endif()
+endif()
+find_path(CUFAULT_CUDA_ROOT include/cuda.h ${usual_places}
     DOC "The CUDA toolkit, version 13 or later")
 if(NOT CUFAULT_CUDA_ROOT)
     message(FATAL_ERROR "No CUDA toolkit found. Run scripts/build, which fetches one, "
@@ -28,7 +38,7 @@ set(CUFAULT_FOUND_LIBRARIES "")
 # Further arguments are a file beside the header, and a line that it has in the version that is wanted.
 function(find_headers library header)
     find_path(CUFAULT_${library}_INCLUDE ${header}
-        HINTS ${CUFAULT_CUDA_ROOT} ${CUFAULT_LIBRARY_ROOTS} PATH_SUFFIXES include)
+        HINTS ${CUFAULT_CUDA_ROOT} ${CUFAULT_LIBRARY_ROOTS} ${machine_toolkit} PATH_SUFFIXES include)
     set(found ${CUFAULT_${library}_INCLUDE})
     if(found AND ARGC GREATER 2)
         set(found "")
@@ -50,7 +60,11 @@ endfunction()
 find_headers(cufft cufftXt.h cufft.h "CUFFT_VER_MAJOR 12")
 find_headers(cudnn cudnn.h cudnn_version.h "CUDNN_MAJOR 9")
 find_headers(cublas cublasLt.h cublas_api.h "CUBLAS_VER_MAJOR 13")
-find_headers(cusolver cusolverDn.h)
-find_headers(cusparse cusparse.h)
-find_headers(curand curand.h)
-find_headers(nvml nvml.h)
+
+# These have no stand-in, and an older toolkit's would only fail the check.
+if(NOT SKBUILD)
+    find_headers(cusolver cusolverDn.h)
+    find_headers(cusparse cusparse.h)
+    find_headers(curand curand.h)
+    find_headers(nvml nvml.h)
+endif()

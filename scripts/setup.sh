@@ -33,13 +33,17 @@ need_packages() {
         $missing >/dev/null
 }
 
-# pip_install ARGUMENT...: with the pip of the project's own virtual environment.
-pip_install() {
+# run_pip COMMAND ARGUMENT...: with the pip of the project's own virtual environment.
+run_pip() {
     if ! "$venv/bin/python" -m pip --version >/dev/null 2>&1; then
         python3 -c 'import ensurepip' 2>/dev/null || need_packages python3 python3-venv
         python3 -m venv --clear "$venv"
     fi
-    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check "$@"
+    "$venv/bin/python" -m pip --quiet --disable-pip-version-check "$@"
+}
+
+pip_install() {
+    run_pip install "$@"
 }
 
 is_toolkit() {
@@ -71,11 +75,17 @@ fetch_pythons() {
 # Sets $library_roots to the folders, between semicolons, that have what the toolkit lacks of the
 # libraries' headers. Only the tests and the linters need them all.
 need_libraries() {
+    need_headers '.*'
+}
+
+# need_headers PATTERN: the same, for the headers in scripts/library-wheels.txt that match.
+need_headers() {
     need_toolkit
     fetched=$PWD/build/libraries
     # shellcheck disable=SC2034 # for the caller
     library_roots="$fetched/nvidia/cu13;$fetched/nvidia/cudnn"
     while read -r header wheel; do
+        echo "$header" | grep -qE "$1" || continue
         for root in "$toolkit" "$fetched/nvidia/cu13" "$fetched/nvidia/cudnn"; do
             [ -f "$root/include/$header" ] && continue 2
         done

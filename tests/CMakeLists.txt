@@ -17,8 +17,7 @@ set_tests_properties(gpu PROPERTIES
     SKIP_RETURN_CODE 77)
 
 # The GPU tests run from an install tree, and find their expected lines in the sources.
-install(DIRECTORY e2e programs DESTINATION ${CUFAULT_DATA}/tests
+install(DIRECTORY e2e programs DESTINATION ${CUFAULT_DATA}/tests COMPONENT tests
     PATTERN __pycache__ EXCLUDE PATTERN CMakeLists.txt EXCLUDE)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/workloads DESTINATION ${CUFAULT_DATA}
-    PATTERN CMakeLists.txt EXCLUDE)
-install(PROGRAMS ${PROJECT_SOURCE_DIR}/scripts/gpu-tests DESTINATION ${CUFAULT_DATA}/scripts)
+install(PROGRAMS ${PROJECT_SOURCE_DIR}/scripts/gpu-tests DESTINATION ${CUFAULT_DATA}/scripts
+    COMPONENT tests)

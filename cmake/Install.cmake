@@ -1,0 +1,27 @@
+# Installs what is not compiled: the header, the plans, the manual, and the files through which
+# other projects find cufault.
+
+include(CMakePackageConfigHelpers)
+
+install(FILES include/cufault.h DESTINATION include)
+install(DIRECTORY configs DESTINATION ${CUFAULT_DATA})
+if(CUFAULT_WORKLOADS)
+    install(DIRECTORY workloads DESTINATION ${CUFAULT_DATA} COMPONENT workloads
+        PATTERN __pycache__ EXCLUDE PATTERN CMakeLists.txt EXCLUDE)
+endif()
+
+install(FILES README.md DESTINATION ${CUFAULT_MANUAL})
+install(DIRECTORY docs examples DESTINATION ${CUFAULT_MANUAL} OPTIONAL
+    PATTERN __pycache__ EXCLUDE
+    PATTERN *.sh PERMISSIONS ${CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS})
+# The manual links to these. They are copies, as a wheel cannot hold a symbolic link.
+install(DIRECTORY configs include DESTINATION ${CUFAULT_MANUAL})
+
+set(generated ${PROJECT_BINARY_DIR}/packaging)
+write_basic_package_version_file(${generated}/cufaultConfigVersion.cmake
+    COMPATIBILITY SameMinorVersion)
+install(FILES packaging/cufaultConfig.cmake packaging/cufaultAddTest.cmake
+    ${generated}/cufaultConfigVersion.cmake DESTINATION share/cmake/cufault)
+
+configure_file(packaging/cufault.pc.in ${generated}/cufault.pc @ONLY)
+install(FILES ${generated}/cufault.pc DESTINATION share/pkgconfig)

@@ -1,0 +1,142 @@
+# cufault_add_test(NAME name COMMAND target-or-program [argument...]
+#                  [MODE run|sweep|stress|squeeze] [PLAN file] [BACKEND gpu|sim]
+#                  [OPTIONS option...] [WORKING_DIRECTORY folder])
+#
+# Adds a test, with the label `cufault`, that passes only if cufault exits with 0. MODE is `run` if
+# there is a PLAN, and otherwise `sweep`. Logs and replay plans go to cufault-out/NAME in the current
+# build folder.
+
+cmake_policy(VERSION 3.18...3.25)
+
+set(CUFAULT_BACKEND "" CACHE STRING
+    "gpu or sim, for each cufault_add_test() with no BACKEND; if empty, the plan decides")
+set_property(CACHE CUFAULT_BACKEND PROPERTY STRINGS "" gpu sim)
+
+function(_cufault_refuse problem)
+    message(FATAL_ERROR "cufault_add_test: ${problem}")
+endfunction()
+
+function(_cufault_check_choice keyword value)
+    if(NOT value IN_LIST ARGN)
+        list(JOIN ARGN ", " choices)
+        _cufault_refuse("${keyword} is '${value}', but must be one of: ${choices}")
+    endif()
+endfunction()
+
+# Sets `program`. A name may be that of a target which is defined later.
+function(_cufault_resolve_program name)
+    if(TARGET "${name}")
+        get_target_property(type "${name}" TYPE)
+        if(NOT type STREQUAL "EXECUTABLE")
+            _cufault_refuse("the target '${name}' is not an executable")
+        endif()
+    endif()
+    if(name MATCHES "^[A-Za-z0-9_.:+-]+$")
+        set(exists "$<TARGET_EXISTS:${name}>")
+        set(name "$<${exists}:$<TARGET_FILE:${name}>>$<$<NOT:${exists}>:${name}>")
+    endif()
+    set(program "${name}" PARENT_SCOPE)
+endfunction()
+
+# Sets `plan`. One with an absolute path may be made by the build.
+function(_cufault_resolve_plan path)
+    if(NOT IS_ABSOLUTE "${path}" AND NOT path MATCHES "^\\$<")
+        set(path "${CMAKE_CURRENT_SOURCE_DIR}/${path}")
+        if(NOT EXISTS "${path}" OR IS_DIRECTORY "${path}")
+            _cufault_refuse("there is no plan ${path}")
+        endif()
+    endif()
+    set(plan "${path}" PARENT_SCOPE)
+endfunction()
+
+# Sets `out` to a folder that no other name gets.
+function(_cufault_choose_out name)
+    string(REGEX REPLACE "^\\.|[^A-Za-z0-9_.+-]" "_" folder "${name}")
+    if(NOT folder STREQUAL name)
+        string(SHA1 hash "${name}")
+        string(SUBSTRING "${hash}" 0 8 hash)
+        string(APPEND folder "-${hash}")
+    endif()
+    set(out "${CMAKE_CURRENT_BINARY_DIR}/cufault-out/${folder}" PARENT_SCOPE)
+endfunction()
+
+# A CMake list cannot hold every argument, so `at_KEYWORD` lists the positions of a keyword's values,
+# and add_test() is called through code that names each one's ARGV variable.
+function(cufault_add_test)
+    set(single NAME MODE PLAN BACKEND WORKING_DIRECTORY)
+    set(keywords ${single} COMMAND OPTIONS)
+    set(given "")
+    set(i 0)
+    while(i LESS ARGC)
+        set(word "${ARGV${i}}")
+        if(word IN_LIST given AND NOT word STREQUAL "")
+            _cufault_refuse("${word} is given twice")
+        elseif(word IN_LIST keywords)
+            set(keyword ${word})
+            list(APPEND given ${keyword})
+            set(at_${keyword} "")
+        elseif(given STREQUAL "" OR (keyword IN_LIST single AND NOT at_${keyword} STREQUAL ""))
+            _cufault_refuse("unexpected argument '${word}'")
+        else()
+            list(APPEND at_${keyword} ${i})
+        endif()
+        math(EXPR i "${i} + 1")
+    endwhile()
+
+    foreach(keyword IN LISTS keywords)
+        set(value_${keyword} "")
+        if(keyword IN_LIST given AND NOT at_${keyword} STREQUAL "")
+            list(GET at_${keyword} 0 i)
+            set(value_${keyword} "${ARGV${i}}")
+        else()
+            set(at_${keyword} "")
+        endif()
+        if(value_${keyword} STREQUAL "" AND (keyword MATCHES "^(NAME|COMMAND)$" OR
+                (keyword IN_LIST given AND keyword IN_LIST single)))
+            _cufault_refuse("${keyword} needs a value")
+        endif()
+    endforeach()
+
+    set(mode sweep)
+    set(words "")
+    if("PLAN" IN_LIST given)
+        _cufault_resolve_plan("${value_PLAN}")
+        set(mode run)
+        string(APPEND words [[ "${plan}"]])
+    endif()
+    if("MODE" IN_LIST given)
+        _cufault_check_choice(MODE "${value_MODE}" run sweep stress squeeze)
+        set(mode ${value_MODE})
+    endif()
+    if("BACKEND" IN_LIST given)
+        _cufault_check_choice(BACKEND "${value_BACKEND}" gpu sim)
+        string(APPEND words " --backend ${value_BACKEND}")
+    elseif(NOT "${CUFAULT_BACKEND}" STREQUAL "")
+        _cufault_check_choice(CUFAULT_BACKEND "${CUFAULT_BACKEND}" gpu sim)
+        string(APPEND words " --backend ${CUFAULT_BACKEND}")
+    endif()
+    foreach(i IN LISTS at_OPTIONS)
+        if(ARGV${i} MATCHES "^(--|--out|--backend)(=|$)")
+            _cufault_refuse("OPTIONS cannot have ${CMAKE_MATCH_1}, which this function passes")
+        endif()
+        string(APPEND words " \"\${ARGV${i}}\"")
+    endforeach()
+
+    _cufault_choose_out("${value_NAME}")
+    _cufault_resolve_program("${value_COMMAND}")
+    string(APPEND words [[ --out "${out}" -- "${program}"]])
+    list(POP_FRONT at_COMMAND)
+    foreach(i IN LISTS at_COMMAND)
+        if(ARGV${i} MATCHES "^(CONFIGURATIONS|COMMAND_EXPAND_LISTS)$") # add_test()'s own keywords
+            set(ARGV${i} "$<1:${ARGV${i}}>")
+        endif()
+        string(APPEND words " \"\${ARGV${i}}\"")
+    endforeach()
+    if("WORKING_DIRECTORY" IN_LIST given)
+        string(APPEND words [[ WORKING_DIRECTORY "${value_WORKING_DIRECTORY}"]])
+    endif()
+
+    cmake_language(EVAL CODE
+        "add_test(NAME \"\${value_NAME}\" COMMAND cufault::program ${mode} ${words})")
+    set_property(TEST "${value_NAME}" PROPERTY LABELS cufault)
+endfunction()
