@@ -30,8 +30,6 @@ endif()
 
 # The other components are `workloads` and `tests`.
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME product)
-set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
-    OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 $<$<BOOL:${CUFAULT_WERROR}>:-Werror>

@@ -6,7 +6,7 @@
 # there is a PLAN, and otherwise `sweep`. Logs and replay plans go to cufault-out/NAME in the current
 # build folder.
 
-cmake_policy(VERSION 3.18...3.25)
+cmake_policy(VERSION 3.19...3.25)
 
 set(CUFAULT_BACKEND "" CACHE STRING
     "gpu or sim, for each cufault_add_test() with no BACKEND; if empty, the plan decides")
@@ -69,7 +69,7 @@ function(cufault_add_test)
     set(i 0)
     while(i LESS ARGC)
         set(word "${ARGV${i}}")
-        if(word IN_LIST given AND NOT word STREQUAL "")
+        if(word IN_LIST given)
             _cufault_refuse("${word} is given twice")
         elseif(word IN_LIST keywords)
             set(keyword ${word})

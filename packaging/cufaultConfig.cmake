@@ -3,9 +3,9 @@
 #   cufault::program     the program
 #   cufault_add_test()   see cufaultAddTest.cmake
 
-if(CMAKE_VERSION VERSION_LESS 3.18)
+if(CMAKE_VERSION VERSION_LESS 3.19)
     set(cufault_FOUND FALSE)
-    set(cufault_NOT_FOUND_MESSAGE "cufault's package needs CMake 3.18 or later")
+    set(cufault_NOT_FOUND_MESSAGE "cufault's package needs CMake 3.19 or later")
     return()
 endif()
 
