@@ -6,6 +6,10 @@ endif()
 add_subdirectory(programs)
 add_subdirectory(unit)
 
+# tests/packages builds this as a project of its own. Here it gets the warnings and the linter.
+add_library(consumer_check OBJECT packages/consumer/solver.c)
+target_include_directories(consumer_check PRIVATE ${PROJECT_SOURCE_DIR}/include)
+
 find_program(CUFAULT_PYTHON python3 DOC "A Python that has pytest")
 
 add_test(NAME end-to-end

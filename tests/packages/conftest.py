@@ -1,0 +1,117 @@
+"""Builds the packages from a copy of the checkout, which is then removed, and installs them."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("users", "installations")
+
+import installations  # noqa: E402
+from pages import ROOT, block  # noqa: E402
+from users import User, run  # noqa: E402
+
+
+def pytest_addoption(parser):
+    parser.addoption("--dpkg", action="store_true", help="install the .deb here, and purge it")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.name == "test_every_block_was_run")
+
+
+@pytest.fixture(scope="session")
+def scratch():
+    """Unlike pytest's own folders, open to other users."""
+    with tempfile.TemporaryDirectory(prefix="cufault-packages-") as folder:
+        os.chmod(folder, 0o755)
+        yield Path(folder)
+
+
+@pytest.fixture(scope="session")
+def new_user(scratch):
+    homes = []
+
+    def make():
+        homes.append(scratch / f"user {len(homes)}")
+        return User(homes[-1])
+
+    return make
+
+
+@pytest.fixture
+def user(new_user):
+    return new_user()
+
+
+@pytest.fixture(scope="session")
+def copy_checkout():
+    def copy(folder, with_downloads=True):
+        listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+        for name in subprocess.check_output(listing, cwd=ROOT, text=True).split("\0"):
+            if (ROOT / name).is_file():
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(ROOT / name, folder / name)
+        for name in ("build/toolkit", "build/libraries") if with_downloads else ():
+            if (ROOT / name).exists():
+                (folder / "build").mkdir(exist_ok=True)
+                (folder / name).symlink_to(ROOT / name)
+        return folder
+
+    return copy
+
+
+@dataclass
+class Packages:
+    tarball: Path
+    deb: Path
+    wheel: Path
+    unpacked: Path  # the tarball's tree
+
+
+@pytest.fixture(scope="session")
+def packages(scratch, copy_checkout):
+    checkout = copy_checkout(scratch / "the checkout")
+    run("chmod", "-R", "go=", checkout)
+    run("sh", "-euc", block("Making the packages"), cwd=checkout, umask=0o077)
+    folder = Path(shutil.move(checkout / "build/packages", scratch))
+    shutil.rmtree(checkout)
+
+    deb, tarball, wheel = sorted(folder.iterdir(), key=lambda path: path.suffix)
+    run("tar", "-xzpf", tarball, "-C", scratch)
+    return Packages(tarball, deb, wheel, scratch / tarball.name.removesuffix(".tar.gz"))
+
+
+@pytest.fixture(scope="session")
+def tarball(new_user, packages):
+    return installations.from_tarball(new_user(), packages)
+
+
+@pytest.fixture(scope="session")
+def wheel(new_user, packages):
+    return installations.from_wheel(new_user(), packages)
+
+
+@pytest.fixture(scope="session")
+def git_url(new_user, copy_checkout):
+    user = new_user()
+    return installations.from_git(user, copy_checkout(user.home / "a clone", with_downloads=False))
+
+
+@pytest.fixture
+def deb(request, user, packages):
+    """Installed for one test at a time, so that no other finds it by mistake."""
+    if not request.config.getoption("dpkg"):
+        pytest.skip("installing the .deb changes this machine; allow it with --dpkg")
+    with installations.from_deb(user, packages) as installed:
+        yield installed
+
+
+@pytest.fixture
+def installed(request):
+    """The installation whose fixture the test's parameter names."""
+    return request.getfixturevalue(request.param)

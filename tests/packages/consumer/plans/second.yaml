@@ -1,0 +1,1 @@
+faults: [{call: alloc, nth: 2}]

@@ -1,0 +1,89 @@
+"""Building by hand, and on a machine that lacks some development packages."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from installations import Installation
+from pages import ROOT, block
+from users import run
+
+
+@pytest.fixture(scope="module")
+def toolkit():
+    script = '. scripts/setup.sh; need_toolkit >/dev/null; echo "$toolkit"'
+    return run("sh", "-euc", script, cwd=ROOT).splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    ("heading", "tree"), [("Building and testing", ".local"), ("Tests", "a checkout/build/tree")]
+)
+def test_manuals_build(heading, tree, user, copy_checkout, toolkit, tmp_path):
+    checkout = copy_checkout(tmp_path / "a checkout")
+    run("chmod", "-R", "go=", checkout)
+    env = os.environ | {"HOME": str(tmp_path), "CUDA_HOME": toolkit}
+    run("sh", "-euc", block(heading), cwd=checkout, env=env, umask=0o022)
+    prefix = Path(shutil.move(tmp_path / tree, user.home / "the tree"))
+    shutil.rmtree(checkout)
+
+    user.put_on_path(prefix / "bin")
+    Installation(user, prefix).check_leak(prefix)
+    assert run("find", prefix, "!", "-perm", "-o=r") == ""
+    for name in "tests/steps", "workloads/multi_buffer-static":
+        assert (prefix / "libexec/cufault" / name).exists()
+    for name in "scripts/gpu-tests", "tests/e2e/conftest.py", "workloads/multi_buffer.cu":
+        assert (prefix / "share/cufault" / name).exists()
+
+
+@pytest.fixture
+def configure(tmp_path, toolkit):
+    """On a machine that has only the named libraries."""
+
+    def configure(static, libraries, status=0):
+        folder = tmp_path / "root/usr/lib"
+        folder.mkdir(parents=True, exist_ok=True)
+        for name in libraries:
+            (folder / name).symlink_to(run("cc", f"-print-file-name={name}").strip())
+        settings = {
+            "CMAKE_FIND_ROOT_PATH": tmp_path / "root",
+            "CMAKE_FIND_ROOT_PATH_MODE_LIBRARY": "ONLY",
+            "CUFAULT_CUDA_ROOT": toolkit,
+            "CUFAULT_WORKLOADS": "OFF",
+            "CUFAULT_STATIC": static,
+        }
+        options = [f"-D{name}={value}" for name, value in settings.items()]
+        return run(
+            "cmake", "-GNinja", "-S", ROOT, "-B", tmp_path / "build", *options, status=status
+        )
+
+    return configure
+
+
+SHARED = ["libyaml.so", "libjson-c.so", "libdw.so"]
+ARCHIVES = ["libyaml.a", "libjson-c.a", "libelf.a", "libz.a", "liblzma.a", "libbz2.a", "libzstd.a"]
+
+
+@pytest.mark.parametrize("libdw", ["absent", "unusable"])
+def test_shared_libraries_stand_in_for_archives(configure, tmp_path, libdw):
+    if libdw == "unusable":
+        (tmp_path / "root/usr/lib").mkdir(parents=True)
+        (tmp_path / "root/usr/lib/libdw.a").write_text("!<arch>\n")
+    assert "linking the shared ones" in configure("AUTO", SHARED + ARCHIVES)
+    link = run("ninja", "-C", tmp_path / "build", "-t", "commands", "-s", "bin/cufault")
+    assert "libdw.so" in link
+    assert "libyaml.a" not in link
+
+
+@pytest.mark.parametrize(
+    ("static", "libraries", "message"),
+    [
+        ("AUTO", ["libjson-c.so"], "apt-get install libyaml-dev libdw-dev\n"),
+        ("ON", SHARED + ARCHIVES[:-2], "apt-get install libdw-dev libbz2-dev libzstd-dev\n"),
+        ("maybe", SHARED, "CUFAULT_STATIC is ON, OFF or AUTO, not 'maybe'"),
+    ],
+)
+def test_one_error_names_all_that_is_missing(configure, static, libraries, message):
+    output = configure(static, libraries, status=1)
+    assert message in output
+    assert output.count("CMake Error") == 1
