@@ -41,4 +41,3 @@ set_target_properties(cufault PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINA
 install(TARGETS cufault DESTINATION bin)
 install(FILES cli/cufault.1 DESTINATION share/man/man1)
 install(FILES cli/completion.bash DESTINATION share/bash-completion/completions RENAME cufault)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/schemas DESTINATION ${CUFAULT_DATA})

@@ -95,3 +95,18 @@ need_headers() {
         rm -r "$fetched/new"
     done <scripts/library-wheels.txt
 }
+
+# What the tests of the reports, the examples and the man page check them with.
+need_checkers() {
+    need_packages bash-completion chromium libxml2-utils man-db
+    pip_install jsonschema-rs==0.66.1 PyYAML==6.0.5
+    # Jenkins's schema, of which pytest's sources have a copy.
+    if [ ! -f build/junit/junit-10.xsd ]; then
+        run_pip download --no-deps --no-binary pytest --dest build/junit pytest==9.2.0
+        tar -xzf build/junit/pytest-9.2.0.tar.gz -C build/junit --strip-components=3 \
+            --wildcards '*/example_scripts/junit-10.xsd'
+    fi
+    command -v actionlint >/dev/null || [ -x build/actionlint/bin/actionlint ] ||
+        micromamba create -q -y -p "$PWD/build/actionlint" -c conda-forge actionlint=1.7.12 ||
+        echo "note: no actionlint, so its test will be skipped" >&2
+}

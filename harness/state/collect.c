@@ -153,7 +153,7 @@ static bool read_journal(struct reader *reader)
     history_add(reader->history, &header->timeline,
                 reader->answers->state->run->processes[reader->index].ended_at);
 
-    bool whole = read_records(reader);
+    bool whole = read_records(reader) && header->timeline.count <= TIMELINE_SLOTS;
     journal_unmap(&reader->journal);
     return whole;
 }

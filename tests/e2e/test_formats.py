@@ -121,3 +121,41 @@ def test_stored_persistent_plan_and_the_fields_of_a_series(cufault):
         (sweep["findings"][0], "outcome faults_fired faults replay_plan replay_command"),
     ]:
         assert set(fields.split()) <= set(entry)
+
+
+SUITE_1 = """\
+version: 1
+cwd: ${CUFAULT_WORKLOADS}
+options: {timeout: 1m}
+accept: [{kind: leak, inside: solver_init, max_bytes: 64MiB, outcome: recovered, reason: known}]
+cases:
+  - name: accepted
+    command: [./multi_buffer, "${FORM:-leak}"]
+    plan: {faults: [{call: alloc, nth: 2}]}
+  - {name: found, mode: stress, command: [./tile_list, leak], options: {runs: 4}, finds: leak}
+  - name: served
+    command: [./server, correct]
+    plan:
+      ready: port (\\d+)
+      drive: test $CUFAULT_READY_1 -gt 0
+      stop: {signal: SIGINT, timeout: 5s}
+      profile: true
+"""
+
+
+def test_stored_suite_and_its_fields(cufault):
+    result = cufault.suite(SUITE_1, "--shard", "1/1")
+    report = result.report
+    assert result.status == 0, result.stdout
+    for entry, fields in [
+        (report, "headline mode cufault milliseconds text"),
+        (report["accept"][0], "place kind reason matches"),
+        (report["shard"], "index count campaign"),
+        (report["suite"], "cases_planned cases_filtered_out"),
+        (report["cases"][0], "name file number finds verdict headline text first_run run_count"),
+        (report["cases"][1]["findings"][0], "place in_runs text timeline"),
+        (report["runs"][0], "case verdict outcome_detail stdout_tail stderr_tail"),
+        (report["runs"][0]["timeline"]["levels"][0], "microseconds in_use cached overhead"),
+        (report["runs"][0]["timeline"]["faults"][0], "microseconds count"),
+    ]:
+        assert set(fields.split()) <= set(entry)

@@ -148,7 +148,7 @@ static int scribbling(void)
 
     FILE *journal = fopen(path, "r+");
     MUST(!journal || fseek(journal, 112, SEEK_SET));
-    for (int i = 0; i < 1000; i++)
+    for (int i = 0; i < 20000; i++)
         fputc(i * 37, journal);
     fclose(journal);
     _exit(0);

@@ -1,0 +1,65 @@
+"""Runs the commands of the README and the manual, and follows their links."""
+
+import re
+
+import pytest
+from driver import ROOT
+from sandbox import Sandbox
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+# tests/packages runs these pages' commands.
+ELSEWHERE = ["building.md", "installing.md", "licences.md"]
+BLOCK = re.compile(r"(<!-- needs a GPU -->\n)?```(\w*)\n(.*?)```", re.DOTALL)
+INLINE = re.compile(r"`(cufault (?:doctor|calls|--version|check \w+\.yaml|\w+ [^`A-Z]*-- [^`]+))`")
+
+pytestmark = pytest.mark.sim
+
+
+def commands_of(page):
+    """Its shell blocks that need no GPU, and the whole commands within its sentences."""
+    text = page.read_text()
+    blocks = [code for gpu, kind, code in BLOCK.findall(text) if kind == "sh" and not gpu]
+    return blocks + INLINE.findall(BLOCK.sub("", text))
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if page.name not in ELSEWHERE and commands_of(page)],
+    ids=lambda page: page.name,
+)
+def test_commands_give_a_verdict(cufault, page):
+    sandbox = Sandbox(cufault)
+    (cufault.folder / "build").mkdir()
+    (cufault.folder / "build/default").symlink_to(cufault.folder)
+    cufault.write("plan.yaml", "faults: [{call: alloc}]")
+    for _, kind, code in BLOCK.findall(page.read_text()):
+        if kind == "yaml" and (name := re.match(r"# (\S+\.yaml)\n", code)):
+            cufault.write(name[1], code)
+
+    ci = (ROOT / ".ci/run").read_text()
+    for script in commands_of(page):
+        # These start the tests, so CI runs them.
+        own = re.findall(r"^scripts/\w+", script, re.MULTILINE)
+        assert all(f"\n{name}" in ci for name in own)
+        result = sandbox.run(re.sub(r"(?m)^scripts/.*", "", script), TOLERANT="1")
+        assert result.status == 0, script + result.stdout + result.stderr
+    assert cufault.text("statuses")
+
+
+def test_no_command_hides_in_a_block_of_another_kind():
+    for page in PAGES:
+        for _, kind, code in BLOCK.findall(page.read_text()):
+            runnable = re.findall(r"^(?:\$ )?cufault [^A-Z\n]*$", code, re.MULTILINE)
+            assert kind == "sh" or not runnable, page.name
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    assert page.name == "README.md" or f"docs/{page.name}" in PAGES[0].read_text()
+    for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", BLOCK.sub("", page.read_text())):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else [""]
+        assert anchor in [
+            re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings
+        ], (path, anchor)

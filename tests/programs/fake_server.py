@@ -1,0 +1,52 @@
+"""A server that misbehaves as its arguments say. SIGUSR1 is a request."""
+
+import ctypes
+import os
+import signal
+import sys
+import time
+
+runtime = ctypes.CDLL("libcudart.so.13")
+habits = sys.argv[1:]
+
+
+def allocate():
+    address = ctypes.c_void_p()
+    return address if runtime.cudaMalloc(ctypes.byref(address), 1 << 20) == 0 else None
+
+
+def handle(*_):
+    address = allocate()
+    if not address and "stubborn" in habits:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    if not address and "crashes" in habits:
+        os.kill(os.getpid(), signal.SIGSEGV)
+    if not address and "crashes-late" in habits:
+        signal.signal(signal.SIGTERM, lambda *_: os.kill(os.getpid(), signal.SIGSEGV))
+    if not address and "quits" in habits:
+        os._exit(3)
+    os.close(os.open(f"handled-{os.getpid()}", os.O_CREAT))
+    if not address and "slow-to-free" in habits:
+        address = allocate()
+        time.sleep(0.05)
+    runtime.cudaFree(address)
+
+
+if "daemon" in habits and os.fork():
+    os._exit(0)
+if "daemon" in habits:
+    os.setsid()
+if "lazy" not in habits and not allocate():
+    time.sleep(60 * ("stalls" in habits))
+    sys.exit(0)
+if "deaf" in habits:
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+if "tidy" in habits:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+signal.signal(signal.SIGUSR1, handle)
+pid = str(os.getpid())
+print(f"serving as {pid[0]}", end="")
+time.sleep(0.1 * ("halting" in habits))
+print(pid[1:], end="" if "prompt" in habits else "\n")
+while True:
+    time.sleep(1)  # line: idle
