@@ -162,9 +162,9 @@ void html_timeline(FILE *stream, json_object *run)
     struct chart chart = {stream, get_items(timeline, "levels"), get_items(timeline, "faults"),
                           .caps = get_items(timeline, "caps")};
 
-    if (!chart.levels.count && !chart.faults.count)
-        return;
     choose_scales(&chart);
+    if (!chart.times.items)
+        return;
     fprintf(stream,
             "<h3>Device memory</h3>\n<figure><svg class=\"timeline\" viewBox=\"0 0 %d %d\" "
             "role=\"img\" aria-label=\"Device memory over time\">\n",

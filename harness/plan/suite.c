@@ -41,13 +41,15 @@ static bool read_plan(const struct reader *reader, struct field field, struct pl
     const char *path = NULL;
 
     plan_default(plan);
-    if (field.node && field.node->type == NODE_MAP)
+    if (!field.node)
+        return true;
+    if (field.node->type == NODE_MAP)
         return plan_read(reader->suite->path, field.node, plan, field.error);
-    if (field.node && field.node->type != NODE_SCALAR)
+    if (field.node->type != NODE_SCALAR)
         return refuse(field, "a plan, or the path of one");
     if (!read_path(reader, field, &path))
         return false;
-    if (!path || plan_load(path, plan, field.error))
+    if (plan_load(path, plan, field.error))
         return true;
     field.error->place = field.error->place ? field.error->place : field.node->place;
     return false;

@@ -1,6 +1,10 @@
 """Device memory over time, as the reports have it."""
 
-from driver import GIB, MIB
+import sys
+
+import pytest
+from driver import GIB, MIB, ROOT
+from test_frameworks import need
 
 
 def heights(result, key):
@@ -34,3 +38,13 @@ def test_long_run_keeps_to_its_space_and_keeps_its_peak(cufault):
     assert 50 < len(heights(result, "in_use")) <= 257
     assert max(heights(result, "in_use")) == 1024
     assert sum(fault["count"] for fault in result.run["timeline"]["faults"]) == 700
+
+
+@pytest.mark.gpu
+def test_pool_of_a_framework_is_cached(cufault):
+    need("torch")
+    script = ROOT / "tests/e2e/frameworks/with_torch.py"
+    result = cufault.run(None, sys.executable, script, options=["--cap", "2GiB"])
+    assert result.status == 0, result.stdout
+    assert max(heights(result, "cached")) >= 1024 > 256 > max(heights(result, "in_use"))
+    assert result.run["timeline"]["faults"]
