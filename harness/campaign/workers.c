@@ -120,13 +120,19 @@ bool workers_collect(struct workers *workers, void **task, char **result, struct
     return signals_check(error);
 }
 
+void workers_interrupt(const struct workers *workers)
+{
+    for (const struct worker *worker = workers->slots; worker < workers->slots + MAX_WORKERS;
+         worker++)
+        if (worker->pid)
+            kill(worker->pid, signals_interruption() ? signals_interruption() : SIGTERM);
+}
+
 void workers_stop(struct workers *workers)
 {
     struct worker *end = workers->slots + MAX_WORKERS;
 
-    for (struct worker *worker = workers->slots; worker < end; worker++)
-        if (worker->pid)
-            kill(worker->pid, signals_interruption() ? signals_interruption() : SIGTERM);
+    workers_interrupt(workers);
     for (struct worker *worker = workers->slots; worker < end; worker++) {
         if (!worker->pid)
             continue;

@@ -39,7 +39,10 @@ bool workers_start(struct workers *workers, work *function, void *task, struct e
  */
 bool workers_collect(struct workers *workers, void **task, char **result, struct error *error);
 
-/* Interrupts those that are busy, and waits until their runs are gone. */
+/* Passes an interruption on to those that are busy. */
+void workers_interrupt(const struct workers *workers);
+
+/* The same, and waits until their runs are gone. */
 void workers_stop(struct workers *workers);
 
 #endif

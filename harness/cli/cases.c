@@ -106,6 +106,7 @@ static bool mark(const struct options *options, const char *option, const text_l
     FOR_EACH (pattern, patterns) {
         bool matched = false;
 
+        *pattern += list_has(names, *pattern) ? 0 : strspn(*pattern, " ");
         for (size_t i = 0; **pattern && i < names->count; i++) {
             if (is_named(names->items[i], *pattern, names)) {
                 marks[i] = value;

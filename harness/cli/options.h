@@ -7,7 +7,7 @@
 
 /* Names of options are space-separated, and have no dashes in front. */
 #define REPORT_OPTIONS "json junit html"
-#define RUN_OPTIONS "backend timeout seed iteration jobs no-baseline no-cache ready drive"
+#define RUN_OPTIONS "backend timeout seed iteration jobs no-cache ready drive"
 
 struct syntax {
     const char *usage;

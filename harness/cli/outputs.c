@@ -55,6 +55,11 @@ bool outputs_check(const struct options *options, struct error *error)
         if (options_has(options, form->option) &&
             !check_path(options, form, options_text(options, form->option, ""), error))
             return false;
+
+    /* If this shard comes to no report, an earlier one must not be merged in its place. */
+    const char *json = options_text(options, "json", NULL);
+    if (json && options_has(options, "shard"))
+        discard_file(json);
     return true;
 }
 

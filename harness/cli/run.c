@@ -28,4 +28,5 @@ static bool perform(const struct task *task, const struct campaign *campaign,
 }
 
 const struct mode mode_run = {
-    "run", "cufault run [PLAN] [OPTIONS] -- COMMAND...", "cap", "gdb", prepare, perform};
+    "run",  "cufault run [PLAN] [OPTIONS] -- COMMAND...", "cap no-baseline", "gdb", prepare,
+    perform};

@@ -70,7 +70,7 @@ static bool perform_sweep(const struct task *task, const struct campaign *campai
 const struct mode mode_sweep = {"sweep",
                                 "cufault sweep [PLAN] [OPTIONS] -- COMMAND...",
                                 "cap calls all no-fork resume",
-                                "shard",
+                                "shard no-baseline",
                                 prepare_sweep,
                                 perform_sweep};
 
@@ -127,6 +127,6 @@ const struct mode mode_stress = {
     "stress",
     "cufault stress [PLAN] [--runs N] [--for DURATION] [OPTIONS] -- COMMAND...",
     "cap calls runs for no-fork",
-    "shard",
+    "shard no-baseline",
     prepare_stress,
     perform_stress};

@@ -42,7 +42,7 @@ static bool perform(const struct task *task, const struct campaign *campaign,
 const struct mode mode_squeeze = {
     "squeeze",
     "cufault squeeze [PLAN] [--from SIZE] [--to SIZE] [--step SIZE] [OPTIONS] -- COMMAND...",
-    "from to step",
+    "from to step no-baseline",
     "",
     prepare,
     perform};

@@ -61,9 +61,12 @@ static void run_case(struct turn *turn, struct case_result *result, struct suite
     char *text = NULL;
     bool done = workers_start(&workers, perform_case, turn, &error);
 
-    while (done && !ended)
+    /* A sweep or a stress that is interrupted still has a report. */
+    while (workers.busy) {
         done = workers_collect(&workers, &ended, &text, &error);
-    workers_stop(&workers);
+        if (!done)
+            workers_interrupt(&workers);
+    }
     if (done)
         result->report = must_exist(parse_object(text));
     else if (!error.signal)
@@ -118,9 +121,15 @@ static const char *identity_of(const case_list *cases)
 {
     text_list parts = {0};
 
-    FOR_EACH (each, *cases)
-        PUSH(parts, format("%s %u %d %s", (*each)->entry->name, (*each)->entry->finds,
-                           (*each)->entry->only_on, task_identity(&(*each)->task)));
+    FOR_EACH (each, *cases) {
+        const struct suite_case *entry = (*each)->entry;
+        const char *home =
+            copy_text((*each)->file, (size_t)(file_name((*each)->file) - (*each)->file));
+
+        PUSH(parts, format("%s %u %d %s %s", entry->name, entry->finds, entry->only_on,
+                           entry->folder + (starts_with(entry->folder, home) ? strlen(home) : 0),
+                           task_identity(&(*each)->task)));
+    }
     return format_hash(join(&parts, "\n"));
 }
 

@@ -40,14 +40,17 @@ static void print_setting(FILE *stream, const struct overview *overview)
             markup(device ? device : ""));
 }
 
-static void print_caveats(FILE *stream, const struct overview *overview)
+/* An entry that one case does not need may serve another. */
+static void print_caveats(FILE *stream, const struct overview *overview, bool is_case)
 {
     text_list accepted = {0};
 
     FOR_EACH (entry, overview->accepted)
-        PUSH(accepted, format("%s: %s (%s, at %s)",
-                              entry->matches ? format_count(entry->matches, "finding") : "Unused",
-                              entry->reason, entry->kind, entry->place));
+        if (entry->matches || !is_case)
+            PUSH(accepted,
+                 format("%s: %s (%s, at %s)",
+                        entry->matches ? format_count(entry->matches, "finding") : "Unused",
+                        entry->reason, entry->kind, entry->place));
     print_list(stream, "Accepted", &accepted);
     print_list(stream, "Not checked", &overview->unchecked);
 }
@@ -98,7 +101,7 @@ static void print_body(const struct view *view)
         fputs("</section>\n", view->stream);
         html_sites(view->stream, view->runs.items[0]);
     }
-    print_caveats(view->stream, &overview);
+    print_caveats(view->stream, &overview, *view->anchor);
 }
 
 const char *html_render(json_object *report)

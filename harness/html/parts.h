@@ -19,6 +19,9 @@ static inline const char *text_in(json_object *object, const char *key)
     return markup(get_text(object, key, ""));
 }
 
+/* Markup that names the process of a finding, a fault or a site, if it has one. */
+const char *in_process(json_object *object);
+
 /* Of a finding, a fault or a site. */
 void html_stack(FILE *stream, json_object *owner);
 

@@ -1,6 +1,7 @@
 /* One run on the page: its findings, faults, stacks, output and sites. */
 #include "common/sizes.h"
 #include "harness/html/parts.h"
+#include "harness/report/json.h"
 
 enum {
     SHOWN_ITEMS = 50, /* of any one list; the JSON has the rest */
@@ -26,7 +27,7 @@ void html_stack(FILE *stream, json_object *owner)
     fputs("</ol></details>\n", stream);
 }
 
-static const char *in_process(json_object *object)
+const char *in_process(json_object *object)
 {
     const char *process = text_in(object, "process");
     return *process ? format(" <span class=\"faint\">in %s</span>", process) : "";
@@ -122,6 +123,7 @@ static int compare_sites(const void *left, const void *right)
 void html_sites(FILE *stream, json_object *run)
 {
     member_list sites = get_items(run, "sites");
+    bool is_shared = json_names_several_processes(&sites);
 
     if (!sites.count)
         return;
@@ -147,6 +149,7 @@ void html_sites(FILE *stream, json_object *run)
                 peak ? format_size(get_number(*site, "live_bytes"))
                      : format("%" PRIu64, get_number(*site, "live_count")));
         html_stack(stream, *site);
+        fputs(is_shared ? in_process(*site) : "", stream);
         fputs("</td></tr>\n", stream);
     }
     fputs("</table>\n", stream);

@@ -1,6 +1,7 @@
 /* A sweep or a stress on the page: each defect once, and a grid of all runs. */
 #include "common/sizes.h"
 #include "harness/html/parts.h"
+#include "harness/report/json.h"
 
 enum {
     SHOWN_CELLS = 24, /* of one site and kind of fault, beside those with a finding */
@@ -90,6 +91,7 @@ static void print_cells(const struct view *view, const number_list *runs, const 
 static void print_grid(const struct view *view, const member_list *sites, const uint64_t *defects)
 {
     number_list(*cells)[2] = allocate((sites->count + 1) * sizeof *cells);
+    bool is_shared = json_names_several_processes(sites);
     FILE *stream = view->stream;
 
     for (size_t i = 0; i < view->runs.count; i++) {
@@ -113,6 +115,7 @@ static void print_grid(const struct view *view, const member_list *sites, const 
                 "<td class=\"call\"><code>%s</code></td><td class=\"number\">%" PRIu64 "</td><td>",
                 text_in(sites->items[i], "call"), get_number(sites->items[i], "calls"));
         html_stack(stream, sites->items[i]);
+        fputs(is_shared ? in_process(sites->items[i]) : "", stream);
         fputs("</td></tr>\n", stream);
     }
     fputs("</table>\n", stream);

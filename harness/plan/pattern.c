@@ -76,8 +76,10 @@ bool read_pattern(struct field field, struct pattern *pattern)
         return refuse(field, "a pattern with no \\D, \\S or \\W inside brackets");
 
     pattern->regex = NEW(regex_t);
-    int status =
-        regcomp(pattern->regex, posix, REG_EXTENDED | REG_NEWLINE | (any_case ? REG_ICASE : 0));
+    pattern->posix = posix;
+    pattern->flags = REG_EXTENDED | REG_NEWLINE | (any_case ? REG_ICASE : 0);
+
+    int status = regcomp(pattern->regex, posix, pattern->flags | REG_NOSUB);
     if (status == 0)
         return true;
     regerror(status, pattern->regex, reason, sizeof reason);
@@ -105,17 +107,22 @@ bool pattern_matches(const struct pattern *pattern, const char *text)
     return regexec(pattern->regex, text, 0, NULL, 0) == 0;
 }
 
+/* Finding the groups is much slower than finding a match. */
 text_list pattern_groups(const struct pattern *pattern, const char *text)
 {
     regmatch_t matches[MAX_GROUPS + 1];
     text_list groups = {0};
+    regex_t regex;
 
-    if (regexec(pattern->regex, text, COUNT_OF(matches), matches, 0) != 0)
+    if (!pattern_matches(pattern, text) || regcomp(&regex, pattern->posix, pattern->flags) != 0)
         return groups;
+
+    bool found = regexec(&regex, text, COUNT_OF(matches), matches, 0) == 0;
     for (const regmatch_t *match = matches;
-         groups.count <= least(pattern->regex->re_nsub, MAX_GROUPS); match++)
+         found && groups.count <= least(regex.re_nsub, MAX_GROUPS); match++)
         PUSH(groups, match->rm_so < 0
                          ? ""
                          : copy_text(text + match->rm_so, (size_t)(match->rm_eo - match->rm_so)));
+    regfree(&regex);
     return groups;
 }

@@ -8,7 +8,9 @@
 
 struct pattern {
     const char *text;
-    regex_t *regex;
+    const char *posix;
+    int flags;
+    regex_t *regex; /* with no groups */
 };
 
 typedef LIST(struct pattern) pattern_list;

@@ -4,6 +4,7 @@
 
 #include "common/clock.h"
 
+#define DEFAULT_SETTLING (150 * MILLISECOND)
 #define DEFAULT_PATIENCE (10 * SECOND)
 
 /* Text is a line for the shell, and a list is a command's words. */
@@ -35,9 +36,11 @@ static bool read_stop(struct field field, struct server *server)
     if (!field.node && server->stop_signal)
         return true;
     server->stop_node = field.node;
+    server->settling = DEFAULT_SETTLING;
     server->patience = DEFAULT_PATIENCE;
 
-    bool read = read_keys(field, "signal timeout") &&
+    bool read = read_keys(field, "signal settle timeout") &&
+                read_duration(field_of(field, "settle"), &server->settling) &&
                 read_choice(field_of(field, "signal"), names, &choice) &&
                 read_duration(field_of(field, "timeout"), &server->patience);
     server->stop_signal = signals[choice];

@@ -8,6 +8,7 @@ struct server {
     struct pattern ready;     /* its text is NULL if the command is no server */
     const char *const *drive; /* ends with NULL; NULL for none */
     int stop_signal;
+    uint64_t settling; /* for which its memory has to be still before that signal */
     uint64_t patience; /* from that signal to SIGKILL, in nanoseconds */
     const struct node *drive_node, *stop_node;
 };

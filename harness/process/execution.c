@@ -54,6 +54,7 @@ static bool prepare(struct execution *execution, struct error *error)
         !open_streams(execution, error))
         return false;
     launch->command = job->command;
+    launch->heeded_signal = job->plan->server.ready.text ? job->plan->server.stop_signal : 0;
     launch->environment = environment.items;
     launch->state = execution->service.state = &execution->state;
     if (execution->is_origin)
@@ -121,12 +122,18 @@ static bool is_working(struct execution *execution)
     return name != NULL;
 }
 
+static void look_at_hang(struct execution *execution)
+{
+    if (!execution->snapshot.was_taken)
+        execution->snapshot = snapshot_take(&execution->state);
+}
+
 static void give_up(struct execution *execution)
 {
     const struct run *run = execution->run;
 
     if ((run->timed_out && !run->cut_short) || run->server.was_forced)
-        execution->snapshot = snapshot_take(&execution->state);
+        look_at_hang(execution);
     execution->killing = true;
     keeper_kill_all(&execution->keeper);
     service_dismiss(&execution->service);
@@ -168,6 +175,8 @@ static bool follow_server(struct execution *execution, struct error *error)
 
     if (service->phase == SERVICE_NONE)
         return true;
+    if (execution->run->server.was_silent)
+        look_at_hang(execution);
     if (!execution->is_origin)
         return service_follow(service, server_lives(execution), error);
     execution->run->server.was_ready = service_find_ready(service).count;

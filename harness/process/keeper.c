@@ -1,6 +1,7 @@
 #include "harness/process/keeper.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -13,6 +14,8 @@ static _Noreturn void become_keeper(const struct launch *launch, int socket)
     if (keeper_fork(socket, launch->state->run, launch->state->folder))
         _exit(0);
     signals_reset();
+    if (launch->heeded_signal)
+        signal(launch->heeded_signal, SIG_DFL);
     for (int i = 0; i < 3; i++)
         dup2(launch->streams[i], i);
     environ = (char **)launch->environment;

@@ -10,6 +10,7 @@ struct launch {
     const char *const *environment;
     int streams[3]; /* become standard input, output and error */
     const struct state *state;
+    int heeded_signal; /* even if the harness was started to ignore it; or 0 */
 };
 
 struct keeper {

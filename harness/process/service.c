@@ -4,12 +4,19 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/sizes.h"
 
 #define QUIET_LINE (500 * MILLISECOND) /* after which a line with no end is searched too */
+#define SEARCH_TIME (100 * MILLISECOND)
 #define TIME_TO_ADVISE (30 * SECOND)
-#define QUIET_MEMORY (150 * MILLISECOND)
-#define LONGEST_SETTLING (2 * SECOND)
 #define DRIVE_GRACE (5 * SECOND) /* for which a drive may outlive a server that has failed */
+
+enum {
+    LONGEST_LINE = 8 << 10,
+    MOST_SETTLING = 10, /* times `stop.settle`, for memory that keeps changing */
+    CURL_TIMED_OUT = 28,
+    TIMEOUT_TIMED_OUT = 124,
+};
 
 struct service service_begin(const struct plan *plan, struct run *run, bool quiet)
 {
@@ -40,24 +47,29 @@ static uint64_t time_unchanged(struct service *service, uint64_t figure)
     return now() - service->last_change;
 }
 
-/* Half a line may match with half a port number. */
-static text_list search(const struct pattern *pattern, struct output *output, size_t *searched,
-                        bool is_quiet)
+/*
+ * Line by line, and only for a moment, as a pattern may take long. A progress bar ends its lines
+ * with a carriage return. Half a line may match with half a port number, so it has to wait.
+ */
+static text_list search(const struct pattern *pattern, const struct output *output,
+                        size_t *searched, bool is_quiet)
 {
-    if (*searched == output->size)
-        return (text_list){0};
+    uint64_t deadline = now() + SEARCH_TIME;
+    text_list groups = {0};
+    char line[LONGEST_LINE];
 
-    char *start = output->text + *searched;
-    char *last_break = strrchr(start, '\n');
-    char *end = last_break ? last_break + 1 : start;
-    char kept = *end;
+    while (!groups.count && *searched < output->size && now() < deadline) {
+        const char *start = output->text + *searched;
+        size_t length = strcspn(start, "\r\n");
 
-    if (!is_quiet)
-        *end = '\0';
-
-    text_list groups = pattern_groups(pattern, start);
-    *end = kept;
-    *searched += (size_t)(end - start);
+        if (!start[length] && !is_quiet)
+            break;
+        *(char *)mempcpy(line, start, least(length, sizeof line - 1)) = '\0';
+        groups = pattern_groups(pattern, line);
+        if (!start[length])
+            break;
+        *searched += length + 1;
+    }
     return groups;
 }
 
@@ -103,6 +115,18 @@ static bool await_ready(struct service *service, bool lives, struct error *error
            drive_start(&service->drive, service->plan, &variables, service->quiet, error);
 }
 
+/* A client's own timeout would make a deadlock look like a clean error. */
+static bool has_timed_out(const struct service *service)
+{
+    struct ending ending = service->drive.ending;
+
+    FOR_EACH (code, service->plan->expect.exit_codes)
+        if (*code == ending.code)
+            return false;
+    return ending.type == ENDED_BY_EXIT && ending.code != service->plan->baseline_code &&
+           (ending.code == CURL_TIMED_OUT || ending.code == TIMEOUT_TIMED_OUT);
+}
+
 /* A client that keeps trying to reach a dead server would turn its crash into a hang. */
 static bool follow_drive(struct service *service, bool lives, struct error *error)
 {
@@ -113,29 +137,29 @@ static bool follow_drive(struct service *service, bool lives, struct error *erro
         return false;
     if (service->drive.has_ended ||
         (time_unchanged(service, has_failed) > DRIVE_GRACE && has_failed)) {
+        service->run->server.was_silent = lives && has_timed_out(service);
         drive_dismiss(&service->drive);
         enter(service, SERVICE_SETTLING);
     }
     return true;
 }
 
-/* As a terminal or a service manager would, with the whole group. A daemon has left that. */
+/* Every process gets the signal once, as from a service manager. Some have left the group. */
 static void ask_to_stop(struct service *service)
 {
     struct state_run *shared = service->state->run;
     int signal = service->plan->server.stop_signal;
     pid_t group = shared->command_pid;
-    bool has_group = group > 1 && kill(-group, 0) == 0;
     uint32_t count = state_process_count(service->state);
 
     for (struct state_process *each = shared->processes; each < shared->processes + count; each++) {
         if (!state_is_running(each) || each->flags & PROCESS_ENDS)
             continue;
         each->flags |= PROCESS_ASKED_TO_STOP;
-        if (!has_group)
+        if (getpgid(each->pid) != group)
             kill(each->pid, signal);
     }
-    if (has_group)
+    if (group > 1)
         kill(-group, signal);
     service->run->server.was_asked_to_stop = true;
     enter(service, SERVICE_STOPPING);
@@ -145,9 +169,10 @@ static void settle(struct service *service)
 {
     const struct state_run *shared = service->state->run;
     uint64_t figure = (uint64_t)shared->device_bytes + card_usage(shared, HOST_CARD).held;
+    uint64_t wanted = service->plan->server.settling;
 
-    if (time_unchanged(service, figure) > QUIET_MEMORY ||
-        now() - service->phase_began > LONGEST_SETTLING)
+    if (time_unchanged(service, figure) > wanted ||
+        (now() - service->phase_began) / MOST_SETTLING > wanted)
         ask_to_stop(service);
 }
 
@@ -176,12 +201,14 @@ void service_dismiss(struct service *service)
     service->phase = SERVICE_NONE;
 }
 
-/* A shell passes a signal on as 128 and its number. */
-static void excuse(struct ending *ending, int signal)
+/* A master may stop its workers with another signal. A shell passes one on as 128 and its number.
+ */
+static void excuse(struct ending *ending, int stop_signal)
 {
-    if ((ending->type == ENDED_BY_SIGNAL && ending->code == signal) ||
-        (ending->type == ENDED_BY_EXIT && ending->code == 128 + signal) ||
-        ending->type == ENDED_BY_HARNESS || ending->type == ENDED_UNSEEN)
+    int signal = ending->type == ENDED_BY_EXIT ? ending->code - 128 : ending->code;
+
+    if (signal == stop_signal || is_dismissal(signal) || ending->type == ENDED_BY_HARNESS ||
+        ending->type == ENDED_UNSEEN)
         *ending = (struct ending){ENDED_ON_REQUEST, 0};
 }
 

@@ -120,9 +120,9 @@ static void *visit_all(void *data)
     uint32_t count = state_process_count(visit->state);
 
     for (uint32_t i = 0; i < 2 * count && now() < visit->deadline; i++) {
-        const struct state_process *entry = &visit->state->run->processes[i % count];
+        visit->index = i < count ? i : i - count;
 
-        visit->index = i % count;
+        const struct state_process *entry = &visit->state->run->processes[visit->index];
         visit->process = entry->pid;
         if (!(entry->flags & PROCESS_USED_CUDA) == (i >= count) && state_is_running(entry))
             visit_process(visit);
@@ -133,7 +133,7 @@ static void *visit_all(void *data)
 /* When a thread ends, the kernel lets go of all that it traced, even of one that never stopped. */
 struct snapshot snapshot_take(const struct state *state)
 {
-    struct snapshot snapshot = {0};
+    struct snapshot snapshot = {.was_taken = true};
     struct visit visit = {state, &snapshot, .deadline = now() + PATIENCE};
     pthread_t tracer;
     int reason = pthread_create(&tracer, NULL, visit_all, &visit);

@@ -13,6 +13,7 @@ struct sighting {
 };
 
 struct snapshot {
+    bool was_taken;
     LIST(struct sighting) sightings;
     int refusal; /* the errno with which the system kept some process closed, or 0 */
 };

@@ -162,3 +162,11 @@ void json_fill_run(json_object *object, const struct report *report)
     json_add_memory(object, &report->evidence);
     add_sites(object, report);
 }
+
+bool json_names_several_processes(const member_list *entries)
+{
+    FOR_EACH (entry, *entries)
+        if (!same(get_text(*entry, "process", NULL), get_text(entries->items[0], "process", NULL)))
+            return true;
+    return false;
+}

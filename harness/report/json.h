@@ -22,6 +22,9 @@ enum result json_read_result(json_object *object);
 /* Its text. The object is gone afterwards. */
 const char *json_end(json_object *root);
 
+/* True unless all the entries have the same `process`. */
+bool json_names_several_processes(const member_list *entries);
+
 void json_fill_run(json_object *object, const struct report *report);
 
 /* Says which call a site makes, and whose it is. Returns `entry`. */

@@ -107,7 +107,7 @@ void json_add_timeline(json_object *object, const struct run *run)
 {
     json_object *timeline = add_object_if(object, "timeline", run != NULL);
 
-    if (!timeline)
+    if (!run)
         return;
 
     level_list kept = timeline_levels(run->timeline);

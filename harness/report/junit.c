@@ -88,18 +88,35 @@ static void fail_with(struct test *test, json_object *finding)
     }
 }
 
-/* A site keeps its name from one build to the next, so a CI server can show its history. */
+/* With no lines or offsets, so that a CI server can follow it from one build to the next. */
+static const char *site_name(json_object *site, bool with_process)
+{
+    text_list words = split(get_text(site, "place", ""), ' ');
+    text_list kept = {0};
+
+    FOR_EACH (word, words) {
+        const char *colon = strrchr(*word, ':');
+        const char *end =
+            colon && !colon[1 + strspn(colon + 1, "0123456789")] ? colon : strstr(*word, "+0x");
+
+        if (**word)
+            PUSH(kept, end ? copy_text(*word, (size_t)(end - *word)) : *word);
+    }
+    if (with_process)
+        PUSH(kept, format("[%s]", get_text(site, "process", "")));
+    return format("%s at %s", get_text(site, "call", ""), join(&kept, " "));
+}
+
 static void add_sites(struct tests *tests, json_object *report, const member_list *runs,
                       const char *group)
 {
     member_list sites = get_items(get_object(report, "sweep"), "sites");
     member_list findings = get_items(report, "findings");
+    bool is_shared = json_names_several_processes(&sites);
     struct test *by_site = allocate((sites.count + 1) * sizeof *by_site);
 
     for (size_t i = 0; i < sites.count; i++)
-        by_site[i] = (struct test){group,
-                                   format("%s at %s", get_text(sites.items[i], "call", ""),
-                                          get_text(sites.items[i], "place", "")),
+        by_site[i] = (struct test){group, site_name(sites.items[i], is_shared),
                                    get_flag(sites.items[i], "reached") ? PASSED : WAS_SKIPPED,
                                    .message = "the site was not reached"};
     FOR_EACH (run, *runs)

@@ -181,6 +181,12 @@ bool check_writable(const char *path, struct error *error)
     return true;
 }
 
+void discard_file(const char *path)
+{
+    if (!is_special(path) && unlink(follow_links(path)) != 0 && errno != ENOENT)
+        write_in_place(path, "");
+}
+
 bool same_file(const char *one, const char *other)
 {
     struct stat a;

@@ -19,6 +19,9 @@ bool write_file(const char *path, const char *text, struct error *error);
 /* Fails now if write_file() could not later, and changes no existing file. */
 bool check_writable(const char *path, struct error *error);
 
+/* Removes what write_file() would replace, or else empties it. */
+void discard_file(const char *path);
+
 /* Opens a new hidden file in the folder of `path`, to be renamed to it. -1 on failure. */
 int create_beside(const char *path, mode_t mode, const char **created);
 

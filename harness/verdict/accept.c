@@ -61,6 +61,36 @@ static const struct acceptance *find(const struct evidence *evidence, enum outco
     return NULL;
 }
 
+/*
+ * Only the worst process has a finding. Once that is accepted, the worst of those that are not
+ * takes its place. An error exit with no fault of its own is taken to follow from the accepted end.
+ */
+static void judge_other_processes(const struct evidence *evidence, struct verdict *verdict)
+{
+    enum outcome worst = OUTCOME_RECOVERED;
+    struct remark found = {0};
+
+    FOR_EACH (process, evidence->run->processes) {
+        enum outcome outcome = process_outcome(evidence, process);
+
+        if (outcome <= worst || evidence->plan->expect.outcomes[outcome] ||
+            (outcome == OUTCOME_CLEAN_ERROR && !run_last_fault(evidence->run, process)))
+            continue;
+
+        struct remark finding =
+            outcome_finding(evidence, outcome, process_detail(process), process);
+        if (!find(evidence, outcome, &finding)) {
+            worst = outcome;
+            found = finding;
+        }
+    }
+    if (!found.process)
+        return;
+    verdict->outcome = worst;
+    verdict->outcome_detail = process_detail(found.process);
+    PUSH(verdict->findings, found);
+}
+
 /* A campaign of many runs, or a suite, can only tell at its end. */
 static void note_unused(const struct evidence *evidence, struct verdict *verdict)
 {
@@ -77,6 +107,7 @@ static void note_unused(const struct evidence *evidence, struct verdict *verdict
 void accept_findings(const struct evidence *evidence, struct verdict *verdict)
 {
     remark_list findings = verdict->findings;
+    bool outcome_is_accepted = false;
 
     verdict->findings = (remark_list){0};
     FOR_EACH (finding, findings) {
@@ -87,9 +118,12 @@ void accept_findings(const struct evidence *evidence, struct verdict *verdict)
         }
         finding->message =
             format("%s: %s (%s)", finding->kind, finding->message, finding->acceptance->reason);
+        outcome_is_accepted |= same(finding->kind, "outcome");
         finding->kind = "accepted";
         PUSH(verdict->notes, *finding);
     }
+    if (outcome_is_accepted)
+        judge_other_processes(evidence, verdict);
     note_unused(evidence, verdict);
 }
 

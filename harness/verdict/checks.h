@@ -7,6 +7,14 @@
 /* This one comes first: the others read verdict->outcome. */
 void check_outcome(const struct evidence *evidence, struct verdict *verdict);
 
+/* What one process's end amounts to, given how its namesakes ended in the baseline. */
+enum outcome process_outcome(const struct evidence *evidence, const struct process *process);
+const char *process_detail(const struct process *process);
+
+/* `process` is NULL for the command's own outcome. */
+struct remark outcome_finding(const struct evidence *evidence, enum outcome outcome,
+                              const char *detail, const struct process *process);
+
 /* Adds to the finding where each process waited, and which had ended. */
 void explain_hang(const struct run *run, struct remark *finding, struct verdict *verdict);
 

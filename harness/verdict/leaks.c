@@ -200,6 +200,7 @@ void check_leaks(const struct evidence *evidence, struct verdict *verdict)
 {
     enum leak_mode mode = evidence->plan->expect.leaks;
     struct families families = {0};
+    size_t before = verdict->findings.count;
 
     if (mode == LEAKS_IGNORE) {
         PUSH(verdict->unchecked, "leaks, because the plan says 'leaks: ignore'");
@@ -219,5 +220,10 @@ void check_leaks(const struct evidence *evidence, struct verdict *verdict)
             report_leaks(*family, verdict);
         report_leftovers(evidence->plan, *family, verdict);
     }
+    if (evidence->run->server.was_asked_to_stop && verdict->findings.count > before)
+        PUSH(verdict->unchecked,
+             format("whether the server frees that later: it was stopped once its memory had been "
+                    "still for %s, which 'stop.settle' changes",
+                    format_duration(evidence->plan->server.settling)));
     note_holders(evidence, verdict);
 }

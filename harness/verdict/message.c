@@ -77,6 +77,9 @@ const char *error_message(const struct evidence *evidence)
         line = line ? line : last_new_line(&evidence->run->out, &usual->out, clues[i]);
     }
     line = line ? line : last_new_line(&evidence->run->err, &usual->err, NULL);
+    if (line && evidence->plan->server.ready.text &&
+        pattern_matches(&evidence->plan->server.ready, line))
+        return NULL; /* it is new only in its port */
     return line && strlen(line) > LONGEST_MESSAGE ? format("%.*s...", LONGEST_MESSAGE, line) : line;
 }
 

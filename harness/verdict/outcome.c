@@ -3,13 +3,6 @@
 
 #include "harness/verdict/checks.h"
 
-/* Launchers stop their workers with these, and a closed pipe stops its writer. */
-static bool is_dismissal(int signal)
-{
-    return signal == SIGTERM || signal == SIGKILL || signal == SIGPIPE || signal == SIGINT ||
-           signal == SIGHUP;
-}
-
 static enum outcome outcome_of_signal(int signal)
 {
     return signal == SIGABRT ? OUTCOME_ABORT : OUTCOME_CRASH;
@@ -40,12 +33,13 @@ static enum outcome outcome_alone(const struct process *process, int good_code)
     return OUTCOME_RECOVERED;
 }
 
-/* What one process's end amounts to, given how its namesakes ended in the baseline. */
-static enum outcome process_outcome(const struct evidence *evidence, const struct process *process)
+enum outcome process_outcome(const struct evidence *evidence, const struct process *process)
 {
     enum outcome outcome = outcome_alone(process, evidence->plan->baseline_code);
     struct ending ending = process->ending;
 
+    if (process->was_asked_to_stop && outcome == OUTCOME_CLEAN_ERROR && !evidence->baseline)
+        return OUTCOME_RECOVERED; /* there is no telling what it usually says to that */
     /* A worker that was hit by a fault and then kills itself was not dismissed. */
     if (ending.type == ENDED_BY_SIGNAL && ending.code == SIGKILL &&
         run_last_fault(evidence->run, process))
@@ -71,7 +65,7 @@ static enum outcome command_outcome(const struct run *run, int good_code, bool s
 {
     bool is_good = run->ending.type == ENDED_BY_EXIT && run->ending.code == good_code;
 
-    if (run->timed_out || (run->server.was_forced && stops))
+    if (run->timed_out || run->server.was_silent || (run->server.was_forced && stops))
         return OUTCOME_HANG;
     if (run->server.is_server && (server_outcome(&run->server) || !run->server.was_driven))
         return server_outcome(&run->server);
@@ -84,6 +78,8 @@ static const char *server_detail(const struct run *run, enum outcome outcome)
 {
     const char *ending = ending_text(run->server.ending);
 
+    if (run->server.was_silent)
+        return format("the drive timed out, with %s", ending_text(run->ending));
     if (outcome == OUTCOME_HANG)
         return "the server did not stop when it was asked";
     if (!run->server.was_ready)
@@ -105,9 +101,26 @@ static const char *command_detail(const struct run *run, enum outcome outcome)
     return format("still %s after %s", run_looping_site(run) ? "retrying" : "running", time);
 }
 
-static const char *process_detail(const struct process *process)
+const char *process_detail(const struct process *process)
 {
     return format("%s in %s", ending_text(process->ending), process_label(process));
+}
+
+struct remark outcome_finding(const struct evidence *evidence, enum outcome outcome,
+                              const char *detail, const struct process *process)
+{
+    const struct site *fault = outcome == OUTCOME_HANG ? run_looping_site(evidence->run) : NULL;
+
+    fault = fault ? fault : run_last_fault(evidence->run, process);
+    fault = fault ? fault : run_last_fault(evidence->run, NULL);
+    return (struct remark){
+        .kind = "outcome",
+        .message = format("%s (%s); expected %s", outcome_names[outcome], detail,
+                          expected_outcomes(&evidence->plan->expect)),
+        .count = 1,
+        .stack = fault ? &fault->stack : NULL,
+        .process = process,
+    };
 }
 
 void check_outcome(const struct evidence *evidence, struct verdict *verdict)
@@ -138,18 +151,8 @@ void check_outcome(const struct evidence *evidence, struct verdict *verdict)
     if (expect->outcomes[verdict->outcome])
         return;
 
-    const struct site *fault = run_looping_site(run);
-    fault = fault ? fault : run_last_fault(run, worst);
-    fault = fault ? fault : run_last_fault(run, NULL);
     PUSH(verdict->findings,
-         (struct remark){
-             .kind = "outcome",
-             .message = format("%s (%s); expected %s", outcome_names[verdict->outcome],
-                               verdict->outcome_detail, expected_outcomes(expect)),
-             .count = 1,
-             .stack = fault ? &fault->stack : NULL,
-             .process = worst,
-         });
+         outcome_finding(evidence, verdict->outcome, verdict->outcome_detail, worst));
     if (verdict->outcome == OUTCOME_HANG)
         explain_hang(run, &verdict->findings.items[verdict->findings.count - 1], verdict);
 }

@@ -1,5 +1,6 @@
 #include "harness/verdict/run.h"
 
+#include <signal.h>
 #include <string.h>
 
 #include "common/sizes.h"
@@ -163,4 +164,10 @@ const char *output_tail(const struct output *output)
     const char *start = output->text + output->size - LONGEST;
     const char *line_end = strchr(start, '\n');
     return format("%s", line_end && line_end[1] ? line_end + 1 : start);
+}
+
+bool is_dismissal(int signal)
+{
+    return signal == SIGTERM || signal == SIGKILL || signal == SIGPIPE || signal == SIGINT ||
+           signal == SIGHUP;
 }

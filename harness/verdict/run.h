@@ -144,6 +144,7 @@ struct rule_counts {
 /* What became of a command that is a server. */
 struct served {
     bool is_server, was_ready, was_driven;
+    bool was_silent; /* for longer than the drive would wait */
     bool was_asked_to_stop, was_forced;
     struct ending ending;
 };
@@ -221,6 +222,9 @@ const char *process_name(const struct process *process);
 
 /* "app", "app#2" or "app (rank 1)" */
 const char *process_label(const struct process *process);
+
+/* Launchers stop their workers with these, and a closed pipe stops its writer. */
+bool is_dismissal(int signal);
 
 /* "exit 1", "SIGSEGV" */
 const char *ending_text(struct ending ending);

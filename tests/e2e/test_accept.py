@@ -1,5 +1,7 @@
 """`accept` turns known findings into notes, and no others."""
 
+import sys
+
 import pytest
 from driver import ROOT
 
@@ -75,3 +77,16 @@ def test_many_runs_are_counted_together(cufault, verb):
     assert [each["matches"] for each in result.report["accept"]] == [notes.count("accepted"), 0]
     assert f"leak: {notes.count('accepted')} findings (old)" in result.stdout
     assert (result.stdout.count("matched no finding (gone)"), notes.count("unused")) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [("crash", "hang"), ("abort", "crash"), ("abort", "abort")]
+)
+def test_accepted_end_hides_no_other_process(cufault, first, second):
+    command = sys.executable, ROOT / "tests/programs/two_workers.py", first, second
+    plan = "faults: [{call: alloc}]\ntimeout: 2s\n"
+    plan += "accept:\n- {kind: outcome, inside: load, reason: r}\n"
+    result = cufault.run(plan, *command)
+    functions = [frame["function"] for frame in result.finding("outcome")["stack"]]
+    assert (result.run["outcome"], "decode" in functions) == (first, True)
+    cufault.run(plan + "- {kind: outcome, inside: decode, reason: r}", *command).assert_passed()

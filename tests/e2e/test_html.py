@@ -86,7 +86,9 @@ def test_squeeze_is_a_band(cufault):
 
 
 def test_suite_opens_the_cases_that_need_attention(cufault):
-    cufault.suite(MIXED.replace("name: leaky", "name: <b>leaky"), *HTML)
+    accept = "accept: [{kind: misuse, reason: gone}]\n"
+    cufault.suite(accept + MIXED.replace("name: leaky", "name: <b>leaky"), *HTML)
+    assert cufault.text("r.html").count("Unused: gone") == 1
     cases = look(cufault, "FAIL").all("details.case")
     assert [(case.text.split()[1], "open" in case.attributes) for case in cases] == [
         ("<b>leaky", True),

@@ -172,3 +172,11 @@ def test_two_at_once_keep_their_own_files(cufault, verb):
                 or cufault.text(run["replay_command"].split("< ")[-1]) == who * 2
             )
     assert not list(cufault.folder.glob("cufault-out/*.lock"))
+
+
+def test_sites_are_named_by_process_and_not_by_line(cufault):
+    cufault.sweep("--junit r.xml --calls alloc --html r.html", cufault.workload("ranks"), "correct")
+    assert list(junit(cufault)) == [
+        f"cudaMalloc at work ranks.cu < main ranks.cu [ranks (rank {rank})]" for rank in range(3)
+    ]
+    assert "in ranks (rank 2)" in cufault.text("r.html")

@@ -3,7 +3,7 @@
 import sys
 
 import pytest
-from driver import MIB, ROOT, line_of, place
+from driver import MIB, ROOT, line_of, place, places
 
 PLAN = ROOT / "configs/server.yaml"
 FAKE = [sys.executable, ROOT / "tests/programs/fake_server.py"]
@@ -164,3 +164,51 @@ def test_server_that_is_ready_before_cuda_is_not_forked(cufault):
 def test_event_needs_a_server(cufault):
     result = cufault.run("faults: [{call: alloc, after: ready}]", "true")
     assert (result.status, "needs a 'ready' pattern" in result.stderr) == (2, True)
+
+
+@sim
+@pytest.mark.parametrize("habits", ["plain", "master deaf"])
+def test_worker_that_its_master_kills_is_judged_like_any_other(cufault, habits):
+    cufault.once(IN_A_REQUEST, *FAKE, *habits.split())[0].assert_passed()
+    result = cufault.run(IN_A_REQUEST, *FAKE, *habits.split(), "leaks")
+    assert result.finding("leak")["bytes"] == MIB
+
+
+@sim
+def test_exit_code_for_the_signal_is_no_error(cufault):
+    cufault.once(IN_A_REQUEST, *FAKE, "grumpy")[0].assert_passed()
+
+
+@sim
+def test_signal_reaches_a_server_in_another_group(cufault):
+    shell = "sh", "-c", 'setsid "$@"; exit $?', "sh"
+    assert cufault.run(IN_A_REQUEST, *shell, *FAKE, "crashes-late").run["outcome"] == "crash"
+
+
+@sim
+def test_signal_that_cufault_was_started_to_ignore(cufault):
+    words = cufault.words(IN_A_REQUEST + "stop: {signal: SIGINT}", *FAKE)
+    result = cufault.call(["sh", "-c", '"$@" & wait $!', "sh", *words])
+    assert (result.status, result.notes("process")) == (0, [])
+
+
+@sim
+def test_slow_pattern_and_long_lines(cufault):
+    options = ["--ready", r"\w+.* as (\d+)", "--timeout", "20s"]
+    cufault.run(IN_A_REQUEST, *FAKE, "chatty", options=options).assert_passed()
+
+
+@sim
+def test_client_that_times_out_has_met_a_hang(cufault):
+    drive = "kill -USR1 $CUFAULT_READY_1; sleep 0.5; test -e handled-$CUFAULT_READY_1 || exit 28"
+    result = cufault.run(IN_A_REQUEST, *FAKE, "deadlocks", options=["--drive", drive])
+    finding = result.finding("outcome")
+    assert "hang (the drive timed out, with exit 28)" in finding["message"]
+    assert line_of("fake_server.py", "deadlock") in places(finding["related"][0])
+
+
+@sim
+def test_server_that_frees_late_can_be_given_time(cufault):
+    hasty = cufault.run(IN_A_REQUEST + "stop: {settle: 100ms}", *FAKE, "slower-to-free")
+    assert (hasty.kinds, "'stop.settle' changes" in hasty.stdout) == (["leak"], True)
+    cufault.run(IN_A_REQUEST + "stop: {settle: 1s}", *FAKE, "slower-to-free").assert_passed()

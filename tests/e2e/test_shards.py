@@ -169,3 +169,21 @@ def test_damaged_report_is_refused(cufault):
         cufault.write(second, damage)
         result = cufault.command("merge", first, second)
         assert (result.status, second in result.stderr) == (2, True), damage[:100]
+
+
+@sim
+def test_shard_that_cannot_start_leaves_no_old_report(cufault):
+    cufault.write("old.json", "{}")
+    result = cufault.call(
+        [cufault.path, "sweep", "--shard", "1/2", "--json", "old.json", "--", "./app"]
+    )
+    assert (result.status, (cufault.folder / "old.json").exists()) == (2, False)
+
+
+@sim
+def test_suites_shard_from_another_folder_is_foreign(cufault):
+    text = "cwd: ${BUILD}\ncases: [{name: a, command: [./app]}, {name: b, command: [./app]}]"
+    for index in "12":
+        cufault.suite(text, "--shard", f"{index}/2", env={"BUILD": index})
+        (cufault.folder / "report.json").rename(cufault.folder / f"{index}.json")
+    assert "is foreign" in cufault.command("merge", "1.json", "2.json").stderr

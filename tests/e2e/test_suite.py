@@ -221,3 +221,26 @@ cases:
     assert process.returncode == -signal.SIGINT
     assert [case["verdict"] for case in cases] == ["pass", "inconclusive", "inconclusive"]
     assert not (cufault.folder / "never").exists()
+
+
+@sim
+def test_interrupted_case_keeps_its_findings(cufault):
+    command = [cufault.workload("tile_list"), "leak"]
+    cufault.write(
+        "s.yaml", f"cases: [{{name: n, mode: stress, command: {command}, options: {{for: 1m}}}}]"
+    )
+    words = [cufault.path, "suite", "s.yaml", "--backend", "sim", "--json", "r.json"]
+    with subprocess.Popen(words, cwd=cufault.folder) as process:
+        while not list(cufault.folder.glob("*/*.run-9.stdout")) and process.poll() is None:
+            time.sleep(0.01)
+        process.terminate()
+    (case,) = json.loads(cufault.text("r.json"))["cases"]
+    assert (process.returncode, case["findings"][0]["kind"]) == (-signal.SIGTERM, "leak")
+
+
+@sim
+def test_option_that_a_mode_lacks_is_passed_over(cufault):
+    result = cufault.suite(
+        "options: {no-baseline: true}\n" + MIXED, "--filter", "good sweep, leaky"
+    )
+    assert list(verdicts(result).values()) == ["pass", "pass"]

@@ -25,10 +25,17 @@ def handle(*_):
         signal.signal(signal.SIGTERM, lambda *_: os.kill(os.getpid(), signal.SIGSEGV))
     if not address and "quits" in habits:
         os._exit(3)
+    if not address and "deadlocks" in habits:
+        time.sleep(60)  # line: deadlock
     os.close(os.open(f"handled-{os.getpid()}", os.O_CREAT))
     if not address and "slow-to-free" in habits:
         address = allocate()
         time.sleep(0.05)
+    if not address and "slower-to-free" in habits:
+        address = allocate()
+        time.sleep(0.6)
+    if not address and "leaks" in habits:
+        allocate()
     runtime.cudaFree(address)
 
 
@@ -36,6 +43,14 @@ if "daemon" in habits and os.fork():
     os._exit(0)
 if "daemon" in habits:
     os.setsid()
+if "master" in habits and (worker := os.fork()):
+    signal.signal(signal.SIGTERM, lambda *_: os.kill(worker, signal.SIGKILL))
+    os.wait()
+    sys.exit(0)
+if "grumpy" in habits:
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(number))
+if "chatty" in habits:
+    print("\rloading the weights, which is not done yet: 50%" * 4000 + "x" * 100000)
 if "lazy" not in habits and not allocate():
     time.sleep(60 * ("stalls" in habits))
     sys.exit(0)
@@ -49,4 +64,4 @@ print(f"serving as {pid[0]}", end="")
 time.sleep(0.1 * ("halting" in habits))
 print(pid[1:], end="" if "prompt" in habits else "\n")
 while True:
-    time.sleep(1)  # line: idle
+    time.sleep(1)
