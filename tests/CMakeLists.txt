@@ -20,8 +20,10 @@ set_tests_properties(gpu PROPERTIES
     ENVIRONMENT "CUFAULT_PREFIX=${PROJECT_BINARY_DIR};PYTHON=${CUFAULT_PYTHON}"
     SKIP_RETURN_CODE 77)
 
-# The GPU tests run from an install tree, and find their expected lines in the sources.
+# The GPU tests run from an install tree, and find their expected lines in the sources. Those
+# that read the manual, or use the tools that scripts/test fetches, need the checkout.
 install(DIRECTORY e2e programs DESTINATION ${CUFAULT_DATA}/tests COMPONENT tests
+    REGEX "/(browser|sandbox|test_(examples|help|html|manual|report_files|schemas))[.]py$" EXCLUDE
     PATTERN __pycache__ EXCLUDE PATTERN CMakeLists.txt EXCLUDE)
 install(PROGRAMS ${PROJECT_SOURCE_DIR}/scripts/gpu-tests DESTINATION ${CUFAULT_DATA}/scripts
     COMPONENT tests)
