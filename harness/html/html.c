@@ -87,7 +87,7 @@ static void print_body(const struct view *view)
 
     print_setting(view->stream, &overview);
     print_list(view->stream,
-               overview.result == RESULT_INCONCLUSIVE ? "Why this proves nothing" : "Also in doubt",
+               overview.result == RESULT_INCONCLUSIVE ? "Why this is not a pass" : "Also in doubt",
                &overview.doubts);
     if (same(overview.mode, "suite") && !*view->anchor)
         print_cases(view);

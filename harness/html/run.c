@@ -62,9 +62,11 @@ static void print_fault(FILE *stream, json_object *fault)
     uint64_t bytes = get_number(fault, "bytes");
     uint64_t count = get_number(fault, "count");
     const char *cause = text_in(fault, "cause");
+    bool is_start = same(get_text(fault, "class", ""), class_names[CLASS_INIT]);
     const char *surfaced = text_in(fault, "library_error");
 
-    fprintf(stream, "<p><code>%s%s</code> gave <code>%s</code>", text_in(fault, "call"),
+    fprintf(stream, "<p>%s<code>%s%s</code> gave <code>%s</code>",
+            is_start ? "Starting CUDA in " : "", text_in(fault, "call"),
             bytes ? format("(%s)", format_size(bytes)) : "", text_in(fault, "error"));
     if (count > 1)
         fprintf(stream, ", %s", format_count(count, "time"));

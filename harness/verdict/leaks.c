@@ -1,4 +1,5 @@
 /* Decides which processes are judged for leaks, and words what they left. */
+#include "common/clock.h"
 #include "harness/util/table.h"
 #include "harness/verdict/balance.h"
 #include "harness/verdict/checks.h"
@@ -223,7 +224,7 @@ void check_leaks(const struct evidence *evidence, struct verdict *verdict)
     if (evidence->run->server.was_asked_to_stop && verdict->findings.count > before)
         PUSH(verdict->unchecked,
              format("whether the server frees that later: it was stopped once its memory had been "
-                    "still for %s, which 'stop.settle' changes",
-                    format_duration(evidence->plan->server.settling)));
+                    "still for %" PRIu64 " ms, which 'stop.settle' changes",
+                    evidence->plan->server.settling / MILLISECOND));
     note_holders(evidence, verdict);
 }
