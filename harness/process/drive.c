@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "harness/process/environment.h"
@@ -53,4 +54,12 @@ void drive_dismiss(struct drive *drive)
         drive->captures[i] = CAPTURE_CLOSED;
     }
     state_remove(&drive->state);
+}
+
+void drive_close(struct drive *drive)
+{
+    drive_dismiss(drive);
+    free(drive->outputs[0].text);
+    free(drive->outputs[1].text);
+    *drive = NO_DRIVE;
 }

@@ -17,7 +17,7 @@ struct drive {
 
 #define NO_DRIVE ((struct drive){.keeper.socket = -1, .captures = {CAPTURE_CLOSED, CAPTURE_CLOSED}})
 
-/* `variables` are added to its environment. Whatever happens next, end with drive_dismiss(). */
+/* `variables` are added to its environment. Whatever happens next, end with drive_close(). */
 bool drive_start(struct drive *drive, const struct plan *plan, const text_list *variables,
                  bool quiet, struct error *error);
 
@@ -26,5 +26,8 @@ bool drive_follow(struct drive *drive, struct error *error);
 
 /* Kills whatever is left of it. Its outputs stay. */
 void drive_dismiss(struct drive *drive);
+
+/* The same, and they go too. */
+void drive_close(struct drive *drive);
 
 #endif

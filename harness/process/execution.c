@@ -259,7 +259,7 @@ struct execution execution_begin(const struct job *job, struct run *run)
 bool execution_clean_up(struct execution *execution, struct error *error)
 {
     debugger_finish(&execution->debugger);
-    service_dismiss(&execution->service);
+    drive_close(&execution->service.drive);
     keeper_dismiss(&execution->keeper);
     answers_stop(&execution->answers);
     for (size_t i = 0; i < COUNT_OF(execution->launch.streams); i++)

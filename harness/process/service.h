@@ -26,7 +26,7 @@ struct service {
     struct drive drive;
 };
 
-/* Whatever happens next, end with service_dismiss(). */
+/* Whatever happens next, end with drive_close() on its drive. */
 struct service service_begin(const struct plan *plan, struct run *run, bool quiet);
 
 /* The match of `ready` and its groups, once the server has printed it; until then empty. */
