@@ -1,0 +1,6 @@
+if(BUILD_TESTING)
+    add_cuda_program(bursts bursts.cu tests)
+endif()
+if(CUFAULT_FIELD_TRIAL)
+    add_subdirectory(field)
+endif()

@@ -1,0 +1,161 @@
+"""Measures what cufault and other tools add to a program's time. Needs an idle GPU.
+
+One process for each tool stays up, and they take turns at short bursts of the same work. A figure
+is the median, over all rounds, of a burst's time over that of the bare program in the same round.
+"""
+
+import argparse
+import random
+import shlex
+import shutil
+import statistics
+import sys
+from collections import defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+from contender import Contender, Lost, bursts_program, started, under_cufault, without_tool
+
+BARE, CUFAULT, CONTROL = "bare", "cufault", "bare again"
+SANITIZER = ["compute-sanitizer", "--leak-check", "full"]
+
+
+class Work(NamedTuple):
+    title: str
+    request: str
+    live_blocks: int = 1  # one keeps the page, which would otherwise be mapped for each pair
+    milliseconds: int = 10
+    allocates: bool = True
+
+
+# A pool is left until last, since it stays.
+NATIVE = {
+    "plain": Work("`cudaMalloc` + `cudaFree`, 4 KiB", "plain"),
+    "threads": Work("The same in 8 threads", "threads", milliseconds=20),
+    "launch": Work("A kernel launch", "launch", allocates=False),
+    "crowded": Work("4 KiB with 20,000 blocks live", "plain", live_blocks=20_000),
+    "ordered": Work("Stream-ordered pair", "ordered"),
+    "mixed": Work("4 KiB beside a stream-ordered pool", "plain"),
+}
+TORCH = {"torch": Work("A PyTorch training step", "step", 0, 50, allocates=False)}
+
+# Nanoseconds for one piece of work, by tool, for each round.
+Rounds = list[dict[str, float]]
+
+
+def ask(contenders: dict[str, Contender], name: str, work: str, number: int) -> tuple[int, int]:
+    """Another tool that fails drops out, and the rest go on."""
+    try:
+        return contenders[name].ask(work, number)
+    except Lost as lost:
+        if name in (BARE, CUFAULT):
+            raise
+        print(lost, file=sys.stderr)
+        del contenders[name]
+        return 0, 0
+
+
+def take_turns(contenders: dict[str, Contender], work: Work, count: int) -> tuple[Rounds, int]:
+    """Also returns how many allocations were timed under cufault."""
+    rounds: Rounds = []
+    allocations = 0
+    for name in list(contenders) if work.live_blocks else []:
+        ask(contenders, name, "hold", work.live_blocks)
+    for number in range(count + 1):
+        times = {}
+        for name in random.Random(number).sample(list(contenders), len(contenders)):
+            done, nanoseconds = ask(contenders, name, work.request, work.milliseconds)
+            if done:
+                times[name] = nanoseconds / done
+            allocations += done if name == CUFAULT and work.allocates else 0
+        rounds.append(times)
+    return rounds[1:], allocations
+
+
+def measure(
+    tools: dict[str, list[str]], works: dict[str, Work], options: argparse.Namespace
+) -> dict[str, Rounds]:
+    script = [sys.executable, str(Path(__file__).resolve().parent / "resnet_bursts.py")]
+    program = script if works == TORCH else bursts_program(options.prefix, options.backend)
+    results: dict[str, Rounds] = defaultdict(list)
+    for _ in range(options.starts if works else 0):
+        with started(tools, program, options.patience) as contenders:
+            allocations = 1
+            for key, work in works.items():
+                rounds, more = take_turns(contenders, work, options.rounds)
+                results[key] += rounds
+                allocations += more
+            if contenders[CUFAULT].calls_recorded() < allocations:
+                raise Lost("cufault's report lacks some of the calls that were timed")
+    return results
+
+
+def cell(rounds: Rounds, tool: str) -> str:
+    ratios = [times[tool] / times[BARE] for times in rounds if tool in times]
+    if len(ratios) < 2:
+        return "no answer"
+    low, median, high = statistics.quantiles(ratios, n=4)
+    return f"{median:.3f} ({low:.2f} to {high:.2f})"
+
+
+def print_table(results: dict[str, Rounds], tools: list[str]) -> None:
+    print("Times the bare program's time: the median, and the middle half of the rounds.\n")
+    print("| Work | Bare | " + " | ".join(tools) + " |")
+    print("|---" * (len(tools) + 2) + "|")
+    for key, rounds in results.items():
+        bare = statistics.median(times[BARE] for times in rounds)
+        shown = f"{bare / 1e3:.2f} µs" if bare < 1e6 else f"{bare / 1e6:.2f} ms"
+        cells = [(NATIVE | TORCH)[key].title, shown, *(cell(rounds, tool) for tool in tools)]
+        print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def named_tool(text: str) -> tuple[str, list[str]]:
+    name, _, command = text.partition("=")
+    words = shlex.split(command)
+    if not words or not shutil.which(words[0]) or name in (BARE, CUFAULT, CONTROL):
+        raise argparse.ArgumentTypeError(f"not NAME=COMMAND, with a new name and a program: {text}")
+    return name, words
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError(f"not 1 or more: {text}")
+    return int(text)
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("prefix", type=lambda text: Path(text).resolve(), help="build folder or install tree")
+    add("--only", nargs="+", choices=list(NATIVE | TORCH), default=list(NATIVE | TORCH))
+    add("--tool", type=named_tool, action="append", default=[], metavar="NAME=COMMAND")
+    add("--no-sanitizer", action="store_true", help="leave compute-sanitizer out")
+    add("--starts", type=positive, default=3, help="how often all are started afresh")
+    add("--rounds", type=positive, default=20, help="for each work, after each start")
+    add("--patience", type=positive, default=120, help="seconds to wait for an answer")
+    add("--backend", choices=["gpu", "sim"], default="gpu", help="sim only tries the script")
+    return parser.parse_args()
+
+
+def main() -> None:
+    options = parse_options()
+    bare = without_tool(options.prefix, options.backend)
+    tools = {BARE: bare, CUFAULT: under_cufault(options.prefix, options.backend)}
+    if not options.no_sanitizer:
+        if not shutil.which(SANITIZER[0]):
+            sys.exit(f"{SANITIZER[0]} is not on the PATH; add it, or give --no-sanitizer")
+        tools[SANITIZER[0]] = SANITIZER
+    tools |= {name: bare + command for name, command in options.tool} | {CONTROL: bare}
+    results: dict[str, Rounds] = {}
+    try:
+        for works in (NATIVE, TORCH):
+            chosen = {key: work for key, work in works.items() if key in options.only}
+            results |= measure(tools, chosen, options)
+    except Lost as lost:
+        sys.exit(str(lost))
+    finally:
+        print_table(results, list(tools)[1:])
+
+
+if __name__ == "__main__":
+    main()
