@@ -6,13 +6,17 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/uncancelled.h"
+
 void proc_read(const char *path, char *text, size_t size)
 {
+    int state = uncancelled_begin();
     int file = open(path, O_RDONLY | O_CLOEXEC);
     ssize_t length = file < 0 ? 0 : read(file, text, size - 1);
 
     if (file >= 0)
         close(file);
+    uncancelled_end(state);
     text[length > 0 ? length : 0] = '\0';
 }
 

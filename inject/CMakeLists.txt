@@ -13,7 +13,7 @@ add_library(cufault_inject SHARED
     record/arming.c record/faults.c record/functions.c record/host.c record/iterations.c record/journal.c
     record/misuses.c record/modules.c record/python.c record/questions.c record/recorder.c
     record/requests.c record/segments.c record/session.c record/shares.c record/sites.c record/stack.c
-    record/stale.c record/symbols.c)
+    record/stale.c record/symbols.c record/unwinding.c)
 target_link_libraries(cufault_inject PRIVATE common cuda_headers)
 
 # A tail call to dlsym(RTLD_NEXT) would make the search start from our caller instead of from us.

@@ -6,6 +6,7 @@
 #include "common/hash.h"
 #include "common/sizes.h"
 #include "common/state/run.h"
+#include "common/uncancelled.h"
 
 enum {
     PAUSE_US = 50,
@@ -216,7 +217,7 @@ bool share_claim(struct state_run *run, struct share *share, uint64_t bytes, uin
             share->claim = 0;
         if (pauses % PAUSES_PER_ROLL_CALL == 0)
             card_roll_call(run, share->card);
-        usleep(PAUSE_US);
+        uncancelled_sleep(PAUSE_US);
     }
     share->claim = 0;
     return false;

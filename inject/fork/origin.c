@@ -13,6 +13,7 @@
 
 #include "common/keeper.h"
 #include "common/proc.h"
+#include "common/uncancelled.h"
 #include "inject/fork/descriptors.h"
 #include "inject/fork/handlers.h"
 #include "inject/fork/obstacles.h"
@@ -133,7 +134,7 @@ static void serve(int listener)
 }
 
 /* A process that refuses runs on to its end, where it clears up what it has begun. */
-void origin_serve(void)
+static void become_origin(void)
 {
     int listener = -1;
     sigset_t all;
@@ -150,4 +151,12 @@ void origin_serve(void)
         close(listener);
     set_forks_are_own(false);
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
+}
+
+void origin_serve(void)
+{
+    int state = uncancelled_begin();
+
+    become_origin();
+    uncancelled_end(state);
 }

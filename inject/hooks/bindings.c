@@ -163,12 +163,15 @@ EXPORT int dlclose(void *handle)
 
     if (!real)
         real = real_dlsym()(RTLD_NEXT, "dlclose");
-    if (!has_entries)
-        return real(handle);
 
-    uint64_t before = count_unloads();
+    bool has_bound = has_entries;
+    uint64_t before = has_bound ? count_unloads() : 0;
+
+    segments_begin_close();
+
     int result = real(handle);
-    if (count_unloads() != before)
+    segments_end_close();
+    if (has_bound && count_unloads() != before)
         for (size_t call = 0; call < CALL_COUNT; call++)
             for (size_t version = 0; version < MAX_VERSIONS; version++)
                 entries[call][version] = NULL;

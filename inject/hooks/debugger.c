@@ -1,15 +1,15 @@
 #include "inject/hooks/debugger.h"
 
-#include <poll.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include "common/proc.h"
+#include "common/uncancelled.h"
 #include "inject/record/session.h"
 
 enum {
-    PAUSE_MS = 10
+    PAUSE_US = 10000
 };
 
 static bool is_traced(void)
@@ -30,5 +30,5 @@ void debugger_await(void)
     prctl(PR_SET_PTRACER, run->harness_pid);
     if (atomic_compare_exchange_strong(&run->debuggee, &(int32_t){DEBUGGER_WANTED}, getpid()))
         while (run->debuggee != DEBUGGER_GONE && !is_traced())
-            poll(NULL, 0, PAUSE_MS);
+            uncancelled_sleep(PAUSE_US);
 }

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/uncancelled.h"
 
 /* The thread whose turn it is may need a lock of the loader's that the waiting one holds. */
 #define PATIENCE (5 * SECOND)
@@ -24,7 +25,7 @@ void turns_take(struct invocation *call)
     while (atomic_exchange(&taken, self) == self) {
         if (now() > deadline)
             return;
-        usleep(PAUSE_US);
+        uncancelled_sleep(PAUSE_US);
     }
     call->has_turn = true;
 }

@@ -27,7 +27,7 @@ static int compare_names(const void *left, const void *right)
 /* The kernel's name for the file mapped at `address`: right even after a change of directory. */
 static bool find_mapped_path(uintptr_t address, char *path, size_t size)
 {
-    FILE *maps = fopen("/proc/self/maps", "re");
+    FILE *maps = fopen("/proc/self/maps", "rce"); /* c: with no cancellation points */
     char *line = NULL;
     size_t capacity = 0;
     bool found = false;

@@ -75,23 +75,22 @@ static int line_of(const char *frame, const char *code)
     return line_at(code, (int)(position - (int64_t)code - number_at(code_type, TYPE_BASIC_SIZE)));
 }
 
-/* The interpreter's own helper frames have no code, or no lines. */
-static void add_frame(struct raw_stack *stack, const char *frame)
+/* The interpreter's own helper frames have no code, or no lines, and give 0. */
+static uint64_t word_of(const char *frame)
 {
     static char text[2 * LONGEST_TEXT];
     const char *code = pointer_at(frame, layout->code);
 
     if ((layout->owner != ABSENT && frame[layout->owner] == OWNED_BY_C_STACK) || !code ||
         pointer_at(code, OBJECT_TYPE) != code_type)
-        return;
+        return 0;
 
     int line = line_of(frame, code);
     char *end = put_string(text, pointer_at(code, layout->name));
     end = put_string(end, pointer_at(code, layout->file));
 
     uint32_t function = line > 0 ? functions_find(text, (size_t)(end - text)) : 0;
-    if (function)
-        stack->words[stack->count++] = PYTHON_FRAME | (uint64_t)function << 32 | (uint32_t)line;
+    return function ? PYTHON_FRAME | (uint64_t)function << 32 | (uint32_t)line : 0;
 }
 
 static void publish_thread(struct python_roots *roots, const char *thread)
@@ -106,10 +105,13 @@ static void publish_thread(struct python_roots *roots, const char *thread)
     roots->threads[entry].state = (uintptr_t)thread;
 }
 
-void python_capture(struct raw_stack *stack)
+uint32_t python_capture(uint64_t words[MAX_FRAMES])
 {
-    struct journal_header *header = version ? journal_open() : NULL;
+    if (!version)
+        return 0;
 
+    struct journal_header *header = journal_open();
+    uint32_t count = 0;
     if (header && !header->python_version[0])
         snprintf(header->python_version, sizeof header->python_version, "%.*s",
                  (int)strcspn(version, " "), version);
@@ -121,6 +123,9 @@ void python_capture(struct raw_stack *stack)
         publish_thread(&header->python, thread);
     if (frame && layout->cframe_frame != ABSENT)
         frame = pointer_at(frame, layout->cframe_frame);
-    for (int i = 0; frame && i < MAX_FRAMES; i++, frame = pointer_at(frame, layout->previous))
-        add_frame(stack, frame);
+    for (int i = 0; frame && i < MAX_FRAMES; i++, frame = pointer_at(frame, layout->previous)) {
+        words[count] = word_of(frame);
+        count += words[count] != 0;
+    }
+    return count;
 }

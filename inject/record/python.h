@@ -5,13 +5,16 @@
 #ifndef CUFAULT_INJECT_RECORD_PYTHON_H
 #define CUFAULT_INJECT_RECORD_PYTHON_H
 
-#include "inject/record/stack.h"
+#include "common/state/journal.h"
+
+/* Marks a word that holds a function record's offset, above a line number. */
+#define PYTHON_FRAME (UINT64_C(1) << 63)
 
 /* Looks for an interpreter, the first time. The recorder's lock must not be held. */
 void python_find(void);
 
-/* Appends the frames, if any, innermost first. The caller holds the recorder's lock. */
-void python_capture(struct raw_stack *stack);
+/* Writes the frames innermost first, and counts them. The caller holds the recorder's lock. */
+uint32_t python_capture(uint64_t words[MAX_FRAMES]);
 
 /* Whatever its version. The caller does not hold the lock. */
 bool python_is_loaded(void);

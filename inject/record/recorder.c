@@ -19,23 +19,17 @@
 #include "inject/record/stale.h"
 
 static struct recorder recorder;
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static int cancel_state;
+static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 static int64_t bytes_published;
 
 /* A signal handler may call fork() while its own thread is at the lock. */
 static _Thread_local volatile int lock_depth;
 static bool abandoned; /* in the child of such a fork, whose copy of the state is half changed */
 
-/* Growing the journal passes cancellation points, and a cancelled thread would keep the lock. */
 struct recorder *recorder_lock(void)
 {
-    int state;
-
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
     lock_depth++;
     pthread_mutex_lock(&lock);
-    cancel_state = state;
     return &recorder;
 }
 
@@ -73,12 +67,9 @@ static void publish(void)
 
 void recorder_unlock(void)
 {
-    int state = cancel_state;
-
     publish();
     pthread_mutex_unlock(&lock);
     lock_depth--;
-    pthread_setcancelstate(state, NULL);
 }
 
 static void before_fork(void)
@@ -157,7 +148,11 @@ static void start_once(void)
 bool recorder_start(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static _Atomic bool has_started;
 
-    pthread_once(&once, start_once);
+    if (!has_started) {
+        pthread_once(&once, start_once);
+        has_started = true;
+    }
     return session.run && !abandoned;
 }

@@ -23,7 +23,10 @@ struct recorder {
 /* Joins the run on first use. False outside a run, where nothing else here may be called. */
 bool recorder_start(void);
 
-/* Never call the driver, dlopen() or dlsym() with the lock held: they take locks of their own. */
+/*
+ * Never call the driver, dlopen() or dlsym() with the lock held: they take locks of their own. Nor
+ * a cancellation point, other than as common/uncancelled.h does.
+ */
 struct recorder *recorder_lock(void);
 void recorder_unlock(void);
 

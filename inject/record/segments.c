@@ -1,6 +1,10 @@
 #include "inject/record/segments.h"
 
 #include <link.h>
+#include <stdatomic.h>
+
+static _Atomic int closing;
+static _Atomic bool has_closed;
 
 static int check_object(struct dl_phdr_info *info, size_t size, void *data)
 {
@@ -39,4 +43,20 @@ struct segment_changes segments_changes(void)
 
     dl_iterate_phdr(read_changes, &changes);
     return changes;
+}
+
+void segments_begin_close(void)
+{
+    closing++;
+}
+
+void segments_end_close(void)
+{
+    has_closed = true;
+    closing--;
+}
+
+bool segments_may_have_gone(void)
+{
+    return closing || (has_closed && atomic_exchange(&has_closed, false));
 }

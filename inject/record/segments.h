@@ -18,6 +18,13 @@ struct segment_changes {
 
 struct segment_changes segments_changes(void);
 
+/* Around dlclose(). These two need no lock. */
+void segments_begin_close(void);
+void segments_end_close(void);
+
+/* Far cheaper than segments_changes(): whether dlclose() has run since this was last asked. */
+bool segments_may_have_gone(void);
+
 /* False for generated code. */
 bool segment_find(uintptr_t address, struct segment *segment);
 

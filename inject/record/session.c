@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "common/proc.h"
+#include "common/uncancelled.h"
 
 struct session session;
 
@@ -17,26 +18,29 @@ static _Thread_local struct state_process *entry_for_child;
 
 bool session_grow_file(const char *path, size_t from, size_t size)
 {
+    int state = uncancelled_begin();
     int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    int error;
+    int error = file < 0 ? errno : EINTR;
 
-    if (file < 0)
-        return false;
-    do
+    while (error == EINTR)
         error = posix_fallocate(file, (off_t)from, (off_t)(size - from));
-    while (error == EINTR);
-    close(file);
+    if (file >= 0)
+        close(file);
+    uncancelled_end(state);
     return error == 0;
 }
 
 void *session_map_file(const char *path, size_t capacity)
 {
+    int state = uncancelled_begin();
     int file = open(path, O_RDWR | O_CLOEXEC);
-    if (file < 0)
-        return NULL;
+    void *mapping = MAP_FAILED;
 
-    void *mapping = mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    close(file);
+    if (file >= 0) {
+        mapping = mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+        close(file);
+    }
+    uncancelled_end(state);
     return mapping == MAP_FAILED ? NULL : mapping;
 }
 

@@ -9,12 +9,13 @@
 #include "inject/record/python.h"
 #include "inject/record/questions.h"
 #include "inject/record/session.h"
+#include "inject/record/stack.h"
 
 /* A site under the addresses it has in this process. */
 struct loaded_site {
     uint32_t sort; /* the call, its class and the library call around it */
     uint32_t count;
-    const uint64_t *words;
+    const uint64_t *words; /* the native frames, and then Python's */
     struct site_record *site;
 };
 
@@ -71,7 +72,7 @@ static struct frame_record frame_of(uint64_t word)
 }
 
 static struct site_record *find_record(enum call_id call, enum call_class class,
-                                       enum call_id enclosing, const struct raw_stack *stack)
+                                       enum call_id enclosing, const struct loaded_site *stack)
 {
     size_t size = sizeof(struct site_record) + stack->count * sizeof(struct frame_record);
     struct site_record *draft = calloc(1, size);
@@ -113,23 +114,27 @@ static void drop_cache(void)
 
 struct site_record *sites_find(enum call_id call, enum call_class class, enum call_id enclosing)
 {
-    static struct raw_stack stack; /* under the lock, and spares a small thread stack */
+    static uint64_t words[2 * MAX_FRAMES]; /* under the lock, and spares a small thread stack */
+    uint32_t sort = (enclosing * CALL_COUNT + call) * CLASS_COUNT + class;
+    struct native_stack *native = stack_find(sort);
+    uint32_t python_frames = python_capture(words + native->count);
 
-    stack_capture(&stack);
-    python_capture(&stack);
-    if (stack.unloads != unloads) {
-        unloads = stack.unloads;
+    /* Many of Python's stacks share a native one. */
+    if (native->site && !python_frames)
+        return native->site;
+    if (native->unloads != unloads) {
+        unloads = native->unloads;
         drop_cache();
     }
+    memcpy(words, native->addresses, native->count * sizeof *words);
 
-    uint32_t sort = (enclosing * CALL_COUNT + call) * CLASS_COUNT + class;
-    struct loaded_site key = {sort, stack.count, stack.words, NULL};
+    struct loaded_site key = {sort, native->count + python_frames, words, NULL};
     struct loaded_site **node = tfind(&key, &by_address, compare_loaded);
-    if (node)
-        return (*node)->site;
-    key.site = find_record(call, class, enclosing, &stack);
-    if (key.site)
+    key.site = node ? (*node)->site : find_record(call, class, enclosing, &key);
+    if (key.site && !node)
         remember(&key);
+    if (!python_frames)
+        native->site = key.site;
     return key.site;
 }
 
@@ -153,6 +158,7 @@ void sites_visit(site_visitor *visitor, void *data)
 
 void sites_forget(void)
 {
+    stack_forget();
     drop_cache();
     tdestroy(by_content, journal_keep);
     by_content = NULL;

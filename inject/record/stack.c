@@ -1,29 +1,125 @@
 #include "inject/record/stack.h"
 
-#include <unwind.h>
+#include <stdlib.h>
+#include <string.h>
 
+#include "common/hash.h"
 #include "inject/record/segments.h"
+#include "inject/record/unwinding.h"
 
-/* The bounds of the injector's code, from the linker. */
-extern const char code_start[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
-extern const char code_end[] __asm__("__etext") __attribute__((visibility("hidden")));
+enum {
+    BUCKETS = 2048,
+    MEMO_BYTES = 4 << 20, /* beyond which all are dropped, and those in use come back */
+};
 
-static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data)
+/*
+ * The first stack from a frame is filed under that frame's address. One that differs from it is
+ * filed under the first word that differs, and so on, so a search compares only a few.
+ */
+struct memo {
+    uint64_t key;
+    const void *frame;
+    uint32_t sort;
+    uint32_t witness_count;
+    struct native_stack stack;
+    struct memo *next;
+    struct witness witnesses[]; /* and then the addresses */
+};
+
+static struct memo *buckets[BUCKETS];
+static size_t memo_bytes;
+static uint64_t unloads;
+
+void stack_forget(void)
 {
-    struct raw_stack *stack = data;
-    int interrupted = 0;
-    uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
-
-    if (!address)
-        return _URC_END_OF_STACK;
-    if (address < (uintptr_t)code_start || address >= (uintptr_t)code_end)
-        stack->words[stack->count++] = interrupted ? address : address - 1;
-    return stack->count == MAX_FRAMES ? _URC_END_OF_STACK : _URC_NO_REASON;
+    for (int i = 0; memo_bytes && i < BUCKETS; i++)
+        for (struct memo *memo; (memo = buckets[i]); free(memo))
+            buckets[i] = memo->next;
+    memo_bytes = 0;
 }
 
-void stack_capture(struct raw_stack *stack)
+static void follow_unloads(void)
 {
-    stack->count = 0;
-    stack->unloads = segments_changes().unloads;
-    _Unwind_Backtrace(add_frame, stack);
+    uint64_t before = unloads;
+
+    unloads = segments_changes().unloads;
+    if (unloads != before)
+        stack_forget();
+}
+
+static struct memo *memo_under(uint64_t key, const void *frame, uint32_t sort)
+{
+    struct memo *memo = buckets[key % BUCKETS];
+
+    while (memo && (memo->key != key || memo->frame != frame || memo->sort != sort))
+        memo = memo->next;
+    return memo;
+}
+
+/* NULL if there is none; `*key` is then where to file it. */
+static struct memo *recall(const void *frame, uint32_t sort, uint64_t *key)
+{
+    struct memo *memo;
+
+    *key = hash_mix((uintptr_t)frame, sort);
+    while ((memo = memo_under(*key, frame, sort))) {
+        const struct witness *witness = memo->witnesses;
+        const struct witness *end = witness + memo->witness_count;
+
+        while (witness < end && *witness->slot == witness->value)
+            witness++;
+        if (witness == end)
+            break;
+        *key = hash_mix(*key + (uintptr_t)witness->slot, *witness->slot);
+    }
+    return memo;
+}
+
+static struct memo *remember(const struct unwinding *found, const void *frame, uint32_t sort)
+{
+    size_t witnesses = found->witness_count * sizeof *found->witnesses;
+    size_t addresses = found->count * sizeof *found->addresses;
+    struct memo *memo = malloc(sizeof *memo + witnesses + addresses);
+    uint64_t key;
+
+    if (!memo)
+        return NULL;
+    if (memo_bytes > MEMO_BYTES)
+        stack_forget();
+    recall(frame, sort, &key);
+    memo_bytes += sizeof *memo + witnesses + addresses;
+
+    uint64_t *copy = (uint64_t *)&memo->witnesses[found->witness_count];
+    *memo = (struct memo){key,
+                          frame,
+                          sort,
+                          found->witness_count,
+                          {found->count, copy, unloads, NULL},
+                          buckets[key % BUCKETS]};
+    memcpy(memo->witnesses, found->witnesses, witnesses);
+    memcpy(copy, found->addresses, addresses);
+    buckets[key % BUCKETS] = memo;
+    return memo;
+}
+
+/* Not inlined, so that its frame stays as it is from recall() to unwind(). */
+__attribute__((noinline)) struct native_stack *stack_find(uint32_t sort)
+{
+    /* Under the lock, and they spare a small thread stack. */
+    static struct unwinding found;
+    static struct native_stack passing;
+    const void *frame = __builtin_frame_address(0);
+    uint64_t key;
+
+    if (segments_may_have_gone())
+        follow_unloads();
+
+    struct memo *memo = recall(frame, sort, &key);
+    if (memo)
+        return &memo->stack;
+    follow_unloads();
+    unwind(&found, frame);
+    memo = found.is_witnessed ? remember(&found, frame, sort) : NULL;
+    passing = (struct native_stack){found.count, found.addresses, unloads, NULL};
+    return memo ? &memo->stack : &passing;
 }
