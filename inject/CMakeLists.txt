@@ -9,7 +9,7 @@ add_library(cufault_inject SHARED
     hooks/placement.c hooks/poison.c hooks/queries.c hooks/reserves.c hooks/results.c
     hooks/routes.c hooks/start_up.c hooks/turns.c
     model/accounts.c model/footprint.c model/growth.c model/ledger.c model/misuse.c
-    model/triggers.c
+    model/store.c model/triggers.c
     record/arming.c record/faults.c record/functions.c record/host.c record/iterations.c record/journal.c
     record/misuses.c record/modules.c record/python.c record/questions.c record/recorder.c
     record/requests.c record/segments.c record/session.c record/shares.c record/sites.c record/stack.c

@@ -46,10 +46,24 @@ struct suspicion effects_suspect(const struct recorder *recorder, const struct i
     }
 }
 
-static void add(struct recorder *recorder, const struct object *object)
+static void add(struct recorder *recorder, const struct object *object, uint64_t made_in)
 {
-    if (object->id && !ledger_add(&recorder->ledger, object))
+    if (object->id && !ledger_add(&recorder->ledger, object, made_in))
         session_note_gap(GAP_RECORDS);
+}
+
+static struct object object_from(const struct invocation *call, uint64_t id)
+{
+    return (struct object){
+        .kind = (uint8_t)calls[call->id].kind,
+        .id = id,
+        .context = call->placement.context,
+        .device = (int16_t)call->placement.device,
+        .on_host = call->placement.on_host,
+        .managed = call->placement.managed,
+        .charge_type = (uint8_t)call->charge.type,
+        .card = (int8_t)call->charge.card,
+    };
 }
 
 static void note_graph_memory(struct recorder *recorder)
@@ -72,8 +86,8 @@ static void note_freeing_stream(const struct recorder *recorder, const struct in
     const struct object *block =
         ledger_find(&recorder->ledger, KIND_ASYNC, call->arguments.object, 0);
 
-    if (block && block->state == OBJECT_LIVE && block->charge.pool)
-        footprint_note_stream(block->charge.pool, placement_stream(call));
+    if (block && block->state == OBJECT_LIVE && block->charge_type == CHARGE_POOLED)
+        footprint_note_stream(block->pool, placement_stream(call));
 }
 
 static void note_activity(uint64_t time)
@@ -89,33 +103,26 @@ static void note_activity(uint64_t time)
 static void add_made(struct recorder *recorder, const struct invocation *call, uint64_t id)
 {
     const struct arguments *arguments = &call->arguments;
-    bool is_mapping = calls[call->id].kind == KIND_MAPPING;
+    struct object object = object_from(call, id);
 
-    /* A mapping that is left shows as the allocation that it keeps alive. */
-    struct object object = {
-        .kind = calls[call->id].kind,
-        .id = id,
-        .size = arguments->pitch ? *arguments->pitch * arguments->rows : arguments->size,
-        .context = call->placement.context,
-        .device = call->placement.device,
-        .on_host = call->placement.on_host,
-        .managed = call->placement.managed,
-        .is_cache = call->site && call->site->answer.is_cache,
-        .late = recorder->has_failed,
-        .account = call->site && !is_mapping ? &call->site->account : NULL,
-        .made_at = invocation_site(call),
-        .backing = is_mapping ? arguments->source : 0,
-        .charge = call->charge,
-        .made_in = enclosure_stamp(recorder->ledger.serial + 1),
-    };
-
-    object.charge.address = id;
     if (call->placement.captured && object.kind == KIND_ASYNC) {
         note_graph_memory(recorder);
         return;
     }
+    object.size = arguments->pitch ? *arguments->pitch * arguments->rows : arguments->size;
+    object.is_cache = call->site && call->site->answer.is_cache;
+    object.late = recorder->has_failed;
+    object.made_at = invocation_site(call);
+
+    /* A mapping that is left shows as the allocation that it keeps alive. */
+    if (object.kind == KIND_MAPPING)
+        object.backing = arguments->source;
+    else if (call->site)
+        object.account = &call->site->account;
+    if (object.kind == KIND_ASYNC)
+        object.pool = call->charge.pool;
     note_pool_user(call);
-    add(recorder, &object);
+    add(recorder, &object, enclosure_stamp(recorder->ledger.serial + 1));
     if (kinds[object.kind].is_memory)
         note_activity(recorder->ledger.time);
 }
@@ -123,18 +130,14 @@ static void add_made(struct recorder *recorder, const struct invocation *call, u
 /* For what the program may be handed many times, and cannot leak. */
 static void add_once(struct recorder *recorder, const struct invocation *call)
 {
-    struct object object = {.kind = calls[call->id].kind,
-                            .id = output_of(call),
-                            .context = output_of(call),
-                            .device = call->placement.device,
-                            .on_host = call->placement.on_host,
-                            .managed = call->placement.managed,
-                            .charge = call->charge};
+    struct object object = object_from(call, output_of(call));
     const struct object *known = ledger_find(&recorder->ledger, object.kind, object.id, 0);
 
     if (known && known->state == OBJECT_LIVE)
         return;
-    add(recorder, &object);
+    object.context = object.id;
+    object.size = call->charge.size;
+    add(recorder, &object, 0);
     if (object.kind == KIND_CONTEXT)
         poison_start_context();
 }

@@ -68,8 +68,9 @@ static void settle(const struct library_call *call, const struct enclosure *seen
     report_inner_faults(call, seen);
     if (handle && (handle->state != OBJECT_LIVE || !handle->account))
         handle = NULL;
-    if (seen->made_in)
-        ledger_settle(ledger, seen->made_in, handle, failed ? &call->base.site->kept : NULL);
+    if (seen->made_in &&
+        !ledger_settle(ledger, seen->made_in, handle, failed ? &call->base.site->kept : NULL))
+        session_note_gap(GAP_RECORDS);
     recorder_unlock();
 }
 

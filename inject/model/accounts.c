@@ -6,14 +6,14 @@
 
 static const struct object *holder_of(const struct object *object)
 {
-    return object->owner ? object->owner : object;
+    return object_owner(object) ? object_owner(object) : object;
 }
 
 static void move_amount(struct amount *amount, const struct object *object, int sign)
 {
-    amount->count += object->owner ? 0 : (uint64_t)sign;
-    amount->bytes +=
-        (uint64_t)sign * (object->owner ? object_device_bytes(object) : object_bytes(object));
+    amount->count += object_owner(object) ? 0 : (uint64_t)sign;
+    amount->bytes += (uint64_t)sign *
+                     (object_owner(object) ? object_device_bytes(object) : object_bytes(object));
 }
 
 static void follow_peak(struct account *account, uint64_t time)
@@ -62,12 +62,16 @@ void accounts_add(const struct object *object, uint64_t time)
 
 void accounts_remove(struct object *object, uint64_t time)
 {
+    struct ties *ties = object->ties;
+
     book_at(object, -1, time);
-    if (object->kept)
-        move_amount(object->kept, object, -1);
-    if (object->owner)
-        LIST_REMOVE(object, sibling);
-    object->owner = NULL;
+    if (!ties)
+        return;
+    if (ties->kept)
+        move_amount(ties->kept, object, -1);
+    if (ties->owner)
+        LIST_REMOVE(ties, sibling);
+    ties->owner = NULL;
 }
 
 void accounts_reclaim(const struct object *object)
@@ -85,8 +89,8 @@ void accounts_adopt(struct object *object, struct object *handle, uint64_t time)
     /* The peak moves with it, or its site would seem to have had a transient. */
     account->peak_bytes = beyond(account->peak_bytes, object_bytes(object));
     account->trough_bytes = beyond(account->trough_bytes, object_bytes(object));
-    object->owner = handle;
-    LIST_INSERT_HEAD(&handle->owned, object, sibling);
+    object->ties->owner = handle;
+    LIST_INSERT_HEAD(&handle->ties->owned, object->ties, sibling);
     accounts_add(object, time);
 }
 
@@ -99,6 +103,6 @@ void accounts_disown(struct object *object, uint64_t time)
 
 void accounts_strand(struct object *object, struct amount *kept)
 {
-    object->kept = kept;
+    object->ties->kept = kept;
     move_amount(kept, object, 1);
 }

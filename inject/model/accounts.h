@@ -10,7 +10,7 @@ void accounts_remove(struct object *object, uint64_t time);
 /* For an object that is gone, but not by the program's doing: it still counts as left. */
 void accounts_reclaim(const struct object *object);
 
-/* Moves a live object from its own site to that of a handle. */
+/* Moves a live object from its own site to that of a handle. Both have ties. */
 void accounts_adopt(struct object *object, struct object *handle, uint64_t time);
 
 /* Moves an object back from its handle's site. One that has been freed is only taken off. */

@@ -38,24 +38,43 @@ static uint64_t own_bytes(const struct charge *charge)
                                                   : charge->size;
 }
 
+/* NULL if there is no memory for a new one. */
+static struct page *open_page(struct footprint *footprint, uint64_t number)
+{
+    struct page *page = footprint->last_page;
+    if (page && page->number == number)
+        return page;
+
+    struct page key = {number, 0};
+    struct page **node = tfind(&key, &footprint->pages, compare_pages);
+    page = node ? *node : malloc(sizeof *page);
+    if (page && !node) {
+        *page = key;
+        if (!tsearch(page, &footprint->pages, compare_pages)) {
+            free(page);
+            return NULL;
+        }
+    }
+    footprint->last_page = page;
+    return page;
+}
+
 /* The bytes that a small block adds to the pages taken, or gives back. */
 static uint64_t move_in_page(struct footprint *footprint, uint64_t address, int sign)
 {
-    struct page key = {address / DEVICE_PAGE, 1};
-    struct page **node = tfind(&key, &footprint->pages, compare_pages);
-    struct page *page = node ? *node : NULL;
+    struct page *page = open_page(footprint, address / DEVICE_PAGE);
 
-    if (page) {
-        page->blocks += (uint64_t)sign;
-        if (page->blocks)
-            return 0;
-        tdelete(page, &footprint->pages, compare_pages);
-        free(page);
-    } else if (sign > 0 && (page = malloc(sizeof *page))) {
-        *page = key;
-        if (!tsearch(page, &footprint->pages, compare_pages))
-            free(page);
+    if (!page)
+        return DEVICE_PAGE;
+    if (sign > 0)
+        return page->blocks++ ? 0 : DEVICE_PAGE;
+    if (page->blocks > 1) {
+        page->blocks--;
+        return 0;
     }
+    tdelete(page, &footprint->pages, compare_pages);
+    free(page);
+    footprint->last_page = NULL;
     return DEVICE_PAGE;
 }
 

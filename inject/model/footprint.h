@@ -54,6 +54,7 @@ struct footprint {
     uint64_t changed, used; /* a bit for each card: not yet published, and ever published */
     struct pool *pools;
     void *pages;
+    struct page *last_page; /* that was looked up, or NULL */
 };
 
 bool shares_a_page(uint64_t size);

@@ -1,71 +1,67 @@
 #include "inject/model/ledger.h"
 
-#include <search.h>
 #include <stdlib.h>
 
 #include "common/sizes.h"
 #include "inject/model/accounts.h"
 
-static enum object_kind tree_of(enum object_kind kind)
-{
-    return kinds[kind].is_memory && kinds[kind].is_range ? KIND_DEVICE : kind;
-}
-
-static uint64_t last_id(const struct object *object)
-{
-    uint64_t extent = kinds[object->kind].is_range && object->size ? object->size - 1 : 0;
-    return extent > UINT64_MAX - object->id ? UINT64_MAX : object->id + extent;
-}
-
-/* Objects in a tree never overlap, so treating overlap as equality orders them and finds ranges. */
-static int compare_ranges(const void *left, const void *right)
-{
-    const struct object *a = left;
-    const struct object *b = right;
-
-    if (last_id(a) < b->id)
-        return -1;
-    return last_id(b) < a->id;
-}
-
 struct object *ledger_find(const struct ledger *ledger, enum object_kind kind, uint64_t id,
                            uint64_t size)
 {
-    struct object key = {.kind = kind, .id = id, .size = size};
-    struct object **node = tfind(&key, &ledger->trees[tree_of(kind)], compare_ranges);
-    return node ? *node : NULL;
+    return store_find(&ledger->store, kind, id, size);
 }
 
-static void forget(struct ledger *ledger, struct object *object)
+static struct charge charge_of(const struct object *object)
 {
-    if (object->owner)
+    return (struct charge){object->charge_type, object->card, object->size, object->id,
+                           object->charge_type == CHARGE_POOLED ? object->pool : NULL};
+}
+
+static bool tie(struct object *object)
+{
+    if (!object->ties && (object->ties = calloc(1, sizeof *object->ties)))
+        object->ties->object = object;
+    return object->ties;
+}
+
+/* Leaves an ended object only in the store. */
+static void let_go(struct ledger *ledger, struct object *object)
+{
+    if (object_owner(object))
         accounts_disown(object, ledger->time);
-    tdelete(object, &ledger->trees[tree_of(object->kind)], compare_ranges);
+    if (object->ties)
+        free(object->ties);
     TAILQ_REMOVE(&ledger->ended, object, link);
     ledger->ended_count--;
-    free(object);
 }
 
 static void retire(struct ledger *ledger, struct object *object, enum object_state state)
 {
-    while (!LIST_EMPTY(&object->owned))
-        accounts_disown(LIST_FIRST(&object->owned), ledger->time);
+    struct charge charge = charge_of(object);
+
+    while (object->ties && !LIST_EMPTY(&object->ties->owned))
+        accounts_disown(LIST_FIRST(&object->ties->owned)->object, ledger->time);
     if (state == OBJECT_RELEASED)
         accounts_remove(object, ledger->time);
     else
         accounts_reclaim(object);
     ledger->device_bytes -= (int64_t)object_device_bytes(object);
     ledger->cache_bytes -= object->is_cache ? object_device_bytes(object) : 0;
-    footprint_remove(&ledger->footprint, &object->charge, state == OBJECT_RELEASED);
-    object->state = state;
+    footprint_remove(&ledger->footprint, &charge, state == OBJECT_RELEASED);
+    object->state = (uint8_t)state;
     TAILQ_REMOVE(&ledger->live, object, link);
     TAILQ_INSERT_TAIL(&ledger->ended, object, link);
     ledger->ended_count++;
 }
 
+static bool is_unused(const struct object *object)
+{
+    return !object->references && (object->kind != KIND_PHYSICAL || !object->mappings);
+}
+
 static void retire_if_unused(struct ledger *ledger, struct object *object)
 {
-    if (!object->references && !object->mappings)
+    if (is_unused(object))
         retire(ledger, object, OBJECT_RELEASED);
 }
 
@@ -75,10 +71,15 @@ static struct object *live_allocation(const struct ledger *ledger, uint64_t hand
     return object && object->state == OBJECT_LIVE ? object : NULL;
 }
 
+static struct object *backing_of(const struct ledger *ledger, const struct object *object)
+{
+    return object->kind == KIND_MAPPING ? live_allocation(ledger, object->backing) : NULL;
+}
+
 /* Ends an object that the driver no longer has, whatever still refers to it here. */
 static void end(struct ledger *ledger, struct object *object)
 {
-    struct object *backing = object->backing ? live_allocation(ledger, object->backing) : NULL;
+    struct object *backing = backing_of(ledger, object);
 
     retire(ledger, object, OBJECT_RELEASED);
     if (backing && backing->serial < object->serial) {
@@ -87,44 +88,52 @@ static void end(struct ledger *ledger, struct object *object)
     }
 }
 
-static void make_room(struct ledger *ledger, const struct object *newcomer)
+/* In place of all that it overlaps. A driver mostly hands out what was freed last. */
+static struct object *put(struct ledger *ledger, const struct object *object)
 {
-    struct object *old;
+    struct object *found;
+    bool is_new;
 
-    while ((old = ledger_find(ledger, newcomer->kind, newcomer->id, newcomer->size))) {
-        if (old->state == OBJECT_LIVE)
-            end(ledger, old);
-        forget(ledger, old);
+    while (ledger->ended_count > LEDGER_REMEMBERED) {
+        found = TAILQ_FIRST(&ledger->ended);
+        let_go(ledger, found);
+        store_remove(&ledger->store, found);
     }
-    while (ledger->ended_count > LEDGER_REMEMBERED)
-        forget(ledger, TAILQ_FIRST(&ledger->ended)); // NOLINT(clang-analyzer-unix.Malloc)
+    while ((found = store_put(&ledger->store, object, &is_new)) && !is_new) {
+        if (found->state == OBJECT_LIVE)
+            end(ledger, found);
+        let_go(ledger, found);
+        if (store_replace(&ledger->store, found, object))
+            break;
+        store_remove(&ledger->store, found);
+    }
+    return found;
 }
 
-bool ledger_add(struct ledger *ledger, const struct object *object)
+bool ledger_add(struct ledger *ledger, const struct object *object, uint64_t made_in)
 {
-    make_room(ledger, object);
-
-    struct object *entry = malloc(sizeof *entry);
+    struct object *entry = put(ledger, object);
     if (!entry)
         return false;
-    *entry = *object;
-    if (!tsearch(entry, &ledger->trees[tree_of(entry->kind)], compare_ranges)) {
-        free(entry);
-        return false;
-    }
     entry->state = OBJECT_LIVE;
     entry->serial = ++ledger->serial;
     entry->references = 1;
+    if (entry->kind == KIND_PHYSICAL)
+        entry->mappings = 0;
     TAILQ_INSERT_TAIL(&ledger->live, entry, link);
     ledger->device_bytes += (int64_t)object_device_bytes(entry);
     ledger->cache_bytes += entry->is_cache ? object_device_bytes(entry) : 0;
-    footprint_add(&ledger->footprint, &entry->charge);
+
+    struct charge charge = charge_of(entry);
+    footprint_add(&ledger->footprint, &charge);
     accounts_add(entry, ledger->time);
 
-    struct object *backing = entry->backing ? live_allocation(ledger, entry->backing) : NULL;
+    struct object *backing = backing_of(ledger, entry);
     if (backing)
         backing->mappings++;
-    return true;
+    if (made_in && tie(entry))
+        entry->ties->made_in = made_in;
+    return !made_in || entry->ties;
 }
 
 void ledger_release(struct ledger *ledger, const struct release *release)
@@ -138,7 +147,7 @@ void ledger_release(struct ledger *ledger, const struct release *release)
     object->references--;
 
     /* As the program exits, a library may clean up behind a handle that was never destroyed. */
-    if (object->owner && !release->in_library && !object->references && !object->mappings)
+    if (object_owner(object) && !release->in_library && is_unused(object))
         retire(ledger, object, OBJECT_RECLAIMED);
     else
         retire_if_unused(ledger, object);
@@ -163,7 +172,7 @@ void ledger_unmap(struct ledger *ledger, const struct release *release, uint64_t
     struct object *mapping;
 
     while (start < limit && (mapping = first_mapping(ledger, start, limit - start))) {
-        start = last_id(mapping) + 1;
+        start = object_last_id(mapping) + 1;
         if (mapping->state == OBJECT_LIVE && mapping->serial <= release->ticket) {
             mapping->freed_at = release->site;
             end(ledger, mapping);
@@ -190,18 +199,22 @@ void ledger_end_context(struct ledger *ledger, uint64_t context, uint64_t ticket
     }
 }
 
-void ledger_settle(struct ledger *ledger, uint64_t made_in, struct object *handle,
+bool ledger_settle(struct ledger *ledger, uint64_t made_in, struct object *handle,
                    struct amount *kept)
 {
+    if (handle && !tie(handle))
+        return false;
     for (struct object *object = TAILQ_LAST(&ledger->live, object_list);
          object && object->serial >= made_in; object = TAILQ_PREV(object, object_list, link)) {
-        if (object->made_in != made_in || !object->account || object == handle)
+        if (!object->ties || object->ties->made_in != made_in || !object->account ||
+            object == handle)
             continue;
         if (handle)
             accounts_adopt(object, handle, ledger->time);
         else if (kept && object_bytes(object))
             accounts_strand(object, kept);
     }
+    return true;
 }
 
 void ledger_init(struct ledger *ledger)
@@ -213,8 +226,7 @@ void ledger_init(struct ledger *ledger)
 
 void ledger_clear(struct ledger *ledger)
 {
-    for (int kind = 0; kind < KIND_COUNT; kind++)
-        tdestroy(ledger->trees[kind], free);
+    store_clear(&ledger->store);
     footprint_clear(&ledger->footprint);
     ledger_init(ledger);
 }

@@ -10,7 +10,7 @@
 
 #include <stddef.h>
 
-#include "inject/model/object.h"
+#include "inject/model/store.h"
 
 enum {
     LEDGER_REMEMBERED = 16384 /* released objects kept to recognise their later use */
@@ -19,7 +19,7 @@ enum {
 TAILQ_HEAD(object_list, object);
 
 struct ledger {
-    void *trees[KIND_COUNT]; /* tsearch() roots; kinds that share addresses share a tree */
+    struct store store;
     struct object_list live, ended;
     size_t ended_count;
     uint64_t serial;
@@ -43,8 +43,8 @@ void ledger_init(struct ledger *ledger);
 /* Forgets every object, and touches no account. */
 void ledger_clear(struct ledger *ledger);
 
-/* Adds a copy of `object`. False if there is no memory for it. */
-bool ledger_add(struct ledger *ledger, const struct object *object);
+/* Adds a copy of `object`, with `made_in` as in its ties. False if there is no memory for it. */
+bool ledger_add(struct ledger *ledger, const struct object *object, uint64_t made_in);
 
 /* Some object, live or not, that shares addresses with `kind` and overlaps the range; or NULL. */
 struct object *ledger_find(const struct ledger *ledger, enum object_kind kind, uint64_t id,
@@ -60,9 +60,10 @@ void ledger_end_context(struct ledger *ledger, uint64_t context, uint64_t ticket
 
 /*
  * Settles what a library call made and did not release; `made_in` is the serial number of the
- * first. It goes to `handle`, or if that is NULL is tallied in `kept`.
+ * first. It goes to `handle`, or if that is NULL is tallied in `kept`. False if there is no
+ * memory for that.
  */
-void ledger_settle(struct ledger *ledger, uint64_t made_in, struct object *handle,
+bool ledger_settle(struct ledger *ledger, uint64_t made_in, struct object *handle,
                    struct amount *kept);
 
 #endif

@@ -13,33 +13,51 @@ enum object_state {
     OBJECT_RECLAIMED, /* destroyed with its context; the program never released it */
 };
 
-struct object {
-    enum object_kind kind;
-    uint64_t id;   /* an address or a handle */
-    uint64_t size; /* in bytes, or 0 */
-    uint64_t context;
-    int device;
-    bool on_host, managed;
-    bool is_cache;           /* a framework's */
-    bool late;               /* made after an allocation had failed */
-    struct account *account; /* NULL for an object that cannot leak */
-    uint32_t made_at;        /* sites, as journal offsets */
-    uint32_t freed_at;
-    uint64_t backing; /* for a mapping, the VMM allocation behind it */
-    struct charge charge;
-    uint64_t made_in; /* the same for all that one library call makes, or 0 */
-
-    /* Kept by the ledger. */
-    enum object_state state;
-    uint64_t serial;
-    uint32_t references; /* a VMM allocation lives until these and its mappings are gone */
-    uint32_t mappings;
-    TAILQ_ENTRY(object) link;
-    struct object *owner; /* the library's handle that it was made under, or NULL */
-    LIST_HEAD(, object) owned;
-    LIST_ENTRY(object) sibling;
+/* Only for a library's handles, and for what library calls make. */
+struct ties {
+    struct object *object;
+    uint64_t made_in;     /* the same for all that one library call makes, or 0 */
+    struct object *owner; /* the handle that it was made under, or NULL */
+    LIST_HEAD(, ties) owned;
+    LIST_ENTRY(ties) sibling;
     struct amount *kept; /* where it is tallied, if a failed library call left it */
 };
+
+/* A program may hold millions, so the enums are kept in bytes. */
+struct object {
+    uint64_t id;             /* an address or a handle */
+    uint64_t size;           /* in bytes, or 0; for a context, what it is charged */
+    struct account *account; /* NULL for an object that cannot leak */
+    union {
+        uint64_t context;  /* for the kinds that are in one */
+        struct pool *pool; /* for a stream-ordered block, or NULL */
+        uint64_t backing;  /* for a mapping, the VMM allocation behind it */
+        uint64_t mappings; /* of a VMM allocation; kept by the ledger */
+    };
+    uint32_t made_at; /* sites, as journal offsets */
+    uint32_t freed_at;
+    int16_t device;
+    int8_t card;
+    uint8_t kind;
+    uint8_t charge_type;
+    bool on_host, managed;
+    bool is_cache; /* a framework's */
+    bool late;     /* made after an allocation had failed */
+
+    /* Kept by the ledger. */
+    uint8_t state;
+    uint32_t references; /* a VMM allocation lives until these and its mappings are gone */
+    uint64_t serial;
+    TAILQ_ENTRY(object) link;
+    struct ties *ties; /* or NULL */
+};
+
+_Static_assert(sizeof(struct object) <= 88, "with its node in a tree, that is 120 bytes");
+
+static inline struct object *object_owner(const struct object *object)
+{
+    return object->ties ? object->ties->owner : NULL;
+}
 
 static inline uint64_t object_bytes(const struct object *object)
 {

@@ -18,14 +18,14 @@ static void finish(void)
 static void add(enum object_kind kind, uint64_t id, uint64_t size)
 {
     bool on_host = kind == KIND_PINNED || kind == KIND_REGISTERED;
-    struct object object = {.kind = kind,
+    struct object object = {.kind = (uint8_t)kind,
                             .id = id,
                             .size = size,
                             .context = 1,
                             .on_host = on_host,
                             .account = &account};
 
-    ck_assert(ledger_add(&ledger, &object));
+    ck_assert(ledger_add(&ledger, &object, 0));
 }
 
 static void release(enum object_kind kind, uint64_t id)
@@ -37,7 +37,7 @@ static void map(uint64_t address, uint64_t size, uint64_t handle)
 {
     struct object mapping = {.kind = KIND_MAPPING, .id = address, .size = size, .backing = handle};
 
-    ck_assert(ledger_add(&ledger, &mapping));
+    ck_assert(ledger_add(&ledger, &mapping, 0));
 }
 
 static void unmap(uint64_t address, uint64_t size)

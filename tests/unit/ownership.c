@@ -23,14 +23,10 @@ static void finish(void)
 
 static void add_block(uint64_t id, uint64_t size, uint64_t made_in)
 {
-    struct object block = {.kind = KIND_DEVICE,
-                           .id = id,
-                           .size = size,
-                           .context = CONTEXT,
-                           .account = &inner,
-                           .made_in = made_in};
+    struct object block = {
+        .kind = KIND_DEVICE, .id = id, .size = size, .context = CONTEXT, .account = &inner};
 
-    ck_assert(ledger_add(&ledger, &block));
+    ck_assert(ledger_add(&ledger, &block, made_in));
 }
 
 static void release(enum object_kind kind, uint64_t id, bool in_library)
@@ -44,8 +40,8 @@ static void make_plan(void)
     add_block(1000, 100, 1);
     add_block(3000, 3, 2);
     add_block(2000, 20, 1);
-    ck_assert(ledger_add(&ledger,
-                         &(struct object){.kind = KIND_FFT_PLAN, .id = PLAN, .account = &outer}));
+    ck_assert(ledger_add(
+        &ledger, &(struct object){.kind = KIND_FFT_PLAN, .id = PLAN, .account = &outer}, 0));
     ledger_settle(&ledger, 1, ledger_find(&ledger, KIND_FFT_PLAN, PLAN, 0), NULL);
 }
 

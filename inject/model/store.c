@@ -1,0 +1,133 @@
+#include "inject/model/store.h"
+
+#include <search.h>
+#include <stdlib.h>
+
+enum {
+    SLAB_OBJECTS = 256
+};
+
+struct slab {
+    struct slab *next;
+    struct object objects[SLAB_OBJECTS];
+};
+
+static enum object_kind tree_of(enum object_kind kind)
+{
+    return kinds[kind].is_memory && kinds[kind].is_range ? KIND_DEVICE : kind;
+}
+
+uint64_t object_last_id(const struct object *object)
+{
+    uint64_t extent = kinds[object->kind].is_range && object->size ? object->size - 1 : 0;
+    return extent > UINT64_MAX - object->id ? UINT64_MAX : object->id + extent;
+}
+
+/* Objects in a tree never overlap, so treating overlap as equality orders them and finds ranges. */
+static int compare_ranges(const void *left, const void *right)
+{
+    const struct object *a = left;
+    const struct object *b = right;
+
+    if (a->id < b->id)
+        return object_last_id(a) < b->id ? -1 : 0;
+    return object_last_id(b) < a->id;
+}
+
+static size_t recent_place(uint64_t id)
+{
+    return id * UINT64_C(0x9e3779b97f4a7c15) >> (64 - STORE_RECENT_BITS);
+}
+
+static struct object *find_recent(const struct store *store, enum object_kind kind, uint64_t id)
+{
+    struct object *object = store->recent[recent_place(id)];
+
+    return object && object->id == id && tree_of(object->kind) == tree_of(kind) ? object : NULL;
+}
+
+struct object *store_find(const struct store *store, enum object_kind kind, uint64_t id,
+                          uint64_t size)
+{
+    struct object *object = find_recent(store, kind, id);
+    if (object)
+        return object;
+
+    struct object key = {.kind = (uint8_t)kind, .id = id, .size = size};
+    struct object **node = tfind(&key, &store->trees[tree_of(kind)], compare_ranges);
+    return node ? *node : NULL;
+}
+
+static struct object *take_place(struct store *store)
+{
+    struct object *object = store->spare;
+
+    if (object) {
+        store->spare = TAILQ_NEXT(object, link);
+        return object;
+    }
+    if (!store->fresh) {
+        struct slab *slab = malloc(sizeof *slab);
+        if (!slab)
+            return NULL;
+        slab->next = store->slabs;
+        store->slabs = slab;
+        store->fresh = SLAB_OBJECTS;
+    }
+    return &store->slabs->objects[SLAB_OBJECTS - store->fresh--];
+}
+
+static void give_place(struct store *store, struct object *object)
+{
+    TAILQ_NEXT(object, link) = store->spare;
+    store->spare = object;
+}
+
+struct object *store_put(struct store *store, const struct object *object, bool *is_new)
+{
+    struct object *copy = find_recent(store, object->kind, object->id);
+
+    *is_new = false;
+    if (copy || !(copy = take_place(store)))
+        return copy;
+    *copy = *object;
+
+    struct object **node = tsearch(copy, &store->trees[tree_of(copy->kind)], compare_ranges);
+    *is_new = node && *node == copy;
+    if (*is_new)
+        store->recent[recent_place(copy->id)] = copy;
+    else
+        give_place(store, copy);
+    return node ? *node : NULL;
+}
+
+bool store_replace(struct store *store, struct object *old, const struct object *object)
+{
+    if (object->id != old->id || object_last_id(object) > object_last_id(old))
+        return false;
+    *old = *object;
+    store->recent[recent_place(old->id)] = old;
+    return true;
+}
+
+void store_remove(struct store *store, struct object *object)
+{
+    if (store->recent[recent_place(object->id)] == object)
+        store->recent[recent_place(object->id)] = NULL;
+    tdelete(object, &store->trees[tree_of(object->kind)], compare_ranges);
+    give_place(store, object);
+}
+
+static void free_ties(void *object)
+{
+    free(((struct object *)object)->ties);
+}
+
+void store_clear(struct store *store)
+{
+    for (int kind = 0; kind < KIND_COUNT; kind++)
+        tdestroy(store->trees[kind], free_ties);
+    for (struct slab *slab; (slab = store->slabs); free(slab))
+        store->slabs = slab->next;
+    *store = (struct store){0};
+}

@@ -1,0 +1,39 @@
+/* Keeps the ledger's objects, and finds them by address or handle. No two overlap. Pure. */
+#ifndef CUFAULT_INJECT_MODEL_STORE_H
+#define CUFAULT_INJECT_MODEL_STORE_H
+
+#include "inject/model/object.h"
+
+enum {
+    STORE_RECENT_BITS = 8
+};
+
+/* Starts zeroed. */
+struct store {
+    void *trees[KIND_COUNT]; /* tsearch() roots; kinds that share addresses share a tree */
+    struct object *recent[1 << STORE_RECENT_BITS]; /* some of the last to be put, by their ids */
+    struct slab *slabs;
+    unsigned fresh;       /* places in the first slab that were never used */
+    struct object *spare; /* chained through their links */
+};
+
+/* Some object that shares addresses with `kind` and overlaps the range; or NULL. */
+struct object *store_find(const struct store *store, enum object_kind kind, uint64_t id,
+                          uint64_t size);
+
+/*
+ * Returns a copy of `object` that is now in the store, or else an object that overlaps it, and
+ * sets `*is_new` to tell which. NULL if there is no memory.
+ */
+struct object *store_put(struct store *store, const struct object *object, bool *is_new);
+
+/* Writes `object` over `old`, if it starts there too and reaches no further. */
+bool store_replace(struct store *store, struct object *old, const struct object *object);
+
+void store_remove(struct store *store, struct object *object);
+void store_clear(struct store *store);
+
+/* The highest address that an object covers. */
+uint64_t object_last_id(const struct object *object);
+
+#endif
