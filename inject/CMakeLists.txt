@@ -26,4 +26,11 @@ set_target_properties(cufault_inject PROPERTIES
     LINKER_LANGUAGE C
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CUFAULT_LIBRARIES})
 
+# A call passes through many small modules. The versioned hooks name their symbols in assembly,
+# which this optimisation would lose track of.
+include(CheckIPOSupported)
+check_ipo_supported(RESULT can_optimise_whole LANGUAGES C)
+set_target_properties(cufault_inject PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${can_optimise_whole})
+set_source_files_properties(hooks/library_hooks.c PROPERTIES COMPILE_OPTIONS -fno-lto)
+
 install(TARGETS cufault_inject DESTINATION ${CUFAULT_LIBRARIES})

@@ -1,27 +1,29 @@
 #include "common/calls/calls.h"
 
-#include <string.h>
+#include <stddef.h>
 
 #define UNWRAP(...) __VA_ARGS__
 
+/* A suffix is a version such as _v2, or _ptds or _ptsz, or both. */
+#define IS_PER_THREAD(suffix) (sizeof(suffix) > sizeof "_v2")
+
 const struct call calls[CALL_COUNT] = {
-#define CALL(name, suffix, since, class, effect, kind, failed, statuses, runtime, ...) \
-    {#name #suffix,                                                                    \
-     #name,                                                                            \
-     runtime,                                                                          \
-     since,                                                                            \
-     CLASS_##class,                                                                    \
-     EFFECT_##effect,                                                                  \
-     KIND_##kind,                                                                      \
-     OUTPUT_##failed,                                                                  \
-     {UNWRAP statuses},                                                                \
-     FILE_NONE,                                                                        \
-     0},
+#define CALL(function, suffix, version, class_, effect_, kind_, failed, statuses_, runtime, ...) \
+    {.symbol = #function #suffix,                                                                \
+     .name = #function,                                                                          \
+     .runtime_names = runtime,                                                                   \
+     .since = version,                                                                           \
+     .class = CLASS_##class_,                                                                    \
+     .effect = EFFECT_##effect_,                                                                 \
+     .kind = KIND_##kind_,                                                                       \
+     .failed_output = OUTPUT_##failed,                                                           \
+     .statuses = {UNWRAP statuses_},                                                             \
+     .is_per_thread = IS_PER_THREAD(#suffix)},
 #include "common/calls/table.def"
 #define ENTRY(file, name, suffix, class, effect, kind, failed, output, statuses, ...) \
     {#name #suffix,     #name,           "",          0,                              \
      CLASS_##class,     EFFECT_##effect, KIND_##kind, OUTPUT_##failed,                \
-     {UNWRAP statuses}, FILE_##file,     output},
+     {UNWRAP statuses}, FILE_##file,     output,      false},
 #include "common/calls/libraries.def"
 };
 
@@ -85,16 +87,6 @@ const char *const class_names[CLASS_COUNT] = {
     [CLASS_NONE] = "-",
 };
 
-enum api call_api(enum call_id call)
-{
-    return calls[call].effect == EFFECT_NVML_QUERY ? API_NVML : library_files[calls[call].file].api;
-}
-
-bool call_makes_object(enum call_id call)
-{
-    return calls[call].effect == EFFECT_MAKE || calls[call].effect == EFFECT_CAPTURE_END;
-}
-
 /* Virtual memory, pools, graphs and loaded code belong to no context, and go on working. */
 bool call_meets_poison(enum call_id call)
 {
@@ -124,11 +116,6 @@ bool call_meets_poison(enum call_id call)
     }
 }
 
-bool call_is_per_thread(enum call_id call)
-{
-    return strstr(calls[call].symbol, "_pt") != NULL;
-}
-
 bool call_documents(enum call_id call, const struct status *status)
 {
     int category = status->api == API_CUDNN ? status->code / 1000 * 1000 : status->code;
@@ -148,9 +135,4 @@ void call_set_add_all(struct call_set *set, const struct call_set *more)
 {
     for (size_t i = 0; i < sizeof set->words / sizeof *set->words; i++)
         set->words[i] |= more->words[i];
-}
-
-bool call_set_has(const struct call_set *set, enum call_id call)
-{
-    return (set->words[call / 64] >> (call % 64)) & 1;
 }

@@ -123,6 +123,7 @@ struct call {
     uint16_t statuses[MAX_DOCUMENTED_STATUSES]; /* the default first; ends at the first zero */
     enum file_id file;                          /* FILE_NONE for the driver and NVML */
     int output;                                 /* as in libraries.def */
+    bool is_per_thread;                         /* its null stream is the calling thread's own */
 };
 
 struct kind {
@@ -153,20 +154,28 @@ static inline bool class_allocates(enum call_class class)
     return class <= CLASS_MAP;
 }
 
-enum api call_api(enum call_id call);
+static inline enum api call_api(enum call_id call)
+{
+    return calls[call].effect == EFFECT_NVML_QUERY ? API_NVML : library_files[calls[call].file].api;
+}
 
 /* True if the call leaves a new object for the program to release. */
-bool call_makes_object(enum call_id call);
+static inline bool call_makes_object(enum call_id call)
+{
+    return calls[call].effect == EFFECT_MAKE || calls[call].effect == EFFECT_CAPTURE_END;
+}
 
 /* True if the call fails once a sticky status has poisoned the context. */
 bool call_meets_poison(enum call_id call);
 
-/* True for the variants whose null stream is the calling thread's own. */
-bool call_is_per_thread(enum call_id call);
 bool call_documents(enum call_id call, const struct status *status);
 
 void call_set_add(struct call_set *set, enum call_id call);
 void call_set_add_all(struct call_set *set, const struct call_set *more);
-bool call_set_has(const struct call_set *set, enum call_id call);
+
+static inline bool call_set_has(const struct call_set *set, enum call_id call)
+{
+    return (set->words[call / 64] >> (call % 64)) & 1;
+}
 
 #endif

@@ -36,6 +36,15 @@ static inline bool rule_set_has(const struct rule_set *set, uint32_t rule)
     return (set->words[rule / 64] >> (rule % 64)) & 1;
 }
 
+static inline bool rule_set_is_empty(const struct rule_set *set)
+{
+    uint64_t any = 0;
+
+    for (int i = 0; i < MAX_RULES / 64; i++)
+        any |= set->words[i];
+    return !any;
+}
+
 enum event_type {
     EVENT_NONE,
     EVENT_MARK,

@@ -123,6 +123,8 @@ static void add_made(struct recorder *recorder, const struct invocation *call, u
         object.pool = call->charge.pool;
     note_pool_user(call);
     add(recorder, &object, enclosure_stamp(recorder->ledger.serial + 1));
+    if (call->charge.pool && call->is_measured)
+        footprint_note_idle_peak(call->charge.pool);
     if (kinds[object.kind].is_memory)
         note_activity(recorder->ledger.time);
 }

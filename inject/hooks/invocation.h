@@ -37,6 +37,7 @@ struct invocation {
     uint64_t limit;
     bool promised, on_trial; /* see limits_admit() */
     uint64_t reserve;        /* of its pool, before the call */
+    bool is_measured;        /* what it did to the reserves is known */
     bool has_turn;
     uint64_t resident; /* before a call that starts CUDA; otherwise 0 */
 };

@@ -204,7 +204,8 @@ static bool confirm_small_block(struct invocation *call, struct refusal *refusal
 
 static bool confirm_pooled_block(struct invocation *call, struct refusal *refusal)
 {
-    enum call_id id = call_is_per_thread(call->id) ? CALL_cuMemFreeAsync_ptsz : CALL_cuMemFreeAsync;
+    enum call_id id =
+        calls[call->id].is_per_thread ? CALL_cuMemFreeAsync_ptsz : CALL_cuMemFreeAsync;
     __typeof__(cuMemFreeAsync) *real = driver_own(id);
     uint64_t excess = reserves_excess(call);
 

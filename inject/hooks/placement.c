@@ -8,7 +8,7 @@ CUstream placement_handle(const struct invocation *call)
 {
     if (call->arguments.stream)
         return call->arguments.stream;
-    return call_is_per_thread(call->id) ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+    return calls[call->id].is_per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
 }
 
 uint64_t placement_stream(const struct invocation *call)
@@ -39,8 +39,8 @@ static bool submits_work(const struct call *row)
 
 static bool may_be_captured(const struct call *row)
 {
-    return is_stream_ordered(row) || row->effect == EFFECT_CAPTURE_END ||
-           (submits_work(row) && captures_open());
+    return row->effect == EFFECT_CAPTURE_END ||
+           ((is_stream_ordered(row) || submits_work(row)) && captures_open());
 }
 
 static bool is_usable(const struct invocation *call)

@@ -88,13 +88,16 @@ static bool try_size(struct footprint *footprint, struct reserve reserve, uint64
 /* Of a reserve that does not fit, only what does is charged. */
 static void charge_reserve(struct reserve reserve, uint64_t size, bool context_ended)
 {
-    struct footprint *footprint = &recorder_lock()->ledger.footprint;
+    struct ledger *ledger = &recorder_lock()->ledger;
+    struct footprint *footprint = &ledger->footprint;
     uint64_t before =
         reserve.pool ? reserve.pool->charged : footprint->holdings[reserve.card].graphs;
     uint64_t limit = card_counted_cap(session.run, reserve.card);
 
-    if (reserve.pool)
+    if (reserve.pool && reserve.pool->measured != size) {
         reserve.pool->measured = size;
+        reserve.pool->changed_at = ledger->serial;
+    }
     if (!try_size(footprint, reserve, size, limit)) {
         struct usage usage = card_usage(session.run, reserve.card);
         uint64_t room = usage_room(usage, limit);
@@ -105,7 +108,7 @@ static void charge_reserve(struct reserve reserve, uint64_t size, bool context_e
 
     struct account *account = reserve.pool ? reserve.pool->account : NULL;
     if (account)
-        account->peak_idle_bytes = most(account->peak_idle_bytes, account->idle_bytes);
+        footprint_note_idle_peak(reserve.pool);
     /* The runtime ends its context at exit. What a pool kept until then was the program's cache. */
     if (account && context_ended)
         account->reclaimed_idle_bytes += beyond(before, reserve.pool->charged);
@@ -168,7 +171,7 @@ static void watch_graphs(const struct placement *placement)
 /* An upload takes the memory that the launch would, and runs nothing. */
 bool reserves_fit_graph(const struct invocation *call, uint64_t *need)
 {
-    enum call_id id = call_is_per_thread(call->id) ? CALL_cuGraphUpload_ptsz : CALL_cuGraphUpload;
+    enum call_id id = calls[call->id].is_per_thread ? CALL_cuGraphUpload_ptsz : CALL_cuGraphUpload;
     __typeof__(cuGraphUpload) *upload = driver_own(id);
     CUgraphExec graph = (CUgraphExec)call->arguments.object; // NOLINT(performance-no-int-to-ptr)
     struct reserve reserve = {NULL, call->placement.card};
@@ -213,20 +216,35 @@ void reserves_before(struct invocation *call)
     pthread_mutex_unlock(&lock);
 }
 
-static void follow_pool(const struct invocation *call)
+/* A block that lies where another did, since the reserve last changed, has not made it grow. */
+static bool lies_in_reserve(const struct ledger *ledger, const struct invocation *call)
 {
-    struct footprint *footprint = &recorder_lock()->ledger.footprint;
+    const struct pool *pool = call->charge.pool;
+    uint64_t address = *(const CUdeviceptr *)call->arguments.out;
+    const struct object *old = ledger_find(ledger, KIND_ASYNC, address, 0);
+
+    return old && old->charge_type == CHARGE_POOLED && old->pool == pool &&
+           old->serial > pool->changed_at && pool->charged == pool->measured &&
+           call->arguments.size <= old->size - (address - old->id);
+}
+
+void reserves_follow(struct ledger *ledger, struct invocation *call)
+{
     struct pool *pool = call->charge.pool;
     bool accepted = call->status == CUDA_SUCCESS;
 
+    if (!pool || call->is_measured)
+        return;
     if (destroys_pool(call))
         pool->state = accepted ? POOL_DESTROYED : POOL_IN_USE;
     else if (accepted && pool->state == POOL_UNTRIED)
         pool->state = POOL_IN_USE;
+    else if (accepted)
+        call->is_measured = lies_in_reserve(ledger, call);
     if (pool->state == POOL_DESTROYED || pool->state == POOL_UNTRIED)
-        footprint_set_reserve(footprint, pool, 0);
-    recorder_unlock();
-    in_use = true;
+        footprint_set_reserve(&ledger->footprint, pool, 0);
+    if (!in_use)
+        in_use = true;
 }
 
 /* With several streams, a pool on a full card would have waited for a free instead of growing. */
@@ -242,9 +260,13 @@ static uint64_t excess_of(const struct invocation *call, bool binding)
     return excess;
 }
 
-uint64_t reserves_excess(const struct invocation *call)
+uint64_t reserves_excess(struct invocation *call)
 {
-    follow_pool(call);
+    reserves_follow(&recorder_lock()->ledger, call);
+    recorder_unlock();
+    if (call->is_measured)
+        return 0;
+    call->is_measured = true;
     reserves_measure();
     if (!excess_of(call, false))
         return 0;
@@ -257,8 +279,8 @@ void reserves_after(const struct invocation *call)
 {
     const struct call *row = &calls[call->id];
 
-    if (call->charge.pool)
-        follow_pool(call);
+    if (call->is_measured)
+        return;
     if (row->effect == EFFECT_GRAPH_LAUNCH && call->takes_memory) {
         pthread_mutex_lock(&lock);
         watch_graphs(&call->placement);

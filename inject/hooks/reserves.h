@@ -12,13 +12,16 @@
 void reserves_before(struct invocation *call);
 void reserves_after(const struct invocation *call);
 
+/* With the lock held, after the real call and before the ledger learns of it. */
+void reserves_follow(struct ledger *ledger, struct invocation *call);
+
 void reserves_measure(void);
 
 /* Has the driver take back this process's idle reserves on a card. */
 void reserves_release(int card);
 
 /* After a call has drawn from a pool: by how much it made the reserve outgrow a counted cap. */
-uint64_t reserves_excess(const struct invocation *call);
+uint64_t reserves_excess(struct invocation *call);
 
 /* Charges the memory of a graph that is about to be launched, if it fits under `call->limit`. */
 bool reserves_fit_graph(const struct invocation *call, uint64_t *need);

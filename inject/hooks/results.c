@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "common/clock.h"
 #include "inject/api/api.h"
 #include "inject/hooks/captures.h"
 #include "inject/hooks/debugger.h"
@@ -20,7 +19,8 @@
 /* The last step of every call, with the lock held. */
 static void conclude(struct recorder *recorder, const struct invocation *call)
 {
-    if (call->takes_memory && class_allocates(calls[call->id].class))
+    if (session.run->plan.memory.delay_type == DELAY_ALLOCS && call->takes_memory &&
+        class_allocates(calls[call->id].class))
         session.run->cards[call->placement.card].attempts++;
     triggers_on_call(&recorder->triggers, call->id);
 }
@@ -125,9 +125,10 @@ void results_record(struct invocation *call)
         queries_correct(call);
 
     struct recorder *recorder = recorder_lock();
-    recorder->ledger.time = now();
+    recorder->ledger.time = recorder_now();
     if (call->promised)
         footprint_remove(&recorder->ledger.footprint, &call->charge, false);
+    reserves_follow(&recorder->ledger, call);
     if (accepted && call->misuse)
         call->misuse->count--;
     if (accepted)

@@ -106,7 +106,7 @@ static enum call_id select_by_version(const struct lookup *lookup)
 
     for (enum call_id call = 0; call < CALL_COUNT && lookup->version <= TABLE_VERSION; call++) {
         if (strcmp(calls[call].name, lookup->name) != 0 || calls[call].since > lookup->version ||
-            (call_is_per_thread(call) && !per_thread))
+            (calls[call].is_per_thread && !per_thread))
             continue;
         /* A per-thread twin follows its plain row. */
         if (best == CALL_COUNT || calls[call].since >= calls[best].since)

@@ -183,6 +183,14 @@ void footprint_show_idle(struct pool *pool, struct account *account)
     account->idle_bytes += pool->charged - pool->used;
 }
 
+void footprint_note_idle_peak(const struct pool *pool)
+{
+    struct account *account = pool->account;
+
+    if (account)
+        account->peak_idle_bytes = most(account->peak_idle_bytes, account->idle_bytes);
+}
+
 void footprint_set_graphs(struct footprint *footprint, int card, uint64_t reserved)
 {
     struct holding *holding = &footprint->holdings[card];

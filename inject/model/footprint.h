@@ -29,6 +29,7 @@ struct pool {
     uint64_t used, charged;  /* the latter is never less */
     struct account *account; /* whose idle bytes include their difference; may be NULL */
     uint64_t measured;       /* what the driver last said that it reserves */
+    uint64_t changed_at;     /* the ledger's serial number when that last changed */
     uint64_t stream;         /* of its last allocation or free */
     bool has_several_streams;
     struct pool *next;
@@ -77,6 +78,8 @@ void footprint_note_stream(struct pool *pool, uint64_t stream);
 
 /* Keeps the pool's idle reserve in this account from now on. */
 void footprint_show_idle(struct pool *pool, struct account *account);
+
+void footprint_note_idle_peak(const struct pool *pool);
 
 void footprint_set_graphs(struct footprint *footprint, int card, uint64_t reserved);
 void footprint_clear(struct footprint *footprint);

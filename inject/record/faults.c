@@ -106,6 +106,8 @@ int faults_decide(struct triggers *triggers, struct site_record *site, uint64_t 
         return 0;
     count_call(group_of(site, BY_FUNCTION));
     count_call(group_of(site, BY_LINE));
+    if (rule_set_is_empty(&site->answer.rules))
+        return 0;
 
     struct attempt attempt = {
         .rules = &site->answer.rules,

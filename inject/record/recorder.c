@@ -21,6 +21,7 @@
 static struct recorder recorder;
 static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 static int64_t bytes_published;
+static uint64_t moment; /* 0 until the lock's holder asks */
 
 /* A signal handler may call fork() while its own thread is at the lock. */
 static _Thread_local volatile int lock_depth;
@@ -31,6 +32,13 @@ struct recorder *recorder_lock(void)
     lock_depth++;
     pthread_mutex_lock(&lock);
     return &recorder;
+}
+
+uint64_t recorder_now(void)
+{
+    if (!moment)
+        moment = now();
+    return moment;
 }
 
 /* Each change of the cap comes once, for all processes. */
@@ -56,7 +64,8 @@ static void publish(void)
     }
     shares_publish_all(&recorder.ledger.footprint);
     if (has_changed && journal_open())
-        timeline_add_level(&journal_open()->timeline, ledger_level(&recorder.ledger, now()));
+        timeline_add_level(&journal_open()->timeline,
+                           ledger_level(&recorder.ledger, recorder_now()));
     if (recorder.triggers.changes_due)
         change_caps(recorder.triggers.changes_due);
     if (recorder.triggers.iteration_ended)
@@ -68,6 +77,7 @@ static void publish(void)
 void recorder_unlock(void)
 {
     publish();
+    moment = 0;
     pthread_mutex_unlock(&lock);
     lock_depth--;
 }

@@ -30,4 +30,7 @@ bool recorder_start(void);
 struct recorder *recorder_lock(void);
 void recorder_unlock(void);
 
+/* The time, read once for each taking of the lock. */
+uint64_t recorder_now(void);
+
 #endif

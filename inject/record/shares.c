@@ -39,6 +39,12 @@ static void delay_frees(struct share *share, struct holding *holding)
     }
 }
 
+/* Readers need these in order, but not at once. Only a claim has to wait until it is seen. */
+static void show(_Atomic uint64_t *place, uint64_t value)
+{
+    atomic_store_explicit(place, value, memory_order_release);
+}
+
 bool shares_publish(struct footprint *footprint, int card, uint64_t limit)
 {
     struct holding *holding = &footprint->holdings[card];
@@ -51,13 +57,13 @@ bool shares_publish(struct footprint *footprint, int card, uint64_t limit)
         if (growth && !share_claim(session.run, share, growth, limit))
             return false;
         /* In the order in which no reader sees too little. */
-        share->idle = least(share->idle, holding->idle);
-        share->held = holding->held;
-        share->idle = holding->idle;
-        share->contexts = holding->contexts;
-        share->graphs = holding->graphs;
-        share->managed = holding->managed;
-        share->claim = 0;
+        show(&share->idle, least(share->idle, holding->idle));
+        show(&share->held, holding->held);
+        show(&share->idle, holding->idle);
+        show(&share->contexts, holding->contexts);
+        show(&share->graphs, holding->graphs);
+        show(&share->managed, holding->managed);
+        show(&share->claim, 0);
     }
     footprint->used |= UINT64_C(1) << card;
     footprint->changed &= ~(UINT64_C(1) << card);
