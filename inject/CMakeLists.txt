@@ -11,7 +11,7 @@ add_library(cufault_inject SHARED
     model/accounts.c model/footprint.c model/growth.c model/ledger.c model/misuse.c
     model/store.c model/triggers.c
     record/arming.c record/faults.c record/functions.c record/host.c record/iterations.c record/journal.c
-    record/misuses.c record/modules.c record/python.c record/questions.c record/recorder.c
+    record/lock.c record/misuses.c record/modules.c record/python.c record/questions.c record/recorder.c
     record/requests.c record/segments.c record/session.c record/shares.c record/sites.c record/stack.c
     record/stale.c record/symbols.c record/unwinding.c)
 target_link_libraries(cufault_inject PRIVATE common cuda_headers)
@@ -31,6 +31,9 @@ set_target_properties(cufault_inject PROPERTIES
 include(CheckIPOSupported)
 check_ipo_supported(RESULT can_optimise_whole LANGUAGES C)
 set_target_properties(cufault_inject PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${can_optimise_whole})
+foreach(source calls/calls.c calls/files.c state/cards.c state/run.c state/timeline.c)
+    target_sources(cufault_inject PRIVATE ../common/${source})
+endforeach()
 set_source_files_properties(hooks/library_hooks.c PROPERTIES COMPILE_OPTIONS -fno-lto)
 
 install(TARGETS cufault_inject DESTINATION ${CUFAULT_LIBRARIES})

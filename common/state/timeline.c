@@ -5,21 +5,26 @@ uint64_t level_total(const struct level *level)
     return level->in_use + level->cached + level->overhead;
 }
 
-static void absorb(struct timeline_slot *slot, const struct timeline_slot *later)
+/* Adds what came later. */
+static inline void absorb(struct timeline_slot *slot, const struct level *low,
+                          const struct level *high, uint64_t faults, uint64_t first_fault_at)
 {
-    if (level_total(&later->low) < level_total(&slot->low))
-        slot->low = later->low;
-    if (level_total(&later->high) > level_total(&slot->high))
-        slot->high = later->high;
+    if (level_total(low) < level_total(&slot->low))
+        slot->low = *low;
+    if (level_total(high) > level_total(&slot->high))
+        slot->high = *high;
     if (!slot->faults)
-        slot->first_fault_at = later->first_fault_at;
-    slot->faults += later->faults;
+        slot->first_fault_at = first_fault_at;
+    slot->faults += faults;
 }
 
 static void halve(struct timeline *timeline)
 {
     for (uint32_t i = 0; i < TIMELINE_SLOTS; i += 2) {
-        absorb(&timeline->slots[i], &timeline->slots[i + 1]);
+        const struct timeline_slot *later = &timeline->slots[i + 1];
+
+        absorb(&timeline->slots[i], &later->low, &later->high, later->faults,
+               later->first_fault_at);
         timeline->slots[i / 2] = timeline->slots[i];
     }
     timeline->count = TIMELINE_SLOTS / 2;
@@ -28,16 +33,17 @@ static void halve(struct timeline *timeline)
 
 static void add(struct timeline *timeline, uint64_t faults)
 {
-    struct timeline_slot entry = {timeline->last, timeline->last, faults, timeline->last.at};
+    const struct level *last = &timeline->last;
 
     if (timeline->room) {
         timeline->room--;
-        absorb(&timeline->slots[(timeline->count - 1) % TIMELINE_SLOTS], &entry);
+        absorb(&timeline->slots[(timeline->count - 1) % TIMELINE_SLOTS], last, last, faults,
+               last->at);
         return;
     }
     if (timeline->count >= TIMELINE_SLOTS)
         halve(timeline);
-    timeline->slots[timeline->count++] = entry;
+    timeline->slots[timeline->count++] = (struct timeline_slot){*last, *last, faults, last->at};
     timeline->room = (UINT64_C(1) << timeline->merges % 64) - 1;
 }
 

@@ -61,7 +61,8 @@ bool decision_is_needed(enum call_id call)
            makes_or_may_fail(call) || call_set_has(&session.run->plan.awaited, call);
 }
 
-static bool takes_memory(const struct recorder *recorder, const struct invocation *call)
+static bool takes_memory(const struct recorder *recorder, const struct invocation *call,
+                         bool can_fail)
 {
     const struct call *row = &calls[call->id];
 
@@ -71,7 +72,7 @@ static bool takes_memory(const struct recorder *recorder, const struct invocatio
         return recorder->has_graph_memory;
     if (row->kind == KIND_CONTEXT)
         return !call->placement.primary_is_active;
-    return kinds[row->kind].is_memory && invocation_can_fail(call);
+    return kinds[row->kind].is_memory && can_fail;
 }
 
 static void note_device_name(int device)
@@ -102,11 +103,13 @@ static int apply_rules(struct invocation *call, bool is_placed)
     if (needs_site(call))
         invocation_find_site(call);
     invocation_note_misuse(recorder, call);
-    call->takes_memory = takes_memory(recorder, call);
-    if (invocation_can_fail(call))
+
+    bool can_fail = invocation_can_fail(call);
+    call->takes_memory = takes_memory(recorder, call, can_fail);
+    if (can_fail)
         status = faults_decide(&recorder->triggers, call->site, call->arguments.size,
                                call->placement.device, call->placement.capturing);
-    if (!status && invocation_can_fail(call))
+    if (!status && can_fail)
         status = arming_decide(call->site, call->arguments.size, call->placement.device,
                                call->placement.capturing);
     recorder_unlock();

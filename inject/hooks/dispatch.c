@@ -42,6 +42,13 @@ static void follow(struct invocation *call)
     }
 }
 
+void *dispatch_shortcut(enum call_id call)
+{
+    if (!session.run || decision_is_needed(call) || poison_is_present() || last_error_is_followed())
+        return NULL;
+    return driver_unshared(call);
+}
+
 void *dispatch_begin(struct invocation *call)
 {
     int saved_errno = errno;
@@ -63,14 +70,11 @@ void *dispatch_begin(struct invocation *call)
 CUresult dispatch_end(struct invocation *call, CUresult status)
 {
     int saved_errno = errno;
-    struct refusal refusal;
 
     if (call->outermost)
         inside_call = false;
     call->status = status;
-    if (call->on_trial && status == CUDA_SUCCESS && !limits_confirm(call, &refusal))
-        results_fail(call, CUDA_ERROR_OUT_OF_MEMORY, &refusal);
-    else if (call->recorded)
+    if (call->recorded)
         results_record(call);
     if (call->poison)
         results_imitate(call, call->poison);

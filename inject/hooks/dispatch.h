@@ -4,6 +4,10 @@
 
 #include "inject/hooks/invocation.h"
 
+/* For a launch. The function to call instead of the two below, if they would do nothing; or NULL.
+ */
+void *dispatch_shortcut(enum call_id call);
+
 /* The function to call, or NULL if the call has already failed with `call->status`. */
 void *dispatch_begin(struct invocation *call);
 

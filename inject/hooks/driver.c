@@ -3,6 +3,10 @@
 #include <dlfcn.h>
 #include <stdatomic.h>
 
+static struct {
+    void *_Atomic own, *_Atomic next;
+} functions[CALL_COUNT];
+
 dlsym_function *real_dlsym(void)
 {
     static dlsym_function *_Atomic real;
@@ -16,13 +20,11 @@ dlsym_function *real_dlsym(void)
  * RTLD_NEXT cannot see a driver that was opened RTLD_LOCAL. The handle is never closed, which
  * keeps cached addresses valid. Absence is not cached: the driver may be loaded later.
  */
-void *driver_find(void *_Atomic *cache, const char *symbol)
+void *driver_look_up(void *_Atomic *cache, const char *symbol)
 {
     static void *_Atomic driver, *_Atomic nvml;
     void *_Atomic *library = symbol[0] == 'n' ? &nvml : &driver;
 
-    if (*cache)
-        return *cache;
     if (!*library)
         *library = dlopen(library == &nvml ? "libnvidia-ml.so.1" : "libcuda.so.1",
                           RTLD_LAZY | RTLD_NOLOAD);
@@ -33,21 +35,29 @@ void *driver_find(void *_Atomic *cache, const char *symbol)
 
 void *driver_own(enum call_id call)
 {
-    static void *_Atomic cache[CALL_COUNT];
-    return driver_find(&cache[call], calls[call].symbol);
+    return driver_find(&functions[call].own, calls[call].symbol);
+}
+
+__attribute__((cold)) static void *look_up_next(enum call_id call)
+{
+    void *own = driver_own(call);
+    void *next = real_dlsym()(RTLD_NEXT, calls[call].symbol);
+
+    if (!next)
+        dlerror();
+    return functions[call].next = next ? next : own;
 }
 
 void *driver_next(enum call_id call)
 {
-    static void *_Atomic cache[CALL_COUNT];
+    void *next = functions[call].next;
+    return next ? next : look_up_next(call);
+}
 
-    if (!cache[call]) {
-        void *next = real_dlsym()(RTLD_NEXT, calls[call].symbol);
-        if (!next)
-            dlerror();
-        cache[call] = next ? next : driver_own(call);
-    }
-    return cache[call];
+void *driver_unshared(enum call_id call)
+{
+    void *own = functions[call].own;
+    return own == functions[call].next ? own : NULL;
 }
 
 CUcontext driver_current_context(void)

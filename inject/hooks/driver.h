@@ -15,8 +15,14 @@ typedef void *dlsym_function(void *handle, const char *name);
 /* The C library's dlsym. Safe before any constructor has run. */
 dlsym_function *real_dlsym(void);
 
+__attribute__((cold)) void *driver_look_up(void *_Atomic *cache, const char *symbol);
+
 /* A function of the driver's or NVML's own, or NULL. `cache` starts as NULL. */
-void *driver_find(void *_Atomic *cache, const char *symbol);
+static inline void *driver_find(void *_Atomic *cache, const char *symbol)
+{
+    void *function = *cache;
+    return function ? function : driver_look_up(cache, symbol);
+}
 
 /* Declares `real` as the driver's own `function`, or NULL. */
 #define DRIVER_FUNCTION(function) \
@@ -28,6 +34,9 @@ void *driver_next(enum call_id call);
 
 /* The driver's own function. Both return NULL while no driver is loaded. */
 void *driver_own(enum call_id call);
+
+/* The same if it has been called before, and no other preload hooks it; or NULL. */
+void *driver_unshared(enum call_id call);
 
 /* Questions that the injector asks the driver. Each gives the "no" answer if the call fails. */
 CUcontext driver_current_context(void);

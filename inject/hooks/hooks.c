@@ -6,8 +6,12 @@
              forwarded, ...)                                                                  \
     EXPORT CUresult name##suffix parameters                                                   \
     {                                                                                         \
+        __typeof__(name##suffix) *real =                                                      \
+            EFFECT_##effect == EFFECT_LAUNCH ? dispatch_shortcut(CALL_##name##suffix) : NULL; \
+        if (real)                                                                             \
+            return real forwarded;                                                            \
         struct invocation call = {.id = CALL_##name##suffix, .arguments = {__VA_ARGS__}};     \
-        __typeof__(name##suffix) *real = dispatch_begin(&call);                               \
+        real = dispatch_begin(&call);                                                         \
         return real ? dispatch_end(&call, real forwarded) : call.status;                      \
     }
 #include "common/calls/table.def"

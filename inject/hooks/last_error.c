@@ -49,12 +49,17 @@ static bool could_be_retry(const struct call *failed, const struct call *row)
 }
 
 /* After a launch the program has moved on, and what follows is no retry. */
+bool last_error_is_followed(void)
+{
+    return pending.draft.status && !(pending.draft.flags & STALE_LAUNCHED);
+}
+
 void last_error_on_success(const struct invocation *call)
 {
     struct stale_record *draft = &pending.draft;
     enum call_effect effect = calls[call->id].effect;
 
-    if (!draft->status || (draft->flags & STALE_LAUNCHED) || enclosure_call() != CALL_COUNT)
+    if (!last_error_is_followed() || enclosure_call() != CALL_COUNT)
         return;
     if (!draft->next_at && could_be_retry(&calls[pending.call], &calls[call->id])) {
         draft->next_at = invocation_site(call);

@@ -8,6 +8,9 @@
 void last_error_on_failure(const struct invocation *call, int status);
 void last_error_on_success(const struct invocation *call);
 
+/* False if last_error_on_success() has nothing to note. */
+bool last_error_is_followed(void);
+
 /* After cudaGetLastError() or cudaPeekAtLastError() has returned `status`. */
 void last_error_on_read(enum call_id read, int status);
 

@@ -44,6 +44,7 @@ void limits_price(struct invocation *call)
                               .size = least(call->arguments.size, LARGEST_CHARGE)};
     if (charge->type == CHARGE_CONTEXT)
         charge->size = session.run->cards[charge->card].context_bytes;
+    call->may_be_covered = charge->type == CHARGE_BLOCK && shares_a_page(charge->size);
     if (charge->type != CHARGE_POOLED)
         return;
 
@@ -54,6 +55,7 @@ void limits_price(struct invocation *call)
     if (charge->pool) {
         footprint_note_stream(charge->pool, placement_stream(call));
         call->reserve = charge->pool->measured;
+        call->may_be_covered = charge->size <= charge->pool->charged - charge->pool->used;
     } else {
         charge->type = CHARGE_EXACT;
     }
@@ -136,6 +138,16 @@ static bool fits(struct invocation *call, uint64_t *need)
     return promise(call, need);
 }
 
+/* The driver, too, takes back this process's idle reserves before it gives up. */
+static bool fits_at_all(struct invocation *call, uint64_t *need)
+{
+    if (fits(call, need))
+        return true;
+    card_roll_call(session.run, call->placement.card);
+    reserves_release(call->placement.card);
+    return fits(call, need);
+}
+
 static struct refusal refusal_for(const struct invocation *call, uint64_t need)
 {
     struct usage usage = card_usage(session.run, call->placement.card);
@@ -169,14 +181,14 @@ bool limits_admit(struct invocation *call, struct refusal *refusal)
     if (call->charge.type == CHARGE_NONE && calls[call->id].effect != EFFECT_GRAPH_LAUNCH)
         return true;
     limits_update();
-    call->on_trial = call->charge.pool && card_counted_cap(session.run, card) != NO_LIMIT;
-    if (fits(call, &need))
-        return true;
 
-    /* The driver, too, takes back this process's idle reserves before it gives up. */
-    card_roll_call(session.run, card);
-    reserves_release(card);
-    if (fits(call, &need))
+    bool is_counted = card_counted_cap(session.run, card) != NO_LIMIT;
+    if (is_counted && call->may_be_covered && !session.run->plan.memory.delay_type) {
+        call->on_trial = true;
+        return true;
+    }
+    call->on_trial = is_counted && call->charge.pool;
+    if (fits_at_all(call, &need))
         return true;
     *refusal = refusal_for(call, need);
     if (call->charge.type == CHARGE_BLOCK && shares_a_page(call->charge.size)) {
@@ -190,39 +202,46 @@ bool limits_admit(struct invocation *call, struct refusal *refusal)
     return refusal->cause == REFUSED_BY_CAP && !card_caps(session.run, card).current;
 }
 
-static bool confirm_small_block(struct invocation *call, struct refusal *refusal)
+bool limits_cover(struct ledger *ledger, struct invocation *call)
 {
-    DRIVER_FUNCTION(cuMemFree_v2);
-    uint64_t need;
-
-    if (promise(call, &need))
-        return true;
-    real(call->charge.address);
-    *refusal = refusal_for(call, need);
-    return false;
+    call->charge.address = *(const CUdeviceptr *)call->arguments.out;
+    if (!call->charge.pool)
+        return footprint_has_page(&ledger->footprint, call->charge.address);
+    reserves_follow(ledger, call);
+    return call->is_measured;
 }
 
-static bool confirm_pooled_block(struct invocation *call, struct refusal *refusal)
+static void take_back(const struct invocation *call)
 {
     enum call_id id =
         calls[call->id].is_per_thread ? CALL_cuMemFreeAsync_ptsz : CALL_cuMemFreeAsync;
-    __typeof__(cuMemFreeAsync) *real = driver_own(id);
-    uint64_t excess = reserves_excess(call);
+    __typeof__(cuMemFreeAsync) *free_in_order = driver_own(id);
+    __typeof__(cuMemFree_v2) *free_now = driver_own(CALL_cuMemFree_v2);
 
-    if (!excess)
-        return true;
-    real(call->charge.address, call->arguments.stream);
-    footprint_remove(&recorder_lock()->ledger.footprint, &call->charge, false);
-    recorder_unlock();
-    *refusal = refusal_for(call, excess);
-    return false;
+    if (call->charge.pool)
+        free_in_order(call->charge.address, call->arguments.stream);
+    else
+        free_now(call->charge.address);
+    if (call->promised) {
+        footprint_remove(&recorder_lock()->ledger.footprint, &call->charge, false);
+        recorder_unlock();
+    }
 }
 
 bool limits_confirm(struct invocation *call, struct refusal *refusal)
 {
-    call->charge.address = *(const CUdeviceptr *)call->arguments.out;
-    return call->charge.pool ? confirm_pooled_block(call, refusal)
-                             : confirm_small_block(call, refusal);
+    uint64_t need = 0;
+    bool stands = call->promised || fits_at_all(call, &need);
+
+    if (stands && call->charge.pool) {
+        need = reserves_excess(call);
+        stands = !need;
+    }
+    if (stands)
+        return true;
+    take_back(call);
+    *refusal = refusal_for(call, need);
+    return false;
 }
 
 bool limits_explain_failure(const struct invocation *call, struct refusal *refusal)

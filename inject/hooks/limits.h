@@ -20,7 +20,13 @@ void limits_price(struct invocation *call);
  */
 bool limits_admit(struct invocation *call, struct refusal *refusal);
 
-/* After a call on trial has succeeded. False if the block did not fit, and has been freed again. */
+/*
+ * After a call on trial has succeeded, with the lock held. True if its block lies in memory that
+ * is charged already, which ends the trial.
+ */
+bool limits_cover(struct ledger *ledger, struct invocation *call);
+
+/* Otherwise, and without the lock. False if the block did not fit, and has been freed again. */
 bool limits_confirm(struct invocation *call, struct refusal *refusal);
 
 /* After the driver ran out of memory. True if that is the plan's doing: the card is occupied. */

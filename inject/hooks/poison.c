@@ -23,6 +23,11 @@ void poison_start(const struct invocation *call, int code)
         session.process->poison = code;
 }
 
+bool poison_is_present(void)
+{
+    return poisoned_devices;
+}
+
 int poison_status(const struct invocation *call)
 {
     if (!poisoned_devices || !call_meets_poison(call->id))

@@ -10,6 +10,8 @@
 /* For a call that a rule has failed. Does nothing unless the status is sticky. */
 void poison_start(const struct invocation *call, int status);
 
+bool poison_is_present(void);
+
 /* The status that the call has to fail with, which is then counted; or 0. */
 int poison_status(const struct invocation *call);
 

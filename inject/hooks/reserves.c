@@ -262,10 +262,6 @@ static uint64_t excess_of(const struct invocation *call, bool binding)
 
 uint64_t reserves_excess(struct invocation *call)
 {
-    reserves_follow(&recorder_lock()->ledger, call);
-    recorder_unlock();
-    if (call->is_measured)
-        return 0;
     call->is_measured = true;
     reserves_measure();
     if (!excess_of(call, false))

@@ -74,7 +74,8 @@ static void deliver_fault(struct invocation *call, int status)
     cufault_fault_fired(calls[call->id].name, call->arguments.size, status);
 }
 
-void results_fail(struct invocation *call, int status, const struct refusal *refusal)
+__attribute__((cold)) void results_fail(struct invocation *call, int status,
+                                        const struct refusal *refusal)
 {
     struct recorder *recorder = recorder_lock();
 
@@ -109,23 +110,40 @@ static void record_error(struct recorder *recorder, struct invocation *call, boo
         invocation_note_misuse(recorder, call);
 }
 
-void results_record(struct invocation *call)
+/* What an accepted call needs done before the lock is taken. */
+static void follow_in_driver(struct invocation *call)
 {
     const struct call *row = &calls[call->id];
+
+    if (row->effect == EFFECT_LOOKUP)
+        routes_redirect(&call->arguments.lookup, call->arguments.out);
+    if (row->effect == EFFECT_PRIMARY_END)
+        call->placement.primary_is_active = driver_primary_is_active(call->arguments.device);
+    if (row->class == CLASS_QUERY)
+        queries_correct(call);
+}
+
+void results_record(struct invocation *call)
+{
     bool accepted = call->status == CUDA_SUCCESS;
     struct refusal refusal;
     bool crowded_out = call->status == CUDA_ERROR_OUT_OF_MEMORY && call->takes_memory &&
                        limits_explain_failure(call, &refusal);
 
-    if (accepted && row->effect == EFFECT_LOOKUP)
-        routes_redirect(&call->arguments.lookup, call->arguments.out);
-    if (accepted && row->effect == EFFECT_PRIMARY_END)
-        call->placement.primary_is_active = driver_primary_is_active(call->arguments.device);
-    if (accepted && row->class == CLASS_QUERY)
-        queries_correct(call);
+    if (accepted)
+        follow_in_driver(call);
 
     struct recorder *recorder = recorder_lock();
+    if (accepted && call->on_trial && !limits_cover(&recorder->ledger, call)) {
+        recorder_unlock();
+        if (!limits_confirm(call, &refusal)) {
+            results_fail(call, CUDA_ERROR_OUT_OF_MEMORY, &refusal);
+            return;
+        }
+        recorder_lock();
+    }
     recorder->ledger.time = recorder_now();
+    recorder->ledger.footprint.delays_frees = session.run->plan.memory.delay_type != DELAY_NONE;
     if (call->promised)
         footprint_remove(&recorder->ledger.footprint, &call->charge, false);
     reserves_follow(&recorder->ledger, call);

@@ -38,43 +38,37 @@ static uint64_t own_bytes(const struct charge *charge)
                                                   : charge->size;
 }
 
-/* NULL if there is no memory for a new one. */
-static struct page *open_page(struct footprint *footprint, uint64_t number)
+static struct page *find_page(struct footprint *footprint, uint64_t number)
 {
-    struct page *page = footprint->last_page;
-    if (page && page->number == number)
-        return page;
-
-    struct page key = {number, 0};
-    struct page **node = tfind(&key, &footprint->pages, compare_pages);
-    page = node ? *node : malloc(sizeof *page);
-    if (page && !node) {
-        *page = key;
-        if (!tsearch(page, &footprint->pages, compare_pages)) {
-            free(page);
-            return NULL;
-        }
+    if (!footprint->last_page || footprint->last_page->number != number) {
+        struct page **node = tfind(&(struct page){number, 0}, &footprint->pages, compare_pages);
+        footprint->last_page = node ? *node : NULL;
     }
-    footprint->last_page = page;
-    return page;
+    return footprint->last_page;
+}
+
+bool footprint_has_page(struct footprint *footprint, uint64_t address)
+{
+    return find_page(footprint, address / DEVICE_PAGE);
 }
 
 /* The bytes that a small block adds to the pages taken, or gives back. */
 static uint64_t move_in_page(struct footprint *footprint, uint64_t address, int sign)
 {
-    struct page *page = open_page(footprint, address / DEVICE_PAGE);
+    struct page *page = find_page(footprint, address / DEVICE_PAGE);
 
-    if (!page)
-        return DEVICE_PAGE;
-    if (sign > 0)
-        return page->blocks++ ? 0 : DEVICE_PAGE;
-    if (page->blocks > 1) {
-        page->blocks--;
-        return 0;
+    if (page) {
+        page->blocks += (uint64_t)sign;
+        if (page->blocks)
+            return 0;
+        tdelete(page, &footprint->pages, compare_pages);
+        free(page);
+        footprint->last_page = NULL;
+    } else if (sign > 0 && (page = malloc(sizeof *page))) {
+        *page = (struct page){address / DEVICE_PAGE, 1};
+        if (!tsearch(page, &footprint->pages, compare_pages))
+            free(page);
     }
-    tdelete(page, &footprint->pages, compare_pages);
-    free(page);
-    footprint->last_page = NULL;
     return DEVICE_PAGE;
 }
 
@@ -112,6 +106,8 @@ static void move(struct footprint *footprint, const struct charge *charge, int s
     /* Until the driver has placed it, a small block may need a page of its own. */
     if (charge->type == CHARGE_BLOCK && shares_a_page(charge->size))
         bytes = charge->address ? move_in_page(footprint, charge->address, sign) : DEVICE_PAGE;
+    if (!bytes)
+        return;
     holding->held += (uint64_t)sign * bytes;
     if (charge->type == CHARGE_CONTEXT)
         holding->contexts += (uint64_t)sign * bytes;
@@ -131,8 +127,10 @@ void footprint_remove(struct footprint *footprint, const struct charge *charge, 
     if (charge->type == CHARGE_NONE)
         return;
     move(footprint, charge, -1);
-    if (freed)
+    if (freed && footprint->delays_frees) {
         footprint->holdings[charge->card].freed[charge->type == CHARGE_POOLED] += own_bytes(charge);
+        footprint->changed |= UINT64_C(1) << charge->card;
+    }
 }
 
 struct pool *footprint_find_pool(const struct footprint *footprint, uint64_t handle)

@@ -53,12 +53,16 @@ struct holding {
 struct footprint {
     struct holding holdings[MAX_CARDS];
     uint64_t changed, used; /* a bit for each card: not yet published, and ever published */
+    bool delays_frees;      /* set by the caller, to have them counted in `freed` */
     struct pool *pools;
     void *pages;
     struct page *last_page; /* that was looked up, or NULL */
 };
 
 bool shares_a_page(uint64_t size);
+
+/* Whether a small block lies in the same page as this address. */
+bool footprint_has_page(struct footprint *footprint, uint64_t address);
 
 void footprint_add(struct footprint *footprint, const struct charge *charge);
 

@@ -32,7 +32,7 @@ static void choose_path(void)
              (unsigned)(session.process - session.run->processes));
 }
 
-static struct journal_header *create(void)
+__attribute__((cold, noinline)) static struct journal_header *create(void)
 {
     if (!session.process)
         return NULL;

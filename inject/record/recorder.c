@@ -9,6 +9,7 @@
 #include "inject/record/functions.h"
 #include "inject/record/iterations.h"
 #include "inject/record/journal.h"
+#include "inject/record/lock.h"
 #include "inject/record/misuses.h"
 #include "inject/record/modules.h"
 #include "inject/record/questions.h"
@@ -19,7 +20,7 @@
 #include "inject/record/stale.h"
 
 static struct recorder recorder;
-static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+static struct lock lock;
 static int64_t bytes_published;
 static uint64_t moment; /* 0 until the lock's holder asks */
 
@@ -30,7 +31,7 @@ static bool abandoned; /* in the child of such a fork, whose copy of the state i
 struct recorder *recorder_lock(void)
 {
     lock_depth++;
-    pthread_mutex_lock(&lock);
+    lock_take(&lock);
     return &recorder;
 }
 
@@ -42,7 +43,7 @@ uint64_t recorder_now(void)
 }
 
 /* Each change of the cap comes once, for all processes. */
-static void change_caps(uint64_t due)
+__attribute__((cold)) static void change_caps(uint64_t due)
 {
     uint64_t time = now();
 
@@ -52,20 +53,19 @@ static void change_caps(uint64_t due)
     questions_ask_tenant();
 }
 
-/* Passes on to the run state what has changed while the lock was held. */
-static void publish(void)
+static void publish_memory(void)
 {
-    bool has_changed =
-        recorder.ledger.footprint.changed || recorder.ledger.device_bytes != bytes_published;
-
-    if (session.process && recorder.ledger.device_bytes != bytes_published) {
+    if (session.process && recorder.ledger.device_bytes != bytes_published)
         state_charge(session.run, session.process, recorder.ledger.device_bytes - bytes_published);
-        bytes_published = recorder.ledger.device_bytes;
-    }
+    bytes_published = recorder.ledger.device_bytes;
     shares_publish_all(&recorder.ledger.footprint);
-    if (has_changed && journal_open())
+    if (journal_open())
         timeline_add_level(&journal_open()->timeline,
                            ledger_level(&recorder.ledger, recorder_now()));
+}
+
+static void publish_events(void)
+{
     if (recorder.triggers.changes_due)
         change_caps(recorder.triggers.changes_due);
     if (recorder.triggers.iteration_ended)
@@ -74,11 +74,15 @@ static void publish(void)
     recorder.triggers.iteration_ended = false;
 }
 
+/* Passes on to the run state what has changed while the lock was held. */
 void recorder_unlock(void)
 {
-    publish();
+    if (recorder.ledger.footprint.changed || recorder.ledger.device_bytes != bytes_published)
+        publish_memory();
+    if (recorder.triggers.changes_due || recorder.triggers.iteration_ended)
+        publish_events();
     moment = 0;
-    pthread_mutex_unlock(&lock);
+    lock_give(&lock);
     lock_depth--;
 }
 

@@ -27,8 +27,7 @@ static uint64_t growth_of(const struct share *share, const struct holding *holdi
 
 static void delay_frees(struct share *share, struct holding *holding)
 {
-    const struct memory_plan *plan = &session.run->plan.memory;
-    bool applies = plan->delay_type != DELAY_NONE && (share->card != HOST_CARD || plan->pinned_cap);
+    bool applies = share->card != HOST_CARD || session.run->plan.memory.pinned_cap;
 
     for (int pooled = 0; pooled < 2; pooled++) {
         if (holding->freed[pooled] && applies) {
@@ -51,9 +50,12 @@ bool shares_publish(struct footprint *footprint, int card, uint64_t limit)
     struct share *share = share_for(card);
 
     if (share) {
-        delay_frees(share, holding);
+        bool delays = session.run->plan.memory.delay_type != DELAY_NONE;
 
-        uint64_t growth = growth_of(share, holding);
+        if (delays)
+            delay_frees(share, holding);
+
+        uint64_t growth = delays ? growth_of(share, holding) : beyond(holding->held, share->held);
         if (growth && !share_claim(session.run, share, growth, limit))
             return false;
         /* In the order in which no reader sees too little. */
