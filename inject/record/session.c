@@ -16,10 +16,32 @@ struct session session;
 static char run_path[PATH_MAX];
 static _Thread_local struct state_process *entry_for_child;
 
+/*
+ * Never under the number of a standard stream that the program has closed: another thread may still
+ * write to that. The placeholders refuse reads and writes just as a closed descriptor does.
+ */
+static int open_state_file(const char *path, int flags)
+{
+    int placeholders[STDERR_FILENO + 1];
+    int count = 0;
+
+    for (int stream = 0; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            placeholders[count++] = open("/", O_PATH | O_CLOEXEC);
+
+    int file = open(path, flags | O_RDWR | O_CLOEXEC, 0600);
+    int error = errno;
+    for (int i = 0; i < count; i++)
+        if (placeholders[i] >= 0)
+            close(placeholders[i]);
+    errno = error;
+    return file;
+}
+
 bool session_grow_file(const char *path, size_t from, size_t size)
 {
     int state = uncancelled_begin();
-    int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    int file = open_state_file(path, O_CREAT);
     int error = file < 0 ? errno : EINTR;
 
     while (error == EINTR)
@@ -33,7 +55,7 @@ bool session_grow_file(const char *path, size_t from, size_t size)
 void *session_map_file(const char *path, size_t capacity)
 {
     int state = uncancelled_begin();
-    int file = open(path, O_RDWR | O_CLOEXEC);
+    int file = open_state_file(path, 0);
     void *mapping = MAP_FAILED;
 
     if (file >= 0) {
