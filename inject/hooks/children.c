@@ -14,12 +14,21 @@
 #include "inject/hooks/driver.h"
 #include "inject/record/session.h"
 
+/* Each hook calls its namesake, which may be another preload's. */
+static __typeof__(wait) *real_wait;
+static __typeof__(waitpid) *real_waitpid;
+static __typeof__(wait3) *real_wait3;
 static __typeof__(wait4) *real_wait4;
 static __typeof__(waitid) *real_waitid;
 
-/* Ahead of time, because programs wait inside signal handlers. */
+/* Ahead of time, because programs wait inside signal handlers. A hook may still come first. */
 __attribute__((constructor)) static void find_real_functions(void)
 {
+    if (real_waitid)
+        return;
+    real_wait = real_dlsym()(RTLD_NEXT, "wait");
+    real_waitpid = real_dlsym()(RTLD_NEXT, "waitpid");
+    real_wait3 = real_dlsym()(RTLD_NEXT, "wait3");
     real_wait4 = real_dlsym()(RTLD_NEXT, "wait4");
     real_waitid = real_dlsym()(RTLD_NEXT, "waitid");
 }
@@ -30,40 +39,48 @@ static void note_end(pid_t pid, int status)
         state_reap(session.run, pid, status);
 }
 
-EXPORT pid_t wait4(pid_t pid, int *status, int options, struct rusage *usage)
+static pid_t note_child(pid_t child, const int *status)
 {
-    int own_status = 0;
-
-    if (!real_wait4)
-        find_real_functions();
-    if (!status)
-        status = &own_status;
-
-    pid_t child = real_wait4(pid, status, options, usage);
     if (child > 0)
         note_end(child, *status);
     return child;
 }
 
+EXPORT pid_t wait4(pid_t pid, int *status, int options, struct rusage *usage)
+{
+    int *place = status ? status : &(int){0};
+
+    find_real_functions();
+    return note_child(real_wait4(pid, place, options, usage), place);
+}
+
 EXPORT pid_t wait3(int *status, int options, struct rusage *usage)
 {
-    return wait4(-1, status, options, usage);
+    int *place = status ? status : &(int){0};
+
+    find_real_functions();
+    return note_child(real_wait3(place, options, usage), place);
 }
 
 EXPORT pid_t waitpid(pid_t pid, int *status, int options)
 {
-    return wait4(pid, status, options, NULL);
+    int *place = status ? status : &(int){0};
+
+    find_real_functions();
+    return note_child(real_waitpid(pid, place, options), place);
 }
 
 EXPORT pid_t wait(int *status)
 {
-    return wait4(-1, status, 0, NULL);
+    int *place = status ? status : &(int){0};
+
+    find_real_functions();
+    return note_child(real_wait(place), place);
 }
 
 EXPORT int waitid(idtype_t type, id_t id, siginfo_t *info, int options)
 {
-    if (!real_waitid)
-        find_real_functions();
+    find_real_functions();
 
     int result = real_waitid(type, id, info, options);
     if (result != 0 || !info)
