@@ -84,15 +84,25 @@ static bool is_global(const char *symbol)
     return real_dlsym()(RTLD_DEFAULT, symbol) != NULL;
 }
 
+/* Another preload's dlsym has no version, so real_dlsym() passes it by. */
+static dlsym_function *next_dlsym(void)
+{
+    static dlsym_function *_Atomic next;
+
+    if (!next)
+        next = real_dlsym()(RTLD_NEXT, "dlsym");
+    return next;
+}
+
 dlsym_function *routes_choose_dlsym(void *handle, const char *name)
 {
     enum call_id call = handle == RTLD_NEXT ? CALL_COUNT : find_symbol(name);
 
     if (call == CALL_COUNT)
-        return real_dlsym();
+        return next_dlsym();
     if (calls[call].file == FILE_NONE)
         return dlsym_with_hooks;
-    return handle != RTLD_DEFAULT || is_global(name) ? dlsym_with_library_hooks : real_dlsym();
+    return handle != RTLD_DEFAULT || is_global(name) ? dlsym_with_library_hooks : next_dlsym();
 }
 
 /*
