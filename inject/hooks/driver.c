@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <stdatomic.h>
 
+#include "inject/record/symbols.h"
+
 static struct {
     void *_Atomic own, *_Atomic next;
 } functions[CALL_COUNT];
@@ -28,8 +30,11 @@ void *driver_look_up(void *_Atomic *cache, const char *symbol)
     if (!*library)
         *library = dlopen(library == &nvml ? "libnvidia-ml.so.1" : "libcuda.so.1",
                           RTLD_LAZY | RTLD_NOLOAD);
-    if (*library)
-        *cache = real_dlsym()(*library, symbol);
+    if (!*library)
+        return NULL;
+
+    void *function = symbols_own_function(*library, symbol);
+    *cache = function ? function : real_dlsym()(*library, symbol);
     return *cache;
 }
 
@@ -38,7 +43,7 @@ void *driver_own(enum call_id call)
     return driver_find(&functions[call].own, calls[call].symbol);
 }
 
-__attribute__((cold)) static void *look_up_next(enum call_id call)
+static void *look_up_next(enum call_id call)
 {
     void *own = driver_own(call);
     void *next = real_dlsym()(RTLD_NEXT, calls[call].symbol);
@@ -48,10 +53,24 @@ __attribute__((cold)) static void *look_up_next(enum call_id call)
     return functions[call].next = next ? next : own;
 }
 
+/* All are found with cuInit: later, dlsym() may wait for a constructor that awaits this thread. */
+__attribute__((cold)) static void *find_next(enum call_id call)
+{
+    void *next = look_up_next(call);
+
+    if (next && calls[call].effect == EFFECT_INIT) {
+        for (enum call_id other = 0; other < CALL_COUNT; other++)
+            if (!functions[other].next && call_api(other) == API_DRIVER)
+                look_up_next(other);
+        dlerror();
+    }
+    return next;
+}
+
 void *driver_next(enum call_id call)
 {
     void *next = functions[call].next;
-    return next ? next : look_up_next(call);
+    return next ? next : find_next(call);
 }
 
 void *driver_unshared(enum call_id call)

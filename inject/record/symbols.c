@@ -1,5 +1,6 @@
 #include "inject/record/symbols.h"
 
+#include <dlfcn.h>
 #include <link.h>
 #include <string.h>
 
@@ -26,26 +27,36 @@ static const void *at(uintptr_t address)
 }
 
 /* The loader has relocated some entries of the dynamic section, and not others. */
-static const void *table_of(const struct dl_phdr_info *info, Elf64_Sxword tag)
+static const void *table_of(uintptr_t base, const Elf64_Dyn *entry, Elf64_Sxword tag)
 {
-    for (int i = 0; i < info->dlpi_phnum; i++) {
-        if (info->dlpi_phdr[i].p_type != PT_DYNAMIC)
-            continue;
-        for (const Elf64_Dyn *entry = at(info->dlpi_addr + info->dlpi_phdr[i].p_vaddr);
-             entry->d_tag != DT_NULL; entry++)
-            if (entry->d_tag == tag)
-                return at(entry->d_un.d_ptr +
-                          (entry->d_un.d_ptr < info->dlpi_addr ? info->dlpi_addr : 0));
-    }
+    for (; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag)
+            return at(entry->d_un.d_ptr + (entry->d_un.d_ptr < base ? base : 0));
     return NULL;
+}
+
+static struct tables tables_at(uintptr_t base, const Elf64_Dyn *dynamic)
+{
+    return (struct tables){
+        .base = base,
+        .symbols = table_of(base, dynamic, DT_SYMTAB),
+        .names = table_of(base, dynamic, DT_STRTAB),
+        .hash = table_of(base, dynamic, DT_HASH),
+        .gnu_hash = table_of(base, dynamic, DT_GNU_HASH),
+        .versions = table_of(base, dynamic, DT_VERSYM),
+        .defined = table_of(base, dynamic, DT_VERDEF),
+        .needed = table_of(base, dynamic, DT_VERNEED),
+    };
 }
 
 static struct tables tables_of(const struct dl_phdr_info *info)
 {
-    return (struct tables){
-        info->dlpi_addr,           table_of(info, DT_SYMTAB),   table_of(info, DT_STRTAB),
-        table_of(info, DT_HASH),   table_of(info, DT_GNU_HASH), table_of(info, DT_VERSYM),
-        table_of(info, DT_VERDEF), table_of(info, DT_VERNEED)};
+    const Elf64_Dyn *dynamic = NULL;
+
+    for (int i = 0; i < info->dlpi_phnum; i++)
+        if (info->dlpi_phdr[i].p_type == PT_DYNAMIC)
+            dynamic = at(info->dlpi_addr + info->dlpi_phdr[i].p_vaddr);
+    return tables_at(info->dlpi_addr, dynamic);
 }
 
 static const Elf64_Verdef *next_defined(const Elf64_Verdef *version)
@@ -143,6 +154,23 @@ struct definitions symbols_find(const char *name, const char *version)
 
     dl_iterate_phdr(search_object, &search);
     return search.found;
+}
+
+void *symbols_own_function(void *handle, const char *name)
+{
+    struct search search = {.name = name};
+    struct link_map *object;
+    uint32_t first, end;
+
+    if (dlinfo(handle, RTLD_DI_LINKMAP, &object) != 0)
+        return NULL;
+
+    struct tables tables = tables_at(object->l_addr, object->l_ld);
+    find_candidates(&tables, name, &first, &end);
+    for (uint32_t i = first; i < end; i++)
+        if (ELF64_ST_TYPE(tables.symbols[i].st_info) == STT_FUNC)
+            consider(&search, &tables, i);
+    return search.found.count == 1 ? search.found.first : NULL;
 }
 
 struct question {

@@ -18,6 +18,9 @@ struct definitions {
 /* In the objects loaded after the injector. With a NULL version, in all objects. */
 struct definitions symbols_find(const char *name, const char *version);
 
+/* In one open object, with no need of the lock. NULL unless it has one plain definition. */
+void *symbols_own_function(void *handle, const char *name);
+
 /* True if the object at this load address defines a symbol version that starts with `stem`. */
 bool symbols_have_version(uintptr_t base, const char *stem);
 
