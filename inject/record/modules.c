@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "inject/record/journal.h"
 #include "inject/record/segments.h"
@@ -14,14 +15,23 @@
 struct known_module {
     uint32_t record;
     const char *name;
+    ino_t inode;      /* of the file that the name led to, or 0 */
+    uint64_t unloads; /* when that was so */
 };
 
 static void *known_modules;
+static void *by_path; /* every module record */
 
 static int compare_names(const void *left, const void *right)
 {
     return strcmp(((const struct known_module *)left)->name,
                   ((const struct known_module *)right)->name);
+}
+
+static int compare_paths(const void *left, const void *right)
+{
+    return strcmp(((const struct module_record *)left)->path,
+                  ((const struct module_record *)right)->path);
 }
 
 /* The kernel's name for the file mapped at `address`: right even after a change of directory. */
@@ -48,33 +58,69 @@ static bool find_mapped_path(uintptr_t address, char *path, size_t size)
     return found;
 }
 
-static uint32_t write_module(const struct segment *segment)
+static uint32_t write_module(const char *path)
+{
+    size_t length = strlen(path) + 1;
+    size_t size = (sizeof(struct module_record) + length + 7) & ~(size_t)7;
+    struct module_record *draft = calloc(1, size);
+    if (!draft) {
+        session_note_gap(GAP_RECORDS);
+        return 0;
+    }
+    draft->record = (struct record){RECORD_MODULE, (uint32_t)size};
+    memcpy(draft->path, path, length);
+
+    const struct record *record = journal_intern(&by_path, &draft->record, compare_paths);
+    free(draft);
+    return record ? journal_offset(record) : 0;
+}
+
+static const char *path_of(const struct segment *segment)
 {
     static char path[PATH_MAX]; /* too large for a thread with a small stack */
 
-    if (segment->name[0] == '/' || !find_mapped_path(segment->start, path, sizeof path))
-        snprintf(path, sizeof path, "%s", segment->name);
+    return find_mapped_path(segment->start, path, sizeof path) ? path : segment->name;
+}
 
-    size_t size = strlen(path) + 1;
-    struct module_record *module = journal_begin(RECORD_MODULE, sizeof *module + size);
-    if (!module)
-        return 0;
-    memcpy(module->path, path, size);
-    return journal_commit(&module->record);
+static ino_t inode_of(const char *name)
+{
+    struct stat status;
+    return stat(name, &status) == 0 ? status.st_ino : 0;
+}
+
+/* After an unload, a link or another working directory may have given the name to another file. */
+static uint32_t current_record(struct known_module *module, const struct segment *segment)
+{
+    uint64_t unloads = segments_changes().unloads;
+    ino_t inode = unloads == module->unloads ? 0 : inode_of(module->name);
+
+    module->unloads = unloads;
+    if (inode && inode != module->inode) {
+        const char *path = path_of(segment);
+
+        /* Otherwise the old file is still the one that is loaded, and has been deleted. */
+        if (inode_of(path)) {
+            module->inode = inode;
+            module->record = write_module(path);
+        }
+    }
+    return module->record;
 }
 
 static uint32_t record_of(const struct segment *segment)
 {
-    struct known_module key = {.name = segment->name};
-    struct known_module **node = tfind(&key, &known_modules, compare_names);
+    const char *name = segment->name;
+    struct known_module **node =
+        tfind(&(struct known_module){.name = name}, &known_modules, compare_names);
     if (node)
-        return (*node)->record;
+        return current_record(*node, segment);
 
-    uint32_t record = write_module(segment);
-    size_t size = strlen(segment->name) + 1;
+    uint32_t record = write_module(name[0] == '/' ? name : path_of(segment));
+    size_t size = strlen(name) + 1;
     struct known_module *entry = malloc(sizeof *entry + size);
     if (entry) {
-        *entry = (struct known_module){record, memcpy(entry + 1, segment->name, size)};
+        *entry = (struct known_module){record, memcpy(entry + 1, name, size), inode_of(name),
+                                       segments_changes().unloads};
         if (!tsearch(entry, &known_modules, compare_names))
             free(entry);
     }
@@ -93,5 +139,6 @@ struct frame_record modules_locate(uintptr_t address)
 void modules_forget(void)
 {
     tdestroy(known_modules, free);
-    known_modules = NULL;
+    tdestroy(by_path, journal_keep);
+    known_modules = by_path = NULL;
 }
