@@ -27,6 +27,8 @@ add_test_program(names-static SOURCES names.cpp LIBRARIES cudart_static OPTIONS 
 add_test_program(names-stripped SOURCES names.cpp LIBRARIES cudart_shared OPTIONS -O2)
 target_link_options(names-stripped PRIVATE -s)
 
+add_subdirectory(hosts)
+
 add_library(interposer MODULE interposer.c)
 target_link_libraries(interposer PRIVATE cuda_headers)
 place_program(interposer tests)

@@ -1,0 +1,45 @@
+# Programs that make life hard for a preload, with the plugins and other preloads that they use.
+function(add_host name)
+    add_test_program(host-${name} LIBRARIES cudart_shared Threads::Threads ${ARGN})
+endfunction()
+
+function(add_host_library name source)
+    cmake_parse_arguments(PARSE_ARGV 2 given "" "" "LIBRARIES;OPTIONS")
+    add_library(host-${name} MODULE ${source})
+    target_link_libraries(host-${name} PRIVATE Threads::Threads ${given_LIBRARIES})
+    target_compile_options(host-${name} PRIVATE -O0 -g ${given_OPTIONS})
+    place_program(host-${name} tests)
+endfunction()
+
+add_host(children SOURCES children.c LIBRARIES sim_driver)
+foreach(name loading surroundings threads wrapped)
+    add_host(${name} SOURCES ${name}.c)
+endforeach()
+set_target_properties(host-surroundings PROPERTIES ENABLE_EXPORTS ON)
+
+# With frame pointers and without.
+set(optimised -O2 -fno-optimize-sibling-calls)
+foreach(name coroutines paths stale)
+    add_host(${name} SOURCES ${name}.c)
+    add_host(${name}-optimised SOURCES ${name}.c OPTIONS ${optimised})
+endforeach()
+target_sources(host-paths PRIVATE blind.c)
+target_sources(host-paths-optimised PRIVATE blind.c)
+set_source_files_properties(blind.c PROPERTIES
+    COMPILE_OPTIONS "-fno-asynchronous-unwind-tables;-fno-unwind-tables")
+
+add_test_program(host-call SOURCES call.c)
+add_test_program(host-unloading SOURCES unloading.c LIBRARIES cuda_headers)
+add_host(linked SOURCES call.c cancellation.c exceptions.cpp OPTIONS -fexceptions)
+set_target_properties(host-linked PROPERTIES ENABLE_EXPORTS ON)
+
+add_host_library(exceptions exceptions.cpp LIBRARIES cudart_shared)
+add_host_library(cancellation cancellation.c LIBRARIES cudart_shared)
+add_host_library(landing-pads cancellation.c LIBRARIES cudart_shared OPTIONS -fexceptions)
+add_host_library(eager eager_plugin.c LIBRARIES cudart_shared)
+add_host_library(malloc malloc_wrapper.c)
+add_host_library(dlsym dlsym_wrapper.c OPTIONS -O2)
+foreach(name first other)
+    add_host_library(${name} plugin.c LIBRARIES cudart_shared OPTIONS -DNAME=${name})
+    add_host_library(next-${name} next_wrapper.c OPTIONS -DNAME="${name}")
+endforeach()
