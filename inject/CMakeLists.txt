@@ -7,7 +7,7 @@ add_library(cufault_inject SHARED
     hooks/effects.c hooks/enclosure.c hooks/hooks.c hooks/invocation.c hooks/last_error.c
     hooks/library_calls.c hooks/library_hooks.c hooks/lifecycle.c hooks/limits.c hooks/nvml.c
     hooks/placement.c hooks/poison.c hooks/queries.c hooks/reserves.c hooks/results.c
-    hooks/routes.c hooks/start_up.c hooks/turns.c
+    hooks/routes.c hooks/start_up.c hooks/turns.c hooks/unloading.c
     model/accounts.c model/footprint.c model/growth.c model/ledger.c model/misuse.c
     model/store.c model/triggers.c
     record/arming.c record/faults.c record/functions.c record/host.c record/iterations.c record/journal.c

@@ -146,7 +146,12 @@ struct binding bindings_find(enum call_id call, int version, const void *caller)
     return found.binding;
 }
 
-static uint64_t count_unloads(void)
+bool bindings_exist(void)
+{
+    return has_entries;
+}
+
+uint64_t bindings_count_unloads(void)
 {
     bool held = hold_forks();
     uint64_t count = segments_changes().unloads;
@@ -156,26 +161,11 @@ static uint64_t count_unloads(void)
     return count;
 }
 
-/* Another object may come to lie where this one did. */
-EXPORT int dlclose(void *handle)
+void bindings_forget(void)
 {
-    static int (*_Atomic real)(void *);
-
-    if (!real)
-        real = real_dlsym()(RTLD_NEXT, "dlclose");
-
-    bool has_bound = has_entries;
-    uint64_t before = has_bound ? count_unloads() : 0;
-
-    segments_begin_close();
-
-    int result = real(handle);
-    segments_end_close();
-    if (has_bound && count_unloads() != before)
-        for (size_t call = 0; call < CALL_COUNT; call++)
-            for (size_t version = 0; version < MAX_VERSIONS; version++)
-                entries[call][version] = NULL;
-    return result;
+    for (size_t call = 0; call < CALL_COUNT; call++)
+        for (size_t version = 0; version < MAX_VERSIONS; version++)
+            entries[call][version] = NULL;
 }
 
 void bindings_give_up(enum call_id call, int version)

@@ -21,6 +21,11 @@ struct binding bindings_find(enum call_id call, int version, const void *caller)
 /* What a caller gets that was not linked with the library, but looked the function up. */
 void *bindings_default(enum call_id call, int version);
 
+/* They hold until a library is unloaded. The count is also the last look at what is loaded. */
+bool bindings_exist(void);
+uint64_t bindings_count_unloads(void);
+void bindings_forget(void);
+
 /* Ends the process as the loader does when a function is missing. */
 _Noreturn void bindings_give_up(enum call_id call, int version);
 

@@ -6,6 +6,7 @@
 
 #include "inject/hooks/bindings.h"
 #include "inject/hooks/hooks.h"
+#include "inject/hooks/unloading.h"
 #include "inject/record/session.h"
 
 /* A sanitizer calls dlsym() while it sets up its own strcmp(), so this path calls no library. */
@@ -98,6 +99,8 @@ dlsym_function *routes_choose_dlsym(void *handle, const char *name)
 {
     enum call_id call = handle == RTLD_NEXT ? CALL_COUNT : find_symbol(name);
 
+    if (handle != RTLD_NEXT && handle != RTLD_DEFAULT && name && same_text(name, "dlclose"))
+        return unloading_look_up;
     if (call == CALL_COUNT)
         return next_dlsym();
     if (calls[call].file == FILE_NONE)

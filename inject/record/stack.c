@@ -117,7 +117,6 @@ __attribute__((noinline)) struct native_stack *stack_find(uint32_t sort)
     struct memo *memo = recall(frame, sort, &key);
     if (memo)
         return &memo->stack;
-    follow_unloads();
     unwind(&found, frame);
     memo = found.is_witnessed ? remember(&found, frame, sort) : NULL;
     passing = (struct native_stack){found.count, found.addresses, unloads, NULL};
