@@ -9,8 +9,21 @@ file(GLOB model ${PROJECT_SOURCE_DIR}/inject/model/*.c)
 add_library(unit_support STATIC main.c ${model})
 target_link_libraries(unit_support PUBLIC harness PkgConfig::CHECK)
 
-foreach(name campaigns cards escapes ledger ownership plans symbols timelines triggers verdicts)
+foreach(name accounting_model campaigns cards escapes ledger ownership plans symbols timelines triggers verdicts)
     add_executable(unit-${name} ${name}.c)
     target_link_libraries(unit-${name} PRIVATE unit_support)
     add_test(NAME unit-${name} COMMAND unit-${name})
 endforeach()
+
+# ThreadSanitizer cannot share a program with the other sanitizers, nor live with every layout of
+# random addresses.
+get_target_property(common_sources common SOURCES)
+list(TRANSFORM common_sources PREPEND ${PROJECT_SOURCE_DIR}/common/)
+add_executable(unit-races races.c ${model} ${common_sources}
+    ${PROJECT_SOURCE_DIR}/inject/record/lock.c)
+target_compile_options(unit-races PRIVATE -fsanitize=thread)
+target_link_options(unit-races PRIVATE -fsanitize=thread)
+add_test(NAME unit-races COMMAND setarch -R $<TARGET_FILE:unit-races>)
+add_test(NAME unit-races-are-seen COMMAND setarch -R $<TARGET_FILE:unit-races> careless)
+set_tests_properties(unit-races-are-seen PROPERTIES
+    ENVIRONMENT TSAN_OPTIONS=halt_on_error=1 PASS_REGULAR_EXPRESSION "ThreadSanitizer: data race")
