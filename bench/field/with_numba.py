@@ -32,10 +32,7 @@ def to_host(result: Any) -> Any:
 
 
 def release() -> None:
-    """Numba defers its frees: memory in one queue, and streams and modules in another."""
-    context = cuda.current_context()
-    context.memory_manager.deallocations.clear()
-    context.deallocations.clear()
+    cuda.current_context().deallocations.clear()
 
 
 @operation

@@ -188,6 +188,7 @@ static bool turn_caches_off(text_list *environment, struct error *error)
     put(environment, format("PYTHONPATH=%s%s%s", folder, users ? ":" : "", users ? users : ""));
     put(environment, "PYTORCH_NO_CUDA_MEMORY_CACHING=1");
     put(environment, "XLA_PYTHON_CLIENT_ALLOCATOR=platform");
+    put(environment, "NUMBA_CUDA_MAX_PENDING_DEALLOCS_COUNT=0");
     put(environment, "TF_GPU_ALLOCATOR=cuda_malloc");
     return true;
 }

@@ -38,6 +38,9 @@ static const struct cache pytorch = {
 static const struct cache cupy = {
     "CuPy", "cupy.get_default_memory_pool().used_bytes() shows what arrays still hold", true};
 static const struct cache xla = {"XLA", "jax.live_arrays() shows what arrays still hold", true};
+static const struct cache numba = {
+    "Numba", "numba.cuda.current_context().memory_manager.deallocations holds the frees it defers",
+    true};
 static const struct cache rmm = {
     "RMM", "a tracking_resource_adaptor around the pool shows what is still allocated", false};
 static const struct cache cub = {
@@ -91,4 +94,11 @@ const struct cache *find_cache(const frame_list *frames)
                 matches(pools[i].function, frame->function))
                 return pools[i].cache;
     return NULL;
+}
+
+/* Numba calls the driver from Python, through whichever binding is installed. */
+const struct cache *find_python_cache(const frame_list *python)
+{
+    return python->count && matches("*/numba/cuda/cudadrv/*", python->items[0].file) ? &numba
+                                                                                     : NULL;
 }

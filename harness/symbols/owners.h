@@ -8,4 +8,7 @@
 const char *find_library(const frame_list *frames);
 const struct cache *find_cache(const frame_list *frames);
 
+/* For an allocator that is written in Python. */
+const struct cache *find_python_cache(const frame_list *python);
+
 #endif

@@ -115,6 +115,8 @@ struct stack stack_from_frames(frame_list all)
     stack.frames = python.count ? python_merge(&stack.native, &python) : stack.native;
     stack.library = find_library(&stack.native);
     stack.cache = find_cache(&stack.native);
+    if (!stack.cache)
+        stack.cache = find_python_cache(&python);
     return stack;
 }
 

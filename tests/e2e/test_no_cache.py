@@ -5,6 +5,7 @@ import sys
 
 import pytest
 from driver import MIB, ROOT, line_of, places
+from test_python import READABLE, python
 
 SCRIPT = "tests/e2e/frameworks/uncached.py"
 
@@ -47,3 +48,43 @@ os.execl({cufault.program("lives")!r}, "lives", "coping")"""
     )
     assert result.stdout.count("their own\nallocator None\n1 platform\n") == 2
     assert "no_cache: true" in cufault.text(result.run["replay_plan"])
+
+
+NUMBA = """import ctypes, os
+cuda = ctypes.CDLL("libcuda.so.1")
+pending = []
+
+def start():
+    context = ctypes.c_void_p()
+    cuda.cuInit(0), cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0)
+    cuda.cuCtxSetCurrent(context)
+
+def allocate():
+    block = ctypes.c_void_p()
+    return None if cuda.cuMemAlloc_v2(ctypes.byref(block), ctypes.c_size_t(1 << 20)) else block
+
+def free(block):
+    pending.append(block)
+    if len(pending) > int(os.getenv("NUMBA_CUDA_MAX_PENDING_DEALLOCS_COUNT", 2)):
+        while pending:
+            cuda.cuMemFree_v2(pending.pop())
+"""
+
+
+@pytest.mark.sim
+@pytest.mark.parametrize(
+    ("leaks", "options", "kinds"),
+    [(False, [], []), (False, ["--no-cache"], []), (True, ["--no-cache"], ["leak"])],
+)
+def test_frees_that_numba_puts_off_are_no_leak(cufault, leaks, options, kinds):
+    """With a stand-in for Numba. The third free empties its queue, and a fault leaves only two."""
+    cufault.write("numba/cuda/cudadrv/driver.py", NUMBA)
+    script = f"""from numba.cuda.cudadrv import driver
+driver.start()
+blocks = [driver.allocate() for _ in range(3)]
+for block in filter(None, blocks if all(blocks) or not {leaks} else []):
+    driver.free(block)"""
+    command = python(*READABLE), "-c", script
+    result = cufault.run("faults: [{call: alloc, nth: 3}]", *command, options=options)
+    assert (result.run["faults_fired"], list(result.kinds)) == (1, kinds), result.stdout
+    assert options or "Numba" in result.notes("cache")[0]["message"]
