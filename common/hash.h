@@ -25,4 +25,10 @@ static inline uint64_t hash_mix(uint64_t hash, uint64_t value)
     return hash ^ (hash >> 31);
 }
 
+/* A place in a table of 2 to the power of `bits`. Quick, and good enough for addresses. */
+static inline size_t hash_place(uint64_t value, int bits)
+{
+    return value * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
+}
+
 #endif

@@ -50,6 +50,11 @@ static bool needs_site(const struct invocation *call)
            (makes_or_may_fail(call->id) || effect == EFFECT_RELEASE || effect == EFFECT_UNMAP);
 }
 
+bool decision_heeds(enum call_id call)
+{
+    return is_selected(call) || call_set_has(&session.run->plan.awaited, call);
+}
+
 bool decision_is_needed(enum call_id call)
 {
     enum call_effect effect = calls[call].effect;
@@ -97,7 +102,8 @@ static int apply_rules(struct invocation *call, bool is_placed)
 
     journal_open();
     iterations_follow_clock();
-    call->ticket = recorder->ledger.serial;
+    if (!call->is_made)
+        call->ticket = recorder->ledger.serial;
     if (is_placed)
         placement_ask_ledger(call, &recorder->ledger);
     if (needs_site(call))
@@ -109,7 +115,7 @@ static int apply_rules(struct invocation *call, bool is_placed)
     if (can_fail)
         status = faults_decide(&recorder->triggers, call->site, call->arguments.size,
                                call->placement.device, call->placement.capturing);
-    if (!status && can_fail)
+    if (!status && can_fail && !call->is_made)
         status = arming_decide(call->site, call->arguments.size, call->placement.device,
                                call->placement.capturing);
     recorder_unlock();

@@ -7,6 +7,9 @@
 /* False for a call that nothing depends on in this run: it need not even be recorded. */
 bool decision_is_needed(enum call_id call);
 
+/* Whether a rule may fail the call, or the plan waits for it. */
+bool decision_heeds(enum call_id call);
+
 /* Either fails the call, which sets its status, or prepares for the real one. */
 void decision_make(struct invocation *call);
 

@@ -42,13 +42,6 @@ static void follow(struct invocation *call)
     }
 }
 
-void *dispatch_shortcut(enum call_id call)
-{
-    if (!session.run || decision_is_needed(call) || poison_is_present() || last_error_is_followed())
-        return NULL;
-    return driver_unshared(call);
-}
-
 void *dispatch_begin(struct invocation *call)
 {
     int saved_errno = errno;
@@ -83,4 +76,29 @@ CUresult dispatch_end(struct invocation *call, CUresult status)
     turns_end(call);
     errno = saved_errno;
     return call->status;
+}
+
+void *dispatch_shortcut(enum call_id call)
+{
+    if (inside_call || !recorder_start() || decision_heeds(call) || poison_is_present() ||
+        last_error_is_followed())
+        return NULL;
+    return driver_unshared(call);
+}
+
+void dispatch_enter(void)
+{
+    inside_call = true;
+}
+
+void dispatch_leave(void)
+{
+    inside_call = false;
+}
+
+CUresult dispatch_afterwards(struct invocation *call, CUresult status)
+{
+    call->is_made = call->recorded = call->outermost = true;
+    decision_make(call);
+    return dispatch_end(call, status);
 }

@@ -100,6 +100,16 @@ static void note_activity(uint64_t time)
         header->last_active_at = time;
 }
 
+void effects_set_maker(struct object *object, const struct recorder *recorder,
+                       struct site_record *site)
+{
+    object->account = site ? &site->account : NULL;
+    object->made_at = site ? journal_offset(&site->record) : 0;
+    object->freed_at = 0;
+    object->is_cache = site && site->answer.is_cache;
+    object->late = recorder->has_failed;
+}
+
 static void add_made(struct recorder *recorder, const struct invocation *call, uint64_t id)
 {
     const struct arguments *arguments = &call->arguments;
@@ -110,15 +120,13 @@ static void add_made(struct recorder *recorder, const struct invocation *call, u
         return;
     }
     object.size = arguments->pitch ? *arguments->pitch * arguments->rows : arguments->size;
-    object.is_cache = call->site && call->site->answer.is_cache;
-    object.late = recorder->has_failed;
-    object.made_at = invocation_site(call);
+    effects_set_maker(&object, recorder, call->site);
 
     /* A mapping that is left shows as the allocation that it keeps alive. */
-    if (object.kind == KIND_MAPPING)
+    if (object.kind == KIND_MAPPING) {
         object.backing = arguments->source;
-    else if (call->site)
-        object.account = &call->site->account;
+        object.account = NULL;
+    }
     if (object.kind == KIND_ASYNC)
         object.pool = call->charge.pool;
     note_pool_user(call);

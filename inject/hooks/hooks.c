@@ -1,16 +1,30 @@
 #include "inject/hooks/hooks.h"
 
 #include "inject/hooks/dispatch.h"
+#include "inject/hooks/express.h"
 
+static inline struct express_call express_from(enum call_id id, struct arguments given)
+{
+    return (struct express_call){id,           given.out, given.object, given.source, given.size,
+                                 given.stream, 0};
+}
+
+/* The compiler keeps only the ways that a row can take. */
 #define CALL(name, suffix, since, class, effect, kind, output, statuses, runtime, parameters, \
              forwarded, ...)                                                                  \
     EXPORT CUresult name##suffix parameters                                                   \
     {                                                                                         \
-        __typeof__(name##suffix) *real =                                                      \
-            EFFECT_##effect == EFFECT_LAUNCH ? dispatch_shortcut(CALL_##name##suffix) : NULL; \
-        if (real)                                                                             \
+        const enum call_id id = CALL_##name##suffix;                                          \
+        __typeof__(name##suffix) *real;                                                       \
+                                                                                              \
+        if (EFFECT_##effect == EFFECT_LAUNCH && (real = dispatch_shortcut(id)))               \
             return real forwarded;                                                            \
-        struct invocation call = {.id = CALL_##name##suffix, .arguments = {__VA_ARGS__}};     \
+        if (express_takes(id)) {                                                              \
+            struct express_call brief = express_from(id, (struct arguments){__VA_ARGS__});    \
+            if ((real = express_begin(&brief)))                                               \
+                return express_end(&brief, real forwarded);                                   \
+        }                                                                                     \
+        struct invocation call = {.id = id, .arguments = {__VA_ARGS__}};                      \
         real = dispatch_begin(&call);                                                         \
         return real ? dispatch_end(&call, real forwarded) : call.status;                      \
     }

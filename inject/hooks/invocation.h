@@ -26,6 +26,7 @@ struct invocation {
     int forced, poison; /* a rule's or a sticky status to end with, though the real call is made */
     bool outermost;     /* not made from inside another hooked call */
     bool recorded;      /* outermost, and part of a run */
+    bool is_made;       /* before it was decided */
     bool anonymous;     /* not worth a stack, unless a rule may fail it or it is a misuse */
     struct placement placement;
     struct site_record *site;

@@ -183,8 +183,9 @@ bool limits_admit(struct invocation *call, struct refusal *refusal)
     limits_update();
 
     bool is_counted = card_counted_cap(session.run, card) != NO_LIMIT;
-    if (is_counted && call->may_be_covered && !session.run->plan.memory.delay_type) {
-        call->on_trial = true;
+    if (call->is_made ||
+        (is_counted && call->may_be_covered && !session.run->plan.memory.delay_type)) {
+        call->on_trial = is_counted;
         return true;
     }
     call->on_trial = is_counted && call->charge.pool;
@@ -206,7 +207,7 @@ bool limits_cover(struct ledger *ledger, struct invocation *call)
 {
     call->charge.address = *(const CUdeviceptr *)call->arguments.out;
     if (!call->charge.pool)
-        return footprint_has_page(&ledger->footprint, call->charge.address);
+        return footprint_has_page(&ledger->footprint, call->charge.card, call->charge.address);
     reserves_follow(ledger, call);
     return call->is_measured;
 }
@@ -218,7 +219,7 @@ static void take_back(const struct invocation *call)
     __typeof__(cuMemFreeAsync) *free_in_order = driver_own(id);
     __typeof__(cuMemFree_v2) *free_now = driver_own(CALL_cuMemFree_v2);
 
-    if (call->charge.pool)
+    if (calls[call->id].kind == KIND_ASYNC)
         free_in_order(call->charge.address, call->arguments.stream);
     else
         free_now(call->charge.address);

@@ -4,19 +4,29 @@
 #include "inject/record/recorder.h"
 #include "inject/record/session.h"
 
+static CUstream handle_of(enum call_id call, CUstream stream)
+{
+    if (stream)
+        return stream;
+    return calls[call].is_per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+}
+
 CUstream placement_handle(const struct invocation *call)
 {
-    if (call->arguments.stream)
-        return call->arguments.stream;
-    return calls[call->id].is_per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+    return handle_of(call->id, call->arguments.stream);
+}
+
+uint64_t placement_stream_of(enum call_id call, CUstream stream)
+{
+    static _Thread_local char this_thread;
+    CUstream handle = handle_of(call, stream);
+
+    return handle == CU_STREAM_PER_THREAD ? ID(&this_thread) : ID(handle);
 }
 
 uint64_t placement_stream(const struct invocation *call)
 {
-    static _Thread_local char this_thread;
-
-    return placement_handle(call) == CU_STREAM_PER_THREAD ? ID(&this_thread)
-                                                          : ID(placement_handle(call));
+    return placement_stream_of(call->id, call->arguments.stream);
 }
 
 /* The legacy default stream cannot capture, and asking about it may disturb a stream that does. */

@@ -216,16 +216,21 @@ void reserves_before(struct invocation *call)
     pthread_mutex_unlock(&lock);
 }
 
-/* A block that lies where another did, since the reserve last changed, has not made it grow. */
+bool reserves_cover(const struct object *old, uint64_t address, uint64_t size)
+{
+    const struct pool *pool = old->charge_type == CHARGE_POOLED ? old->pool : NULL;
+
+    return pool && pool->state == POOL_IN_USE && old->serial > pool->changed_at &&
+           pool->charged == pool->measured && size <= old->size - (address - old->id);
+}
+
 static bool lies_in_reserve(const struct ledger *ledger, const struct invocation *call)
 {
-    const struct pool *pool = call->charge.pool;
     uint64_t address = *(const CUdeviceptr *)call->arguments.out;
     const struct object *old = ledger_find(ledger, KIND_ASYNC, address, 0);
 
-    return old && old->charge_type == CHARGE_POOLED && old->pool == pool &&
-           old->serial > pool->changed_at && pool->charged == pool->measured &&
-           call->arguments.size <= old->size - (address - old->id);
+    return old && reserves_cover(old, address, call->arguments.size) &&
+           old->pool == call->charge.pool;
 }
 
 void reserves_follow(struct ledger *ledger, struct invocation *call)

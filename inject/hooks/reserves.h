@@ -15,6 +15,12 @@ void reserves_after(const struct invocation *call);
 /* With the lock held, after the real call and before the ledger learns of it. */
 void reserves_follow(struct ledger *ledger, struct invocation *call);
 
+/*
+ * With the lock held. True if a new block lies inside an old one of a pool whose reserve has not
+ * changed since: then it has not made that grow.
+ */
+bool reserves_cover(const struct object *old, uint64_t address, uint64_t size);
+
 void reserves_measure(void);
 
 /* Has the driver take back this process's idle reserves on a card. */

@@ -10,7 +10,8 @@
 /* A page in which small blocks lie. */
 struct page {
     uint64_t number;
-    uint64_t blocks;
+    uint32_t blocks;
+    int card;
 };
 
 static int compare_pages(const void *left, const void *right)
@@ -41,31 +42,33 @@ static uint64_t own_bytes(const struct charge *charge)
 static struct page *find_page(struct footprint *footprint, uint64_t number)
 {
     if (!footprint->last_page || footprint->last_page->number != number) {
-        struct page **node = tfind(&(struct page){number, 0}, &footprint->pages, compare_pages);
+        struct page **node =
+            tfind(&(struct page){.number = number}, &footprint->pages, compare_pages);
         footprint->last_page = node ? *node : NULL;
     }
     return footprint->last_page;
 }
 
-bool footprint_has_page(struct footprint *footprint, uint64_t address)
+bool footprint_has_page(struct footprint *footprint, int card, uint64_t address)
 {
-    return find_page(footprint, address / DEVICE_PAGE);
+    const struct page *page = find_page(footprint, address / DEVICE_PAGE);
+    return page && page->card == card;
 }
 
 /* The bytes that a small block adds to the pages taken, or gives back. */
-static uint64_t move_in_page(struct footprint *footprint, uint64_t address, int sign)
+static uint64_t move_in_page(struct footprint *footprint, const struct charge *charge, int sign)
 {
-    struct page *page = find_page(footprint, address / DEVICE_PAGE);
+    struct page *page = find_page(footprint, charge->address / DEVICE_PAGE);
 
     if (page) {
-        page->blocks += (uint64_t)sign;
+        page->blocks += (uint32_t)sign;
         if (page->blocks)
             return 0;
         tdelete(page, &footprint->pages, compare_pages);
         free(page);
         footprint->last_page = NULL;
     } else if (sign > 0 && (page = malloc(sizeof *page))) {
-        *page = (struct page){address / DEVICE_PAGE, 1};
+        *page = (struct page){charge->address / DEVICE_PAGE, 1, charge->card};
         if (!tsearch(page, &footprint->pages, compare_pages))
             free(page);
     }
@@ -105,7 +108,7 @@ static void move(struct footprint *footprint, const struct charge *charge, int s
     }
     /* Until the driver has placed it, a small block may need a page of its own. */
     if (charge->type == CHARGE_BLOCK && shares_a_page(charge->size))
-        bytes = charge->address ? move_in_page(footprint, charge->address, sign) : DEVICE_PAGE;
+        bytes = charge->address ? move_in_page(footprint, charge, sign) : DEVICE_PAGE;
     if (!bytes)
         return;
     holding->held += (uint64_t)sign * bytes;
@@ -164,6 +167,16 @@ void footprint_set_reserve(struct footprint *footprint, struct pool *pool, uint6
     uint64_t needed = least(pool->charged, rounded_up(pool->used, POOL_STEP));
 
     set_pool(footprint, pool, pool->used, reserved >= pool->used ? reserved : needed);
+}
+
+uint64_t footprint_pool_room(const struct footprint *footprint)
+{
+    uint64_t room = UINT64_MAX;
+
+    for (const struct pool *pool = footprint->pools; pool; pool = pool->next)
+        if (pool->state == POOL_IN_USE)
+            room = least(room, pool->charged - pool->used);
+    return room == UINT64_MAX ? 0 : room;
 }
 
 void footprint_note_stream(struct pool *pool, uint64_t stream)

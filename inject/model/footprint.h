@@ -62,7 +62,7 @@ struct footprint {
 bool shares_a_page(uint64_t size);
 
 /* Whether a small block lies in the same page as this address. */
-bool footprint_has_page(struct footprint *footprint, uint64_t address);
+bool footprint_has_page(struct footprint *footprint, int card, uint64_t address);
 
 void footprint_add(struct footprint *footprint, const struct charge *charge);
 
@@ -77,6 +77,9 @@ struct pool *footprint_open_pool(struct footprint *footprint, uint64_t handle, i
 
 /* Charges what the driver says that the pool reserves, but no less than its blocks need. */
 void footprint_set_reserve(struct footprint *footprint, struct pool *pool, uint64_t reserved);
+
+/* The idle reserve that each pool has at least. */
+uint64_t footprint_pool_room(const struct footprint *footprint);
 
 void footprint_note_stream(struct pool *pool, uint64_t stream);
 

@@ -24,13 +24,14 @@ static bool tie(struct object *object)
     return object->ties;
 }
 
-/* Leaves an ended object only in the store. */
-static void let_go(struct ledger *ledger, struct object *object)
+void ledger_reopen(struct ledger *ledger, struct object *object)
 {
     if (object_owner(object))
         accounts_disown(object, ledger->time);
-    if (object->ties)
+    if (object->ties) {
         free(object->ties);
+        object->ties = NULL;
+    }
     TAILQ_REMOVE(&ledger->ended, object, link);
     ledger->ended_count--;
 }
@@ -96,13 +97,13 @@ static struct object *put(struct ledger *ledger, const struct object *object)
 
     while (ledger->ended_count > LEDGER_REMEMBERED) {
         found = TAILQ_FIRST(&ledger->ended);
-        let_go(ledger, found);
+        ledger_reopen(ledger, found);
         store_remove(&ledger->store, found);
     }
     while ((found = store_put(&ledger->store, object, &is_new)) && !is_new) {
         if (found->state == OBJECT_LIVE)
             end(ledger, found);
-        let_go(ledger, found);
+        ledger_reopen(ledger, found);
         if (store_replace(&ledger->store, found, object))
             break;
         store_remove(&ledger->store, found);
@@ -110,11 +111,8 @@ static struct object *put(struct ledger *ledger, const struct object *object)
     return found;
 }
 
-bool ledger_add(struct ledger *ledger, const struct object *object, uint64_t made_in)
+void ledger_enter(struct ledger *ledger, struct object *entry)
 {
-    struct object *entry = put(ledger, object);
-    if (!entry)
-        return false;
     entry->state = OBJECT_LIVE;
     entry->serial = ++ledger->serial;
     entry->references = 1;
@@ -131,15 +129,23 @@ bool ledger_add(struct ledger *ledger, const struct object *object, uint64_t mad
     struct object *backing = backing_of(ledger, entry);
     if (backing)
         backing->mappings++;
+}
+
+bool ledger_add(struct ledger *ledger, const struct object *object, uint64_t made_in)
+{
+    struct object *entry = put(ledger, object);
+
+    if (!entry)
+        return false;
+    ledger_enter(ledger, entry);
     if (made_in && tie(entry))
         entry->ties->made_in = made_in;
     return !made_in || entry->ties;
 }
 
-void ledger_release(struct ledger *ledger, const struct release *release)
+void ledger_release_found(struct ledger *ledger, struct object *object,
+                          const struct release *release)
 {
-    struct object *object = ledger_find(ledger, release->kind, release->id, 0);
-
     if (!object || object->id != release->id || object->state != OBJECT_LIVE ||
         object->serial > release->ticket || !object->references)
         return;
@@ -151,6 +157,11 @@ void ledger_release(struct ledger *ledger, const struct release *release)
         retire(ledger, object, OBJECT_RECLAIMED);
     else
         retire_if_unused(ledger, object);
+}
+
+void ledger_release(struct ledger *ledger, const struct release *release)
+{
+    ledger_release_found(ledger, ledger_find(ledger, release->kind, release->id, 0), release);
 }
 
 /* The mapping with the lowest address in a range. */

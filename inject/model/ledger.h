@@ -46,6 +46,13 @@ void ledger_clear(struct ledger *ledger);
 /* Adds a copy of `object`, with `made_in` as in its ties. False if there is no memory for it. */
 bool ledger_add(struct ledger *ledger, const struct object *object, uint64_t made_in);
 
+/*
+ * The same in two steps, over the entry of an ended object. Between them the caller changes what
+ * differs, except that the id stays and the size cannot grow.
+ */
+void ledger_reopen(struct ledger *ledger, struct object *object);
+void ledger_enter(struct ledger *ledger, struct object *entry);
+
 /* Some object, live or not, that shares addresses with `kind` and overlaps the range; or NULL. */
 struct object *ledger_find(const struct ledger *ledger, enum object_kind kind, uint64_t id,
                            uint64_t size);
@@ -54,6 +61,8 @@ struct object *ledger_find(const struct ledger *ledger, enum object_kind kind, u
 struct level ledger_level(const struct ledger *ledger, uint64_t time);
 
 void ledger_release(struct ledger *ledger, const struct release *release);
+void ledger_release_found(struct ledger *ledger, struct object *object,
+                          const struct release *release);
 void ledger_unmap(struct ledger *ledger, const struct release *release, uint64_t size);
 void ledger_retain(struct ledger *ledger, uint64_t handle);
 void ledger_end_context(struct ledger *ledger, uint64_t context, uint64_t ticket);

@@ -3,6 +3,8 @@
 #include <search.h>
 #include <stdlib.h>
 
+#include "common/hash.h"
+
 enum {
     SLAB_OBJECTS = 256
 };
@@ -36,7 +38,7 @@ static int compare_ranges(const void *left, const void *right)
 
 static size_t recent_place(uint64_t id)
 {
-    return id * UINT64_C(0x9e3779b97f4a7c15) >> (64 - STORE_RECENT_BITS);
+    return hash_place(id, STORE_RECENT_BITS);
 }
 
 static struct object *find_recent(const struct store *store, enum object_kind kind, uint64_t id)

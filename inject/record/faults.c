@@ -98,15 +98,20 @@ static int record_fault(struct site_record *site, uint32_t rule, uint64_t size)
     return status;
 }
 
-int faults_decide(struct triggers *triggers, struct site_record *site, uint64_t size, int device,
-                  bool capturing)
+bool faults_count_chance(struct site_record *site)
 {
     site->chances++;
     if (!has_groups(site))
-        return 0;
+        return false;
     count_call(group_of(site, BY_FUNCTION));
     count_call(group_of(site, BY_LINE));
-    if (rule_set_is_empty(&site->answer.rules))
+    return true;
+}
+
+int faults_decide(struct triggers *triggers, struct site_record *site, uint64_t size, int device,
+                  bool capturing)
+{
+    if (!faults_count_chance(site) || rule_set_is_empty(&site->answer.rules))
         return 0;
 
     struct attempt attempt = {

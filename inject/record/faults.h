@@ -24,4 +24,7 @@ void faults_refuse(struct site_record *site, const struct refusal *refusal);
 /* For a forked child. */
 void faults_forget(void);
 
+/* The counting part of faults_decide(). False if the harness has not answered for the site. */
+bool faults_count_chance(struct site_record *site);
+
 #endif

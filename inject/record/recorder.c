@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "common/clock.h"
+#include "common/sizes.h"
 #include "inject/record/arming.h"
 #include "inject/record/faults.h"
 #include "inject/record/functions.h"
@@ -23,6 +24,8 @@ static struct recorder recorder;
 static struct lock lock;
 static int64_t bytes_published;
 static uint64_t moment; /* 0 until the lock's holder asks */
+static uint64_t latest;
+static _Atomic uint64_t ticket, pool_room;
 
 /* A signal handler may call fork() while its own thread is at the lock. */
 static _Thread_local volatile int lock_depth;
@@ -38,8 +41,25 @@ struct recorder *recorder_lock(void)
 uint64_t recorder_now(void)
 {
     if (!moment)
-        moment = now();
+        latest = moment = most(now(), latest);
     return moment;
+}
+
+uint64_t recorder_rough_now(void)
+{
+    if (!moment)
+        latest = moment = most(time_on(CLOCK_MONOTONIC_COARSE), latest + 1);
+    return moment;
+}
+
+uint64_t recorder_ticket(void)
+{
+    return ticket;
+}
+
+uint64_t recorder_pool_room(void)
+{
+    return pool_room;
 }
 
 /* Each change of the cap comes once, for all processes. */
@@ -82,6 +102,9 @@ void recorder_unlock(void)
     if (recorder.triggers.changes_due || recorder.triggers.iteration_ended)
         publish_events();
     moment = 0;
+    atomic_store_explicit(&ticket, recorder.ledger.serial, memory_order_release);
+    atomic_store_explicit(&pool_room, footprint_pool_room(&recorder.ledger.footprint),
+                          memory_order_relaxed);
     lock_give(&lock);
     lock_depth--;
 }

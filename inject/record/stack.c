@@ -8,7 +8,8 @@
 #include "inject/record/unwinding.h"
 
 enum {
-    BUCKETS = 2048,
+    BUCKET_BITS = 11,
+    BUCKETS = 1 << BUCKET_BITS,
     MEMO_BYTES = 4 << 20, /* beyond which all are dropped, and those in use come back */
 };
 
@@ -49,7 +50,7 @@ static void follow_unloads(void)
 
 static struct memo *memo_under(uint64_t key, const void *frame, uint32_t sort)
 {
-    struct memo *memo = buckets[key % BUCKETS];
+    struct memo *memo = buckets[hash_place(key, BUCKET_BITS)];
 
     while (memo && (memo->key != key || memo->frame != frame || memo->sort != sort))
         memo = memo->next;
@@ -61,7 +62,7 @@ static struct memo *recall(const void *frame, uint32_t sort, uint64_t *key)
 {
     struct memo *memo;
 
-    *key = hash_mix((uintptr_t)frame, sort);
+    *key = (uintptr_t)frame * 31 + sort;
     while ((memo = memo_under(*key, frame, sort))) {
         const struct witness *witness = memo->witnesses;
         const struct witness *end = witness + memo->witness_count;
@@ -95,10 +96,10 @@ static struct memo *remember(const struct unwinding *found, const void *frame, u
                           sort,
                           found->witness_count,
                           {found->count, copy, unloads, NULL},
-                          buckets[key % BUCKETS]};
+                          buckets[hash_place(key, BUCKET_BITS)]};
     memcpy(memo->witnesses, found->witnesses, witnesses);
     memcpy(copy, found->addresses, addresses);
-    buckets[key % BUCKETS] = memo;
+    buckets[hash_place(key, BUCKET_BITS)] = memo;
     return memo;
 }
 

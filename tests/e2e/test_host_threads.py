@@ -80,7 +80,8 @@ def test_small_stack(cufault, size):
 def test_thread_local_storage_takes_little_of_a_stack(cufault):
     watched = watch(cufault, host(cufault, "threads"), "room")
     (bare,), (left,) = numbers("room", watched.bare_stderr), numbers("room", watched.stderr)
-    assert bare - left <= 512
+    # Beside the real driver, any more of it takes a whole page.
+    assert bare - left <= (512 if cufault.backend == "sim" else 4096)
 
 
 def test_thousands_of_threads_on_one_stack(cufault):
