@@ -195,7 +195,8 @@ struct usage card_usage(const struct state_run *run, int card)
  * Each claimant shows its claim before it looks at the others', so of two that race at least one
  * sees both. If there is no room for both, the later share steps back for a moment.
  */
-bool share_claim(struct state_run *run, struct share *share, uint64_t bytes, uint64_t limit)
+__attribute__((noinline)) bool share_claim(struct state_run *run, struct share *share,
+                                           uint64_t bytes, uint64_t limit)
 {
     uint64_t deadline = 0;
 

@@ -1,5 +1,7 @@
 #include "common/state/timeline.h"
 
+#include "common/rare.h"
+
 uint64_t level_total(const struct level *level)
 {
     return level->in_use + level->cached + level->overhead;
@@ -18,7 +20,7 @@ static inline void absorb(struct timeline_slot *slot, const struct level *low,
     slot->faults += faults;
 }
 
-static void halve(struct timeline *timeline)
+RARE static void halve(struct timeline *timeline)
 {
     for (uint32_t i = 0; i < TIMELINE_SLOTS; i += 2) {
         const struct timeline_slot *later = &timeline->slots[i + 1];

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <stdatomic.h>
 
+#include "common/rare.h"
 #include "inject/record/symbols.h"
 
 static struct {
@@ -54,7 +55,7 @@ static void *look_up_next(enum call_id call)
 }
 
 /* All are found with cuInit: later, dlsym() may wait for a constructor that awaits this thread. */
-__attribute__((cold)) static void *find_next(enum call_id call)
+RARE static void *find_next(enum call_id call)
 {
     void *next = look_up_next(call);
 

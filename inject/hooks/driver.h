@@ -7,6 +7,7 @@
 #include <cuda.h>
 
 #include "common/calls/calls.h"
+#include "common/rare.h"
 
 #define EXPORT __attribute__((visibility("default")))
 
@@ -15,7 +16,7 @@ typedef void *dlsym_function(void *handle, const char *name);
 /* The C library's dlsym. Safe before any constructor has run. */
 dlsym_function *real_dlsym(void);
 
-__attribute__((cold)) void *driver_look_up(void *_Atomic *cache, const char *symbol);
+RARE void *driver_look_up(void *_Atomic *cache, const char *symbol);
 
 /* A function of the driver's or NVML's own, or NULL. `cache` starts as NULL. */
 static inline void *driver_find(void *_Atomic *cache, const char *symbol)

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "common/hash.h"
+#include "common/rare.h"
 #include "inject/hooks/captures.h"
 #include "inject/hooks/dispatch.h"
 #include "inject/hooks/effects.h"
@@ -45,7 +46,7 @@ static bool plan_needs_long_way(const struct state_plan *plan)
            plan->iteration.type == EVENT_TIME;
 }
 
-void *express_begin(struct express_call *call)
+__attribute__((flatten)) void *express_begin(struct express_call *call)
 {
     void *real = is_likely(call) ? dispatch_shortcut(call->id) : NULL;
 
@@ -152,8 +153,7 @@ static bool record(const struct express_call *call)
     return is_done;
 }
 
-__attribute__((noinline)) static CUresult take_long_way(const struct express_call *made,
-                                                        CUresult status)
+RARE static CUresult take_long_way(const struct express_call *made, CUresult status)
 {
     struct invocation call = {.id = made->id,
                               .arguments = {.out = made->out,
@@ -166,7 +166,7 @@ __attribute__((noinline)) static CUresult take_long_way(const struct express_cal
     return dispatch_afterwards(&call, status);
 }
 
-CUresult express_end(const struct express_call *call, CUresult status)
+__attribute__((flatten)) CUresult express_end(const struct express_call *call, CUresult status)
 {
     int saved_errno = errno;
 

@@ -128,12 +128,10 @@ static struct pool *next_pool(const struct pool *pool)
 }
 
 /* Trims those of one card first, unless that is NO_CARD. */
-static void measure(int trimmed, bool context_ended)
+__attribute__((noinline)) static void measure(int trimmed, bool context_ended)
 {
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
 
-    if (!in_use)
-        return;
     pthread_mutex_lock(&lock);
     swap_capture_mode(&mode);
     for (struct pool *pool = next_pool(NULL); pool; pool = next_pool(pool)) {
@@ -153,12 +151,14 @@ static void measure(int trimmed, bool context_ended)
 
 void reserves_measure(void)
 {
-    measure(NO_CARD, false);
+    if (in_use)
+        measure(NO_CARD, false);
 }
 
 void reserves_release(int card)
 {
-    measure(card, false);
+    if (in_use)
+        measure(card, false);
 }
 
 static void watch_graphs(const struct placement *placement)
@@ -287,6 +287,8 @@ void reserves_after(const struct invocation *call)
         watch_graphs(&call->placement);
         pthread_mutex_unlock(&lock);
     }
+    if (!in_use)
+        return;
     if (row->effect == EFFECT_CONTEXT_END ||
         (row->effect == EFFECT_PRIMARY_END && !call->placement.primary_is_active))
         measure(NO_CARD, true);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/rare.h"
 #include "inject/api/api.h"
 #include "inject/hooks/captures.h"
 #include "inject/hooks/debugger.h"
@@ -74,8 +75,7 @@ static void deliver_fault(struct invocation *call, int status)
     cufault_fault_fired(calls[call->id].name, call->arguments.size, status);
 }
 
-__attribute__((cold)) void results_fail(struct invocation *call, int status,
-                                        const struct refusal *refusal)
+RARE void results_fail(struct invocation *call, int status, const struct refusal *refusal)
 {
     struct recorder *recorder = recorder_lock();
 

@@ -2,6 +2,7 @@
 
 #include <stddef.h>
 
+#include "common/rare.h"
 #include "common/sizes.h"
 
 static const struct object *holder_of(const struct object *object)
@@ -94,7 +95,7 @@ void accounts_adopt(struct object *object, struct object *handle, uint64_t time)
     accounts_add(object, time);
 }
 
-void accounts_disown(struct object *object, uint64_t time)
+RARE void accounts_disown(struct object *object, uint64_t time)
 {
     accounts_remove(object, time);
     if (object->references)

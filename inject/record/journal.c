@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "common/rare.h"
 #include "inject/record/host.h"
 #include "inject/record/session.h"
 
@@ -32,7 +33,7 @@ static void choose_path(void)
              (unsigned)(session.process - session.run->processes));
 }
 
-__attribute__((cold, noinline)) static struct journal_header *create(void)
+RARE static struct journal_header *create(void)
 {
     if (!session.process)
         return NULL;

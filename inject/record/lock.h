@@ -8,12 +8,14 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
+#include "common/rare.h"
+
 /* Starts zeroed. */
 struct lock {
     _Atomic bool is_taken;
 };
 
-__attribute__((cold)) void lock_await(struct lock *lock);
+RARE void lock_await(struct lock *lock);
 
 static inline void lock_take(struct lock *lock)
 {

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/python.h"
+#include "common/rare.h"
 #include "inject/record/functions.h"
 #include "inject/record/journal.h"
 #include "inject/record/recorder.h"
@@ -105,11 +106,13 @@ static void publish_thread(struct python_roots *roots, const char *thread)
     roots->threads[entry].state = (uintptr_t)thread;
 }
 
-uint32_t python_capture(uint64_t words[MAX_FRAMES])
+bool python_is_found(void)
 {
-    if (!version)
-        return 0;
+    return version;
+}
 
+RARE uint32_t python_capture(uint64_t words[MAX_FRAMES])
+{
     struct journal_header *header = journal_open();
     uint32_t count = 0;
     if (header && !header->python_version[0])

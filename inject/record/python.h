@@ -12,8 +12,9 @@
 
 /* Looks for an interpreter, the first time. The recorder's lock must not be held. */
 void python_find(void);
+bool python_is_found(void);
 
-/* Writes the frames innermost first, and counts them. The caller holds the recorder's lock. */
+/* Once one is found, and with the lock held: writes the frames innermost first, and counts them. */
 uint32_t python_capture(uint64_t words[MAX_FRAMES]);
 
 /* Whatever its version. The caller does not hold the lock. */

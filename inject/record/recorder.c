@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "common/clock.h"
+#include "common/rare.h"
 #include "common/sizes.h"
 #include "inject/record/arming.h"
 #include "inject/record/faults.h"
@@ -63,7 +64,7 @@ uint64_t recorder_pool_room(void)
 }
 
 /* Each change of the cap comes once, for all processes. */
-__attribute__((cold)) static void change_caps(uint64_t due)
+static void change_caps(uint64_t due)
 {
     uint64_t time = now();
 
@@ -84,7 +85,7 @@ static void publish_memory(void)
                            ledger_level(&recorder.ledger, recorder_now()));
 }
 
-static void publish_events(void)
+RARE static void publish_events(void)
 {
     if (recorder.triggers.changes_due)
         change_caps(recorder.triggers.changes_due);
@@ -167,7 +168,7 @@ static void in_child(void)
     errno = saved_errno;
 }
 
-static void start_once(void)
+RARE static void start_once(void)
 {
     int saved_errno = errno;
 

@@ -2,22 +2,22 @@
 
 #include <string.h>
 
+#include "common/rare.h"
 #include "common/sizes.h"
 #include "inject/record/session.h"
 
 static struct share *shares[MAX_CARDS];
 
-static struct share *share_for(int card)
+RARE static struct share *take_share(int card)
 {
-    if (!shares[card] && session.process)
-        shares[card] = share_take(session.run, session.process, card);
+    shares[card] = session.process ? share_take(session.run, session.process, card) : NULL;
     if (!shares[card])
         session_note_gap(GAP_RECORDS);
     return shares[card];
 }
 
 /* What the card would lose. A delayed block of a pool costs nothing while the reserve covers it. */
-static uint64_t growth_of(const struct share *share, const struct holding *holding)
+RARE static uint64_t growth_of(const struct share *share, const struct holding *holding)
 {
     uint64_t delayed = share_delayed(session.run, share, true);
 
@@ -25,7 +25,7 @@ static uint64_t growth_of(const struct share *share, const struct holding *holdi
                   share->held + beyond(delayed, share->idle));
 }
 
-static void delay_frees(struct share *share, struct holding *holding)
+RARE static void delay_frees(struct share *share, struct holding *holding)
 {
     bool applies = share->card != HOST_CARD || session.run->plan.memory.pinned_cap;
 
@@ -47,7 +47,7 @@ static void show(_Atomic uint64_t *place, uint64_t value)
 bool shares_publish(struct footprint *footprint, int card, uint64_t limit)
 {
     struct holding *holding = &footprint->holdings[card];
-    struct share *share = share_for(card);
+    struct share *share = shares[card] ? shares[card] : take_share(card);
 
     if (share) {
         bool delays = session.run->plan.memory.delay_type != DELAY_NONE;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/rare.h"
 #include "inject/record/journal.h"
 #include "inject/record/modules.h"
 #include "inject/record/python.h"
@@ -112,30 +113,46 @@ static void drop_cache(void)
     by_address = NULL;
 }
 
-struct site_record *sites_find(enum call_id call, enum call_class class, enum call_id enclosing)
-{
-    static uint64_t words[2 * MAX_FRAMES]; /* under the lock, and spares a small thread stack */
-    uint32_t sort = (enclosing * CALL_COUNT + call) * CLASS_COUNT + class;
-    struct native_stack *native = stack_find(sort);
-    uint32_t python_frames = python_capture(words + native->count);
+/* Under the lock, and spares a small thread stack. */
+static uint64_t words[2 * MAX_FRAMES];
 
-    /* Many of Python's stacks share a native one. */
-    if (native->site && !python_frames)
-        return native->site;
+static uint32_t sort_of(enum call_id call, enum call_class class, enum call_id enclosing)
+{
+    return (enclosing * CALL_COUNT + call) * CLASS_COUNT + class;
+}
+
+/* Python's frames are in `words` already, after the room for the native ones. */
+RARE static struct site_record *find_loaded(enum call_id call, enum call_class class,
+                                            enum call_id enclosing,
+                                            const struct native_stack *native,
+                                            uint32_t python_frames)
+{
     if (native->unloads != unloads) {
         unloads = native->unloads;
         drop_cache();
     }
     memcpy(words, native->addresses, native->count * sizeof *words);
 
-    struct loaded_site key = {sort, native->count + python_frames, words, NULL};
+    struct loaded_site key = {sort_of(call, class, enclosing), native->count + python_frames, words,
+                              NULL};
     struct loaded_site **node = tfind(&key, &by_address, compare_loaded);
     key.site = node ? (*node)->site : find_record(call, class, enclosing, &key);
     if (key.site && !node)
         remember(&key);
-    if (!python_frames)
-        native->site = key.site;
     return key.site;
+}
+
+struct site_record *sites_find(enum call_id call, enum call_class class, enum call_id enclosing)
+{
+    struct native_stack *native = stack_find(sort_of(call, class, enclosing));
+    uint32_t python_frames = python_is_found() ? python_capture(words + native->count) : 0;
+
+    /* Many of Python's stacks share a native one. */
+    if (python_frames)
+        return find_loaded(call, class, enclosing, native, python_frames);
+    if (!native->site)
+        native->site = find_loaded(call, class, enclosing, native, 0);
+    return native->site;
 }
 
 struct visit {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/hash.h"
+#include "common/rare.h"
 #include "inject/record/segments.h"
 #include "inject/record/unwinding.h"
 
@@ -39,7 +40,7 @@ void stack_forget(void)
     memo_bytes = 0;
 }
 
-static void follow_unloads(void)
+RARE static void follow_unloads(void)
 {
     uint64_t before = unloads;
 
@@ -103,12 +104,22 @@ static struct memo *remember(const struct unwinding *found, const void *frame, u
     return memo;
 }
 
-/* Not inlined, so that its frame stays as it is from recall() to unwind(). */
-__attribute__((noinline)) struct native_stack *stack_find(uint32_t sort)
+RARE static struct native_stack *learn(const void *frame, uint32_t sort)
 {
     /* Under the lock, and they spare a small thread stack. */
     static struct unwinding found;
     static struct native_stack passing;
+
+    unwind(&found, frame);
+
+    struct memo *memo = found.is_witnessed ? remember(&found, frame, sort) : NULL;
+    passing = (struct native_stack){found.count, found.addresses, unloads, NULL};
+    return memo ? &memo->stack : &passing;
+}
+
+/* Not inlined, so that its frame stays as it is from recall() to unwind(). */
+__attribute__((noinline, flatten)) struct native_stack *stack_find(uint32_t sort)
+{
     const void *frame = __builtin_frame_address(0);
     uint64_t key;
 
@@ -116,10 +127,5 @@ __attribute__((noinline)) struct native_stack *stack_find(uint32_t sort)
         follow_unloads();
 
     struct memo *memo = recall(frame, sort, &key);
-    if (memo)
-        return &memo->stack;
-    unwind(&found, frame);
-    memo = found.is_witnessed ? remember(&found, frame, sort) : NULL;
-    passing = (struct native_stack){found.count, found.addresses, unloads, NULL};
-    return memo ? &memo->stack : &passing;
+    return memo ? &memo->stack : learn(frame, sort);
 }
