@@ -17,6 +17,8 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 PLAN = "memory: {cap: 16GiB, mode: count}\nbaseline: {run: false}\ntimeout: 1h\n"
+# It looks at every allocation, and fails none.
+RULE = "faults: [{call: alloc, nth: 1000000000000}]\n"
 
 
 class Answer(NamedTuple):
@@ -32,8 +34,9 @@ class Lost(Exception):
     """A contender has ended, or is too slow to wait for."""
 
 
-def under_cufault(prefix: Path, backend: str) -> list[str]:
-    words = ["run", "plan.yaml", "--backend", backend, "--json", "report.json", "--"]
+def under_cufault(prefix: Path, backend: str, with_rule: bool = False) -> list[str]:
+    plan = "rule.yaml" if with_rule else "cap.yaml"
+    words = ["run", plan, "--backend", backend, "--json", "report.json", "--"]
     return [str(prefix / "bin/cufault"), *words]
 
 
@@ -56,7 +59,8 @@ class Contender:
             os.mkfifo(pipe)
         # Opened for both, so that neither side waits for the other.
         self.requests, self.answers = (os.open(pipe, os.O_RDWR) for pipe in pipes)
-        (folder / "plan.yaml").write_text(PLAN)
+        (folder / "cap.yaml").write_text(PLAN)
+        (folder / "rule.yaml").write_text(PLAN + RULE)
         with (folder / "log").open("w") as log:
             self.process = subprocess.Popen(
                 [*command, *map(str, pipes)],

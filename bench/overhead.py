@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from contender import Contender, Lost, bursts_program, started, under_cufault, without_tool
 
-BARE, CUFAULT, CONTROL = "bare", "cufault", "bare again"
+BARE, CUFAULT, RULED, CONTROL = "bare", "cufault", "with a rule", "bare again"
 SANITIZER = ["compute-sanitizer", "--leak-check", "full"]
 
 
@@ -48,7 +48,7 @@ def ask(contenders: dict[str, Contender], name: str, work: str, number: int) -> 
     try:
         return contenders[name].ask(work, number)
     except Lost as lost:
-        if name in (BARE, CUFAULT):
+        if name in (BARE, CUFAULT, RULED):
             raise
         print(lost, file=sys.stderr)
         del contenders[name]
@@ -112,7 +112,7 @@ def print_table(results: dict[str, Rounds], tools: list[str]) -> None:
 def named_tool(text: str) -> tuple[str, list[str]]:
     name, _, command = text.partition("=")
     words = shlex.split(command)
-    if not words or not shutil.which(words[0]) or name in (BARE, CUFAULT, CONTROL):
+    if not words or not shutil.which(words[0]) or name in (BARE, CUFAULT, RULED, CONTROL):
         raise argparse.ArgumentTypeError(f"not NAME=COMMAND, with a new name and a program: {text}")
     return name, words
 
@@ -141,6 +141,7 @@ def main() -> None:
     options = parse_options()
     bare = without_tool(options.prefix, options.backend)
     tools = {BARE: bare, CUFAULT: under_cufault(options.prefix, options.backend)}
+    tools[RULED] = under_cufault(options.prefix, options.backend, with_rule=True)
     if not options.no_sanitizer:
         if not shutil.which(SANITIZER[0]):
             sys.exit(f"{SANITIZER[0]} is not on the PATH; add it, or give --no-sanitizer")

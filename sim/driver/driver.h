@@ -50,6 +50,11 @@ enum type {
     LIBRARY,
 };
 
+/* Addresses to hand out. */
+struct range {
+    uint64_t start, end, lowest_gap;
+};
+
 struct object {
     enum type type;
     uint64_t address, size;
@@ -63,6 +68,7 @@ struct object {
     uint64_t value; /* a pool's release threshold, an event's time, a strict capture */
     CUstreamCaptureStatus capture;
     uint64_t used, unsettled; /* of a pool's `size`: in blocks, and freed since the last sync */
+    struct range range;       /* of a pool */
     LIST_ENTRY(object) link, pool_link;
 };
 

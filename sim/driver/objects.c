@@ -7,7 +7,7 @@
 
 static void *blocks, *reservations, *handles;
 static LIST_HEAD(, object) everything = LIST_HEAD_INITIALIZER(everything);
-static uint64_t lowest_gap = FIRST_ADDRESS;
+static struct range common_range = {FIRST_ADDRESS, LAST_ADDRESS, FIRST_ADDRESS};
 
 static void **tree_of(enum type type)
 {
@@ -43,20 +43,25 @@ struct object *find_handle(enum type type, uint64_t handle)
 }
 
 /* The lowest that fits: like the real driver, this soon reuses an address that was freed. */
-static uint64_t choose_address(uint64_t size)
+static uint64_t choose_address(struct range *range, uint64_t size)
 {
-    uint64_t address = lowest_gap;
+    uint64_t address = range->lowest_gap;
     const struct object *taken;
 
-    if (size > LAST_ADDRESS - FIRST_ADDRESS)
+    if (size > range->end - range->start)
         return 0;
     while ((taken = find_range(RESERVATION, address, size)) ||
            (taken = find_range(DEVICE_BLOCK, address, size))) {
-        bool no_gap = address == lowest_gap && taken->address <= address;
+        bool no_gap = address == range->lowest_gap && taken->address <= address;
         address = round_up(end_of(taken), PAGE);
-        lowest_gap = no_gap ? address : lowest_gap;
+        range->lowest_gap = no_gap ? address : range->lowest_gap;
     }
-    return address + size <= LAST_ADDRESS ? address : 0;
+    return address + size <= range->end ? address : 0;
+}
+
+static struct range *range_of(const struct object *object)
+{
+    return object->type == ASYNC_BLOCK ? &object->backing->range : &common_range;
 }
 
 struct object *object_add(struct object model)
@@ -67,7 +72,8 @@ struct object *object_add(struct object model)
         return NULL;
     *object = model;
     if (!object->address)
-        object->address = model.type <= RESERVATION ? choose_address(model.size) : (uint64_t)object;
+        object->address = model.type <= RESERVATION ? choose_address(range_of(object), model.size)
+                                                    : (uint64_t)object;
     if (!object->address || !tsearch(object, tree_of(object->type), compare)) {
         free(object);
         return NULL;
@@ -78,10 +84,12 @@ struct object *object_add(struct object model)
 
 void object_remove(struct object *object)
 {
+    struct range *range = range_of(object);
+
     tdelete(object, tree_of(object->type), compare);
     LIST_REMOVE(object, link);
-    if (object->address >= FIRST_ADDRESS && object->address < lowest_gap)
-        lowest_gap = object->address;
+    if (object->address >= range->start && object->address < range->lowest_gap)
+        range->lowest_gap = object->address;
     if (object->data && object->type != REGISTERED_BLOCK && object->type != MAPPING)
         memory_give_back(object);
     free(object);

@@ -3,13 +3,22 @@
 
 #define STEP (UINT64_C(32) << 20)
 
+/* A pool's reserve is its own, so no other pool's block lies there. These are no host addresses. */
+#define POOL_ADDRESSES (UINT64_C(1) << 58)
+#define POOL_RANGE (UINT64_C(1) << 40)
+#define POOL_RANGES (1 << 18)
+
 static struct object *default_pools[MAX_DEVICES];
 static LIST_HEAD(, object) pools = LIST_HEAD_INITIALIZER(pools);
 
 static struct object *add_pool(int device)
 {
-    struct object *pool =
-        object_add((struct object){.type = POOL, .device = device, .ready = true});
+    static uint64_t made;
+    uint64_t start = POOL_ADDRESSES + made++ % POOL_RANGES * POOL_RANGE;
+    struct object *pool = object_add((struct object){.type = POOL,
+                                                     .device = device,
+                                                     .ready = true,
+                                                     .range = {start, start + POOL_RANGE, start}});
 
     if (pool)
         LIST_INSERT_HEAD(&pools, pool, pool_link);

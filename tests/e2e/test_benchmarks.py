@@ -25,10 +25,10 @@ def test_overhead_of_each_tool(cufault):
     options += ["--tool", "broken=false", "--only", "plain", "threads", "launch", "ordered"]
     done = benchmark(cufault, "overhead.py", *options)
     head, *works = rows(done)
-    assert head == ["Work", "Bare", "cufault", "nice", "broken", "bare again"]
+    assert head == ["Work", "Bare", "cufault", "with a rule", "nice", "broken", "bare again"]
     assert len(works) == 4
     for work in works:
-        assert work.pop(4) == "no answer"
+        assert work.pop(5) == "no answer"
         assert all(re.match(r"\d+\.\d+ ", cell) for cell in work[1:]), work
     assert "broken exited 1" in done.stderr
 

@@ -1,0 +1,44 @@
+"""A block that lies where another did takes a short way through the injector, to the same end."""
+
+import pytest
+from driver import MIB
+
+CAP = "memory: {cap: 2GiB}\n"
+# It never fires, but every call that a rule names takes the long way.
+RULE = "faults: [{call: alloc, min_size: 1TiB}]\n"
+
+
+def essence(cufault, plan, seed):
+    result, stdout = cufault.once(plan, cufault.program("reuse"), str(seed))
+    run = result.run
+    counts = "calls", "faults", "live_count", "live_bytes", "peak_bytes"
+    return {
+        "printed": stdout,
+        "sites": sorted((site["place"], *map(site.get, counts)) for site in run["sites"]),
+        "refused": sorted((fault["place"], fault["count"]) for fault in run["faults"]),
+        "findings": sorted((each["message"], each["count"]) for each in run["findings"]),
+        "notes": sorted(note["message"] for note in run["notes"] if note["kind"] == "cache"),
+        "memory": (run["peak_bytes"], run["device_memory"]),
+        "transient": run["largest_transient"]["bytes"],
+    }
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_both_ways_give_one_report(cufault, seed):
+    short, long = (essence(cufault, plan, seed) for plan in (CAP, CAP + RULE))
+    assert short == long
+    assert sum(site[1] for site in short["sites"]) > 2500
+    assert short["refused"]
+    assert short["findings"]
+    assert short["transient"] > MIB
+
+
+def test_a_full_card_refuses_a_reused_address_in_a_page_that_is_gone(cufault):
+    steps = "plain:4K free plain:4K free all_but:0 plain:4K free plain:4K"
+    assert cufault.steps(CAP, steps).printed("plain") == [0, 0, 2, 0]
+
+
+def test_a_new_pool_is_charged_though_another_has_room(cufault):
+    result = cufault.steps(CAP, "hoard async:64M free async:64M free info orphan:64M info")
+    before, after = result.printed("info")
+    assert before - after == 64
