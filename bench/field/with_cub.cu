@@ -1,6 +1,4 @@
 /* The field trial's operations for CUB. */
-#ifdef __NVCC__ /* clang-tidy 14 cannot parse this toolkit's C++ headers */
-
 #include <cub/device/device_histogram.cuh>
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
@@ -109,5 +107,3 @@ int main(int argc, char **argv)
         argc, argv,
         {{"radix_sort", radix_sort}, {"cached_scan", cached_scan}, {"histogram", histogram}});
 }
-
-#endif

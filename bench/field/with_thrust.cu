@@ -1,6 +1,4 @@
 /* The field trial's operations for Thrust. */
-#ifdef __NVCC__ /* clang-tidy 14 cannot parse this toolkit's C++ headers */
-
 #include <thrust/copy.h>
 #include <thrust/device_vector.h>
 #include <thrust/execution_policy.h>
@@ -76,5 +74,3 @@ int main(int argc, char **argv)
                            {"grow", grow},
                            {"pooled_sort", pooled_sort}});
 }
-
-#endif

@@ -51,7 +51,8 @@ static void *look_up_next(enum call_id call)
 
     if (!next)
         dlerror();
-    return functions[call].next = next ? next : own;
+    functions[call].next = next ? next : own;
+    return next ? next : own;
 }
 
 /* All are found with cuInit: later, dlsym() may wait for a constructor that awaits this thread. */

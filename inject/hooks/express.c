@@ -32,12 +32,11 @@ static _Atomic uint64_t *place_of(uint64_t address)
 
 static bool is_likely(const struct express_call *call)
 {
-    const struct call *row = &calls[call->id];
-
-    if (row->effect == EFFECT_RELEASE)
+    if (call->is_release)
         return call->object && *place_of(call->object) == call->object;
-    return call->size && (row->kind == KIND_ASYNC ? call->size <= recorder_pool_room()
-                                                  : shares_a_page(call->size));
+    if (call->kind == KIND_ASYNC)
+        return call->size && call->size <= recorder_pool_room();
+    return call->size && shares_a_page(call->size);
 }
 
 static bool plan_needs_long_way(const struct state_plan *plan)
@@ -53,24 +52,29 @@ __attribute__((flatten)) void *express_begin(struct express_call *call)
     if (!real || plan_needs_long_way(&session.run->plan) || captures_open() ||
         enclosure_call() != CALL_COUNT)
         return NULL;
-    if (call->object)
+    if (call->is_release)
         atomic_store_explicit(place_of(call->object), 0, memory_order_relaxed);
     call->ticket = recorder_ticket();
     dispatch_enter();
     return real;
 }
 
-static bool lies_in_page(struct ledger *ledger, const struct object *old, uint64_t size,
-                         uint64_t context)
+/* Whether the new block is in memory that is charged already, and has the old one's owner. */
+static bool is_like(struct ledger *ledger, const struct object *old,
+                    const struct express_call *call, uint64_t context)
 {
+    if (call->kind == KIND_ASYNC)
+        return reserves_cover(old, old->id, call->size) &&
+               (!call->source || call->source == old->pool->handle);
     return old->kind == KIND_DEVICE && old->charge_type == CHARGE_BLOCK &&
-           old->context == context && size <= old->size &&
+           old->context == context && call->size <= old->size &&
            footprint_has_page(&ledger->footprint, old->card, old->id);
 }
 
 static struct site_record *count_at_site(const struct express_call *call)
 {
-    struct site_record *site = sites_find(call->id, calls[call->id].class, CALL_COUNT);
+    struct site_record *site =
+        sites_find(call->id, call->is_release ? CLASS_NONE : CLASS_ALLOC, CALL_COUNT);
 
     if (site)
         site->calls++;
@@ -79,7 +83,7 @@ static struct site_record *count_at_site(const struct express_call *call)
 
 static void note_stream(const struct express_call *call, const struct object *block)
 {
-    if (calls[call->id].kind == KIND_ASYNC && block->charge_type == CHARGE_POOLED)
+    if (call->kind == KIND_ASYNC && block->charge_type == CHARGE_POOLED)
         footprint_note_stream(block->pool, placement_stream_of(call->id, call->stream));
 }
 
@@ -98,8 +102,7 @@ static bool renew(struct recorder *recorder, const struct express_call *call, ui
     struct object *block = ledger_find(ledger, KIND_DEVICE, address, 0);
 
     if (!block || block->id != address || block->state != OBJECT_RELEASED ||
-        !(calls[call->id].kind == KIND_ASYNC ? reserves_cover(block, address, call->size)
-                                             : lies_in_page(ledger, block, call->size, context)))
+        !is_like(ledger, block, call, context))
         return false;
 
     struct site_record *site = count_at_site(call);
@@ -133,22 +136,27 @@ static bool release(struct recorder *recorder, const struct express_call *call)
     set_time(ledger, block->account, account_live(block->account).bytes - block->size);
     note_stream(call, block);
     ledger_release_found(ledger, block,
-                         &(struct release){calls[call->id].kind, call->object, call->ticket,
+                         &(struct release){call->kind, call->object, call->ticket,
                                            site ? journal_offset(&site->record) : 0, false});
     return true;
 }
 
-static bool record(const struct express_call *call)
+static bool record_allocation(const struct express_call *call)
 {
-    const struct call *row = &calls[call->id];
-    bool is_plain = row->kind == KIND_DEVICE;
-    bool is_release = row->effect == EFFECT_RELEASE;
-    uint64_t context = is_plain && !is_release ? ID(driver_current_context()) : 0;
-    struct recorder *recorder = recorder_lock();
-    bool is_done = is_release ? release(recorder, call) : renew(recorder, call, context);
+    uint64_t context = call->kind == KIND_DEVICE ? ID(driver_current_context()) : 0;
+    bool is_done = renew(recorder_lock(), call, context);
 
     recorder_unlock();
-    if (is_done && is_plain && is_release)
+    return is_done;
+}
+
+/* A plain free waits for the device, and so lets the pools shrink. */
+static bool record_release(const struct express_call *call)
+{
+    bool is_done = release(recorder_lock(), call);
+
+    recorder_unlock();
+    if (is_done && call->kind == KIND_DEVICE)
         reserves_measure();
     return is_done;
 }
@@ -171,7 +179,8 @@ __attribute__((flatten)) CUresult express_end(const struct express_call *call, C
     int saved_errno = errno;
 
     dispatch_leave();
-    if (status != CUDA_SUCCESS || !record(call))
+    if (status != CUDA_SUCCESS ||
+        !(call->is_release ? record_release(call) : record_allocation(call)))
         status = take_long_way(call, status);
     errno = saved_errno;
     return status;

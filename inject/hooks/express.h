@@ -11,6 +11,8 @@
 /* What there is to these calls' arguments. */
 struct express_call {
     enum call_id id;
+    enum object_kind kind;
+    bool is_release;
     void *out;
     uint64_t object, source, size;
     CUstream stream;

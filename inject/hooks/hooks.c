@@ -5,8 +5,14 @@
 
 static inline struct express_call express_from(enum call_id id, struct arguments given)
 {
-    return (struct express_call){id,           given.out, given.object, given.source, given.size,
-                                 given.stream, 0};
+    return (struct express_call){.id = id,
+                                 .kind = calls[id].kind,
+                                 .is_release = calls[id].effect == EFFECT_RELEASE,
+                                 .out = given.out,
+                                 .object = given.object,
+                                 .source = given.source,
+                                 .size = given.size,
+                                 .stream = given.stream};
 }
 
 /* The compiler keeps only the ways that a row can take. */

@@ -29,14 +29,17 @@ struct memo {
 };
 
 static struct memo *buckets[BUCKETS];
+static struct memo *latest[BUCKETS]; /* to have been recognised, by its frame */
 static size_t memo_bytes;
 static uint64_t unloads;
 
 void stack_forget(void)
 {
-    for (int i = 0; memo_bytes && i < BUCKETS; i++)
+    for (int i = 0; memo_bytes && i < BUCKETS; i++) {
         for (struct memo *memo; (memo = buckets[i]); free(memo))
             buckets[i] = memo->next;
+        latest[i] = NULL;
+    }
     memo_bytes = 0;
 }
 
@@ -58,22 +61,32 @@ static struct memo *memo_under(uint64_t key, const void *frame, uint32_t sort)
     return memo;
 }
 
+static uint64_t first_key(const void *frame, uint32_t sort)
+{
+    return (uintptr_t)frame * 31 + sort;
+}
+
+/* NULL if the stack is the memo's. */
+static const struct witness *first_to_differ(const struct memo *memo)
+{
+    const struct witness *end = memo->witnesses + memo->witness_count;
+
+#pragma GCC unroll 4
+    for (const struct witness *witness = memo->witnesses; witness < end; witness++)
+        if (*witness->slot != witness->value)
+            return witness;
+    return NULL;
+}
+
 /* NULL if there is none; `*key` is then where to file it. */
 static struct memo *recall(const void *frame, uint32_t sort, uint64_t *key)
 {
+    const struct witness *witness;
     struct memo *memo;
 
-    *key = (uintptr_t)frame * 31 + sort;
-    while ((memo = memo_under(*key, frame, sort))) {
-        const struct witness *witness = memo->witnesses;
-        const struct witness *end = witness + memo->witness_count;
-
-        while (witness < end && *witness->slot == witness->value)
-            witness++;
-        if (witness == end)
-            break;
+    *key = first_key(frame, sort);
+    while ((memo = memo_under(*key, frame, sort)) && (witness = first_to_differ(memo)))
         *key = hash_mix(*key + (uintptr_t)witness->slot, *witness->slot);
-    }
     return memo;
 }
 
@@ -126,6 +139,8 @@ __attribute__((noinline, flatten)) struct native_stack *stack_find(uint32_t sort
     if (segments_may_have_gone())
         follow_unloads();
 
-    struct memo *memo = recall(frame, sort, &key);
-    return memo ? &memo->stack : learn(frame, sort);
+    struct memo **memo = &latest[hash_place(first_key(frame, sort), BUCKET_BITS)];
+    if (!*memo || (*memo)->frame != frame || (*memo)->sort != sort || first_to_differ(*memo))
+        *memo = recall(frame, sort, &key);
+    return *memo ? &(*memo)->stack : learn(frame, sort);
 }
