@@ -5,7 +5,7 @@
 
 #define CUFAULT_TYPES_ONLY
 #include "include/cufault.h"
-#include "inject/hooks/driver.h"
+#include "inject/record/interposition.h"
 
 EXPORT int cufault_is_active(void);
 EXPORT void cufault_mark(const char *name);

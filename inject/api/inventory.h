@@ -2,7 +2,8 @@
 #ifndef CUFAULT_INJECT_API_INVENTORY_H
 #define CUFAULT_INJECT_API_INVENTORY_H
 
-#include "inject/api/api.h"
+#define CUFAULT_TYPES_ONLY
+#include "include/cufault.h"
 #include "inject/api/notice.h"
 
 /* By enum cufault_counter. Those about the armed rule are 0. */

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
-#include "inject/hooks/driver.h"
+#include "inject/record/interposition.h"
 #include "inject/record/recorder.h"
 #include "inject/record/session.h"
 #include "inject/record/symbols.h"

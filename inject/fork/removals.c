@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "common/clock.h"
-#include "inject/hooks/driver.h"
+#include "inject/record/interposition.h"
 #include "inject/record/session.h"
 
 static __typeof__(unlink) *real_unlink, *real_rmdir, *real_remove;

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "inject/hooks/placement.h"
 #include "inject/record/session.h"
 
 struct capture {
@@ -26,7 +25,7 @@ static void begin(const struct invocation *call)
         session_note_gap(GAP_RECORDS);
         return;
     }
-    *capture = (struct capture){placement_stream(call), call->placement.context,
+    *capture = (struct capture){invocation_stream(call), call->placement.context,
                                 call->arguments.object, first};
     first = capture;
 }
@@ -65,7 +64,7 @@ void captures_follow(struct recorder *recorder, const struct invocation *call)
         return;
 
     /* The driver destroys the graph of a capture that failed, even if it is the program's own. */
-    struct release release = {KIND_GRAPH, end(placement_stream(call), 0), call->ticket,
+    struct release release = {KIND_GRAPH, end(invocation_stream(call), 0), call->ticket,
                               invocation_site(call), false};
     if (!accepted && release.id)
         ledger_release(&recorder->ledger, &release);
@@ -82,5 +81,5 @@ void captures_spoil(const struct invocation *call)
     DRIVER_FUNCTION(cuStreamSynchronize);
 
     if (real && call->placement.captured)
-        real(placement_handle(call));
+        real(invocation_handle(call));
 }

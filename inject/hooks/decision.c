@@ -8,6 +8,7 @@
 #include "inject/hooks/reserves.h"
 #include "inject/hooks/results.h"
 #include "inject/hooks/start_up.h"
+#include "inject/hooks/suspicions.h"
 #include "inject/hooks/turns.h"
 #include "inject/record/arming.h"
 #include "inject/record/iterations.h"
@@ -108,7 +109,7 @@ static int apply_rules(struct invocation *call, bool is_placed)
         placement_ask_ledger(call, &recorder->ledger);
     if (needs_site(call))
         invocation_find_site(call);
-    invocation_note_misuse(recorder, call);
+    suspicions_note(recorder, call);
 
     bool can_fail = invocation_can_fail(call);
     call->takes_memory = takes_memory(recorder, call, can_fail);

@@ -10,15 +10,6 @@ static struct {
     void *_Atomic own, *_Atomic next;
 } functions[CALL_COUNT];
 
-dlsym_function *real_dlsym(void)
-{
-    static dlsym_function *_Atomic real;
-
-    if (!real)
-        real = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5");
-    return real;
-}
-
 /*
  * RTLD_NEXT cannot see a driver that was opened RTLD_LOCAL. The handle is never closed, which
  * keeps cached addresses valid. Absence is not cached: the driver may be loaded later.
@@ -157,4 +148,42 @@ CUmemoryPool driver_current_pool(int device)
     DRIVER_FUNCTION(cuDeviceGetMemPool);
     CUmemoryPool pool;
     return real && real(&pool, device) == CUDA_SUCCESS ? pool : NULL;
+}
+
+void driver_swap_capture_mode(CUstreamCaptureMode *mode)
+{
+    DRIVER_FUNCTION(cuThreadExchangeStreamCaptureMode);
+    if (real)
+        real(mode);
+}
+
+uint64_t driver_pool_reserve(uint64_t pool)
+{
+    DRIVER_FUNCTION(cuMemPoolGetAttribute);
+    cuuint64_t bytes;
+    CUmemoryPool handle = (CUmemoryPool)pool; // NOLINT(performance-no-int-to-ptr)
+
+    return real && !real(handle, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, &bytes) ? bytes : 0;
+}
+
+void driver_trim_pool(uint64_t pool)
+{
+    DRIVER_FUNCTION(cuMemPoolTrimTo);
+    if (real)
+        real((CUmemoryPool)pool, 0); // NOLINT(performance-no-int-to-ptr)
+}
+
+uint64_t driver_graph_reserve(int device)
+{
+    DRIVER_FUNCTION(cuDeviceGetGraphMemAttribute);
+    cuuint64_t bytes;
+
+    return real && !real(device, CU_GRAPH_MEM_ATTR_RESERVED_MEM_CURRENT, &bytes) ? bytes : 0;
+}
+
+void driver_trim_graphs(int device)
+{
+    DRIVER_FUNCTION(cuDeviceGraphMemTrim);
+    if (real)
+        real(device);
 }

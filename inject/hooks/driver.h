@@ -8,13 +8,7 @@
 
 #include "common/calls/calls.h"
 #include "common/rare.h"
-
-#define EXPORT __attribute__((visibility("default")))
-
-typedef void *dlsym_function(void *handle, const char *name);
-
-/* The C library's dlsym. Safe before any constructor has run. */
-dlsym_function *real_dlsym(void);
+#include "inject/record/interposition.h"
 
 RARE void *driver_look_up(void *_Atomic *cache, const char *symbol);
 
@@ -51,5 +45,12 @@ bool driver_uuid(int device, unsigned char uuid[16]);
 uint64_t driver_total_memory(int device);
 bool driver_free_memory(uint64_t *bytes); /* on the current context's device */
 CUmemoryPool driver_current_pool(int device);
+uint64_t driver_pool_reserve(uint64_t pool);
+uint64_t driver_graph_reserve(int device);
+
+/* Requests, whose failure changes nothing. */
+void driver_swap_capture_mode(CUstreamCaptureMode *mode);
+void driver_trim_pool(uint64_t pool);
+void driver_trim_graphs(int device);
 
 #endif

@@ -4,7 +4,6 @@
 
 #include "inject/hooks/captures.h"
 #include "inject/hooks/enclosure.h"
-#include "inject/hooks/placement.h"
 #include "inject/hooks/poison.h"
 #include "inject/record/journal.h"
 #include "inject/record/session.h"
@@ -17,33 +16,6 @@ static uint64_t output_of(const struct invocation *call)
     if (call->arguments.out)
         memcpy(&value, call->arguments.out, sizeof value);
     return value;
-}
-
-static struct suspicion suspect_copy(const struct recorder *recorder, const struct arguments *copy)
-{
-    struct suspicion suspicion = {0};
-
-    if (copy->size && copy->object != NO_OPERAND)
-        suspicion = suspect_access(&recorder->ledger, copy->object, &recorder->failed_allocation);
-    if (copy->size && copy->source != NO_OPERAND && suspicion.type == MISUSE_NONE)
-        suspicion = suspect_access(&recorder->ledger, copy->source, &recorder->failed_allocation);
-    return suspicion;
-}
-
-struct suspicion effects_suspect(const struct recorder *recorder, const struct invocation *call)
-{
-    const struct arguments *arguments = &call->arguments;
-
-    switch (calls[call->id].effect) {
-    case EFFECT_RELEASE:
-        return suspect_release(&recorder->ledger, calls[call->id].kind, arguments->object);
-    case EFFECT_REGISTER:
-        return suspect_registration(&recorder->ledger, arguments->object, arguments->size);
-    case EFFECT_COPY:
-        return suspect_copy(recorder, arguments);
-    default:
-        return (struct suspicion){0};
-    }
 }
 
 static void add(struct recorder *recorder, const struct object *object, uint64_t made_in)
@@ -87,7 +59,7 @@ static void note_freeing_stream(const struct recorder *recorder, const struct in
         ledger_find(&recorder->ledger, KIND_ASYNC, call->arguments.object, 0);
 
     if (block && block->state == OBJECT_LIVE && block->charge_type == CHARGE_POOLED)
-        footprint_note_stream(block->pool, placement_stream(call));
+        footprint_note_stream(block->pool, invocation_stream(call));
 }
 
 static void note_activity(uint64_t time)

@@ -5,8 +5,6 @@
 #include "inject/hooks/invocation.h"
 #include "inject/record/recorder.h"
 
-struct suspicion effects_suspect(const struct recorder *recorder, const struct invocation *call);
-
 /* After the driver accepted the call. */
 void effects_apply(struct recorder *recorder, const struct invocation *call);
 

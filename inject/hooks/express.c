@@ -8,7 +8,6 @@
 #include "inject/hooks/dispatch.h"
 #include "inject/hooks/effects.h"
 #include "inject/hooks/enclosure.h"
-#include "inject/hooks/placement.h"
 #include "inject/hooks/reserves.h"
 #include "inject/record/faults.h"
 #include "inject/record/journal.h"
@@ -84,7 +83,7 @@ static struct site_record *count_at_site(const struct express_call *call)
 static void note_stream(const struct express_call *call, const struct object *block)
 {
     if (call->kind == KIND_ASYNC && block->charge_type == CHARGE_POOLED)
-        footprint_note_stream(block->pool, placement_stream_of(call->id, call->stream));
+        footprint_note_stream(block->pool, invocation_stream_of(call->id, call->stream));
 }
 
 /* The exact time is dear, and only needed where it dates a peak or a trough. */

@@ -1,9 +1,7 @@
 #include "inject/hooks/invocation.h"
 
-#include "inject/hooks/effects.h"
 #include "inject/hooks/enclosure.h"
 #include "inject/record/journal.h"
-#include "inject/record/misuses.h"
 #include "inject/record/sites.h"
 
 static bool has_work(const struct invocation *call)
@@ -49,13 +47,27 @@ void invocation_find_site(struct invocation *call)
         call->site->calls++;
 }
 
-void invocation_note_misuse(const struct recorder *recorder, struct invocation *call)
+static CUstream handle_of(enum call_id call, CUstream stream)
 {
-    struct suspicion suspicion = effects_suspect(recorder, call);
+    if (stream)
+        return stream;
+    return calls[call].is_per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+}
 
-    if (suspicion.type == MISUSE_NONE)
-        return;
-    if (!call->site)
-        invocation_find_site(call);
-    call->misuse = misuses_add(call->site, suspicion);
+CUstream invocation_handle(const struct invocation *call)
+{
+    return handle_of(call->id, call->arguments.stream);
+}
+
+uint64_t invocation_stream_of(enum call_id call, CUstream stream)
+{
+    static _Thread_local char this_thread;
+    CUstream handle = handle_of(call, stream);
+
+    return handle == CU_STREAM_PER_THREAD ? ID(&this_thread) : ID(handle);
+}
+
+uint64_t invocation_stream(const struct invocation *call)
+{
+    return invocation_stream_of(call->id, call->arguments.stream);
 }

@@ -50,10 +50,14 @@ bool invocation_can_fail(const struct invocation *call);
 /* As a journal offset; 0 if the call has none. */
 uint32_t invocation_site(const struct invocation *call);
 
-/* For these two the caller holds the recorder's lock. */
+/* The caller holds the recorder's lock. */
 void invocation_find_site(struct invocation *call);
 
-/* Recorded before the real call, because some misuses crash the driver. */
-void invocation_note_misuse(const struct recorder *recorder, struct invocation *call);
+/* The call's stream, as any variant of a driver function takes it. */
+CUstream invocation_handle(const struct invocation *call);
+
+/* Tells the call's stream from all others, the default streams of other threads too. Never 0. */
+uint64_t invocation_stream(const struct invocation *call);
+uint64_t invocation_stream_of(enum call_id call, CUstream stream);
 
 #endif

@@ -1,7 +1,6 @@
 #include "inject/hooks/limits.h"
 
 #include "common/sizes.h"
-#include "inject/hooks/placement.h"
 #include "inject/hooks/reserves.h"
 #include "inject/record/questions.h"
 #include "inject/record/session.h"
@@ -53,7 +52,7 @@ void limits_price(struct invocation *call)
         handle = ID(driver_current_pool(call->placement.device));
     charge->pool = footprint_open_pool(&recorder_lock()->ledger.footprint, handle, charge->card);
     if (charge->pool) {
-        footprint_note_stream(charge->pool, placement_stream(call));
+        footprint_note_stream(charge->pool, invocation_stream(call));
         call->reserve = charge->pool->measured;
         call->may_be_covered = charge->size <= charge->pool->charged - charge->pool->used;
     } else {

@@ -4,36 +4,11 @@
 #include "inject/record/recorder.h"
 #include "inject/record/session.h"
 
-static CUstream handle_of(enum call_id call, CUstream stream)
-{
-    if (stream)
-        return stream;
-    return calls[call].is_per_thread ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
-}
-
-CUstream placement_handle(const struct invocation *call)
-{
-    return handle_of(call->id, call->arguments.stream);
-}
-
-uint64_t placement_stream_of(enum call_id call, CUstream stream)
-{
-    static _Thread_local char this_thread;
-    CUstream handle = handle_of(call, stream);
-
-    return handle == CU_STREAM_PER_THREAD ? ID(&this_thread) : ID(handle);
-}
-
-uint64_t placement_stream(const struct invocation *call)
-{
-    return placement_stream_of(call->id, call->arguments.stream);
-}
-
 /* The legacy default stream cannot capture, and asking about it may disturb a stream that does. */
 static bool is_captured(const struct invocation *call)
 {
-    return placement_handle(call) != CU_STREAM_LEGACY &&
-           driver_is_capturing(placement_handle(call));
+    return invocation_handle(call) != CU_STREAM_LEGACY &&
+           driver_is_capturing(invocation_handle(call));
 }
 
 static bool is_stream_ordered(const struct call *row)
@@ -79,7 +54,7 @@ void placement_ask_driver(struct invocation *call)
     placement->on_host = row->class == CLASS_PINNED;
     placement->captured = may_be_captured(row) && is_captured(call);
     placement->capturing =
-        placement_handle(call) == CU_STREAM_LEGACY ? captures_open() : placement->captured;
+        invocation_handle(call) == CU_STREAM_LEGACY ? captures_open() : placement->captured;
     if (call->arguments.names_device) {
         placement->device = call->arguments.device;
         placement->usable = true;

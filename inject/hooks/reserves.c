@@ -34,47 +34,6 @@ __attribute__((constructor)) static void watch_forks(void)
     pthread_atfork(NULL, NULL, forget);
 }
 
-/* In any other mode, a question about a pool invalidates every capture that is under way. */
-static void swap_capture_mode(CUstreamCaptureMode *mode)
-{
-    DRIVER_FUNCTION(cuThreadExchangeStreamCaptureMode);
-    if (real)
-        real(mode);
-}
-
-static uint64_t pool_reserve(const struct pool *pool)
-{
-    DRIVER_FUNCTION(cuMemPoolGetAttribute);
-    cuuint64_t bytes;
-    CUmemoryPool handle = (CUmemoryPool)pool->handle; // NOLINT(performance-no-int-to-ptr)
-
-    return real && !real(handle, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, &bytes) ? bytes : 0;
-}
-
-static void trim_pool(const struct pool *pool)
-{
-    DRIVER_FUNCTION(cuMemPoolTrimTo);
-    if (real)
-        real((CUmemoryPool)pool->handle, 0); // NOLINT(performance-no-int-to-ptr)
-}
-
-static uint64_t graph_reserve(int card)
-{
-    DRIVER_FUNCTION(cuDeviceGetGraphMemAttribute);
-    cuuint64_t bytes;
-
-    return real && !real(graph_devices[card], CU_GRAPH_MEM_ATTR_RESERVED_MEM_CURRENT, &bytes)
-               ? bytes
-               : 0;
-}
-
-static void trim_graphs(int card)
-{
-    DRIVER_FUNCTION(cuDeviceGraphMemTrim);
-    if (real)
-        real(graph_devices[card]);
-}
-
 static bool try_size(struct footprint *footprint, struct reserve reserve, uint64_t size,
                      uint64_t limit)
 {
@@ -130,22 +89,25 @@ static struct pool *next_pool(const struct pool *pool)
 /* Trims those of one card first, unless that is NO_CARD. */
 __attribute__((noinline)) static void measure(int trimmed, bool context_ended)
 {
+    /* In any other mode, a question about a pool invalidates every capture that is under way. */
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
 
     pthread_mutex_lock(&lock);
-    swap_capture_mode(&mode);
+    driver_swap_capture_mode(&mode);
     for (struct pool *pool = next_pool(NULL); pool; pool = next_pool(pool)) {
         if (pool->card == trimmed)
-            trim_pool(pool);
-        charge_reserve((struct reserve){pool, pool->card}, pool_reserve(pool), context_ended);
+            driver_trim_pool(pool->handle);
+        charge_reserve((struct reserve){pool, pool->card}, driver_pool_reserve(pool->handle),
+                       context_ended);
     }
     for (uint64_t cards = graph_cards; cards; cards &= cards - 1) {
         int card = __builtin_ctzll(cards);
         if (card == trimmed)
-            trim_graphs(card);
-        charge_reserve((struct reserve){NULL, card}, graph_reserve(card), context_ended);
+            driver_trim_graphs(graph_devices[card]);
+        charge_reserve((struct reserve){NULL, card}, driver_graph_reserve(graph_devices[card]),
+                       context_ended);
     }
-    swap_capture_mode(&mode);
+    driver_swap_capture_mode(&mode);
     pthread_mutex_unlock(&lock);
 }
 
@@ -180,7 +142,7 @@ bool reserves_fit_graph(const struct invocation *call, uint64_t *need)
     pthread_mutex_lock(&lock);
     watch_graphs(&call->placement);
     if (upload && upload(graph, call->arguments.stream) == CUDA_SUCCESS) {
-        uint64_t size = graph_reserve(reserve.card);
+        uint64_t size = driver_graph_reserve(graph_devices[reserve.card]);
         struct footprint *footprint = &recorder_lock()->ledger.footprint;
         uint64_t before = footprint->holdings[reserve.card].graphs;
 
@@ -191,7 +153,7 @@ bool reserves_fit_graph(const struct invocation *call, uint64_t *need)
         recorder_unlock();
     }
     if (!fits)
-        trim_graphs(reserve.card);
+        driver_trim_graphs(graph_devices[reserve.card]);
     pthread_mutex_unlock(&lock);
     return fits;
 }

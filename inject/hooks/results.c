@@ -15,6 +15,7 @@
 #include "inject/hooks/reserves.h"
 #include "inject/hooks/routes.h"
 #include "inject/hooks/start_up.h"
+#include "inject/hooks/suspicions.h"
 #include "inject/record/session.h"
 
 /* The last step of every call, with the lock held. */
@@ -107,7 +108,7 @@ static void record_error(struct recorder *recorder, struct invocation *call, boo
     }
     /* Another thread may have released the object since the first look. */
     if (row->effect == EFFECT_RELEASE && !call->misuse && call->status == CUDA_ERROR_INVALID_VALUE)
-        invocation_note_misuse(recorder, call);
+        suspicions_note(recorder, call);
 }
 
 /* What an accepted call needs done before the lock is taken. */
