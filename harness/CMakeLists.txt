@@ -5,9 +5,10 @@ add_library(harness STATIC
     campaign/squeeze.c campaign/stress.c campaign/subsets.c campaign/sweep.c campaign/targets.c
     campaign/workers.c
     html/html.c html/run.c html/series.c html/squeeze.c html/style.S html/timeline.c
-    plan/accept.c plan/expect.c plan/explain.c plan/match.c plan/memory.c plan/node.c
-    plan/node_parse.c plan/node_write.c plan/pattern.c plan/plan.c plan/rule.c plan/selector.c
-    plan/server.c plan/status.c plan/suite.c plan/trigger.c plan/values.c plan/variables.c
+    plan/accept.c plan/expect.c plan/explain.c plan/extent.c plan/lookalikes.c plan/match.c
+    plan/memory.c plan/node.c plan/node_parse.c plan/node_write.c plan/pattern.c plan/plan.c
+    plan/rule.c plan/selector.c plan/server.c plan/status.c plan/suite.c plan/trigger.c
+    plan/values.c plan/variables.c
     process/capture.c process/deadline.c process/debugger.c process/drive.c process/environment.c
     process/execute.c process/execution.c process/input.c process/keeper.c process/origin.c
     process/products.c process/remote_python.c process/service.c process/signals.c
@@ -16,15 +17,17 @@ add_library(harness STATIC
     report/junit.c report/page.c report/replay.c report/report.c report/rows.c report/series.c
     report/series_shard.c report/series_sum.c report/shard.c report/sites.c report/squeeze.c
     report/suite.c report/suite_cases.c report/summary.c report/summary_json.c report/terminal.c
-    state/answers.c state/collect.c state/journal.c state/requests.c state/shortages.c state/state.c
+    state/answers.c state/collect.c state/journal.c
+    state/requests.c state/shortages.c state/state.c
     symbols/debug_info.c symbols/demangle.c symbols/owners.c symbols/python.c symbols/site_name.c
     symbols/stack.c symbols/stack_text.c symbols/symbolizer.c symbols/symtab.c
     util/escape.c util/files.c util/memory.c util/spelling.c util/table.c util/text.c
-    verdict/accept.c verdict/balance.c verdict/doubts.c verdict/expectations.c verdict/faults.c
-    verdict/growth.c verdict/hangs.c verdict/history.c verdict/holders.c verdict/last_error.c
-    verdict/leaks.c verdict/likeness.c verdict/limits.c verdict/message.c verdict/misuse.c
-    verdict/outcome.c verdict/output.c verdict/poison.c verdict/portions.c verdict/profile.c
-    verdict/ranges.c verdict/remarks.c verdict/run.c verdict/signs.c verdict/verdict.c)
+    verdict/accept.c verdict/balance.c verdict/doubts.c
+    verdict/expectations.c verdict/faults.c verdict/growth.c verdict/hangs.c verdict/history.c
+    verdict/holders.c verdict/last_error.c verdict/leaks.c verdict/likeness.c verdict/limits.c
+    verdict/message.c verdict/misuse.c verdict/outcome.c verdict/output.c verdict/poison.c
+    verdict/portions.c verdict/profile.c verdict/ranges.c verdict/remarks.c verdict/run.c
+    verdict/signs.c verdict/verdict.c)
 target_compile_definitions(harness PUBLIC
     CUFAULT_LIBRARIES="${CUFAULT_LIBRARIES}" CUFAULT_PROGRAMS="${CUFAULT_PROGRAMS}"
     CUFAULT_VERSION="${PROJECT_VERSION}")

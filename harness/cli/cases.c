@@ -72,13 +72,13 @@ bool cases_read(const char *path, const struct node *node, const struct options 
         PUSH(variables, format("CUFAULT_WORKLOADS=%s", workloads));
     if (!suite_read(path, node, &variables, &suite, error) ||
         !read_common_options(node, &common, error))
-        return false;
+        return node_blame_lookalike(node, error);
     FOR_EACH (entry, suite.cases) {
         struct case_task *each = NEW(struct case_task);
 
         *each = (struct case_task){.entry = entry, .file = path};
         if (!prepare_case(each, options, &common, error))
-            return false;
+            return node_blame_lookalike(node, error);
         PUSH(*cases, each);
     }
     return true;

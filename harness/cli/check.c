@@ -1,14 +1,35 @@
 /* `cufault check` */
+#include <strings.h>
+
 #include "harness/cli/cases.h"
 #include "harness/cli/commands.h"
 #include "harness/plan/explain.h"
 
+static void print_warnings(const text_list *warnings)
+{
+    FOR_EACH (warning, *warnings)
+        fprintf(stderr, "%s\n", *warning);
+}
+
+/* In any letter case, so that a slip there is explained as a suite's. */
+static bool has_cases(const struct node *node)
+{
+    FOR_EACH (key, node->keys)
+        if (strcasecmp((*key)->text, "cases") == 0)
+            return true;
+    return false;
+}
+
 static bool check_suite(const char *path, const struct node *node, struct error *error)
 {
     case_list cases = {0};
+    text_list warnings = {0};
 
     if (!cases_read(path, node, &(struct options){0}, &cases, error))
         return false;
+    FOR_EACH (each, cases)
+        add_all_once(&warnings, &(*each)->task.plan.warnings);
+    print_warnings(&warnings);
     printf("%s is a valid suite of %s\n", path, format_count(cases.count, "case"));
     cases_print(&cases, stdout);
     return true;
@@ -20,8 +41,7 @@ static bool check_plan(const char *path, const struct node *node, struct error *
 
     if (!plan_read(path, node, &plan, error) || !plan_check_events(&plan, error))
         return false;
-    FOR_EACH (warning, plan.warnings)
-        fprintf(stderr, "%s\n", *warning);
+    print_warnings(&plan.warnings);
     plan_explain(&plan, stdout);
     return true;
 }
@@ -35,6 +55,5 @@ bool command_check(const struct command_line *line, enum exit_status *status, st
         return FAIL(error, EXIT_USAGE, "check takes one plan or suite: cufault check FILE");
     *status = EXIT_PASS;
     return node_load("plan", path, &node, error) &&
-           (node_get(node, "cases") ? check_suite(path, node, error)
-                                    : check_plan(path, node, error));
+           (has_cases(node) ? check_suite(path, node, error) : check_plan(path, node, error));
 }

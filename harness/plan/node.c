@@ -61,3 +61,16 @@ struct node *node_with(const struct node *map, const char *key, const struct nod
             node_set(copy, map->keys.items[i]->text, map->items.items[i]);
     return copy;
 }
+
+bool node_blame_lookalike(const struct node *root, struct error *error)
+{
+    if (root->lookalike)
+        error->message = format("%s (%s)", error->message, root->lookalike);
+    return false;
+}
+
+void node_warn_of_lookalike(const struct node *root, const char *name, text_list *warnings)
+{
+    if (root->lookalike)
+        PUSH(*warnings, format("%s: warning: %s", name, root->lookalike));
+}

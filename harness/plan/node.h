@@ -2,7 +2,7 @@
 #ifndef CUFAULT_HARNESS_PLAN_NODE_H
 #define CUFAULT_HARNESS_PLAN_NODE_H
 
-#include "harness/util/error.h"
+#include "harness/plan/extent.h"
 
 enum node_type {
     NODE_NULL,
@@ -19,6 +19,10 @@ struct node {
     const char *text;  /* of a scalar */
     node_list keys;    /* of a map: scalars, each different */
     node_list items;   /* of a list, or the values of a map */
+
+    /* Only in the root of a document. */
+    struct extent extent;
+    const char *lookalike; /* what find_lookalike() said of its text */
 };
 
 struct node *node_new(enum node_type type);
@@ -42,6 +46,12 @@ bool node_parse(const char *name, const char *text, size_t size, const struct no
 
 /* The same for a file. `noun` is what messages call it. */
 bool node_load(const char *noun, const char *path, const struct node **root, struct error *error);
+
+/* Adds the document's lookalike, if it has one, to an error in it. False, to be returned. */
+bool node_blame_lookalike(const struct node *root, struct error *error);
+
+/* Adds it to the warnings. */
+void node_warn_of_lookalike(const struct node *root, const char *name, text_list *warnings);
 
 const char *node_to_yaml(const struct node *root);
 

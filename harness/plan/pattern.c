@@ -1,11 +1,14 @@
 #include "harness/plan/pattern.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/sizes.h"
 
 enum {
-    MAX_GROUPS = 9
+    MAX_GROUPS = 9,
+    MAX_NESTING = 32,
+    MAX_LENGTH = 10000,
 };
 
 /* The length of the bracket expression's opening or of a [:class:] inside one, at `text`. */
@@ -63,6 +66,56 @@ static const char *to_posix(const char *text)
     return result;
 }
 
+/* How often {M}, {M,} or {M,N} at `*text` has its subject written out. Moves to the brace. */
+static uint64_t copies_of(const char **text)
+{
+    char *end;
+    uint64_t copies = strtoull(*text + 1, &end, 10);
+
+    if (*end == ',')
+        copies = most(least(copies, MAX_LENGTH) + 1, strtoull(end + 1, &end, 10));
+    *text = *end == '}' ? end : *text;
+    return most(least(copies, MAX_LENGTH + 1), 1);
+}
+
+/* The last character of the bracket expression at `text`. */
+static const char *end_of_brackets(const char *text)
+{
+    for (text += bracket_syntax(text, false); *text && *text != ']';)
+        text += bracket_syntax(text, true);
+    return *text ? text : text - 1;
+}
+
+/* The C library recurses into each group, and writes each repeat out, with no limit of its own. */
+static bool is_within_limits(const char *posix)
+{
+    uint64_t starts[MAX_NESTING];
+    uint64_t length = 0;
+    uint64_t last = 0; /* where the subject of a repeat would start */
+    size_t depth = 0;
+
+    for (const char *at = posix; *at && length <= MAX_LENGTH; at++) {
+        if (*at == '{' || *at == '+') {
+            length = last + (length - last) * (*at == '+' ? 2 : copies_of(&at));
+            continue;
+        }
+        if (*at == '(' && depth == MAX_NESTING)
+            return false;
+        if (*at == '(')
+            starts[depth++] = length;
+        if (*at != '*' && *at != '?')
+            last = *at == ')' && depth ? starts[--depth] : length;
+        at = *at == '[' ? end_of_brackets(at) : at + (*at == '\\' && at[1]);
+        length++;
+    }
+    return length <= MAX_LENGTH;
+}
+
+static void clear_regex(void *regex)
+{
+    regfree(regex);
+}
+
 bool read_pattern(struct field field, struct pattern *pattern)
 {
     char reason[200];
@@ -74,8 +127,13 @@ bool read_pattern(struct field field, struct pattern *pattern)
     const char *posix = to_posix(pattern->text + (any_case ? 4 : 0));
     if (!posix)
         return refuse(field, "a pattern with no \\D, \\S or \\W inside brackets");
+    if (!is_within_limits(posix))
+        return FAIL_AT(field.error, field.node->place,
+                       "this pattern is too large: the limits are %d characters, with each repeat "
+                       "written out, and %d levels of parentheses",
+                       MAX_LENGTH, MAX_NESTING);
 
-    pattern->regex = NEW(regex_t);
+    pattern->regex = allocate_holder(sizeof *pattern->regex, clear_regex);
     pattern->posix = posix;
     pattern->flags = REG_EXTENDED | REG_NEWLINE | (any_case ? REG_ICASE : 0);
 

@@ -82,9 +82,8 @@ void plan_default(struct plan *plan)
     read_expect((struct field){0}, 0, &plan->expect);
 }
 
-bool plan_read(const char *name, const struct node *node, struct plan *plan, struct error *error)
+static bool read_parts(struct plan *plan, struct error *error)
 {
-    *plan = (struct plan){.path = name, .node = node, .has_baseline = true};
     if (plan->node->type == NODE_NULL || (plan->node->type == NODE_MAP && !plan->node->keys.count))
         return FAIL_AT(error, plan->node->place,
                        "the plan is empty; the smallest is 'faults: [{call: alloc}]'");
@@ -102,6 +101,13 @@ bool plan_read(const char *name, const struct node *node, struct plan *plan, str
            read_flag(field_of(root, "profile"), &plan->profile) &&
            read_expect(field_of(root, "expect"), plan->baseline_code, &plan->expect) &&
            read_accept(field_of(root, "accept"), &plan->accept);
+}
+
+bool plan_read(const char *name, const struct node *node, struct plan *plan, struct error *error)
+{
+    *plan = (struct plan){.path = name, .node = node, .has_baseline = true};
+    node_warn_of_lookalike(node, name, &plan->warnings);
+    return read_parts(plan, error) || node_blame_lookalike(node, error);
 }
 
 bool plan_parse(const char *name, const char *text, size_t size, struct plan *plan,

@@ -94,8 +94,6 @@ static bool read_rule(struct field entry, rule_list *rules, text_list *warnings)
 {
     struct rule rule = {.node = entry.node};
 
-    if (rules->count == MAX_RULES)
-        return FAIL_AT(entry.error, entry.node->place, "a plan has at most %d rules", MAX_RULES);
     if (!read_keys(entry, keys) || !read_calls(entry, &rule) ||
         !read_id(field_of(entry, "id"), rules, &rule.id) || !read_trigger(entry, &rule) ||
         !read_flag(field_of(entry, "optional"), &rule.is_optional) || !read_filters(entry, &rule) ||
@@ -132,6 +130,9 @@ bool read_rules(struct field field, rule_list *rules, text_list *warnings)
         return true;
     if (field.node->type != NODE_LIST)
         return refuse(field, "a list of rules, each starting with '- '");
+    if (field.node->items.count > MAX_RULES)
+        return FAIL_AT(field.error, field.node->items.items[MAX_RULES]->place,
+                       "a plan has at most %d rules", MAX_RULES);
     FOR_EACH (item, field.node->items)
         if (!read_rule((struct field){field.key, *item, field.error}, rules, warnings))
             return false;

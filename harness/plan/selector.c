@@ -1,8 +1,10 @@
 #include "harness/plan/selector.h"
 
 #include <fnmatch.h>
+#include <limits.h>
 #include <string.h>
 
+#include "common/sizes.h"
 #include "harness/util/spelling.h"
 
 static bool matches(const char *glob, const char *name)
@@ -15,18 +17,25 @@ static const char *without_variant(const char *name)
 {
     for (enum call_id call = 0; call < CALL_COUNT; call++)
         if (same(calls[call].symbol, name) ||
-            (call_api(call) == API_CUBLAS && same(format("%s_64", calls[call].name), name)))
+            (call_api(call) == API_CUBLAS && starts_with(name, calls[call].name) &&
+             same(name + strlen(calls[call].name), "_64")))
             return calls[call].name;
     return name;
 }
 
 static bool matches_runtime_name(const char *glob, enum call_id call)
 {
-    text_list names = split(calls[call].runtime_names, ' ');
+    char name[NAME_MAX];
 
-    FOR_EACH (name, names)
-        if (matches(glob, *name))
+    /* Nothing is allocated here: a plan may have many names, and each is tried on every call. */
+    for (const char *rest = calls[call].runtime_names; *rest; rest += strspn(rest, " ")) {
+        size_t length = strcspn(rest, " ");
+
+        *(char *)mempcpy(name, rest, least(length, sizeof name - 1)) = 0;
+        if (matches(glob, name))
             return true;
+        rest += length;
+    }
     return false;
 }
 

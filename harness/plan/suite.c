@@ -9,6 +9,7 @@ struct reader {
     const char *folder; /* of all cases; empty for the harness's own */
     acceptance_list accept;
     struct table names;
+    struct extent extent;
 };
 
 /* Leaves `*path` alone if the field is absent. */
@@ -66,6 +67,16 @@ static bool read_name(struct reader *reader, struct field field, const char **na
                                "duplicate name '%s'; it is also at %s", *name, earlier);
 }
 
+/* A plan's file and the suite's `accept` are copied into a case, as an alias would be. */
+static bool count_copies(struct reader *reader, struct field entry, const struct plan *plan)
+{
+    struct extent copies = plan->node->extent;
+
+    copies.values += reader->accept.count;
+    return extent_grow(&reader->extent, copies, entry.node->place,
+                       "each case's plan and the suite's 'accept'", entry.error);
+}
+
 static bool read_case(struct reader *reader, struct field entry)
 {
     struct suite_case read = {entry.node, .folder = reader->folder, .only_on = ANY_BACKEND};
@@ -77,9 +88,11 @@ static bool read_case(struct reader *reader, struct field entry)
         !read_command(reader, field_of(entry, "command"), &read.command) ||
         !read_path(reader, field_of(entry, "cwd"), &read.folder) ||
         !read_plan(reader, field_of(entry, "plan"), &read.plan) ||
+        !count_copies(reader, entry, &read.plan) ||
         !read_choice(field_of(entry, "only"), backend_names, &read.only_on) ||
         !read_choices(field_of(entry, "finds"), finding_kinds, &read.finds))
         return false;
+    node_warn_of_lookalike(reader->suite->node, reader->suite->path, &read.plan.warnings);
     plan_share_acceptances(&read.plan, &reader->accept);
     PUSH(reader->suite->cases, read);
     return true;
@@ -91,7 +104,8 @@ bool suite_read(const char *path, const struct node *node, const text_list *vari
     struct field root = {"suite", node, error};
     struct field cases = field_of(root, "cases");
     struct reader reader = {suite, variables,
-                            .folder = copy_text(path, (size_t)(file_name(path) - path))};
+                            .folder = copy_text(path, (size_t)(file_name(path) - path)),
+                            .extent = node->extent};
 
     *suite = (struct suite){.path = path, .node = node};
     if (!read_version(root, SUITE_VERSION))

@@ -148,6 +148,7 @@ bool read_event(struct field field, const rule_list *rules, struct event *event)
 
     const char *text = field.node->type == NODE_SCALAR ? field.node->text : "";
     const char *name = strchr(text, ':') ? strchr(text, ':') + 1 : "";
+    name += strspn(name, " ");
     if (*name && starts_with(text, "mark:"))
         return read_mark(field, name, event);
     if (*name && starts_with(text, "call:"))

@@ -10,6 +10,7 @@
 /* Blocks come from malloc one by one, so that sanitizers see their bounds. */
 struct block {
     struct block *previous;
+    void (*clear)(void *holder); /* may be NULL */
     max_align_t data[];
 };
 
@@ -24,12 +25,28 @@ void *must_exist(void *pointer)
     return pointer;
 }
 
-void *allocate(size_t size)
+void *allocate_holder(size_t size, void (*clear)(void *holder))
 {
     struct block *block = must_exist(calloc(1, sizeof *block + size));
 
+    block->clear = clear;
     block->previous = atomic_exchange(&newest, block);
     return block->data;
+}
+
+void *allocate(size_t size)
+{
+    return allocate_holder(size, NULL);
+}
+
+void release_memory(void)
+{
+    for (struct block *block; (block = newest);) {
+        newest = block->previous;
+        if (block->clear)
+            block->clear(block->data);
+        free(block);
+    }
 }
 
 void *make_room(void *items, size_t count, size_t *capacity, size_t item_size)

@@ -43,6 +43,12 @@ static inline int compare_numbers(uint64_t a, uint64_t b)
 /* Zeroed memory. Any thread may call it. */
 void *allocate(size_t size) __attribute__((malloc, returns_nonnull));
 
+/* The same, for a place in which a library keeps memory of its own, which `clear` gives back. */
+void *allocate_holder(size_t size, void (*clear)(void *holder)) __attribute__((returns_nonnull));
+
+/* Frees all that was allocated, for a program that handles one input after another. */
+void release_memory(void);
+
 /* Ends the program if a library ran out of memory. */
 void *must_exist(void *pointer) __attribute__((returns_nonnull));
 
