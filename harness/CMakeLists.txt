@@ -12,7 +12,7 @@ add_library(harness STATIC
     process/capture.c process/deadline.c process/debugger.c process/drive.c process/environment.c
     process/execute.c process/execution.c process/input.c process/keeper.c process/origin.c
     process/products.c process/remote_python.c process/service.c process/signals.c
-    process/snapshot.c process/tenant.c
+    process/snapshot.c process/stop.c process/tenant.c
     report/json.c report/json_memory.c report/json_root.c report/json_series.c report/json_values.c
     report/junit.c report/page.c report/replay.c report/report.c report/rows.c report/series.c
     report/series_shard.c report/series_sum.c report/shard.c report/sites.c report/squeeze.c

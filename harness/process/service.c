@@ -1,10 +1,8 @@
 #include "harness/process/service.h"
 
-#include <signal.h>
-#include <unistd.h>
-
 #include "common/clock.h"
 #include "common/sizes.h"
+#include "harness/process/stop.h"
 
 #define QUIET_LINE (500 * MILLISECOND) /* after which a line with no end is searched too */
 #define SEARCH_TIME (100 * MILLISECOND)
@@ -144,23 +142,9 @@ static bool follow_drive(struct service *service, bool lives, struct error *erro
     return true;
 }
 
-/* Every process gets the signal once, as from a service manager. Some have left the group. */
 static void ask_to_stop(struct service *service)
 {
-    struct state_run *shared = service->state->run;
-    int signal = service->plan->server.stop_signal;
-    pid_t group = shared->command_pid;
-    uint32_t count = state_process_count(service->state);
-
-    for (struct state_process *each = shared->processes; each < shared->processes + count; each++) {
-        if (!state_is_running(each) || each->flags & PROCESS_ENDS)
-            continue;
-        each->flags |= PROCESS_ASKED_TO_STOP;
-        if (getpgid(each->pid) != group)
-            kill(each->pid, signal);
-    }
-    if (group > 1)
-        kill(-group, signal);
+    stop_processes(service->state, service->plan->server.stop_signal);
     service->run->server.was_asked_to_stop = true;
     enter(service, SERVICE_STOPPING);
 }
