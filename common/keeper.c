@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/guard.h"
 #include "common/proc.h"
 
 struct watch {
@@ -122,8 +123,9 @@ static void keep(struct watch *watch, const char *folder)
     /* Its own name keeps it out of `pkill cufault`. */
     prctl(PR_SET_NAME, "run-keeper");
     close_all_but(watch->socket);
+    guard_mapping(watch->run, STATE_RUN_CAPACITY);
     watch_run(watch);
-    keeper_tell(watch->socket, KEEPER_ALL_ENDED, 0);
+    keeper_tell(watch->socket, KEEPER_ALL_ENDED, guard_was_needed());
     while (read(watch->socket, &byte, 1) > 0)
         continue;
     state_remove_folder(folder);

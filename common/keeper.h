@@ -13,7 +13,7 @@
 enum keeper_news {
     KEEPER_CANNOT_START,  /* the value is an errno */
     KEEPER_COMMAND_ENDED, /* the value is a wait status */
-    KEEPER_ALL_ENDED,
+    KEEPER_ALL_ENDED,     /* the value is 1 if the run file was found cut short */
     KEEPER_LOST,
 };
 

@@ -17,12 +17,12 @@ add_library(harness STATIC
     report/junit.c report/page.c report/replay.c report/report.c report/rows.c report/series.c
     report/series_shard.c report/series_sum.c report/shard.c report/sites.c report/squeeze.c
     report/suite.c report/suite_cases.c report/summary.c report/summary_json.c report/terminal.c
-    state/answers.c state/collect.c state/journal.c
-    state/requests.c state/shortages.c state/state.c
+    state/answers.c state/audit.c state/collect.c state/folder.c state/journal.c state/records.c
+    state/requests.c state/shortages.c state/soundness.c state/state.c
     symbols/debug_info.c symbols/demangle.c symbols/owners.c symbols/python.c symbols/site_name.c
     symbols/stack.c symbols/stack_text.c symbols/symbolizer.c symbols/symtab.c
     util/escape.c util/files.c util/memory.c util/spelling.c util/table.c util/text.c
-    verdict/accept.c verdict/balance.c verdict/doubts.c
+    verdict/accept.c verdict/balance.c verdict/casualties.c verdict/doubts.c
     verdict/expectations.c verdict/faults.c verdict/growth.c verdict/hangs.c verdict/history.c
     verdict/holders.c verdict/last_error.c verdict/leaks.c verdict/likeness.c verdict/limits.c
     verdict/message.c verdict/misuse.c verdict/outcome.c verdict/output.c verdict/poison.c

@@ -2,16 +2,19 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stddef.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/clock.h"
 #include "common/proc.h"
+#include "common/sizes.h"
 
 struct state_process *state_find_process(struct state_run *run, int pid)
 {
-    for (uint32_t i = run->process_count; i-- > 0;) {
+    for (uint32_t i = (uint32_t)least(run->process_count, MAX_PROCESSES); i-- > 0;) {
         struct state_process *process = &run->processes[i];
         if ((process->flags & PROCESS_LISTED) && process->pid == pid)
             return process->flags & PROCESS_REAPED ? NULL : process;
@@ -62,19 +65,29 @@ void state_end_process(struct state_run *run, struct state_process *process, enu
 void state_reap(struct state_run *run, int pid, int wait_status)
 {
     struct state_process *process = state_find_process(run, pid);
+
+    if (!process && WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGKILL)
+        run->gaps |= GAP_KILLED_EARLY;
     if (!process)
         return;
     process->wait_status = wait_status;
     state_end_process(run, process, PROCESS_REAPED);
 }
 
-void state_remove_folder(const char *path)
+static void remove_folder(int parent, const char *name)
 {
-    DIR *folder = opendir(path);
+    int file = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    DIR *folder = file < 0 ? NULL : fdopendir(file);
     if (!folder)
         return;
     for (struct dirent *entry; (entry = readdir(folder));)
-        unlinkat(dirfd(folder), entry->d_name, 0);
+        if (unlinkat(file, entry->d_name, 0) != 0 && errno == EISDIR && *entry->d_name != '.')
+            remove_folder(file, entry->d_name);
     closedir(folder);
-    rmdir(path);
+    unlinkat(parent, name, AT_REMOVEDIR);
+}
+
+void state_remove_folder(const char *path)
+{
+    remove_folder(AT_FDCWD, path);
 }

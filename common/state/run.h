@@ -43,6 +43,7 @@ enum gap {
     GAP_GRAPH_MEMORY = 1 << 3, /* a graph allocates memory of its own */
     GAP_SPANS = 1 << 4,        /* too many separate faults to list each */
     GAP_SECOND_COPY = 1 << 5,  /* of one version of a library, whose calls have no hooks */
+    GAP_KILLED_EARLY = 1 << 6, /* SIGKILL ended a child before it was listed */
 };
 
 enum process_flag {
@@ -147,7 +148,7 @@ void state_end_process(struct state_run *run, struct state_process *process, enu
 /* Records the status that wait() gave for `pid`. */
 void state_reap(struct state_run *run, int pid, int wait_status);
 
-/* With the files in it. */
+/* With all that is in it. */
 void state_remove_folder(const char *path);
 
 #endif

@@ -66,7 +66,7 @@ static bool check_state(struct visit *visit, struct error *error)
     struct statvfs info = {0};
 
     plan_default(&plan);
-    if (!state_create(&visit->state, &plan, false, error))
+    if (!state_create(&visit->state, NULL, &plan, false, error))
         return say(visit, HEALTH_BAD, error->message, remedy);
     statvfs(visit->state.folder, &info);
 

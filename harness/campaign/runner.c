@@ -1,6 +1,8 @@
 #include "harness/campaign/runner.h"
 
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "common/clock.h"
 #include "common/sizes.h"
@@ -126,11 +128,24 @@ static bool write_replay(const struct runner *runner, struct report *report, str
     return true;
 }
 
+/* In a folder such as /tmp anyone can make it first, and lay links where its files will go. */
+static bool may_be_a_trap(const char *out)
+{
+    struct stat here;
+    struct stat info;
+
+    return same(out, DEFAULT_OUT) && stat(".", &here) == 0 && here.st_mode & S_ISVTX &&
+           here.st_mode & S_IWOTH && lstat(out, &info) == 0 && info.st_uid != geteuid();
+}
+
 bool runner_make_folder(const char *out, struct error *error)
 {
-    return make_folders(out) ||
-           FAIL(error, EXIT_USAGE, "cannot write to the folder %s: %m; choose another with --out",
-                out);
+    const char *advice = "choose another with --out";
+
+    if (!make_folders(out))
+        return FAIL(error, EXIT_USAGE, "cannot write to the folder %s: %m; %s", out, advice);
+    return !may_be_a_trap(out) ||
+           FAIL(error, EXIT_USAGE, "the folder %s belongs to another user; %s", out, advice);
 }
 
 bool runner_open(struct runner *runner, struct error *error)

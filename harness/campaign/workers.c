@@ -6,7 +6,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -23,9 +22,6 @@ static _Noreturn void become_worker(work *function, void *task, unsigned slot, i
 {
     struct error error = {EXIT_INTERNAL, NULL, "", 0};
     const char *text = "";
-
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-
     bool done = function(task, slot, &text, &error);
     text = done ? text : error.message;
     if (!write_all(pipe, text, strlen(text)))
@@ -43,7 +39,7 @@ bool workers_start(struct workers *workers, work *function, void *task, struct e
     if (pipe2(ends, O_CLOEXEC) != 0)
         return FAIL(error, EXIT_INTERNAL, "cannot create a pipe: %m");
 
-    pid_t pid = fork();
+    pid_t pid = fork_dependant();
     if (pid == 0) {
         close(ends[0]);
         become_worker(function, task, slot, ends[1]);

@@ -5,7 +5,6 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -34,7 +33,6 @@ static _Noreturn void become_gdb(const char *const *command)
 {
     struct stat input;
 
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
     signals_reset();
     if (fstat(STDIN_FILENO, &input) == 0 && S_ISREG(input.st_mode)) {
         int terminal = open("/dev/tty", O_RDWR | O_CLOEXEC);
@@ -55,7 +53,7 @@ static void start(struct debugger *debugger, int debuggee)
 
     fprintf(stderr, "cufault: process %d has met a fault; starting gdb\n", debuggee);
     debugger->has_started = true;
-    debugger->pid = command[0] ? fork() : -1;
+    debugger->pid = command[0] ? fork_dependant() : -1;
     if (debugger->pid == 0)
         become_gdb(command);
     if (debugger->pid < 0)

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -18,7 +19,7 @@ bool drive_start(struct drive *drive, const struct plan *plan, const text_list *
         .streams = {open("/dev/null", O_RDONLY | O_CLOEXEC), -1, -1},
         .state = &drive->state,
     };
-    bool started = state_create(&drive->state, plan, false, error);
+    bool started = state_create(&drive->state, NULL, plan, false, error);
 
     drive->program = launch.command[0];
     for (int i = 0; i < 2 && started; i++)
@@ -47,7 +48,9 @@ bool drive_follow(struct drive *drive, struct error *error)
 
 void drive_dismiss(struct drive *drive)
 {
-    keeper_dismiss(&drive->keeper);
+    /* A drive's processes are not listed, so only their group is known. */
+    if (!keeper_dismiss(&drive->keeper) && drive->state.run->command_pid > 1)
+        kill(-drive->state.run->command_pid, SIGKILL);
     for (int i = 0; i < 2; i++) {
         capture_finish(&drive->captures[i], NULL, &(struct error){0});
         capture_close(&drive->captures[i]);

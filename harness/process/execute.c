@@ -19,7 +19,7 @@ static bool execute_once(const struct job *job, bool forked, struct run *run, st
 
     bool done = execution_start(&execution, error) && execution_supervise(&execution, error) &&
                 execution_conclude(&execution, error);
-    run->forked &= execution.state.run && execution.state.run->fork.has_begun;
+    run->forked &= execution_has_begun(&execution);
     return execution_clean_up(&execution, error) && done;
 }
 
@@ -85,7 +85,8 @@ bool execute_as_origin(const struct job *job, struct origin *origin, const char 
 
     bool done = execution_start(&execution, error) && execution_supervise(&execution, error) &&
                 capture_finish(&execution.out, NULL, error) &&
-                capture_finish(&execution.err, NULL, error);
+                capture_finish(&execution.err, NULL, error) &&
+                audit_state(&execution.state, false, error);
     if (done)
         *refusal = keep_origin(&execution, origin);
     return execution_clean_up(&execution, error) && done;

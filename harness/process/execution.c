@@ -8,6 +8,7 @@
 #include "harness/process/environment.h"
 #include "harness/process/signals.h"
 #include "harness/state/collect.h"
+#include "harness/state/soundness.h"
 #include "harness/util/files.h"
 
 /* How long processes that do not use CUDA may outlive the command. */
@@ -48,8 +49,10 @@ static bool prepare(struct execution *execution, struct error *error)
     const struct job *job = execution->job;
     struct launch *launch = &execution->launch;
     text_list environment = {0};
+    /* An origin's keeper may kill the run's own, and must then remove its state as well. */
+    const char *home = execution->run->forked ? job->origin->state.folder : NULL;
 
-    if (!state_create(&execution->state, job->plan, job->with_faults, error) ||
+    if (!state_create(&execution->state, home, job->plan, job->with_faults, error) ||
         !environment_build(job->plan, &execution->state, job->devices, &environment, error) ||
         !open_streams(execution, error))
         return false;
@@ -75,7 +78,7 @@ bool execution_start(struct execution *execution, struct error *error)
 
     if (!prepare(execution, error))
         return false;
-    state_start_clock(&execution->state);
+    state_seal(&execution->state);
     deadline_start(&execution->deadline);
     if (execution->run->forked ? !origin_fork(job->origin, &execution->keeper, launch)
                                : !keeper_start(&execution->keeper, launch, error))
@@ -100,6 +103,8 @@ static bool hear_keeper(struct execution *execution, struct error *error)
 
     if (!keeper_check(message, execution->job->command[0], error))
         return false;
+    if (message.news == KEEPER_ALL_ENDED && message.value)
+        return audit_blame_run_file(error);
     if (message.news == KEEPER_COMMAND_ENDED) {
         execution->command_ended = true;
         execution->run->ending = execution->killing ? (struct ending){ENDED_BY_HARNESS, 0}
@@ -142,14 +147,15 @@ static void give_up(struct execution *execution)
 static void enforce_limits(struct execution *execution)
 {
     enum service_phase phase = execution->service.phase;
+    struct state_run *run = execution->state.run;
     bool overdue = false;
+    bool awaits_origin = execution->is_origin && run->origin.phase == ORIGIN_WANTED;
 
-    if (debugger_follow(&execution->debugger, execution->state.run)) {
+    if (execution->job->with_debugger && debugger_follow(&execution->debugger, run)) {
         deadline_pause(&execution->deadline);
     } else if (phase == SERVICE_SETTLING || phase == SERVICE_STOPPING) {
         overdue = execution->run->server.was_forced = service_is_overdue(&execution->service);
-    } else if (execution->state.run->origin.phase == ORIGIN_WANTED || phase != SERVICE_NONE ||
-               is_working(execution)) {
+    } else if (awaits_origin || phase != SERVICE_NONE || is_working(execution)) {
         execution->idle_since = 0;
         overdue = deadline_has_passed(&execution->deadline, &execution->answers, execution->run);
     } else {
@@ -192,6 +198,22 @@ static bool is_over(const struct execution *execution)
     return execution->all_ended && execution->service.phase == SERVICE_NONE;
 }
 
+bool execution_has_begun(const struct execution *execution)
+{
+    const struct state_run *run = execution->state.run;
+
+    return !execution->run->forked || (run && !is_blank(&run->fork.has_begun, sizeof(bool)));
+}
+
+/* A run that is being forked is still copying its state. */
+static bool watch_state(struct execution *execution, struct error *error)
+{
+    if (execution->answers.met_damage)
+        return audit_blame_journal(error);
+    return (!execution_has_begun(execution) && execution->state.run->version == STATE_VERSION) ||
+           audit_when_due(&execution->audits, &execution->state, error);
+}
+
 bool execution_supervise(struct execution *execution, struct error *error)
 {
     const struct drive *drive = &execution->service.drive;
@@ -211,7 +233,7 @@ bool execution_supervise(struct execution *execution, struct error *error)
         if (sources[3].revents)
             input_relay(execution->job->input);
         if ((sources[0].revents && !hear_keeper(execution, error)) ||
-            !follow_server(execution, error))
+            !watch_state(execution, error) || !follow_server(execution, error))
             return false;
         if (!sources[0].revents && !execution->killing)
             enforce_limits(execution);
@@ -228,7 +250,8 @@ bool execution_conclude(struct execution *execution, struct error *error)
         !capture_finish(&execution->err, &drive->outputs[1], error))
         return false;
     answers_stop(&execution->answers);
-    collect_run(&execution->answers, execution->run);
+    if (!collect_run(&execution->answers, execution->run, error))
+        return false;
     snapshot_explain(&execution->snapshot, execution->job->symbolizer, execution->run);
     service_conclude(&execution->service);
     return tenant_follow_cap(execution->job->tenant, NULL) ||
@@ -260,7 +283,8 @@ bool execution_clean_up(struct execution *execution, struct error *error)
 {
     debugger_finish(&execution->debugger);
     drive_close(&execution->service.drive);
-    keeper_dismiss(&execution->keeper);
+    if (!keeper_dismiss(&execution->keeper))
+        keeper_kill_strays(&execution->state);
     answers_stop(&execution->answers);
     for (size_t i = 0; i < COUNT_OF(execution->launch.streams); i++)
         close_file(&execution->launch.streams[i]);

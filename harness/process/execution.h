@@ -8,6 +8,7 @@
 #include "harness/process/execute.h"
 #include "harness/process/service.h"
 #include "harness/process/snapshot.h"
+#include "harness/state/audit.h"
 
 struct execution {
     const struct job *job;
@@ -21,6 +22,7 @@ struct execution {
     struct debugger debugger;
     struct service service;
     struct snapshot snapshot;
+    struct audits audits;
     bool is_origin;
 
     uint64_t idle_since; /* when the command and its last CUDA process ended, or 0 */
@@ -35,6 +37,9 @@ bool execution_start(struct execution *execution, struct error *error);
 
 /* Until every process has ended, or an origin is ready. */
 bool execution_supervise(struct execution *execution, struct error *error);
+
+/* False for a run that was to be forked, and that its origin could not start. */
+bool execution_has_begun(const struct execution *execution);
 
 /* Fills in the run. */
 bool execution_conclude(struct execution *execution, struct error *error);

@@ -1,13 +1,22 @@
 #include "harness/process/keeper.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "harness/process/signals.h"
 #include "harness/util/files.h"
+
+enum {
+    LARGEST_MAP = 64 << 20,
+    QUIET_ROUNDS = 5, /* a process is not to be known while it forks or execs */
+    MOST_ROUNDS = 50,
+    ROUND_MS = 10,
+};
 
 static _Noreturn void become_keeper(const struct launch *launch, int socket)
 {
@@ -70,13 +79,43 @@ void keeper_kill_all(const struct keeper *keeper)
     send(keeper->socket, "k", 1, MSG_NOSIGNAL);
 }
 
-void keeper_dismiss(struct keeper *keeper)
+/* The process table lacks an origin, and may have been overwritten. A mapping cannot mislead. */
+static bool is_stray(const struct state *state, pid_t pid)
 {
+    size_t size;
+    const char *map = pid > 0 && getsid(pid) != getsid(0)
+                          ? read_file(format("/proc/%d/maps", pid), LARGEST_MAP, &size)
+                          : NULL;
+
+    return map && strstr(map, format("/%s/", file_name(state->folder)));
+}
+
+void keeper_kill_strays(const struct state *state)
+{
+    for (int round = 0, quiet = 0; quiet++ < QUIET_ROUNDS && round < MOST_ROUNDS; round++) {
+        text_list names = folder_names("/proc");
+
+        FOR_EACH (name, names) {
+            pid_t pid = (pid_t)strtol(*name, NULL, 10);
+            pid_t group = is_stray(state, pid) ? getpgid(pid) : 0;
+
+            if (group > 1 && kill(-group, SIGKILL) == 0)
+                quiet = 0;
+        }
+        poll(NULL, 0, ROUND_MS);
+    }
+}
+
+bool keeper_dismiss(struct keeper *keeper)
+{
+    int status = 0;
+
     if (keeper->socket >= 0 && shutdown(keeper->socket, SHUT_WR) == 0)
         while (keeper_receive(keeper).news != KEEPER_LOST)
             continue;
     close_file(&keeper->socket);
     if (keeper->pid > 0)
-        TEMP_FAILURE_RETRY(waitpid(keeper->pid, NULL, 0));
+        TEMP_FAILURE_RETRY(waitpid(keeper->pid, &status, 0));
     keeper->pid = 0;
+    return !WIFSIGNALED(status);
 }

@@ -29,7 +29,13 @@ bool keeper_check(struct keeper_message message, const char *program, struct err
 /* Has every process of the run killed. KEEPER_ALL_ENDED follows. */
 void keeper_kill_all(const struct keeper *keeper);
 
-/* Ends the run if it is still going, removes its state and waits for the keeper. */
-void keeper_dismiss(struct keeper *keeper);
+/* In the place of a keeper that was killed: kills the groups of those that map the state. */
+void keeper_kill_strays(const struct state *state);
+
+/*
+ * Ends the run if it is still going, removes its state and waits for the keeper. False if that was
+ * killed, and may have left processes. Those of a forked run fall to its origin's keeper.
+ */
+bool keeper_dismiss(struct keeper *keeper);
 
 #endif

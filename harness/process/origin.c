@@ -63,6 +63,7 @@ bool origin_fork(const struct origin *origin, struct keeper *keeper, const struc
 
 void origin_dismiss(struct origin *origin)
 {
-    keeper_dismiss(&origin->keeper);
+    if (!keeper_dismiss(&origin->keeper))
+        keeper_kill_strays(&origin->state);
     state_remove(&origin->state);
 }

@@ -1,6 +1,8 @@
 #include "harness/process/signals.h"
 
 #include <signal.h>
+#include <sys/prctl.h>
+#include <unistd.h>
 
 #include "harness/util/memory.h"
 
@@ -63,4 +65,14 @@ void signals_leave_to_child(bool leave)
         sigaction(SIGINT, &(struct sigaction){.sa_handler = SIG_IGN}, &own);
     else
         sigaction(SIGINT, &own, NULL);
+}
+
+pid_t fork_dependant(void)
+{
+    pid_t parent = getpid();
+    pid_t child = fork();
+
+    if (!child && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() != parent)
+        _exit(EXIT_INTERNAL);
+    return child;
 }

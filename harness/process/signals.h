@@ -2,6 +2,8 @@
 #ifndef CUFAULT_HARNESS_PROCESS_SIGNALS_H
 #define CUFAULT_HARNESS_PROCESS_SIGNALS_H
 
+#include <sys/types.h>
+
 #include "harness/util/error.h"
 
 /* Also ignores SIGPIPE and SIGXFSZ. System calls are not restarted. Pairs of these may be nested.
@@ -20,5 +22,8 @@ bool signals_check(struct error *error);
 
 /* While this is on, Ctrl-C is meant for a child that has the terminal. */
 void signals_leave_to_child(bool leave);
+
+/* As fork(), but the child is killed when the calling thread ends, however soon that is. */
+pid_t fork_dependant(void);
 
 #endif

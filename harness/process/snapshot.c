@@ -85,8 +85,8 @@ static int visit_thread(Dwfl_Thread *thread, void *data)
     visit->frames = (frame_list){0};
     if (state != 'Z' && stop(visit, id)) {
         dwfl_thread_getframes(thread, add_frame, visit);
-        if (visit->journal.header)
-            remote_python_frames(visit->journal.header, visit->process, id, &visit->frames);
+        if (visit->journal.file >= 0)
+            remote_python_frames(&visit->journal.header, visit->process, id, &visit->frames);
         PUSH(visit->snapshot->sightings,
              (struct sighting){visit->index, id == visit->process, state == 'R', visit->frames});
     }
@@ -99,8 +99,7 @@ static void visit_process(struct visit *visit)
                                              .find_debuginfo = find_no_debug_file};
 
     visit->session = must_exist(dwfl_begin(&callbacks));
-    if (!journal_map(&visit->journal, visit->state->folder, visit->index))
-        visit->journal.header = NULL;
+    journal_attach(&visit->journal, visit->state->folder, visit->index);
 
     int reason = dwfl_linux_proc_report(visit->session, visit->process);
     dwfl_report_end(visit->session, NULL, NULL);
@@ -108,8 +107,7 @@ static void visit_process(struct visit *visit)
         visit->snapshot->refusal = reason;
     if (!reason && dwfl_linux_proc_attach(visit->session, visit->process, true) == 0)
         dwfl_getthreads(visit->session, visit_thread, visit);
-    if (visit->journal.header)
-        journal_unmap(&visit->journal);
+    journal_detach(&visit->journal);
     dwfl_end(visit->session);
 }
 

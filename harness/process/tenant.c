@@ -1,20 +1,18 @@
 #include "harness/process/tenant.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdio.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "harness/process/environment.h"
+#include "harness/process/signals.h"
 #include "harness/util/files.h"
 
 static _Noreturn void become_tenant(const char *const *command, const text_list *environment,
                                     int socket)
 {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
     dup2(socket, STDIN_FILENO);
     dup2(STDERR_FILENO, STDOUT_FILENO);
     execve(command[0], (char *const *)command, (char *const *)environment->items);
@@ -33,7 +31,7 @@ static bool launch(struct tenant *tenant, const struct plan *plan, const char *t
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return FAIL(error, EXIT_INTERNAL, "cannot create a socket: %m");
     tenant->socket = ends[0];
-    tenant->pid = fork();
+    tenant->pid = fork_dependant();
     if (tenant->pid == 0)
         become_tenant(command, &environment, ends[1]);
     close(ends[1]);

@@ -1,5 +1,6 @@
 #include "harness/state/answers.h"
 
+#include <stddef.h>
 #include <string.h>
 
 #include "common/hash.h"
@@ -9,6 +10,25 @@
 #include "harness/state/requests.h"
 #include "harness/state/shortages.h"
 #include "harness/symbols/site_name.h"
+
+struct answered_site {
+    struct stack stack;
+    uint64_t fingerprint;
+};
+
+static uint64_t fingerprint_of(const struct site_record *record)
+{
+    uint64_t hash = hash_mix(hash_mix(record->call, record->class), record->enclosing);
+
+    hash = hash_bytes(hash, &record->answer, sizeof record->answer);
+    return hash_bytes(hash, record->frames, record->frame_count * sizeof *record->frames);
+}
+
+static const struct answered_site *find_site(const struct answers *answers, uint32_t process,
+                                             uint32_t site)
+{
+    return table_get(&answers->sites, format("%u %u", process, site));
+}
 
 static const char *group_name(const struct candidate *site, enum grouping grouping)
 {
@@ -76,16 +96,17 @@ static uint32_t original_of(struct answers *answers, const struct site_record *r
     return first == offset ? 0 : first;
 }
 
-static void answer_site(struct answers *answers, const struct journal *journal, uint32_t index,
-                        uint32_t offset)
+static bool answer_site(struct answers *answers, const struct journal *journal, uint32_t index,
+                        uint32_t offset, struct site_record *record)
 {
-    struct site_record *record = journal_typed_record(journal, offset, RECORD_SITE);
-    struct stack *stack = NEW(struct stack);
+    struct answered_site *answered = NEW(struct answered_site);
+    struct stack *stack = &answered->stack;
 
     *stack = journal_stack(journal, record, answers->symbolizer);
     stack->is_uncached = answers->no_cache && stack->cache && stack->cache->has_switch &&
                          !stack->library && record->class == CLASS_ALLOC;
-    table_set(&answers->stacks, format("%u %u", index, offset), stack);
+    answers->site_count += !find_site(answers, index, offset);
+    table_set(&answers->sites, format("%u %u", index, offset), answered);
     if (answers->rules->count && class_can_fail(record->class)) {
         struct candidate site = candidate_for(answers->state, index, record, stack);
         record->answer = answer_for(answers, &site, index, offset);
@@ -94,55 +115,71 @@ static void answer_site(struct answers *answers, const struct journal *journal, 
     record->answer.is_judged = stack_is_judged(stack, record->call);
     record->answer.is_cache = stack_pool(stack) && !stack->library;
     record->answer.original = original_of(answers, record, stack, index, offset);
+    answered->fingerprint = fingerprint_of(record);
+    return journal_write(journal, offset + offsetof(struct site_record, answer), &record->answer,
+                         sizeof record->answer);
 }
 
-static void answer_request(struct answers *answers, const struct journal *journal, uint32_t index,
-                           struct request_record *request)
+static bool answer_request(struct answers *answers, const struct journal *journal, uint32_t index,
+                           uint32_t offset, struct request_record *request)
 {
-    const struct site_record *record = journal_typed_record(journal, request->site, RECORD_SITE);
-    const struct stack *stack = record ? answers_stack(answers, index, request->site) : NULL;
+    const struct stack *stack = answers_stack(answers, index, request->site);
     struct candidate site = {0};
+    union any_record copy;
 
+    if (stack && !(journal_read(journal, request->site, &copy) && copy.record.type == RECORD_SITE))
+        return false;
     if (stack)
-        site = candidate_for(answers->state, index, record, stack);
+        site = candidate_for(answers->state, index, &copy.site, stack);
     requests_answer(&answers->armed_rules, request, stack ? &site : NULL);
+    return journal_write(journal, offset, request, sizeof *request);
 }
 
-static bool write_answer(struct answers *answers, uint32_t index, uint32_t offset)
+static bool answer_record(struct answers *answers, const struct journal *journal, uint32_t index,
+                          uint32_t offset)
+{
+    union any_record copy;
+    uint32_t type = journal_read(journal, offset, &copy) ? copy.record.type : 0;
+
+    if (type == RECORD_SITE)
+        return answer_site(answers, journal, index, offset, &copy.site);
+    if (type == RECORD_REQUEST)
+        return answer_request(answers, journal, index, offset, &copy.request);
+    if (type != RECORD_SHORTAGE)
+        return false;
+
+    struct shortage *shortage = NEW(struct shortage);
+    *shortage = shortage_now(answers, index, &copy.shortage);
+    table_set(&answers->shortages, format("%u %u", index, offset), shortage);
+    return true;
+}
+
+static bool answer(struct answers *answers, uint32_t index, uint32_t subject)
 {
     struct journal journal;
 
-    if (!journal_map(&journal, answers->state->folder, index))
-        return false;
-
-    struct record *record = journal_record(&journal, offset);
-    uint32_t type = record ? record->type : 0;
-    if (type == RECORD_SITE)
-        answer_site(answers, &journal, index, offset);
-    if (type == RECORD_REQUEST)
-        answer_request(answers, &journal, index, (void *)record);
-    if (type == RECORD_SHORTAGE) {
-        struct shortage *shortage = NEW(struct shortage);
-        *shortage = shortage_now(answers, index, (const void *)record);
-        table_set(&answers->shortages, format("%u %u", index, offset), shortage);
+    if (subject == QUESTION_OCCUPY) {
+        answers->follow_cap(answers->owner);
+        return true;
     }
-    journal_unmap(&journal);
-    return type == RECORD_SITE || type == RECORD_SHORTAGE || type == RECORD_REQUEST;
+
+    bool answered = journal_attach(&journal, answers->state->folder, index) &&
+                    answer_record(answers, &journal, index, subject);
+    journal_detach(&journal);
+    return answered;
 }
 
-static void answer_all(struct answers *answers)
+void answers_give(struct answers *answers)
 {
-    struct state_run *run = answers->state->run;
     uint32_t count = state_process_count(answers->state);
 
-    for (uint32_t i = 0; i < count; i++) {
-        _Atomic uint32_t *question = &run->processes[i].question;
-        if (!*question)
+    for (uint32_t i = 0; i < count && !answers->met_damage; i++) {
+        _Atomic uint32_t *question = &answers->state->run->processes[i].question;
+        uint32_t subject = *question;
+
+        if (!subject)
             continue;
-        if (*question == QUESTION_OCCUPY)
-            answers->follow_cap(answers->owner);
-        else if (!write_answer(answers, i, *question))
-            run->gaps |= GAP_RECORDS;
+        answers->met_damage = !answer(answers, i, subject);
         *question = 0;
         futex_wake(question);
     }
@@ -161,7 +198,7 @@ static void *serve(void *data)
 
         uint64_t start = now();
         answers->busy = true;
-        answer_all(answers);
+        answers_give(answers);
         answers->time_spent += now() - start;
         answers->busy = false;
     }
@@ -190,7 +227,17 @@ void answers_stop(struct answers *answers)
 
 const struct stack *answers_stack(const struct answers *answers, uint32_t process, uint32_t site)
 {
-    return table_get(&answers->stacks, format("%u %u", process, site));
+    const struct answered_site *answered = find_site(answers, process, site);
+
+    return answered ? &answered->stack : NULL;
+}
+
+bool answers_recognise(const struct answers *answers, uint32_t process, uint32_t site,
+                       const struct site_record *record)
+{
+    const struct answered_site *answered = find_site(answers, process, site);
+
+    return !answered || answered->fingerprint == fingerprint_of(record);
 }
 
 const struct shortage *answers_shortage(const struct answers *answers, uint32_t process,

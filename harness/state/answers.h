@@ -20,7 +20,9 @@ struct answers {
     void (*follow_cap)(void *owner); /* called on the thread */
     void *owner;
 
-    struct table leaders, stacks, shortages, armed_rules;
+    struct table leaders, sites, shortages, armed_rules;
+    uint64_t site_count;
+    _Atomic bool met_damage; /* a question made no sense */
     pthread_t thread;
     _Atomic bool running;
     _Atomic uint64_t time_spent; /* nanoseconds for which the program was kept waiting */
@@ -30,6 +32,9 @@ struct answers {
 /* The caller sets the first six members and zeroes the rest. */
 bool answers_start(struct answers *answers, struct error *error);
 
+/* What the thread does each time that a process rings. */
+void answers_give(struct answers *answers);
+
 /* Does nothing if the thread was not started. */
 void answers_stop(struct answers *answers);
 
@@ -37,5 +42,9 @@ void answers_stop(struct answers *answers);
 const struct stack *answers_stack(const struct answers *answers, uint32_t process, uint32_t site);
 const struct shortage *answers_shortage(const struct answers *answers, uint32_t process,
                                         uint32_t record);
+
+/* False if the parts of an answered site that never change are not as they were. */
+bool answers_recognise(const struct answers *answers, uint32_t process, uint32_t site,
+                       const struct site_record *record);
 
 #endif

@@ -5,8 +5,8 @@
 #include "harness/state/answers.h"
 #include "harness/verdict/run.h"
 
-/* Damaged records set GAP_RECORDS in the run. */
-void collect_run(const struct answers *answers, struct run *run);
+/* Fails if the state is damaged. */
+bool collect_run(const struct answers *answers, struct run *run, struct error *error);
 
 struct ending ending_of_status(int wait_status);
 

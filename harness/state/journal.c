@@ -2,90 +2,75 @@
 
 #include <fcntl.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "common/sizes.h"
 #include "harness/util/files.h"
 
-bool journal_map(struct journal *journal, const char *folder, uint32_t process)
+enum {
+    USUAL_RECORD = 1024 /* most take one read of this size */
+};
+
+static bool read_at(const struct journal *journal, size_t offset, void *data, size_t size)
 {
-    int file = open(format(JOURNAL_FILE_FORMAT, folder, process), O_RDWR | O_CLOEXEC);
-    struct stat info = {0};
-    void *mapping = MAP_FAILED;
+    return pread(journal->file, data, size, (off_t)offset) == (ssize_t)size;
+}
 
-    if (file >= 0 && fstat(file, &info) == 0 && (size_t)info.st_size >= sizeof *journal->header)
-        mapping = mmap(NULL, (size_t)info.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    close_file(&file);
-    if (mapping == MAP_FAILED)
-        return false;
+/* The file grows before its header says so. */
+bool journal_attach(struct journal *journal, const char *folder, uint32_t process)
+{
+    struct stat info;
 
-    *journal = (struct journal){.header = mapping, .mapped = (size_t)info.st_size};
-    journal->used = journal->header->used;
-    if (journal->header->version == STATE_VERSION && journal->used <= journal->mapped &&
-        journal->used >= sizeof *journal->header)
+    journal->file = open(format(JOURNAL_FILE_FORMAT, folder, process), O_RDWR | O_CLOEXEC);
+    if (read_at(journal, 0, &journal->header, sizeof journal->header) &&
+        header_is_sound(&journal->header) && fstat(journal->file, &info) == 0 &&
+        info.st_size >= journal->header.used && info.st_size <= JOURNAL_CAPACITY)
         return true;
-    journal_unmap(journal);
+    journal_detach(journal);
     return false;
 }
 
-void journal_unmap(struct journal *journal)
+void journal_detach(struct journal *journal)
 {
-    munmap(journal->header, journal->mapped);
+    close_file(&journal->file);
 }
 
-static bool is_sound_site(const struct site_record *site)
+bool journal_read(const struct journal *journal, uint32_t offset, union any_record *copy)
 {
-    return site->record.size >= sizeof *site && site->frame_count <= 2 * MAX_FRAMES &&
-           site->record.size >= sizeof *site + site->frame_count * sizeof *site->frames &&
-           site->call < CALL_COUNT && site->enclosing <= CALL_COUNT && site->class < CLASS_COUNT;
-}
+    size_t room = least(beyond(journal->header.used, offset), sizeof *copy);
+    size_t first = least(room, USUAL_RECORD);
 
-static bool is_sound(const struct record *record)
-{
-    const struct span_record *span = (const void *)record;
-    const struct misuse_record *misuse = (const void *)record;
-    const struct shortage_record *shortage = (const void *)record;
-
-    switch (record->type) {
-    case RECORD_MODULE:
-    case RECORD_FUNCTION:
-        return record->size > sizeof *record && !((const char *)record)[record->size - 1];
-    case RECORD_SITE:
-        return is_sound_site((const void *)record);
-    case RECORD_SPAN:
-        return record->size == sizeof *span && span->grouping < GROUPING_COUNT;
-    case RECORD_MISUSE:
-        return record->size == sizeof *misuse && misuse->type < MISUSE_COUNT;
-    case RECORD_REQUEST:
-        return record->size == sizeof(struct request_record);
-    case RECORD_STALE:
-        return record->size == sizeof(struct stale_record);
-    case RECORD_SHORTAGE:
-        return record->size == sizeof *shortage && shortage->card >= 0 &&
-               shortage->card < MAX_CARDS;
-    default:
+    if (offset < FIRST_RECORD || offset % 8 || room < sizeof copy->record ||
+        !read_at(journal, offset, copy, first))
         return false;
-    }
+
+    size_t size = copy->record.size;
+    return size % 8 == 0 && size <= room &&
+           (size <= first || read_at(journal, offset + first, copy->bytes + first, size - first)) &&
+           record_is_sound(copy);
 }
 
-struct record *journal_record(const struct journal *journal, uint32_t offset)
+bool journal_write(const struct journal *journal, size_t offset, const void *data, size_t size)
 {
-    if (offset < sizeof *journal->header || offset % 8 ||
-        offset + sizeof(struct record) > journal->used)
-        return NULL;
-
-    struct record *record = (void *)((char *)journal->header + offset);
-    bool fits = record->size % 8 == 0 && record->size <= journal->used - offset;
-    return fits && is_sound(record) ? record : NULL;
+    return pwrite(journal->file, data, size, (off_t)offset) == (ssize_t)size;
 }
 
-void *journal_typed_record(const struct journal *journal, uint32_t offset, enum record_type type)
+bool journal_ends_cleanly(const struct journal *journal)
 {
-    struct record *record = journal_record(journal, offset);
-    return record && record->type == type ? record : NULL;
+    union any_record rest;
+    off_t offset = journal->header.used;
+    ssize_t size;
+
+    if (read_at(journal, (size_t)offset, &rest, sizeof rest.record) &&
+        rest.record.size <= sizeof rest)
+        offset += (off_t)most(rest.record.size, sizeof rest.record);
+    while ((size = pread(journal->file, &rest, sizeof rest, offset)) > 0 &&
+           is_blank(&rest, (size_t)size))
+        offset += size;
+    return size == 0;
 }
 
-/* Copies its text, which the journal will not keep mapped. */
 static struct frame python_frame(const struct function_record *function, uint64_t line)
 {
     const char *file = function->text + strlen(function->text) + 1;
@@ -103,18 +88,17 @@ struct stack journal_stack(const struct journal *journal, const struct site_reco
                            struct symbolizer *symbolizer)
 {
     frame_list frames = {0};
+    union any_record owner;
 
     for (uint32_t i = 0; i < site->frame_count; i++) {
         const struct frame_record *frame = &site->frames[i];
-        const struct module_record *module =
-            journal_typed_record(journal, frame->module, RECORD_MODULE);
-        const struct function_record *function =
-            journal_typed_record(journal, frame->module, RECORD_FUNCTION);
+        uint32_t type = journal_read(journal, frame->module, &owner) ? owner.record.type : 0;
 
-        if (function)
-            PUSH(frames, python_frame(function, frame->offset));
+        if (type == RECORD_FUNCTION)
+            PUSH(frames, python_frame(&owner.function, frame->offset));
         else
-            symbolize(symbolizer, module ? module->path : NULL, frame->offset, &frames);
+            symbolize(symbolizer, type == RECORD_MODULE ? owner.module.path : NULL, frame->offset,
+                      &frames);
     }
 
     /* A library has helpers whose names say nothing. A frame with a line is a callback. */

@@ -1,24 +1,30 @@
-/* Reads a process's journal. A faulty program may have overwritten it, so nothing is trusted. */
+/*
+ * Reads a process's journal. A faulty program may overwrite it or cut it short at any moment, so
+ * each part is copied, and only the copy is checked and used.
+ */
 #ifndef CUFAULT_HARNESS_STATE_JOURNAL_H
 #define CUFAULT_HARNESS_STATE_JOURNAL_H
 
-#include "common/state/journal.h"
+#include "harness/state/soundness.h"
 #include "harness/symbols/symbolizer.h"
 
 struct journal {
-    struct journal_header *header;
-    size_t mapped;
-    uint32_t used;
+    int file;
+    struct journal_header header; /* as it was when the file was opened */
 };
 
-bool journal_map(struct journal *journal, const char *folder, uint32_t process);
-void journal_unmap(struct journal *journal);
+/* False, and `file` is -1, if it is missing or its header is damaged. */
+bool journal_attach(struct journal *journal, const char *folder, uint32_t process);
+void journal_detach(struct journal *journal);
 
-/* The record at `offset`, if it is whole and its values are in range; otherwise NULL. */
-struct record *journal_record(const struct journal *journal, uint32_t offset);
+/* False unless a whole record, with its values in range, lies at `offset`. */
+bool journal_read(const struct journal *journal, uint32_t offset, union any_record *copy);
 
-/* The same, and NULL for a record of another type. */
-void *journal_typed_record(const struct journal *journal, uint32_t offset, enum record_type type);
+/* Only to a part that its process is waiting for. */
+bool journal_write(const struct journal *journal, size_t offset, const void *data, size_t size);
+
+/* True if nothing follows the last record, but one that its process did not live to finish. */
+bool journal_ends_cleanly(const struct journal *journal);
 
 struct stack journal_stack(const struct journal *journal, const struct site_record *site,
                            struct symbolizer *symbolizer);

@@ -5,31 +5,25 @@
 #include "harness/state/journal.h"
 #include "harness/verdict/portions.h"
 
-enum {
-    MAP_ATTEMPTS = 5 /* a journal may grow between the two looks that mapping it takes */
-};
-
 static void add_sites(const struct answers *answers, uint32_t process, bool pinned,
                       portion_list *portions)
 {
     struct journal journal;
-    const struct record *record;
-    int attempts = 0;
+    union any_record copy;
+    const struct site_record *site = &copy.site;
 
-    while (!journal_map(&journal, answers->state->folder, process))
-        if (++attempts == MAP_ATTEMPTS)
-            return;
-    for (uint32_t offset = sizeof *journal.header; (record = journal_record(&journal, offset));
-         offset += record->size) {
-        const struct site_record *site = (const void *)record;
+    if (!journal_attach(&journal, answers->state->folder, process))
+        return;
+    for (uint32_t offset = FIRST_RECORD; journal_read(&journal, offset, &copy);
+         offset += copy.record.size) {
         const struct stack *stack =
-            record->type == RECORD_SITE ? answers_stack(answers, process, offset) : NULL;
+            copy.record.type == RECORD_SITE ? answers_stack(answers, process, offset) : NULL;
 
         if (stack && calls[site->call].kind != KIND_MANAGED &&
             (site->class == CLASS_PINNED) == pinned)
             portions_add_site(portions, process, site->call, stack, &site->account);
     }
-    journal_unmap(&journal);
+    journal_detach(&journal);
 }
 
 static void add_share(const struct answers *answers, uint32_t owner, const struct share *share,

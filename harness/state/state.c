@@ -9,7 +9,10 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/guard.h"
+#include "common/hash.h"
 #include "common/sizes.h"
+#include "harness/state/folder.h"
 #include "harness/util/escape.h"
 #include "harness/util/files.h"
 
@@ -24,6 +27,7 @@ static bool map_run_file(struct state *state)
     if (file < 0)
         return false;
 
+    fchmod(file, 0600);
     errno = posix_fallocate(file, 0, sizeof *state->run);
     void *run = errno ? MAP_FAILED
                       : mmap(NULL, STATE_RUN_CAPACITY, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
@@ -36,7 +40,7 @@ static bool create_under(struct state *state, const char *parent)
 {
     if (!parent || parent[0] != '/')
         return false;
-    state->folder = mkdtemp(format("%s/cufault-XXXXXX", parent));
+    state->folder = folder_create(parent, &state->lock);
     if (state->folder && map_run_file(state))
         return true;
 
@@ -46,12 +50,25 @@ static bool create_under(struct state *state, const char *parent)
     return false;
 }
 
-bool state_create(struct state *state, const struct plan *plan, bool with_faults,
+static bool create_anywhere(struct state *state, const char *home)
+{
+    static bool has_tidied;
+    const char *parents[] = {home, "/dev/shm", getenv("TMPDIR"), "/tmp"};
+
+    for (size_t i = 0; i < COUNT_OF(parents); i++) {
+        if (parents[i] && !has_tidied)
+            folder_remove_abandoned(parents[i]);
+        if (create_under(state, parents[i]))
+            return has_tidied = true;
+    }
+    return false;
+}
+
+bool state_create(struct state *state, const char *home, const struct plan *plan, bool with_faults,
                   struct error *error)
 {
     *state = (struct state){0};
-    if (!create_under(state, "/dev/shm") && !create_under(state, getenv("TMPDIR")) &&
-        !create_under(state, "/tmp"))
+    if (!create_anywhere(state, home))
         return FAIL(error, EXIT_INTERNAL,
                     "cannot create a folder in /dev/shm, $TMPDIR or /tmp: %m");
     state->run->version = STATE_VERSION;
@@ -60,7 +77,19 @@ bool state_create(struct state *state, const struct plan *plan, bool with_faults
     return true;
 }
 
-void state_start_clock(const struct state *state)
+static uint64_t seal_of(const struct state_run *run)
+{
+    uint64_t hash = hash_mix(hash_mix(run->version, run->started_at), (uint32_t)run->harness_pid);
+    uint64_t word;
+
+    for (size_t offset = 0; offset < sizeof run->plan; offset += sizeof word) {
+        memcpy(&word, (const char *)&run->plan + offset, sizeof word);
+        hash = hash_mix(hash, word);
+    }
+    return hash;
+}
+
+void state_seal(struct state *state)
 {
     struct state_run *run = state->run;
 
@@ -68,6 +97,22 @@ void state_start_clock(const struct state *state)
     for (uint32_t i = 0; i < run->plan.memory.change_count; i++)
         if (run->plan.memory.changes[i].after.type == EVENT_TIME)
             run->changed_at[i] = run->started_at + run->plan.memory.changes[i].after.nanoseconds;
+    state->seal = seal_of(run);
+    guard_mapping(run, STATE_RUN_CAPACITY);
+}
+
+static bool holds_entries(const struct state *state, uint32_t count)
+{
+    struct stat info;
+
+    return count <= MAX_PROCESSES && stat(run_path(state), &info) == 0 &&
+           (size_t)info.st_size >= sizeof *state->run + count * sizeof(struct state_process);
+}
+
+bool state_is_as_sealed(const struct state *state)
+{
+    return holds_entries(state, state->run->process_count) && seal_of(state->run) == state->seal &&
+           !guard_was_needed();
 }
 
 void state_announce_ready(const struct state *state)
@@ -84,22 +129,18 @@ void state_remove(struct state *state)
 {
     if (state->run)
         munmap(state->run, STATE_RUN_CAPACITY);
-    if (state->folder)
+    if (state->folder) {
         state_remove_folder(state->folder);
+        close_file(&state->lock);
+    }
     *state = (struct state){0};
 }
 
 uint32_t state_process_count(const struct state *state)
 {
     uint32_t count = state->run->process_count;
-    struct stat info;
 
-    if (count > MAX_PROCESSES || stat(run_path(state), &info) != 0 ||
-        (size_t)info.st_size < sizeof *state->run + count * sizeof(struct state_process)) {
-        state->run->gaps |= GAP_RECORDS;
-        return 0;
-    }
-    return count;
+    return holds_entries(state, count) ? count : 0;
 }
 
 const char *state_process_name(const struct state_process *process)

@@ -7,15 +7,23 @@
 struct state {
     const char *folder;
     struct state_run *run;
+    int lock;      /* open while there is a folder */
+    uint64_t seal; /* a hash of what only the harness writes */
 };
 
-/* On failure nothing is left behind. */
-bool state_create(struct state *state, const struct plan *plan, bool with_faults,
+/* Inside the folder `home`, unless that is NULL. On failure nothing is left behind. */
+bool state_create(struct state *state, const char *home, const struct plan *plan, bool with_faults,
                   struct error *error);
 void state_remove(struct state *state);
 
-/* Just before the command starts: the plan's durations count from here. */
-void state_start_clock(const struct state *state);
+/*
+ * Just before the command starts. The plan's durations count from here, and the harness survives
+ * whatever the program does to this run file, until it seals another.
+ */
+void state_seal(struct state *state);
+
+/* False if the run file is shorter than it says, or the harness's part of it has changed. */
+bool state_is_as_sealed(const struct state *state);
 
 /* Raises the event `ready`. */
 void state_announce_ready(const struct state *state);

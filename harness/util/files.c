@@ -1,5 +1,6 @@
 #include "harness/util/files.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -49,6 +50,19 @@ bool write_all(int file, const void *data, size_t size)
         }
     }
     return true;
+}
+
+text_list folder_names(const char *path)
+{
+    DIR *folder = opendir(path);
+    text_list names = {0};
+
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        if (*entry->d_name != '.')
+            PUSH(names, format("%s", entry->d_name));
+    if (folder)
+        closedir(folder);
+    return names;
 }
 
 static bool make_parents(const char *path)

@@ -33,6 +33,9 @@ const char *absolute_path(const char *path);
 /* From `offset` to its end. */
 bool hash_file(int file, off_t offset, uint64_t *hash, uint64_t *size);
 
+/* All but the hidden ones. None for a folder that cannot be read. */
+text_list folder_names(const char *path);
+
 /* Like mkdir -p. */
 bool make_folders(const char *path);
 

@@ -18,6 +18,7 @@ struct remark outcome_finding(const struct evidence *evidence, enum outcome outc
 /* Adds to the finding where each process waited, and which had ended. */
 void explain_hang(const struct run *run, struct remark *finding, struct verdict *verdict);
 
+void check_casualties(const struct evidence *evidence, struct verdict *verdict);
 void check_misuse(const struct evidence *evidence, struct verdict *verdict);
 void check_last_error(const struct evidence *evidence, struct verdict *verdict);
 void check_leaks(const struct evidence *evidence, struct verdict *verdict);

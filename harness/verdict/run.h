@@ -77,6 +77,7 @@ struct process {
     const char *python_version; /* NULL if no interpreter was found */
     bool was_asked_to_stop;
     struct ending ending;
+    uint64_t ended_at; /* CLOCK_MONOTONIC; 0 if nobody saw it */
     LIST(struct wait) waits;
     site_list sites;
     LIST(struct misuse) misuses;

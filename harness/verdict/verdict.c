@@ -60,8 +60,11 @@ static void check_gaps(const struct evidence *evidence, struct verdict *verdict)
     unsigned gaps = evidence_gaps(evidence);
 
     if (gaps & (GAP_RECORDS | GAP_UNANSWERED))
-        PUSH(verdict->doubts, "the records are incomplete: the program overwrote them, or "
+        PUSH(verdict->doubts, "the records are incomplete: one of cufault's tables is full, or "
                               "/dev/shm, memory or file descriptors ran out");
+    if (gaps & GAP_SPANS)
+        PUSH(verdict->unchecked, "which calls failed: they are too many to list, so the replay "
+                                 "plan keeps the rules and the seed");
     if (gaps & GAP_UNROUTED)
         PUSH(verdict->unchecked, "calls to driver function versions that cufault has no hook for");
     if (gaps & GAP_SECOND_COPY)
@@ -143,6 +146,7 @@ static void judge_run(const struct evidence *evidence, struct verdict *verdict)
         verdict->findings.count = 0;
         return;
     }
+    check_casualties(evidence, verdict);
     check_misuse(evidence, verdict);
     check_last_error(evidence, verdict);
     check_growth(evidence, verdict);

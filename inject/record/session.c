@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/proc.h"
@@ -44,6 +45,8 @@ bool session_grow_file(const char *path, size_t from, size_t size)
     int file = open_state_file(path, O_CREAT);
     int error = file < 0 ? errno : EINTR;
 
+    if (file >= 0 && !from)
+        fchmod(file, 0600); /* whatever the program's umask is */
     while (error == EINTR)
         error = posix_fallocate(file, (off_t)from, (off_t)(size - from));
     if (file >= 0)
@@ -80,8 +83,10 @@ static struct state_process *take_entry(void)
     do {
         offset = sizeof(struct state_run) + index * sizeof(struct state_process);
         if (index >= MAX_PROCESSES ||
-            !session_grow_file(run_path, offset, offset + sizeof(struct state_process)))
+            !session_grow_file(run_path, offset, offset + sizeof(struct state_process))) {
+            session_note_gap(GAP_RECORDS);
             return NULL;
+        }
     } while (!atomic_compare_exchange_strong(&session.run->process_count, &index, index + 1));
     return &session.run->processes[index];
 }

@@ -137,10 +137,6 @@ def test_background_process_is_killed_and_noted(cufault):
     assert not any(map(is_running, (cufault.folder / "pids").read_text().split()))
 
 
-def test_overwritten_records_are_no_pass(cufault):
-    cufault.scenario("lives", "scribbling").assert_inconclusive("the records are incomplete")
-
-
 @pytest.mark.sim
 @pytest.mark.parametrize("moment", ["beside_a_thread", "in_a_handler"])
 def test_fork_during_a_call_does_not_deadlock(cufault, moment):

@@ -17,6 +17,9 @@ add_test_program(allocators-static SOURCES allocators.c makers.c LIBRARIES cudar
 add_test_program(steps-static SOURCES steps.c LIBRARIES cudart_static sim_driver)
 add_test_program(operations-static SOURCES operations.c LIBRARIES cudart_static sim_driver)
 add_test_program(table SOURCES table.c LIBRARIES common)
+add_test_program(crowds SOURCES crowds.c LIBRARIES cudart_shared sim_driver common)
+add_test_program(doomed SOURCES doomed.c LIBRARIES cudart_shared sim_driver common)
+add_test_program(scribbler SOURCES scribbler.c LIBRARIES cudart_shared sim_driver)
 add_test_program(routes SOURCES routes.c LIBRARIES cuda_headers)
 add_test_program(sealed SOURCES sealed.c OPTIONS -static)
 add_test_program(lives-asan SOURCES lives.c LIBRARIES cudart_shared sim_driver

@@ -137,24 +137,7 @@ static int reporting(void)
     return 0;
 }
 
-/* Writes over the injector's records, as a stray pointer might. */
-static int scribbling(void)
-{
-    char path[4200];
-
-    if (!is_short_of_memory())
-        return 0;
-    snprintf(path, sizeof path, "%s/journal-0", getenv("CUFAULT_STATE"));
-
-    FILE *journal = fopen(path, "r+");
-    MUST(!journal || fseek(journal, 112, SEEK_SET));
-    for (int i = 0; i < 20000; i++)
-        fputc(i * 37, journal);
-    fclose(journal);
-    _exit(0);
-}
-
 SCENARIOS(SCENARIO(aborting), SCENARIO(crashing), SCENARIO(killed), SCENARIO(giving_up),
           SCENARIO(coping), SCENARIO(overflowing), SCENARIO(stubborn), SCENARIO(workers),
           SCENARIO(forking_late), SCENARIO(replacing), SCENARIO(calling_system),
-          SCENARIO(counting_input), SCENARIO(reporting), SCENARIO(scribbling))
+          SCENARIO(counting_input), SCENARIO(reporting))

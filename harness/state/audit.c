@@ -1,0 +1,98 @@
+#include "harness/state/audit.h"
+
+#include <stdlib.h>
+
+#include "common/clock.h"
+#include "common/sizes.h"
+#include "harness/state/journal.h"
+#include "harness/util/files.h"
+
+#define FIRST_INTERVAL (250 * MILLISECOND)
+#define LONGEST_INTERVAL (8 * SECOND)
+
+static bool blame(const char *part, struct error *error)
+{
+    return FAIL(error, EXIT_INTERNAL,
+                "the run state is damaged, so there is no verdict: %s was overwritten, cut short "
+                "or removed. Look for a stray pointer in the program, or for something that "
+                "clears /dev/shm",
+                part);
+}
+
+bool audit_blame_run_file(struct error *error)
+{
+    return blame("the run file", error);
+}
+
+bool audit_blame_journal(struct error *error)
+{
+    return blame("a journal", error);
+}
+
+/* A process makes its journal, then says that it uses CUDA, and then adds records. */
+static bool journal_is_sound(const struct state *state, uint32_t index, bool is_over)
+{
+    const struct state_process *process = &state->run->processes[index];
+    bool is_owed = index < state_process_count(state) && process->flags & PROCESS_USED_CUDA;
+    uint32_t offset = FIRST_RECORD;
+    struct journal journal;
+    union any_record copy;
+
+    if (!journal_attach(&journal, state->folder, index))
+        return !is_owed;
+    while (journal_read(&journal, offset, &copy))
+        offset += copy.record.size;
+
+    bool is_sound =
+        offset == journal.header.used &&
+        (!is_over || ((is_owed || offset == FIRST_RECORD) && journal_ends_cleanly(&journal)));
+    journal_detach(&journal);
+    return is_sound;
+}
+
+/* It also finds those whose entry in the process table was wiped. */
+static number_list list_journals(const struct state *state)
+{
+    number_list indices = {0};
+    uint32_t count = state_process_count(state);
+    text_list names = folder_names(state->folder);
+
+    for (uint32_t i = 0; i < count; i++)
+        if (state->run->processes[i].flags & PROCESS_USED_CUDA)
+            PUSH(indices, i);
+    FOR_EACH (name, names) {
+        uint32_t index = (uint32_t)strtoul(*name + strcspn(*name, "0123456789"), NULL, 10);
+
+        if (index < MAX_PROCESSES && same(*name, format(JOURNAL_FILE_FORMAT, "", index) + 1) &&
+            (index >= count || !(state->run->processes[index].flags & PROCESS_USED_CUDA)))
+            PUSH(indices, index);
+    }
+    return indices;
+}
+
+bool audit_state(const struct state *state, bool is_over, struct error *error)
+{
+    if (!state_is_as_sealed(state) || !run_file_is_sound(state->run, state_process_count(state)))
+        return audit_blame_run_file(error);
+
+    number_list journals = list_journals(state);
+    FOR_EACH (index, journals)
+        if (!journal_is_sound(state, (uint32_t)*index, is_over))
+            return audit_blame_journal(error);
+    return true;
+}
+
+bool audit_when_due(struct audits *audits, const struct state *state, struct error *error)
+{
+    bool is_first = !audits->interval;
+
+    if (now() < audits->next_at)
+        return true;
+    audits->interval = is_first ? FIRST_INTERVAL : least(2 * audits->interval, LONGEST_INTERVAL);
+    audits->next_at = now() + audits->interval;
+    /* A copy of what is being written may be torn, but not twice in a row. */
+    for (int looks = 0; !is_first && !audit_state(state, false, error); looks++)
+        if (looks == 2)
+            return false;
+    return true;
+}

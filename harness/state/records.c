@@ -1,0 +1,173 @@
+#include "harness/state/records.h"
+
+#include <string.h>
+
+#include "harness/state/journal.h"
+#include "harness/util/escape.h"
+
+struct reader {
+    struct journal journal;
+    const struct answers *answers;
+    uint32_t index;
+    struct run *run;
+    struct process *process;
+    struct history *history;
+    struct table sites; /* by offset */
+    uint64_t answered;  /* of those */
+};
+
+static struct site *site_at(const struct reader *reader, uint32_t offset)
+{
+    return offset ? table_get(&reader->sites, format("%u", offset)) : NULL;
+}
+
+static bool read_site(struct reader *reader, const struct site_record *record, uint32_t offset)
+{
+    const struct stack *stack = answers_stack(reader->answers, reader->index, offset);
+    struct site *site = NEW(struct site);
+
+    if (!answers_recognise(reader->answers, reader->index, offset, record))
+        return false;
+    reader->answered += stack != NULL;
+    *site = (struct site){
+        .call = record->call,
+        .class = record->class,
+        .enclosing = record->enclosing,
+        .surfacing = record->surfacing,
+        .kept = record->kept,
+        .stack =
+            stack ? *stack : journal_stack(&reader->journal, record, reader->answers->symbolizer),
+        .calls = record->calls,
+        .chances = record->chances,
+        .real_failures = record->real_failures,
+        .armed_faults = record->arming.faults,
+        .faults = record->faults,
+        .account = record->account,
+        .growth = record->growth,
+    };
+    site->account.idle_bytes += site->account.reclaimed_idle_bytes;
+    memcpy(site->refusals, record->refusals, sizeof site->refusals);
+    table_set(&reader->sites, format("%u", offset), site);
+    for (enum grouping grouping = 0; grouping < GROUPING_COUNT; grouping++) {
+        site->groups[grouping].tally = record->groups[grouping];
+        site->leaders[grouping] = site_at(reader, record->answer.leaders[grouping]);
+        if (site->faults.count && !site->leaders[grouping])
+            return false;
+    }
+    if (site->faults.count && site->faults.rule >= reader->answers->rules->count)
+        return false;
+    if (!record->answer.original)
+        PUSH(reader->process->sites, site);
+    return true;
+}
+
+static bool read_span(struct reader *reader, const struct span_record *record)
+{
+    struct site *leader = site_at(reader, record->leader);
+
+    if (!leader || record->rule >= reader->answers->rules->count)
+        return false;
+    PUSH(leader->groups[record->grouping].spans, *record);
+    return true;
+}
+
+static bool read_misuse(struct reader *reader, const struct misuse_record *record)
+{
+    struct misuse misuse = {
+        .type = record->type,
+        .site = site_at(reader, record->site),
+        .made_at = site_at(reader, record->made_at),
+        .freed_at = site_at(reader, record->freed_at),
+        .bytes = record->bytes,
+        .count = record->count,
+    };
+
+    if (misuse.site && misuse.count)
+        PUSH(reader->process->misuses, misuse);
+    return misuse.site != NULL;
+}
+
+static bool read_stale(struct reader *reader, const struct stale_record *record)
+{
+    struct stale_read read = {
+        .site = site_at(reader, record->site),
+        .failed_at = site_at(reader, record->failed_at),
+        .next_at = site_at(reader, record->next_at),
+        .flags = record->flags,
+        .status = record->status,
+        .count = record->count,
+        .at = record->at,
+    };
+
+    if (read.site && read.failed_at)
+        PUSH(reader->process->stale_reads, read);
+    return read.site && read.failed_at;
+}
+
+static bool read_shortage(struct reader *reader, const struct shortage_record *record,
+                          uint32_t offset)
+{
+    const struct shortage *seen = answers_shortage(reader->answers, reader->index, offset);
+    struct shortage shortage = seen ? *seen : (struct shortage){0};
+
+    shortage.site = site_at(reader, record->site);
+    if (seen && shortage.site)
+        PUSH(reader->run->shortages, shortage);
+    return shortage.site != NULL;
+}
+
+static bool read_record(struct reader *reader, const union any_record *copy, uint32_t offset)
+{
+    switch (copy->record.type) {
+    case RECORD_SITE:
+        return read_site(reader, &copy->site, offset);
+    case RECORD_SPAN:
+        return read_span(reader, &copy->span);
+    case RECORD_SHORTAGE:
+        return read_shortage(reader, &copy->shortage, offset);
+    case RECORD_STALE:
+        return read_stale(reader, &copy->stale);
+    case RECORD_MISUSE:
+        return read_misuse(reader, &copy->misuse);
+    default:
+        return true;
+    }
+}
+
+static bool read_journal(struct reader *reader)
+{
+    const struct journal_header *header = &reader->journal.header;
+    struct run *run = reader->run;
+    uint32_t offset = FIRST_RECORD;
+    union any_record copy;
+
+    if (!journal_attach(&reader->journal, reader->answers->state->folder, reader->index))
+        return false;
+    if (!run->device && header->device_name[0])
+        run->device = COPY_FIELD(header->device_name);
+    if (header->python_version[0])
+        reader->process->python_version = COPY_FIELD(header->python_version);
+    reader->process->first_active_at = header->first_active_at;
+    reader->process->last_active_at = header->last_active_at;
+    memcpy(reader->process->totals, header->totals, sizeof header->totals);
+    history_add(reader->history, &header->timeline, reader->process->ended_at);
+
+    while (journal_read(&reader->journal, offset, &copy) && read_record(reader, &copy, offset))
+        offset += copy.record.size;
+    journal_detach(&reader->journal);
+    return offset == header->used;
+}
+
+bool records_read(const struct answers *answers, struct process *process, struct run *run,
+                  struct history *history, uint64_t *answered)
+{
+    struct reader reader = {.answers = answers,
+                            .index = process->index,
+                            .run = run,
+                            .process = process,
+                            .history = history};
+    bool is_whole = read_journal(&reader);
+
+    *answered += reader.answered;
+    return is_whole;
+}
