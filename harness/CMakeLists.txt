@@ -35,10 +35,13 @@ set_source_files_properties(html/style.S PROPERTIES
     OBJECT_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/html/style.css)
 target_link_libraries(harness PUBLIC common third_party sanitizers)
 
-add_executable(cufault
-    cli/calls.c cli/cases.c cli/check.c cli/doctor.c cli/main.c cli/merge.c cli/modes.c
-    cli/options.c cli/outputs.c cli/run.c cli/series.c cli/squeeze.c cli/suite.c cli/usage.c)
-target_link_libraries(cufault PRIVATE harness)
+add_library(commands STATIC
+    cli/calls.c cli/cases.c cli/check.c cli/doctor.c cli/merge.c cli/modes.c cli/options.c
+    cli/outputs.c cli/run.c cli/series.c cli/squeeze.c cli/suite.c cli/usage.c)
+target_link_libraries(commands PUBLIC harness)
+
+add_executable(cufault cli/main.c)
+target_link_libraries(cufault PRIVATE commands)
 set_target_properties(cufault PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 install(TARGETS cufault DESTINATION bin)

@@ -3,6 +3,7 @@ if(PKG_CONFIG_FOUND)
     pkg_check_modules(CHECK QUIET IMPORTED_TARGET check)
 endif()
 
+add_subdirectory(fuzz)
 add_subdirectory(programs)
 add_subdirectory(unit)
 

@@ -70,7 +70,7 @@ static bool read_targets(json_object *root, struct series_report *report)
         };
         PUSH(report->targets, target);
     }
-    return sites.count == targets.count;
+    return sites.count == targets.count && (report->is_sweep || !targets.count);
 }
 
 /* NULL if it is damaged. */

@@ -23,10 +23,18 @@ static const Dwfl_Callbacks callbacks = {
     .section_address = dwfl_offline_section_address,
 };
 
+static void close_module(void *holder)
+{
+    struct module *module = holder;
+
+    dwfl_end(module->session);
+    module->session = NULL;
+}
+
 /* A file that cannot be read gives a module with no symbols. */
 static struct module *open_module(const char *path)
 {
-    struct module *module = NEW(struct module);
+    struct module *module = allocate_holder(sizeof *module, close_module);
 
     module->path = format("%s", path);
     if (stat(path, &module->identity) != 0 || !S_ISREG(module->identity.st_mode))
@@ -61,7 +69,7 @@ static struct module *find_module(struct symbolizer *symbolizer, const char *pat
     if (module && !was_rebuilt(module))
         return module;
     if (module)
-        dwfl_end(module->session);
+        close_module(module);
     module = open_module(path);
     table_set(&symbolizer->modules, module->path, module);
     return module;

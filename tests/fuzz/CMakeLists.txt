@@ -1,0 +1,18 @@
+# With libFuzzer a target looks for inputs that break it. Without, it replays those in inputs/.
+add_library(fuzz_support OBJECT fuzz.c)
+target_link_libraries(fuzz_support PUBLIC commands)
+
+foreach(name plan report state suite)
+    add_executable(fuzz-${name} ${name}.c)
+    target_link_libraries(fuzz-${name} PRIVATE fuzz_support)
+    if(CUFAULT_FUZZ)
+        target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+    else()
+        target_sources(fuzz-${name} PRIVATE replay.c)
+        add_test(NAME fuzz-${name} COMMAND fuzz-${name} ${CMAKE_CURRENT_SOURCE_DIR}/inputs/${name})
+        set_tests_properties(fuzz-${name} PROPERTIES TIMEOUT 60)
+    endif()
+endforeach()
+target_compile_definitions(fuzz-suite PRIVATE CONFIGS="${PROJECT_SOURCE_DIR}/configs")
+target_sources(fuzz-report PRIVATE json_mutator.c)
+target_sources(fuzz-state PRIVATE sample_state.c)

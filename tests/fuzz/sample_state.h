@@ -1,0 +1,33 @@
+/* A run state with a record of every type, made from the structures as the injector would. */
+#ifndef CUFAULT_TESTS_FUZZ_SAMPLE_STATE_H
+#define CUFAULT_TESTS_FUZZ_SAMPLE_STATE_H
+
+#include "harness/state/answers.h"
+
+enum {
+    SAMPLE_PROCESSES = 2
+};
+
+/* One structure in one of the files. */
+struct part {
+    int file;
+    size_t offset, size;
+};
+
+struct sample {
+    struct state state;
+    struct answers answers;
+    int run_file, journals[SAMPLE_PROCESSES];
+    LIST(struct part) parts;
+    number_list questions; /* the same in each journal */
+};
+
+/* The plan must have a rule. */
+void sample_create(struct sample *sample, const struct plan *plan);
+
+/* Has each process ask each of its questions. */
+void sample_ask(struct sample *sample);
+
+void sample_remove(struct sample *sample);
+
+#endif
