@@ -23,20 +23,26 @@ static bool is_awaited(const struct event *event, const struct happening *happen
     return event->rule == happening->rule;
 }
 
-/* `until` only counts once the rule is open, so `after: call:A, until: call:B` ignores earlier Bs.
- */
+static bool is_waiting(const struct triggers *triggers, uint32_t index)
+{
+    const struct event *after = &triggers->plan->rules[index].after;
+
+    if (after->type == EVENT_READY)
+        return !*triggers->is_ready;
+    if (after->type == EVENT_TIME)
+        return triggers->elapsed() < after->nanoseconds;
+    return after->type != EVENT_NONE && !rule_set_has(&triggers->opened, index);
+}
+
+/* `until` only counts once a rule is open, so `after: call:A, until: call:B` ignores earlier Bs. */
 static void announce(struct triggers *triggers, const struct happening *happening)
 {
     for (uint32_t i = 0; i < triggers->plan->rule_count; i++) {
         const struct state_rule *rule = &triggers->plan->rules[i];
-        bool waiting = rule->after.type == EVENT_READY
-                           ? !*triggers->is_ready
-                           : rule->after.type != EVENT_NONE && rule->after.type != EVENT_TIME &&
-                                 !rule_set_has(&triggers->opened, i);
 
-        if (waiting && is_awaited(&rule->after, happening))
+        if (is_awaited(&rule->after, happening) && is_waiting(triggers, i))
             rule_set_add(&triggers->opened, i);
-        else if (!waiting && is_awaited(&rule->until, happening))
+        else if (is_awaited(&rule->until, happening) && !is_waiting(triggers, i))
             rule_set_add(&triggers->closed, i);
     }
     for (uint32_t i = 0; i < triggers->plan->memory.change_count; i++)

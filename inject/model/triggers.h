@@ -12,6 +12,7 @@ struct triggers {
     const struct state_plan *plan;
     const _Atomic bool *is_ready; /* the server */
     struct rule_tally *tallies;
+    uint64_t (*elapsed)(void); /* as in an attempt; only asked if a rule opens at a time */
     uint64_t counted[MAX_RULES];
     struct rule_set opened; /* whose `after` event has happened */
     struct rule_set closed; /* whose `until` event has happened */

@@ -119,7 +119,7 @@ int faults_decide(struct triggers *triggers, struct site_record *site, uint64_t 
         .size = size,
         .device = device,
         .capturing = capturing,
-        .elapsed = now() - session.run->started_at,
+        .elapsed = session_elapsed(),
         .identity = hash_mix(site->answer.salt, group_of(site, BY_FUNCTION)->calls),
     };
     int rule = triggers_decide(triggers, &attempt);

@@ -177,6 +177,7 @@ RARE static void start_once(void)
         recorder.triggers.plan = &session.run->plan;
         recorder.triggers.is_ready = &session.run->is_ready;
         recorder.triggers.tallies = session.run->tallies;
+        recorder.triggers.elapsed = session_elapsed;
         ledger_init(&recorder.ledger);
         pthread_atfork(before_fork, after_fork, in_child);
     }

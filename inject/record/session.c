@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/proc.h"
 #include "common/uncancelled.h"
 
@@ -67,6 +68,11 @@ void *session_map_file(const char *path, size_t capacity)
     }
     uncancelled_end(state);
     return mapping == MAP_FAILED ? NULL : mapping;
+}
+
+uint64_t session_elapsed(void)
+{
+    return now() - session.run->started_at;
 }
 
 void session_note_gap(enum gap gap)

@@ -38,6 +38,9 @@ void session_in_child(void);
 /* Takes the rank from the environment again: workers often set RANK after they start. */
 void session_read_rank(void);
 
+/* Nanoseconds since the run started. */
+uint64_t session_elapsed(void);
+
 void session_note_gap(enum gap gap);
 
 /*

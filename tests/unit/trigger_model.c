@@ -172,7 +172,7 @@ static bool counts(int index, int now)
     const struct model_rule *rule = &rules[index];
     const struct step *step = &steps[now];
     int opens = rule->after.sort == NOTHING ? 0 : time_of(rule->after, 0, now);
-    bool ignores_earlier = rule->after.sort != TIME && rule->until.sort != READY;
+    bool ignores_earlier = rule->until.sort != READY;
 
     return step->sort == CALL && rule_set_has(&step->site, (uint32_t)index) &&
            step->size >= rule->min_size &&
@@ -201,12 +201,20 @@ static void decide(int now, struct rule_tally *tallies)
     }
 }
 
+static uint64_t clock_time;
+
+static uint64_t elapsed(void)
+{
+    return clock_time;
+}
+
 static int perform(struct triggers *triggers, _Atomic bool *is_ready, int now)
 {
     const struct step *step = &steps[now];
     struct attempt attempt = {&step->site,     (uint64_t)step->size, step->device,
                               step->capturing, (uint64_t)now * 1000, chance};
 
+    clock_time = attempt.elapsed;
     if (step->sort == MARK)
         triggers_on_mark(triggers, format("m%d", step->mark));
     if (step->sort == FREE)
@@ -239,7 +247,7 @@ START_TEST(triggers_agree_with_the_model)
         struct rule_tally expected[RULES] = {0};
         struct rule_tally tallies[RULES] = {0};
         _Atomic bool is_ready = false;
-        struct triggers triggers = {.plan = compile(text), &is_ready, tallies};
+        struct triggers triggers = {.plan = compile(text), &is_ready, tallies, elapsed};
         for (int now = 0; now < STEPS; now++) {
             steps[now] = invent_step();
             decide(now, expected);
