@@ -18,6 +18,8 @@ THE_WORK = {"call": MEMORY, "inside": ["faultable", "torch::autograd::Engine::*"
 
 # Many processes run at once, and a fork leaves their thread pools behind.
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+# The driver makes one context at a time, and this halves what each takes.
+QUICK_START = {"CUDA_DEVICE_MAX_CONNECTIONS": "1"}
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,10 @@ class Case:
         is_startup = self.operation == STARTUP
         return {
             "timeout": self.target.timeout,
-            "env": ONE_THREAD | self.target.env | (self.target.startup_env if is_startup else {}),
+            "env": ONE_THREAD
+            | QUICK_START
+            | self.target.env
+            | (self.target.startup_env if is_startup else {}),
             "faults": [EVERYTHING if is_startup else self.target.rule],
         }
 
