@@ -10,7 +10,7 @@ add_library(cufault_inject SHARED
     model/accounts.c model/footprint.c model/growth.c model/ledger.c model/misuse.c model/store.c
     model/triggers.c
     record/arming.c record/faults.c record/functions.c record/host.c record/interposition.c
-    record/iterations.c record/journal.c record/lock.c record/misuses.c record/modules.c
+    record/iterations.c record/journal.c record/lock.c record/misuses.c record/modules.c record/moment.c
     record/python.c record/questions.c record/recorder.c record/requests.c record/segments.c
     record/session.c record/shares.c record/sites.c record/stack.c record/stale.c record/symbols.c
     record/unwinding.c)

@@ -11,6 +11,7 @@
 #include "inject/hooks/reserves.h"
 #include "inject/record/faults.h"
 #include "inject/record/journal.h"
+#include "inject/record/moment.h"
 #include "inject/record/session.h"
 #include "inject/record/sites.h"
 
@@ -31,11 +32,40 @@ static _Atomic uint64_t *place_of(uint64_t address)
 
 static bool is_likely(const struct express_call *call)
 {
-    if (call->is_release)
-        return call->object && *place_of(call->object) == call->object;
-    if (call->kind == KIND_ASYNC)
-        return call->size && call->size <= recorder_pool_room();
-    return call->size && shares_a_page(call->size);
+    if (!call->is_release)
+        return call->size && (call->kind == KIND_ASYNC || shares_a_page(call->size));
+    if (!call->object || *place_of(call->object) != call->object)
+        return false;
+    atomic_store_explicit(place_of(call->object), 0, memory_order_relaxed);
+    return true;
+}
+
+static struct charge promise_of(const struct express_call *call)
+{
+    return (struct charge){CHARGE_POOLED, call->pool->card, call->size, 0, call->pool};
+}
+
+/* A pool cannot be shrunk again at will, so it must have room for the block before it is asked. */
+static bool promise(struct express_call *call)
+{
+    int device = call->source ? -1 : driver_current_device();
+    uint64_t handle = call->source ? call->source : ID(driver_current_pool(device));
+    struct ledger *ledger = &recorder_lock()->ledger;
+    const struct object *stream =
+        call->source ? NULL : ledger_find(ledger, KIND_STREAM, ID(call->stream), 0);
+
+    call->pool = footprint_find_pool(&ledger->footprint, handle);
+
+    bool fits = call->pool && (!stream || stream->device == device);
+    if (fits) {
+        struct charge charge = promise_of(call);
+
+        call->reserve = call->pool->measured;
+        footprint_note_stream(call->pool, invocation_stream_of(call->id, call->stream));
+        fits = footprint_add_to_reserve(&ledger->footprint, &charge);
+    }
+    recorder_unlock();
+    return fits;
 }
 
 static bool plan_needs_long_way(const struct state_plan *plan)
@@ -51,8 +81,8 @@ __attribute__((flatten)) void *express_begin(struct express_call *call)
     if (!real || plan_needs_long_way(&session.run->plan) || captures_open() ||
         enclosure_call() != CALL_COUNT)
         return NULL;
-    if (call->is_release)
-        atomic_store_explicit(place_of(call->object), 0, memory_order_relaxed);
+    if (call->kind == KIND_ASYNC && !call->is_release && !promise(call))
+        return NULL;
     call->ticket = recorder_ticket();
     dispatch_enter();
     return real;
@@ -62,9 +92,8 @@ __attribute__((flatten)) void *express_begin(struct express_call *call)
 static bool is_like(struct ledger *ledger, const struct object *old,
                     const struct express_call *call, uint64_t context)
 {
-    if (call->kind == KIND_ASYNC)
-        return reserves_cover(old, old->id, call->size) &&
-               (!call->source || call->source == old->pool->handle);
+    if (call->pool)
+        return reserves_cover(old, old->id, call->size) && old->pool == call->pool;
     return old->kind == KIND_DEVICE && old->charge_type == CHARGE_BLOCK &&
            old->context == context && call->size <= old->size &&
            footprint_has_page(&ledger->footprint, old->card, old->id);
@@ -80,18 +109,12 @@ static struct site_record *count_at_site(const struct express_call *call)
     return site;
 }
 
-static void note_stream(const struct express_call *call, const struct object *block)
-{
-    if (call->kind == KIND_ASYNC && block->charge_type == CHARGE_POOLED)
-        footprint_note_stream(block->pool, invocation_stream_of(call->id, call->stream));
-}
-
 /* The exact time is dear, and only needed where it dates a peak or a trough. */
 static void set_time(struct ledger *ledger, const struct account *account, uint64_t bytes)
 {
     bool is_extreme = bytes > account->peak_bytes || bytes < account->trough_bytes;
 
-    ledger->time = is_extreme ? recorder_now() : recorder_rough_now();
+    ledger->time = is_extreme ? moment_exact() : moment_rough();
 }
 
 static bool renew(struct recorder *recorder, const struct express_call *call, uint64_t context)
@@ -112,12 +135,15 @@ static bool renew(struct recorder *recorder, const struct express_call *call, ui
     ledger_reopen(ledger, block);
     block->size = call->size;
     effects_set_maker(block, recorder, site);
-    note_stream(call, block);
-    if (block->charge_type == CHARGE_POOLED)
-        footprint_show_idle(block->pool, &site->account);
+    if (call->pool) {
+        struct charge charge = promise_of(call);
+
+        footprint_remove(&ledger->footprint, &charge, false);
+        footprint_show_idle(call->pool, &site->account);
+    }
     ledger_enter(ledger, block);
-    if (block->charge_type == CHARGE_POOLED)
-        footprint_note_idle_peak(block->pool);
+    if (call->pool)
+        footprint_note_idle_peak(call->pool);
     journal_open()->last_active_at = ledger->time;
     atomic_store_explicit(place_of(address), address, memory_order_relaxed);
     return true;
@@ -133,7 +159,8 @@ static bool release(struct recorder *recorder, const struct express_call *call)
 
     struct site_record *site = count_at_site(call);
     set_time(ledger, block->account, account_live(block->account).bytes - block->size);
-    note_stream(call, block);
+    if (call->kind == KIND_ASYNC && block->charge_type == CHARGE_POOLED)
+        footprint_note_stream(block->pool, invocation_stream_of(call->id, call->stream));
     ledger_release_found(ledger, block,
                          &(struct release){call->kind, call->object, call->ticket,
                                            site ? journal_offset(&site->record) : 0, false});
@@ -170,6 +197,11 @@ RARE static CUresult take_long_way(const struct express_call *made, CUresult sta
                                             .stream = made->stream},
                               .ticket = made->ticket};
 
+    if (made->pool) {
+        call.charge = promise_of(made);
+        call.promised = true;
+        call.reserve = made->reserve;
+    }
     return dispatch_afterwards(&call, status);
 }
 

@@ -16,7 +16,11 @@ struct express_call {
     void *out;
     uint64_t object, source, size;
     CUstream stream;
-    uint64_t ticket; /* set by express_begin() */
+
+    /* Set by express_begin(). */
+    uint64_t ticket;
+    struct pool *pool; /* in which the block has been promised room, or NULL */
+    uint64_t reserve;  /* of that pool */
 };
 
 static inline bool express_takes(enum call_id call)

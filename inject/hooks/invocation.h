@@ -36,7 +36,6 @@ struct invocation {
     bool takes_memory; /* so that it counts against a cap */
     struct charge charge;
     uint64_t limit;
-    bool may_be_covered;     /* by a page or a reserve that is charged already */
     bool promised, on_trial; /* see limits_admit() */
     uint64_t reserve;        /* of its pool, before the call */
     bool is_measured;        /* what it did to the reserves is known */

@@ -38,12 +38,13 @@ void limits_price(struct invocation *call)
 {
     struct charge *charge = &call->charge;
 
+    if (call->promised)
+        return;
     *charge = (struct charge){.type = charge_type_of(call),
                               .card = call->placement.card,
                               .size = least(call->arguments.size, LARGEST_CHARGE)};
     if (charge->type == CHARGE_CONTEXT)
         charge->size = session.run->cards[charge->card].context_bytes;
-    call->may_be_covered = charge->type == CHARGE_BLOCK && shares_a_page(charge->size);
     if (charge->type != CHARGE_POOLED)
         return;
 
@@ -54,7 +55,6 @@ void limits_price(struct invocation *call)
     if (charge->pool) {
         footprint_note_stream(charge->pool, invocation_stream(call));
         call->reserve = charge->pool->measured;
-        call->may_be_covered = charge->size <= charge->pool->charged - charge->pool->used;
     } else {
         charge->type = CHARGE_EXACT;
     }
@@ -182,8 +182,9 @@ bool limits_admit(struct invocation *call, struct refusal *refusal)
     limits_update();
 
     bool is_counted = card_counted_cap(session.run, card) != NO_LIMIT;
-    if (call->is_made ||
-        (is_counted && call->may_be_covered && !session.run->plan.memory.delay_type)) {
+    bool is_small = call->charge.type == CHARGE_BLOCK && shares_a_page(call->charge.size);
+    if (call->is_made || (is_counted && is_small && !session.run->plan.memory.delay_type)) {
+        call->limit = card_counted_cap(session.run, card);
         call->on_trial = is_counted;
         return true;
     }
@@ -191,7 +192,7 @@ bool limits_admit(struct invocation *call, struct refusal *refusal)
     if (fits_at_all(call, &need))
         return true;
     *refusal = refusal_for(call, need);
-    if (call->charge.type == CHARGE_BLOCK && shares_a_page(call->charge.size)) {
+    if (is_small) {
         /* The room in a page may be what a delayed free has left. */
         call->on_trial = !card_usage(session.run, card).delayed;
         refusal->cause = REFUSED_BY_DELAY;
@@ -218,7 +219,7 @@ static void take_back(const struct invocation *call)
     __typeof__(cuMemFreeAsync) *free_in_order = driver_own(id);
     __typeof__(cuMemFree_v2) *free_now = driver_own(CALL_cuMemFree_v2);
 
-    if (calls[call->id].kind == KIND_ASYNC)
+    if (call->charge.pool)
         free_in_order(call->charge.address, call->arguments.stream);
     else
         free_now(call->charge.address);

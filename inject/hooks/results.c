@@ -16,6 +16,7 @@
 #include "inject/hooks/routes.h"
 #include "inject/hooks/start_up.h"
 #include "inject/hooks/suspicions.h"
+#include "inject/record/moment.h"
 #include "inject/record/session.h"
 
 /* The last step of every call, with the lock held. */
@@ -143,7 +144,7 @@ void results_record(struct invocation *call)
         }
         recorder_lock();
     }
-    recorder->ledger.time = recorder_now();
+    recorder->ledger.time = moment_exact();
     recorder->ledger.footprint.delays_frees = session.run->plan.memory.delay_type != DELAY_NONE;
     if (call->promised)
         footprint_remove(&recorder->ledger.footprint, &call->charge, false);

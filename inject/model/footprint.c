@@ -125,6 +125,18 @@ void footprint_add(struct footprint *footprint, const struct charge *charge)
         move(footprint, charge, 1);
 }
 
+bool footprint_add_to_reserve(struct footprint *footprint, const struct charge *charge)
+{
+    uint64_t changed = footprint->changed;
+    uint64_t idle = charge->pool->charged - charge->pool->used;
+
+    if (charge->size > idle || own_bytes(charge) > idle)
+        return false;
+    move(footprint, charge, 1);
+    footprint->changed = changed;
+    return true;
+}
+
 void footprint_remove(struct footprint *footprint, const struct charge *charge, bool freed)
 {
     if (charge->type == CHARGE_NONE)
@@ -167,16 +179,6 @@ void footprint_set_reserve(struct footprint *footprint, struct pool *pool, uint6
     uint64_t needed = least(pool->charged, rounded_up(pool->used, POOL_STEP));
 
     set_pool(footprint, pool, pool->used, reserved >= pool->used ? reserved : needed);
-}
-
-uint64_t footprint_pool_room(const struct footprint *footprint)
-{
-    uint64_t room = UINT64_MAX;
-
-    for (const struct pool *pool = footprint->pools; pool; pool = pool->next)
-        if (pool->state == POOL_IN_USE)
-            room = least(room, pool->charged - pool->used);
-    return room == UINT64_MAX ? 0 : room;
 }
 
 void footprint_note_stream(struct pool *pool, uint64_t stream)

@@ -66,6 +66,9 @@ bool footprint_has_page(struct footprint *footprint, int card, uint64_t address)
 
 void footprint_add(struct footprint *footprint, const struct charge *charge);
 
+/* Only if the pool's idle reserve has room. No more is held then, so nothing needs publishing. */
+bool footprint_add_to_reserve(struct footprint *footprint, const struct charge *charge);
+
 /* `freed` by the program, so that a delay applies. */
 void footprint_remove(struct footprint *footprint, const struct charge *charge, bool freed);
 
@@ -77,9 +80,6 @@ struct pool *footprint_open_pool(struct footprint *footprint, uint64_t handle, i
 
 /* Charges what the driver says that the pool reserves, but no less than its blocks need. */
 void footprint_set_reserve(struct footprint *footprint, struct pool *pool, uint64_t reserved);
-
-/* The idle reserve that each pool has at least. */
-uint64_t footprint_pool_room(const struct footprint *footprint);
 
 void footprint_note_stream(struct pool *pool, uint64_t stream);
 

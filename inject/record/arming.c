@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/clock.h"
 #include "inject/model/triggers.h"
 #include "inject/record/journal.h"
+#include "inject/record/moment.h"
 #include "inject/record/requests.h"
 #include "inject/record/session.h"
 
@@ -107,7 +107,7 @@ int arming_decide(struct site_record *site, uint64_t size, int device, bool capt
         triggers_decide(&triggers, &attempt) == NO_RULE)
         return 0;
     site->arming.faults++;
-    timeline_add_faults(&journal_open()->timeline, now(), 1);
+    timeline_add_faults(&journal_open()->timeline, moment_exact(), 1);
     if (!tally.fired++) {
         tally.first_site = site;
         tally.first_size = size;

@@ -13,13 +13,15 @@
 /* Starts zeroed. */
 struct lock {
     _Atomic bool is_taken;
+    _Atomic bool is_wanted; /* by a thread that has waited long */
 };
 
 RARE void lock_await(struct lock *lock);
 
 static inline void lock_take(struct lock *lock)
 {
-    while (atomic_exchange_explicit(&lock->is_taken, true, memory_order_acquire))
+    if (atomic_load_explicit(&lock->is_wanted, memory_order_relaxed) ||
+        atomic_exchange_explicit(&lock->is_taken, true, memory_order_acquire))
         lock_await(lock);
 }
 

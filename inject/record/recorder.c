@@ -5,7 +5,6 @@
 
 #include "common/clock.h"
 #include "common/rare.h"
-#include "common/sizes.h"
 #include "inject/record/arming.h"
 #include "inject/record/faults.h"
 #include "inject/record/functions.h"
@@ -14,6 +13,7 @@
 #include "inject/record/lock.h"
 #include "inject/record/misuses.h"
 #include "inject/record/modules.h"
+#include "inject/record/moment.h"
 #include "inject/record/questions.h"
 #include "inject/record/requests.h"
 #include "inject/record/session.h"
@@ -24,9 +24,7 @@
 static struct recorder recorder;
 static struct lock lock;
 static int64_t bytes_published;
-static uint64_t moment; /* 0 until the lock's holder asks */
-static uint64_t latest;
-static _Atomic uint64_t ticket, pool_room;
+static _Atomic uint64_t ticket;
 
 /* A signal handler may call fork() while its own thread is at the lock. */
 static _Thread_local volatile int lock_depth;
@@ -39,28 +37,9 @@ struct recorder *recorder_lock(void)
     return &recorder;
 }
 
-uint64_t recorder_now(void)
-{
-    if (!moment)
-        latest = moment = most(now(), latest);
-    return moment;
-}
-
-uint64_t recorder_rough_now(void)
-{
-    if (!moment)
-        latest = moment = most(time_on(CLOCK_MONOTONIC_COARSE), latest + 1);
-    return moment;
-}
-
 uint64_t recorder_ticket(void)
 {
     return ticket;
-}
-
-uint64_t recorder_pool_room(void)
-{
-    return pool_room;
 }
 
 /* Each change of the cap comes once, for all processes. */
@@ -82,7 +61,7 @@ static void publish_memory(void)
     shares_publish_all(&recorder.ledger.footprint);
     if (journal_open())
         timeline_add_level(&journal_open()->timeline,
-                           ledger_level(&recorder.ledger, recorder_now()));
+                           ledger_level(&recorder.ledger, moment_exact()));
 }
 
 RARE static void publish_events(void)
@@ -102,10 +81,8 @@ void recorder_unlock(void)
         publish_memory();
     if (recorder.triggers.changes_due || recorder.triggers.iteration_ended)
         publish_events();
-    moment = 0;
+    moment_end();
     atomic_store_explicit(&ticket, recorder.ledger.serial, memory_order_release);
-    atomic_store_explicit(&pool_room, footprint_pool_room(&recorder.ledger.footprint),
-                          memory_order_relaxed);
     lock_give(&lock);
     lock_depth--;
 }

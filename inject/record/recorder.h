@@ -30,14 +30,7 @@ bool recorder_start(void);
 struct recorder *recorder_lock(void);
 void recorder_unlock(void);
 
-/* The time, read once for each taking of the lock. */
-uint64_t recorder_now(void);
-
-/* Cheaper, and up to a tick of the kernel's too early, though after any time given before. */
-uint64_t recorder_rough_now(void);
-
-/* With no need of the lock: the ledger's serial number, and footprint_pool_room(). */
+/* The ledger's serial number, with no need of the lock. */
 uint64_t recorder_ticket(void);
-uint64_t recorder_pool_room(void);
 
 #endif

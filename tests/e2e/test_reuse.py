@@ -42,3 +42,21 @@ def test_a_new_pool_is_charged_though_another_has_room(cufault):
     result = cufault.steps(CAP, "hoard async:64M free async:64M free info orphan:64M info")
     before, after = result.printed("info")
     assert before - after == 64
+
+
+@pytest.mark.parametrize(
+    ("move", "step"), [("", "orphan"), pytest.param("device:1", "async", marks=pytest.mark.sim)]
+)
+def test_one_pools_room_admits_nothing_to_another(cufault, move, step):
+    steps = f"async:1M {move} all_but:10M info {step}:1M info {step}:1M plain:4M"
+    result = cufault.steps(CAP, steps, env={"CUFAULT_SIM_DEVICES": "2"})
+    assert result.printed(step)[-2:] == [2, 2]
+    assert len(set(result.printed("info"))) == 1
+    assert result.printed("plain") == [0]
+
+
+@pytest.mark.sim
+def test_of_two_threads_one_gets_an_idle_reserve(cufault):
+    result, stdout = cufault.once(CAP, cufault.program("pool_race"))
+    assert stdout == "none 0, one 3000, both 0\n"
+    assert result.run["device_memory"]["charged_peak_bytes"] <= 2048 * MIB
