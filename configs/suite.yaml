@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../schemas/suite.json
 #
 # Every workload: its correct form passes, and each defect gives the finding that `finds` names.
-# The last two cases need PyTorch; without it, add --skip torch.
+# The last cases need PyTorch or CuPy; without them, add --skip torch,cupy.
 
 cwd: ${CUFAULT_WORKLOADS}
 
@@ -114,3 +114,18 @@ cases:
     plan: conv_benchmark.yaml
     only: gpu
     finds: expectation
+  - name: torch spoilt_retry kernel
+    command: [python3, -B, spoilt_retry.py, kernel]
+    plan: spoilt_kernel.yaml
+    only: gpu
+    finds: outcome
+  - name: cupy spoilt_retry solver
+    command: [python3, -B, spoilt_retry.py, solver]
+    plan: spoilt_solver.yaml
+    only: gpu
+    finds: outcome
+  - name: cupy spoilt_retry random
+    command: [python3, -B, spoilt_retry.py, random]
+    plan: spoilt_random.yaml
+    only: gpu
+    finds: outcome

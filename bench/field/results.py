@@ -83,6 +83,11 @@ def remark_lines(folder: Path, report: Any) -> Iterator[str]:
             yield text
         return
     yield from (f"    inconclusive: {reason}" for reason in report["inconclusive"])
+    # A sweep passes these, but each operation retries once, and so should outlive a single fault.
+    for run in fired_runs(report):
+        if not run["persistent"] and run["outcome"] == "clean-error":
+            call = run["faults"][0]["call"]
+            yield f"    the retry failed after one {call}: {folder.name}/{run['stderr_log']}"
     if count := report["sweep"]["sites_not_reached"]:
         yield f"    {count} sites not reached"
     if reason := report["sweep"]["not_forked_because"]:

@@ -49,12 +49,13 @@ def test_shipped_suites_pass(cufault):
     options = ["--backend", cufault.backend]
     if cufault.backend == "sim":
         options += ["--timeout", "4s"]
-    elif not find_spec("torch"):
-        options += ["--skip", "torch"]
+    elif missing := [name for name in ("torch", "cupy") if not find_spec(name)]:
+        options += ["--skip", ",".join(missing)]
     result = cufault.command("suite", *files, *options)
     assert result.status == 0, result.stdout
     skipped = [name for name, verdict in verdicts(result).items() if verdict != "pass"]
-    assert skipped == (["torch first_cuda", "torch conv_benchmark"] * (cufault.backend == "sim"))
+    on_gpu_only = ["torch"] * 3 + ["cupy"] * 2
+    assert [name.split()[0] for name in skipped] == on_gpu_only * (cufault.backend == "sim")
     assert {case["mode"] for case in result.report["cases"]} == {
         "run",
         "sweep",

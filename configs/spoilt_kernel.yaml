@@ -1,0 +1,3 @@
+# The runtime's loading of a kernel.
+faults:
+  - {call: cuLibraryLoadData, inside: attempt}

@@ -1,0 +1,3 @@
+# The state of a cuRAND generator.
+faults:
+  - {call: alloc, origin: library, inside: attempt}

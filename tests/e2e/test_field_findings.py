@@ -1,0 +1,38 @@
+"""The defects in NVIDIA's libraries that the manual lists. A failure here may mean a fixed one."""
+
+import re
+import sys
+
+import pytest
+from driver import ROOT
+from test_frameworks import need
+
+pytestmark = pytest.mark.gpu
+
+TRIES = {
+    "solver": ["CUSOLVER_STATUS_INTERNAL_ERROR", "CUSOLVER_STATUS_EXECUTION_FAILED", "works"],
+    "random": ["CURAND_STATUS_ALLOCATION_FAILED", "CURAND_STATUS_PREEXISTING_FAILURE", "works"],
+    "kernel": ["CUDA error: out of memory"] * 3,
+}
+
+
+def command(cufault, case):
+    need("torch" if case == "kernel" else "cupy")
+    return sys.executable, cufault.workload("spoilt_retry.py"), case
+
+
+def tries(stderr):
+    return re.findall(r"^try \d: (.*)$", stderr, re.MULTILINE)
+
+
+@pytest.mark.parametrize("case", TRIES)
+def test_one_fault_spoils_the_retry(cufault, case):
+    result, _ = cufault.once(ROOT / f"configs/spoilt_{case}.yaml", *command(cufault, case))
+    assert (result.run["faults_fired"], list(result.kinds)) == (1, ["outcome"]), result.stdout
+    assert tries(cufault.text(result.run["stderr_log"])) == TRIES[case]
+
+
+@pytest.mark.whole_card
+@pytest.mark.parametrize("case", ["solver", "random"])
+def test_a_full_card_does_the_same_without_cufault(cufault, case):
+    assert tries(cufault.bare(*command(cufault, case), "--fill").stderr) == TRIES[case]
