@@ -147,7 +147,7 @@ CUmemoryPool driver_current_pool(int device)
 {
     DRIVER_FUNCTION(cuDeviceGetMemPool);
     CUmemoryPool pool;
-    return real && real(&pool, device) == CUDA_SUCCESS ? pool : NULL;
+    return real && device >= 0 && real(&pool, device) == CUDA_SUCCESS ? pool : NULL;
 }
 
 void driver_swap_capture_mode(CUstreamCaptureMode *mode)
