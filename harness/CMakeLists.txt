@@ -5,9 +5,9 @@ add_library(harness STATIC
     campaign/squeeze.c campaign/stress.c campaign/subsets.c campaign/sweep.c campaign/targets.c
     campaign/workers.c
     html/html.c html/run.c html/series.c html/squeeze.c html/style.S html/timeline.c
-    plan/accept.c plan/expect.c plan/explain.c plan/extent.c plan/lookalikes.c plan/match.c
-    plan/memory.c plan/node.c plan/node_parse.c plan/node_write.c plan/pattern.c plan/plan.c
-    plan/rule.c plan/selector.c plan/server.c plan/status.c plan/suite.c plan/trigger.c
+    plan/accept.c plan/expect.c plan/explain.c plan/extent.c plan/faults.c plan/lookalikes.c
+    plan/match.c plan/memory.c plan/node.c plan/node_parse.c plan/node_write.c plan/pattern.c
+    plan/plan.c plan/rule.c plan/selector.c plan/server.c plan/status.c plan/suite.c plan/trigger.c
     plan/values.c plan/variables.c
     process/capture.c process/deadline.c process/debugger.c process/drive.c process/environment.c
     process/execute.c process/execution.c process/input.c process/keeper.c process/origin.c
@@ -17,14 +17,15 @@ add_library(harness STATIC
     report/junit.c report/page.c report/replay.c report/report.c report/rows.c report/series.c
     report/series_shard.c report/series_sum.c report/shard.c report/sites.c report/squeeze.c
     report/suite.c report/suite_cases.c report/summary.c report/summary_json.c report/terminal.c
-    state/answers.c state/audit.c state/collect.c state/folder.c state/journal.c state/records.c
-    state/requests.c state/shortages.c state/soundness.c state/state.c
-    symbols/debug_info.c symbols/demangle.c symbols/owners.c symbols/python.c symbols/site_name.c
-    symbols/stack.c symbols/stack_text.c symbols/symbolizer.c symbols/symtab.c
+    state/answers.c state/audit.c state/collect.c state/folder.c state/journal.c
+    state/known_sites.c state/records.c state/requests.c state/shortages.c state/soundness.c
+    state/state.c
+    symbols/debug_info.c symbols/demangle.c symbols/frame.c symbols/owners.c symbols/python.c
+    symbols/site_name.c symbols/stack.c symbols/stack_text.c symbols/symbolizer.c symbols/symtab.c
     util/escape.c util/files.c util/memory.c util/spelling.c util/table.c util/text.c
-    verdict/accept.c verdict/balance.c verdict/casualties.c verdict/doubts.c
-    verdict/expectations.c verdict/faults.c verdict/growth.c verdict/hangs.c verdict/history.c
-    verdict/holders.c verdict/last_error.c verdict/leaks.c verdict/likeness.c verdict/limits.c
+    verdict/accept.c verdict/balance.c verdict/casualties.c verdict/doubts.c verdict/expectations.c
+    verdict/faults.c verdict/growth.c verdict/hangs.c verdict/history.c verdict/holders.c
+    verdict/judge.c verdict/last_error.c verdict/leaks.c verdict/likeness.c verdict/limits.c
     verdict/message.c verdict/misuse.c verdict/outcome.c verdict/output.c verdict/poison.c
     verdict/portions.c verdict/profile.c verdict/ranges.c verdict/remarks.c verdict/run.c
     verdict/signs.c verdict/verdict.c)

@@ -2,7 +2,7 @@
 #ifndef CUFAULT_TENANT_CONTEXT_H
 #define CUFAULT_TENANT_CONTEXT_H
 
-#include "common/tenant.h"
+#include "common/process/tenant.h"
 
 /* Sets `context_bytes` and `is_estimate`. The device's only context must be current. */
 void context_measure(int device, struct surveyed_card *card);

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
-#include "common/tenant.h"
+#include "common/process/tenant.h"
 
 /* The second step lets cuda.h add each function's version. */
 #define QUOTED(text) #text

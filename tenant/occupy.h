@@ -2,7 +2,7 @@
 #ifndef CUFAULT_TENANT_OCCUPY_H
 #define CUFAULT_TENANT_OCCUPY_H
 
-#include "common/tenant.h"
+#include "common/process/tenant.h"
 
 /* False if the program holds some of that part or may need it, or if others leave less than the
  * cap. */

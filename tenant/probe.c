@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "common/sizes.h"
-#include "common/tenant.h"
+#include "common/process/tenant.h"
 #include "tenant/driver.h"
 
 static void describe_cards(void)

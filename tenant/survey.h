@@ -2,7 +2,7 @@
 #ifndef CUFAULT_TENANT_SURVEY_H
 #define CUFAULT_TENANT_SURVEY_H
 
-#include "common/tenant.h"
+#include "common/process/tenant.h"
 
 /* What can be had without a context. */
 void survey_list(struct survey *survey);

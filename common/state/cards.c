@@ -3,9 +3,7 @@
 #include <unistd.h>
 
 #include "common/clock.h"
-#include "common/hash.h"
 #include "common/sizes.h"
-#include "common/state/run.h"
 #include "common/uncancelled.h"
 
 enum {
@@ -15,11 +13,6 @@ enum {
 
 /* Only a process that is stopped in the middle of its claim keeps one up for this long. */
 #define PATIENCE SECOND
-
-uint64_t card_id(const unsigned char uuid[16])
-{
-    return hash_bytes(HASH_START, uuid, 16) | 1;
-}
 
 int card_find(struct state_run *run, uint64_t id)
 {

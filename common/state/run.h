@@ -12,7 +12,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "common/state/cards.h"
+#include "common/state/card_layout.h"
 #include "common/state/origin.h"
 #include "common/state/plan.h"
 

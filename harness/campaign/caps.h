@@ -2,7 +2,7 @@
 #ifndef CUFAULT_HARNESS_CAMPAIGN_CAPS_H
 #define CUFAULT_HARNESS_CAMPAIGN_CAPS_H
 
-#include "common/tenant.h"
+#include "common/process/tenant.h"
 #include "harness/plan/memory.h"
 
 /* For the cap with which a run starts. One of 0 bytes stands for none. */

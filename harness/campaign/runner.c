@@ -11,6 +11,7 @@
 #include "harness/report/replay.h"
 #include "harness/util/escape.h"
 #include "harness/util/files.h"
+#include "harness/verdict/judge.h"
 
 #define SHORTEST_DERIVED_TIMEOUT (30 * SECOND)
 #define SHORTEST_CHECK (8 * SECOND)

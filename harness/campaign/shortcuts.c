@@ -6,6 +6,7 @@
 #include "harness/campaign/workers.h"
 #include "harness/process/environment.h"
 #include "harness/verdict/likeness.h"
+#include "harness/verdict/judge.h"
 
 enum {
     /* The first may use something up that the origin made, as by renaming a file. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "harness/plan/trigger.h"
+#include "harness/plan/faults.h"
 
 const char *const backend_names[] = {"gpu", "sim", NULL};
 

@@ -35,9 +35,6 @@ struct rule {
 
 typedef LIST(struct rule) rule_list;
 
-/* Reads `faults`. Things that are allowed but doubtful go to `warnings`. */
-bool read_rules(struct field field, rule_list *rules, text_list *warnings);
-
 /* True if the rule, once it has started, fails every call that it matches. */
 bool rule_is_persistent(const struct rule *rule);
 

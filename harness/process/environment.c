@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/tenant.h"
+#include "common/process/tenant.h"
 
 /*
  * Without the first, CUDA cannot map its memory. Without the second, ASan refuses to start behind

@@ -5,7 +5,7 @@
 #include "harness/process/capture.h"
 #include "harness/process/deadline.h"
 #include "harness/process/debugger.h"
-#include "harness/process/execute.h"
+#include "harness/process/job.h"
 #include "harness/process/service.h"
 #include "harness/process/snapshot.h"
 #include "harness/state/audit.h"

@@ -1,8 +1,8 @@
-/* Starts a run's keeper (see common/keeper.h), and talks to it. */
+/* Starts a run's keeper (see common/process/keeper.h), and talks to it. */
 #ifndef CUFAULT_HARNESS_PROCESS_KEEPER_H
 #define CUFAULT_HARNESS_PROCESS_KEEPER_H
 
-#include "common/keeper.h"
+#include "common/process/keeper.h"
 #include "harness/state/state.h"
 
 struct launch {

@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "common/sizes.h"
 #include "harness/process/stop.h"
+#include "common/state/cards.h"
 
 #define QUIET_LINE (500 * MILLISECOND) /* after which a line with no end is searched too */
 #define SEARCH_TIME (100 * MILLISECOND)

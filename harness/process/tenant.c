@@ -9,6 +9,7 @@
 #include "harness/process/environment.h"
 #include "harness/process/signals.h"
 #include "harness/util/files.h"
+#include "common/state/cards.h"
 
 static _Noreturn void become_tenant(const char *const *command, const text_list *environment,
                                     int socket)

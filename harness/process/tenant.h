@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "common/tenant.h"
+#include "common/process/tenant.h"
 #include "harness/plan/plan.h"
 
 struct tenant {

@@ -11,25 +11,6 @@
 #include "harness/state/shortages.h"
 #include "harness/symbols/site_name.h"
 
-struct answered_site {
-    struct stack stack;
-    uint64_t fingerprint;
-};
-
-static uint64_t fingerprint_of(const struct site_record *record)
-{
-    uint64_t hash = hash_mix(hash_mix(record->call, record->class), record->enclosing);
-
-    hash = hash_bytes(hash, &record->answer, sizeof record->answer);
-    return hash_bytes(hash, record->frames, record->frame_count * sizeof *record->frames);
-}
-
-static const struct answered_site *find_site(const struct answers *answers, uint32_t process,
-                                             uint32_t site)
-{
-    return table_get(&answers->sites, format("%u %u", process, site));
-}
-
 static const char *group_name(const struct candidate *site, enum grouping grouping)
 {
     text_list entries = site_name(site->stack, grouping);
@@ -99,23 +80,19 @@ static uint32_t original_of(struct answers *answers, const struct site_record *r
 static bool answer_site(struct answers *answers, const struct journal *journal, uint32_t index,
                         uint32_t offset, struct site_record *record)
 {
-    struct answered_site *answered = NEW(struct answered_site);
-    struct stack *stack = &answered->stack;
+    struct stack stack = journal_stack(journal, record, answers->symbolizer);
 
-    *stack = journal_stack(journal, record, answers->symbolizer);
-    stack->is_uncached = answers->no_cache && stack->cache && stack->cache->has_switch &&
-                         !stack->library && record->class == CLASS_ALLOC;
-    answers->site_count += !find_site(answers, index, offset);
-    table_set(&answers->sites, format("%u %u", index, offset), answered);
+    stack.is_uncached = answers->no_cache && stack.cache && stack.cache->has_switch &&
+                        !stack.library && record->class == CLASS_ALLOC;
     if (answers->rules->count && class_can_fail(record->class)) {
-        struct candidate site = candidate_for(answers->state, index, record, stack);
+        struct candidate site = candidate_for(answers->state, index, record, &stack);
         record->answer = answer_for(answers, &site, index, offset);
     }
-    record->answer.is_foreign = stack->cache || stack->library;
-    record->answer.is_judged = stack_is_judged(stack, record->call);
-    record->answer.is_cache = stack_pool(stack) && !stack->library;
-    record->answer.original = original_of(answers, record, stack, index, offset);
-    answered->fingerprint = fingerprint_of(record);
+    record->answer.is_foreign = stack.cache || stack.library;
+    record->answer.is_judged = stack_is_judged(&stack, record->call);
+    record->answer.is_cache = stack_pool(&stack) && !stack.library;
+    record->answer.original = original_of(answers, record, &stack, index, offset);
+    known_sites_add(&answers->sites, index, offset, record, &stack);
     return journal_write(journal, offset + offsetof(struct site_record, answer), &record->answer,
                          sizeof record->answer);
 }
@@ -123,7 +100,7 @@ static bool answer_site(struct answers *answers, const struct journal *journal, 
 static bool answer_request(struct answers *answers, const struct journal *journal, uint32_t index,
                            uint32_t offset, struct request_record *request)
 {
-    const struct stack *stack = answers_stack(answers, index, request->site);
+    const struct stack *stack = known_sites_stack(&answers->sites, index, request->site);
     struct candidate site = {0};
     union any_record copy;
 
@@ -149,7 +126,7 @@ static bool answer_record(struct answers *answers, const struct journal *journal
         return false;
 
     struct shortage *shortage = NEW(struct shortage);
-    *shortage = shortage_now(answers, index, &copy.shortage);
+    *shortage = shortage_now(answers->state, &answers->sites, index, &copy.shortage);
     table_set(&answers->shortages, format("%u %u", index, offset), shortage);
     return true;
 }
@@ -223,21 +200,6 @@ void answers_stop(struct answers *answers)
     answers->state->run->doorbell++;
     futex_wake(&answers->state->run->doorbell);
     pthread_join(answers->thread, NULL);
-}
-
-const struct stack *answers_stack(const struct answers *answers, uint32_t process, uint32_t site)
-{
-    const struct answered_site *answered = find_site(answers, process, site);
-
-    return answered ? &answered->stack : NULL;
-}
-
-bool answers_recognise(const struct answers *answers, uint32_t process, uint32_t site,
-                       const struct site_record *record)
-{
-    const struct answered_site *answered = find_site(answers, process, site);
-
-    return !answered || answered->fingerprint == fingerprint_of(record);
 }
 
 const struct shortage *answers_shortage(const struct answers *answers, uint32_t process,

@@ -11,6 +11,7 @@
 #include "harness/state/state.h"
 #include "harness/symbols/symbolizer.h"
 #include "harness/verdict/run.h"
+#include "harness/state/known_sites.h"
 
 struct answers {
     const struct state *state;
@@ -20,8 +21,8 @@ struct answers {
     void (*follow_cap)(void *owner); /* called on the thread */
     void *owner;
 
-    struct table leaders, sites, shortages, armed_rules;
-    uint64_t site_count;
+    struct known_sites sites; /* to be read on the thread, or after it has stopped */
+    struct table leaders, shortages, armed_rules;
     _Atomic bool met_damage; /* a question made no sense */
     pthread_t thread;
     _Atomic bool running;
@@ -39,12 +40,7 @@ void answers_give(struct answers *answers);
 void answers_stop(struct answers *answers);
 
 /* On the thread, or after it has stopped. NULL for a record whose process died while asking. */
-const struct stack *answers_stack(const struct answers *answers, uint32_t process, uint32_t site);
 const struct shortage *answers_shortage(const struct answers *answers, uint32_t process,
                                         uint32_t record);
-
-/* False if the parts of an answered site that never change are not as they were. */
-bool answers_recognise(const struct answers *answers, uint32_t process, uint32_t site,
-                       const struct site_record *record);
 
 #endif

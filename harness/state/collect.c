@@ -131,7 +131,7 @@ static bool read_processes(const struct answers *answers, struct run *run)
     }
     SORT(run->shortages, compare_shortages);
     run->timeline = history_sum(&history);
-    return answered == answers->site_count;
+    return answered == answers->sites.count;
 }
 
 bool collect_run(const struct answers *answers, struct run *run, struct error *error)

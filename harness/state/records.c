@@ -23,10 +23,10 @@ static struct site *site_at(const struct reader *reader, uint32_t offset)
 
 static bool read_site(struct reader *reader, const struct site_record *record, uint32_t offset)
 {
-    const struct stack *stack = answers_stack(reader->answers, reader->index, offset);
+    const struct stack *stack = known_sites_stack(&reader->answers->sites, reader->index, offset);
     struct site *site = NEW(struct site);
 
-    if (!answers_recognise(reader->answers, reader->index, offset, record))
+    if (!known_sites_recognise(&reader->answers->sites, reader->index, offset, record))
         return false;
     reader->answered += stack != NULL;
     *site = (struct site){

@@ -5,6 +5,7 @@
 
 #include "harness/symbols/stack_text.h"
 #include "harness/util/escape.h"
+#include "harness/plan/faults.h"
 
 enum {
     LONGEST_CALL = 100

@@ -3,11 +3,11 @@
 #define CUFAULT_HARNESS_STATE_SHORTAGES_H
 
 #include "harness/verdict/run.h"
-
-struct answers;
+#include "harness/state/known_sites.h"
+#include "harness/state/state.h"
 
 /* Leaves `site` for the caller to fill in. */
-struct shortage shortage_now(const struct answers *answers, uint32_t process,
+struct shortage shortage_now(const struct state *state, const struct known_sites *sites, uint32_t process,
                              const struct shortage_record *record);
 
 #endif

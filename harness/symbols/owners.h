@@ -2,7 +2,14 @@
 #ifndef CUFAULT_HARNESS_SYMBOLS_OWNERS_H
 #define CUFAULT_HARNESS_SYMBOLS_OWNERS_H
 
-#include "harness/symbols/stack.h"
+#include "harness/symbols/frame.h"
+
+/* A pooling allocator that keeps what the program frees. */
+struct cache {
+    const char *name;
+    const char *advice; /* how to look inside */
+    bool has_switch;    /* that --no-cache uses */
+};
 
 /* Both take frames that start at the caller of the CUDA runtime or driver. NULL for none. */
 const char *find_library(const frame_list *frames);

@@ -2,7 +2,7 @@
 #ifndef CUFAULT_HARNESS_SYMBOLS_PYTHON_H
 #define CUFAULT_HARNESS_SYMBOLS_PYTHON_H
 
-#include "harness/symbols/stack.h"
+#include "harness/symbols/frame.h"
 
 /* True if the interpreter is running code on this stack, whether or not its frames were read. */
 bool python_is_running(const frame_list *native);

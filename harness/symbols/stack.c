@@ -3,34 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "harness/symbols/owners.h"
 #include "harness/symbols/python.h"
-
-static bool in_module(const struct frame *frame, const char *prefix)
-{
-    return frame->module && starts_with(file_name(frame->module), prefix);
-}
-
-bool frame_is_system(const struct frame *frame)
-{
-    return in_module(frame, "libc.so") || in_module(frame, "libpthread.so") ||
-           in_module(frame, "libstdc++.so") || in_module(frame, "ld-linux") ||
-           in_module(frame, "libasan.so");
-}
-
-const char *frame_name(const struct frame *frame)
-{
-    if (frame->function && !frame_is_system(frame))
-        return frame->function;
-    return frame->module ? file_name(frame->module) : "?";
-}
-
-const char *frame_place(const struct frame *frame)
-{
-    if (frame->file)
-        return format("%s:%d", file_name(frame->file), frame->line);
-    return frame->module ? format("%s+0x%" PRIx64, file_name(frame->module), frame->offset) : "?";
-}
 
 const char *stack_key(const struct stack *stack, bool whole_paths)
 {
@@ -54,8 +27,8 @@ static bool has_runtime_name(const struct frame *frame)
 
 static bool in_shared_runtime(const struct frame *frame)
 {
-    return in_module(frame, "libcudart.so") || in_module(frame, "libcudart-") ||
-           in_module(frame, "libcuda.so");
+    return frame_in_module(frame, "libcudart.so") || frame_in_module(frame, "libcudart-") ||
+           frame_in_module(frame, "libcuda.so");
 }
 
 /* The static runtime gives its inner functions hashed names with this prefix. */
@@ -100,7 +73,7 @@ struct stack stack_from_frames(frame_list all)
     for (size_t i = 0; i < skipped; i++) {
         if (has_runtime_name(&all.items[i]))
             stack.entry = all.items[i].function;
-        stack.through_shared_runtime |= in_module(&all.items[i], "libcudart");
+        stack.through_shared_runtime |= frame_in_module(&all.items[i], "libcudart");
     }
     for (size_t i = skipped; i < all.count && !all.items[i].is_python; i++) {
         PUSH(stack.native, all.items[i]);
@@ -123,7 +96,7 @@ struct stack stack_from_frames(frame_list all)
 struct stack stack_of_waiter(frame_list all, const char **call)
 {
     *call = NULL;
-    while (all.count > 1 && (frame_is_system(all.items) || in_module(all.items, "libcuda.so"))) {
+    while (all.count > 1 && (frame_is_system(all.items) || frame_in_module(all.items, "libcuda.so"))) {
         *call = all.items->function;
         all.items++;
         all.capacity = --all.count;

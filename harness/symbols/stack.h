@@ -3,25 +3,7 @@
 #define CUFAULT_HARNESS_SYMBOLS_STACK_H
 
 #include "common/calls/calls.h"
-#include "harness/util/text.h"
-
-struct frame {
-    const char *function; /* NULL without symbols */
-    const char *file;     /* NULL without debug information */
-    int line;
-    const char *module; /* a path; NULL for generated code and for Python */
-    uint64_t offset;
-    bool is_python;
-};
-
-typedef LIST(struct frame) frame_list;
-
-/* A pooling allocator that keeps what the program frees. */
-struct cache {
-    const char *name;
-    const char *advice; /* how to look inside */
-    bool has_switch;    /* that --no-cache uses */
-};
+#include "harness/symbols/owners.h"
 
 struct stack {
     frame_list all;    /* innermost first, with inlined calls; Python's come last */
@@ -56,16 +38,7 @@ const struct cache *stack_pool(const struct stack *stack);
 /* True if what the call leaves can be a leak: it is not a cache's, a library's or the runtime's. */
 bool stack_is_judged(const struct stack *stack, enum call_id call);
 
-/* The function's name, or else its module's: never an address, so it survives a rebuild. */
-const char *frame_name(const struct frame *frame);
-
-/* "solver.c:48", or "libfoo.so+0x1a2b" without debug information. */
-const char *frame_place(const struct frame *frame);
-
 /* The same for the same source lines. Without `whole_paths`, also after a build elsewhere. */
 const char *stack_key(const struct stack *stack, bool whole_paths);
-
-/* True for frames of the C and C++ libraries, whose details say nothing about the program. */
-bool frame_is_system(const struct frame *frame);
 
 #endif

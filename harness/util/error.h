@@ -5,14 +5,7 @@
 #include <stdbool.h>
 
 #include "harness/util/text.h"
-
-enum exit_status {
-    EXIT_PASS = 0,
-    EXIT_FINDING = 1,
-    EXIT_USAGE = 2,
-    EXIT_INCONCLUSIVE = 3,
-    EXIT_INTERNAL = 4,
-};
+#include "harness/util/exit_status.h"
 
 struct error {
     enum exit_status status;

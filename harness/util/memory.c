@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "harness/util/error.h"
+#include "harness/util/exit_status.h"
 
 /* Blocks come from malloc one by one, so that sanitizers see their bounds. */
 struct block {

@@ -126,17 +126,3 @@ void accept_findings(const struct evidence *evidence, struct verdict *verdict)
         judge_other_processes(evidence, verdict);
     note_unused(evidence, verdict);
 }
-
-uint64_t verdict_count_accepted(const struct verdict *verdict, const char *place)
-{
-    uint64_t count = 0;
-
-    FOR_EACH (note, verdict->notes)
-        count += note->acceptance && (!place || same(note->acceptance->node->place, place));
-    return count;
-}
-
-const char *unused_text(const char *place, const char *reason)
-{
-    return format("the accept entry at %s matched no finding (%s)", place, reason);
-}

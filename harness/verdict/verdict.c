@@ -1,189 +1,19 @@
 #include "harness/verdict/verdict.h"
 
-#include "common/calls/statuses.h"
-#include "harness/verdict/checks.h"
-#include "harness/verdict/growth.h"
-#include "harness/verdict/profile.h"
-
 const char *const result_names[] = {"pass", "fail", "inconclusive"};
 
-static bool check_baseline(const struct plan *plan, const struct run *baseline, text_list *doubts)
+uint64_t verdict_count_accepted(const struct verdict *verdict, const char *place)
 {
-    const char *failure = baseline_failure(plan, baseline);
+    uint64_t count = 0;
 
-    /* A program that the simulated device cannot serve fails through no fault of its own. */
-    if (failure && !baseline->unimplemented.count)
-        PUSH(*doubts, format("the baseline failed with no fault injected (%s); see %s", failure,
-                             baseline->err.log));
-    return check_observed(plan, baseline, doubts) && !failure;
+    FOR_EACH (note, verdict->notes)
+        count += note->acceptance && (!place || same(note->acceptance->node->place, place));
+    return count;
 }
 
-bool verdict_baseline_is_usable(const struct plan *plan, const struct run *baseline)
+const char *unused_text(const char *place, const char *reason)
 {
-    return check_baseline(plan, baseline, &(text_list){0});
-}
-
-bool verdict_needs_second_baseline(const struct evidence *evidence)
-{
-    const struct run *baseline = evidence->baseline;
-    struct verdict trial = {0};
-
-    if (!baseline || !check_observed(evidence->plan, evidence->run, &trial.doubts))
-        return false;
-    check_outcome(evidence, &trial);
-    if (trial.outcome != OUTCOME_RECOVERED)
-        return false;
-    for (size_t i = 0; i < baseline->files.count; i++)
-        if (baseline->files.items[i].hash != evidence->run->files.items[i].hash)
-            return true;
-
-    size_t before = trial.findings.count;
-    check_output(evidence, &trial);
-    return trial.findings.count > before;
-}
-
-static void advise_on_missing_gpu(const struct evidence *evidence, const struct run *run,
-                                  struct verdict *verdict)
-{
-    const struct status *status = status_by_code(API_DRIVER, run->init_status);
-    bool gave_up = run->ending.type != ENDED_BY_EXIT || run->ending.code != 0;
-
-    if (run->init_status)
-        PUSH(verdict->doubts, format("cuInit failed with status %d (%s)", run->init_status,
-                                     status ? status->text : "see cuda.h"));
-    if (evidence->plan->backend == BACKEND_GPU && !run->device && (run->init_status || gave_up))
-        PUSH(verdict->doubts, "no GPU was used; on a machine without one, try --backend sim");
-}
-
-static void check_gaps(const struct evidence *evidence, struct verdict *verdict)
-{
-    unsigned gaps = evidence_gaps(evidence);
-
-    if (gaps & (GAP_RECORDS | GAP_UNANSWERED))
-        PUSH(verdict->doubts, "the records are incomplete: one of cufault's tables is full, or "
-                              "/dev/shm, memory or file descriptors ran out");
-    if (gaps & GAP_SPANS)
-        PUSH(verdict->unchecked, "which calls failed: they are too many to list, so the replay "
-                                 "plan keeps the rules and the seed");
-    if (gaps & GAP_UNROUTED)
-        PUSH(verdict->unchecked, "calls to driver function versions that cufault has no hook for");
-    if (gaps & GAP_SECOND_COPY)
-        PUSH(verdict->unchecked, "calls to a second copy of a library, looked up with dlsym()");
-    if (gaps & GAP_GRAPH_MEMORY)
-        PUSH(verdict->unchecked, "leaks of memory that graphs allocate");
-    if (evidence->plan->backend == BACKEND_SIM)
-        PUSH(verdict->unchecked, "kernels and library maths do not run on the simulated device");
-}
-
-static void note_bypasses(const struct run *run, struct verdict *verdict)
-{
-    FOR_EACH (process, run->processes)
-        for (enum api api = 0; api < API_COUNT; api++)
-            if (process->apis_bypassed >> api & 1)
-                add_once(&verdict->unchecked,
-                         format("%s, because some code was built without linking %s, or with a "
-                                "version that has no hooks",
-                                api == API_RUNTIME
-                                    ? "stale errors"
-                                    : format("some calls and handles of %s", api_names[api]),
-                                api == API_RUNTIME ? "the runtime" : "it"));
-}
-
-static void note_strays(const struct run *run, struct verdict *verdict)
-{
-    text_list names = {0};
-
-    FOR_EACH (process, run->processes)
-        if (process->ending.type == ENDED_BY_HARNESS && !run->timed_out)
-            add_once(&names, process->name);
-    if (names.count)
-        PUSH(verdict->notes,
-             (struct remark){
-                 .kind = "process",
-                 .message = format("killed what outlived the command: %s", join(&names, ", ")),
-                 .count = names.count,
-             });
-}
-
-static bool lacks_python_frames(const struct process *process)
-{
-    bool in_python = false;
-
-    FOR_EACH (site, process->sites) {
-        if ((*site)->stack.has_python_frames)
-            return false;
-        in_python |= (*site)->stack.in_python;
-    }
-    return in_python;
-}
-
-static void note_unread_python(const struct run *run, struct verdict *verdict)
-{
-    text_list versions = {0};
-
-    FOR_EACH (process, run->processes)
-        if (lacks_python_frames(process))
-            add_once(&versions,
-                     process->python_version ? process->python_version : "that is embedded");
-    FOR_EACH (version, versions)
-        PUSH(
-            verdict->notes,
-            (struct remark){
-                .kind = "python",
-                .message = format("native frames only: cufault reads those of CPython 3.10 to 3.13 "
-                                  "with the GIL, not of this Python %s",
-                                  *version),
-            });
-}
-
-static void judge_run(const struct evidence *evidence, struct verdict *verdict)
-{
-    const struct run *again = evidence->second_baseline;
-
-    check_outcome(evidence, verdict);
-    if (!check_observed(evidence->plan, evidence->run, &verdict->doubts)) {
-        /* How it ended then says nothing about the faults. */
-        verdict->findings.count = 0;
-        return;
-    }
-    check_casualties(evidence, verdict);
-    check_misuse(evidence, verdict);
-    check_last_error(evidence, verdict);
-    check_growth(evidence, verdict);
-    check_leaks(evidence, verdict);
-    if (!again || check_baseline(evidence->plan, again, &verdict->doubts))
-        check_output(evidence, verdict);
-    check_expectations(evidence, verdict);
-    check_rules_fired(evidence, verdict);
-    check_limits(evidence, verdict);
-    note_poison(evidence, verdict);
-    note_profile(evidence, verdict);
-    note_bypasses(evidence->run, verdict);
-    note_strays(evidence->run, verdict);
-    note_unread_python(evidence->run, verdict);
-    accept_findings(evidence, verdict);
-}
-
-struct verdict verdict_judge(const struct evidence *evidence)
-{
-    const struct run *last = evidence->run ? evidence->run : evidence->baseline;
-    struct verdict verdict = {0};
-
-    if (evidence->run)
-        judge_run(evidence, &verdict);
-    else
-        check_baseline(evidence->plan, last, &verdict.doubts);
-    if (verdict.doubts.count)
-        advise_on_missing_gpu(evidence, last, &verdict);
-    check_gaps(evidence, &verdict);
-    FOR_EACH (warning, evidence->plan->warnings)
-        PUSH(verdict.notes, (struct remark){.kind = "plan", .message = *warning});
-
-    if (verdict.findings.count)
-        verdict.result = RESULT_FAIL;
-    else if (verdict.doubts.count)
-        verdict.result = RESULT_INCONCLUSIVE;
-    return verdict;
+    return format("the accept entry at %s matched no finding (%s)", place, reason);
 }
 
 const char *verdict_outcome_text(const struct verdict *verdict)

@@ -1,4 +1,4 @@
-/* Judges a run against its plan and its baseline. Nothing in this folder does I/O. */
+/* What a run is judged on, and what the judgement says. */
 #ifndef CUFAULT_HARNESS_VERDICT_VERDICT_H
 #define CUFAULT_HARNESS_VERDICT_VERDICT_H
 
@@ -56,14 +56,6 @@ struct verdict {
     text_list doubts; /* why a pass could not be trusted */
     text_list unchecked;
 };
-
-/* True if a faulted run can be compared with this baseline. */
-bool verdict_baseline_is_usable(const struct plan *plan, const struct run *baseline);
-
-/* True if the run's output differs from the baseline's, which may vary by itself. */
-bool verdict_needs_second_baseline(const struct evidence *evidence);
-
-struct verdict verdict_judge(const struct evidence *evidence);
 
 /* The findings that the `accept` entry at `place` made notes of, or with NULL any entry. */
 uint64_t verdict_count_accepted(const struct verdict *verdict, const char *place);

@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/keeper.h"
+#include "common/process/keeper.h"
 #include "common/proc.h"
 #include "common/uncancelled.h"
 #include "inject/fork/descriptors.h"

@@ -5,6 +5,7 @@
 #include "inject/record/questions.h"
 #include "inject/record/session.h"
 #include "inject/record/shares.h"
+#include "common/state/cards.h"
 
 /* Beyond any card, and small enough to add up. */
 #define LARGEST_CHARGE (UINT64_C(1) << 56)

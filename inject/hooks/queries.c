@@ -3,6 +3,7 @@
 #include "common/sizes.h"
 #include "inject/hooks/reserves.h"
 #include "inject/record/session.h"
+#include "common/state/cards.h"
 
 static int card_asked_about(const struct invocation *call)
 {

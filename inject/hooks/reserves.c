@@ -5,6 +5,7 @@
 #include "common/sizes.h"
 #include "inject/record/session.h"
 #include "inject/record/shares.h"
+#include "common/state/cards.h"
 
 /*
  * Held from asking the driver to charging the answer, so that an old answer cannot replace a newer

@@ -2,6 +2,7 @@
 
 #include "common/state/futex.h"
 #include "inject/record/session.h"
+#include "common/state/cards.h"
 
 /* Reading the debug information of a very large library can take this long. */
 #define PATIENCE (300 * SECOND)

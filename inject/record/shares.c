@@ -5,6 +5,7 @@
 #include "common/rare.h"
 #include "common/sizes.h"
 #include "inject/record/session.h"
+#include "common/state/cards.h"
 
 static struct share *shares[MAX_CARDS];
 

@@ -8,6 +8,7 @@
 #include "harness/state/journal.h"
 #include "harness/util/files.h"
 #include "tests/fuzz/fuzz.h"
+#include "common/state/cards.h"
 
 enum {
     JOURNAL_SIZE = 32 << 10

@@ -14,6 +14,7 @@
 #include "harness/state/collect.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/sample_state.h"
+#include "harness/verdict/judge.h"
 
 struct scribble {
     uint8_t part;

@@ -8,6 +8,7 @@
 
 #include "common/state/run.h"
 #include "tests/programs/scenario.h"
+#include "common/state/cards.h"
 
 static struct state_run *map_run(void)
 {

@@ -3,7 +3,7 @@
 
 #include "harness/campaign/caps.h"
 #include "harness/campaign/jobs.h"
-#include "harness/verdict/verdict.h"
+#include "harness/verdict/judge.h"
 #include "tests/unit/unit.h"
 
 #define GIB (UINT64_C(1) << 30)

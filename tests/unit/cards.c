@@ -6,6 +6,7 @@
 #include "common/clock.h"
 #include "common/state/run.h"
 #include "tests/unit/unit.h"
+#include "common/state/cards.h"
 
 enum {
     CARD = 1

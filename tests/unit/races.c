@@ -12,6 +12,7 @@
 #include "inject/model/misuse.h"
 #include "inject/model/triggers.h"
 #include "inject/record/lock.h"
+#include "common/state/cards.h"
 
 enum {
     PROCESSES = 2,

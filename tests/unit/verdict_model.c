@@ -4,7 +4,7 @@
  */
 #include <signal.h>
 
-#include "harness/verdict/verdict.h"
+#include "harness/verdict/judge.h"
 #include "tests/unit/chance.h"
 #include "tests/unit/stacks.h"
 #include "tests/unit/unit.h"

@@ -1,7 +1,7 @@
 /* Verdicts on made-up evidence, for the cases that the simulated device cannot produce. */
 #include <signal.h>
 
-#include "harness/verdict/verdict.h"
+#include "harness/verdict/judge.h"
 #include "tests/unit/stacks.h"
 #include "tests/unit/unit.h"
 

@@ -3,8 +3,8 @@
  * survives. It adopts the run's orphans, and when its socket to the harness closes, however the
  * harness ended, it kills them all and removes the run state.
  */
-#ifndef CUFAULT_COMMON_KEEPER_H
-#define CUFAULT_COMMON_KEEPER_H
+#ifndef CUFAULT_COMMON_PROCESS_KEEPER_H
+#define CUFAULT_COMMON_PROCESS_KEEPER_H
 
 #include <sys/types.h>
 

@@ -3,10 +3,10 @@
  * The tenant sends one survey. If it occupies the cards, it then answers each order with a bool:
  * whether it holds all that it should.
  */
-#ifndef CUFAULT_COMMON_TENANT_H
-#define CUFAULT_COMMON_TENANT_H
+#ifndef CUFAULT_COMMON_PROCESS_TENANT_H
+#define CUFAULT_COMMON_PROCESS_TENANT_H
 
-#include "common/state/cards.h"
+#include "common/state/card_layout.h"
 
 /* The library that the tenant loads as the driver. */
 #define TENANT_DRIVER_VARIABLE "CUFAULT_TENANT_DRIVER"

@@ -1,4 +1,4 @@
-#include "common/keeper.h"
+#include "common/process/keeper.h"
 
 #include <dirent.h>
 #include <errno.h>

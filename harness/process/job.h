@@ -1,0 +1,27 @@
+/* All that one run of the command is started with. */
+#ifndef CUFAULT_HARNESS_PROCESS_JOB_H
+#define CUFAULT_HARNESS_PROCESS_JOB_H
+
+#include "harness/plan/plan.h"
+#include "harness/process/input.h"
+#include "harness/process/origin.h"
+#include "harness/process/tenant.h"
+#include "harness/symbols/symbolizer.h"
+
+struct job {
+    const char *const *command; /* ends with NULL */
+    const struct plan *plan;
+    bool with_faults;
+    bool quiet;                  /* the output only goes to the logs */
+    uint64_t timeout;            /* nanoseconds; 0 for none */
+    uint64_t loop_timeout;       /* a shorter one for a run that keeps failing calls, or 0 */
+    const char *devices;         /* for CUDA_VISIBLE_DEVICES; NULL to leave that alone */
+    const struct origin *origin; /* to fork the run from, where its plan allows; may be NULL */
+    bool with_debugger;
+    const char *log_prefix; /* a path, to which .stdout and .stderr are added */
+    struct input *input;
+    struct symbolizer *symbolizer;
+    const struct tenant *tenant;
+};
+
+#endif

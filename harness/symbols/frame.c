@@ -1,0 +1,27 @@
+#include "harness/symbols/frame.h"
+
+bool frame_in_module(const struct frame *frame, const char *prefix)
+{
+    return frame->module && starts_with(file_name(frame->module), prefix);
+}
+
+bool frame_is_system(const struct frame *frame)
+{
+    return frame_in_module(frame, "libc.so") || frame_in_module(frame, "libpthread.so") ||
+           frame_in_module(frame, "libstdc++.so") || frame_in_module(frame, "ld-linux") ||
+           frame_in_module(frame, "libasan.so");
+}
+
+const char *frame_name(const struct frame *frame)
+{
+    if (frame->function && !frame_is_system(frame))
+        return frame->function;
+    return frame->module ? file_name(frame->module) : "?";
+}
+
+const char *frame_place(const struct frame *frame)
+{
+    if (frame->file)
+        return format("%s:%d", file_name(frame->file), frame->line);
+    return frame->module ? format("%s+0x%" PRIx64, file_name(frame->module), frame->offset) : "?";
+}

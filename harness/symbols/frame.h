@@ -1,0 +1,30 @@
+/* One frame of a call stack, in source terms. No I/O. */
+#ifndef CUFAULT_HARNESS_SYMBOLS_FRAME_H
+#define CUFAULT_HARNESS_SYMBOLS_FRAME_H
+
+#include "harness/util/text.h"
+
+struct frame {
+    const char *function; /* NULL without symbols */
+    const char *file;     /* NULL without debug information */
+    int line;
+    const char *module; /* a path; NULL for generated code and for Python */
+    uint64_t offset;
+    bool is_python;
+};
+
+typedef LIST(struct frame) frame_list;
+
+/* The function's name, or else its module's: never an address, so it survives a rebuild. */
+const char *frame_name(const struct frame *frame);
+
+/* "solver.c:48", or "libfoo.so+0x1a2b" without debug information. */
+const char *frame_place(const struct frame *frame);
+
+/* True for frames of the C and C++ libraries, whose details say nothing about the program. */
+bool frame_is_system(const struct frame *frame);
+
+/* True if the file name of the frame's module starts with `prefix`. */
+bool frame_in_module(const struct frame *frame, const char *prefix);
+
+#endif
