@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/sizes.h"
 #include "common/process/tenant.h"
+#include "common/sizes.h"
 #include "tenant/driver.h"
 
 static void describe_cards(void)

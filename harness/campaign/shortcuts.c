@@ -5,8 +5,8 @@
 #include "common/clock.h"
 #include "harness/campaign/workers.h"
 #include "harness/process/environment.h"
-#include "harness/verdict/likeness.h"
 #include "harness/verdict/judge.h"
+#include "harness/verdict/likeness.h"
 
 enum {
     /* The first may use something up that the origin made, as by renaming a file. */

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "harness/plan/trigger.h"
 #include "harness/plan/faults.h"
+#include "harness/plan/trigger.h"
 
 const char *const backend_names[] = {"gpu", "sim", NULL};
 

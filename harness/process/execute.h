@@ -2,8 +2,8 @@
 #ifndef CUFAULT_HARNESS_PROCESS_EXECUTE_H
 #define CUFAULT_HARNESS_PROCESS_EXECUTE_H
 
-#include "harness/verdict/run.h"
 #include "harness/process/job.h"
+#include "harness/verdict/run.h"
 
 /* Whether or not it succeeds, no process of the run is left when it returns. */
 bool execute(const struct job *job, struct run *run, struct error *error);

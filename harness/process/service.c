@@ -2,8 +2,8 @@
 
 #include "common/clock.h"
 #include "common/sizes.h"
-#include "harness/process/stop.h"
 #include "common/state/cards.h"
+#include "harness/process/stop.h"
 
 #define QUIET_LINE (500 * MILLISECOND) /* after which a line with no end is searched too */
 #define SEARCH_TIME (100 * MILLISECOND)

@@ -6,10 +6,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/state/cards.h"
 #include "harness/process/environment.h"
 #include "harness/process/signals.h"
 #include "harness/util/files.h"
-#include "common/state/cards.h"
 
 static _Noreturn void become_tenant(const char *const *command, const text_list *environment,
                                     int socket)

@@ -8,10 +8,10 @@
 
 #include <pthread.h>
 
+#include "harness/state/known_sites.h"
 #include "harness/state/state.h"
 #include "harness/symbols/symbolizer.h"
 #include "harness/verdict/run.h"
-#include "harness/state/known_sites.h"
 
 struct answers {
     const struct state *state;

@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "harness/plan/faults.h"
 #include "harness/symbols/stack_text.h"
 #include "harness/util/escape.h"
-#include "harness/plan/faults.h"
 
 enum {
     LONGEST_CALL = 100

@@ -1,12 +1,12 @@
 #include "harness/state/shortages.h"
 
 #include "common/sizes.h"
+#include "common/state/cards.h"
 #include "harness/state/journal.h"
 #include "harness/verdict/portions.h"
-#include "common/state/cards.h"
 
-static void add_sites(const struct state *state, const struct known_sites *sites, uint32_t process, bool pinned,
-                      portion_list *portions)
+static void add_sites(const struct state *state, const struct known_sites *sites, uint32_t process,
+                      bool pinned, portion_list *portions)
 {
     struct journal journal;
     union any_record copy;
@@ -26,8 +26,8 @@ static void add_sites(const struct state *state, const struct known_sites *sites
     journal_detach(&journal);
 }
 
-static void add_share(const struct state *state, const struct known_sites *sites, uint32_t owner, const struct share *share,
-                      portion_list *portions)
+static void add_share(const struct state *state, const struct known_sites *sites, uint32_t owner,
+                      const struct share *share, portion_list *portions)
 {
     struct usage usage = share_usage(state->run, share);
     size_t first = portions->count;
@@ -42,8 +42,8 @@ static void add_share(const struct state *state, const struct known_sites *sites
     portions_add(portions, owner, PORTION_DELAYED, usage.delayed);
 }
 
-struct shortage shortage_now(const struct state *state, const struct known_sites *sites, uint32_t process,
-                             const struct shortage_record *record)
+struct shortage shortage_now(const struct state *state, const struct known_sites *sites,
+                             uint32_t process, const struct shortage_record *record)
 {
     const struct state_run *run = state->run;
     uint32_t count = state_process_count(state);

@@ -96,7 +96,8 @@ struct stack stack_from_frames(frame_list all)
 struct stack stack_of_waiter(frame_list all, const char **call)
 {
     *call = NULL;
-    while (all.count > 1 && (frame_is_system(all.items) || frame_in_module(all.items, "libcuda.so"))) {
+    while (all.count > 1 &&
+           (frame_is_system(all.items) || frame_in_module(all.items, "libcuda.so"))) {
         *call = all.items->function;
         all.items++;
         all.capacity = --all.count;

@@ -4,8 +4,8 @@
 
 #include <stdbool.h>
 
-#include "harness/util/text.h"
 #include "harness/util/exit_status.h"
+#include "harness/util/text.h"
 
 struct error {
     enum exit_status status;

@@ -11,8 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/process/keeper.h"
 #include "common/proc.h"
+#include "common/process/keeper.h"
 #include "common/uncancelled.h"
 #include "inject/fork/descriptors.h"
 #include "inject/fork/handlers.h"

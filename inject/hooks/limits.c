@@ -1,11 +1,11 @@
 #include "inject/hooks/limits.h"
 
 #include "common/sizes.h"
+#include "common/state/cards.h"
 #include "inject/hooks/reserves.h"
 #include "inject/record/questions.h"
 #include "inject/record/session.h"
 #include "inject/record/shares.h"
-#include "common/state/cards.h"
 
 /* Beyond any card, and small enough to add up. */
 #define LARGEST_CHARGE (UINT64_C(1) << 56)

@@ -1,9 +1,9 @@
 #include "inject/hooks/placement.h"
 
+#include "common/state/cards.h"
 #include "inject/hooks/captures.h"
 #include "inject/record/recorder.h"
 #include "inject/record/session.h"
-#include "common/state/cards.h"
 
 /* The legacy default stream cannot capture, and asking about it may disturb a stream that does. */
 static bool is_captured(const struct invocation *call)

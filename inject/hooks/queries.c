@@ -1,9 +1,9 @@
 #include "inject/hooks/queries.h"
 
 #include "common/sizes.h"
+#include "common/state/cards.h"
 #include "inject/hooks/reserves.h"
 #include "inject/record/session.h"
-#include "common/state/cards.h"
 
 static int card_asked_about(const struct invocation *call)
 {

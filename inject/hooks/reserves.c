@@ -3,9 +3,9 @@
 #include <pthread.h>
 
 #include "common/sizes.h"
+#include "common/state/cards.h"
 #include "inject/record/session.h"
 #include "inject/record/shares.h"
-#include "common/state/cards.h"
 
 /*
  * Held from asking the driver to charging the answer, so that an old answer cannot replace a newer

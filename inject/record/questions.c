@@ -1,8 +1,8 @@
 #include "inject/record/questions.h"
 
+#include "common/state/cards.h"
 #include "common/state/futex.h"
 #include "inject/record/session.h"
-#include "common/state/cards.h"
 
 /* Reading the debug information of a very large library can take this long. */
 #define PATIENCE (300 * SECOND)

@@ -4,8 +4,8 @@
 
 #include "common/rare.h"
 #include "common/sizes.h"
-#include "inject/record/session.h"
 #include "common/state/cards.h"
+#include "inject/record/session.h"
 
 static struct share *shares[MAX_CARDS];
 

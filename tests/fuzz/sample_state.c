@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include "common/sizes.h"
+#include "common/state/cards.h"
 #include "harness/state/journal.h"
 #include "harness/util/files.h"
 #include "tests/fuzz/fuzz.h"
-#include "common/state/cards.h"
 
 enum {
     JOURNAL_SIZE = 32 << 10

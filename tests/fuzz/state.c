@@ -12,9 +12,9 @@
 #include "harness/report/replay.h"
 #include "harness/report/report.h"
 #include "harness/state/collect.h"
+#include "harness/verdict/judge.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/sample_state.h"
-#include "harness/verdict/judge.h"
 
 struct scribble {
     uint8_t part;

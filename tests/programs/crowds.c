@@ -6,9 +6,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/state/cards.h"
 #include "common/state/run.h"
 #include "tests/programs/scenario.h"
-#include "common/state/cards.h"
 
 static struct state_run *map_run(void)
 {

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/state/cards.h"
 #include "common/state/run.h"
 #include "tests/unit/unit.h"
-#include "common/state/cards.h"
 
 enum {
     CARD = 1

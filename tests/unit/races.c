@@ -8,11 +8,11 @@
 #include <unistd.h>
 
 #include "common/sizes.h"
+#include "common/state/cards.h"
 #include "common/state/run.h"
 #include "inject/model/misuse.h"
 #include "inject/model/triggers.h"
 #include "inject/record/lock.h"
-#include "common/state/cards.h"
 
 enum {
     PROCESSES = 2,
