@@ -43,5 +43,5 @@ void *unloading_look_up(void *handle, const char *name)
         own_dlclose = dlvsym(RTLD_NEXT, "dlclose", "GLIBC_2.2.5");
 
     void *found = real_dlsym()(handle, name);
-    return found && found == own_dlclose ? close_directly : found;
+    return found && found == own_dlclose ? (void *)close_directly : found;
 }
