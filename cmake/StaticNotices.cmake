@@ -1,8 +1,8 @@
 # What goes with a harness that has its libraries inside: their versions and licences, and its own
 # objects, so that it can be linked with another libdw. docs/licences.md says why.
 
-add_library(cufault_objects STATIC
-    $<TARGET_OBJECTS:cufault> $<TARGET_OBJECTS:harness> $<TARGET_OBJECTS:common>)
+add_library(cufault_objects STATIC $<TARGET_OBJECTS:cufault>
+    $<TARGET_OBJECTS:commands> $<TARGET_OBJECTS:harness> $<TARGET_OBJECTS:common>)
 set_target_properties(cufault_objects PROPERTIES
     LINKER_LANGUAGE C PREFIX "" OUTPUT_NAME cufault-objects)
 add_custom_command(TARGET cufault_objects POST_BUILD
