@@ -7,13 +7,13 @@ add_library(cufault_inject SHARED
     hooks/library_calls.c hooks/library_hooks.c hooks/lifecycle.c hooks/limits.c hooks/nvml.c
     hooks/placement.c hooks/poison.c hooks/queries.c hooks/reserves.c hooks/results.c hooks/routes.c
     hooks/start_up.c hooks/suspicions.c hooks/turns.c hooks/unloading.c
-    model/accounts.c model/footprint.c model/growth.c model/ledger.c model/misuse.c model/store.c
-    model/triggers.c
+    model/accounts.c model/footprint.c model/growth.c model/heap.c model/ledger.c model/misuse.c
+    model/store.c model/tree.c model/triggers.c
     record/arming.c record/faults.c record/functions.c record/host.c record/interposition.c
-    record/iterations.c record/journal.c record/lock.c record/misuses.c record/modules.c record/moment.c
-    record/python.c record/questions.c record/recorder.c record/requests.c record/segments.c
-    record/session.c record/shares.c record/sites.c record/stack.c record/stale.c record/symbols.c
-    record/unwinding.c)
+    record/iterations.c record/journal.c record/lock.c record/mappings.c record/misuses.c
+    record/modules.c record/moment.c record/python.c record/questions.c record/recorder.c
+    record/requests.c record/segments.c record/session.c record/shares.c record/sites.c record/stack.c
+    record/stale.c record/symbols.c record/unwinding.c)
 target_link_libraries(cufault_inject PRIVATE common cuda_headers)
 
 # A tail call to dlsym(RTLD_NEXT) would make the search start from our caller instead of from us.

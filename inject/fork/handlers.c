@@ -39,12 +39,31 @@ static bool marks_children_unfit(handler *child)
     return child && dladdr(child, &info) && strstr(info.dli_fname, "/libtorch_python.so");
 }
 
+/*
+ * Ours are registered first, even if a library starts before the injector. They then run closest to
+ * the fork, so other handlers can call CUDA, or wait for a thread that does.
+ */
+static register_function *register_own_first(void)
+{
+    static _Atomic bool is_done;
+    register_function *real = real_dlsym()(RTLD_NEXT, "__register_atfork");
+
+    if (!atomic_exchange(&is_done, true))
+        real(recorder_before_fork, recorder_after_fork, recorder_in_child, NULL);
+    return real;
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+    register_own_first();
+}
+
 // NOLINTBEGIN(bugprone-reserved-identifier): pthread_atfork() calls this in the C library
 EXPORT register_function __register_atfork;
 
 int __register_atfork(handler *prepare, handler *parent, handler *child, void *module)
 {
-    register_function *real = real_dlsym()(RTLD_NEXT, "__register_atfork");
+    register_function *real = register_own_first();
     bool is_origin = session.run && session.run->origin.phase == ORIGIN_WANTED;
     int slot = is_origin && marks_children_unfit(child) ? hidden_count++ : MAX_HIDDEN;
 

@@ -1,6 +1,6 @@
 /*
- * The program's fork handlers. They run for an origin's forks too, and stop its thread pools. Only
- * those that would mark each child as unfit for CUDA are left out.
+ * Which fork handlers run, and in what order. The program's run for an origin's forks too, and stop
+ * its thread pools. Only those that would mark each child as unfit for CUDA are left out.
  */
 #ifndef CUFAULT_INJECT_FORK_HANDLERS_H
 #define CUFAULT_INJECT_FORK_HANDLERS_H

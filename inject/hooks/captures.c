@@ -1,7 +1,6 @@
 #include "inject/hooks/captures.h"
 
-#include <stdlib.h>
-
+#include "inject/model/heap.h"
 #include "inject/record/session.h"
 
 struct capture {
@@ -19,7 +18,7 @@ bool captures_open(void)
 
 static void begin(const struct invocation *call)
 {
-    struct capture *capture = malloc(sizeof *capture);
+    struct capture *capture = heap_take(sizeof *capture);
 
     if (!capture) {
         session_note_gap(GAP_RECORDS);
@@ -41,7 +40,7 @@ static uint64_t end(uint64_t stream, uint64_t context)
         next = capture->next;
         if (capture->stream == stream || (context && capture->context == context)) {
             graph = capture->graph;
-            free(capture);
+            heap_give(capture);
         } else {
             capture->next = others;
             others = capture;

@@ -1,9 +1,7 @@
 #include "inject/model/footprint.h"
 
-#include <search.h>
-#include <stdlib.h>
-
 #include "common/sizes.h"
+#include "inject/model/heap.h"
 
 #define ALIGNMENT 512
 
@@ -41,11 +39,9 @@ static uint64_t own_bytes(const struct charge *charge)
 
 static struct page *find_page(struct footprint *footprint, uint64_t number)
 {
-    if (!footprint->last_page || footprint->last_page->number != number) {
-        struct page **node =
-            tfind(&(struct page){.number = number}, &footprint->pages, compare_pages);
-        footprint->last_page = node ? *node : NULL;
-    }
+    if (!footprint->last_page || footprint->last_page->number != number)
+        footprint->last_page =
+            tree_find(&footprint->pages, &(struct page){.number = number}, compare_pages);
     return footprint->last_page;
 }
 
@@ -64,13 +60,13 @@ static uint64_t move_in_page(struct footprint *footprint, const struct charge *c
         page->blocks += (uint32_t)sign;
         if (page->blocks)
             return 0;
-        tdelete(page, &footprint->pages, compare_pages);
-        free(page);
+        tree_remove(&footprint->pages, page, compare_pages);
+        heap_give(page);
         footprint->last_page = NULL;
-    } else if (sign > 0 && (page = malloc(sizeof *page))) {
+    } else if (sign > 0 && (page = heap_take(sizeof *page))) {
         *page = (struct page){charge->address / DEVICE_PAGE, 1, charge->card};
-        if (!tsearch(page, &footprint->pages, compare_pages))
-            free(page);
+        if (!tree_add(&footprint->pages, page, compare_pages))
+            heap_give(page);
     }
     return DEVICE_PAGE;
 }
@@ -165,7 +161,7 @@ struct pool *footprint_open_pool(struct footprint *footprint, uint64_t handle, i
         return pool;
     for (pool = footprint->pools; pool && (pool->state != POOL_DESTROYED || pool->charged);)
         pool = pool->next;
-    if (!pool && (pool = calloc(1, sizeof *pool))) {
+    if (!pool && (pool = heap_take_zeroed(sizeof *pool))) {
         pool->next = footprint->pools;
         footprint->pools = pool;
     }
@@ -215,10 +211,10 @@ void footprint_set_graphs(struct footprint *footprint, int card, uint64_t reserv
 
 void footprint_clear(struct footprint *footprint)
 {
-    tdestroy(footprint->pages, free);
+    tree_clear(&footprint->pages, heap_give);
     for (struct pool *pool = footprint->pools, *next; pool; pool = next) {
         next = pool->next;
-        free(pool);
+        heap_give(pool);
     }
     *footprint = (struct footprint){0};
 }

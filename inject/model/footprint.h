@@ -3,6 +3,7 @@
 #define CUFAULT_INJECT_MODEL_FOOTPRINT_H
 
 #include "common/state/journal.h"
+#include "inject/model/tree.h"
 
 enum charge_type {
     CHARGE_NONE,
@@ -55,7 +56,7 @@ struct footprint {
     uint64_t changed, used; /* a bit for each card: not yet published, and ever published */
     bool delays_frees;      /* set by the caller, to have them counted in `freed` */
     struct pool *pools;
-    void *pages;
+    struct tree pages;
     struct page *last_page; /* that was looked up, or NULL */
 };
 

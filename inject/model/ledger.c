@@ -1,9 +1,8 @@
 #include "inject/model/ledger.h"
 
-#include <stdlib.h>
-
 #include "common/sizes.h"
 #include "inject/model/accounts.h"
+#include "inject/model/heap.h"
 
 struct object *ledger_find(const struct ledger *ledger, enum object_kind kind, uint64_t id,
                            uint64_t size)
@@ -19,7 +18,7 @@ static struct charge charge_of(const struct object *object)
 
 static bool tie(struct object *object)
 {
-    if (!object->ties && (object->ties = calloc(1, sizeof *object->ties)))
+    if (!object->ties && (object->ties = heap_take_zeroed(sizeof *object->ties)))
         object->ties->object = object;
     return object->ties;
 }
@@ -29,7 +28,7 @@ void ledger_reopen(struct ledger *ledger, struct object *object)
     if (object_owner(object))
         accounts_disown(object, ledger->time);
     if (object->ties) {
-        free(object->ties);
+        heap_give(object->ties);
         object->ties = NULL;
     }
     TAILQ_REMOVE(&ledger->ended, object, link);

@@ -1,9 +1,7 @@
 #include "inject/model/store.h"
 
-#include <search.h>
-#include <stdlib.h>
-
 #include "common/hash.h"
+#include "inject/model/heap.h"
 
 enum {
     SLAB_OBJECTS = 256
@@ -56,8 +54,7 @@ struct object *store_find(const struct store *store, enum object_kind kind, uint
         return object;
 
     struct object key = {.kind = (uint8_t)kind, .id = id, .size = size};
-    struct object **node = tfind(&key, &store->trees[tree_of(kind)], compare_ranges);
-    return node ? *node : NULL;
+    return tree_find(&store->trees[tree_of(kind)], &key, compare_ranges);
 }
 
 static struct object *take_place(struct store *store)
@@ -69,7 +66,7 @@ static struct object *take_place(struct store *store)
         return object;
     }
     if (!store->fresh) {
-        struct slab *slab = malloc(sizeof *slab);
+        struct slab *slab = heap_take(sizeof *slab);
         if (!slab)
             return NULL;
         slab->next = store->slabs;
@@ -94,13 +91,13 @@ struct object *store_put(struct store *store, const struct object *object, bool 
         return copy;
     *copy = *object;
 
-    struct object **node = tsearch(copy, &store->trees[tree_of(copy->kind)], compare_ranges);
-    *is_new = node && *node == copy;
+    struct object *filed = tree_add(&store->trees[tree_of(copy->kind)], copy, compare_ranges);
+    *is_new = filed == copy;
     if (*is_new)
         store->recent[recent_place(copy->id)] = copy;
     else
         give_place(store, copy);
-    return node ? *node : NULL;
+    return filed;
 }
 
 bool store_replace(struct store *store, struct object *old, const struct object *object)
@@ -116,20 +113,20 @@ void store_remove(struct store *store, struct object *object)
 {
     if (store->recent[recent_place(object->id)] == object)
         store->recent[recent_place(object->id)] = NULL;
-    tdelete(object, &store->trees[tree_of(object->kind)], compare_ranges);
+    tree_remove(&store->trees[tree_of(object->kind)], object, compare_ranges);
     give_place(store, object);
 }
 
 static void free_ties(void *object)
 {
-    free(((struct object *)object)->ties);
+    heap_give(((struct object *)object)->ties);
 }
 
 void store_clear(struct store *store)
 {
     for (int kind = 0; kind < KIND_COUNT; kind++)
-        tdestroy(store->trees[kind], free_ties);
-    for (struct slab *slab; (slab = store->slabs); free(slab))
+        tree_clear(&store->trees[kind], free_ties);
+    for (struct slab *slab; (slab = store->slabs); heap_give(slab))
         store->slabs = slab->next;
     *store = (struct store){0};
 }

@@ -3,6 +3,7 @@
 #define CUFAULT_INJECT_MODEL_STORE_H
 
 #include "inject/model/object.h"
+#include "inject/model/tree.h"
 
 enum {
     STORE_RECENT_BITS = 8
@@ -10,7 +11,7 @@ enum {
 
 /* Starts zeroed. */
 struct store {
-    void *trees[KIND_COUNT]; /* tsearch() roots; kinds that share addresses share a tree */
+    struct tree trees[KIND_COUNT];                 /* kinds that share addresses share a tree */
     struct object *recent[1 << STORE_RECENT_BITS]; /* some of the last to be put, by their ids */
     struct slab *slabs;
     unsigned fresh;       /* places in the first slab that were never used */

@@ -1,9 +1,8 @@
 #include "inject/record/functions.h"
 
-#include <search.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "inject/model/heap.h"
 #include "inject/record/journal.h"
 
 struct function {
@@ -12,7 +11,7 @@ struct function {
     uint32_t record;
 };
 
-static void *known;
+static struct tree known;
 
 static int compare_functions(const void *left, const void *right)
 {
@@ -26,9 +25,10 @@ static int compare_functions(const void *left, const void *right)
 
 uint32_t functions_find(const char *text, size_t size)
 {
-    struct function **node = tfind(&(struct function){text, size, 0}, &known, compare_functions);
-    if (node)
-        return (*node)->record;
+    const struct function *found =
+        tree_find(&known, &(struct function){text, size, 0}, compare_functions);
+    if (found)
+        return found->record;
 
     struct function_record *record = journal_begin(RECORD_FUNCTION, sizeof *record + size);
     if (!record)
@@ -36,17 +36,16 @@ uint32_t functions_find(const char *text, size_t size)
     memcpy(record->text, text, size);
 
     uint32_t offset = journal_commit(&record->record);
-    struct function *entry = malloc(sizeof *entry);
+    struct function *entry = heap_take(sizeof *entry);
     if (entry) {
         *entry = (struct function){record->text, size, offset};
-        if (!tsearch(entry, &known, compare_functions))
-            free(entry);
+        if (!tree_add(&known, entry, compare_functions))
+            heap_give(entry);
     }
     return offset;
 }
 
 void functions_forget(void)
 {
-    tdestroy(known, free);
-    known = NULL;
+    tree_clear(&known, heap_give);
 }

@@ -1,6 +1,5 @@
 #include "inject/record/journal.h"
 
-#include <search.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -109,18 +108,17 @@ uint32_t journal_commit(const struct record *record)
     return atomic_fetch_add(&journal->used, record->size);
 }
 
-void *journal_intern(void **tree, const struct record *draft,
-                     int (*compare)(const void *, const void *))
+void *journal_intern(struct tree *tree, const struct record *draft, tree_order *compare)
 {
-    void **node = tfind(draft, tree, compare);
-    if (node)
-        return *node;
+    struct record *record = tree_find(tree, draft, compare);
+    if (record)
+        return record;
 
-    struct record *record = journal_begin(draft->type, draft->size);
+    record = journal_begin(draft->type, draft->size);
     if (record) {
         memcpy(record, draft, draft->size);
         journal_commit(record);
-        tsearch(record, tree, compare);
+        tree_add(tree, record, compare);
     }
     return record;
 }
@@ -133,9 +131,4 @@ void *journal_at(uint32_t offset)
 uint32_t journal_offset(const struct record *record)
 {
     return (uint32_t)((const char *)record - (const char *)journal);
-}
-
-void journal_keep(void *record)
-{
-    (void)record;
 }

@@ -5,6 +5,7 @@
 #include <stddef.h>
 
 #include "common/state/journal.h"
+#include "inject/model/tree.h"
 
 /* Creates the file on first use. NULL, with a gap noted, if that is not possible. */
 struct journal_header *journal_open(void);
@@ -22,14 +23,10 @@ struct record *journal_next(const struct record *record);
 void *journal_begin(enum record_type type, size_t size);
 uint32_t journal_commit(const struct record *record);
 
-/* The record in a tsearch() tree that equals `draft`; a copy is committed if there is none. */
-void *journal_intern(void **tree, const struct record *draft,
-                     int (*compare)(const void *, const void *));
+/* The record in the tree that equals `draft`; a copy is committed if there is none. */
+void *journal_intern(struct tree *tree, const struct record *draft, tree_order *compare);
 
 void *journal_at(uint32_t offset);
 uint32_t journal_offset(const struct record *record);
-
-/* For tdestroy() on a tree of records, which are not the heap's to free. */
-void journal_keep(void *record);
 
 #endif

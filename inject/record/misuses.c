@@ -1,11 +1,10 @@
 #include "inject/record/misuses.h"
 
-#include <search.h>
 #include <string.h>
 
 #include "inject/record/journal.h"
 
-static void *known;
+static struct tree known;
 
 static int compare_misuses(const void *left, const void *right)
 {
@@ -39,6 +38,5 @@ struct misuse_record *misuses_add(const struct site_record *site, struct suspici
 
 void misuses_forget(void)
 {
-    tdestroy(known, journal_keep);
-    known = NULL;
+    tree_clear(&known, NULL);
 }

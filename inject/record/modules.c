@@ -1,13 +1,11 @@
 #include "inject/record/modules.h"
 
-#include <limits.h>
-#include <search.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "inject/model/heap.h"
 #include "inject/record/journal.h"
+#include "inject/record/mappings.h"
 #include "inject/record/segments.h"
 #include "inject/record/session.h"
 
@@ -19,8 +17,8 @@ struct known_module {
     uint64_t unloads; /* when that was so */
 };
 
-static void *known_modules;
-static void *by_path; /* every module record */
+static struct tree known_modules;
+static struct tree by_path; /* every module record */
 
 static int compare_names(const void *left, const void *right)
 {
@@ -34,35 +32,11 @@ static int compare_paths(const void *left, const void *right)
                   ((const struct module_record *)right)->path);
 }
 
-/* The kernel's name for the file mapped at `address`: right even after a change of directory. */
-static bool find_mapped_path(uintptr_t address, char *path, size_t size)
-{
-    FILE *maps = fopen("/proc/self/maps", "rce"); /* c: with no cancellation points */
-    char *line = NULL;
-    size_t capacity = 0;
-    bool found = false;
-
-    while (maps && !found && getline(&line, &capacity, maps) > 0) {
-        char *rest;
-        uintptr_t start = strtoull(line, &rest, 16);
-        uintptr_t end = strtoull(rest + 1, &rest, 16);
-        const char *name = strchr(rest, '/');
-
-        found = name && address >= start && address < end;
-        if (found)
-            snprintf(path, size, "%.*s", (int)strcspn(name, "\n"), name);
-    }
-    free(line);
-    if (maps)
-        fclose(maps);
-    return found;
-}
-
 static uint32_t write_module(const char *path)
 {
     size_t length = strlen(path) + 1;
     size_t size = (sizeof(struct module_record) + length + 7) & ~(size_t)7;
-    struct module_record *draft = calloc(1, size);
+    struct module_record *draft = heap_take_zeroed(size);
     if (!draft) {
         session_note_gap(GAP_RECORDS);
         return 0;
@@ -71,15 +45,14 @@ static uint32_t write_module(const char *path)
     memcpy(draft->path, path, length);
 
     const struct record *record = journal_intern(&by_path, &draft->record, compare_paths);
-    free(draft);
+    heap_give(draft);
     return record ? journal_offset(record) : 0;
 }
 
 static const char *path_of(const struct segment *segment)
 {
-    static char path[PATH_MAX]; /* too large for a thread with a small stack */
-
-    return find_mapped_path(segment->start, path, sizeof path) ? path : segment->name;
+    const char *path = mappings_path_at(segment->start);
+    return path ? path : segment->name;
 }
 
 static ino_t inode_of(const char *name)
@@ -110,19 +83,19 @@ static uint32_t current_record(struct known_module *module, const struct segment
 static uint32_t record_of(const struct segment *segment)
 {
     const char *name = segment->name;
-    struct known_module **node =
-        tfind(&(struct known_module){.name = name}, &known_modules, compare_names);
-    if (node)
-        return current_record(*node, segment);
+    struct known_module *known =
+        tree_find(&known_modules, &(struct known_module){.name = name}, compare_names);
+    if (known)
+        return current_record(known, segment);
 
     uint32_t record = write_module(name[0] == '/' ? name : path_of(segment));
     size_t size = strlen(name) + 1;
-    struct known_module *entry = malloc(sizeof *entry + size);
+    struct known_module *entry = heap_take(sizeof *entry + size);
     if (entry) {
         *entry = (struct known_module){record, memcpy(entry + 1, name, size), inode_of(name),
                                        segments_changes().unloads};
-        if (!tsearch(entry, &known_modules, compare_names))
-            free(entry);
+        if (!tree_add(&known_modules, entry, compare_names))
+            heap_give(entry);
     }
     return record;
 }
@@ -138,7 +111,6 @@ struct frame_record modules_locate(uintptr_t address)
 
 void modules_forget(void)
 {
-    tdestroy(known_modules, free);
-    tdestroy(by_path, journal_keep);
-    known_modules = by_path = NULL;
+    tree_clear(&known_modules, heap_give);
+    tree_clear(&by_path, NULL);
 }

@@ -5,6 +5,7 @@
 
 #include "common/clock.h"
 #include "common/rare.h"
+#include "inject/model/heap.h"
 #include "inject/record/arming.h"
 #include "inject/record/faults.h"
 #include "inject/record/functions.h"
@@ -25,6 +26,7 @@ static struct recorder recorder;
 static struct lock lock;
 static int64_t bytes_published;
 static _Atomic uint64_t ticket;
+static _Atomic bool has_started;
 
 /* A signal handler may call fork() while its own thread is at the lock. */
 static _Thread_local volatile int lock_depth;
@@ -87,7 +89,13 @@ void recorder_unlock(void)
     lock_depth--;
 }
 
-static void before_fork(void)
+/* A fork may come before the recorder has started, or outside a run. */
+static bool is_new_process(void)
+{
+    return has_started && session.run && !recorder.forks_are_own;
+}
+
+void recorder_before_fork(void)
 {
     int saved_errno = errno;
 
@@ -95,12 +103,12 @@ static void before_fork(void)
         lock_depth++;
     else
         recorder_lock();
-    if (!recorder.forks_are_own)
+    if (is_new_process())
         session_before_fork();
     errno = saved_errno;
 }
 
-static void after_fork(void)
+void recorder_after_fork(void)
 {
     if (lock_depth > 1)
         lock_depth--;
@@ -129,19 +137,19 @@ static void start_afresh(void)
     bytes_published = 0;
 }
 
-static void in_child(void)
+void recorder_in_child(void)
 {
     int saved_errno = errno;
 
-    if (recorder.forks_are_own) {
-        after_fork();
+    if (!is_new_process()) {
+        recorder_after_fork();
         return;
     }
     session_in_child();
     abandoned |= lock_depth > 1;
     if (!abandoned)
         start_afresh();
-    after_fork();
+    recorder_after_fork();
     errno = saved_errno;
 }
 
@@ -149,6 +157,7 @@ RARE static void start_once(void)
 {
     int saved_errno = errno;
 
+    heap_bypass_replacements();
     session_open();
     if (session.run) {
         recorder.triggers.plan = &session.run->plan;
@@ -156,7 +165,6 @@ RARE static void start_once(void)
         recorder.triggers.tallies = session.run->tallies;
         recorder.triggers.elapsed = session_elapsed;
         ledger_init(&recorder.ledger);
-        pthread_atfork(before_fork, after_fork, in_child);
     }
     errno = saved_errno;
 }
@@ -164,7 +172,6 @@ RARE static void start_once(void)
 bool recorder_start(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    static _Atomic bool has_started;
 
     if (!has_started) {
         pthread_once(&once, start_once);

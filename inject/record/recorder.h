@@ -25,10 +25,16 @@ bool recorder_start(void);
 
 /*
  * Never call the driver, dlopen() or dlsym() with the lock held: they take locks of their own. Nor
- * a cancellation point, other than as common/uncancelled.h does.
+ * a cancellation point, other than as common/uncancelled.h does, nor malloc(): see heap.h.
  */
 struct recorder *recorder_lock(void);
 void recorder_unlock(void);
+
+/* The lock is held from the first to one of the others, so no other fork handler may run between.
+ */
+void recorder_before_fork(void);
+void recorder_after_fork(void);
+void recorder_in_child(void);
 
 /* The ledger's serial number, with no need of the lock. */
 uint64_t recorder_ticket(void);

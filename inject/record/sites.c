@@ -1,10 +1,9 @@
 #include "inject/record/sites.h"
 
-#include <search.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/rare.h"
+#include "inject/model/heap.h"
 #include "inject/record/journal.h"
 #include "inject/record/modules.h"
 #include "inject/record/python.h"
@@ -20,8 +19,8 @@ struct loaded_site {
     struct site_record *site;
 };
 
-static void *by_address; /* a cache, dropped when a library is unloaded */
-static void *by_content; /* every site record */
+static struct tree by_address; /* a cache, dropped when a library is unloaded */
+static struct tree by_content; /* every site record */
 static uint64_t unloads;
 
 static int compare_loaded(const void *left, const void *right)
@@ -60,7 +59,7 @@ static struct site_record *write_site(const struct site_record *draft)
     memcpy(site, draft, draft->record.size);
 
     questions_ask(journal_commit(&site->record));
-    tsearch(site, &by_content, compare_records);
+    tree_add(&by_content, site, compare_records);
     return site;
 }
 
@@ -76,7 +75,7 @@ static struct site_record *find_record(enum call_id call, enum call_class class,
                                        enum call_id enclosing, const struct loaded_site *stack)
 {
     size_t size = sizeof(struct site_record) + stack->count * sizeof(struct frame_record);
-    struct site_record *draft = calloc(1, size);
+    struct site_record *draft = heap_take_zeroed(size);
     if (!draft) {
         session_note_gap(GAP_RECORDS);
         return NULL;
@@ -89,28 +88,22 @@ static struct site_record *find_record(enum call_id call, enum call_class class,
     for (uint32_t i = 0; i < stack->count; i++)
         draft->frames[i] = frame_of(stack->words[i]);
 
-    struct site_record **node = tfind(draft, &by_content, compare_records);
-    struct site_record *site = node ? *node : write_site(draft);
-    free(draft);
+    struct site_record *known = tree_find(&by_content, draft, compare_records);
+    struct site_record *site = known ? known : write_site(draft);
+    heap_give(draft);
     return site && site->answer.original ? journal_at(site->answer.original) : site;
 }
 
 static void remember(const struct loaded_site *key)
 {
     size_t size = key->count * sizeof *key->words;
-    struct loaded_site *entry = malloc(sizeof *entry + size);
+    struct loaded_site *entry = heap_take(sizeof *entry + size);
     if (!entry)
         return;
     *entry = *key;
     entry->words = memcpy(entry + 1, key->words, size);
-    if (!tsearch(entry, &by_address, compare_loaded))
-        free(entry);
-}
-
-static void drop_cache(void)
-{
-    tdestroy(by_address, free);
-    by_address = NULL;
+    if (!tree_add(&by_address, entry, compare_loaded))
+        heap_give(entry);
 }
 
 /* Under the lock, and spares a small thread stack. */
@@ -129,15 +122,15 @@ RARE static struct site_record *find_loaded(enum call_id call, enum call_class c
 {
     if (native->unloads != unloads) {
         unloads = native->unloads;
-        drop_cache();
+        tree_clear(&by_address, heap_give);
     }
     memcpy(words, native->addresses, native->count * sizeof *words);
 
     struct loaded_site key = {sort_of(call, class, enclosing), native->count + python_frames, words,
                               NULL};
-    struct loaded_site **node = tfind(&key, &by_address, compare_loaded);
-    key.site = node ? (*node)->site : find_record(call, class, enclosing, &key);
-    if (key.site && !node)
+    const struct loaded_site *known = tree_find(&by_address, &key, compare_loaded);
+    key.site = known ? known->site : find_record(call, class, enclosing, &key);
+    if (key.site && !known)
         remember(&key);
     return key.site;
 }
@@ -160,23 +153,21 @@ struct visit {
     void *data;
 };
 
-static void visit_node(const void *node, VISIT moment, void *data)
+static void visit_site(void *site, void *data)
 {
     const struct visit *visit = data;
 
-    if (moment == postorder || moment == leaf)
-        visit->visitor(*(struct site_record *const *)node, visit->data);
+    visit->visitor(site, visit->data);
 }
 
 void sites_visit(site_visitor *visitor, void *data)
 {
-    twalk_r(by_content, visit_node, &(struct visit){visitor, data});
+    tree_visit(&by_content, visit_site, &(struct visit){visitor, data});
 }
 
 void sites_forget(void)
 {
     stack_forget();
-    drop_cache();
-    tdestroy(by_content, journal_keep);
-    by_content = NULL;
+    tree_clear(&by_address, heap_give);
+    tree_clear(&by_content, NULL);
 }

@@ -1,10 +1,10 @@
 #include "inject/record/stack.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/hash.h"
 #include "common/rare.h"
+#include "inject/model/heap.h"
 #include "inject/record/segments.h"
 #include "inject/record/unwinding.h"
 
@@ -36,7 +36,7 @@ static uint64_t unloads;
 void stack_forget(void)
 {
     for (int i = 0; memo_bytes && i < BUCKETS; i++) {
-        for (struct memo *memo; (memo = buckets[i]); free(memo))
+        for (struct memo *memo; (memo = buckets[i]); heap_give(memo))
             buckets[i] = memo->next;
         latest[i] = NULL;
     }
@@ -94,7 +94,7 @@ static struct memo *remember(const struct unwinding *found, const void *frame, u
 {
     size_t witnesses = found->witness_count * sizeof *found->witnesses;
     size_t addresses = found->count * sizeof *found->addresses;
-    struct memo *memo = malloc(sizeof *memo + witnesses + addresses);
+    struct memo *memo = heap_take(sizeof *memo + witnesses + addresses);
     uint64_t key;
 
     if (!memo)

@@ -1,12 +1,11 @@
 #include "inject/record/stale.h"
 
-#include <search.h>
 #include <string.h>
 
 #include "inject/record/journal.h"
 #include "inject/record/session.h"
 
-static void *known;
+static struct tree known;
 
 static int compare_reads(const void *left, const void *right)
 {
@@ -30,6 +29,5 @@ void stale_add(const struct stale_record *draft)
 
 void stale_forget(void)
 {
-    tdestroy(known, journal_keep);
-    known = NULL;
+    tree_clear(&known, NULL);
 }

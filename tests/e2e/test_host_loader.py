@@ -95,6 +95,28 @@ def test_malloc_wrapper_with_threads_and_forks(cufault, order):
     assert max(numbers("mallocs", watched.stderr)) > 0
 
 
+@pytest.mark.parametrize(
+    ("program", "scenario"), [("children", "beside_threads"), ("loading", "by_relative_name")]
+)
+def test_allocator_that_calls_the_injector(cufault, program, scenario):
+    env = {"REENTERS": 1}
+    for name in "first", "other":
+        env[name.upper()] = cufault.folder / name
+        env[name.upper()].mkdir()
+        shutil.copy(library(cufault, name), cufault.folder / name / "plugin.so")
+    watched = watch(cufault, *preloading(cufault, "before", ["malloc"], program, scenario), env=env)
+    assert max(numbers("reentries", watched.stderr)) > 0
+
+
+@pytest.mark.sim
+@pytest.mark.parametrize("order", ORDERS)
+def test_fork_handlers_that_use_cuda(cufault, order):
+    command = preloading(cufault, order, ["fork-guard"], "children", "beside_threads")
+    profile = watch(cufault, *command).profile
+    assert ("before_fork by_fork beside_threads", ROUNDS, 3) in profile
+    assert ("after_fork by_fork beside_threads", ROUNDS, 4) in profile
+
+
 @pytest.mark.parametrize("order", ORDERS)
 def test_dlsym_wrapper_still_answers(cufault, order):
     watched = observe(cufault, *preloading(cufault, order, ["dlsym"], "wrapped", "looks_up"))

@@ -10,7 +10,7 @@ add_library(unit_support STATIC main.c ${model})
 target_link_libraries(unit_support PUBLIC harness PkgConfig::CHECK)
 
 foreach(name accounting_model campaigns cards escapes ledger ownership plans symbols timelines
-        trigger_model triggers verdict_model verdicts)
+        trees trigger_model triggers verdict_model verdicts)
     add_executable(unit-${name} ${name}.c)
     target_link_libraries(unit-${name} PRIVATE unit_support)
     add_test(NAME unit-${name} COMMAND unit-${name})
