@@ -30,8 +30,7 @@ bool recorder_start(void);
 struct recorder *recorder_lock(void);
 void recorder_unlock(void);
 
-/* The lock is held from the first to one of the others, so no other fork handler may run between.
- */
+/* These hold the lock across a fork, so no other fork handler may run between them. */
 void recorder_before_fork(void);
 void recorder_after_fork(void);
 void recorder_in_child(void);

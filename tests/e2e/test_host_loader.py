@@ -16,15 +16,21 @@ def preloading(cufault, order, names, program, scenario):
     return "sh", "-c", f'LD_PRELOAD="{value}" exec "$@"', "sh", host(cufault, program), scenario
 
 
-@pytest.mark.parametrize(
-    "scenario", ["by_path", "by_relative_name", "by_one_path", "closed_unseen"]
-)
-def test_plugin_that_takes_anothers_address(cufault, scenario):
-    env = {"LINK": cufault.folder / "current.so"}
+def copy_plugins(cufault, scenario):
+    """Gives both plugins one name, each in its own folder. Returns the variables that find them."""
+    env = {}
     for name in "first", "other":
         (cufault.folder / name).mkdir()
         copy = Path(shutil.copy(library(cufault, name), cufault.folder / name / "plugin.so"))
         env[name.upper()] = copy.parent if scenario == "by_relative_name" else copy
+    return env
+
+
+@pytest.mark.parametrize(
+    "scenario", ["by_path", "by_relative_name", "by_one_path", "closed_unseen"]
+)
+def test_plugin_that_takes_anothers_address(cufault, scenario):
+    env = {"LINK": cufault.folder / "current.so", **copy_plugins(cufault, scenario)}
     command = host(cufault, "loading"), scenario
     watched = watch(cufault, *command, env=env, fault="nth: 3, min_size: 2KiB, max_size: 2KiB")
     watched.assert_profile(
@@ -99,11 +105,7 @@ def test_malloc_wrapper_with_threads_and_forks(cufault, order):
     ("program", "scenario"), [("children", "beside_threads"), ("loading", "by_relative_name")]
 )
 def test_allocator_that_calls_the_injector(cufault, program, scenario):
-    env = {"REENTERS": 1}
-    for name in "first", "other":
-        env[name.upper()] = cufault.folder / name
-        env[name.upper()].mkdir()
-        shutil.copy(library(cufault, name), cufault.folder / name / "plugin.so")
+    env = {"REENTERS": 1, **copy_plugins(cufault, scenario)}
     watched = watch(cufault, *preloading(cufault, "before", ["malloc"], program, scenario), env=env)
     assert max(numbers("reentries", watched.stderr)) > 0
 
