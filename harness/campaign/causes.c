@@ -97,6 +97,36 @@ static bool follow(struct inquiry *inquiry, const struct lead *lead, struct erro
     return take_up(inquiry, lead, error);
 }
 
+static const struct summary_finding *unconfirmed_hang(const struct groups *groups,
+                                                      const struct summary *summary)
+{
+    FOR_EACH (finding, summary->findings)
+        if (same(finding->sign.name, outcome_names[OUTCOME_HANG]) &&
+            !groups_find(groups, &finding->sign))
+            return finding;
+    return NULL;
+}
+
+/* A loop that was stopped early might have ended, so its run counts as still to do. */
+static void withdraw_cut_runs(struct inquiry *inquiry)
+{
+    struct series_report *report = inquiry->series->report;
+
+    FOR_EACH (trial, report->trials) {
+        const struct summary *summary = (*trial)->summary;
+        const struct summary_finding *hang =
+            summary && summary->cut_short ? unconfirmed_hang(&inquiry->groups, summary) : NULL;
+
+        if (!hang)
+            continue;
+        const char *place = hang->rows.count ? hang->rows.items[0].place : NULL;
+        add_once(&report->overview.doubts,
+                 format("there was no time to see whether a retry loop ends%s%s",
+                        place ? ": " : "", place ? place : ""));
+        (*trial)->summary = NULL;
+    }
+}
+
 bool causes_find(struct series *series, bool done, struct error *error)
 {
     struct inquiry inquiry = {series, .groups.report = series->report};
@@ -104,13 +134,13 @@ bool causes_find(struct series *series, bool done, struct error *error)
     if (series->report->bad_baseline)
         return done;
     done = done && shortcuts_review(series, error);
-    for (struct lead lead; (lead = next_lead(&inquiry)).sign;) {
-        if (done)
-            done = follow(&inquiry, &lead, error);
-        else
-            groups_add(&inquiry.groups, (struct cause){lead.trial->summary, lead.trial,
-                                                       .certainty = CERTAINTY_UNCONFIRMED});
-    }
+    for (struct lead lead; done && (lead = next_lead(&inquiry)).sign;)
+        done = follow(&inquiry, &lead, error);
+    if (!done)
+        withdraw_cut_runs(&inquiry);
+    for (struct lead lead; (lead = next_lead(&inquiry)).sign;)
+        groups_add(&inquiry.groups, (struct cause){lead.trial->summary, lead.trial,
+                                                   .certainty = CERTAINTY_UNCONFIRMED});
     groups_finish(&inquiry.groups);
     return done;
 }

@@ -233,6 +233,28 @@ def test_interrupted_sweep_reports_and_resumes(cufault):
     assert result.report["sweep"]["runs_resumed"] == 0
 
 
+@pytest.mark.parametrize(
+    ("verb", "plan", "options"),
+    [("sweep", None, []), ("stress", "faults: [{call: alloc, probability: 1}]", ["--runs", "1"])],
+)
+def test_interruption_makes_no_hang_of_a_loop_that_was_stopped_early(cufault, verb, plan, options):
+    words = cufault.words(plan, cufault.program("sweeps"), "patient", verb=verb, options=options)
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(words, cwd=cufault.folder, text=True, **pipes) as process:
+        assert any("confirming a finding (hang)" in line for line in process.stderr)
+        process.terminate()
+        stdout = process.stdout.read()
+
+    report = json.loads(cufault.text("report.json"))
+    assert (report["verdict"], report["findings"]) == ("inconclusive", []), stdout
+    assert "hang" not in [run["outcome"] for run in report["runs"]]
+    (doubt,) = [each for each in report["inconclusive"] if "whether a retry loop ends" in each]
+    assert "patient" in doubt
+    if verb == "sweep":
+        result = sweep(cufault, "patient", "--resume")
+        assert (result.status, result.report["runs"][1]["outcome"]) == (0, "clean-error")
+
+
 def test_progress_is_redrawn_only_on_a_terminal(cufault):
     words = cufault.words(None, cufault.program("sweeps"), "slow_and_leaky", verb="sweep")
     plain = cufault.call(words).stderr
