@@ -129,3 +129,13 @@ cases:
     plan: spoilt_random.yaml
     only: gpu
     finds: outcome
+  - name: jax jax_put stream
+    command: [python3, -B, jax_put.py]
+    plan: jax_stream.yaml
+    only: gpu
+    finds: outcome
+  - name: jax jax_put pinned
+    command: [python3, -B, jax_put.py]
+    plan: jax_pinned.yaml
+    only: gpu
+    finds: outcome

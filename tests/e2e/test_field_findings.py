@@ -1,6 +1,7 @@
-"""The defects in NVIDIA's libraries that the manual lists. A failure here may mean a fixed one."""
+"""The defects in others' libraries that the manual lists. A failure here may mean a fixed one."""
 
 import re
+import signal
 import sys
 
 import pytest
@@ -36,3 +37,27 @@ def test_one_fault_spoils_the_retry(cufault, case):
 @pytest.mark.parametrize("case", ["solver", "random"])
 def test_a_full_card_does_the_same_without_cufault(cufault, case):
     assert tries(cufault.bare(*command(cufault, case), "--fill").stderr) == TRIES[case]
+
+
+def jax_put(cufault):
+    need("jax")
+    return sys.executable, cufault.workload("jax_put.py")
+
+
+@pytest.mark.parametrize(
+    ("case", "outcome", "message"),
+    [
+        ("stream", "abort", "Check failed: stream is OK"),
+        ("pinned", "crash", "(xla_gpu_host_bfc) ran out of memory"),
+    ],
+)
+def test_jax_dies_with_no_exception(cufault, case, outcome, message):
+    result, _ = cufault.once(ROOT / f"configs/jax_{case}.yaml", *jax_put(cufault))
+    assert (result.status, result.run["outcome"]) == (1, outcome), result.stdout
+    assert message in cufault.text(result.run["stderr_log"])
+
+
+@pytest.mark.parametrize(("gigabytes", "status"), [("1", 0), ("0", -signal.SIGSEGV)])
+def test_jax_crashes_at_its_own_limit_without_cufault(cufault, gigabytes, status):
+    result = cufault.bare(*jax_put(cufault), XLA_PJRT_GPU_HOST_MEMORY_LIMIT_GB=gigabytes)
+    assert result.returncode == status, result.stderr

@@ -49,12 +49,12 @@ def test_shipped_suites_pass(cufault):
     options = ["--backend", cufault.backend]
     if cufault.backend == "sim":
         options += ["--timeout", "4s"]
-    elif missing := [name for name in ("torch", "cupy") if not find_spec(name)]:
+    elif missing := [name for name in ("torch", "cupy", "jax") if not find_spec(name)]:
         options += ["--skip", ",".join(missing)]
     result = cufault.command("suite", *files, *options)
     assert result.status == 0, result.stdout
     skipped = [name for name, verdict in verdicts(result).items() if verdict != "pass"]
-    on_gpu_only = ["torch"] * 3 + ["cupy"] * 2
+    on_gpu_only = ["torch"] * 3 + ["cupy"] * 2 + ["jax"] * 2
     assert [name.split()[0] for name in skipped] == on_gpu_only * (cufault.backend == "sim")
     assert {case["mode"] for case in result.report["cases"]} == {
         "run",
