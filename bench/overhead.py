@@ -17,6 +17,9 @@ from typing import NamedTuple
 from contender import Contender, Lost, bursts_program, started, under_cufault, without_tool
 
 BARE, CUFAULT, RULED, CONTROL = "bare", "cufault", "with a rule", "bare again"
+OWN = (BARE, CUFAULT, RULED, CONTROL)
+# Other tools may be many times slower, and need fewer rounds to show it.
+ROUNDS_PER_OTHERS_TURN = 10
 SANITIZER = ["compute-sanitizer", "--leak-check", "full"]
 
 
@@ -24,7 +27,7 @@ class Work(NamedTuple):
     title: str
     request: str
     live_blocks: int = 1  # one keeps the page, which would otherwise be mapped for each pair
-    milliseconds: int = 10
+    milliseconds: int = 2
     allocates: bool = True
 
 
@@ -37,7 +40,7 @@ NATIVE = {
     "ordered": Work("Stream-ordered pair", "ordered"),
     "mixed": Work("4 KiB beside a stream-ordered pool", "plain"),
 }
-TORCH = {"torch": Work("A PyTorch training step", "step", 0, 50, allocates=False)}
+TORCH = {"torch": Work("A PyTorch training step", "step", 0, 1, allocates=False)}
 
 # Nanoseconds for one piece of work, by tool, for each round.
 Rounds = list[dict[str, float]]
@@ -63,7 +66,9 @@ def take_turns(contenders: dict[str, Contender], work: Work, count: int) -> tupl
         ask(contenders, name, "hold", work.live_blocks)
     for number in range(count + 1):
         times = {}
-        for name in random.Random(number).sample(list(contenders), len(contenders)):
+        all_play = number < 3 or number % ROUNDS_PER_OTHERS_TURN == 0
+        players = [name for name in contenders if all_play or name in OWN]
+        for name in random.Random(number).sample(players, len(players)):
             done, nanoseconds = ask(contenders, name, work.request, work.milliseconds)
             if done:
                 times[name] = nanoseconds / done
@@ -112,7 +117,7 @@ def print_table(results: dict[str, Rounds], tools: list[str]) -> None:
 def named_tool(text: str) -> tuple[str, list[str]]:
     name, _, command = text.partition("=")
     words = shlex.split(command)
-    if not words or not shutil.which(words[0]) or name in (BARE, CUFAULT, RULED, CONTROL):
+    if not words or not shutil.which(words[0]) or name in OWN:
         raise argparse.ArgumentTypeError(f"not NAME=COMMAND, with a new name and a program: {text}")
     return name, words
 
@@ -131,7 +136,7 @@ def parse_options() -> argparse.Namespace:
     add("--tool", type=named_tool, action="append", default=[], metavar="NAME=COMMAND")
     add("--no-sanitizer", action="store_true", help="leave compute-sanitizer out")
     add("--starts", type=positive, default=3, help="how often all are started afresh")
-    add("--rounds", type=positive, default=20, help="for each work, after each start")
+    add("--rounds", type=positive, default=100, help="for each work, after each start")
     add("--patience", type=positive, default=120, help="seconds to wait for an answer")
     add("--backend", choices=["gpu", "sim"], default="gpu", help="sim only tries the script")
     return parser.parse_args()
