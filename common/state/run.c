@@ -46,11 +46,28 @@ void state_raise(_Atomic uint64_t *peak, uint64_t value)
         continue;
 }
 
+int64_t state_device_bytes(const struct state_run *run)
+{
+    return (int64_t)((uint64_t)run->first_bytes + (uint64_t)run->other_bytes);
+}
+
+static uint32_t number_of(const struct state_run *run, const struct state_process *process)
+{
+    return (uint32_t)(process - run->processes) + 1;
+}
+
 void state_charge(struct state_run *run, struct state_process *process, int64_t change)
 {
-    int64_t total = atomic_fetch_add(&run->device_bytes, change) + change;
+    if (!run->first_holder)
+        atomic_compare_exchange_strong(&run->first_holder, &(uint32_t){0}, number_of(run, process));
+    if (run->first_holder == number_of(run, process)) {
+        atomic_store_explicit(&run->first_bytes, run->first_bytes + change, memory_order_release);
+    } else {
+        run->other_bytes += change;
+        process->device_bytes += change;
+    }
 
-    process->device_bytes += change;
+    int64_t total = change > 0 ? state_device_bytes(run) : 0;
     if (total > 0)
         state_raise(&run->peak_bytes, (uint64_t)total);
 }
@@ -59,7 +76,9 @@ void state_end_process(struct state_run *run, struct state_process *process, enu
 {
     process->ended_at = process->flags & PROCESS_ENDS ? process->ended_at : now();
     process->flags |= how;
-    run->device_bytes -= atomic_exchange(&process->device_bytes, 0);
+    run->other_bytes -= atomic_exchange(&process->device_bytes, 0);
+    if (run->first_holder == number_of(run, process))
+        run->first_bytes = 0;
 }
 
 void state_reap(struct state_run *run, int pid, int wait_status)

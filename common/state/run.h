@@ -85,8 +85,8 @@ struct state_process {
     int32_t exit_code, wait_status;
     _Atomic uint32_t
         question; /* what awaits the harness: a journal offset, QUESTION_OCCUPY, or 0 */
-    _Atomic int64_t device_bytes;
-    uint64_t ended_at; /* by the clock of `started_at`; 0 until then */
+    _Atomic int64_t device_bytes; /* its part of the run's `other_bytes` */
+    uint64_t ended_at;            /* by the clock of `started_at`; 0 until then */
     uint64_t iterations;
     int32_t poison;                     /* the sticky status that it was given, or 0 */
     _Atomic uint32_t apis_seen;         /* a bit for each library whose entry points it called */
@@ -106,8 +106,13 @@ struct state_run {
     _Atomic uint32_t doorbell; /* incremented after a question is posted */
     _Atomic uint32_t gaps;
     _Atomic uint32_t process_count;
-    _Atomic int32_t init_status;  /* of the last cuInit that failed */
-    _Atomic int64_t device_bytes; /* as requested, over all cards */
+    _Atomic int32_t init_status; /* of the last cuInit that failed */
+    /*
+     * As requested, over all cards. The first process to hold any counts them apart from the
+     * others, which spares a lone one the locked instructions. Its number counts from 1.
+     */
+    _Atomic int64_t first_bytes, other_bytes;
+    _Atomic uint32_t first_holder;
     _Atomic uint64_t peak_bytes;
     _Atomic uint64_t fault_clock;             /* orders faults across processes */
     _Atomic uint64_t changed_at[MAX_CHANGES]; /* when each change of the cap comes, or 0 */
@@ -139,7 +144,9 @@ bool state_has_died(const struct state_process *process);
 /* Raises a peak to `value`, if it is lower. */
 void state_raise(_Atomic uint64_t *peak, uint64_t value);
 
-/* Moves the device memory held by a process, and by the run, by `change`. */
+int64_t state_device_bytes(const struct state_run *run);
+
+/* Moves the device memory that a process holds by `change`. One of its threads at a time. */
 void state_charge(struct state_run *run, struct state_process *process, int64_t change);
 
 /* Records one way in which a process ended, and takes its memory off the run's total. */

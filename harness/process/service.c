@@ -153,7 +153,7 @@ static void ask_to_stop(struct service *service)
 static void settle(struct service *service)
 {
     const struct state_run *shared = service->state->run;
-    uint64_t figure = (uint64_t)shared->device_bytes + card_usage(shared, HOST_CARD).held;
+    uint64_t figure = (uint64_t)state_device_bytes(shared) + card_usage(shared, HOST_CARD).held;
     uint64_t wanted = service->plan->server.settling;
 
     if (time_unchanged(service, figure) > wanted ||

@@ -99,6 +99,14 @@ def test_dead_process_no_longer_counts_towards_the_peak(cufault):
     assert cufault.run(PROBE, "sh", "-c", script).run["peak_bytes"] == 4 * MIB
 
 
+@pytest.mark.parametrize(("last", "peak"), [("plain:1M", 8 + 4), ("plain:16M", 8 + 16)])
+def test_peak_adds_up_the_processes_that_live(cufault, last, peak):
+    steps = cufault.program("steps")
+    child = f"shell:{steps} plain:4M"
+    result, _ = cufault.once(PROBE, steps, "plain:8M", child, child, last)
+    assert result.run["peak_bytes"] == peak * MIB
+
+
 def test_nothing_survives_a_timeout(cufault):
     timeout = "10s" if cufault.backend == "gpu" else "2s"
     result = cufault.scenario("lives", "stubborn", options=["--timeout", timeout])
