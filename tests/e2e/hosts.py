@@ -19,7 +19,11 @@ class Watched:
 
     @property
     def sites(self):
-        return [site for site in self.result.run["sites"] if "alloc" in site["call"].lower()]
+        return [
+            site
+            for site in self.result.run["sites"]
+            if "alloc" in site["call"].lower() and not path(site).startswith("hold_page")
+        ]
 
     @property
     def profile(self):

@@ -89,6 +89,7 @@ FRAME static void turn(size_t kib)
 
 FRAME static int rotation(void)
 {
+    void *page = hold_page();
     uintptr_t first = 0;
 
     for (size_t i = 0; i < 256 * ROUNDS; i++) {
@@ -97,7 +98,7 @@ FRAME static int rotation(void)
         first = first ? first : reached;
         PREMISE(reached == first);
     }
-    return 0;
+    return (int)cudaFree(page);
 }
 
 FRAME static void handler(int signal)

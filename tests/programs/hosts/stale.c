@@ -156,6 +156,8 @@ FRAME static int by_signal(void)
 /* One path, at a thousand stack pointers. */
 FRAME static int many_sizes(void)
 {
+    void *page = hold_page();
+
     for (size_t i = 0; i < 1000 * ROUNDS; i++) {
         char space[16 + i * 7 % 1000 * 16];
 
@@ -163,7 +165,7 @@ FRAME static int many_sizes(void)
         take(1);
         KEEP(space);
     }
-    return 0;
+    return (int)cudaFree(page);
 }
 
 SCENARIOS(SCENARIO(by_alloca), SCENARIO(by_array), SCENARIO(by_alignment), SCENARIO(by_drap),

@@ -47,4 +47,13 @@ FRAME __attribute__((unused)) static uintptr_t take(size_t kib)
     return (uintptr_t)__builtin_dwarf_cfa();
 }
 
+/* Without such a block the driver maps a page for each take(), in 20 ms on a busy GPU. */
+FRAME __attribute__((unused)) static void *hold_page(void)
+{
+    void *block;
+
+    PREMISE(cudaMalloc(&block, 1) == cudaSuccess);
+    return block;
+}
+
 #endif

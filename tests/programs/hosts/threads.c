@@ -83,10 +83,10 @@ static long resident_kib(void)
 /* The C library gives each thread the stack of the one before. */
 static int short_lives(void)
 {
+    void *page = hold_page();
     long warm = 0;
     int reused = 0;
 
-    MUST(cudaFree(NULL));
     for (int i = 0; i < 3000; i++) {
         uintptr_t before = reached;
 
@@ -96,7 +96,7 @@ static int short_lives(void)
     }
     PREMISE(reused > 1000);
     fprintf(stderr, "grew: %ld\n", resident_kib() - warm);
-    return 0;
+    return (int)cudaFree(page);
 }
 
 /* Asks to be called again, and so also runs after every other key's destructor. */
