@@ -7,6 +7,7 @@
 #include "inject/hooks/captures.h"
 #include "inject/hooks/decision.h"
 #include "inject/hooks/enclosure.h"
+#include "inject/hooks/id_cache.h"
 #include "inject/hooks/last_error.h"
 #include "inject/hooks/results.h"
 #include "inject/record/session.h"
@@ -17,6 +18,9 @@ struct library_call {
     const uint64_t *words;
     uint64_t made; /* the ledger's id of the new object */
 };
+
+/* A framework makes hundreds of descriptors in a step. They are not judged, and so not recorded. */
+static struct id_cache unrecorded;
 
 static bool is_cudnn_8(enum call_id id, int version)
 {
@@ -89,12 +93,25 @@ static int make_call(struct library_call *call, const struct binding *binding, i
     if (call->base.arguments.out && call->base.status == CUDA_SUCCESS) {
         memcpy(&call->made, output_of(call), output_size(row));
         call->made = id_of(row, binding, call->made);
+        /* The last one at this address may have been destroyed past the hooks. */
+        if (call->base.recorded)
+            id_cache_take(&unrecorded, call->made);
+        else
+            id_cache_add(&unrecorded, call->made);
     }
     if (call->base.recorded)
         results_record(&call->base);
     if (outermost && (seen.made_in || seen.fault_count))
         settle(call, &seen);
     return saved_errno;
+}
+
+static bool needs_record(const struct invocation *call)
+{
+    if (!call->anonymous || decision_heeds(call->id))
+        return decision_is_needed(call->id);
+    return calls[call->id].effect == EFFECT_RELEASE &&
+           !id_cache_take(&unrecorded, call->arguments.object);
 }
 
 static int follow(struct library_call *call, const struct binding *binding, int saved_errno)
@@ -111,10 +128,10 @@ static int follow(struct library_call *call, const struct binding *binding, int 
     /* Unless the driver says more. A descriptor belongs to no device. */
     base->placement = (struct placement){
         .device = -1, .card = NO_CARD, .usable = true, .capturing = captures_open()};
-    base->recorded = decision_is_needed(base->id);
     base->anonymous =
         kinds[row->kind].is_descriptor &&
         (row->effect == EFFECT_RELEASE || (binding->is_foreign && *binding->is_foreign));
+    base->recorded = needs_record(base);
     if (base->recorded)
         decision_make(base);
     if (base->site && base->site->answer.is_foreign && binding->is_foreign)

@@ -138,3 +138,17 @@ def test_wrong_status_is_refused(cufault, error, complaint):
     assert complaint in result.stderr
     assert "valid statuses are CUFFT_INVALID_PLAN, CUFFT_ALLOC_FAILED, " in result.stderr
     assert result.stderr.endswith("CUFFT_NVJITLINK_FAILURE\n")
+
+
+@pytest.mark.parametrize("rule", ["cufft", "cudnnCreateTensorDescriptor"])
+def test_descriptors_of_a_framework_hide_none_of_the_programs(cufault, rule):
+    plan = f"faults: [{{call: {rule}, nth: 1000}}]"
+    result, _ = cufault.once(plan, cufault.program("descriptors"))
+    own = [site for site in result.run["sites"] if site["stack"][0]["function"] == "make_own"]
+    assert sorted((site["calls"], site["live_count"]) for site in own) == [(1, 1), (10, 0)]
+    assert (result.run["outcome"], result.run["findings"]) == ("recovered", [])
+
+
+def test_any_descriptor_of_a_framework_can_be_failed(cufault):
+    plan = "faults: [{call: cudnnCreateTensorDescriptor, nth: 9}]"
+    assert cufault.once(plan, cufault.program("descriptors"))[0].printed("failed") == [3]
