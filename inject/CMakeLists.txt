@@ -2,8 +2,9 @@ add_library(cufault_inject SHARED
     api/api.c api/inventory.c api/loop.c api/notice.c
     fork/descriptors.c fork/handlers.c fork/obstacles.c fork/origin.c fork/removals.c fork/start.c
     hooks/arguments.c hooks/bindings.c hooks/bypasses.c hooks/captures.c hooks/children.c
-    hooks/debugger.c hooks/decision.c hooks/dispatch.c hooks/dlsym.S hooks/driver.c hooks/effects.c
-    hooks/enclosure.c hooks/express.c hooks/hooks.c hooks/invocation.c hooks/last_error.c
+    hooks/current_pool.c hooks/debugger.c hooks/decision.c hooks/dispatch.c hooks/dlsym.S
+    hooks/driver.c hooks/effects.c hooks/enclosure.c hooks/express.c hooks/hooks.c
+    hooks/invocation.c hooks/last_error.c
     hooks/library_calls.c hooks/library_hooks.c hooks/lifecycle.c hooks/limits.c hooks/nvml.c
     hooks/placement.c hooks/poison.c hooks/queries.c hooks/reserves.c hooks/results.c hooks/routes.c
     hooks/start_up.c hooks/suspicions.c hooks/turns.c hooks/unloading.c

@@ -51,6 +51,7 @@ enum call_effect {
     EFFECT_LAUNCH, /* of a kernel */
     EFFECT_SYNC,
     EFFECT_TRIM, /* gives a reserve back to the device */
+    EFFECT_CHOOSE_POOL,
     EFFECT_QUERY,
     EFFECT_NVML_QUERY,
     EFFECT_CAPTURE_BEGIN,

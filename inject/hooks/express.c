@@ -2,12 +2,13 @@
 
 #include <errno.h>
 
-#include "common/hash.h"
 #include "common/rare.h"
 #include "inject/hooks/captures.h"
+#include "inject/hooks/current_pool.h"
 #include "inject/hooks/dispatch.h"
 #include "inject/hooks/effects.h"
 #include "inject/hooks/enclosure.h"
+#include "inject/hooks/id_cache.h"
 #include "inject/hooks/reserves.h"
 #include "inject/record/faults.h"
 #include "inject/record/journal.h"
@@ -15,29 +16,17 @@
 #include "inject/record/session.h"
 #include "inject/record/sites.h"
 
-enum {
-    HANDED_OUT_BITS = 12
-};
-
 /*
  * Some of the blocks that came this way and are not yet freed. Any other free may be a misuse,
  * which has to be on record before the driver sees it.
  */
-static _Atomic uint64_t handed_out[1 << HANDED_OUT_BITS];
-
-static _Atomic uint64_t *place_of(uint64_t address)
-{
-    return &handed_out[hash_place(address, HANDED_OUT_BITS)];
-}
+static struct id_cache handed_out;
 
 static bool is_likely(const struct express_call *call)
 {
     if (!call->is_release)
         return call->size && (call->kind == KIND_ASYNC || shares_a_page(call->size));
-    if (!call->object || *place_of(call->object) != call->object)
-        return false;
-    atomic_store_explicit(place_of(call->object), 0, memory_order_relaxed);
-    return true;
+    return id_cache_take(&handed_out, call->object);
 }
 
 static struct charge promise_of(const struct express_call *call)
@@ -48,16 +37,12 @@ static struct charge promise_of(const struct express_call *call)
 /* A pool cannot be shrunk again at will, so it must have room for the block before it is asked. */
 static bool promise(struct express_call *call)
 {
-    int device = call->source ? -1 : driver_current_device();
-    uint64_t handle = call->source ? call->source : ID(driver_current_pool(device));
+    uint64_t handle = call->source ? call->source : current_pool_of(call->stream);
     struct ledger *ledger = &recorder_lock()->ledger;
-    const struct object *stream =
-        call->source ? NULL : ledger_find(ledger, KIND_STREAM, ID(call->stream), 0);
+    bool fits = false;
 
     call->pool = footprint_find_pool(&ledger->footprint, handle);
-
-    bool fits = call->pool && (!stream || stream->device == device);
-    if (fits) {
+    if (call->pool) {
         struct charge charge = promise_of(call);
 
         call->reserve = call->pool->measured;
@@ -145,7 +130,7 @@ static bool renew(struct recorder *recorder, const struct express_call *call, ui
     if (call->pool)
         footprint_note_idle_peak(call->pool);
     journal_open()->last_active_at = ledger->time;
-    atomic_store_explicit(place_of(address), address, memory_order_relaxed);
+    id_cache_add(&handed_out, address);
     return true;
 }
 

@@ -5,6 +5,7 @@
 #include "common/rare.h"
 #include "inject/api/api.h"
 #include "inject/hooks/captures.h"
+#include "inject/hooks/current_pool.h"
 #include "inject/hooks/debugger.h"
 #include "inject/hooks/effects.h"
 #include "inject/hooks/enclosure.h"
@@ -160,6 +161,7 @@ void results_record(struct invocation *call)
     if (call->forced)
         note_failure(recorder, call, call->forced);
     captures_follow(recorder, call);
+    current_pool_follow(call->id);
     start_up_after(call);
     conclude(recorder, call);
     recorder_unlock();

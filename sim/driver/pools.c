@@ -8,7 +8,7 @@
 #define POOL_RANGE (UINT64_C(1) << 40)
 #define POOL_RANGES (1 << 18)
 
-static struct object *default_pools[MAX_DEVICES];
+static struct object *default_pools[MAX_DEVICES], *chosen_pools[MAX_DEVICES];
 static LIST_HEAD(, object) pools = LIST_HEAD_INITIALIZER(pools);
 
 static struct object *add_pool(int device)
@@ -31,11 +31,16 @@ static struct object *find_pool(CUmemoryPool handle)
     return pool && pool->ready ? pool : NULL;
 }
 
-struct object *pool_of_device(int device)
+static struct object *default_pool(int device)
 {
     if (!default_pools[device])
         default_pools[device] = add_pool(device);
     return default_pools[device];
+}
+
+struct object *pool_of_device(int device)
+{
+    return chosen_pools[device] ? chosen_pools[device] : default_pool(device);
 }
 
 static void shrink(struct object *pool, uint64_t kept)
@@ -96,18 +101,34 @@ void pools_trim(int device)
             shrink(pool, 0);
 }
 
-CUresult cuDeviceGetDefaultMemPool(CUmemoryPool *out, CUdevice device)
+static CUresult lend(CUmemoryPool *out, CUdevice device, struct object *(*find)(int device))
 {
     ENTER(NEED_DRIVER);
     if (!out || !is_device(device))
         return out ? CUDA_ERROR_INVALID_DEVICE : CUDA_ERROR_INVALID_VALUE;
-    *out = (CUmemoryPool)pool_of_device(device);
+    *out = (CUmemoryPool)find(device);
     return *out ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+CUresult cuDeviceGetDefaultMemPool(CUmemoryPool *out, CUdevice device)
+{
+    return lend(out, device, default_pool);
 }
 
 CUresult cuDeviceGetMemPool(CUmemoryPool *out, CUdevice device)
 {
-    return cuDeviceGetDefaultMemPool(out, device);
+    return lend(out, device, pool_of_device);
+}
+
+CUresult cuDeviceSetMemPool(CUdevice device, CUmemoryPool handle)
+{
+    ENTER(NEED_DRIVER);
+    struct object *pool = find_pool(handle);
+
+    if (!is_device(device) || !pool || pool->device != device)
+        return CUDA_ERROR_INVALID_VALUE;
+    chosen_pools[device] = pool;
+    return CUDA_SUCCESS;
 }
 
 CUresult cuMemPoolCreate(CUmemoryPool *out, const CUmemPoolProps *properties)
@@ -136,6 +157,8 @@ CUresult cuMemPoolDestroy(CUmemoryPool handle)
 
     if (!pool || (pool->device != HOST && pool == default_pools[pool->device]))
         return CUDA_ERROR_INVALID_VALUE;
+    if (pool->device != HOST && pool == chosen_pools[pool->device])
+        chosen_pools[pool->device] = NULL;
     pool->ready = false;
     wind_up(pool);
     return CUDA_SUCCESS;

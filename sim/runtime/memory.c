@@ -125,3 +125,8 @@ cudaError_t cudaDeviceGetMemPool(cudaMemPool_t *out, int device)
 {
     FORWARD(cuDeviceGetMemPool(out, device));
 }
+
+cudaError_t cudaDeviceSetMemPool(int device, cudaMemPool_t pool)
+{
+    FORWARD(cuDeviceSetMemPool(device, pool));
+}

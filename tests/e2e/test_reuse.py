@@ -55,6 +55,20 @@ def test_one_pools_room_admits_nothing_to_another(cufault, move, step):
     assert result.printed("plain") == [0]
 
 
+@pytest.mark.parametrize("step", ["async", "streamed"])
+@pytest.mark.parametrize("version", [11, pytest.param(13, marks=pytest.mark.gpu)])
+def test_the_room_of_the_pool_that_was_current_admits_nothing(cufault, step, version):
+    steps = f"stream {step}:1M {step}:1M choose_pool:{version} all_but:10M {step}:1M"
+    assert cufault.steps(CAP, steps).printed(step) == [0, 0, 2]
+
+
+@pytest.mark.sim
+def test_a_stream_draws_on_the_pool_of_its_own_device(cufault):
+    steps = "stream all_but:10M device:1 async:1M async:1M streamed:1M"
+    result = cufault.steps(CAP, steps, env={"CUFAULT_SIM_DEVICES": "2"})
+    assert (result.printed("async"), result.printed("streamed")) == ([0, 0], [2])
+
+
 @pytest.mark.sim
 def test_of_two_threads_one_gets_an_idle_reserve(cufault):
     result, stdout = cufault.once(CAP, cufault.program("pool_race"))

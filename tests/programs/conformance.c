@@ -85,7 +85,7 @@ static void host_blocks(void)
 
 static void pools(void)
 {
-    CUmemoryPool pool;
+    CUmemoryPool pool, current;
     CUstream stream;
     CUdeviceptr block = 1;
     uint64_t threshold = MIB;
@@ -103,8 +103,11 @@ static void pools(void)
     SHOW(cuMemAllocFromPoolAsync(&block, MIB, pool, stream));
     SHOW(cuStreamSynchronize(stream));
     SHOW(cuMemFree(block));
+    SHOW(cuDeviceSetMemPool(0, pool));
+    SHOW(cuDeviceGetMemPool(&current, 0) || current != pool);
     SHOW(cuMemPoolDestroy(pool));
     SHOW(cuDeviceGetDefaultMemPool(&pool, 0));
+    SHOW(cuDeviceGetMemPool(&current, 0) || current != pool);
     SHOW(cuMemPoolDestroy(pool));
     SHOW(cuStreamDestroy(stream));
 }

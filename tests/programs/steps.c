@@ -35,6 +35,7 @@ static int free_pinned(const struct block *block) { return (int)cudaFreeHost(blo
 static int free_array(const struct block *block) { return (int)cudaFreeArray(block->address); }
 static int free_context(const struct block *block) { return (int)cuCtxDestroy(block->address); }
 static int free_stream(const struct block *block) { return (int)cudaStreamDestroy(block->address); }
+static int free_pool(const struct block *block) { return (int)cudaMemPoolDestroy(block->address); }
 static int unregister(const struct block *block) { return (int)cudaHostUnregister(block->address); }
 static int unmap(const struct block *block) { return (int)cuMemUnmap((CUdeviceptr)block->address, block->size); }
 
@@ -98,6 +99,28 @@ static int orphan(size_t size)
         keep((int)cudaMallocFromPoolAsync(&next->address, size, pool, NULL), free_plain, size);
     MUST(cuMemPoolDestroy(pool));
     return status;
+}
+
+/* On the newest stream that a step made. */
+static int streamed(size_t size)
+{
+    const struct block *made = next;
+
+    while (made > blocks && (--made)->release != free_stream)
+        continue;
+    return keep((int)cudaMallocAsync(&next->address, size, made->address), free_async, size);
+}
+
+/* Makes a new pool the current one, by the call of CUDA 11 or 13. */
+static int choose_pool(size_t version)
+{
+    struct cudaMemLocation location = {.type = cudaMemLocationTypeDevice};
+
+    MUST(cuMemPoolCreate((CUmemoryPool *)&next->address, &device_pool));
+    return keep((int)(version == 13
+                          ? cudaMemSetMemPool(&location, cudaMemAllocationTypePinned, next->address)
+                          : cudaDeviceSetMemPool(0, next->address)),
+                free_pool, 0);
 }
 
 static int from_default_pool(size_t size, enum cudaMemLocationType where,
@@ -231,6 +254,8 @@ static const struct step {
     {"pitched", pitched},
     {"async", async},
     {"orphan", orphan},
+    {"streamed", streamed},
+    {"choose_pool", choose_pool},
     {"mapped", mapped},
     {"array", array},
     {"managed", managed},
