@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../schemas/suite.json
 #
 # Every workload: its correct form passes, and each defect gives the finding that `finds` names.
-# The last cases need PyTorch or CuPy; without them, add --skip torch,cupy.
+# The last cases need PyTorch, CuPy or JAX; without them, add --skip torch,cupy,jax.
 
 cwd: ${CUFAULT_WORKLOADS}
 

@@ -9,6 +9,39 @@ struct tree_node {
     struct tree_node *lower, *higher;
 };
 
+enum {
+    SLAB_NODES = 128
+};
+
+/* Single nodes would outlast the driver's blocks between them, and slow its own malloc() down. */
+struct tree_slab {
+    struct tree_slab *next;
+    struct tree_node nodes[SLAB_NODES];
+};
+
+static void give_node(struct tree *tree, struct tree_node *node)
+{
+    node->higher = tree->spare;
+    tree->spare = node;
+}
+
+static struct tree_node *take_node(struct tree *tree)
+{
+    if (!tree->spare) {
+        struct tree_slab *slab = heap_take(sizeof *slab);
+        if (!slab)
+            return NULL;
+        slab->next = tree->slabs;
+        tree->slabs = slab;
+        for (int i = 0; i < SLAB_NODES; i++)
+            give_node(tree, &slab->nodes[i]);
+    }
+
+    struct tree_node *node = tree->spare;
+    tree->spare = node->higher;
+    return node;
+}
+
 static uint64_t rank_of(const void *item)
 {
     return hash_mix(HASH_START, (uintptr_t)item);
@@ -59,7 +92,7 @@ void *tree_add(struct tree *tree, void *item, tree_order *compare)
         node = *next;
     }
 
-    struct tree_node *added = heap_take(sizeof *added);
+    struct tree_node *added = take_node(tree);
     if (!added)
         return NULL;
     added->item = item;
@@ -94,7 +127,7 @@ void tree_remove(struct tree *tree, const void *key, tree_order *compare)
     struct tree_node *node = *place;
     if (node) {
         join(place, node->lower, node->higher);
-        heap_give(node);
+        give_node(tree, node);
     }
 }
 
@@ -111,19 +144,16 @@ void tree_visit(const struct tree *tree, void (*visitor)(void *item, void *data)
     visit(tree->root, visitor, data);
 }
 
-static void clear(struct tree_node *node, void (*release)(void *item))
+static void release_item(void *item, void *release)
 {
-    for (struct tree_node *next; node; node = next) {
-        clear(node->lower, release);
-        if (release)
-            release(node->item);
-        next = node->higher;
-        heap_give(node);
-    }
+    (*(void (**)(void *))release)(item);
 }
 
 void tree_clear(struct tree *tree, void (*release)(void *item))
 {
-    clear(tree->root, release);
-    tree->root = NULL;
+    if (release)
+        visit(tree->root, release_item, &release);
+    for (struct tree_slab *slab; (slab = tree->slabs); heap_give(slab))
+        tree->slabs = slab->next;
+    *tree = (struct tree){0};
 }

@@ -4,7 +4,8 @@
 
 /* Starts zeroed. */
 struct tree {
-    struct tree_node *root;
+    struct tree_node *root, *spare;
+    struct tree_slab *slabs;
 };
 
 typedef int tree_order(const void *left, const void *right);
