@@ -121,8 +121,8 @@ static void withdraw_cut_runs(struct inquiry *inquiry)
             continue;
         const char *place = hang->rows.count ? hang->rows.items[0].place : NULL;
         add_once(&report->overview.doubts,
-                 format("there was no time to see whether a retry loop ends%s%s",
-                        place ? ": " : "", place ? place : ""));
+                 format("there was no time to see whether a retry loop ends%s%s", place ? ": " : "",
+                        place ? place : ""));
         (*trial)->summary = NULL;
     }
 }
