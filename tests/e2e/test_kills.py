@@ -34,6 +34,8 @@ VICTIMS = ["program", "runner", "helper"]
 KILLS = int(os.environ.get("CUFAULT_TEST_KILLS", "42"))
 EACH = -(-KILLS // (len(CAMPAIGNS) * len(VICTIMS)))
 PATIENCE = 60
+# LeakSanitizer starts a process at exit, and waits for ever if that is taken for a helper.
+NO_LEAK_CHECK = {"LSAN_OPTIONS": "detect_leaks=0"}
 
 
 @dataclass
@@ -52,7 +54,7 @@ class Campaign:
             self.runner = subprocess.Popen(
                 words,
                 cwd=cufault.folder,
-                env=os.environ | {"CAMPAIGN_MARK": self.mark},
+                env=os.environ | NO_LEAK_CHECK | {"CAMPAIGN_MARK": self.mark},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=errors,
