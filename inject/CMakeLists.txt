@@ -9,7 +9,7 @@ add_library(cufault_inject SHARED
     hooks/placement.c hooks/poison.c hooks/queries.c hooks/reserves.c hooks/results.c hooks/routes.c
     hooks/start_up.c hooks/suspicions.c hooks/turns.c hooks/unloading.c
     model/accounts.c model/footprint.c model/growth.c model/heap.c model/ledger.c model/misuse.c
-    model/store.c model/tree.c model/triggers.c
+    model/slabs.c model/store.c model/tree.c model/triggers.c
     record/arming.c record/faults.c record/functions.c record/host.c record/interposition.c
     record/iterations.c record/journal.c record/lock.c record/mappings.c record/misuses.c
     record/modules.c record/moment.c record/python.c record/questions.c record/recorder.c

@@ -40,8 +40,7 @@ uint64_t current_pool_of(CUstream stream)
     return holds ? last.pool : ask(stream);
 }
 
-/* A new stream may have an old one's handle, and a pool that ends leaves the default in its place.
- */
+/* A new stream may reuse a handle, and a pool that ends leaves the default in its place. */
 void current_pool_follow(enum call_id call)
 {
     const struct call *row = &calls[call];

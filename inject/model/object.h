@@ -52,7 +52,7 @@ struct object {
     struct ties *ties; /* or NULL */
 };
 
-_Static_assert(sizeof(struct object) <= 88, "with its node in a tree, that is 120 bytes");
+_Static_assert(sizeof(struct object) <= 88, "with its node in a tree, that is 112 bytes");
 
 static inline struct object *object_owner(const struct object *object)
 {

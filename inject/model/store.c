@@ -3,15 +3,6 @@
 #include "common/hash.h"
 #include "inject/model/heap.h"
 
-enum {
-    SLAB_OBJECTS = 256
-};
-
-struct slab {
-    struct slab *next;
-    struct object objects[SLAB_OBJECTS];
-};
-
 static enum object_kind tree_of(enum object_kind kind)
 {
     return kinds[kind].is_memory && kinds[kind].is_range ? KIND_DEVICE : kind;
@@ -57,37 +48,12 @@ struct object *store_find(const struct store *store, enum object_kind kind, uint
     return tree_find(&store->trees[tree_of(kind)], &key, compare_ranges);
 }
 
-static struct object *take_place(struct store *store)
-{
-    struct object *object = store->spare;
-
-    if (object) {
-        store->spare = TAILQ_NEXT(object, link);
-        return object;
-    }
-    if (!store->fresh) {
-        struct slab *slab = heap_take(sizeof *slab);
-        if (!slab)
-            return NULL;
-        slab->next = store->slabs;
-        store->slabs = slab;
-        store->fresh = SLAB_OBJECTS;
-    }
-    return &store->slabs->objects[SLAB_OBJECTS - store->fresh--];
-}
-
-static void give_place(struct store *store, struct object *object)
-{
-    TAILQ_NEXT(object, link) = store->spare;
-    store->spare = object;
-}
-
 struct object *store_put(struct store *store, const struct object *object, bool *is_new)
 {
     struct object *copy = find_recent(store, object->kind, object->id);
 
     *is_new = false;
-    if (copy || !(copy = take_place(store)))
+    if (copy || !(copy = slabs_take(&store->places, sizeof *copy)))
         return copy;
     *copy = *object;
 
@@ -96,7 +62,7 @@ struct object *store_put(struct store *store, const struct object *object, bool 
     if (*is_new)
         store->recent[recent_place(copy->id)] = copy;
     else
-        give_place(store, copy);
+        slabs_give(&store->places, copy);
     return filed;
 }
 
@@ -114,7 +80,7 @@ void store_remove(struct store *store, struct object *object)
     if (store->recent[recent_place(object->id)] == object)
         store->recent[recent_place(object->id)] = NULL;
     tree_remove(&store->trees[tree_of(object->kind)], object, compare_ranges);
-    give_place(store, object);
+    slabs_give(&store->places, object);
 }
 
 static void free_ties(void *object)
@@ -126,7 +92,6 @@ void store_clear(struct store *store)
 {
     for (int kind = 0; kind < KIND_COUNT; kind++)
         tree_clear(&store->trees[kind], free_ties);
-    for (struct slab *slab; (slab = store->slabs); heap_give(slab))
-        store->slabs = slab->next;
+    slabs_clear(&store->places);
     *store = (struct store){0};
 }

@@ -13,9 +13,7 @@ enum {
 struct store {
     struct tree trees[KIND_COUNT];                 /* kinds that share addresses share a tree */
     struct object *recent[1 << STORE_RECENT_BITS]; /* some of the last to be put, by their ids */
-    struct slab *slabs;
-    unsigned fresh;       /* places in the first slab that were never used */
-    struct object *spare; /* chained through their links */
+    struct slabs places;
 };
 
 /* Some object that shares addresses with `kind` and overlaps the range; or NULL. */

@@ -2,45 +2,11 @@
 #include "inject/model/tree.h"
 
 #include "common/hash.h"
-#include "inject/model/heap.h"
 
 struct tree_node {
     void *item;
     struct tree_node *lower, *higher;
 };
-
-enum {
-    SLAB_NODES = 128
-};
-
-/* Single nodes would outlast the driver's blocks between them, and slow its own malloc() down. */
-struct tree_slab {
-    struct tree_slab *next;
-    struct tree_node nodes[SLAB_NODES];
-};
-
-static void give_node(struct tree *tree, struct tree_node *node)
-{
-    node->higher = tree->spare;
-    tree->spare = node;
-}
-
-static struct tree_node *take_node(struct tree *tree)
-{
-    if (!tree->spare) {
-        struct tree_slab *slab = heap_take(sizeof *slab);
-        if (!slab)
-            return NULL;
-        slab->next = tree->slabs;
-        tree->slabs = slab;
-        for (int i = 0; i < SLAB_NODES; i++)
-            give_node(tree, &slab->nodes[i]);
-    }
-
-    struct tree_node *node = tree->spare;
-    tree->spare = node->higher;
-    return node;
-}
 
 static uint64_t rank_of(const void *item)
 {
@@ -92,7 +58,7 @@ void *tree_add(struct tree *tree, void *item, tree_order *compare)
         node = *next;
     }
 
-    struct tree_node *added = take_node(tree);
+    struct tree_node *added = slabs_take(&tree->nodes, sizeof *added);
     if (!added)
         return NULL;
     added->item = item;
@@ -127,7 +93,7 @@ void tree_remove(struct tree *tree, const void *key, tree_order *compare)
     struct tree_node *node = *place;
     if (node) {
         join(place, node->lower, node->higher);
-        give_node(tree, node);
+        slabs_give(&tree->nodes, node);
     }
 }
 
@@ -153,7 +119,6 @@ void tree_clear(struct tree *tree, void (*release)(void *item))
 {
     if (release)
         visit(tree->root, release_item, &release);
-    for (struct tree_slab *slab; (slab = tree->slabs); heap_give(slab))
-        tree->slabs = slab->next;
+    slabs_clear(&tree->nodes);
     *tree = (struct tree){0};
 }

@@ -2,10 +2,12 @@
 #ifndef CUFAULT_INJECT_MODEL_TREE_H
 #define CUFAULT_INJECT_MODEL_TREE_H
 
+#include "inject/model/slabs.h"
+
 /* Starts zeroed. */
 struct tree {
-    struct tree_node *root, *spare;
-    struct tree_slab *slabs;
+    struct tree_node *root;
+    struct slabs nodes;
 };
 
 typedef int tree_order(const void *left, const void *right);
