@@ -14,6 +14,8 @@
 #include <thread>
 #include <vector>
 
+#include "sampler.cuh"
+
 using steady = std::chrono::steady_clock;
 
 static const size_t BLOCK = 4096;
@@ -79,9 +81,13 @@ static answer burst(void (*work)(), uint64_t milliseconds)
 {
     repeat_until(work, steady::now());
 
+    timer_t timer = sampler_start();
     steady::time_point start = steady::now();
     uint64_t count = repeat_until(work, start + std::chrono::milliseconds(milliseconds));
-    return {count, steady::now() - start};
+    answer result = {count, steady::now() - start};
+
+    sampler_stop(timer);
+    return result;
 }
 
 static answer burst_on_stream(void (*work)(), uint64_t milliseconds)
@@ -107,7 +113,10 @@ static answer burst_in_threads(uint64_t milliseconds)
             plain_pair();
             for (ready++; !go;)
                 std::this_thread::yield();
+
+            timer_t timer = sampler_start();
             count += repeat_until(plain_pair, start + std::chrono::milliseconds(milliseconds));
+            sampler_stop(timer);
         });
     while (ready < THREADS)
         std::this_thread::yield();
@@ -160,6 +169,12 @@ static answer serve(const char *work, uint64_t number)
         return hold(number);
     if (strcmp(work, "resident") == 0)
         return resident_bytes();
+    if (strcmp(work, "sample") == 0) {
+        sampler_set_period((long)number);
+        return {};
+    }
+    if (strcmp(work, "save") == 0)
+        return {sampler_save("samples"), steady::duration::zero()};
     fprintf(stderr, "bursts: no such work: %s\n", work);
     exit(2);
 }

@@ -31,7 +31,7 @@ class Answer(NamedTuple):
 
 
 class Lost(Exception):
-    """A contender has ended, or is too slow to wait for."""
+    """A contender did not start, has ended, or is too slow to wait for."""
 
 
 def under_cufault(prefix: Path, backend: str, with_rule: bool = False) -> list[str]:
@@ -115,6 +115,9 @@ def started(
         contenders = {}
         for name, tool in tools.items():
             folder = Path(stack.enter_context(TemporaryDirectory(prefix="cufault-bench-")))
-            contenders[name] = Contender(name, tool + program, folder, patience)
+            try:
+                contenders[name] = Contender(name, tool + program, folder, patience)
+            except OSError as error:
+                raise Lost(f"cannot start {name}: {error}") from error
             stack.callback(contenders[name].close)
         yield contenders

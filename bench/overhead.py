@@ -12,35 +12,15 @@ import statistics
 import sys
 from collections import defaultdict
 from pathlib import Path
-from typing import NamedTuple
 
 from contender import Contender, Lost, bursts_program, started, under_cufault, without_tool
+from works import NATIVE, TORCH, Work, positive
 
 BARE, CUFAULT, RULED, CONTROL = "bare", "cufault", "with a rule", "bare again"
 OWN = (BARE, CUFAULT, RULED, CONTROL)
 # Other tools may be many times slower, and need fewer rounds to show it.
 ROUNDS_PER_OTHERS_TURN = 10
 SANITIZER = ["compute-sanitizer", "--leak-check", "full"]
-
-
-class Work(NamedTuple):
-    title: str
-    request: str
-    live_blocks: int = 1  # one keeps the page, which would otherwise be mapped for each pair
-    milliseconds: int = 2
-    allocates: bool = True
-
-
-# A pool is left until last, since it stays.
-NATIVE = {
-    "plain": Work("`cudaMalloc` + `cudaFree`, 4 KiB", "plain"),
-    "threads": Work("The same in 8 threads", "threads", milliseconds=20),
-    "launch": Work("A kernel launch", "launch", allocates=False),
-    "crowded": Work("4 KiB with 20,000 blocks live", "plain", live_blocks=20_000),
-    "ordered": Work("Stream-ordered pair", "ordered"),
-    "mixed": Work("4 KiB beside a stream-ordered pool", "plain"),
-}
-TORCH = {"torch": Work("A PyTorch training step", "step", 0, 1, allocates=False)}
 
 # Nanoseconds for one piece of work, by tool, for each round.
 Rounds = list[dict[str, float]]
@@ -120,12 +100,6 @@ def named_tool(text: str) -> tuple[str, list[str]]:
     if not words or not shutil.which(words[0]) or name in OWN:
         raise argparse.ArgumentTypeError(f"not NAME=COMMAND, with a new name and a program: {text}")
     return name, words
-
-
-def positive(text: str) -> int:
-    if int(text) < 1:
-        raise argparse.ArgumentTypeError(f"not 1 or more: {text}")
-    return int(text)
 
 
 def parse_options() -> argparse.Namespace:

@@ -10,8 +10,9 @@ from driver import ROOT
 pytestmark = pytest.mark.sim
 
 
-def benchmark(cufault, script, *options):
-    words = [sys.executable, "-B", ROOT / "bench" / script, cufault.prefix, "--backend", "sim"]
+def benchmark(cufault, script, *options, prefix=None):
+    words = [sys.executable, "-B", ROOT / "bench" / script, prefix or cufault.prefix]
+    words += ["--backend", "sim"]
     return subprocess.run([*words, *options], capture_output=True, text=True, timeout=120)
 
 
@@ -42,3 +43,30 @@ def test_overhead_refuses_a_tool_that_is_not_there(cufault):
 def test_scale_in_steps(cufault):
     done = benchmark(cufault, "scale.py", "--calls", "1000", "--blocks", "1000")
     assert [row[0] for row in rows(done)[1:]] == [f"{n:,}" for n in range(100, 1001, 100)]
+
+
+@pytest.mark.parametrize("work", ["plain", "threads", "ordered"])
+def test_breakdown_finds_the_injector_only_where_it_is(cufault, work):
+    done = benchmark(cufault, "breakdown.py", "--rounds", "60", "--only", work)
+    times = [[int(cell.removesuffix(" ns")) for cell in row[1:3]] for row in rows(done)[1:]]
+    bare, watched = zip(*times, strict=True)
+    for program, running, asleep, *steps, total in (bare, watched):
+        assert running + asleep > program
+        assert program + running + asleep + sum(steps) == pytest.approx(total, abs=len(times))
+    assert not any(bare[3:-1])
+    assert sum(map(bool, watched[3:-1])) >= 3
+
+
+def test_breakdown_names_sources_that_exist():
+    sources = re.findall(r'"(\w+/\w+\.[ch])"', (ROOT / "bench/breakdown.py").read_text())
+    assert sources
+    for source in sources:
+        assert any((ROOT / top / source).exists() for top in (".", "inject", "common")), source
+
+
+@pytest.mark.parametrize("command", ["overhead.py --no-sanitizer", "scale.py", "breakdown.py"])
+def test_a_wrong_prefix_is_named(cufault, tmp_path, command):
+    done = benchmark(cufault, *command.split(), prefix=tmp_path)
+    assert done.returncode == 1
+    assert done.stderr.startswith("cannot start cufault: ")
+    assert str(tmp_path / "bin/cufault") in done.stderr
