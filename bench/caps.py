@@ -84,5 +84,8 @@ def compare_libraries(prefix: Path) -> None:
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    for comparison in compare_mixes, compare_refusals, compare_libraries:
-        comparison(Path(sys.argv[1]).resolve())
+    try:
+        for comparison in compare_mixes, compare_refusals, compare_libraries:
+            comparison(Path(sys.argv[1]).resolve())
+    except OSError as error:
+        sys.exit(f"caps.py: {error}")

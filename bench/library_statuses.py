@@ -75,4 +75,9 @@ def main(cufault: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    try:
+        main(sys.argv[1])
+    except OSError as error:
+        sys.exit(f"library_statuses.py: {error}")

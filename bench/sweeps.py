@@ -87,5 +87,8 @@ if __name__ == "__main__":
     tree = Path(sys.argv[1]).resolve()
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        for name in sys.argv[2:] or parts:
-            parts[name](tree)
+        try:
+            for name in sys.argv[2:] or parts:
+                parts[name](tree)
+        except OSError as error:
+            sys.exit(f"sweeps.py: {error}")

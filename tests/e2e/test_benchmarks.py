@@ -70,3 +70,17 @@ def test_a_wrong_prefix_is_named(cufault, tmp_path, command):
     assert done.returncode == 1
     assert done.stderr.startswith("cannot start cufault: ")
     assert str(tmp_path / "bin/cufault") in done.stderr
+
+
+@pytest.mark.parametrize("script", ["caps.py", "sweeps.py", "library_statuses.py"])
+def test_scripts_for_a_card_answer_bad_arguments(tmp_path, script):
+    def complaint(*arguments):
+        words = [sys.executable, "-B", ROOT / "bench" / script, *arguments]
+        done = subprocess.run(words, capture_output=True, text=True, timeout=120)
+        assert done.returncode == 1
+        return done.stderr
+
+    assert f"Usage: {script} " in complaint()
+    (line,) = complaint(tmp_path / "absent").splitlines()
+    assert line.startswith(f"{script}: ")
+    assert str(tmp_path / "absent") in line
