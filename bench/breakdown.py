@@ -15,8 +15,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from arguments import common_parser, positive
 from contender import Contender, Lost, bursts_program, started, under_cufault, without_tool
-from works import NATIVE, Work, positive
+from works import NATIVE, Work
 
 BURST_MILLISECONDS = 20
 PERIOD_MICROSECONDS = 997
@@ -129,13 +130,11 @@ def print_table(work: Work, profiles: dict[str, Profile], injector: Path) -> Non
 
 
 def parse_options() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = common_parser(__doc__)
     add = parser.add_argument
-    add("prefix", type=lambda text: Path(text).resolve(), help="build folder or install tree")
     add("--only", nargs="+", choices=list(NATIVE), default=["plain", "threads", "ordered"])
     add("--rounds", type=positive, default=500, help=f"bursts of {BURST_MILLISECONDS} ms each")
     add("--patience", type=positive, default=120, help="seconds to wait for an answer")
-    add("--backend", choices=["gpu", "sim"], default="gpu", help="sim only tries the script")
     return parser.parse_args()
 
 

@@ -13,8 +13,9 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
+from arguments import common_parser, positive
 from contender import Contender, Lost, bursts_program, started, under_cufault, without_tool
-from works import NATIVE, TORCH, Work, positive
+from works import NATIVE, TORCH, Work
 
 BARE, CUFAULT, RULED, CONTROL = "bare", "cufault", "with a rule", "bare again"
 OWN = (BARE, CUFAULT, RULED, CONTROL)
@@ -103,16 +104,14 @@ def named_tool(text: str) -> tuple[str, list[str]]:
 
 
 def parse_options() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = common_parser(__doc__)
     add = parser.add_argument
-    add("prefix", type=lambda text: Path(text).resolve(), help="build folder or install tree")
     add("--only", nargs="+", choices=list(NATIVE | TORCH), default=list(NATIVE | TORCH))
     add("--tool", type=named_tool, action="append", default=[], metavar="NAME=COMMAND")
     add("--no-sanitizer", action="store_true", help="leave compute-sanitizer out")
     add("--starts", type=positive, default=3, help="how often all are started afresh")
     add("--rounds", type=positive, default=100, help="for each work, after each start")
     add("--patience", type=positive, default=120, help="seconds to wait for an answer")
-    add("--backend", choices=["gpu", "sim"], default="gpu", help="sim only tries the script")
     return parser.parse_args()
 
 

@@ -3,10 +3,9 @@
 Memory is the resident size of the program under cufault, less that of the bare program.
 """
 
-import argparse
 import sys
-from pathlib import Path
 
+from arguments import common_parser
 from contender import Contender, Lost, bursts_program, started, under_cufault, without_tool
 
 MIB = 1 << 20
@@ -41,15 +40,13 @@ def grow(bare: Contender, watched: Contender, blocks: int) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("prefix", type=Path, help="build folder or install tree")
+    parser = common_parser(__doc__)
     parser.add_argument("--calls", type=int, default=10_000_000)
     parser.add_argument("--blocks", type=int, default=1_000_000)
-    parser.add_argument("--backend", choices=["gpu", "sim"], default="gpu")
     options = parser.parse_args()
     if options.calls < 1 or options.blocks < 2 * STEPS:
         parser.error(f"it takes at least 1 call and {2 * STEPS} blocks")
-    prefix, backend = options.prefix.resolve(), options.backend
+    prefix, backend = options.prefix, options.backend
     tools = {"bare": without_tool(prefix, backend), "cufault": under_cufault(prefix, backend)}
     try:
         with started(tools, bursts_program(prefix, backend), 120) as contenders:

@@ -1,6 +1,5 @@
 """The kinds of work that are timed, and how much of each."""
 
-import argparse
 from typing import NamedTuple
 
 
@@ -22,9 +21,3 @@ NATIVE = {
     "mixed": Work("4 KiB beside a stream-ordered pool", "plain"),
 }
 TORCH = {"torch": Work("A PyTorch training step", "step", 0, 1, allocates=False)}
-
-
-def positive(text: str) -> int:
-    if int(text) < 1:
-        raise argparse.ArgumentTypeError(f"not 1 or more: {text}")
-    return int(text)
