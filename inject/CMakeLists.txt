@@ -19,7 +19,7 @@ target_link_libraries(cufault_inject PRIVATE common cuda_headers)
 
 # A tail call to dlsym(RTLD_NEXT) would make the search start from our caller instead of from us.
 target_compile_options(cufault_inject PRIVATE
-    "$<$<COMPILE_LANGUAGE:C>:-fno-optimize-sibling-calls;-ftls-model=initial-exec>")
+    "$<$<COMPILE_LANGUAGE:C>:-fno-optimize-sibling-calls;-fno-plt;-ftls-model=initial-exec>")
 target_link_options(cufault_inject PRIVATE LINKER:-Bsymbolic,-z,defs,-z,now,-z,nodelete
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(cufault_inject PROPERTIES

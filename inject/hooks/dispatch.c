@@ -42,7 +42,7 @@ static void follow(struct invocation *call)
     }
 }
 
-void *dispatch_begin(struct invocation *call)
+__attribute__((noinline)) void *dispatch_begin(struct invocation *call)
 {
     int saved_errno = errno;
     void *real = inside_call ? driver_own(call->id) : driver_next(call->id);
@@ -60,7 +60,7 @@ void *dispatch_begin(struct invocation *call)
     return real;
 }
 
-CUresult dispatch_end(struct invocation *call, CUresult status)
+__attribute__((noinline)) CUresult dispatch_end(struct invocation *call, CUresult status)
 {
     int saved_errno = errno;
 

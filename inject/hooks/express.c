@@ -59,7 +59,7 @@ static bool plan_needs_long_way(const struct state_plan *plan)
            plan->iteration.type == EVENT_TIME;
 }
 
-__attribute__((flatten)) void *express_begin(struct express_call *call)
+void *express_begin(struct express_call *call)
 {
     void *real = is_likely(call) ? dispatch_shortcut(call->id) : NULL;
 
@@ -172,32 +172,33 @@ static bool record_release(const struct express_call *call)
     return is_done;
 }
 
-RARE static CUresult take_long_way(const struct express_call *made, CUresult status)
+/* It takes a copy, so that the compiler still knows what is in the hook's own. */
+RARE static CUresult take_long_way(struct express_call made, CUresult status)
 {
-    struct invocation call = {.id = made->id,
-                              .arguments = {.out = made->out,
-                                            .object = made->object,
-                                            .source = made->source,
-                                            .size = made->size,
-                                            .stream = made->stream},
-                              .ticket = made->ticket};
+    struct invocation call = {.id = made.id,
+                              .arguments = {.out = made.out,
+                                            .object = made.object,
+                                            .source = made.source,
+                                            .size = made.size,
+                                            .stream = made.stream},
+                              .ticket = made.ticket};
 
-    if (made->pool) {
-        call.charge = promise_of(made);
+    if (made.pool) {
+        call.charge = promise_of(&made);
         call.promised = true;
-        call.reserve = made->reserve;
+        call.reserve = made.reserve;
     }
     return dispatch_afterwards(&call, status);
 }
 
-__attribute__((flatten)) CUresult express_end(const struct express_call *call, CUresult status)
+CUresult express_end(const struct express_call *call, CUresult status)
 {
     int saved_errno = errno;
 
     dispatch_leave();
     if (status != CUDA_SUCCESS ||
         !(call->is_release ? record_release(call) : record_allocation(call)))
-        status = take_long_way(call, status);
+        status = take_long_way(*call, status);
     errno = saved_errno;
     return status;
 }

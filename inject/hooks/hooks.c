@@ -15,10 +15,10 @@ static inline struct express_call express_from(enum call_id id, struct arguments
                                  .stream = given.stream};
 }
 
-/* The compiler keeps only the ways that a row can take. */
+/* With all but the long way inlined, the compiler keeps only the steps that a row can take. */
 #define CALL(name, suffix, since, class, effect, kind, output, statuses, runtime, parameters, \
              forwarded, ...)                                                                  \
-    EXPORT CUresult name##suffix parameters                                                   \
+    EXPORT __attribute__((flatten)) CUresult name##suffix parameters                          \
     {                                                                                         \
         const enum call_id id = CALL_##name##suffix;                                          \
         __typeof__(name##suffix) *real;                                                       \
