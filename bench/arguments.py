@@ -15,4 +15,5 @@ def common_parser(description: str | None) -> argparse.ArgumentParser:
     add = parser.add_argument
     add("prefix", type=lambda text: Path(text).resolve(), help="build folder or install tree")
     add("--backend", choices=["gpu", "sim"], default="gpu", help="sim gives no true times")
+    add("--patience", type=positive, default=120, help="seconds to wait for an answer")
     return parser

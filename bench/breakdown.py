@@ -34,11 +34,14 @@ STEPS = {
         "model/slabs.c",
         "model/store.c",
         "model/tree.c",
+        "record/faults.c",
+        "state/run.c",
     ],
     "The cap's account": [
         "hooks/current_pool.c",
         "hooks/reserves.c",
         "model/footprint.c",
+        "record/shares.c",
         "state/cards.c",
     ],
     "The lock": ["record/lock.h"],
@@ -86,10 +89,12 @@ def take_turns(contenders: dict[str, Contender], work: Work, rounds: int) -> dic
 
 def steps_at(injector: Path, offsets: set[str]) -> dict[str, str]:
     command = ["addr2line", "--addresses", "--inlines", "--exe", str(injector)]
-    lines = subprocess.check_output(command, input="\n".join(offsets), text=True)
+    # addr2line 2.43 to 2.45 may miss the first address that it is given.
+    asked = [*sorted(offsets)[:1], *sorted(offsets)]
+    lines = subprocess.check_output(command, input="\n".join(asked), text=True)
     steps = {}
     for offset, chain in re.findall(r"^(0x\w+)\n((?:(?!0x).*\n)+)", lines, re.MULTILINE):
-        sources = re.findall(r"(\w+/\w+\.[ch]):", chain)
+        sources = re.findall(r"(\w+/\w+\.(?:c|h|def)):", chain)
         if sources:
             named = (STEP_OF_SOURCE[source] for source in sources if source in STEP_OF_SOURCE)
             steps[hex(int(offset, 16))] = next(named, HOOK)
@@ -134,7 +139,6 @@ def parse_options() -> argparse.Namespace:
     add = parser.add_argument
     add("--only", nargs="+", choices=list(NATIVE), default=["plain", "threads", "ordered"])
     add("--rounds", type=positive, default=500, help=f"bursts of {BURST_MILLISECONDS} ms each")
-    add("--patience", type=positive, default=120, help="seconds to wait for an answer")
     return parser.parse_args()
 
 

@@ -111,7 +111,6 @@ def parse_options() -> argparse.Namespace:
     add("--no-sanitizer", action="store_true", help="leave compute-sanitizer out")
     add("--starts", type=positive, default=3, help="how often all are started afresh")
     add("--rounds", type=positive, default=100, help="for each work, after each start")
-    add("--patience", type=positive, default=120, help="seconds to wait for an answer")
     return parser.parse_args()
 
 

@@ -49,7 +49,7 @@ def main() -> None:
     prefix, backend = options.prefix, options.backend
     tools = {"bare": without_tool(prefix, backend), "cufault": under_cufault(prefix, backend)}
     try:
-        with started(tools, bursts_program(prefix, backend), 120) as contenders:
+        with started(tools, bursts_program(prefix, backend), options.patience) as contenders:
             bare, watched = contenders.values()
             for each in (bare, watched):
                 for work in ("hold", "plain", "ordered"):

@@ -57,6 +57,16 @@ def test_breakdown_finds_the_injector_only_where_it_is(cufault, work):
     assert sum(map(bool, watched[3:-1])) >= 3
 
 
+def test_breakdown_survives_an_addr2line_that_misses_its_first_address(tmp_path, monkeypatch):
+    fake = tmp_path / "addr2line"
+    fake.write_text("""#!/bin/sh\nawk '{ print; print NR == 1 ? "??:?" : "record/lock.h:23" }'\n""")
+    fake.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    code = "import breakdown; print(breakdown.steps_at('injector', {'0x10', '0x20'}))"
+    shown = subprocess.check_output([sys.executable, "-Bc", code], cwd=ROOT / "bench", text=True)
+    assert shown == "{'0x10': 'The lock', '0x20': 'The lock'}\n"
+
+
 def test_breakdown_names_sources_that_exist():
     sources = re.findall(r'"(\w+/\w+\.[ch])"', (ROOT / "bench/breakdown.py").read_text())
     assert sources
