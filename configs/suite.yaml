@@ -139,3 +139,8 @@ cases:
     plan: jax_pinned.yaml
     only: gpu
     finds: outcome
+  - name: jax jax_get
+    command: [python3, -B, jax_get.py]
+    plan: jax_get.yaml
+    only: gpu
+    finds: outcome

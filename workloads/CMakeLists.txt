@@ -17,5 +17,5 @@ add_library_workload(fft_retry cufft)
 add_library_workload(gemm_pool cublas)
 
 add_cuda_library(pinned_requests pinned_requests.cu workloads)
-place_scripts(workloads conv_benchmark.py first_cuda.py jax_put.py marks.py pinned_requests.py
-    spoilt_retry.py)
+place_scripts(workloads conv_benchmark.py first_cuda.py jax_get.py jax_put.py marks.py
+    pinned_requests.py spoilt_retry.py)

@@ -1,6 +1,6 @@
 """Copies an array to the GPU with JAX, ready for an exception.
 
-None comes under the plans configs/jax_*.yaml: the process dies. With no cufault,
+None comes under configs/jax_pinned.yaml or jax_stream.yaml: the process dies. With no cufault,
 XLA_PJRT_GPU_HOST_MEMORY_LIMIT_GB=0 does what jax_pinned.yaml does.
 """
 

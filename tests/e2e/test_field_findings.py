@@ -61,3 +61,21 @@ def test_jax_dies_with_no_exception(cufault, case, outcome, message):
 def test_jax_crashes_at_its_own_limit_without_cufault(cufault, gigabytes, status):
     result = cufault.bare(*jax_put(cufault), XLA_PJRT_GPU_HOST_MEMORY_LIMIT_GB=gigabytes)
     assert result.returncode == status, result.stderr
+
+
+def jax_get(cufault, *options):
+    need("jax")
+    return sys.executable, "-B", cufault.workload("jax_get.py"), *options
+
+
+def test_jax_writes_to_a_freed_buffer(cufault):
+    result, _ = cufault.once(ROOT / "configs/jax_get.yaml", *jax_get(cufault))
+    assert (result.run["faults_fired"], result.run["outcome"]) == (1, "crash"), result.stdout
+    assert "caught: RESOURCE_EXHAUSTED" in cufault.text(result.run["stderr_log"])
+
+
+@pytest.mark.parametrize(("options", "status"), [([], 0), (["--break-driver"], -signal.SIGSEGV)])
+def test_jax_writes_to_a_freed_buffer_without_cufault(cufault, options, status):
+    result = cufault.bare(*jax_get(cufault, *options))
+    assert result.returncode == status, result.stderr
+    assert ("caught: RESOURCE_EXHAUSTED" in result.stderr) == bool(options)
