@@ -44,7 +44,7 @@ def main() -> None:
     except (RuntimeError, ValueError) as error:
         print(f"caught: {error}", file=sys.stderr, flush=True)
     del array
-    gc.collect(0)  # JAX frees host buffers as a collection starts
+    gc.collect(0)  # as before a retry; a full collection could outlast the copy
     time.sleep(2)
     print("survived", file=sys.stderr)
 
