@@ -1,7 +1,7 @@
 """Copies an array back from the GPU with JAX, and drops it if that fails.
 
-Under configs/jax_get.yaml the exception comes while XLA still writes to the array's host buffer, and
-that is freed. --break-driver does what the plan does, with no cufault.
+Under configs/jax_get.yaml the exception comes while XLA still writes to the array's host buffer,
+which is then freed. --break-driver does what the plan does, with no cufault.
 """
 
 import ctypes
