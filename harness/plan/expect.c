@@ -62,7 +62,8 @@ bool read_expect(struct field field, int baseline_code, struct expect *expect)
 {
     int leaks = LEAKS_AUTO;
 
-    *expect = (struct expect){.same_output = true, .max_peak = UINT64_MAX};
+    *expect =
+        (struct expect){.same_output = true, .rtol = 1e-4, .atol = 1e-6, .max_peak = UINT64_MAX};
     bool read = read_keys(field, keys) &&
                 read_choice(field_of(field, "leaks"), leak_mode_names, &leaks) &&
                 read_exit_codes(field_of(field, "exit_code"), expect) &&
@@ -76,6 +77,7 @@ bool read_expect(struct field field, int baseline_code, struct expect *expect)
                 read_outcomes(field_of(field, "outcome"), baseline_code, expect) &&
                 check_exit_codes(field_of(field, "exit_code"), baseline_code, expect);
     expect->leaks = (enum leak_mode)leaks;
+    expect->is_output_strict = expect->same_output && field_of(field, "same_output").node;
     return read;
 }
 

@@ -30,9 +30,12 @@ struct expect {
     LIST(int) exit_codes;
     pattern_list error_output, stdout_patterns, stderr_patterns;
     bool same_output;
+    bool is_output_strict; /* The plan says `same_output: true`, so a program may not adapt. */
+    double rtol, atol;     /* The tolerances for floating-point results. */
     pattern_list ignore_output;
     text_list same_files;
-    uint64_t max_peak; /* UINT64_MAX for no limit */
+    text_list ignore_files; /* Globs for the written files that are not compared. */
+    uint64_t max_peak;      /* UINT64_MAX for no limit */
 };
 
 /* `baseline_code` tells whether an expected exit code is that of an error. */

@@ -90,7 +90,7 @@ bool execution_start(struct execution *execution, struct error *error)
         .state = &execution->state,
         .rules = job->with_faults ? &job->plan->rules : &no_rules,
         .symbolizer = job->symbolizer,
-        .no_cache = job->plan->no_cache,
+        .plan = job->plan,
         .follow_cap = follow_cap,
         .owner = execution,
     };

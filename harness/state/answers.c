@@ -6,6 +6,7 @@
 #include "common/hash.h"
 #include "common/state/futex.h"
 #include "harness/plan/match.h"
+#include "harness/plan/pools.h"
 #include "harness/state/journal.h"
 #include "harness/state/requests.h"
 #include "harness/state/shortages.h"
@@ -82,8 +83,7 @@ static bool answer_site(struct answers *answers, const struct journal *journal, 
 {
     struct stack stack = journal_stack(journal, record, answers->symbolizer);
 
-    stack.is_uncached = answers->no_cache && stack.cache && stack.cache->has_switch &&
-                        !stack.library && record->class == CLASS_ALLOC;
+    pools_attribute(answers->plan, record->class, &stack);
     if (answers->rules->count && class_can_fail(record->class)) {
         struct candidate site = candidate_for(answers->state, index, record, &stack);
         record->answer = answer_for(answers, &site, index, offset);

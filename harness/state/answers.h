@@ -17,7 +17,7 @@ struct answers {
     const struct state *state;
     const rule_list *rules;
     struct symbolizer *symbolizer;
-    bool no_cache;
+    const struct plan *plan;
     void (*follow_cap)(void *owner); /* called on the thread */
     void *owner;
 

@@ -26,7 +26,11 @@ void check_output(const struct evidence *evidence, struct verdict *verdict);
 void check_expectations(const struct evidence *evidence, struct verdict *verdict);
 void check_limits(const struct evidence *evidence, struct verdict *verdict);
 void check_rules_fired(const struct evidence *evidence, struct verdict *verdict);
+void check_blind_spots(const struct evidence *evidence, struct verdict *verdict);
 void note_poison(const struct evidence *evidence, struct verdict *verdict);
+
+/* This one also applies when there is only a baseline. */
+void check_gaps(const struct evidence *evidence, struct verdict *verdict);
 
 /* This one comes last. */
 void accept_findings(const struct evidence *evidence, struct verdict *verdict);

@@ -140,8 +140,8 @@ static void leave_cap(void *owner)
 
 void sample_create(struct sample *sample, const struct plan *plan)
 {
-    *sample = (struct sample){
-        .answers = {&sample->state, &plan->rules, NEW(struct symbolizer), .follow_cap = leave_cap}};
+    *sample = (struct sample){.answers = {&sample->state, &plan->rules, NEW(struct symbolizer),
+                                          plan, .follow_cap = leave_cap}};
     INSIST(state_create(&sample->state, NULL, plan, true, &(struct error){0}));
     state_seal(&sample->state);
 

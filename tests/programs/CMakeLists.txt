@@ -31,6 +31,7 @@ add_test_program(names-stripped SOURCES names.cpp LIBRARIES cudart_shared OPTION
 target_link_options(names-stripped PRIVATE -s)
 
 add_subdirectory(hosts)
+add_subdirectory(ordinary)
 
 add_library(interposer MODULE interposer.c)
 target_link_libraries(interposer PRIVATE cuda_headers)
