@@ -60,15 +60,34 @@ need_toolkit() {
     pip_install --upgrade --target build/toolkit -r scripts/toolkit-requirements.txt
 }
 
-# fetch_pythons VERSION...: into build/python-VERSION, for the tests of Python frames.
+# fetch_from_conda FOLDER PACKAGE: installs a package of conda-forge into build/FOLDER.
+fetch_from_conda() {
+    if ! command -v micromamba >/dev/null; then
+        echo "cannot fetch $2 from conda-forge, because micromamba is not installed" >&2
+        return 1
+    fi
+    echo "Fetching $2 from conda-forge into build/$1"
+    micromamba create -q -y -p "$PWD/build/$1" -c conda-forge "$2"
+}
+
+# fetch_pythons VERSION...: puts each Python that the machine lacks into build/python-VERSION, for
+# the tests of Python frames. A version such as 3.14t is a free-threaded build. It is an error if a
+# version cannot be fetched.
 fetch_pythons() {
     for version; do
-        for python in "python$version" "build/python-$version/bin/python" \
-            "${PYENV_ROOT:-$HOME/.pyenv}/versions/$version".*/bin/python; do
+        for python in "build/python-$version/bin/python" "python$version" \
+            "${PYENV_ROOT:-$HOME/.pyenv}"/versions/*/bin/"python$version"; do
             "$python" -c 'import ctypes' 2>/dev/null && continue 2
         done
-        micromamba create -q -y -p "$PWD/build/python-$version" -c conda-forge "python=$version" ||
-            echo "note: no Python $version, so its tests will be skipped" >&2
+        # The name of a free-threaded build ends in its ABI, as in cp314t.
+        case $version in
+        *t) wanted="python=${version%t}=*_cp$(echo "$version" | tr -d .)" ;;
+        *) wanted="python=$version" ;;
+        esac
+        fetch_from_conda "python-$version" "$wanted" || {
+            echo "error: no Python $version" >&2
+            exit 1
+        }
     done
 }
 
