@@ -125,6 +125,20 @@ static void explain_memory(const struct memory *memory, FILE *stream)
         say(stream, "frees", format("freed bytes stay unavailable %s", memory_delay_text(memory)));
 }
 
+static void explain_results(const struct expect *expect, FILE *stream)
+{
+    if (!expect->same_output) {
+        say(stream, "same_output", "false: output and written files are not compared");
+        return;
+    }
+    say(stream, "same_output",
+        expect->is_output_strict
+            ? "true: the baseline's results must come again, and the program may not adapt"
+            : "the baseline's results must come again, unless the program adapts and says so");
+    say(stream, "rtol", format("%g", expect->rtol));
+    say(stream, "atol", format("%g", expect->atol));
+}
+
 static void explain_expect(const struct plan *plan, FILE *stream)
 {
     const struct expect *expect = &plan->expect;
@@ -132,9 +146,9 @@ static void explain_expect(const struct plan *plan, FILE *stream)
     fputs("expect\n", stream);
     say(stream, "outcome", expected_outcomes(expect));
     say(stream, "leaks", leak_mode_names[expect->leaks]);
-    say(stream, "same_output", expect->same_output ? "true" : "false");
+    explain_results(expect, stream);
     echo_keys(node_get(plan->node, "expect"),
-              "ignore_output exit_code error_output stdout stderr same_files", stream);
+              "ignore_output exit_code error_output stdout stderr same_files ignore_files", stream);
     if (expect->max_peak != UINT64_MAX)
         say(stream, "max_peak", exact_size(expect->max_peak));
 }

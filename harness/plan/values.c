@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -182,6 +183,18 @@ bool read_probability(struct field field, double *probability)
     *probability = strtod(scalar_of(field), &end);
     return (!*end && *probability > 0 && *probability <= 1) ||
            refuse(field, "a number above 0 and at most 1");
+}
+
+bool read_tolerance(struct field field, double *tolerance)
+{
+    if (!field.node)
+        return true;
+
+    const char *text = scalar_of(field);
+    char *end;
+    *tolerance = strtod(text, &end);
+    return (end > text && !*end && isfinite(*tolerance) && *tolerance >= 0) ||
+           refuse(field, "a number, 0 or more, such as 1e-4");
 }
 
 static bool read_unit(struct field field, const struct quantity *quantity, const char *name,

@@ -35,6 +35,7 @@ bool read_flag(struct field field, bool *flag);
 bool read_number(struct field field, uint64_t least, uint64_t most, uint64_t *number);
 bool read_int(struct field field, int least, int most, int *number);
 bool read_probability(struct field field, double *probability);
+bool read_tolerance(struct field field, double *tolerance);
 bool read_size(struct field field, uint64_t *bytes);
 bool read_duration(struct field field, uint64_t *nanoseconds);
 

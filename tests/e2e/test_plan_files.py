@@ -66,6 +66,32 @@ def test_event_may_have_a_blank_after_its_colon(cufault):
     cufault.steps("faults: [{call: alloc, after: 'mark: go'}]", "mark:go plain:1M").assert_passed()
 
 
+def explained(cufault, text):
+    """What `cufault check` says of each key."""
+    result = check(cufault, text)
+    assert (result.status, result.stderr) == (0, "")
+    return dict(re.findall(r"(?m)^  (\S+) +(.*)$", result.stdout))
+
+
+def test_tolerances_and_ignored_files_are_read(cufault):
+    said = explained(cufault, "expect: {rtol: 1e-2, atol: 0, ignore_files: ['*.log', tmp/*]}")
+    assert (said["rtol"], said["atol"], said["ignore_files"]) == ("0.01", "0", "*.log, tmp/*")
+    said = explained(cufault, "expect: {ignore_files: '*.log'}")
+    assert (said["rtol"], said["atol"], said["ignore_files"]) == ("0.0001", "1e-06", "*.log")
+
+
+@pytest.mark.parametrize("value", ["-1e-4", "nan", "inf", "1e999", "1%", "''", "[1]"])
+def test_tolerance_is_a_number_that_is_not_negative(cufault, value):
+    assert_refused(check(cufault, f"expect: {{atol: {value}}}"), "'atol' must be a number, 0 or")
+
+
+def test_same_output_has_three_meanings(cufault):
+    assert "unless the program adapts" in explained(cufault, "seed: 1")["same_output"]
+    assert "true" not in explained(cufault, "seed: 1")["same_output"]
+    for flag in ["true", "false"]:
+        assert explained(cufault, f"expect: {{same_output: {flag}}}")["same_output"].startswith(flag)
+
+
 IN_UTF8 = "save the file as plain text in UTF-8"
 NAMED = {
     "Latin-1": (lambda text: text.encode("latin-1"), IN_UTF8),

@@ -75,6 +75,7 @@ VALUES = [
         "-1",
         "0.5",
         "1.5",
+        "1e-4",
         "'3'",
         "true",
         "off",
@@ -119,6 +120,9 @@ PLACES = [
     "frees: {delay: ?}",
     "expect: {exit_code: ?}",
     "expect: {max_peak: ?}",
+    "expect: {rtol: ?}",
+    "expect: {atol: ?}",
+    "expect: {ignore_files: ?}",
 ]
 
 
