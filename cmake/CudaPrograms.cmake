@@ -59,13 +59,17 @@ endfunction()
 
 # Compiles a .cu file, as the target NAME_object, and sets `object` to the result. Further arguments
 # go to nvcc.
+#
+# The C++ compiler's launcher also starts nvcc. If that is ccache, it needs each option joined to its
+# value, and it must hash the included files, as `nvcc -E` shows only the code for the device.
 macro(compile_cuda name source)
     set(object ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
     add_custom_command(OUTPUT ${object}
-        COMMAND ${CUFAULT_NVCC} -c ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${object} ${ARGN}
-            -MD -MF ${object}.d -g -O1 -gencode arch=compute_75,code=compute_75
-            -gencode arch=compute_90,code=sm_90 -Xcompiler -fPIC,-Wall,-Wextra
-            "$<$<BOOL:${CUFAULT_WERROR}>:-Werror;all-warnings;-Xcompiler;-Werror>"
+        COMMAND env CCACHE_DEPEND=1 ${CMAKE_CXX_COMPILER_LAUNCHER} ${CUFAULT_NVCC}
+            -c ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${object} ${ARGN} -MD -MF ${object}.d -g -O1
+            -gencode=arch=compute_75,code=compute_75 -gencode=arch=compute_90,code=sm_90
+            -Xcompiler=-fPIC,-Wall,-Wextra
+            "$<$<BOOL:${CUFAULT_WERROR}>:--Werror=all-warnings;-Xcompiler=-Werror>"
         DEPENDS ${source}
         DEPFILE ${object}.d
         COMMAND_EXPAND_LISTS VERBATIM)

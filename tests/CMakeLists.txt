@@ -15,7 +15,7 @@ find_program(CUFAULT_PYTHON python3 DOC "A Python that has pytest")
 
 add_test(NAME end-to-end
     COMMAND ${CUFAULT_PYTHON} -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/e2e
-        --prefix=${PROJECT_BINARY_DIR} --backend=sim)
+        --prefix=${PROJECT_BINARY_DIR} --backend=sim --numprocesses=auto --durations=10)
 add_test(NAME gpu COMMAND ${PROJECT_SOURCE_DIR}/scripts/gpu-tests)
 set_tests_properties(gpu PROPERTIES
     ENVIRONMENT "CUFAULT_PREFIX=${PROJECT_BINARY_DIR};PYTHON=${CUFAULT_PYTHON}"

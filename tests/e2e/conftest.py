@@ -1,5 +1,6 @@
 """End-to-end tests of a build or install tree. Unless marked, a test runs on both backends."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,12 @@ from driver import Cufault  # noqa: E402
 def pytest_addoption(parser):
     parser.addoption("--prefix", type=Path, required=True, help="the folder that holds bin/cufault")
     parser.addoption("--backend", choices=["gpu", "sim"], default="sim")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Many tests wait for a delay or a timeout, so one worker cannot keep a core busy."""
+    return min(2 * len(os.sched_getaffinity(0)), 16)
 
 
 def pytest_collection_modifyitems(config, items):
