@@ -78,6 +78,28 @@ struct host_memory {
     uint64_t at_exit;
 };
 
+enum {
+    RANK_SOURCES = 7
+};
+
+/* What a process last saw of the variables that can give a rank. Its children compare theirs. */
+struct rank_evidence {
+    uint32_t marks[RANK_SOURCES]; /* a hash of each source's value, or 0 if it is not set */
+    uint32_t source;              /* the one that gave the rank */
+};
+
+/* How a variable of cufault's is put into an environment that the program has made itself. */
+enum carrying {
+    CARRY_ALWAYS = '=',    /* in place of the program's value */
+    CARRY_IF_ABSENT = '?', /* unless the program gives a value */
+    CARRY_FIRST = '<',     /* at the start of a list with colons */
+    CARRY_LAST = '>',      /* at its end; this follows the CARRY_FIRST entry of the same name */
+};
+
+enum {
+    MAX_CARRIED_BYTES = 32 << 10
+};
+
 /* One program image in one process: exec starts a new entry. */
 struct state_process {
     _Atomic uint32_t flags;
@@ -95,6 +117,7 @@ struct state_process {
     _Atomic uint64_t loads_seen;        /* by the last look for those two */
     _Atomic uint64_t poisoned_calls;    /* that failed afterwards because of it */
     struct host_memory host;
+    struct rank_evidence rank_evidence;
     char name[MAX_NAME];  /* of the program file */
     char alias[MAX_NAME]; /* from argv[0], which may be that of a link */
 };
@@ -123,6 +146,8 @@ struct state_run {
     _Atomic int32_t debuggee; /* an enum debugging, or the process that waits for gdb */
     struct origin_state origin;
     struct forked_state fork;
+    /* Terminated texts, each an enum carrying and then NAME=value. An empty text ends them. */
+    char carried[MAX_CARRIED_BYTES];
     struct card cards[MAX_CARDS];
     struct share shares[MAX_SHARES];
     struct state_plan plan;
