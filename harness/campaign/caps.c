@@ -1,6 +1,7 @@
 #include "harness/campaign/caps.h"
 
 #include "common/sizes.h"
+#include "harness/process/tenant.h"
 
 /* Rounded down, so that the size can be used as a cap. */
 static const char *in_mebibytes(uint64_t bytes)
@@ -54,4 +55,43 @@ bool caps_check(const struct memory *memory, const struct survey *survey, struct
         if (!check(&change->cap, survey, memory->mode, false, error))
             return false;
     return caps_check_one(&memory->cap, survey, memory->mode, error);
+}
+
+bool caps_common_total(const struct survey *survey, const char *place, uint64_t *total,
+                       struct error *error)
+{
+    const struct surveyed_card *smallest = survey->cards;
+    const struct surveyed_card *largest = survey->cards;
+
+    if (!survey->count)
+        return FAIL_AT(error, place,
+                       "a percentage needs a card to measure, and none is visible; "
+                       "give a size, or try --backend sim");
+    for (const struct surveyed_card *card = survey->cards; card < survey->cards + survey->count;
+         card++) {
+        smallest = card->total < smallest->total ? card : smallest;
+        largest = card->total > largest->total ? card : largest;
+    }
+    *total = smallest->total;
+
+    /* Cards of one model may differ by a few MiB. */
+    return largest->total - smallest->total <= smallest->total / 100 ||
+           FAIL_AT(error, place,
+                   "a percentage needs cards of one size, but the %s has %s and the %s has %s; "
+                   "give a size, or choose cards with CUDA_VISIBLE_DEVICES",
+                   largest->name, in_mebibytes(largest->total), smallest->name,
+                   in_mebibytes(smallest->total));
+}
+
+bool caps_measure_total(const struct plan *plan, const char *place, uint64_t *total,
+                        struct error *error)
+{
+    struct plan counting = *plan;
+    struct tenant tenant = NO_TENANT;
+
+    counting.memory.mode = MODE_COUNT; /* The cards are not to be filled yet. */
+
+    bool measured = tenant_start(&tenant, &counting, false, error);
+    tenant_dismiss(&tenant);
+    return measured && caps_common_total(&tenant.survey, place, total, error);
 }

@@ -3,12 +3,20 @@
 #define CUFAULT_HARNESS_CAMPAIGN_CAPS_H
 
 #include "common/process/tenant.h"
-#include "harness/plan/memory.h"
+#include "harness/plan/plan.h"
 
 /* For the cap with which a run starts. One of 0 bytes stands for none. */
 bool caps_check_one(const struct cap *cap, const struct survey *survey, enum memory_mode mode,
                     struct error *error);
 
 bool caps_check(const struct memory *memory, const struct survey *survey, struct error *error);
+
+/* Measures the cards that the plan's program will see, for a percentage written at `place`. */
+bool caps_measure_total(const struct plan *plan, const char *place, uint64_t *total,
+                        struct error *error);
+
+/* The same from a survey. One cap holds for every card, so their totals have to agree. */
+bool caps_common_total(const struct survey *survey, const char *place, uint64_t *total,
+                       struct error *error);
 
 #endif

@@ -16,7 +16,7 @@
 bool checkpoint_open(struct checkpoint *checkpoint, const char *prefix, struct error *error)
 {
     checkpoint->path = format("%s.progress", prefix);
-    checkpoint->file = open(checkpoint->path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    checkpoint->file = open_private(checkpoint->path, O_RDWR | O_APPEND);
     return checkpoint->file >= 0 ||
            FAIL(error, EXIT_INTERNAL, "cannot write %s: %m", checkpoint->path);
 }

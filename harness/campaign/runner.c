@@ -119,7 +119,7 @@ static bool write_replay(const struct runner *runner, struct report *report, str
     const char *input = NULL;
 
     report->replay_plan = format("%s.yaml", path_for(runner->campaign, text));
-    if (!write_file(report->replay_plan, text, error))
+    if (!write_private_file(report->replay_plan, text, error))
         return false;
     /* Input may be large or private, so it is only kept for a run that is worth repeating. */
     if (report->verdict.result == RESULT_FAIL &&

@@ -1,6 +1,4 @@
 /* `cufault check` */
-#include <strings.h>
-
 #include "harness/cli/cases.h"
 #include "harness/cli/commands.h"
 #include "harness/plan/explain.h"
@@ -9,15 +7,6 @@ static void print_warnings(const text_list *warnings)
 {
     FOR_EACH (warning, *warnings)
         fprintf(stderr, "%s\n", *warning);
-}
-
-/* In any letter case, so that a slip there is explained as a suite's. */
-static bool has_cases(const struct node *node)
-{
-    FOR_EACH (key, node->keys)
-        if (strcasecmp((*key)->text, "cases") == 0)
-            return true;
-    return false;
 }
 
 static bool check_suite(const char *path, const struct node *node, struct error *error)
@@ -51,9 +40,10 @@ bool command_check(const struct command_line *line, enum exit_status *status, st
     const char *path = line->words[0];
     const struct node *node;
 
-    if (!path || line->words[1] || *path == '-')
+    if (!path || line->words[1] || (*path == '-' && path[1]))
         return FAIL(error, EXIT_USAGE, "check takes one plan or suite: cufault check FILE");
     *status = EXIT_PASS;
-    return node_load("plan", path, &node, error) &&
-           (has_cases(node) ? check_suite(path, node, error) : check_plan(path, node, error));
+    return node_load_operand("plan", path, &node, error) &&
+           (node_get(node, "cases") ? check_suite(path, node, error)
+                                    : check_plan(path, node, error));
 }

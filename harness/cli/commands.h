@@ -6,6 +6,7 @@
 
 struct command_line {
     const char *self;
+
     const char *const *words; /* ends with NULL */
 };
 

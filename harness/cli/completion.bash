@@ -64,8 +64,8 @@ _cufault() {
         ;;
     --json | --html) _cufault_files "$word" "*.${previous#--}" ;;
     --junit) _cufault_files "$word" '*.xml' ;;
-    --out) _cufault_files "$word" ;;
-    --timeout | --seed | --iteration | --jobs | --ready | --drive | --cap | --shard) ;;
+    --out | -o) _cufault_files "$word" ;;
+    --timeout | --seed | --iteration | --jobs | -j | --ready | --drive | --cap | --shard) ;;
     --runs | --for | --from | --to | --step | --filter | --skip) ;;
     *)
         case ${COMP_WORDS[1]}:$word in

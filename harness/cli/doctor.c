@@ -5,7 +5,7 @@
 #include "harness/process/signals.h"
 #include "harness/util/escape.h"
 
-static const struct syntax syntax = {"cufault doctor [--backend gpu|sim]", "backend", ""};
+static const struct syntax syntax = {"doctor", "cufault doctor [--backend gpu|sim]", "backend", ""};
 
 bool command_doctor(const struct command_line *line, enum exit_status *status, struct error *error)
 {
@@ -16,7 +16,7 @@ bool command_doctor(const struct command_line *line, enum exit_status *status, s
     struct options options;
     int backend = BACKEND_GPU;
 
-    if (!options_parse(line->words, &syntax, &options, error) ||
+    if (!options_parse(line, &syntax, &options, error) ||
         !read_choice(options_field(&options, "backend", error), backend_names, &backend))
         return false;
 

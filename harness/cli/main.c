@@ -6,6 +6,7 @@
 
 #include "harness/cli/commands.h"
 #include "harness/cli/modes.h"
+#include "harness/cli/old_reports.h"
 #include "harness/process/environment.h"
 #include "harness/util/escape.h"
 #include "harness/util/spelling.h"
@@ -79,6 +80,7 @@ int main(int argc, char **argv)
         fputs(usage, stderr);
         return EXIT_USAGE;
     }
+    old_reports_watch(words + 1);
     if (asks_for_help(words + 1))
         fputs(usage, stdout);
     else if (same(argv[1], "--version"))

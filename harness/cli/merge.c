@@ -14,8 +14,8 @@ enum {
     NAMED_SHARDS = 20,
 };
 
-static const struct syntax syntax = {"cufault merge REPORT... [OPTIONS]", "partial " REPORT_OPTIONS,
-                                     "the JSON reports of shards"};
+static const struct syntax syntax = {"merge", "cufault merge REPORT... [OPTIONS]",
+                                     "partial " REPORT_OPTIONS, "the JSON reports of shards"};
 
 struct part {
     const char *path;
@@ -177,7 +177,7 @@ bool command_merge(const struct command_line *line, enum exit_status *status, st
     struct document document;
     part_list parts = {0};
 
-    if (!options_parse(line->words, &syntax, &options, error) || !outputs_check(&options, error))
+    if (!options_parse(line, &syntax, &options, error) || !outputs_check(&options, error))
         return false;
 
     bool merged = merge(&options, &parts, &document, error);

@@ -14,7 +14,6 @@ struct task {
 
     /* The mode's own. */
     struct series_options series;
-    struct descent descent;
     struct stress_options stress;
 };
 
@@ -36,6 +35,9 @@ extern const struct mode *const modes[];
 
 /* The caller sets the first three members. */
 bool task_prepare(struct task *task, struct error *error);
+
+/* Does what needs the machine that the task is to run on. It comes just before `perform`. */
+bool task_settle(struct task *task, struct error *error);
 
 /* Two tasks with the same text do the same runs, and judge them alike. */
 const char *task_identity(const struct task *task);

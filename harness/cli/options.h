@@ -2,6 +2,7 @@
 #ifndef CUFAULT_HARNESS_CLI_OPTIONS_H
 #define CUFAULT_HARNESS_CLI_OPTIONS_H
 
+#include "harness/cli/commands.h"
 #include "harness/plan/plan.h"
 #include "harness/report/shard.h"
 
@@ -10,7 +11,7 @@
 #define RUN_OPTIONS "backend timeout seed iteration jobs no-cache ready drive"
 
 struct syntax {
-    const char *usage;
+    const char *name, *usage;
     const char *options;
     const char *operands; /* its files, or "" for none; NULL if it takes a plan and a command */
 };
@@ -21,8 +22,8 @@ struct options {
     struct node *settings;      /* by name */
 };
 
-bool options_parse(const char *const *words, const struct syntax *syntax, struct options *options,
-                   struct error *error);
+bool options_parse(const struct command_line *line, const struct syntax *syntax,
+                   struct options *options, struct error *error);
 
 /* Adds those of a suite's mapping that are not set yet. Each must be one of `names`. */
 bool options_read(struct options *options, struct field map, const char *names);

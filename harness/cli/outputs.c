@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "harness/cli/old_reports.h"
 #include "harness/html/html.h"
 #include "harness/process/signals.h"
 #include "harness/report/junit.h"
@@ -27,10 +28,11 @@ static const char *full_name(const char *path)
 static bool check_path(const struct options *options, const struct form *form, const char *path,
                        struct error *error)
 {
-    bool is_needed = options->command && same_file(path, options->command[0]);
+    bool is_needed =
+        same_file(path, "/dev/stdin") || (options->command && same_file(path, options->command[0]));
 
     FOR_EACH (file, options->files)
-        is_needed |= same_file(path, *file);
+        is_needed |= !same(*file, "-") && same_file(path, *file);
     if (same(path, "-"))
         return FAIL(error, EXIT_USAGE, "--%s needs a file: standard output is the program's",
                     form->option);
@@ -59,7 +61,7 @@ bool outputs_check(const struct options *options, struct error *error)
     /* If this shard comes to no report, an earlier one must not be merged in its place. */
     const char *json = options_text(options, "json", NULL);
     if (json && options_has(options, "shard"))
-        discard_file(json);
+        old_reports_remove(json);
     return true;
 }
 

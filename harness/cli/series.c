@@ -23,8 +23,11 @@ static bool prepare_series(struct task *task, struct error *error)
                  task->mode->usage));
 }
 
-/* A rule for the calls of --calls, or for the usual ones. A suite may list them. */
-static struct node *rule_for_calls(const struct options *options)
+/*
+ * A rule for the calls of --calls, or for the usual ones. A suite may list them. The option becomes
+ * the rule's own list, so that a shard's identity has it in its usual spelling.
+ */
+static struct node *rule_for_calls(struct options *options)
 {
     const struct node *given = node_get(options->settings, "calls");
     text_list names = split(given && given->text ? given->text : DEFAULT_CALLS, ',');
@@ -37,7 +40,11 @@ static struct node *rule_for_calls(const struct options *options)
         item->place = list->place;
         node_append(list, item);
     }
-    return node_with(NULL, "call", given && given->type != NODE_SCALAR ? given : list);
+    if (given && given->type != NODE_SCALAR)
+        return node_with(NULL, "call", given);
+    if (given)
+        options->settings = node_with(options->settings, "calls", list);
+    return node_with(NULL, "call", list);
 }
 
 static bool prepare_sweep(struct task *task, struct error *error)
@@ -75,7 +82,7 @@ const struct mode mode_sweep = {"sweep",
                                 perform_sweep};
 
 /* A plan with no random rule gets one. */
-static bool choose_faults(const struct options *options, struct plan *plan, bool *adds_rule,
+static bool choose_faults(struct options *options, struct plan *plan, bool *adds_rule,
                           struct error *error)
 {
     struct node *rules = node_new(NODE_LIST);
@@ -106,7 +113,6 @@ static bool prepare_stress(struct task *task, struct error *error)
         !read_number(options_field(&task->options, "runs", error), 1, MAX_RUNS, &stress->runs) ||
         !read_duration(options_field(&task->options, "for", error), &stress->duration))
         return false;
-    stress->series = task->series;
     if (!stress->runs && !stress->duration)
         stress->runs = DEFAULT_RUNS;
     return choose_faults(&task->options, &task->plan, &stress->sets_rate, error);
@@ -115,9 +121,11 @@ static bool prepare_stress(struct task *task, struct error *error)
 static bool perform_stress(const struct task *task, const struct campaign *campaign,
                            struct document *document, struct error *error)
 {
+    struct stress_options stress = task->stress;
     struct series_report report;
 
-    if (!campaign_stress(campaign, task->stress, &report, error))
+    stress.series = task->series;
+    if (!campaign_stress(campaign, stress, &report, error))
         return false;
     *document = series_document(&report);
     return true;

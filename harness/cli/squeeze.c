@@ -15,7 +15,7 @@ static bool read_descent(const struct options *options, const struct plan *plan,
     if (descent->from.bytes && descent->to.bytes > descent->from.bytes)
         return FAIL(error, EXIT_USAGE, "the caps fall, so --to (%s) cannot be above the first (%s)",
                     format_size(descent->to.bytes), format_size(descent->from.bytes));
-    if (!descent->from.bytes && !plan->has_baseline)
+    if (!cap_is_given(&descent->from) && !plan->has_baseline)
         return FAIL(error, EXIT_USAGE, "with no baseline to measure, squeeze needs --from");
     return !plan->memory.changes.count ||
            FAIL_AT(error, plan->memory.changes.items[0].node->place,
@@ -25,15 +25,18 @@ static bool read_descent(const struct options *options, const struct plan *plan,
 static bool prepare(struct task *task, struct error *error)
 {
     plan_allow_clean_errors(&task->plan);
-    return read_descent(&task->options, &task->plan, &task->descent, error);
+    return read_descent(&task->options, &task->plan, &(struct descent){0}, error);
 }
 
 static bool perform(const struct task *task, const struct campaign *campaign,
                     struct document *document, struct error *error)
 {
+    struct descent descent;
     struct squeeze squeeze;
 
-    if (!campaign_squeeze(campaign, task->descent, &squeeze, error))
+    /* It is read again, because percentages have become sizes since it was checked. */
+    if (!read_descent(&task->options, &task->plan, &descent, error) ||
+        !campaign_squeeze(campaign, descent, &squeeze, error))
         return false;
     *document = squeeze_document(&squeeze);
     return true;

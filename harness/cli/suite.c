@@ -10,11 +10,12 @@
 #include "harness/process/environment.h"
 #include "harness/process/signals.h"
 #include "harness/report/json.h"
+#include "harness/report/redaction.h"
 #include "harness/report/suite.h"
 #include "harness/util/escape.h"
 #include "harness/util/files.h"
 
-static const struct syntax syntax = {"cufault suite FILE... [OPTIONS]",
+static const struct syntax syntax = {"suite", "cufault suite FILE... [OPTIONS]",
                                      "filter skip list shard out " REPORT_OPTIONS " " CASE_OPTIONS,
                                      "the files of suites"};
 
@@ -27,7 +28,7 @@ static bool perform_case(void *data, unsigned slot, const char **result, struct 
 {
     const struct turn *turn = data;
     const struct task *task = &turn->each->task;
-    const char *folder = turn->each->entry->folder;
+    const char *folder = turn->each->entry->folder.value;
     struct campaign campaign = {
         .self = *folder && strchr(turn->self, '/') ? absolute_path(turn->self) : turn->self,
         .command = task->options.command,
@@ -40,7 +41,7 @@ static bool perform_case(void *data, unsigned slot, const char **result, struct 
 
     (void)slot;
     if (*folder)
-        campaign.folder = *folder == '/' || *folder == '.' ? folder : format("./%s", folder);
+        campaign.folder = replay_folder(turn->each->entry).value;
     if (*folder && chdir(folder) != 0)
         return FAIL(error, EXIT_USAGE, "cannot enter the folder %s: %m", folder);
     if (*folder)
@@ -76,19 +77,24 @@ static void run_case(struct turn *turn, struct case_result *result, struct suite
     free(text);
 }
 
+static bool is_skipped(const struct case_task *each)
+{
+    int only_on = each->entry->only_on;
+
+    return only_on != ANY_BACKEND && only_on != (int)each->task.plan.backend;
+}
+
 static void take_turn(struct turn *turn, size_t number, struct suite_report *report)
 {
     const struct case_task *each = turn->each;
     const struct suite_case *entry = each->entry;
     struct case_result result = {
         .number = number,
-        .name = entry->name,
+        .entry = entry,
         .file = each->file,
-        .finds = entry->finds,
         .plan = overview_begin(each->task.mode->name, entry->command.items, &each->task.plan),
         .obstacle = "the suite was interrupted",
-        .is_skipped =
-            entry->only_on != ANY_BACKEND && entry->only_on != (int)each->task.plan.backend,
+        .is_skipped = is_skipped(each),
     };
 
     if (result.is_skipped)
@@ -110,10 +116,18 @@ static bool read_cases(const struct options *options, case_list *cases, struct e
         for (const char **earlier = options->files.items; earlier < path; earlier++)
             if (same_file(*earlier, *path))
                 return FAIL(error, EXIT_USAGE, "%s is given twice", *path);
-        if (!node_load("suite", *path, &node, error) ||
+        if (!node_load_operand("suite", *path, &node, error) ||
             !cases_read(*path, node, options, cases, error))
             return false;
     }
+    return true;
+}
+
+static bool settle_cases(const case_list *cases, struct error *error)
+{
+    FOR_EACH (each, *cases)
+        if (!is_skipped(*each) && !task_settle(&(*each)->task, error))
+            return false;
     return true;
 }
 
@@ -123,11 +137,12 @@ static const char *identity_of(const case_list *cases)
 
     FOR_EACH (each, *cases) {
         const struct suite_case *entry = (*each)->entry;
+        const char *folder = entry->folder.value;
         const char *home =
             copy_text((*each)->file, (size_t)(file_name((*each)->file) - (*each)->file));
 
         PUSH(parts, format("%s %u %d %s %s", entry->name, entry->finds, entry->only_on,
-                           entry->folder + (starts_with(entry->folder, home) ? strlen(home) : 0),
+                           folder + (starts_with(folder, home) ? strlen(home) : 0),
                            task_identity(&(*each)->task)));
     }
     return format_hash(join(&parts, "\n"));
@@ -153,7 +168,7 @@ bool command_suite(const struct command_line *line, enum exit_status *status, st
     struct suite_report report = {0};
     case_list cases = {0};
 
-    if (!options_parse(line->words, &syntax, &options, error) ||
+    if (!options_parse(line, &syntax, &options, error) ||
         !options_read_shard(&options, &report.shard, error) || !read_cases(&options, &cases, error))
         return false;
 
@@ -164,7 +179,7 @@ bool command_suite(const struct command_line *line, enum exit_status *status, st
         cases_print(&cases, stdout);
         return true;
     }
-    if (!check_outputs(&options, &cases, error))
+    if (!settle_cases(&cases, error) || !check_outputs(&options, &cases, error))
         return false;
     report.planned = cases.count;
     report.left_out = listed - cases.count;

@@ -1,5 +1,7 @@
 #include "harness/plan/accept.h"
 
+#include "harness/util/spelling.h"
+
 const char *const finding_kinds[] = {"outcome",     "leak",        "misuse", "wrong-output",
                                      "stale-error", "expectation", NULL};
 
@@ -8,10 +10,10 @@ static bool read_kind(struct field field, const char **kind)
     int choice = 0;
 
     for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
-        if (same(field.node->text, outcome_names[outcome]))
+        if (same_word(field.node->text, outcome_names[outcome]))
             return FAIL_AT(field.error, field.node->place,
                            "'%s' is an outcome; write 'kind: outcome' and 'outcome: %s'",
-                           field.node->text, field.node->text);
+                           field.node->text, outcome_names[outcome]);
     if (!read_choice(field, finding_kinds, &choice))
         return false;
     *kind = finding_kinds[choice];

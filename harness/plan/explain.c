@@ -105,19 +105,29 @@ static void explain_rule(const struct rule *rule, FILE *stream)
               stream);
 }
 
-static void explain_memory(const struct memory *memory, FILE *stream)
+/* `map` has the cap under that key. */
+static const char *cap_text(const struct cap *cap, const struct node *map)
 {
+    return cap->bytes ? exact_size(cap->bytes)
+                      : format("%g%% of the total", cap_percentage(node_get(map, "cap")));
+}
+
+static void explain_memory(const struct plan *plan, FILE *stream)
+{
+    const struct memory *memory = &plan->memory;
+
     fputs("memory\n", stream);
-    if (memory->cap.bytes)
+    if (cap_is_given(&memory->cap))
         say(stream, "cap",
-            format("%s on each device, for all processes together", exact_size(memory->cap.bytes)));
+            format("%s on each device, for all processes together",
+                   cap_text(&memory->cap, node_get(plan->node, "memory"))));
     FOR_EACH (change, memory->changes)
         say(stream, "change",
-            format("to %s after %s", exact_size(change->cap.bytes),
+            format("to %s after %s", cap_text(&change->cap, change->node),
                    node_get(change->node, "after")->text));
     if (memory->mode == MODE_OCCUPY)
         say(stream, "mode", "occupy: the rest of every visible card is really taken");
-    if (memory->mode == MODE_OCCUPY && !memory->cap.bytes)
+    if (memory->mode == MODE_OCCUPY && !cap_is_given(&memory->cap))
         say(stream, "", "the cap has to come from --cap or from squeeze");
     if (memory->pinned_cap.bytes)
         say(stream, "pinned_cap", exact_size(memory->pinned_cap.bytes));
@@ -187,9 +197,14 @@ void plan_explain(const struct plan *plan, FILE *stream)
         explain_rule(&plan->rules.items[i], stream);
     }
     if (memory_is_limited(&plan->memory) || plan->memory.mode == MODE_OCCUPY)
-        explain_memory(&plan->memory, stream);
+        explain_memory(plan, stream);
     if (plan->server.ready.text)
         explain_server(&plan->server, stream);
+    FOR_EACH (pool, plan->pools) {
+        fprintf(stream, "pool (%s)\n", pool->node->place);
+        say(stream, "name", pool->cache.name);
+        say(stream, "inside", join(&pool->inside, ", "));
+    }
     explain_expect(plan, stream);
     FOR_EACH (acceptance, plan->accept) {
         fprintf(stream, "accept (%s)\n", acceptance->node->place);

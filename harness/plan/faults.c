@@ -20,8 +20,12 @@ static bool read_calls(struct field entry, struct rule *rule)
     if (!read_one_or_many(field_of(entry, "call"), &items))
         return false;
     FOR_EACH (item, items) {
-        if (!read_text(*item, &name) || !selector_add(&rule->selector, name, TO_FAIL, *item))
+        if (!read_text(*item, &name))
             return false;
+        name = selector_spelling(name);
+        if (!selector_add(&rule->selector, name, TO_FAIL, *item))
+            return false;
+        node_respell(item->node, name);
         PUSH(rule->call_names, name);
     }
     return true;

@@ -1,12 +1,15 @@
 #include "harness/plan/memory.h"
 
+#include <stdlib.h>
+
 #include "harness/plan/trigger.h"
+#include "harness/util/spelling.h"
 
 #define MAX_ATTEMPTS (UINT64_C(1) << 32)
 
 const char *const memory_mode_names[] = {"count", "occupy", NULL};
 
-bool read_cap(struct field field, struct cap *cap)
+static bool read_bytes(struct field field, struct cap *cap)
 {
     if (!field.node)
         return true;
@@ -14,6 +17,32 @@ bool read_cap(struct field field, struct cap *cap)
     if (starts_with(field.node->text, "-"))
         return refuse(field, "above zero");
     return read_size(field, &cap->bytes) && (cap->bytes || refuse(field, "above zero"));
+}
+
+double cap_percentage(const struct node *node)
+{
+    const char *text = node && node->text ? node->text : "";
+    size_t digits = strspn(text, "0123456789.");
+    char *end;
+    double number = strtod(copy_text(text, digits), &end);
+
+    return !*end && same(text + digits + strspn(text + digits, " "), "%") ? number : 0;
+}
+
+bool read_cap(struct field field, struct cap *cap)
+{
+    if (!field.node || !field.node->text || !strchr(field.node->text, '%'))
+        return read_bytes(field, cap);
+
+    double percentage = cap_percentage(field.node);
+    *cap = (struct cap){.place = field.node->place};
+    return (percentage > 0 && percentage <= 100) ||
+           refuse(field, "a percentage above 0% and at most 100%");
+}
+
+bool cap_is_given(const struct cap *cap)
+{
+    return cap->bytes || cap->place;
 }
 
 static bool read_change(struct field entry, const rule_list *rules, struct memory *memory)
@@ -43,7 +72,7 @@ bool read_memory(struct field field, const rule_list *rules, struct memory *memo
 
     if (!read_keys(field, "cap mode pinned_cap changes") ||
         !read_cap(field_of(field, "cap"), &memory->cap) ||
-        !read_cap(field_of(field, "pinned_cap"), &memory->pinned_cap) ||
+        !read_bytes(field_of(field, "pinned_cap"), &memory->pinned_cap) ||
         !read_choice(field_of(field, "mode"), memory_mode_names, &mode) ||
         !read_one_or_many(field_of(field, "changes"), &changes))
         return false;
@@ -71,16 +100,18 @@ bool read_frees(struct field field, struct memory *memory)
     }
 
     const char *text = delay.node->type == NODE_SCALAR ? delay.node->text : "";
-    memory->delay_type = same(text, "sync") ? DELAY_SYNC : DELAY_TIME;
+    memory->delay_type = same_word(text, "sync") ? DELAY_SYNC : DELAY_TIME;
     memory->delay = 1;
-    if (memory->delay_type == DELAY_SYNC)
+    if (memory->delay_type == DELAY_SYNC) {
+        node_respell(delay.node, "sync");
         return true;
+    }
     return has_a_unit(text) ? read_duration(delay, &memory->delay) : refuse(delay, wanted);
 }
 
 bool memory_caps_devices(const struct memory *memory)
 {
-    return memory->cap.bytes || memory->changes.count;
+    return cap_is_given(&memory->cap) || memory->changes.count;
 }
 
 bool memory_is_limited(const struct memory *memory)

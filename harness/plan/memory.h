@@ -12,7 +12,7 @@ enum memory_mode {
 extern const char *const memory_mode_names[];
 
 struct cap {
-    uint64_t bytes;    /* 0 for none */
+    uint64_t bytes;    /* 0 for none, and for a percentage until the cards have been measured */
     const char *place; /* for the errors that only the card reveals */
 };
 
@@ -30,7 +30,12 @@ struct memory {
     uint64_t delay;
 };
 
+/* A size, or a percentage of the card. */
 bool read_cap(struct field field, struct cap *cap);
+bool cap_is_given(const struct cap *cap);
+
+/* 50 for a node that says 50%. 0 for any other node, and for NULL. */
+double cap_percentage(const struct node *node);
 
 /* `rules` gives the ids for fault:ID. */
 bool read_memory(struct field field, const rule_list *rules, struct memory *memory);

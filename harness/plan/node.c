@@ -1,5 +1,7 @@
 #include "harness/plan/node.h"
 
+#include "harness/util/spelling.h"
+
 struct node *node_new(enum node_type type)
 {
     struct node *node = NEW(struct node);
@@ -30,6 +32,25 @@ struct node *node_texts(const text_list *texts)
     return list;
 }
 
+struct node *node_copy(const struct node *node)
+{
+    struct node *copy = NEW(struct node);
+
+    *copy = *node;
+    copy->keys = copy->items = (node_list){0};
+    FOR_EACH (key, node->keys)
+        PUSH(copy->keys, node_copy(*key));
+    FOR_EACH (item, node->items)
+        PUSH(copy->items, node_copy(*item));
+    return copy;
+}
+
+void node_respell(const struct node *scalar, const char *text)
+{
+    if (!same(scalar->text, text))
+        ((struct node *)scalar)->text = text;
+}
+
 void node_append(struct node *list, const struct node *item)
 {
     PUSH(list->items, item);
@@ -46,7 +67,7 @@ void node_set(struct node *map, const char *key, const struct node *value)
 const struct node *node_get(const struct node *map, const char *key)
 {
     for (size_t i = 0; map && i < map->keys.count; i++)
-        if (same(map->keys.items[i]->text, key))
+        if (same_word(map->keys.items[i]->text, key))
             return map->items.items[i];
     return NULL;
 }
@@ -57,7 +78,7 @@ struct node *node_with(const struct node *map, const char *key, const struct nod
 
     node_set(copy, key, value);
     for (size_t i = 0; map && i < map->keys.count; i++)
-        if (!same(map->keys.items[i]->text, key))
+        if (!same_word(map->keys.items[i]->text, key))
             node_set(copy, map->keys.items[i]->text, map->items.items[i]);
     return copy;
 }

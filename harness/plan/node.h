@@ -19,6 +19,7 @@ struct node {
     const char *text;  /* of a scalar */
     node_list keys;    /* of a map: scalars, each different */
     node_list items;   /* of a list, or the values of a map */
+    bool is_merged;    /* This key came through `<<`, so it gives way to the map's own. */
 
     /* Only in the root of a document. */
     struct extent extent;
@@ -29,6 +30,7 @@ struct node *node_new(enum node_type type);
 struct node *node_scalar(const char *text);
 struct node *node_number(uint64_t value);
 struct node *node_texts(const text_list *texts);
+struct node *node_copy(const struct node *node);
 void node_append(struct node *list, const struct node *item);
 
 /* Does nothing if `value` is NULL. */
@@ -37,7 +39,13 @@ void node_set(struct node *map, const char *key, const struct node *value);
 /* A copy of a mapping, which may be NULL, with one key set. */
 struct node *node_with(const struct node *map, const char *key, const struct node *value);
 
-/* NULL if the key, or the map itself, is absent. */
+/*
+ * Replaces a scalar's text with the usual spelling of what it was read as. Documents that mean the
+ * same are then written the same. No other value changes, because an alias is a copy.
+ */
+void node_respell(const struct node *scalar, const char *text);
+
+/* The key may be in any letter case. NULL if it, or the map itself, is absent. */
 const struct node *node_get(const struct node *map, const char *key);
 
 /* Parses a file's contents, which must be one document. An empty one gives a NODE_NULL. */
@@ -46,6 +54,10 @@ bool node_parse(const char *name, const char *text, size_t size, const struct no
 
 /* The same for a file. `noun` is what messages call it. */
 bool node_load(const char *noun, const char *path, const struct node **root, struct error *error);
+
+/* The same for a file that the command line names, where "-" stands for standard input. */
+bool node_load_operand(const char *noun, const char *path, const struct node **root,
+                       struct error *error);
 
 /* Adds the document's lookalike, if it has one, to an error in it. False, to be returned. */
 bool node_blame_lookalike(const struct node *root, struct error *error);

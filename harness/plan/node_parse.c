@@ -1,10 +1,12 @@
 /* Builds the tree from libyaml's events. */
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 #include <yaml.h>
 
 #include "common/sizes.h"
 #include "harness/plan/lookalikes.h"
+#include "harness/plan/merge_keys.h"
 #include "harness/plan/node.h"
 #include "harness/util/files.h"
 #include "harness/util/table.h"
@@ -135,7 +137,7 @@ static bool read_children(struct reader *reader, struct node *node, int depth)
     while (next_event(reader)) {
         if (reader->event.type == YAML_MAPPING_END_EVENT ||
             reader->event.type == YAML_SEQUENCE_END_EVENT)
-            return true;
+            return merge_keys(node, reader->error);
         if (node->type == NODE_MAP && !read_key(reader, node, &seen, depth))
             return false;
         if (!read_node(reader, depth, &item))
@@ -170,8 +172,10 @@ static bool read_alias(struct reader *reader, const char *name, int depth,
 
     struct extent extent = anchor->extent;
     extent.depth += depth;
-    *result = anchor->node;
-    return grow(reader, place, extent);
+    if (!grow(reader, place, extent))
+        return false;
+    *result = node_copy(anchor->node);
+    return true;
 }
 
 /* Reads the node that starts at the current event. */
@@ -210,6 +214,12 @@ static bool skip_events(struct reader *reader, int count)
     return true;
 }
 
+/* What a stray `---` starts, if only comments follow it. */
+static bool is_blank(const struct node *document)
+{
+    return document->type == NODE_NULL && !*document->text;
+}
+
 static bool read_stream(struct reader *reader, const struct node **root)
 {
     struct node *empty = node_new(NODE_NULL);
@@ -218,13 +228,20 @@ static bool read_stream(struct reader *reader, const struct node **root)
     *root = empty;
     if (!skip_events(reader, 2)) /* the start of the stream, then of a document if there is one */
         return false;
-    if (reader->event.type == YAML_STREAM_END_EVENT)
-        return true;
-    if (!next_event(reader) || !read_node(reader, 0, root) || !skip_events(reader, 2))
-        return false;
-    return reader->event.type == YAML_STREAM_END_EVENT ||
-           FAIL_AT(reader->error, place_of(reader, reader->event.start_mark),
-                   "a second YAML document starts here; a plan is one document");
+    while (reader->event.type != YAML_STREAM_END_EVENT) {
+        yaml_mark_t start = reader->event.start_mark;
+        const struct node *document;
+
+        if (!next_event(reader) || !read_node(reader, 0, &document) || !skip_events(reader, 2))
+            return false;
+        if (is_blank(document))
+            continue;
+        if (*root != empty)
+            return FAIL_AT(reader->error, place_of(reader, start),
+                           "a second YAML document starts here; a plan is one document");
+        *root = document;
+    }
+    return true;
 }
 
 /* libyaml compares each of these directives with every other, before it gives an event. */
@@ -263,15 +280,33 @@ bool node_parse(const char *name, const char *text, size_t size, const struct no
     return read || node_blame_lookalike(document, error);
 }
 
+/* `text` is NULL, with the reason in errno, if the file could not be read. */
+static bool parse_file(const char *noun, const char *name, const char *text, size_t size,
+                       const struct node **root, struct error *error)
+{
+    if (!text && errno == EFBIG)
+        return FAIL(error, EXIT_USAGE, "the %s %s is too large: the limit is %s", noun, name,
+                    format_size(MAX_BYTES));
+    if (!text)
+        return FAIL(error, EXIT_USAGE, "cannot read the %s %s: %m", noun, name);
+    return node_parse(name, text, size, root, error);
+}
+
 bool node_load(const char *noun, const char *path, const struct node **root, struct error *error)
 {
     size_t size;
     const char *text = read_file(path, MAX_BYTES, &size);
 
-    if (!text && errno == EFBIG)
-        return FAIL(error, EXIT_USAGE, "the %s %s is too large: the limit is %s", noun, path,
-                    format_size(MAX_BYTES));
-    if (!text)
-        return FAIL(error, EXIT_USAGE, "cannot read the %s %s: %m", noun, path);
-    return node_parse(path, text, size, root, error);
+    return parse_file(noun, path, text, size, root, error);
+}
+
+bool node_load_operand(const char *noun, const char *path, const struct node **root,
+                       struct error *error)
+{
+    if (!same(path, "-"))
+        return node_load(noun, path, root, error);
+
+    size_t size;
+    const char *text = read_all(STDIN_FILENO, MAX_BYTES, &size);
+    return parse_file(noun, "<stdin>", text, size, root, error);
 }

@@ -3,9 +3,14 @@
 #include <string.h>
 
 #include "harness/plan/faults.h"
+#include "harness/plan/pools.h"
 #include "harness/plan/trigger.h"
+#include "harness/util/spelling.h"
 
 const char *const backend_names[] = {"gpu", "sim", NULL};
+
+static const char keys[] = "faults memory frees expect env seed timeout baseline backend iteration "
+                           "profile no_cache pools accept ready drive stop version";
 
 static bool read_env(struct field field, text_list *env)
 {
@@ -41,10 +46,11 @@ static bool read_iteration(struct field field, struct plan *plan)
     if (!field.node)
         return true;
     plan->iteration = (struct event){0};
+    if (!read_event(field, &plan->rules, &plan->iteration))
+        return false;
     plan->iteration_text = field.node->text;
-    return read_event(field, &plan->rules, &plan->iteration) &&
-           (plan->iteration.type != EVENT_READY ||
-            refuse(field, "an event that comes again and again"));
+    return plan->iteration.type != EVENT_READY ||
+           refuse(field, "an event that comes again and again");
 }
 
 bool plan_apply_settings(struct plan *plan, const struct node *settings, struct error *error)
@@ -68,10 +74,10 @@ bool plan_apply_settings(struct plan *plan, const struct node *settings, struct 
 static bool check_no_stray_keys(const struct node *root, struct error *error)
 {
     FOR_EACH (key, root->keys) {
-        if (same((*key)->text, "cap"))
+        if (same_word((*key)->text, "cap"))
             return FAIL_AT(error, (*key)->place,
                            "'cap' belongs under 'memory': write memory: {cap: ...}");
-        if (same((*key)->text, "cases"))
+        if (same_word((*key)->text, "cases"))
             return FAIL_AT(error, (*key)->place, "this is a suite; run it with 'cufault suite'");
     }
     return true;
@@ -92,14 +98,14 @@ static bool read_parts(struct plan *plan, struct error *error)
     /* The version comes first: it explains any key that we do not know. */
     struct field root = {"plan", plan->node, error};
     return read_version(root, PLAN_VERSION) && check_no_stray_keys(plan->node, error) &&
-           read_keys(root, "faults memory frees expect env seed timeout baseline backend iteration "
-                           "profile no_cache accept ready drive stop version") &&
+           read_document_keys(root, keys, PLAN_VERSION) &&
            read_rules(field_of(root, "faults"), &plan->rules, &plan->warnings) &&
            plan_apply_settings(plan, plan->node, error) &&
            read_env(field_of(root, "env"), &plan->env) &&
            read_memory(field_of(root, "memory"), &plan->rules, &plan->memory) &&
            read_frees(field_of(root, "frees"), &plan->memory) &&
            read_flag(field_of(root, "profile"), &plan->profile) &&
+           read_pools(field_of(root, "pools"), &plan->pools) &&
            read_expect(field_of(root, "expect"), plan->baseline_code, &plan->expect) &&
            read_accept(field_of(root, "accept"), &plan->accept);
 }

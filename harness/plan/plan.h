@@ -5,6 +5,7 @@
 #include "harness/plan/accept.h"
 #include "harness/plan/memory.h"
 #include "harness/plan/server.h"
+#include "harness/symbols/owners.h"
 
 enum {
     PLAN_VERSION = 1
@@ -16,6 +17,15 @@ enum backend {
 };
 
 extern const char *const backend_names[];
+
+/* An entry of `pools`: a caching allocator that cufault does not know by itself. */
+struct named_pool {
+    const struct node *node;
+    text_list inside;
+    struct cache cache;
+};
+
+typedef LIST(struct named_pool) named_pool_list;
 
 struct plan {
     const char *path; /* NULL if the user gave no plan */
@@ -32,6 +42,7 @@ struct plan {
     struct event iteration;
     const char *iteration_text; /* NULL for none */
     bool profile, no_cache;
+    named_pool_list pools;
     struct call_set watched; /* calls that get sites in every run, whatever its rules */
     struct expect expect;
     acceptance_list accept;

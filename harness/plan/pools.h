@@ -5,6 +5,8 @@
 #include "harness/plan/plan.h"
 #include "harness/symbols/stack.h"
 
+bool read_pools(struct field field, named_pool_list *pools);
+
 /* Settles whether the call with this stack fills a pool, whose blocks are not judged. */
 void pools_attribute(const struct plan *plan, enum call_class class, struct stack *stack);
 

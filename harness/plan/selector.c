@@ -1,5 +1,6 @@
 #include "harness/plan/selector.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <limits.h>
 #include <string.h>
@@ -107,6 +108,81 @@ static text_list valid_names(scope *is_among)
             add_once(&names, *name);
     }
     return names;
+}
+
+static size_t count_matches(const char *glob, const text_list *names, int flags)
+{
+    size_t count = 0;
+
+    FOR_EACH (name, *names)
+        count += fnmatch(glob, *name, flags) == 0;
+    return count;
+}
+
+/* Gives each run of letters the case that it has in `name`, which the glob matches. */
+static const char *cased_as(const char *glob, const char *name)
+{
+    char *copy = format("%s", glob);
+
+    for (char *run = copy; *(run += strspn(run, "*?")); run += strcspn(run, "*?")) {
+        size_t length = strcspn(run, "*?");
+        const char *found = strcasestr(name, copy_text(run, length));
+
+        if (!found)
+            break;
+        memcpy(run, found, length);
+        name = found + length;
+    }
+    return copy;
+}
+
+/* Such as "[aA][lL]*" for "AL*". */
+static const char *in_either_case(const char *glob)
+{
+    struct draft draft;
+
+    for (FILE *stream = draft_begin(&draft); *glob; glob++) {
+        unsigned char c = (unsigned char)*glob;
+
+        if (isalpha(c))
+            fprintf(stream, "[%c%c]", tolower(c), toupper(c));
+        else
+            fputc(c, stream);
+    }
+    return draft_end(&draft);
+}
+
+static const char *glob_spelling(const char *glob, const text_list *names)
+{
+    FOR_EACH (name, *names) {
+        if (fnmatch(glob, *name, FNM_CASEFOLD) != 0)
+            continue;
+
+        const char *cased = cased_as(glob, *name);
+        return count_matches(cased, names, 0) == count_matches(glob, names, FNM_CASEFOLD)
+                   ? cased
+                   : in_either_case(glob);
+    }
+    return glob;
+}
+
+const char *selector_spelling(const char *name)
+{
+    if (add_matches(&(struct selector){0}, without_variant(name), can_be_awaited) ||
+        strpbrk(name, "[\\"))
+        return name;
+
+    text_list names = valid_names(can_be_awaited);
+    if (strpbrk(name, "*?"))
+        return glob_spelling(name, &names);
+    for (enum call_id call = 0; call < CALL_COUNT; call++) {
+        PUSH(names, calls[call].symbol);
+        if (call_api(call) == API_CUBLAS)
+            PUSH(names, format("%s_64", calls[call].name));
+    }
+
+    const char *found = find_word(name, &names);
+    return found ? found : name;
 }
 
 static const char *advice_on(const char *name)

@@ -17,6 +17,9 @@ enum selector_use {
     TO_AWAIT, /* any hooked call, as an event */
 };
 
+/* The name or glob in the letter case of the calls. One that matches as it is typed stays so. */
+const char *selector_spelling(const char *name);
+
 /* Adds a class, a driver or runtime name, or a glob. `field` is where errors point. */
 bool selector_add(struct selector *selector, const char *name, enum selector_use use,
                   struct field field);

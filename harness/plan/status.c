@@ -37,7 +37,7 @@ static const char *valid_text(unsigned apis)
 static const struct status *find_status(const char *text, enum api api_of_numbers)
 {
     for (const struct status *status = statuses; status < statuses + status_count; status++)
-        if (same(text, status->name) || same(text, status->runtime_name) ||
+        if (same_word(text, status->name) || same_word(text, status->runtime_name) ||
             (status->api == api_of_numbers && same(text, format("%d", status->code))))
             return status;
     return NULL;
@@ -47,7 +47,7 @@ static bool refuse_unknown(struct field field, const char *text, unsigned apis)
 {
     text_list names = names_in(apis, true);
 
-    if (fnmatch("@(0|*_SUCCESS|cudaSuccess)", text, FNM_EXTMATCH) == 0)
+    if (fnmatch("@(0|*_SUCCESS|cudaSuccess)", text, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
         return FAIL_AT(field.error, field.node->place, "'error' must be a failure, not '%s'; %s",
                        text, valid_text(apis));
     return FAIL_AT(field.error, field.node->place, "unknown status '%s'%s", text,
@@ -112,7 +112,11 @@ bool read_status(struct field entry, struct rule *rule, text_list *warnings)
     const struct status *status = find_status(text, first_of(apis));
     if (!status)
         return refuse_unknown(field, text, apis);
-    if (!check_calls(field, text, rule, status))
+    if (same_word(text, status->name))
+        node_respell(field.node, status->name);
+    if (same_word(text, status->runtime_name))
+        node_respell(field.node, status->runtime_name);
+    if (!check_calls(field, field.node->text, rule, status))
         return false;
     rule->per_call.status = status->code;
     rule->selector.excluded_apis = ~(1U << status->api);

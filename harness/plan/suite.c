@@ -1,45 +1,60 @@
 #include "harness/plan/suite.h"
 
-#include "harness/plan/variables.h"
 #include "harness/util/table.h"
 
 struct reader {
     struct suite *suite;
     const text_list *variables;
-    const char *folder; /* of all cases; empty for the harness's own */
+    struct expansion folder; /* of all cases; empty for the harness's own */
     acceptance_list accept;
     struct table names;
     struct extent extent;
 };
 
-/* Leaves `*path` alone if the field is absent. */
-static bool read_path(const struct reader *reader, struct field field, const char **path)
+static struct expansion folder_of(const char *file)
 {
-    const char *suite = reader->suite->path;
+    return expansion_of(copy_text(file, (size_t)(file_name(file) - file)));
+}
+
+/* Leaves `*path` alone if the field is absent. */
+static bool read_path(const struct reader *reader, struct field field, struct expansion *path)
+{
     const char *text = NULL;
 
-    if (!read_text(field, &text) || (text && !expand_variables(field, reader->variables, &text)))
+    if (!field.node)
+        return true;
+    if (!read_text(field, &text) || !expand_variables(field, reader->variables, path))
         return false;
-    if (text)
-        *path = format("%.*s%s", *text == '/' ? 0 : (int)(file_name(suite) - suite), suite, text);
+    if (*path->value != '/')
+        *path = expansion_join(folder_of(reader->suite->path), *path);
     return true;
 }
 
-static bool read_command(const struct reader *reader, struct field field, text_list *words)
+static bool read_command(const struct reader *reader, struct field field, struct suite_case *entry)
 {
-    if (!read_words(field, words))
+    text_list shell = {0};
+    struct expansion word;
+
+    if (!read_words(field, &(text_list){0}))
         return false;
-    for (size_t i = 0; i < words->count; i++)
-        if (!expand_variables((struct field){field.key, field.node->items.items[i], field.error},
-                              reader->variables, &words->items[i]))
+    FOR_EACH (item, field.node->items) {
+        if (!expand_variables((struct field){field.key, *item, field.error}, reader->variables,
+                              &word))
             return false;
-    PUSH(*words, NULL);
+        PUSH(entry->command, word.value);
+        PUSH(entry->shown_command, word.shown);
+        PUSH(shell, word.shell);
+    }
+    PUSH(entry->command, NULL);
+    PUSH(entry->shown_command, NULL);
+    entry->shell_command = join(&shell, " ");
+    variables_note_in_shell(entry->command.items);
     return true;
 }
 
 static bool read_plan(const struct reader *reader, struct field field, struct plan *plan)
 {
-    const char *path = NULL;
+    struct expansion path = {0};
 
     plan_default(plan);
     if (!field.node)
@@ -50,7 +65,7 @@ static bool read_plan(const struct reader *reader, struct field field, struct pl
         return refuse(field, "a plan, or the path of one");
     if (!read_path(reader, field, &path))
         return false;
-    if (plan_load(path, plan, field.error))
+    if (plan_load(path.value, plan, field.error))
         return true;
     field.error->place = field.error->place ? field.error->place : field.node->place;
     return false;
@@ -85,7 +100,7 @@ static bool read_case(struct reader *reader, struct field entry)
         !require(entry, "name", "what the report calls the case") ||
         !require(entry, "command", "a list of words, such as [./app, --size, 3]") ||
         !read_name(reader, field_of(entry, "name"), &read.name) ||
-        !read_command(reader, field_of(entry, "command"), &read.command) ||
+        !read_command(reader, field_of(entry, "command"), &read) ||
         !read_path(reader, field_of(entry, "cwd"), &read.folder) ||
         !read_plan(reader, field_of(entry, "plan"), &read.plan) ||
         !count_copies(reader, entry, &read.plan) ||
@@ -102,10 +117,7 @@ bool suite_read(const char *path, const struct node *node, const text_list *vari
                 struct suite *suite, struct error *error)
 {
     struct field root = {"suite", node, error};
-    struct field cases = field_of(root, "cases");
-    struct reader reader = {suite, variables,
-                            .folder = copy_text(path, (size_t)(file_name(path) - path)),
-                            .extent = node->extent};
+    struct reader reader = {suite, variables, .folder = folder_of(path), .extent = node->extent};
 
     *suite = (struct suite){.path = path, .node = node};
     if (!read_version(root, SUITE_VERSION))
@@ -113,11 +125,13 @@ bool suite_read(const char *path, const struct node *node, const text_list *vari
     if (node->type == NODE_NULL || node_get(node, "faults") || node_get(node, "memory"))
         return FAIL_AT(error, node->place,
                        "a suite lists 'cases', each with a name, a command and a plan");
-    if (!read_keys(root, "cases options cwd accept version") ||
+    if (!read_document_keys(root, "cases options cwd accept version", SUITE_VERSION) ||
         !require(root, "cases", "a list, each with a name, a command and a plan") ||
         !read_path(&reader, field_of(root, "cwd"), &reader.folder) ||
         !read_accept(field_of(root, "accept"), &reader.accept))
         return false;
+
+    struct field cases = field_of(root, "cases");
     if (cases.node->type != NODE_LIST || !cases.node->items.count)
         return refuse(cases, "a list with at least one case, each starting with '- '");
     FOR_EACH (item, cases.node->items)

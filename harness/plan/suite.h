@@ -3,6 +3,7 @@
 #define CUFAULT_HARNESS_PLAN_SUITE_H
 
 #include "harness/plan/plan.h"
+#include "harness/plan/variables.h"
 
 enum {
     SUITE_VERSION = 1
@@ -11,8 +12,11 @@ enum {
 struct suite_case {
     const struct node *node; /* with `mode` and `options`, which are left to the caller */
     const char *name;
-    text_list command;  /* ends with NULL */
-    const char *folder; /* to run in, as a path from the harness's own; empty for that itself */
+    text_list command;         /* ends with NULL */
+    text_list shown_command;   /* the same, with variables as the suite wrote them */
+    const char *shell_command; /* a line that leaves those variables to the shell */
+    struct expansion
+        folder; /* to run in, as a path from the harness's own; empty for that itself */
     struct plan plan;
     int only_on;    /* a backend, or ANY_BACKEND */
     unsigned finds; /* a bit for each of finding_kinds that the case is there to show */

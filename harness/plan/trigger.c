@@ -62,6 +62,7 @@ static bool read_occurrences(struct field field, struct rule *rule)
             return false;
         if (span.first <= previous)
             return refuse(*item, "in rising order");
+        node_respell(item->node, format_span(span));
         PUSH(rule->spans, span);
     }
     return true;
@@ -110,6 +111,7 @@ static bool read_mark(struct field field, const char *name, struct event *event)
                        MAX_NAME - 1);
     event->type = EVENT_MARK;
     memcpy(event->mark, name, strlen(name) + 1);
+    node_respell(field.node, format("mark:%s", name));
     return true;
 }
 
@@ -117,8 +119,10 @@ static bool read_call(struct field field, const char *name, struct event *event)
 {
     struct selector selector = {0};
 
+    name = selector_spelling(name);
     if (!selector_add(&selector, name, TO_AWAIT, field))
         return false;
+    node_respell(field.node, format("call:%s", name));
     event->type = EVENT_CALL;
     event->calls = selector_rows(&selector);
     return true;
@@ -130,6 +134,7 @@ static bool read_fault(struct field field, const char *id, const rule_list *rule
     text_list ids = {0};
 
     event->type = EVENT_FAULT;
+    node_respell(field.node, format("fault:%s", id));
     FOR_EACH (rule, *rules) {
         event->rule = (uint32_t)(rule - rules->items);
         if (same(rule->id, id))
@@ -148,17 +153,20 @@ bool read_event(struct field field, const rule_list *rules, struct event *event)
 
     const char *text = field.node->type == NODE_SCALAR ? field.node->text : "";
     const char *name = strchr(text, ':') ? strchr(text, ':') + 1 : "";
+    const char *type = copy_text(text, strcspn(text, ":"));
     name += strspn(name, " ");
-    if (*name && starts_with(text, "mark:"))
+    if (*name && same_word(type, "mark"))
         return read_mark(field, name, event);
-    if (*name && starts_with(text, "call:"))
+    if (*name && same_word(type, "call"))
         return read_call(field, name, event);
-    if (*name && starts_with(text, "fault:"))
+    if (*name && same_word(type, "fault"))
         return read_fault(field, name, rules, event);
 
-    event->type = same(text, "ready") ? EVENT_READY : EVENT_TIME;
-    if (event->type == EVENT_READY)
+    event->type = same_word(text, "ready") ? EVENT_READY : EVENT_TIME;
+    if (event->type == EVENT_READY) {
+        node_respell(field.node, "ready");
         return true;
+    }
     return has_a_unit(text)
                ? read_duration(field, &event->nanoseconds)
                : refuse(field, "mark:NAME, call:NAME, fault:ID, ready or a duration such as 2s");

@@ -20,6 +20,7 @@ struct quantity {
     const struct unit *units;
     size_t unit_count;
     uint64_t bare_scale; /* of a number with no unit */
+    bool has_terms;      /* It may be a sum, as in 1m30s. */
 };
 
 static const struct unit size_units[] = {
@@ -32,13 +33,17 @@ static const struct unit size_units[] = {
 };
 
 static const struct unit time_units[] = {
-    {"us", MICROSECOND},    {"ms", MILLISECOND},  {"s sec", SECOND},
-    {"m min", 60 * SECOND}, {"h", 3600 * SECOND},
+    {"us", MICROSECOND},
+    {"ms", MILLISECOND},
+    {"s sec secs second seconds", SECOND},
+    {"m min mins minute minutes", 60 * SECOND},
+    {"h hr hrs hour hours", 3600 * SECOND},
 };
 
-static const struct quantity sizes = {"a size such as 512MiB", size_units, COUNT_OF(size_units), 1};
+static const struct quantity sizes = {"a size such as 512MiB", size_units, COUNT_OF(size_units), 1,
+                                      false};
 static const struct quantity durations = {"a duration such as 30s", time_units,
-                                          COUNT_OF(time_units), SECOND};
+                                          COUNT_OF(time_units), SECOND, true};
 
 bool refuse(struct field field, const char *wanted)
 {
@@ -72,25 +77,6 @@ bool read_one_or_many(struct field field, field_list *items)
         PUSH(*items, (struct field){field.key, *item, field.error});
     return field.node->items.count ||
            FAIL_AT(field.error, field.node->place, "'%s' is an empty list", field.key);
-}
-
-bool read_keys(struct field field, const char *known)
-{
-    text_list known_keys = split(known, ' ');
-
-    if (!field.node)
-        return true;
-    if (field.node->type != NODE_MAP)
-        return refuse(field, format("a mapping with keys such as '%s'", known_keys.items[0]));
-    FOR_EACH (key, field.node->keys) {
-        const char *text = (*key)->text;
-        if (!list_has(&known_keys, text))
-            return FAIL_AT(field.error, (*key)->place, "unknown key '%s' in '%s'%s", text,
-                           field.key,
-                           strchr(text, ':') ? "; put a space after the colon"
-                                             : suggest(text, &known_keys, NULL));
-    }
-    return true;
 }
 
 bool read_text(struct field field, const char **text)
@@ -143,7 +129,10 @@ bool read_flag(struct field field, bool *flag)
     if (!field.node)
         return true;
     *flag = is_one_of(scalar_of(field), "true yes on");
-    return *flag || is_one_of(scalar_of(field), "false no off") || refuse(field, "true or false");
+    if (!*flag && !is_one_of(scalar_of(field), "false no off"))
+        return refuse(field, "true or false");
+    node_respell(field.node, *flag ? "true" : "false");
+    return true;
 }
 
 bool read_number(struct field field, uint64_t least, uint64_t most, uint64_t *number)
@@ -154,9 +143,11 @@ bool read_number(struct field field, uint64_t least, uint64_t most, uint64_t *nu
     const char *text = scalar_of(field);
     char *end;
     errno = 0;
-    *number = strtoull(text, &end, starts_with(text, "0x") ? 16 : 10);
-    if (isdigit((unsigned char)*text) && !*end && !errno && *number >= least && *number <= most)
+    *number = strtoull(text, &end, strncasecmp(text, "0x", 2) == 0 ? 16 : 10);
+    if (isdigit((unsigned char)*text) && !*end && !errno && *number >= least && *number <= most) {
+        node_respell(field.node, format("%" PRIu64, *number));
         return true;
+    }
     bool too_large = *text != '-' && (errno || *number > most);
     if (most >= INT32_MAX && !too_large)
         return refuse(field, format("a whole number, %" PRIu64 " or more", least));
@@ -213,27 +204,67 @@ static bool read_unit(struct field field, const struct quantity *quantity, const
                              field.key, suggest(name, &names, NULL));
 }
 
-static bool read_quantity(struct field field, const struct quantity *quantity, uint64_t *result)
-{
-    const char *text = scalar_of(field);
-    size_t digits = strspn(text, "0123456789.");
-    const char *unit = text + digits + strspn(text + digits, " ");
+/* A number and its unit. */
+struct term {
+    long double number; /* This type holds every 64-bit integer exactly. */
     uint64_t scale;
+    bool has_unit;
+};
+
+/* Moves `*rest` past the term. */
+static bool read_term(struct field field, const struct quantity *quantity, const char **rest,
+                      struct term *term)
+{
+    size_t digits = strspn(*rest, "0123456789.");
+    const char *unit = *rest + digits + strspn(*rest + digits, " ");
+    size_t letters = quantity->has_terms ? strcspn(unit, "0123456789 ") : strlen(unit);
     char *end;
 
-    /* A long double holds every 64-bit integer exactly. */
-    long double number = strtold(copy_text(text, digits), &end);
+    term->number = strtold(copy_text(*rest, digits), &end);
+    term->has_unit = letters > 0;
     if (!digits || *end || (*unit && !isalpha((unsigned char)*unit)))
         return refuse(field, quantity->wanted);
-    if (!read_unit(field, quantity, unit, &scale))
-        return false;
+    *rest = unit + letters + strspn(unit + letters, " ");
+    return read_unit(field, quantity, copy_text(unit, letters), &term->scale);
+}
 
-    long double value = number * (long double)scale;
+/* The usual spelling has the largest unit that gives a whole number. */
+static void respell_quantity(struct field field, const struct quantity *quantity, uint64_t value)
+{
+    for (size_t i = quantity->unit_count; value && i-- > 0;) {
+        const struct unit *unit = &quantity->units[i];
+
+        if (value % unit->scale == 0) {
+            node_respell(field.node, format("%" PRIu64 "%.*s", value / unit->scale,
+                                            (int)strcspn(unit->names, " "), unit->names));
+            return;
+        }
+    }
+}
+
+static bool read_quantity(struct field field, const struct quantity *quantity, uint64_t *result)
+{
+    const char *rest = scalar_of(field);
+    struct term term = {0};
+    long double value = 0;
+
+    do {
+        uint64_t previous = term.scale;
+
+        if (!read_term(field, quantity, &rest, &term))
+            return false;
+        if (previous && (!term.has_unit || term.scale >= previous))
+            return refuse(field, "a duration such as 1m30s, with its units from the largest down");
+        value += term.number * (long double)term.scale;
+    } while (*rest);
     if (value >= 0x1p63L)
-        return FAIL_AT(field.error, field.node->place, "'%s' is too large for '%s'", text,
-                       field.key);
+        return FAIL_AT(field.error, field.node->place, "'%s' is too large for '%s'",
+                       field.node->text, field.key);
     *result = (uint64_t)(value + 0.5L);
-    return scale > 1 || (long double)*result == value || refuse(field, "a whole number of bytes");
+    if (term.scale == 1 && (long double)*result != value)
+        return refuse(field, "a whole number of bytes");
+    respell_quantity(field, quantity, *result);
+    return true;
 }
 
 bool read_size(struct field field, uint64_t *bytes)
@@ -259,7 +290,8 @@ bool read_choice(struct field field, const char *const *names, int *choice)
     if (!field.node)
         return true;
     for (int i = 0; names[i]; i++) {
-        if (same(names[i], scalar_of(field))) {
+        if (same_word(names[i], scalar_of(field))) {
+            node_respell(field.node, names[i]);
             *choice = i;
             return true;
         }

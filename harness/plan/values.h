@@ -2,6 +2,7 @@
  * Reads typed values out of nodes. Quotes never matter: "3" is the number 3.
  *
  * Every reader leaves its result alone when the key is absent, so the caller sets defaults first.
+ * Words may be in any letter case, and a reader leaves the node in its usual spelling.
  */
 #ifndef CUFAULT_HARNESS_PLAN_VALUES_H
 #define CUFAULT_HARNESS_PLAN_VALUES_H
@@ -22,8 +23,20 @@ struct field field_of(struct field map, const char *key);
 /* The items of a list, or the value itself if it is not one. */
 bool read_one_or_many(struct field field, field_list *items);
 
-/* Checks that the field is a mapping with only known keys, which are space-separated. */
+/*
+ * Checks that the field is a mapping with only known keys, which are space-separated. It leaves
+ * them in that spelling and order, and drops empty sections.
+ */
 bool read_keys(struct field field, const char *known);
+
+/* The same for a plan or a suite. It drops `$schema` and `x-` keys, and adds a missing version. */
+bool read_document_keys(struct field root, const char *known, int version);
+
+/* True for a key such as `expect` with nothing under it, which is as good as absent. */
+bool is_empty_section(const char *key, const struct node *value);
+
+/* Fails if the mapping has this one of its keys earlier too, in another spelling. */
+bool check_key_is_single(struct field map, const struct node *key);
 
 bool read_text(struct field field, const char **text);
 bool read_texts(struct field field, text_list *texts);
@@ -37,6 +50,8 @@ bool read_int(struct field field, int least, int most, int *number);
 bool read_probability(struct field field, double *probability);
 bool read_tolerance(struct field field, double *tolerance);
 bool read_size(struct field field, uint64_t *bytes);
+
+/* Such as 30s, or 1m30s with its units from the largest down. */
 bool read_duration(struct field field, uint64_t *nanoseconds);
 
 /* True for a number with something after it. Where a count could be meant, a duration needs that.

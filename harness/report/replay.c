@@ -202,6 +202,7 @@ const char *replay_plan_text(const struct evidence *evidence)
     node_set(root, "iteration", plan->iteration_text ? node_scalar(plan->iteration_text) : NULL);
     node_set(root, "profile", plan->profile ? node_scalar("true") : NULL);
     node_set(root, "no_cache", plan->no_cache ? node_scalar("true") : NULL);
+    node_set(root, "pools", node_get(plan->node, "pools"));
     node_set(root, "expect", expect_node(evidence));
     node_set(root, "accept", node_get(plan->node, "accept"));
     write_server(root, &plan->server);

@@ -2,6 +2,7 @@
 #ifndef CUFAULT_HARNESS_REPORT_SUITE_H
 #define CUFAULT_HARNESS_REPORT_SUITE_H
 
+#include "harness/plan/suite.h"
 #include "harness/report/report.h"
 #include "harness/report/shard.h"
 
@@ -9,8 +10,8 @@
 
 struct case_result {
     size_t number; /* from 0, among the cases of all shards */
-    const char *name, *file;
-    unsigned finds;      /* as in a suite_case */
+    const struct suite_case *entry;
+    const char *file;
     json_object *report; /* which the suite's report takes over; NULL if there is none */
 
     /* For a case with no report. */

@@ -1,5 +1,6 @@
 /* A suite's cases as JSON: how each is judged, and how a shard's are read back. */
 #include "harness/report/json.h"
+#include "harness/report/redaction.h"
 #include "harness/report/suite.h"
 
 static json_object *report_without_runs(const struct case_result *result)
@@ -58,11 +59,12 @@ const char *suite_add_case(struct suite_report *report, const struct case_result
     text_list finds = {0};
 
     for (unsigned i = 0; finding_kinds[i]; i++)
-        if (result->finds >> i & 1)
+        if (result->entry->finds >> i & 1)
             PUSH(finds, finding_kinds[i]);
+    redact_case(own, result->entry);
     if (finds.count)
         judge_finds(own, &finds);
-    add_text(entry, "name", result->name);
+    add_text(entry, "name", result->entry->name);
     add_text(entry, "file", result->file);
     add_number(entry, "number", result->number);
     add_texts(entry, "finds", &finds);

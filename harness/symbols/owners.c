@@ -32,39 +32,117 @@ static const struct library libraries[] = {
     {"CUPTI", "*/libcupti*.so*", NULL},
 };
 
+static const char pytorch_advice[] =
+    "torch.cuda.memory_allocated() and memory_summary() show what tensors still hold";
+
 static const struct cache pytorch = {
-    "PyTorch", "torch.cuda.memory_allocated() and memory_summary() show what tensors still hold",
-    true};
+    .name = "PyTorch",
+    .advice = pytorch_advice,
+    .has_switch = true,
+    .pool_function = "*DeviceCachingAllocator::*",
+};
+/* An allocator that is plugged in beneath PyTorch's cache only gets calls from that cache. */
+static const struct cache beneath_pytorch = {
+    .name = "PyTorch",
+    .advice = pytorch_advice,
+};
+static const struct cache vllm = {
+    .name = "vLLM",
+    .advice = "CuMemAllocator.get_instance().get_current_usage() shows what is in its pools",
+};
 static const struct cache cupy = {
-    "CuPy", "cupy.get_default_memory_pool().used_bytes() shows what arrays still hold", true};
-static const struct cache xla = {"XLA", "jax.live_arrays() shows what arrays still hold", true};
+    .name = "CuPy",
+    .advice = "cupy.get_default_memory_pool().used_bytes() shows what arrays still hold",
+    .has_switch = true,
+    .pool_function = "*SingleDeviceMemoryPool*",
+};
+/* JAX 0.10.1 and 0.10.2 ignore the switch, and take their arena from the BFC allocator anyway. */
+static const struct cache xla = {
+    .name = "XLA",
+    .advice = "jax.live_arrays() shows what arrays still hold",
+    .has_switch = true,
+    .pool_function = "*BFCAllocator::*",
+    .direct_function = "stream_executor::*",
+};
+static const struct cache tensorflow = {
+    .name = "TensorFlow",
+    .advice = "tf.config.experimental.get_memory_info() shows what tensors still hold",
+    .has_switch = true,
+    .pool_function = "*BFCAllocator::*",
+    .direct_function = "*GPUcudaMallocAllocator::*",
+};
 static const struct cache numba = {
-    "Numba", "numba.cuda.current_context().memory_manager.deallocations holds the frees it defers",
-    true};
+    .name = "Numba",
+    .advice = "the context's memory_manager.deallocations holds the frees it defers",
+    .has_switch = true,
+};
+static const struct cache tinygrad = {
+    .name = "tinygrad",
+    .advice = "GlobalCounters.mem_used shows what buffers still hold",
+};
 static const struct cache rmm = {
-    "RMM", "a tracking_resource_adaptor around the pool shows what is still allocated", false};
-static const struct cache cub = {
-    "CUB", "the CachingDeviceAllocator's cached_bytes shows what is live and what is free", false};
+    .name = "RMM",
+    .advice = "a tracking_resource_adaptor around the pool shows what is still allocated",
+};
+const struct cache cub_cache = {
+    .name = "CUB",
+    .advice = "the CachingDeviceAllocator's cached_bytes shows what is live and what is free",
+};
+static const struct cache onnx_runtime = {
+    .name = "ONNX Runtime",
+    .advice = "its arena grows as needed, and is given back when the session is released",
+};
+static const struct cache ggml = {
+    .name = "ggml",
+    .advice = "its pool of scratch memory is given back by ggml_backend_free()",
+};
+static const struct cache faiss = {
+    .name = "FAISS",
+    .advice = "StandardGpuResources::getMemoryInfo() shows what is still allocated",
+};
 
 /*
  * A framework is recognised by the module that calls CUDA, so that an extension which allocates
- * for itself is still judged. A header-only pool is recognised by a function anywhere on the stack.
+ * for itself is still judged. A pool that serves only some of its library's requests, or that is
+ * compiled into the program, is recognised by a function or a module anywhere on the stack.
  */
 static const struct {
     const struct cache *cache;
-    const char *caller, *function;
+    const char *caller, *function, *module;
 } pools[] = {
-    {&pytorch, "*/libc10_cuda.so", NULL},
-    {&pytorch, "*/libtorch_*.so", NULL},
-    {&cupy, "*/cupy_backends/*", NULL},
-    {&cupy, "*/cupy/*", NULL},
-    {&xla, "*/xla_cuda_plugin.so", NULL},
-    {&xla, "*/jaxlib/*", NULL},
-    {&xla, "*/jax_cuda*_plugin/*", NULL},
-    {&xla, "*/libtensorflow_*.so*", NULL},
-    {&rmm, NULL, "rmm::*pool_memory_resource*::*"},
-    {&rmm, NULL, "rmm::*arena*::*"},
-    {&cub, NULL, "cub::*CachingDeviceAllocator::*"},
+    {&pytorch, .caller = "*/libc10_cuda.so"},
+    {&pytorch, .caller = "*/libtorch_*.so"},
+    {&vllm, .caller = "*/cumem_allocator.*so"},
+    {&beneath_pytorch, .module = "*/libc10_cuda.so"},
+    {&cupy, .caller = "*/cupy_backends/*"},
+    {&cupy, .caller = "*/cupy/*"},
+    {&xla, .caller = "*/xla_cuda_plugin.so"},
+    {&xla, .caller = "*/jaxlib/*"},
+    {&xla, .caller = "*/jax_cuda*_plugin/*"},
+    {&tensorflow, .caller = "*/libtensorflow*.so*"},
+    {&tensorflow, .caller = "*/_pywrap_tensorflow_internal.so"},
+    {&onnx_runtime, .caller = "*/libonnxruntime_providers_@(cuda|tensorrt).so"},
+    {&onnx_runtime, .function = "onnxruntime::BFCArena::*"},
+    {&rmm, .function = "rmm::*pool_memory_resource*::*"},
+    {&rmm, .function = "rmm::*arena*::*"},
+    {&rmm, .function = "rmm::*fixed_size_memory_resource*::*"},
+    {&rmm, .function = "rmm::*stream_ordered_memory_resource::*"},
+    /* A request that is too large for every bin passes through, and is the program's own. */
+    {&rmm, .function = "rmm::*binning_memory_resource*::add_bin"},
+    {&rmm, .function = "rmm::*binning_memory_resource*::binning_memory_resource*"},
+    {&cub_cache, .function = "cub::*CachingDeviceAllocator::*"},
+    {&ggml, .function = "ggml_cuda_pool*"},
+    {&faiss, .function = "faiss::gpu::StackDeviceMemory::*"},
+};
+
+/* These call the driver from Python, through whichever binding is installed. */
+static const struct {
+    const struct cache *cache;
+    const char *file;
+} python_pools[] = {
+    {&numba, "*/numba/cuda/cudadrv/*"},
+    {&numba, "*/numba_cuda_mlir/numba_cuda/cudadrv/*"},
+    {&tinygrad, "*/tinygrad/runtime/*"},
 };
 
 static bool matches(const char *glob, const char *text)
@@ -91,14 +169,30 @@ const struct cache *find_cache(const frame_list *frames)
     FOR_EACH (frame, *frames)
         for (size_t i = 0; i < COUNT_OF(pools); i++)
             if ((frame == frames->items && matches(pools[i].caller, frame->module)) ||
-                matches(pools[i].function, frame->function))
+                matches(pools[i].function, frame->function) ||
+                matches(pools[i].module, frame->module))
                 return pools[i].cache;
     return NULL;
 }
 
-/* Numba calls the driver from Python, through whichever binding is installed. */
 const struct cache *find_python_cache(const frame_list *python)
 {
-    return python->count && matches("*/numba/cuda/cudadrv/*", python->items[0].file) ? &numba
-                                                                                     : NULL;
+    for (size_t i = 0; python->count && i < COUNT_OF(python_pools); i++)
+        if (matches(python_pools[i].file, python->items[0].file))
+            return python_pools[i].cache;
+    return NULL;
+}
+
+static bool has_function(const frame_list *frames, const char *glob)
+{
+    FOR_EACH (frame, *frames)
+        if (matches(glob, frame->function))
+            return true;
+    return false;
+}
+
+bool cache_was_bypassed(const struct cache *cache, const frame_list *frames)
+{
+    return cache->has_switch && !has_function(frames, cache->pool_function) &&
+           (!cache->direct_function || has_function(frames, cache->direct_function));
 }

@@ -14,9 +14,8 @@
 #include "common/clock.h"
 #include "common/hash.h"
 
-char *read_file(const char *path, size_t limit, size_t *size)
+char *read_all(int file, size_t limit, size_t *size)
 {
-    int file = open(path, O_RDONLY | O_CLOEXEC);
     size_t capacity = 4096;
     char *data = allocate(capacity);
     ssize_t got = file < 0 ? -1 : 1;
@@ -27,11 +26,19 @@ char *read_file(const char *path, size_t limit, size_t *size)
         got = TEMP_FAILURE_RETRY(read(file, data + *size, capacity - *size));
         *size += got > 0 ? (size_t)got : 0;
     }
+    errno = got > 0 ? EFBIG : errno;
+    return got == 0 ? data : NULL;
+}
 
-    int reason = got > 0 ? EFBIG : errno;
+char *read_file(const char *path, size_t limit, size_t *size)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    char *data = read_all(file, limit, size);
+    int reason = errno;
+
     close_file(&file);
     errno = reason;
-    return got == 0 ? data : NULL;
+    return data;
 }
 
 bool write_all(int file, const void *data, size_t size)
@@ -133,9 +140,21 @@ static bool fill(int file, const char *text)
     return written;
 }
 
-static bool write_in_place(const char *path, const char *text)
+int open_private(const char *path, int flags)
 {
-    int file = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
+    int file = open(path, flags | O_CREAT | O_CLOEXEC, 0600);
+    struct stat info;
+
+    /* An older file keeps its mode when it is opened. Some file systems have no modes to set. */
+    if (file >= 0 && fstat(file, &info) == 0 && S_ISREG(info.st_mode) && info.st_mode & 0077)
+        fchmod(file, 0600);
+    return file;
+}
+
+static bool write_in_place(const char *path, const char *text, bool is_private)
+{
+    int file = is_private ? open_private(path, O_WRONLY | O_TRUNC)
+                          : open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
 
     if (file < 0 || fill(file, text))
         return file >= 0;
@@ -146,16 +165,17 @@ static bool write_in_place(const char *path, const char *text)
 }
 
 /* A file may be writable where its folder is not, or be mounted by itself into a container. */
-static bool replace(const char *path, const char *text)
+static bool replace(const char *path, const char *text, bool is_private)
 {
     struct stat old;
     bool exists = stat(path, &old) == 0;
     const char *temporary;
-    int file = create_beside(path, 0666, &temporary);
+    int file = create_beside(path, is_private ? 0600 : 0666, &temporary);
 
     if (file < 0)
-        return exists && errno != ENOSPC && errno != EDQUOT && write_in_place(path, text);
-    if (exists)
+        return exists && errno != ENOSPC && errno != EDQUOT &&
+               write_in_place(path, text, is_private);
+    if (exists && !is_private)
         fchmod(file, old.st_mode & 0777);
 
     bool filled = fill(file, text);
@@ -165,14 +185,25 @@ static bool replace(const char *path, const char *text)
     int reason = errno;
     unlink(temporary);
     errno = reason;
-    return filled && exists && write_in_place(path, text);
+    return filled && exists && write_in_place(path, text, is_private);
+}
+
+static bool put_file(const char *path, const char *text, bool is_private, struct error *error)
+{
+    return (is_special(path)
+                ? write_in_place(path, text, is_private)
+                : make_parents(path) && replace(follow_links(path), text, is_private)) ||
+           FAIL(error, EXIT_INTERNAL, "cannot write %s: %m", path);
 }
 
 bool write_file(const char *path, const char *text, struct error *error)
 {
-    return (is_special(path) ? write_in_place(path, text)
-                             : make_parents(path) && replace(follow_links(path), text)) ||
-           FAIL(error, EXIT_INTERNAL, "cannot write %s: %m", path);
+    return put_file(path, text, false, error);
+}
+
+bool write_private_file(const char *path, const char *text, struct error *error)
+{
+    return put_file(path, text, true, error);
 }
 
 bool check_writable(const char *path, struct error *error)
@@ -195,10 +226,10 @@ bool check_writable(const char *path, struct error *error)
     return true;
 }
 
-void discard_file(const char *path)
+bool discard_file(const char *path)
 {
-    if (!is_special(path) && unlink(follow_links(path)) != 0 && errno != ENOENT)
-        write_in_place(path, "");
+    return is_special(path) || unlink(follow_links(path)) == 0 || errno == ENOENT ||
+           write_in_place(path, "", false);
 }
 
 bool same_file(const char *one, const char *other)

@@ -11,16 +11,25 @@
 /* The whole file with a terminator added, or NULL. A file over `limit` bytes gives EFBIG. */
 char *read_file(const char *path, size_t limit, size_t *size);
 
+/* The same for the rest of an open file. */
+char *read_all(int file, size_t limit, size_t *size);
+
 bool write_all(int file, const void *data, size_t size);
 
 /* Creates or replaces a file, and the folders above it. Nobody ever sees a part of the text. */
 bool write_file(const char *path, const char *text, struct error *error);
 
+/* The same for a file that only its owner may read, whatever the mode of the one it replaces. */
+bool write_private_file(const char *path, const char *text, struct error *error);
+
+/* Opens or creates such a file. -1 on failure. */
+int open_private(const char *path, int flags);
+
 /* Fails now if write_file() could not later, and changes no existing file. */
 bool check_writable(const char *path, struct error *error);
 
 /* Removes what write_file() would replace, or else empties it. */
-void discard_file(const char *path);
+bool discard_file(const char *path);
 
 /* Opens a new hidden file in the folder of `path`, to be renamed to it. -1 on failure. */
 int create_beside(const char *path, mode_t mode, const char **created);

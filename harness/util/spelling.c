@@ -10,7 +10,25 @@ enum {
 
 static bool same_letter(char a, char b)
 {
-    return tolower((unsigned char)a) == tolower((unsigned char)b);
+    return tolower((unsigned char)(a == '-' ? '_' : a)) ==
+           tolower((unsigned char)(b == '-' ? '_' : b));
+}
+
+bool same_word(const char *a, const char *b)
+{
+    if (!a || !b)
+        return a == b;
+    for (; *a && same_letter(*a, *b); a++)
+        b++;
+    return !*a && !*b;
+}
+
+const char *find_word(const char *word, const text_list *words)
+{
+    FOR_EACH (candidate, *words)
+        if (same_word(word, *candidate))
+            return *candidate;
+    return NULL;
 }
 
 /* Insertions, deletions, replacements and swaps of neighbours that turn one word into the other. */

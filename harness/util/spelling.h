@@ -4,6 +4,12 @@
 
 #include "harness/util/text.h"
 
+/* True if the two differ at most in letter case, and in '-' for '_'. Either may be NULL. */
+bool same_word(const char *a, const char *b);
+
+/* The one of `words` that is the same word, or NULL. */
+const char *find_word(const char *word, const text_list *words);
+
 /* The closest of `words`, or NULL if none is close. Case does not count. */
 const char *nearest_spelling(const char *word, const text_list *words);
 

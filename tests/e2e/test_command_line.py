@@ -67,6 +67,16 @@ pytestmark = pytest.mark.sim
         ("run plan.yaml -- ./plan.yaml", "cannot start ./plan.yaml: Permission denied"),
         ("run plan.yaml -- plan.yaml", "not in PATH; did you mean ./plan.yaml?"),
         ("check", "check takes one plan"),
+        ("sweep -j -- true", "--jobs needs a value"),
+        ("sweep -j0 -- true", "--jobs: 'jobs' must be a whole number"),
+        ("sweep -j2 --jobs 3 -- true", "--jobs is given twice"),
+        ("sweep -json r -- true", "unknown option '-json'; did you mean '--json'?"),
+        ("merge -o x a.json", "unknown option '--out'"),
+        ("suite - -", "- is given twice"),
+        ("run - -- true", "<stdin>:1:1: the plan is empty"),
+        ("run plan.yaml extra -- true", "unexpected 'extra'"),
+        ("run --cap 150% -- true", "'cap' must be a percentage above 0% and at most 100%"),
+        ("squeeze --backend sim --from 10% --to 20% -- true", "cannot be above the first"),
     ],
 )
 def test_bad_usage(cufault, words, message):

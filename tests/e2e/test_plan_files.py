@@ -50,6 +50,11 @@ SAME = {
     "blanks at line ends": lambda text: text.replace("\n", " \t\n"),
     "blanks around colons": lambda text: text.replace(": ", " :  "),
     "an indented whole": lambda text: "  " + text.replace("\n", "\n  "),
+    "capital keys": lambda text: re.sub(r"\w+: ", lambda key: key[0].upper(), text),
+    "capital choices": lambda text: re.sub("alloc|sweep|recovered", lambda m: m[0].upper(), text),
+    "a trailing ---": lambda text: text + "---\n",
+    "$schema": lambda text: text + "$schema: https://example.com/plan.json\n",
+    "an empty section": lambda text: text + "accept:\n  # - {kind: leak, reason: old}\n",
     "odd marks in a comment": lambda text: text.replace("Café", "“a”\u00a0\u2013"),
 }
 
@@ -89,7 +94,9 @@ def test_same_output_has_three_meanings(cufault):
     assert "unless the program adapts" in explained(cufault, "seed: 1")["same_output"]
     assert "true" not in explained(cufault, "seed: 1")["same_output"]
     for flag in ["true", "false"]:
-        assert explained(cufault, f"expect: {{same_output: {flag}}}")["same_output"].startswith(flag)
+        assert explained(cufault, f"expect: {{same_output: {flag}}}")["same_output"].startswith(
+            flag
+        )
 
 
 IN_UTF8 = "save the file as plain text in UTF-8"
@@ -120,12 +127,12 @@ def test_bad_byte_is_placed_on_its_line(cufault, end):
 @pytest.mark.parametrize(
     ("text", "word", "typed"),
     [
-        (PLAN, "faults", "Faults"),
-        (PLAN, "alloc", "ALLOC"),
-        (PLAN, "recovered", "Recovered"),
+        (PLAN, "faults", "Fault"),
+        (PLAN, "alloc", "ALOC"),
+        (PLAN, "recovered", "Recoverd"),
         (PLAN, "alloc", '"alloc "'),
-        (SUITE, "cases", "Cases"),
-        (SUITE, "sweep", "Sweep"),
+        (SUITE, "name", "Nme"),
+        (SUITE, "sweep", "Swep"),
     ],
     ids=lambda value: value if len(value) < 20 else "",
 )

@@ -54,6 +54,7 @@ def part(schema, path):
         (PLAN, "outcome", {"expect": {"outcome": "?"}}),
         (PLAN, "acceptance", {"accept": [{"?": 1}]}),
         (PLAN, "kind", {"accept": [{"kind": "?", "reason": "r"}]}),
+        (PLAN, "pool", {"pools": [{"?": 1}]}),
         (PLAN, "stop", {"stop": {"?": 1}}),
         (PLAN, "stop signal", {"stop": {"signal": "?"}}),
         (SUITE, "", {"cases": [CASE], "?": 1}),
@@ -83,6 +84,10 @@ VALUES = [
         "1.5gb",
         "2s",
         "10min",
+        "1m30s",
+        "1m30",
+        "2hours",
+        "50%",
         "5x",
         "sync",
         "forever",
@@ -115,6 +120,10 @@ PLACES = [
     "{ready: up, faults: [{call: alloc, after: ?}]}",
     "{ready: up, drive: ?}",
     "seed: ?",
+    "{seed: 1, expect: ?}",
+    "{seed: 1, pools: ?}",
+    "{$schema: s, x-mine: 1, profile: ?}",
+    "pools: [{inside: ?}]",
     "timeout: ?",
     "env: {A: ?}",
     "frees: {delay: ?}",
@@ -132,6 +141,15 @@ def test_same_values(cufault, place):
     accepted = [text for text in texts if check(cufault, text).status == 0]
     assert accepted == [text for text in texts if fits(text)]
     assert 0 < len(accepted) < len(texts)
+
+
+@pytest.mark.parametrize(("cap", "is_valid"), [("50%", True), ("12.5 %", True), ("half%", False)])
+def test_same_percentages(cufault, cap, is_valid):
+    for text in [
+        f"memory: {{cap: {cap}, changes: {{after: 1s, cap: {cap}}}}}",
+        f"cases: [{{name: n, command: [a], mode: squeeze, options: {{from: {cap}}}}}]",
+    ]:
+        assert (check(cufault, text).status == 0, fits(text)) == (is_valid, is_valid)
 
 
 def test_shipped_and_documented_files_suit_both(cufault):

@@ -173,7 +173,8 @@ def test_damaged_report_is_refused(cufault):
 
 @sim
 def test_shard_that_cannot_start_leaves_no_old_report(cufault):
-    cufault.write("old.json", "{}")
+    cufault.sweep("--shard 1/2", "true")
+    (cufault.folder / "report.json").rename(cufault.folder / "old.json")
     result = cufault.call(
         [cufault.path, "sweep", "--shard", "1/2", "--json", "old.json", "--", "./app"]
     )

@@ -122,8 +122,10 @@ def test_paths_count_from_the_suite(cufault):
 @sim
 def test_variables(cufault):
     words = "['${A}', '${NONE:-b c}', '$${A}', $A, 'x${A}${A}']"
-    result = cufault.suite(f"cases: [{{name: n, command: {words}}}]", env={"A": "true"})
-    assert result.report["cases"][0]["command"] == ["true", "b c", "${A}", "$A", "xtruetrue"]
+    result = cufault.suite(f"cases: [{{name: n, command: {words}}}]", env={"A": "echo"})
+    assert result.report["cases"][0]["command"] == ["${A}", "b c", "${A}", "$A", "x${A}${A}"]
+    (run,) = result.report["runs"]
+    assert cufault.text(run["stdout_log"]) == "b c ${A} $A xechoecho\n"
 
 
 @sim

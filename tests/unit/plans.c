@@ -1,6 +1,7 @@
 /* Reading plans: what is accepted, and the exact message for what is not. */
 #include <string.h>
 
+#include "harness/campaign/caps.h"
 #include "harness/plan/plan.h"
 #include "harness/plan/status.h"
 #include "tests/unit/unit.h"
@@ -40,7 +41,20 @@ static const struct {
     {"memory: {cap: 0}", "p:1:15: 'cap' must be above zero, not '0'"},
     {"memory: {pinned_cap: -1G}", "p:1:22: 'pinned_cap' must be above zero, not '-1G'"},
     {"memory: {cap: [1G]}", "p:1:15: 'cap' must be a size such as 512MiB, not a list"},
-    {"memory: {cap: 50%}", "p:1:15: 'cap' must be a size such as 512MiB, not '50%'"},
+    {"memory: {cap: 101%}", "p:1:15: 'cap' must be a percentage above 0% and at most 100%, not '101%'"},
+    {"memory: {cap: -5%}", "p:1:15: 'cap' must be a percentage above 0% and at most 100%, not '-5%'"},
+    {"memory: {pinned_cap: 50%}", "p:1:22: 'pinned_cap' must be a size such as 512MiB, not '50%'"},
+    {"memory: {cap: }", "p:1:15: 'cap' must be a size such as 512MiB, not empty"},
+    {"memory: {cap: 1G512M}", "p:1:15: unknown unit 'G512M' in 'cap'; use one of B, KiB, ..."},
+    {"timeout: 1m30", "p:1:10: 'timeout' must be a duration such as 1m30s, with its units from the largest down, not '1m30'"},
+    {"timeout: 30s1m", "p:1:10: 'timeout' must be a duration such as 1m30s, with its units from the largest down, not '30s1m'"},
+    {"timeout: 1 30s", "p:1:10: 'timeout' must be a duration such as 30s, not '1 30s'"},
+    {"seed: 1\nSeed: 2", "p:2:1: duplicate key 'Seed'; it is also at p:1:1"},
+    {"seed: 1\n---\n---\nseed: 2", "p:3:1: a second YAML document starts here; a plan is one document"},
+    {"expect: {<<: [leaks]}", "p:1:15: '<<' takes a mapping, or a list of mappings"},
+    {"expect: {<<: {leeks: strict}}", "p:1:15: unknown key 'leeks' in 'expect'; did you mean 'leaks'?"},
+    {"pools: [{name: mine}]", "p:1:9: 'inside' is missing here: a function of the pool that calls CUDA, or a glob"},
+    {"pools: {inside: f}", "p:1:8: 'pools' must be a list of entries, each starting with '- ', not a mapping"},
     {"memory: {mode: ocupy}", "p:1:16: unknown value 'ocupy' for 'mode'; did you mean 'occupy'?"},
     {"memory: {changes: [{cap: 1G}]}", "p:1:20: this change has no 'after'; write {after: \"mark:NAME\", cap: 6GiB}"},
     {"memory: {changes: [{after: 1s}]}", "p:1:20: this change has no 'cap'; write {after: \"mark:NAME\", cap: 6GiB}"},
@@ -52,7 +66,7 @@ static const struct {
     {"frees: {delay: {alloc: 3}}", "p:1:17: unknown key 'alloc' in 'delay'; did you mean 'allocs'?"},
     {"iteration: [a]", "p:1:12: 'iteration' must be mark:NAME, call:NAME, fault:ID, ready or a duration such as 2s, not a list"},
     {"timeout: 0s", "p:1:10: 'timeout' must be longer than zero, not '0s'"},
-    {"timeout: 3 secs", "p:1:10: unknown unit 'secs' in 'timeout'; use one of us, ms, s, m, h"},
+    {"timeout: 3 weeks", "p:1:10: unknown unit 'weeks' in 'timeout'; use one of us, ms, s, m, h"},
     {"env: [A=1]", "p:1:6: 'env' must be a mapping such as {NAME: value}, not a list"},
     {"env: {A: }", "p:1:10: 'A' must be text (write \"\" for none), not empty"},
     {"env: {A: \"a\\0b\"}", "p:1:10: a value cannot hold a null character"},
@@ -62,7 +76,7 @@ static const struct {
     {"faults: {call: alloc}", "p:1:9: 'faults' must be a list of rules, each starting with '- ', not a mapping"},
     {"faults: [{nth: 1}]", "p:1:10: this rule has no 'call'; to fail device allocations, add 'call: alloc'"},
     {"faults: [{call: cudaMaloc}]", "p:1:17: unknown call 'cudaMaloc'; did you mean 'cudaMalloc'?"},
-    {"faults: [{call: [alloc, Pinned]}]", "p:1:25: unknown call 'Pinned'; did you mean 'pinned'?"},
+    {"faults: [{call: [alloc, Pined]}]", "p:1:25: unknown call 'Pined'; did you mean 'pinned'?"},
     {"faults: [{call: []}]", "p:1:17: 'call' is an empty list"},
     {"faults: [{call: 'cuFoo*'}]", "p:1:17: 'cuFoo*' matches no call; 'cufault calls' lists the calls and classes"},
     {"faults: [{call: cudaFree}]", "p:1:17: this version of cufault cannot fail 'cudaFree'; 'cufault calls' lists the calls and classes"},
@@ -92,7 +106,7 @@ static const struct {
     {RULE("after: fault:b"), "p:3:10: no rule has the id 'b'"},
     {RULE("after: 2s\n  until: 1s"), "p:4:10: 'until' must be later than 'after', not '1s'"},
     {RULE("capturing: global"), "p:3:14: 'capturing' must be true or false, not 'global'"},
-    {"expect: {outcome: clean_error}", "p:1:19: unknown value 'clean_error' for 'outcome'; did you mean 'clean-error'?"},
+    {"expect: {outcome: clean error}", "p:1:19: unknown value 'clean error' for 'outcome'; did you mean 'clean-error'?"},
     {RULE("process: ./app"), "p:3:12: 'process' must be a program's name without its folder, not './app'"},
     {"expect: {outcome: recovered, exit_code: 3}", "p:1:41: a recovered run exits with 0; add clean-error to 'outcome'"},
     {"expect: {stdout: '[\\D]'}", "p:1:18: 'stdout' must be a pattern with no \\D, \\S or \\W inside brackets, not '[\\D]'"},
@@ -139,6 +153,80 @@ START_TEST(reads_sizes)
     struct plan plan = parse(format(RULE("min_size: %s"), sizes[_i].text));
 
     ck_assert_uint_eq(plan.rules.items[0].per_call.min_size, sizes[_i].bytes);
+}
+END_TEST
+
+// clang-format off
+static const struct {
+    const char *typed, *clean;
+} forms[] = {
+    {"FAULTS: [{Nth: 0X10, CALL: Alloc, Min-Size: 1.5gb}]", "faults: [{call: alloc, nth: 16, min_size: 1536MiB}]"},
+    {"faults: [{call: [CUDAMALLOC, cumemalloc_V2, CUBLASSGEMM_64]}]", "faults: [{call: [cudaMalloc, cuMemAlloc_v2, cublasSgemm_64]}]"},
+    {"faults: [{call: 'CUMEM*ASYNC'}]", "faults: [{call: 'cuMem*Async'}]"},
+    {"faults: [{call: alloc, error: cuda_error_unknown}]", "faults: [{call: alloc, error: CUDA_ERROR_UNKNOWN}]"},
+    {"faults: [{call: alloc, error: CUDAERRORUNKNOWN}]", "faults: [{call: alloc, error: cudaErrorUnknown}]"},
+    {"faults: [{call: alloc, times: Forever, origin: APP, optional: Yes}]", "faults: [{call: alloc, times: forever, origin: app, optional: true}]"},
+    {"faults: [{call: alloc, occurrences: [2-FOREVER]}]", "faults: [{call: alloc, occurrences: [2-forever]}]"},
+    {"faults: [{call: alloc, after: 'Mark: Warm', until: READY}]", "faults: [{call: alloc, after: 'mark:Warm', until: ready}]"},
+    {"iteration: 'CALL:CUDAFREE'", "iteration: 'call:cudaFree'"},
+    {"frees: {Delay: SYNC}", "frees: {delay: sync}"},
+    {"{ready: up, stop: {signal: sigint}}", "{ready: up, stop: {signal: SIGINT}}"},
+    {"expect: {outcome: Clean_Error}", "expect: {outcome: clean-error}"},
+    {"timeout: 1m30s", "timeout: 90s"},
+    {"timeout: 1 H 2 Min 3.5 seconds", "timeout: 3723500ms"},
+    {"faults: [&a {call: alloc, nth: 2}, {<<: *a, NTH: 3}]", "faults: [{call: alloc, nth: 2}, {call: alloc, nth: 3}]"},
+    {"faults: [{nth: 3, <<: [{call: map, nth: 1}, {Call: alloc, times: 2}]}]", "faults: [{call: map, nth: 3, times: 2}]"},
+    {"x-base: &e {A: 1, B: 2}\nenv: {<<: *e, B: 3, a: 4}", "env: {A: 1, B: 3, a: 4}"},
+    {"env: {MODE: &m SIM}\nbackend: *m", "env: {MODE: SIM}\nbackend: sim"},
+    {"$schema: plan.json\nseed: 1\nversion: 1", "seed: 1"},
+    {"seed: 1\nfaults:\nmemory:\nfrees:\nexpect:\nenv:\nbaseline:\npools:\naccept:\nstop:", "seed: 1"},
+    {"---\n---\nseed: 1\n---\n# nothing more\n...\n---", "seed: 1"},
+};
+// clang-format on
+
+START_TEST(a_typed_form_becomes_the_clean_one)
+{
+    ck_assert_str_eq(node_to_yaml(parse(forms[_i].typed).node),
+                     node_to_yaml(parse(forms[_i].clean).node));
+}
+END_TEST
+
+static bool selects(const char *name, enum call_id call)
+{
+    struct plan plan = parse(format("faults: [{call: '%s'}]", name));
+    return selector_has(&plan.rules.items[0].selector, call, calls[call].class);
+}
+
+START_TEST(a_glob_ignores_case_only_if_it_matches_nothing_as_typed)
+{
+    ck_assert(selects("cuda*alloc", CALL_cuMemAlloc_v2) &&
+              !selects("cuda*alloc", CALL_cuMemHostAlloc));
+    ck_assert(selects("CUDA*ALLOC", CALL_cuMemAlloc_v2) &&
+              selects("CUDA*ALLOC", CALL_cuMemHostAlloc));
+}
+END_TEST
+
+START_TEST(users_names_keep_their_case)
+{
+    struct plan plan =
+        parse("env: {<<: a, Path: NULL}\nfaults: [{call: alloc, inside: Load, id: A}]");
+
+    ck_assert_str_eq(join(&plan.env, " "), "<<=a Path=NULL");
+    ck_assert_str_eq(plan.rules.items[0].inside.items[0], "Load");
+    ck_assert_str_eq(plan.rules.items[0].id, "A");
+}
+END_TEST
+
+START_TEST(a_percentage_needs_cards_of_one_size)
+{
+    struct survey survey = {.count = 2, .cards = {{.total = 1005}, {.total = 1000}}};
+    struct error error;
+    uint64_t total;
+
+    ck_assert(caps_common_total(&survey, "p", &total, &error) && total == 1000);
+    survey.cards[0].total = 2000;
+    ck_assert(!caps_common_total(&survey, "p", &total, &error));
+    ck_assert_ptr_nonnull(strstr(error.message, "CUDA_VISIBLE_DEVICES"));
 }
 END_TEST
 
@@ -286,6 +374,10 @@ void add_tests(TCase *tests)
 {
     ADD_TABLE_TEST(tests, refuses_a_bad_plan, bad_plans);
     ADD_TABLE_TEST(tests, reads_sizes, sizes);
+    ADD_TABLE_TEST(tests, a_typed_form_becomes_the_clean_one, forms);
+    tcase_add_test(tests, a_glob_ignores_case_only_if_it_matches_nothing_as_typed);
+    tcase_add_test(tests, users_names_keep_their_case);
+    tcase_add_test(tests, a_percentage_needs_cards_of_one_size);
     tcase_add_test(tests, reads_files_from_other_editors);
     tcase_add_test(tests, a_name_selects_every_variant);
     ADD_TABLE_TEST(tests, selects_calls_and_their_statuses, selections);

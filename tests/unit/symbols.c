@@ -1,4 +1,5 @@
 /* Function names, the trimming of stacks, their owners, and the names of sites. */
+#include "harness/plan/pools.h"
 #include "harness/symbols/demangle.h"
 #include "harness/symbols/site_name.h"
 #include "harness/symbols/stack_text.h"
@@ -49,6 +50,49 @@ static const struct {
     {"rmm::mr::cuda_memory_resource::do_allocate@a.h#1 main@a.c#1", NULL, "do_allocate main", NULL},
 };
 // clang-format on
+
+// clang-format off
+static const struct {
+    const char *frames, *pool;
+    bool is_off_under_no_cache;
+} pools[] = {
+    {"_alloc@/p/tinygrad/runtime/ops_cuda.py#72 alloc@/p/tinygrad/device.py#260", "tinygrad", false},
+    {"main@/p/tinygrad/examples/mine.py#3", NULL, false},
+    {"allocator@/p/numba_cuda_mlir/numba_cuda/cudadrv/driver.py#872", "Numba", true},
+    {"create_and_map@cumem_allocator.abi3.so my_malloc@cumem_allocator.abi3.so @libc10_cuda.so", "vLLM", false},
+    {"create_and_map@cumem_allocator.abi3.so wake_up@/p/vllm/device_allocator/cumem.py#9", "vLLM", false},
+    {"my_alloc@mine.so @libc10_cuda.so", "PyTorch", false},
+    {"c10::cuda::CUDACachingAllocator::Native::NativeCachingAllocator::allocate@libc10_cuda.so", "PyTorch", true},
+    {"c10::cuda::CUDACachingAllocator::Native::DeviceCachingAllocator::malloc@libc10_cuda.so", "PyTorch", false},
+    {"@librmm.so rmm::_RMM_26_10::mr::detail::fixed_size_memory_resource_impl::blocks_from_upstream@librmm.so", "RMM", false},
+    {"rmm::mr::cuda_memory_resource::do_allocate@app rmm::mr::binning_memory_resource::add_bin@app", "RMM", false},
+    {"rmm::mr::cuda_memory_resource::do_allocate@app rmm::mr::binning_memory_resource::do_allocate@app", NULL, false},
+    {"@libonnxruntime_providers_cuda.so @libonnxruntime.so.1", "ONNX Runtime", false},
+    {"@custom_op.so @libonnxruntime_providers_cuda.so", NULL, false},
+    {"ggml_cuda_device_malloc@libggml-cuda.so ggml_cuda_pool_leg::alloc@libggml-cuda.so", "ggml", false},
+    {"ggml_cuda_pool_vmm::alloc@libggml-cuda.so", "ggml", false},
+    {"ggml_cuda_device_malloc@libggml-cuda.so ggml_backend_cuda_buffer_type_alloc_buffer@libggml-cuda.so", NULL, false},
+    {"faiss::gpu::StandardGpuResourcesImpl::allocMemory@libfaiss.so faiss::gpu::StackDeviceMemory::Stack::Stack@libfaiss.so", "FAISS", false},
+    {"faiss::gpu::StandardGpuResourcesImpl::allocMemory@libfaiss.so main@app", NULL, false},
+    {"@libtensorflow_framework.so.2 tsl::BFCAllocator::Extend@libtensorflow_framework.so.2", "TensorFlow", false},
+    {"tensorflow::GPUcudaMallocAllocator::AllocateRaw@libtensorflow_framework.so.2", "TensorFlow", true},
+    {"stream_executor::gpu::CudaExecutor::Allocate@xla_cuda_plugin.so tsl::BFCAllocator::Extend@xla_cuda_plugin.so", "XLA", false},
+    {"stream_executor::gpu::CudaExecutor::Allocate@xla_cuda_plugin.so stream_executor::StreamExecutorAddressAllocator::Allocate@xla_cuda_plugin.so", "XLA", true},
+    {"@xla_cuda_plugin.so @xla_cuda_plugin.so", "XLA", false},
+};
+// clang-format on
+
+START_TEST(knows_a_pool_and_whether_it_is_off)
+{
+    struct stack stack = stack_of(pools[_i].frames);
+
+    pools_attribute(&(struct plan){.no_cache = true}, CLASS_ALLOC, &stack);
+    ck_assert_pstr_eq(stack.cache ? stack.cache->name : NULL, pools[_i].pool);
+    ck_assert(stack.is_uncached == pools[_i].is_off_under_no_cache);
+    pools_attribute(&(struct plan){0}, CLASS_ALLOC, &stack);
+    ck_assert(!stack.is_uncached);
+}
+END_TEST
 
 static const struct {
     const char *file, *library;
@@ -156,6 +200,7 @@ void add_tests(TCase *tests)
     ADD_TABLE_TEST(tests, names_functions, names);
     ADD_TABLE_TEST(tests, knows_a_library_by_its_file, modules);
     ADD_TABLE_TEST(tests, reads_a_stack, stacks);
+    ADD_TABLE_TEST(tests, knows_a_pool_and_whether_it_is_off, pools);
     ADD_TABLE_TEST(tests, matches_a_site, sites);
     tcase_add_test(tests, inside_matches_whole_names);
     tcase_add_test(tests, kernels_that_the_runtime_loads_are_its_own);
