@@ -172,7 +172,11 @@ static bool read_option(struct options *options, struct field map, size_t index,
     if (!name)
         return FAIL_AT(map.error, key->place, "'%s' is not an option here%s", key->text,
                        suggest(key->text, known, NULL));
-    if (!check_key_is_single(map, key) || (is_flag(name) && !read_flag(value, &is_on)))
+
+    /* A suite may have both no-fork and no_fork, and then the first holds. */
+    bool has_two_spellings = strchr(name, '-') != NULL;
+    if ((!has_two_spellings && !check_key_is_single(map, key)) ||
+        (is_flag(name) && !read_flag(value, &is_on)))
         return false;
     if (!node_get(options->settings, name))
         node_set(options->settings, name, is_on ? value.node : &turned_off);

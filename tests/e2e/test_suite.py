@@ -131,7 +131,7 @@ def test_variables(cufault):
 @sim
 def test_the_nearest_option_wins(cufault):
     text = """\
-options: {seed: 1, no_fork: true, runs: 2}
+options: {seed: 1, no_fork: true, no-fork: false, runs: 2}
 cwd: ${CUFAULT_WORKLOADS}
 cases:
   - {name: a, mode: stress, command: [./tile_list, correct], plan: {seed: 7}}
@@ -180,6 +180,7 @@ def test_case_fails_unless_it_finds_just_what_it_should(cufault, form, finds):
         ("{name: b, command: [x], plan: {faults: [{call: aloc}]}}", "3:50: unknown call"),
         ("{name: b, command: [x], options: {runs: 2}}", "'runs' is not an option here"),
         ("{name: b, command: [x], options: {json: f}}", "'json' is not an option here"),
+        ("{name: b, command: [x], options: {seed: 1, Seed: 2}}", "duplicate key 'Seed'"),
         ("{name: b, command: [x], options: {timeout: [1]}}", "'timeout' must be a duration"),
         ("{name: b, command: [x], mode: sweep, options: {calls: {}}}", "'call' must be text"),
         (
