@@ -6,8 +6,8 @@
 #include "harness/plan/trigger.h"
 
 static const char keys[] =
-    "call id optional error nth times probability occurrences min_size max_size "
-    "device inside origin site stack process rank capturing after until";
+    "call id optional error after until nth times probability occurrences min_size max_size "
+    "device inside origin site stack process rank capturing";
 
 static bool read_calls(struct field entry, struct rule *rule)
 {
