@@ -6,8 +6,10 @@ import sys
 
 from driver import ROOT
 
-# Each command goes to the backend that is being tested.
+# Each command goes to the backend that is being tested. Its status is logged, so that a test sees
+# it even where a script goes on after a failure.
 CUFAULT = """\
+typed="cufault $*"
 verb=$1
 shift
 case $verb in run | sweep | stress | squeeze | suite | doctor)
@@ -15,8 +17,8 @@ case $verb in run | sweep | stress | squeeze | suite | doctor)
 esac
 status=0
 {path} "$verb" "$@" || status=$?
-echo "$status $verb" >>{log}
-exit $((status == 1 && TOLERANT ? 0 : status))
+echo "$status $typed" >>{log}
+exit $status
 """
 
 # Runs the tasks of an array one after the other.
@@ -76,7 +78,8 @@ class Sandbox:
         self.script(path, f"exec {shlex.join(words)}" + ' "$@"' * arguments)
 
     def run(self, script, **variables):
-        """Stops at the first command that fails. With TOLERANT=1, a finding is no failure."""
+        """Stops at the first command that fails."""
+        self.cufault.write("statuses", "")
         env = {
             "PATH": f"{self.cufault.folder}/bin:{os.environ['PATH']}",
             "PYTHONPATH": str(ROOT / "python"),
@@ -85,3 +88,8 @@ class Sandbox:
             "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
         }
         return self.cufault.call(["bash", "-ec", script], env | variables)
+
+    def statuses(self):
+        """Each cufault command of the last script, with its exit status."""
+        lines = [line.split(" ", 1) for line in self.cufault.text("statuses").splitlines()]
+        return [(command, int(status)) for status, command in lines]

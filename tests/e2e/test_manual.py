@@ -12,6 +12,9 @@ ELSEWHERE = ["building.md", "installing.md", "licences.md"]
 BLOCK = re.compile(r"(<!-- needs a GPU -->\n)?```(\w*)\n(.*?)```", re.DOTALL)
 INLINE = re.compile(r"`(cufault (?:doctor|calls|--version|check \w+\.yaml|\w+ [^`A-Z]*-- [^`]+))`")
 
+# Every command must exit with 0, except for these, whose programs have a defect on purpose.
+STATUSES = {"cufault run -- ./check_solver": 1}
+
 pytestmark = pytest.mark.sim
 
 
@@ -22,12 +25,20 @@ def commands_of(page):
     return blocks + INLINE.findall(BLOCK.sub("", text))
 
 
+def with_checks(script):
+    """Lets the script go on after a command that fails with the status that it should have."""
+    for command, status in STATUSES.items():
+        script = script.replace(command, f"{command} || [ $? = {status} ]")
+    return script
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page",
     [page for page in PAGES if page.name not in ELSEWHERE and commands_of(page)],
     ids=lambda page: page.name,
 )
-def test_commands_give_a_verdict(cufault, page):
+def test_commands_exit_with_their_exact_status(cufault, page):
     sandbox = Sandbox(cufault)
     (cufault.folder / "build").mkdir()
     (cufault.folder / "build/default").symlink_to(cufault.folder)
@@ -37,13 +48,22 @@ def test_commands_give_a_verdict(cufault, page):
             cufault.write(name[1], code)
 
     ci = (ROOT / ".ci/run").read_text()
+    ran = []
     for script in commands_of(page):
         # These start the tests, so CI runs them.
         own = re.findall(r"^scripts/\w+", script, re.MULTILINE)
         assert all(f"\n{name}" in ci for name in own)
-        result = sandbox.run(re.sub(r"(?m)^scripts/.*", "", script), TOLERANT="1")
-        assert result.status == 0, script + result.stdout + result.stderr
-    assert cufault.text("statuses")
+        result = sandbox.run(with_checks(re.sub(r"(?m)^scripts/.*", "", script)))
+        statuses = sandbox.statuses()
+        expected = [(command, STATUSES.get(command, 0)) for command, _ in statuses]
+        assert (result.status, statuses) == (0, expected), script + result.stdout + result.stderr
+        ran += statuses
+    assert ran
+
+
+def test_each_command_with_another_status_is_in_the_manual():
+    scripts = "\n".join(script for page in PAGES for script in commands_of(page))
+    assert [command for command in STATUSES if command not in scripts] == []
 
 
 def test_no_command_hides_in_a_block_of_another_kind():
