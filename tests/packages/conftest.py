@@ -1,5 +1,6 @@
 """Builds the packages from a copy of the checkout, which is then removed, and installs them."""
 
+import contextlib
 import os
 import shutil
 import subprocess
@@ -65,6 +66,30 @@ def copy_checkout():
     return copy
 
 
+@pytest.fixture(scope="session")
+def build_in_a_copy(scratch, copy_checkout):
+    """Runs a script in a private copy of the checkout, and removes the copy after the `with` block.
+
+    Every copy has the same path, so ccache compiles each file once for all of them.
+    """
+    caching = {"CCACHE_DIR": str(scratch / "ccache"), "CCACHE_NOHASHDIR": "1"}
+    if shutil.which("ccache"):
+        caching |= {"CMAKE_C_COMPILER_LAUNCHER": "ccache", "CMAKE_CXX_COMPILER_LAUNCHER": "ccache"}
+
+    @contextlib.contextmanager
+    def build(script, umask, **variables):
+        checkout = copy_checkout(scratch / "the checkout")
+        try:
+            run("chmod", "-R", "go=", checkout)
+            env = os.environ | caching | variables
+            run("sh", "-euc", script, cwd=checkout, env=env, umask=umask)
+            yield checkout
+        finally:
+            shutil.rmtree(checkout)
+
+    return build
+
+
 @dataclass
 class Packages:
     tarball: Path
@@ -74,12 +99,9 @@ class Packages:
 
 
 @pytest.fixture(scope="session")
-def packages(scratch, copy_checkout):
-    checkout = copy_checkout(scratch / "the checkout")
-    run("chmod", "-R", "go=", checkout)
-    run("sh", "-euc", block("Making the packages"), cwd=checkout, umask=0o077)
-    folder = Path(shutil.move(checkout / "build/packages", scratch))
-    shutil.rmtree(checkout)
+def packages(scratch, build_in_a_copy):
+    with build_in_a_copy(block("Making the packages"), umask=0o077) as checkout:
+        folder = Path(shutil.move(checkout / "build/packages", scratch))
 
     deb, tarball, wheel = sorted(folder.iterdir(), key=lambda path: path.suffix)
     run("tar", "-xzpf", tarball, "-C", scratch)

@@ -1,7 +1,8 @@
 """Building by hand, and on a machine that lacks some development packages."""
 
-import os
+import re
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -16,17 +17,7 @@ def toolkit():
     return run("sh", "-euc", script, cwd=ROOT).splitlines()[-1]
 
 
-@pytest.mark.parametrize(
-    ("heading", "tree"), [("Building and testing", ".local"), ("Tests", "a checkout/build/tree")]
-)
-def test_manuals_build(heading, tree, user, copy_checkout, toolkit, tmp_path):
-    checkout = copy_checkout(tmp_path / "a checkout")
-    run("chmod", "-R", "go=", checkout)
-    env = os.environ | {"HOME": str(tmp_path), "CUDA_HOME": toolkit}
-    run("sh", "-euc", block(heading), cwd=checkout, env=env, umask=0o022)
-    prefix = Path(shutil.move(tmp_path / tree, user.home / "the tree"))
-    shutil.rmtree(checkout)
-
+def check_tree(user, prefix):
     user.put_on_path(prefix / "bin")
     Installation(user, prefix).check_leak(prefix)
     assert run("find", prefix, "!", "-perm", "-o=r") == ""
@@ -34,6 +25,24 @@ def test_manuals_build(heading, tree, user, copy_checkout, toolkit, tmp_path):
         assert (prefix / "libexec/cufault" / name).exists()
     for name in "scripts/gpu-tests", "tests/e2e/conftest.py", "workloads/multi_buffer.cu":
         assert (prefix / "share/cufault" / name).exists()
+
+
+def test_manuals_build_by_hand(user, build_in_a_copy, toolkit, tmp_path):
+    script = block("Building and testing")
+    with build_in_a_copy(script, umask=0o022, HOME=str(tmp_path), CUDA_HOME=toolkit):
+        prefix = Path(shutil.move(tmp_path / ".local", user.home / "the tree"))
+    check_tree(user, prefix)
+
+
+def test_manuals_static_tree_runs_its_tests_when_moved(user, build_in_a_copy, toolkit):
+    with build_in_a_copy(block("Tests"), umask=0o022, CUDA_HOME=toolkit) as checkout:
+        prefix = Path(shutil.move(checkout / "build/tree", user.home / "the tree"))
+    check_tree(user, prefix)
+    assert not re.search("yaml|json|libdw|libelf", run("ldd", prefix / "bin/cufault"))
+
+    words = [sys.executable, "-B", "-m", "pytest", prefix / "share/cufault/tests/e2e"]
+    output = run(*words, f"--prefix={prefix}", "-k", "test_workloads.py and multi_buffer")
+    assert re.search(r" \d+ passed, \d+ deselected in ", output)
 
 
 @pytest.fixture
