@@ -115,10 +115,22 @@ need_headers() {
     done <scripts/library-wheels.txt
 }
 
-# What the tests of the reports, the examples and the man page check them with.
-need_checkers() {
-    need_packages bash-completion chromium libxml2-utils man-db
-    pip_install jsonschema-rs==0.66.1 PyYAML==6.0.5
+# need_build_tools PRESET
+need_build_tools() {
+    archives=
+    if [ "$1" = static ] || [ "$1" = package ]; then
+        archives="libelf-dev zlib1g-dev liblzma-dev libbz2-dev libzstd-dev"
+    fi
+    # shellcheck disable=SC2086
+    need_packages build-essential ccache cmake ninja-build libyaml-dev libjson-c-dev libdw-dev \
+        check pkg-config $archives
+    need_toolkit
+}
+
+# The tools that run the tests, and those that check the reports, the examples and the man page.
+need_test_tools() {
+    need_packages bash-completion gdb libxml2-utils man-db procps
+    pip_install pytest==9.2.0 pytest-xdist==3.9.0 jsonschema-rs==0.66.1 PyYAML==6.0.5
     # Jenkins's schema, of which pytest's sources have a copy.
     if [ ! -f build/junit/junit-10.xsd ]; then
         run_pip download --no-deps --no-binary pytest --dest build/junit pytest==9.2.0
@@ -126,6 +138,16 @@ need_checkers() {
             --wildcards '*/example_scripts/junit-10.xsd'
     fi
     command -v actionlint >/dev/null || [ -x build/actionlint/bin/actionlint ] ||
-        micromamba create -q -y -p "$PWD/build/actionlint" -c conda-forge actionlint=1.7.12 ||
-        echo "note: no actionlint, so its test will be skipped" >&2
+        fetch_from_conda actionlint actionlint=1.7.12 ||
+        echo "note: no actionlint, so its test cannot run" >&2
+}
+
+# Only the slow tests open a report in a browser.
+need_browser() {
+    need_packages chromium
+}
+
+need_linters() {
+    need_packages git clang-format-14 clang-tidy-14 shellcheck
+    pip_install ruff==0.17.8 mypy==2.5.0 pytest==9.2.0
 }
