@@ -47,6 +47,10 @@ if(CUFAULT_SANITIZE)
 endif()
 if(CUFAULT_FUZZ)
     target_compile_options(sanitizers INTERFACE -fsanitize=fuzzer-no-link)
+elseif(CUFAULT_SANITIZE)
+    # The optimiser could remove a faulty access. All other code keeps the usual options, so that
+    # ccache can take it from the default build.
+    target_compile_options(sanitizers INTERFACE -O0 -UNDEBUG)
 endif()
 
 include(cmake/Toolkit.cmake)

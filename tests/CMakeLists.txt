@@ -13,13 +13,27 @@ target_include_directories(consumer_check PRIVATE ${PROJECT_SOURCE_DIR}/include)
 
 find_program(CUFAULT_PYTHON python3 DOC "A Python that has pytest")
 
-add_test(NAME end-to-end
-    COMMAND ${CUFAULT_PYTHON} -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/e2e
-        --prefix=${PROJECT_BINARY_DIR} --backend=sim --numprocesses=auto --durations=10)
-add_test(NAME gpu COMMAND ${PROJECT_SOURCE_DIR}/scripts/gpu-tests)
-set_tests_properties(gpu PROPERTIES
-    ENVIRONMENT "CUFAULT_PREFIX=${PROJECT_BINARY_DIR};PYTHON=${CUFAULT_PYTHON}"
-    SKIP_RETURN_CODE 77)
+set(end_to_end ${CUFAULT_PYTHON} -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/e2e
+    --prefix=${PROJECT_BINARY_DIR} --backend=sim --numprocesses=auto --maxschedchunk=1 --durations=20)
+if(CUFAULT_SANITIZE)
+    # Only the harness is sanitized. These files test what runs inside a program, or repeat with
+    # other programs what the remaining files make the harness do.
+    foreach(name benchmarks examples host_loader host_surroundings host_threads injector last_error
+            library_workloads linking manual operations plugin reuse sweep_workloads table)
+        list(APPEND end_to_end --ignore=${CMAKE_CURRENT_SOURCE_DIR}/e2e/test_${name}.py)
+    endforeach()
+else()
+    add_test(NAME gpu COMMAND ${PROJECT_SOURCE_DIR}/scripts/gpu-tests)
+    set_tests_properties(gpu PROPERTIES
+        ENVIRONMENT "CUFAULT_PREFIX=${PROJECT_BINARY_DIR};PYTHON=${CUFAULT_PYTHON}"
+        RESOURCE_LOCK workers SKIP_RETURN_CODE 77)
+endif()
+
+# Each of these starts enough workers for the whole machine, so a lock makes them take turns.
+add_test(NAME end-to-end COMMAND ${end_to_end} -m "not slow")
+add_test(NAME end-to-end-slow COMMAND ${end_to_end} -m slow)
+set_tests_properties(end-to-end end-to-end-slow PROPERTIES RESOURCE_LOCK workers)
+set_tests_properties(end-to-end-slow PROPERTIES LABELS slow)
 
 # The GPU tests run from an install tree, and find their expected lines in the sources. Those
 # that read the manual, or use the tools that scripts/test fetches, need the checkout.

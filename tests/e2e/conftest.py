@@ -1,6 +1,8 @@
 """End-to-end tests of a build or install tree. Unless marked, a test runs on both backends."""
 
+import argparse
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -10,10 +12,34 @@ pytest.register_assert_rewrite("driver")
 
 from driver import Cufault  # noqa: E402
 
+# The tests in these files take longest, because they sweep or start a framework. They go first, so
+# that no worker is still busy with one when the others have finished.
+LONG_FILES = {
+    "test_frameworks.py",
+    "test_no_cache.py",
+    "test_plugin.py",
+    "test_shards.py",
+    "test_stress.py",
+    "test_suite.py",
+    "test_sweep.py",
+    "test_sweep_workloads.py",
+    "test_torch_tools.py",
+}
+
+
+def part(text):
+    match = re.fullmatch(r"(\d+)/(\d+)", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise argparse.ArgumentTypeError(f"'{text}' is not a part such as 2/4")
+    return int(match[1]), int(match[2])
+
 
 def pytest_addoption(parser):
     parser.addoption("--prefix", type=Path, required=True, help="the folder that holds bin/cufault")
     parser.addoption("--backend", choices=["gpu", "sim"], default="sim")
+    parser.addoption(
+        "--part", type=part, default="1/1", metavar="I/N", help="run every Nth test, from the Ith"
+    )
 
 
 @pytest.hookimpl(optionalhook=True)
@@ -22,14 +48,31 @@ def pytest_xdist_auto_num_workers():
     return min(2 * len(os.sched_getaffinity(0)), 16)
 
 
+@pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
+    """This runs after -k and -m have been applied, so that the parts are of equal size."""
     backend = config.getoption("backend")
     other = "sim" if backend == "gpu" else "gpu"
-    config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker(other)])
-    items[:] = [item for item in items if not item.get_closest_marker(other)]
+    index, count = config.getoption("part")
+    suitable = [item for item in items if not item.get_closest_marker(other)]
+    suitable.sort(key=lambda item: item.path.name not in LONG_FILES)
+    chosen = suitable[index - 1 :: count]
+    config.hook.pytest_deselected(items=list(set(items) - set(chosen)))
+    items[:] = chosen
     if backend == "gpu" and not has_gpu():
         for item in items:
             item.add_marker(pytest.mark.skip(reason="no usable GPU"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    """CI installs every tool, so there a test on the simulated device may not skip itself."""
+    try:
+        return (yield)
+    except pytest.skip.Exception as skip:
+        if os.environ.get("CUFAULT_TEST_ALL") == "1" and item.config.getoption("backend") == "sim":
+            pytest.fail(f"with CUFAULT_TEST_ALL=1 this test must run, but: {skip}", pytrace=False)
+        raise
 
 
 @pytest.fixture

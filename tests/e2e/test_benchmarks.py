@@ -7,7 +7,7 @@ import sys
 import pytest
 from driver import ROOT
 
-pytestmark = pytest.mark.sim
+pytestmark = [pytest.mark.sim, pytest.mark.slow]
 
 
 def benchmark(cufault, script, *options, prefix=None):

@@ -20,6 +20,7 @@ def test_actionlint_accepts_the_workflow():
     assert (done.returncode, done.stdout) == (0, "")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("form", "status"), [("correct", 0), ("leak", 1)])
 def test_workflows_steps_give_the_verdict_at_the_merge(cufault, form, status):
     import yaml
@@ -37,6 +38,7 @@ def test_workflows_steps_give_the_verdict_at_the_merge(cufault, form, status):
     assert f'failures="{status}"' in cufault.text("report.xml")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("form", "lost", "status"), [("correct", "", 0), ("leak", "", 1), ("correct", "2", 2)]
 )

@@ -8,7 +8,7 @@ from test_suite import MIXED
 
 HTML = ["--html", "r.html"]
 
-pytestmark = pytest.mark.sim
+pytestmark = [pytest.mark.sim, pytest.mark.slow]
 
 
 def look(cufault, verdict, width=1100):

@@ -118,6 +118,7 @@ def undisturbed_time(cufault, words):
     return time.monotonic() - start
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("victim", VICTIMS)
 @pytest.mark.parametrize("name", CAMPAIGNS)
 def test_kill_at_any_moment(cufault, name, victim):

@@ -31,6 +31,7 @@ def assert_damaged(result, seed=0):
     assert DAMAGED in result.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("then", ["exit", "go_on"])
 @pytest.mark.parametrize("way", ["block", "cut", "overcount"])
 @pytest.mark.parametrize("file", FILES)
@@ -59,6 +60,7 @@ def test_damage_in_a_forked_run_ends_the_sweep(cufault, file, way):
     assert (result.status, DAMAGED in result.stderr) == (4, True), result.stdout + result.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file", FILES)
 def test_one_wrong_word_never_crashes_the_harness(cufault, file):
     """It may leave a possible value, and then there is a verdict."""
@@ -85,6 +87,7 @@ def test_full_table_makes_a_sweep_inconclusive(cufault):
     result.assert_inconclusive("the records are incomplete")
 
 
+@pytest.mark.slow
 def test_faults_too_many_to_list_are_still_counted_and_replayed(cufault):
     result = cufault.scenario("crowds", "spans", "faults: [{call: alloc, probability: 0.5}]")
     result.assert_passed()

@@ -40,7 +40,7 @@ def test_correct_form_gives_up_cleanly(cufault, name, linking):
 @pytest.mark.parametrize(("defect", "lasting", "outcome", "kind"), DEFECTS)
 def test_defect_is_found_and_replays(cufault, name, linking, defect, lasting, outcome, kind):
     plan = EXHAUSTED if lasting else ROOT / f"configs/{name}.yaml"
-    patience = "10s" if cufault.backend == "gpu" else "3s"
+    patience = "10s" if cufault.backend == "gpu" else "1s"
     options = ["--timeout", patience] if outcome == "hang" else []
     result = cufault.run(plan, cufault.workload(name + linking), defect, options=options)
 

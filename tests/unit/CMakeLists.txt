@@ -16,8 +16,13 @@ foreach(name accounting_model campaigns cards escapes ledger ownership plans sla
     add_test(NAME unit-${name} COMMAND unit-${name})
 endforeach()
 
-# ThreadSanitizer cannot share a program with the other sanitizers, nor live with every layout of
-# random addresses.
+# ThreadSanitizer cannot share a program with the other sanitizers, so their build would only repeat
+# the tests below.
+if(CUFAULT_SANITIZE)
+    return()
+endif()
+
+# setarch turns random addresses off, because ThreadSanitizer cannot live with every layout.
 get_target_property(common_sources common SOURCES)
 list(TRANSFORM common_sources PREPEND ${PROJECT_SOURCE_DIR}/common/)
 add_executable(unit-races races.c ${model} ${common_sources}
