@@ -1,55 +1,46 @@
-/* Where CPython keeps what the injector reads in its own process, and the harness in another. */
+/*
+ * Reads CPython's frames from its structures: the injector in its own process, and the harness in
+ * another. Nothing here calls the interpreter, so the thread need not hold the GIL.
+ */
 #ifndef CUFAULT_COMMON_PYTHON_H
 #define CUFAULT_COMMON_PYTHON_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
-#include <string.h>
 
-/* Offsets into the structures of one version. */
-struct python_layout {
-    const char *version;
-    int thread_frame;         /* in PyThreadState */
-    int cframe_frame;         /* in the _PyCFrame that it leads to, or ABSENT */
-    int previous, code;       /* in a frame */
-    int position;             /* in a frame: an instruction's address, or in 3.10 its number */
-    int owner;                /* in a frame, or ABSENT if every frame runs Python code */
-    int file, name;           /* in a code object */
-    int first_line, lines;    /* there too */
-    int ascii, non_ascii;     /* the characters, in a compact string */
-    bool counts_instructions; /* as 3.10 does */
-};
+/* The versions that have a layout, as a message names them. */
+#define PYTHON_VERSIONS "CPython 3.10 to 3.15"
 
 enum {
-    ABSENT = -1,
-    OWNED_BY_C_STACK = 3,
-    OBJECT_TYPE = 8,
-    OBJECT_LENGTH = 16,
-    TYPE_BASIC_SIZE = 32,
-    BYTES_DATA = 32,
-    LONGEST_TEXT = 1024,
+    PYTHON_LONGEST_TEXT = 1024
 };
 
-/* For a version such as "3.12.1". NULL if it is not known. */
+struct python_layout;
+
+struct python_reader {
+    const struct python_layout *layout;
+    uintptr_t code_type; /* the address of PyCode_Type */
+    /* Gives `size` bytes of the interpreter's memory, or a copy. NULL in the process itself. */
+    const char *(*fetch)(const struct python_reader *reader, const char *address, size_t size);
+    int process; /* for `fetch` */
+};
+
+struct python_frame {
+    int line;
+    size_t size;                        /* of the text */
+    char text[2 * PYTHON_LONGEST_TEXT]; /* the function's name and its file, each terminated */
+};
+
+/* For a version such as "3.12.1", or "3.14.0t" for a free-threaded build. NULL if it is unknown. */
 const struct python_layout *python_layout_of(const char *version);
 
-static inline const char *pointer_at(const char *object, int offset)
-{
-    const char *pointer;
+/* The innermost frame of a PyThreadState, and the frame that called a frame. NULL at the end. */
+const char *python_first_frame(const struct python_reader *reader, const char *thread);
+const char *python_next_frame(const struct python_reader *reader, const char *frame);
 
-    memcpy(&pointer, object + offset, sizeof pointer);
-    return pointer;
-}
-
-static inline int64_t number_at(const char *object, int offset)
-{
-    return (int64_t)pointer_at(object, offset);
-}
-
-/*
- * Writes a string object, or for NULL nothing, as UTF-8: at most LONGEST_TEXT bytes with the
- * terminator. Returns their end.
- */
-char *python_put_string(char *out, const struct python_layout *layout, const char *string);
+/* False for the interpreter's own helper frames, which have no code or no lines. */
+bool python_read_frame(const struct python_reader *reader, const char *frame,
+                       struct python_frame *found);
 
 #endif

@@ -2,9 +2,12 @@
 
 #include <string.h>
 
+/* An interpreter that is built for tail calls has a function for each instruction. */
 static bool is_evaluation(const struct frame *frame)
 {
-    return starts_with(frame->function, "_PyEval_");
+    return starts_with(frame->function, "_PyEval_") ||
+           starts_with(frame->function, "PyEval_Eval") ||
+           starts_with(frame->function, "_TAIL_CALL_");
 }
 
 /* Which of the interpreter's functions lie between two calls changes as it warms up. */

@@ -1,4 +1,5 @@
 /* Says what the injector could not see or record. */
+#include "common/python.h"
 #include "harness/verdict/checks.h"
 
 void check_gaps(const struct evidence *evidence, struct verdict *verdict)
@@ -14,7 +15,7 @@ void check_gaps(const struct evidence *evidence, struct verdict *verdict)
     if (gaps & GAP_UNROUTED)
         PUSH(verdict->unchecked, "calls to driver function versions that cufault has no hook for");
     if (gaps & GAP_SECOND_COPY)
-        PUSH(verdict->unchecked, "calls to a second copy of a library, looked up with dlsym()");
+        PUSH(verdict->unchecked, "calls to a library of which too many copies are loaded");
     if (gaps & GAP_GRAPH_MEMORY)
         PUSH(verdict->unchecked, "leaks of memory that graphs allocate");
     if (evidence->plan->backend == BACKEND_SIM)
@@ -27,8 +28,8 @@ static void note_bypasses(const struct run *run, struct verdict *verdict)
         for (enum api api = 0; api < API_COUNT; api++)
             if (process->apis_bypassed >> api & 1)
                 add_once(&verdict->unchecked,
-                         format("%s, because some code was built without linking %s, or with a "
-                                "version that has no hooks",
+                         format("%s, because some code uses a version or a copy of %s that has no "
+                                "hooks",
                                 api == API_RUNTIME
                                     ? "stale errors"
                                     : format("some calls and handles of %s", api_names[api]),
@@ -47,27 +48,35 @@ static bool lacks_python_frames(const struct process *process)
     return in_python;
 }
 
-static void note_unread_python(const struct run *run, struct verdict *verdict)
+/*
+ * Python code reaches CUDA through a few native stacks. Without its frames, many places in the
+ * program count as one site, and a series of runs tries only the first calls of that site.
+ */
+static void check_unread_python(const struct evidence *evidence, struct verdict *verdict)
 {
     text_list versions = {0};
 
-    FOR_EACH (process, run->processes)
+    FOR_EACH (process, evidence->run->processes)
         if (lacks_python_frames(process))
             add_once(&versions,
                      process->python_version ? process->python_version : "that is embedded");
-    FOR_EACH (version, versions)
-        PUSH(
-            verdict->notes,
-            (struct remark){
-                .kind = "python",
-                .message = format("native frames only: cufault reads those of CPython 3.10 to 3.13 "
-                                  "with the GIL, not of this Python %s",
-                                  *version),
-            });
+    FOR_EACH (version, versions) {
+        const char *reason = format("cufault reads the frames of " PYTHON_VERSIONS
+                                    ", and could not read those of this Python %s",
+                                    *version);
+
+        if (evidence->campaign == CAMPAIGN_SERIES)
+            PUSH(verdict->doubts, format("Python's call sites cannot be told apart: %s", reason));
+        else
+            PUSH(verdict->notes, (struct remark){
+                                     .kind = "python",
+                                     .message = format("native frames only: %s", reason),
+                                 });
+    }
 }
 
 void check_blind_spots(const struct evidence *evidence, struct verdict *verdict)
 {
     note_bypasses(evidence->run, verdict);
-    note_unread_python(evidence->run, verdict);
+    check_unread_python(evidence, verdict);
 }

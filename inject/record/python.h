@@ -14,6 +14,9 @@
 void python_find(void);
 bool python_is_found(void);
 
+/* A library has been loaded. It may be an interpreter, so python_find() looks again. */
+void python_note_load(void);
+
 /* Once one is found, and with the lock held: writes the frames innermost first, and counts them. */
 uint32_t python_capture(uint64_t words[MAX_FRAMES]);
 

@@ -3,6 +3,7 @@
 import asyncio
 import ctypes
 import sys
+import sysconfig
 import threading
 
 ROUNDS = 5
@@ -104,4 +105,7 @@ for _ in range(ROUNDS):
     reused += remade()
     for function in worker, other_worker:
         in_thread(function)
-assert reused, "no code object got the address of another"
+# A free-threaded build does not free a code object at once.
+assert reused or sysconfig.get_config_var("Py_GIL_DISABLED"), (
+    "no code object got the address of another"
+)
