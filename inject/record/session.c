@@ -12,6 +12,7 @@
 #include "common/clock.h"
 #include "common/proc.h"
 #include "common/uncancelled.h"
+#include "inject/record/rank.h"
 
 struct session session;
 
@@ -97,21 +98,6 @@ static struct state_process *take_entry(void)
     return &session.run->processes[index];
 }
 
-static int read_rank(void)
-{
-    static const char *const variables[] = {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
-                                            "SLURM_PROCID"};
-
-    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
-        const char *text = getenv(variables[i]);
-        char *end = NULL;
-        long rank = text ? strtol(text, &end, 10) : -1;
-        if (rank >= 0 && rank <= INT_MAX && end != text && !*end)
-            return (int)rank;
-    }
-    return NO_RANK;
-}
-
 static void list_process(struct state_process *process)
 {
     char path[PATH_MAX] = "";
@@ -131,7 +117,7 @@ static void list_process(struct state_process *process)
 
 struct state_run *session_map_run(const char *folder)
 {
-    if (!folder || strlen(folder) > PATH_MAX / 2)
+    if (!folder || !*folder || strlen(folder) > PATH_MAX / 2)
         return NULL;
     snprintf(session.folder, sizeof session.folder, "%s", folder);
     snprintf(run_path, sizeof run_path, "%s/" STATE_RUN_FILE, folder);
@@ -168,7 +154,8 @@ void session_open(void)
     if (before_exec)
         state_end_process(run, before_exec, PROCESS_REPLACED);
     list_process(take_entry());
-    session_read_rank();
+    if (session.process)
+        rank_begin(session.process, before_exec ? before_exec : state_find_process(run, getppid()));
 }
 
 bool session_replace_mapping(void *old, void *new, size_t capacity)
@@ -197,7 +184,7 @@ bool session_move(struct state_run *run)
 void session_read_rank(void)
 {
     if (session.process)
-        session.process->rank = read_rank();
+        rank_update(session.process);
 }
 
 void session_before_fork(void)
@@ -206,6 +193,7 @@ void session_before_fork(void)
     if (entry_for_child && session.process) {
         memcpy(entry_for_child->name, session.process->name, MAX_NAME);
         entry_for_child->rank = session.process->rank;
+        entry_for_child->rank_evidence = session.process->rank_evidence;
     }
 }
 

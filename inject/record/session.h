@@ -35,7 +35,7 @@ bool session_replace_mapping(void *old, void *new, size_t capacity);
 void session_before_fork(void);
 void session_in_child(void);
 
-/* Takes the rank from the environment again: workers often set RANK after they start. */
+/* Looks at the rank's variables again: workers often set RANK after they start. */
 void session_read_rank(void);
 
 /* Nanoseconds since the run started. */
