@@ -43,6 +43,26 @@ static bool is_usable(const struct invocation *call)
     return driver_is_initialised();
 }
 
+/* Only the known host types are host memory. An unknown type stays on the context's device. */
+static void follow_location(struct placement *placement, const CUmemLocation *location)
+{
+    /* Newer headers than the build needs have this. The first byte of its id is the device. */
+    enum {
+        DEVICE_LOCALITY_DOMAIN = 6
+    };
+    int type = (int)location->type;
+
+    placement->on_host = type == CU_MEM_LOCATION_TYPE_HOST ||
+                         type == CU_MEM_LOCATION_TYPE_HOST_NUMA ||
+                         type == CU_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT;
+    if (placement->on_host)
+        placement->device = -1;
+    else if (type == CU_MEM_LOCATION_TYPE_DEVICE)
+        placement->device = location->id;
+    else if (type == DEVICE_LOCALITY_DOMAIN)
+        placement->device = *(const unsigned char *)&location->id;
+}
+
 void placement_ask_driver(struct invocation *call)
 {
     const struct call *row = &calls[call->id];
@@ -63,10 +83,8 @@ void placement_ask_driver(struct invocation *call)
     if (row->effect == EFFECT_PRIMARY_START)
         placement->primary_is_active = driver_primary_is_active(placement->device);
     placement->managed = call->arguments.managed;
-    if (location && !placement->managed) {
-        placement->on_host = location->type != CU_MEM_LOCATION_TYPE_DEVICE;
-        placement->device = placement->on_host ? -1 : location->id;
-    }
+    if (location && !placement->managed)
+        follow_location(placement, location);
 }
 
 static bool follow(struct placement *placement, const struct ledger *ledger, enum object_kind kind,
