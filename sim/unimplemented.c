@@ -10,9 +10,18 @@ enum {
     LONGEST_LOG = 1 << 16, /* a program may retry without end */
 };
 
+/* The program may clear its environment before it makes the call. */
+static const char *first_path;
+
+__attribute__((constructor)) static void remember_path(void)
+{
+    first_path = getenv("CUFAULT_SIM_LOG");
+}
+
 unsigned unimplemented(const char *name)
 {
-    const char *path = getenv("CUFAULT_SIM_LOG");
+    const char *current_path = getenv("CUFAULT_SIM_LOG");
+    const char *path = current_path ? current_path : first_path;
     int log = path ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600) : -1;
 
     if (log < 0) {

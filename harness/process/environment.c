@@ -15,6 +15,12 @@
 
 static text_list saved;
 
+/* The program's environment, and the part of it that the injector carries into every child. */
+struct settings {
+    text_list *environment;
+    text_list carried; /* as in the run state */
+};
+
 void environment_save(void)
 {
     for (char **variable = environ; *variable; variable++)
@@ -49,6 +55,19 @@ static void put(text_list *environment, const char *assignment)
         *variable = assignment;
     else
         PUSH(*environment, assignment);
+}
+
+/* Gives the variable to the command, and to each child that has an environment of its own. */
+static void carry(struct settings *settings, enum carrying how, const char *name, const char *value)
+{
+    const char *users = get(settings->environment, name);
+
+    PUSH(settings->carried, format("%c%s=%s", how, name, value));
+    if (users && how == CARRY_FIRST)
+        value = format("%s:%s", value, users);
+    else if (users && how == CARRY_LAST)
+        value = format("%s:%s", users, value);
+    put(settings->environment, format("%s=%s", name, value));
 }
 
 void environment_follow_folder(void)
@@ -113,22 +132,25 @@ static bool add_simulated_device(text_list *preloads, const struct state *state,
 }
 
 /* The injector comes first and the simulated device last, as the real driver would. */
-static bool put_preloads(text_list *environment, enum backend backend, const struct state *state,
+static bool put_preloads(struct settings *settings, enum backend backend, const struct state *state,
                          struct error *error)
 {
-    const char *users = get(environment, "LD_PRELOAD");
-    text_list preloads = {0};
+    text_list injector = {0};
+    text_list stand_ins = {0};
 
-    if (!add_library(&preloads, "libcufault_inject.so", state, error))
+    if (!add_library(&injector, "libcufault_inject.so", state, error))
         return false;
-    if (users)
-        PUSH(preloads, users);
-    if (backend == BACKEND_SIM) {
-        if (!add_simulated_device(&preloads, state, error))
-            return false;
-        put(environment, format("CUFAULT_SIM_LOG=%s", state_simulator_log(state)));
-    }
-    put(environment, format("LD_PRELOAD=%s", join(&preloads, ":")));
+    carry(settings, CARRY_FIRST, "LD_PRELOAD", join(&injector, ":"));
+    if (backend != BACKEND_SIM)
+        return true;
+    if (!add_simulated_device(&stand_ins, state, error))
+        return false;
+    carry(settings, CARRY_LAST, "LD_PRELOAD", join(&stand_ins, ":"));
+    carry(settings, CARRY_ALWAYS, "CUFAULT_SIM_LOG", state_simulator_log(state));
+
+    const char *devices = get(settings->environment, "CUFAULT_SIM_DEVICES");
+    if (devices)
+        carry(settings, CARRY_IF_ABSENT, "CUFAULT_SIM_DEVICES", devices);
     return true;
 }
 
@@ -150,7 +172,8 @@ bool environment_for_tenant(const struct plan *plan, const char **program, text_
         return false;
     put_users(plan, environment);
     put(environment, format(TENANT_DRIVER_VARIABLE "=%s", driver));
-    put(environment, "LD_PRELOAD="); /* the user's is meant for the program */
+    put(environment, "LD_PRELOAD=");      /* the user's is meant for the program */
+    put(environment, STATE_VARIABLE "="); /* so that an outer cufault does not follow it */
     PUSH(*environment, NULL);
     return true;
 }
@@ -175,9 +198,8 @@ const char *environment_devices(const struct plan *plan)
 }
 
 /* CuPy's switch is a function, which a sitecustomize module calls. */
-static bool turn_caches_off(text_list *environment, struct error *error)
+static bool turn_caches_off(struct settings *settings, struct error *error)
 {
-    const char *users = get(environment, "PYTHONPATH");
     const char *folder = NULL;
 
     if (!find_installed("no-cache", &folder, error))
@@ -185,31 +207,43 @@ static bool turn_caches_off(text_list *environment, struct error *error)
     if (strchr(folder, ':'))
         return FAIL(error, EXIT_USAGE, "--no-cache cannot put %s in PYTHONPATH: it has a colon",
                     folder);
-    put(environment, format("PYTHONPATH=%s%s%s", folder, users ? ":" : "", users ? users : ""));
-    put(environment, "PYTORCH_NO_CUDA_MEMORY_CACHING=1");
-    put(environment, "XLA_PYTHON_CLIENT_ALLOCATOR=platform");
-    put(environment, "NUMBA_CUDA_MAX_PENDING_DEALLOCS_COUNT=0");
-    put(environment, "TF_GPU_ALLOCATOR=cuda_malloc");
+    carry(settings, CARRY_FIRST, "PYTHONPATH", folder);
+    carry(settings, CARRY_IF_ABSENT, "PYTORCH_NO_CUDA_MEMORY_CACHING", "1");
+    carry(settings, CARRY_IF_ABSENT, "XLA_PYTHON_CLIENT_ALLOCATOR", "platform");
+    carry(settings, CARRY_IF_ABSENT, "NUMBA_CUDA_MAX_PENDING_DEALLOCS_COUNT", "0");
+    carry(settings, CARRY_IF_ABSENT, "TF_GPU_ALLOCATOR", "cuda_malloc");
+    return true;
+}
+
+static bool publish_carried(const text_list *carried, struct state_run *run, struct error *error)
+{
+    char *end = run->carried;
+
+    FOR_EACH (entry, *carried) {
+        if (strlen(*entry) + 2 > (size_t)(run->carried + sizeof run->carried - end))
+            return FAIL(error, EXIT_INTERNAL, "the paths of cufault's libraries are too long");
+        end = stpcpy(end, *entry) + 1;
+    }
+    *end = '\0';
     return true;
 }
 
 bool environment_build(const struct plan *plan, const struct state *state, const char *devices,
                        text_list *environment, struct error *error)
 {
+    struct settings settings = {.environment = environment};
+
     put_users(plan, environment);
-    if (!put_preloads(environment, plan->backend, state, error) ||
-        (plan->no_cache && !turn_caches_off(environment, error)))
+    if (!put_preloads(&settings, plan->backend, state, error) ||
+        (plan->no_cache && !turn_caches_off(&settings, error)))
         return false;
     /* Or the line that says it is ready would stay in its buffer. */
     if (plan->server.ready.text && !find(environment, "PYTHONUNBUFFERED"))
-        put(environment, "PYTHONUNBUFFERED=1");
+        carry(&settings, CARRY_IF_ABSENT, "PYTHONUNBUFFERED", "1");
     if (devices)
         put(environment, format("CUDA_VISIBLE_DEVICES=%s", devices));
-
-    const char *asan = get(environment, "ASAN_OPTIONS");
-    put(environment,
-        format("ASAN_OPTIONS=" ASAN_DEFAULTS "%s%s", asan ? ":" : "", asan ? asan : ""));
-    put(environment, format(STATE_VARIABLE "=%s", state->folder));
+    carry(&settings, CARRY_FIRST, "ASAN_OPTIONS", ASAN_DEFAULTS);
+    carry(&settings, CARRY_ALWAYS, STATE_VARIABLE, state->folder);
     PUSH(*environment, NULL);
-    return true;
+    return publish_carried(&settings.carried, state->run, error);
 }

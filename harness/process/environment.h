@@ -12,7 +12,8 @@ void environment_follow_folder(void);
 
 /*
  * The saved environment with the plan's `env` and cufault's variables, ending with NULL. `devices`
- * replaces CUDA_VISIBLE_DEVICES unless it is NULL.
+ * replaces CUDA_VISIBLE_DEVICES unless it is NULL. It also lists in the run state the variables
+ * that the injector gives to a child with an environment of its own.
  */
 bool environment_build(const struct plan *plan, const struct state *state, const char *devices,
                        text_list *environment, struct error *error);

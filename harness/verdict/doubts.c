@@ -37,7 +37,7 @@ bool check_observed(const struct plan *plan, const struct run *run, text_list *d
     else if (!run_cuda_processes(run) && !(run->gaps & GAP_RECORDS) &&
              !(run->used_nvml && is_about_nvml(plan)))
         PUSH(*doubts, "no CUDA call was seen: the program made none, found no driver, or ran CUDA "
-                      "in a child without LD_PRELOAD and " STATE_VARIABLE);
+                      "in a child that lost LD_PRELOAD or " STATE_VARIABLE);
     return doubts->count == before;
 }
 

@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "inject/hooks/carried.h"
 #include "inject/hooks/driver.h"
 #include "inject/record/session.h"
 
@@ -116,7 +117,21 @@ static int note_unnamed_end(int status)
 EXPORT int system(const char *command)
 {
     __typeof__(system) *real = real_dlsym()(RTLD_NEXT, "system");
-    return command ? note_unnamed_end(real(command)) : real(command);
+    char *carrying = carried_command(command);
+    int status = real(carrying ? carrying : command);
+
+    free(carrying);
+    return command ? note_unnamed_end(status) : status;
+}
+
+EXPORT FILE *popen(const char *command, const char *mode)
+{
+    __typeof__(popen) *real = real_dlsym()(RTLD_NEXT, "popen");
+    char *carrying = carried_command(command);
+    FILE *stream = real(carrying ? carrying : command, mode);
+
+    free(carrying);
+    return stream;
 }
 
 EXPORT int pclose(FILE *stream)
