@@ -24,8 +24,8 @@ endfunction()
 
 add_stand_in(driver libcuda.so.1
     driver/accounts.c driver/arrays.c driver/capture.c driver/code.c driver/context.c
-    driver/copy.c driver/device.c driver/errors.c driver/lookup.c driver/memory.c
-    driver/objects.c driver/pools.c driver/streams.c driver/vmm.c)
+    driver/copy.c driver/device.c driver/errors.c driver/kernels.c driver/lookup.c
+    driver/memory.c driver/objects.c driver/pools.c driver/streams.c driver/vmm.c)
 add_stand_in(runtime libcudart.so.13
     runtime/arrays.c runtime/copy.c runtime/device.c runtime/errors.c runtime/handles.c
     runtime/kernels.c runtime/memory.c)

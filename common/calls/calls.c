@@ -1,6 +1,7 @@
 #include "common/calls/calls.h"
 
 #include <stddef.h>
+#include <string.h>
 
 #define UNWRAP(...) __VA_ARGS__
 
@@ -114,6 +115,17 @@ bool call_meets_poison(enum call_id call)
     default:
         return false;
     }
+}
+
+/* The libraries' rows come last, and all their names start with "cu". */
+enum call_id call_of_library_symbol(const char *symbol)
+{
+    if (symbol[0] != 'c' || symbol[1] != 'u')
+        return CALL_COUNT;
+    for (enum call_id call = CALL_COUNT - 1; calls[call].file != FILE_NONE; call--)
+        if (strcmp(calls[call].symbol, symbol) == 0)
+            return call;
+    return CALL_COUNT;
 }
 
 bool call_documents(enum call_id call, const struct status *status)

@@ -169,6 +169,9 @@ static inline bool call_makes_object(enum call_id call)
 /* True if the call fails once a sticky status has poisoned the context. */
 bool call_meets_poison(enum call_id call);
 
+/* The row of libraries.def for an exported symbol, or CALL_COUNT. */
+enum call_id call_of_library_symbol(const char *symbol);
+
 bool call_documents(enum call_id call, const struct status *status);
 
 void call_set_add(struct call_set *set, enum call_id call);

@@ -1,5 +1,7 @@
 #include "common/calls/files.h"
 
+#include <string.h>
+
 #define VERSION(place, version, unused) [place] = version,
 
 const struct file library_files[FILE_COUNT] = {
@@ -12,3 +14,11 @@ const struct file library_files[FILE_COUNT] = {
     [FILE_CURAND] = {API_CURAND, "libcurand", {VERSIONS_OF_CURAND(VERSION, )}},
     [FILE_CUDART] = {API_RUNTIME, "libcudart", {VERSIONS_OF_CUDART(VERSION, )}},
 };
+
+int file_version(enum file_id file, const char *version)
+{
+    for (int place = 0; version && library_files[file].versions[place]; place++)
+        if (strcmp(library_files[file].versions[place], version) == 0)
+            return place;
+    return -1;
+}

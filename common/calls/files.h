@@ -51,4 +51,7 @@ struct file {
 
 extern const struct file library_files[FILE_COUNT];
 
+/* The place of a symbol version in the file's list. -1 if it is not there, or is NULL. */
+int file_version(enum file_id file, const char *version);
+
 #endif

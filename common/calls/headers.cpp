@@ -109,6 +109,22 @@ template <> struct with<void> : with<> {
 template <int place, typename... Types>
 constexpr bool is_pointer_at = std::is_pointer_v<std::tuple_element_t<place, std::tuple<Types...>>>;
 
+constexpr bool suits(char role, bool is_pointer)
+{
+    bool is_number = role == 'n' || role == 'k' || role == 't';
+    return role == '.' || is_number != is_pointer;
+}
+
+/* There is one role for each parameter, and only a pointer has the role of one. */
+template <typename... Types, size_t size> constexpr bool has_roles(const char (&roles)[size])
+{
+    size_t place = 0;
+    return size == sizeof...(Types) + 1 && (suits(roles[place++], std::is_pointer_v<Types>) && ...);
+}
+
+#if defined(HAS_CUFFT) && defined(HAS_CUDNN) && defined(HAS_CUBLAS)
+#define OPERANDS(symbol, roles, ...) static_assert(has_roles<__VA_ARGS__>(roles), #symbol);
+#endif
 #define ENTRY(file, name, suffix, class, effect, kind, failed, output, statuses, ...) \
     IF_##file(static_assert(takes_words(with<__VA_ARGS__>::choose(name##suffix)));    \
               static_assert(!(output) || is_pointer_at<(output), __VA_ARGS__>);)

@@ -30,7 +30,10 @@ static const char *describe(const struct misuse *misuse)
     case MISUSE_USE_AFTER_FREE:
         return format("use after free: %s on %s", call, object);
     default:
-        return format("%s on memory whose allocation failed", call);
+        return format("%s on memory whose allocation failed%s", call,
+                      calls[misuse->site->call].effect == EFFECT_LAUNCH
+                          ? "; an illegal address followed"
+                          : "");
     }
 }
 
@@ -61,13 +64,43 @@ static bool is_librarys_own(const struct misuse *misuse)
     return misuse->site->stack.library && (!misuse->made_at || misuse->made_at->stack.library);
 }
 
+/* The injector records a library call's null operands even when no allocation has failed. */
+static bool is_null_operand(const struct misuse *misuse)
+{
+    return misuse->type == MISUSE_USE_AFTER_FAILURE && call_api(misuse->site->call) != API_DRIVER;
+}
+
+static uint64_t count_null_operands(const struct run *run, const char *key)
+{
+    uint64_t count = 0;
+
+    FOR_EACH (process, run->processes)
+        FOR_EACH (misuse, process->misuses)
+            if (is_null_operand(misuse) && same(site_key(misuse->site), key))
+                count += misuse->count;
+    return count;
+}
+
+/* A null operand that the program passes as often with no fault does not come from the fault. */
+static bool is_habit(const struct evidence *evidence, const struct misuse *misuse)
+{
+    if (!is_null_operand(misuse))
+        return false;
+
+    const char *key = site_key(misuse->site);
+    return !misuse->made_at ||
+           (evidence->baseline && count_null_operands(evidence->run, key) <=
+                                      count_null_operands(evidence->baseline, key));
+}
+
 void check_misuse(const struct evidence *evidence, struct verdict *verdict)
 {
     struct table seen = {0};
 
     FOR_EACH (process, evidence->run->processes)
         FOR_EACH (misuse, process->misuses)
-            remarks_merge(&seen, is_librarys_own(misuse) ? &verdict->notes : &verdict->findings,
-                          format("%d %s", misuse->type, site_key(misuse->site)),
-                          remark_on(process, misuse));
+            if (!is_habit(evidence, misuse))
+                remarks_merge(&seen, is_librarys_own(misuse) ? &verdict->notes : &verdict->findings,
+                              format("%d %s", misuse->type, site_key(misuse->site)),
+                              remark_on(process, misuse));
 }

@@ -29,6 +29,7 @@ struct arguments {
     size_t *pitch;
     size_t width, rows;
     CUstream stream;
+    void **parameters, **extra; /* of a kernel, as cuLaunchKernel takes them */
     const CUmemLocation *location;
     CUDA_GRAPH_INSTANTIATE_PARAMS *instantiation;
     int device;

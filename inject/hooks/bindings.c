@@ -8,8 +8,10 @@
 
 #include "common/hash.h"
 #include "inject/hooks/bypasses.h"
+#include "inject/hooks/hooks.h"
 #include "inject/record/recorder.h"
 #include "inject/record/segments.h"
+#include "inject/record/session.h"
 #include "inject/record/symbols.h"
 
 /* For the callers in one segment. Entries are never freed, so reading them takes no lock. */
@@ -20,8 +22,11 @@ struct entry {
     struct entry *next;
 };
 
-static struct entry *_Atomic entries[CALL_COUNT][MAX_VERSIONS];
+static struct entry *_Atomic entries[CALL_COUNT][HOOKS_OF_ROW];
 static _Atomic bool has_entries;
+
+/* The function that each direct hook leads to, or NULL while it is free. */
+static void *_Atomic targets[CALL_COUNT][DIRECT_HOOKS];
 
 /* Walking the loaded objects takes a lock that fork() does not reset. It waits for this one. */
 static bool hold_forks(void)
@@ -46,11 +51,16 @@ static bool locate(const void *address, enum call_id call, struct segment *segme
     return is_own;
 }
 
+/* The symbol version that a hook stands for. NULL for one that is not exported. */
+static const char *name_of_version(enum call_id call, int hook)
+{
+    return hook < MAX_VERSIONS ? library_files[calls[call].file].versions[hook] : NULL;
+}
+
 static struct definitions definitions_of(enum call_id call, int version)
 {
     bool held = hold_forks();
-    struct definitions found =
-        symbols_find(calls[call].symbol, library_files[calls[call].file].versions[version]);
+    struct definitions found = symbols_find(calls[call].symbol, name_of_version(call, version));
 
     allow_forks(held);
     return found;
@@ -58,8 +68,9 @@ static struct definitions definitions_of(enum call_id call, int version)
 
 static void *find_in(void *scope, enum call_id call, int version)
 {
+    const char *name = name_of_version(call, version);
     void *function =
-        dlvsym(scope, calls[call].symbol, library_files[calls[call].file].versions[version]);
+        name ? dlvsym(scope, calls[call].symbol, name) : real_dlsym()(scope, calls[call].symbol);
 
     if (!function)
         dlerror();
@@ -81,9 +92,11 @@ static void *find_from(const char *name, enum call_id call, int version)
 /* Another preload's function has no version, and the loader would have taken it for any. */
 static void *find_global(enum call_id call, int version)
 {
+    if (version == HOOK_UNVERSIONED)
+        return find_in(RTLD_DEFAULT, call, version);
+
     void *function = real_dlsym()(RTLD_NEXT, calls[call].symbol);
     struct segment segment;
-
     return function && !locate(function, call, &segment) ? function
                                                          : find_in(RTLD_NEXT, call, version);
 }
@@ -105,35 +118,68 @@ static void *choose(enum call_id call, int version, const char *caller)
     void *function = find_global(call, version);
     if (!function)
         function = find_from(caller, call, version);
-    return function ? function : found.first_versioned;
+    if (!function)
+        function = version == HOOK_UNVERSIONED ? found.first : found.first_versioned;
+    return function;
 }
 
-static struct entry bind(enum call_id call, int version, const void *caller)
+/* -1 if it is not the library's function in a version that has hooks. The lock is held. */
+static int version_at(enum call_id call, const void *function)
+{
+    return file_version(calls[call].file, symbols_describe(calls[call].symbol, function).version);
+}
+
+/* A hook is free again once its function has been unloaded. */
+void *bindings_hook_for(enum call_id call, void *function)
+{
+    int chosen = -1;
+
+    for (int i = DIRECT_HOOKS - 1; i >= 0; i--) {
+        if (targets[call][i] == function)
+            return library_hooks[call][FIRST_DIRECT_HOOK + i];
+        if (!targets[call][i] || version_at(call, targets[call][i]) < 0)
+            chosen = i;
+    }
+    if (chosen < 0) {
+        if (session.run)
+            session_note_gap(GAP_SECOND_COPY);
+        return NULL;
+    }
+    targets[call][chosen] = function;
+    entries[call][FIRST_DIRECT_HOOK + chosen] = NULL;
+    return library_hooks[call][FIRST_DIRECT_HOOK + chosen];
+}
+
+static struct entry bind(enum call_id call, int hook, const void *caller)
 {
     struct segment from, to;
     bool is_internal = locate(caller, call, &from);
-    void *real = choose(call, version, from.name);
+    void *real = hook >= FIRST_DIRECT_HOOK ? targets[call][hook - FIRST_DIRECT_HOOK]
+                                           : choose(call, hook, from.name);
     bool held = hold_forks();
+    int version = hook < MAX_VERSIONS ? hook : version_at(call, real);
 
+    if (real && version < 0)
+        bypasses_note(call);
     bypasses_look();
     allow_forks(held);
     locate(real, call, &to);
     return (struct entry){
         .start = from.start,
         .end = from.end,
-        .binding = {real, hash_mix(HASH_START, to.base) >> 32 | 1, is_internal, NULL},
+        .binding = {real, version, hash_mix(HASH_START, to.base) >> 32 | 1, is_internal, NULL},
     };
 }
 
-struct binding bindings_find(enum call_id call, int version, const void *caller)
+struct binding bindings_find(enum call_id call, int hook, const void *caller)
 {
-    struct entry *_Atomic *first = &entries[call][version];
+    struct entry *_Atomic *first = &entries[call][hook];
 
     for (const struct entry *entry = *first; entry; entry = entry->next)
         if ((uintptr_t)caller >= entry->start && (uintptr_t)caller < entry->end)
             return entry->binding;
 
-    struct entry found = bind(call, version, caller);
+    struct entry found = bind(call, hook, caller);
     struct entry *entry = found.binding.real ? malloc(sizeof *entry) : NULL;
     if (entry) {
         found.binding.is_foreign = &entry->is_foreign;
@@ -164,13 +210,15 @@ uint64_t bindings_count_unloads(void)
 void bindings_forget(void)
 {
     for (size_t call = 0; call < CALL_COUNT; call++)
-        for (size_t version = 0; version < MAX_VERSIONS; version++)
-            entries[call][version] = NULL;
+        for (size_t hook = 0; hook < HOOKS_OF_ROW; hook++)
+            entries[call][hook] = NULL;
 }
 
-void bindings_give_up(enum call_id call, int version)
+void bindings_give_up(enum call_id call, int hook)
 {
-    dprintf(STDERR_FILENO, "cufault: undefined symbol: %s, version %s\n", calls[call].symbol,
-            library_files[calls[call].file].versions[version]);
+    const char *version = name_of_version(call, hook);
+
+    dprintf(STDERR_FILENO, "cufault: undefined symbol: %s%s%s\n", calls[call].symbol,
+            version ? ", version " : "", version ? version : "");
     _exit(127);
 }

@@ -10,13 +10,21 @@
 #include "inject/hooks/driver.h"
 
 struct binding {
-    word_function *real;      /* NULL if there is none */
-    uint64_t copy;            /* tells the library's loaded copies apart; not 0, and below 2^32 */
-    bool is_internal;         /* the caller is part of the library */
+    word_function *real; /* NULL if there is none */
+    int version;         /* its place in the file's list, or -1 if the function is not followed */
+    uint64_t copy;       /* tells the library's loaded copies apart; not 0, and below 2^32 */
+    bool is_internal;    /* the caller is part of the library */
     _Atomic bool *is_foreign; /* to remember what the harness says of the caller; may be NULL */
 };
 
-struct binding bindings_find(enum call_id call, int version, const void *caller);
+/* `hook` is a place in the call's row of `library_hooks`. */
+struct binding bindings_find(enum call_id call, int hook, const void *caller);
+
+/*
+ * A hook that leads to this very function, whoever calls it. NULL if the row's hooks are all taken
+ * by other copies of the library. The caller holds the recorder's lock.
+ */
+void *bindings_hook_for(enum call_id call, void *function);
 
 /* What a caller gets that was not linked with the library, but looked the function up. */
 void *bindings_default(enum call_id call, int version);
@@ -27,6 +35,6 @@ uint64_t bindings_count_unloads(void);
 void bindings_forget(void);
 
 /* Ends the process as the loader does when a function is missing. */
-_Noreturn void bindings_give_up(enum call_id call, int version);
+_Noreturn void bindings_give_up(enum call_id call, int hook);
 
 #endif

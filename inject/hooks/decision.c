@@ -101,6 +101,7 @@ static int apply_rules(struct invocation *call, bool is_placed)
     struct recorder *recorder = recorder_lock();
     int status = 0;
 
+    suspicions_excuse_imports(recorder, call);
     journal_open();
     iterations_follow_clock();
     if (!call->is_made)

@@ -6,6 +6,7 @@
 #include "inject/hooks/decision.h"
 #include "inject/hooks/last_error.h"
 #include "inject/hooks/limits.h"
+#include "inject/hooks/null_parameters.h"
 #include "inject/hooks/poison.h"
 #include "inject/hooks/results.h"
 #include "inject/hooks/turns.h"
@@ -52,6 +53,8 @@ __attribute__((noinline)) void *dispatch_begin(struct invocation *call)
         follow(call);
     if (call->status != CUDA_SUCCESS) {
         turns_end(call);
+        if (call->recorded)
+            null_parameters_note_failure();
         real = NULL;
     }
     call->outermost = real && !inside_call;
@@ -69,6 +72,8 @@ __attribute__((noinline)) CUresult dispatch_end(struct invocation *call, CUresul
     call->status = status;
     if (call->recorded)
         results_record(call);
+    if (call->outermost && !call->forced)
+        null_parameters_follow(call);
     if (call->poison)
         results_imitate(call, call->poison);
     if (call->outermost && call->status == CUDA_SUCCESS)
@@ -81,7 +86,8 @@ __attribute__((noinline)) CUresult dispatch_end(struct invocation *call, CUresul
 void *dispatch_shortcut(enum call_id call)
 {
     if (inside_call || !recorder_start() || decision_heeds(call) || poison_is_present() ||
-        last_error_is_followed())
+        last_error_is_followed() ||
+        (calls[call].effect == EFFECT_LAUNCH && null_parameters_are_watched()))
         return NULL;
     return driver_unshared(call);
 }

@@ -9,6 +9,7 @@
 #include "inject/hooks/enclosure.h"
 #include "inject/hooks/id_cache.h"
 #include "inject/hooks/last_error.h"
+#include "inject/hooks/null_operands.h"
 #include "inject/hooks/results.h"
 #include "inject/record/session.h"
 
@@ -156,19 +157,21 @@ static int read_last_error(enum call_id id, const struct binding *binding, const
     return status;
 }
 
-int library_call(enum call_id id, int version, const void *caller, const uint64_t words[MAX_WORDS])
+int library_call(enum call_id id, int hook, const void *caller, const uint64_t words[MAX_WORDS])
 {
     int saved_errno = errno;
-    struct binding binding = bindings_find(id, version, caller);
+    struct binding binding = bindings_find(id, hook, caller);
 
     errno = saved_errno;
     if (!binding.real)
-        bindings_give_up(id, version);
+        bindings_give_up(id, hook);
     /* A library that calls its own entry points is still in the program's one call. */
-    if (binding.is_internal || enclosure_has(call_api(id)) || !recorder_start())
+    if (binding.is_internal || binding.version < 0 || enclosure_has(call_api(id)) ||
+        !recorder_start())
         return call_with_words(binding.real, words);
     if (call_api(id) == API_RUNTIME)
         return read_last_error(id, &binding, words);
-    return follow(&(struct library_call){.base.id = id, .version = version, .words = words},
+    null_operands_check(id, words);
+    return follow(&(struct library_call){.base.id = id, .version = binding.version, .words = words},
                   &binding, saved_errno);
 }

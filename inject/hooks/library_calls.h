@@ -5,7 +5,7 @@
 #include "common/calls/words.h"
 #include "inject/hooks/driver.h"
 
-/* `version` is a place in the file's list of versions. Returns the call's status. */
-int library_call(enum call_id id, int version, const void *caller, const uint64_t words[MAX_WORDS]);
+/* `hook` is the place of the hook in its row of `library_hooks`. Returns the call's status. */
+int library_call(enum call_id id, int hook, const void *caller, const uint64_t words[MAX_WORDS]);
 
 #endif

@@ -7,6 +7,7 @@
 #include "inject/hooks/bindings.h"
 #include "inject/hooks/hooks.h"
 #include "inject/hooks/unloading.h"
+#include "inject/record/recorder.h"
 #include "inject/record/session.h"
 
 /* A sanitizer calls dlsym() while it sets up its own strcmp(), so this path calls no library. */
@@ -63,20 +64,30 @@ static int version_of(void *handle, enum call_id call, const void *function)
     return -1;
 }
 
+/* A version's own hook leads to the library's first copy, so any other needs a direct one. */
+static void *hook_for(enum call_id call, int version, void *function)
+{
+    if (bindings_default(call, version) == function)
+        return library_hooks[call][version];
+    recorder_lock();
+
+    void *hook = bindings_hook_for(call, function);
+    recorder_unlock();
+    return hook;
+}
+
 static void *dlsym_with_library_hooks(void *handle, const char *symbol)
 {
     int saved_errno = errno;
     enum call_id call = find_symbol(symbol);
     void *found = real_dlsym()(handle, symbol);
     int version = version_of(handle, call, found);
-    bool has_hook = version >= 0 && bindings_default(call, version) == found;
+    void *hook = version >= 0 ? hook_for(call, version, found) : NULL;
 
-    if (version >= 0 && !has_hook && session.run)
-        session_note_gap(GAP_SECOND_COPY);
     /* Again, so that dlerror() tells about the caller's lookup. */
     errno = saved_errno;
     found = real_dlsym()(handle, symbol);
-    return has_hook ? library_hooks[call][version] : found;
+    return hook ? hook : found;
 }
 
 /* RTLD_DEFAULT includes the caller's own dependencies, which only the real function can tell. */

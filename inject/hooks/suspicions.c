@@ -1,14 +1,20 @@
 #include "inject/hooks/suspicions.h"
 
+#include "inject/hooks/null_parameters.h"
 #include "inject/record/misuses.h"
+
+static bool is_accessed(uint64_t address, const struct arguments *copy)
+{
+    return copy->size && address != NO_OPERAND;
+}
 
 static struct suspicion suspect_copy(const struct recorder *recorder, const struct arguments *copy)
 {
     struct suspicion suspicion = {0};
 
-    if (copy->size && copy->object != NO_OPERAND)
+    if (is_accessed(copy->object, copy))
         suspicion = suspect_access(&recorder->ledger, copy->object, &recorder->failed_allocation);
-    if (copy->size && copy->source != NO_OPERAND && suspicion.type == MISUSE_NONE)
+    if (is_accessed(copy->source, copy) && suspicion.type == MISUSE_NONE)
         suspicion = suspect_access(&recorder->ledger, copy->source, &recorder->failed_allocation);
     return suspicion;
 }
@@ -29,6 +35,42 @@ static struct suspicion suspect(const struct recorder *recorder, const struct in
     }
 }
 
+static bool driver_has_memory_at(uint64_t address)
+{
+    DRIVER_FUNCTION(cuMemGetAddressRange_v2);
+    CUdeviceptr start;
+    size_t size;
+
+    return real && real(&start, &size, address) == CUDA_SUCCESS;
+}
+
+/* A pool keeps a freed block's memory, so the driver's answer would say nothing about that. */
+static void excuse_operand(const struct recorder *recorder, const struct arguments *copy,
+                           uint64_t *address)
+{
+    const struct object *block = is_accessed(*address, copy)
+                                     ? ledger_find(&recorder->ledger, KIND_DEVICE, *address, 0)
+                                     : NULL;
+
+    if (!block || block->state == OBJECT_LIVE || block->kind == KIND_ASYNC)
+        return;
+    recorder_unlock();
+    if (driver_has_memory_at(*address))
+        *address = NO_OPERAND;
+    recorder_lock();
+}
+
+void suspicions_excuse_imports(const struct recorder *recorder, struct invocation *call)
+{
+    struct arguments *copy = &call->arguments;
+
+    if (calls[call->id].effect != EFFECT_COPY ||
+        suspect_copy(recorder, copy).type != MISUSE_USE_AFTER_FREE)
+        return;
+    excuse_operand(recorder, copy, &copy->object);
+    excuse_operand(recorder, copy, &copy->source);
+}
+
 void suspicions_note(const struct recorder *recorder, struct invocation *call)
 {
     struct suspicion suspicion = suspect(recorder, call);
@@ -38,4 +80,6 @@ void suspicions_note(const struct recorder *recorder, struct invocation *call)
     if (!call->site)
         invocation_find_site(call);
     call->misuse = misuses_add(call->site, suspicion);
+    if (suspicion.type == MISUSE_USE_AFTER_FAILURE)
+        null_parameters_explain(suspicion.made_at);
 }

@@ -4,8 +4,14 @@
 
 #include "inject/hooks/invocation.h"
 
-/* With the lock held. It is recorded before the real call, because some misuses crash the driver.
+/*
+ * The ledger does not see imported memory, which may lie where a block was freed. This takes the
+ * suspicion off a copy's operand if the driver has memory there. The caller holds the lock, which
+ * is let go while the driver is asked.
  */
+void suspicions_excuse_imports(const struct recorder *recorder, struct invocation *call);
+
+/* The caller holds the lock. This comes before the real call, as some misuses crash the driver. */
 void suspicions_note(const struct recorder *recorder, struct invocation *call);
 
 #endif

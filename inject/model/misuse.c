@@ -60,6 +60,18 @@ static bool is_live(const struct object *object)
     return object && object->state == OBJECT_LIVE;
 }
 
+struct suspicion suspect_null(uint64_t address, const struct failed_allocation *failed)
+{
+    /* Only the latest failure is known, and the pointer may be that of an earlier, larger one. */
+    enum {
+        SMALL_OFFSET = 64 << 10
+    };
+
+    if (address >= SMALL_OFFSET && address >= failed->size)
+        return innocent;
+    return (struct suspicion){MISUSE_USE_AFTER_FAILURE, failed->site, 0, failed->size};
+}
+
 struct suspicion suspect_access(const struct ledger *ledger, uint64_t address,
                                 const struct failed_allocation *failed)
 {

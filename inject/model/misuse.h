@@ -24,6 +24,12 @@ struct failed_allocation {
 struct suspicion suspect_release(const struct ledger *ledger, enum object_kind kind, uint64_t id);
 struct suspicion suspect_registration(const struct ledger *ledger, uint64_t address, uint64_t size);
 
+/*
+ * For an operand that has no memory behind it. `made_at` is 0 if no allocation has failed, and the
+ * type is MISUSE_NONE if the address is too high to be an offset from a null pointer.
+ */
+struct suspicion suspect_null(uint64_t address, const struct failed_allocation *failed);
+
 /* For one operand of a copy or a set. */
 struct suspicion suspect_access(const struct ledger *ledger, uint64_t address,
                                 const struct failed_allocation *failed);

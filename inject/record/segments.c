@@ -2,6 +2,8 @@
 
 #include <link.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static _Atomic int closing;
 static _Atomic bool has_closed;
@@ -28,6 +30,54 @@ bool segment_find(uintptr_t address, struct segment *segment)
 {
     *segment = (struct segment){address, address + 1, 0, ""};
     return dl_iterate_phdr(check_object, segment);
+}
+
+bool segment_is_injectors(const void *address)
+{
+    extern const char start[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
+    extern const char end[] __asm__("_end") __attribute__((visibility("hidden")));
+
+    return (uintptr_t)address >= (uintptr_t)start && (uintptr_t)address < (uintptr_t)end;
+}
+
+struct protection {
+    uintptr_t address, page_size;
+    bool is_data;      /* its segment was loaded writable */
+    bool is_protected; /* the loader has since made its page read-only */
+};
+
+/* The loader rounds both ends of the protected range down to a page. */
+static int find_protection(struct dl_phdr_info *info, size_t size, void *data)
+{
+    struct protection *wanted = data;
+    uintptr_t mask = ~(wanted->page_size - 1);
+
+    (void)size;
+    for (const Elf64_Phdr *each = info->dlpi_phdr; each < info->dlpi_phdr + info->dlpi_phnum;
+         each++) {
+        uintptr_t start = info->dlpi_addr + each->p_vaddr;
+
+        if (each->p_type == PT_LOAD && wanted->address - start < each->p_memsz)
+            wanted->is_data = each->p_flags & PF_W;
+        if (each->p_type == PT_GNU_RELRO && wanted->address >= (start & mask) &&
+            wanted->address < ((start + each->p_memsz) & mask))
+            wanted->is_protected = true;
+    }
+    return wanted->is_data;
+}
+
+void segment_write(void **slot, void *value)
+{
+    struct protection found = {.address = (uintptr_t)slot, .page_size = (uintptr_t)getpagesize()};
+    char *page = (char *)slot - found.address % found.page_size;
+
+    dl_iterate_phdr(find_protection, &found);
+    if (!found.is_data ||
+        (found.is_protected && mprotect(page, found.page_size, PROT_READ | PROT_WRITE) != 0))
+        return;
+    *slot = value;
+    if (found.is_protected)
+        mprotect(page, found.page_size, PROT_READ);
 }
 
 static int read_changes(struct dl_phdr_info *info, size_t size, void *changes)

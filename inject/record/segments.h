@@ -28,4 +28,10 @@ bool segments_may_have_gone(void);
 /* False for generated code. */
 bool segment_find(uintptr_t address, struct segment *segment);
 
+/* True for an address in the injector itself. This needs no lock. */
+bool segment_is_injectors(const void *address);
+
+/* Stores a pointer in a loaded object's data, even in the part that the loader has protected. */
+void segment_write(void **slot, void *value);
+
 #endif

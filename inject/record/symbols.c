@@ -4,10 +4,13 @@
 #include <link.h>
 #include <string.h>
 
+#include "inject/record/segments.h"
+
 #define VERSION_INDEX 0x7fff /* without the bit that marks it as hidden */
 
 struct tables {
     uintptr_t base;
+    const Elf64_Dyn *dynamic;
     const Elf64_Sym *symbols;
     const char *names;
     const uint32_t *hash, *gnu_hash;
@@ -35,10 +38,27 @@ static const void *table_of(uintptr_t base, const Elf64_Dyn *entry, Elf64_Sxword
     return NULL;
 }
 
+/* 0 if the dynamic section has no such entry. */
+static uint64_t number_of(const struct tables *tables, Elf64_Sxword tag)
+{
+    for (const Elf64_Dyn *entry = tables->dynamic; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag)
+            return entry->d_un.d_val;
+    return 0;
+}
+
+static const char *soname_of(const struct tables *tables)
+{
+    uint64_t offset = number_of(tables, DT_SONAME);
+
+    return offset ? tables->names + offset : NULL;
+}
+
 static struct tables tables_at(uintptr_t base, const Elf64_Dyn *dynamic)
 {
     return (struct tables){
         .base = base,
+        .dynamic = dynamic,
         .symbols = table_of(base, dynamic, DT_SYMTAB),
         .names = table_of(base, dynamic, DT_STRTAB),
         .hash = table_of(base, dynamic, DT_HASH),
@@ -116,11 +136,23 @@ struct search {
     struct definitions found;
 };
 
+static bool defines(const struct tables *tables, uint32_t index, const char *name)
+{
+    const Elf64_Sym *symbol = &tables->symbols[index];
+
+    return symbol->st_shndx != SHN_UNDEF && strcmp(tables->names + symbol->st_name, name) == 0;
+}
+
+static bool is_injector(const struct tables *tables)
+{
+    return segment_is_injectors(tables->dynamic);
+}
+
 static void consider(struct search *search, const struct tables *tables, uint32_t index)
 {
     const Elf64_Sym *symbol = &tables->symbols[index];
 
-    if (symbol->st_shndx == SHN_UNDEF || strcmp(tables->names + symbol->st_name, search->name) != 0)
+    if (!defines(tables, index, search->name))
         return;
 
     const char *version = version_of(tables, index);
@@ -129,22 +161,22 @@ static void consider(struct search *search, const struct tables *tables, uint32_
         return;
     if (!search->found.count++)
         search->found.first = address;
+    search->found.unversioned += !version;
     if (version && !search->found.first_versioned)
         search->found.first_versioned = address;
 }
 
 static int search_object(struct dl_phdr_info *info, size_t size, void *data)
 {
-    extern const char injector[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
     struct search *search = data;
     struct tables tables = tables_of(info);
     uint32_t first, end;
 
     (void)size;
     find_candidates(&tables, search->name, &first, &end);
-    for (uint32_t i = first; search->has_begun && i < end; i++)
+    for (uint32_t i = first; search->has_begun && !is_injector(&tables) && i < end; i++)
         consider(search, &tables, i);
-    search->has_begun |= at(info->dlpi_addr) == injector;
+    search->has_begun |= is_injector(&tables);
     return 0;
 }
 
@@ -200,32 +232,139 @@ bool symbols_have_version(uintptr_t base, const char *stem)
     return dl_iterate_phdr(check_versions, &(struct question){base, stem});
 }
 
-struct visit {
-    const char *prefix;
-    reference_visitor *visitor;
+void *symbols_own_export(const char *name)
+{
+    extern const char start[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
+    static struct tables tables;
+    struct search search = {.name = name};
+    uint32_t first, end;
+
+    if (!tables.dynamic)
+        tables = tables_at((uintptr_t)start, _DYNAMIC);
+    find_candidates(&tables, name, &first, &end);
+    for (uint32_t i = first; i < end; i++)
+        consider(&search, &tables, i);
+    return search.found.unversioned ? search.found.first : NULL;
+}
+
+/* Either describes the definition at `address`, or holds every definition's object to `passes`. */
+struct survey {
+    const char *name;
+    const void *address;
+    struct description description;
+    bool (*passes)(const char *soname);
+    unsigned passed, failed;
 };
 
-/* The GNU hash table leaves the undefined symbols out, and they come before all others. */
-static int visit_object(struct dl_phdr_info *info, size_t size, void *data)
+static int survey_object(struct dl_phdr_info *info, size_t size, void *data)
 {
-    const struct visit *visit = data;
+    struct survey *survey = data;
     struct tables tables = tables_of(info);
-    const uint32_t *header = tables.hash ? tables.hash : tables.gnu_hash;
+    uint32_t first, end;
 
     (void)size;
-    if (!header || !tables.symbols || !tables.names)
-        return 0;
-    for (uint32_t i = 1; i < header[1]; i++) {
-        const char *name = tables.names + tables.symbols[i].st_name;
-
-        if (tables.symbols[i].st_shndx == SHN_UNDEF &&
-            strncmp(name, visit->prefix, strlen(visit->prefix)) == 0)
-            visit->visitor(tables.base, name, version_of(&tables, i));
+    find_candidates(&tables, survey->name, &first, &end);
+    for (uint32_t i = first; i < end && !is_injector(&tables); i++) {
+        if (!defines(&tables, i, survey->name))
+            continue;
+        if (survey->passes)
+            *(survey->passes(soname_of(&tables)) ? &survey->passed : &survey->failed) += 1;
+        else if (at(tables.base + tables.symbols[i].st_value) == survey->address)
+            survey->description = (struct description){version_of(&tables, i), soname_of(&tables)};
     }
     return 0;
 }
 
-void symbols_visit_references(const char *prefix, reference_visitor *visitor)
+struct description symbols_describe(const char *name, const void *address)
 {
-    dl_iterate_phdr(visit_object, &(struct visit){prefix, visitor});
+    struct survey survey = {.name = name, .address = address};
+
+    dl_iterate_phdr(survey_object, &survey);
+    return survey.description;
+}
+
+bool symbols_are_all_in(const char *name, bool (*passes)(const char *soname))
+{
+    struct survey survey = {.name = name, .passes = passes};
+
+    dl_iterate_phdr(survey_object, &survey);
+    return survey.passed && !survey.failed;
+}
+
+const char *reference_version(const struct reference *reference)
+{
+    return version_of(reference->tables, reference->symbol);
+}
+
+struct visit {
+    const void *address;
+    reference_visitor *visitor;
+};
+
+static bool holds(const struct dl_phdr_info *info, const void *address)
+{
+    for (int i = 0; i < info->dlpi_phnum; i++) {
+        const Elf64_Phdr *each = &info->dlpi_phdr[i];
+
+        if (each->p_type == PT_LOAD &&
+            (uintptr_t)address - (info->dlpi_addr + each->p_vaddr) < each->p_memsz)
+            return true;
+    }
+    return false;
+}
+
+static bool fills_in_address(const Elf64_Rela *relocation)
+{
+    uint32_t type = ELF64_R_TYPE(relocation->r_info);
+
+    return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT ||
+           (type == R_X86_64_64 && !relocation->r_addend &&
+            relocation->r_offset % sizeof(void *) == 0);
+}
+
+/* A slot that is not bound yet leads back into its own object, which then asks the loader. */
+static void visit_relocation(const struct dl_phdr_info *info, const struct tables *tables,
+                             const Elf64_Rela *relocation, reference_visitor *visitor)
+{
+    uint32_t index = (uint32_t)ELF64_R_SYM(relocation->r_info);
+    void **slot = (void **)at(tables->base + relocation->r_offset);
+
+    if (index && fills_in_address(relocation) && tables->symbols[index].st_shndx == SHN_UNDEF)
+        visitor(&(struct reference){
+            .base = tables->base,
+            .name = tables->names + tables->symbols[index].st_name,
+            .tables = tables,
+            .symbol = index,
+            .slot = slot,
+            .is_lazy = ELF64_R_TYPE(relocation->r_info) == R_X86_64_JUMP_SLOT && holds(info, *slot),
+        });
+}
+
+/* Most relocations have no symbol. The linker puts those first, and counts them. */
+static int visit_object(struct dl_phdr_info *info, size_t size, void *data)
+{
+    const struct visit *visit = data;
+
+    (void)size;
+    if (visit->address && !holds(info, visit->address))
+        return 0;
+
+    struct tables tables = tables_of(info);
+    const Elf64_Rela *of_data = table_of(tables.base, tables.dynamic, DT_RELA);
+    const Elf64_Rela *of_calls = table_of(tables.base, tables.dynamic, DT_JMPREL);
+    size_t data_count = of_data ? number_of(&tables, DT_RELASZ) / sizeof *of_data : 0;
+    size_t call_count = of_calls ? number_of(&tables, DT_PLTRELSZ) / sizeof *of_calls : 0;
+
+    if (!tables.symbols || !tables.names)
+        return 0;
+    for (size_t i = number_of(&tables, DT_RELACOUNT); i < data_count; i++)
+        visit_relocation(info, &tables, &of_data[i], visit->visitor);
+    for (size_t i = 0; i < call_count; i++)
+        visit_relocation(info, &tables, &of_calls[i], visit->visitor);
+    return visit->address != NULL;
+}
+
+void symbols_visit_references(const void *address, reference_visitor *visitor)
+{
+    dl_iterate_phdr(visit_object, &(struct visit){address, visitor});
 }

@@ -1,4 +1,4 @@
-/* Modules, launches and graphs. The handles are real; no code is read and none runs. */
+/* Modules, launches and graphs. The handles are real; no code runs. */
 #include <unistd.h>
 
 #include "sim/driver/driver.h"
@@ -6,7 +6,11 @@
 CUresult cuModuleLoadData(CUmodule *out, const void *image)
 {
     ENTER(NEED_CONTEXT);
-    return image ? handle_create(MODULE, true, out) : CUDA_ERROR_INVALID_VALUE;
+    CUresult status = image ? handle_create(MODULE, true, out) : CUDA_ERROR_INVALID_VALUE;
+
+    if (status == CUDA_SUCCESS)
+        module_keep_text((struct object *)*out, image);
+    return status;
 }
 
 CUresult cuModuleLoadFatBinary(CUmodule *out, const void *image)
@@ -62,8 +66,10 @@ CUresult cuModuleGetFunction(CUfunction *out, CUmodule module, const char *name)
     ENTER(NEED_CONTEXT);
     if (!out || !name)
         return CUDA_ERROR_INVALID_VALUE;
-    *out = (CUfunction)find_handle(MODULE, (uint64_t)module);
-    return *out ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
+
+    struct object *owner = find_handle(MODULE, (uint64_t)module);
+    *out = NULL;
+    return owner ? module_find_kernel(owner, name, out) : CUDA_ERROR_INVALID_HANDLE;
 }
 
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,

@@ -36,6 +36,22 @@ bool is_device(int device)
     return device >= 0 && device < device_count;
 }
 
+bool locate_memory(const CUmemLocation *location, int *device)
+{
+    /* CUDA 13.5 has this type. The first byte of its id is the device, and the second the domain.
+     */
+    enum {
+        DEVICE_LOCALITY_DOMAIN = 6
+    };
+    bool is_domain = (int)location->type == DEVICE_LOCALITY_DOMAIN;
+
+    *device = HOST;
+    if (!is_domain && location->type != CU_MEM_LOCATION_TYPE_DEVICE)
+        return true;
+    *device = is_domain ? location->id & 0xff : location->id;
+    return is_device(*device);
+}
+
 CUresult cuInit(unsigned flags)
 {
     if (flags)

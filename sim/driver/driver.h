@@ -47,6 +47,7 @@ enum type {
     GRAPH,
     GRAPH_EXEC,
     MODULE,
+    KERNEL,
     LIBRARY,
 };
 
@@ -61,7 +62,10 @@ struct object {
     char *data; /* the contents, for memory */
     int device;
     struct object *context; /* which takes the object with it; may be NULL */
-    struct object *backing; /* of a mapping; or the pool of a stream-ordered block */
+    /* Of a mapping; the pool of a stream-ordered block; or the next kernel of a module. */
+    struct object *backing;
+    char *text;             /* a module's PTX, or NULL */
+    const char *parameters; /* where that text lists a kernel's, or NULL */
     unsigned references;    /* of an allocation or a primary context */
     unsigned mappings;
     bool ready;     /* a mapping is accessible, a context active, an event recorded */
@@ -87,6 +91,9 @@ CUresult enter(enum need need);
 void leave(const CUresult *entered);
 
 bool is_device(int device);
+
+/* Gives the device of a location, or HOST. False if there is no such device. */
+bool locate_memory(const CUmemLocation *location, int *device);
 struct object *current_context(void);
 
 /* Copies `model` into a new object. A handle, or a range with no address, is given one. */
@@ -138,6 +145,10 @@ bool capture_forbids_waiting(CUstream stream);
 
 /* The status of a launch, which spoils a capture if it is not valid. */
 CUresult capture_launch(CUstream stream, bool is_valid);
+
+/* A module owns its kernels, and gives the same one for a name each time. */
+void module_keep_text(struct object *module, const void *image);
+CUresult module_find_kernel(struct object *module, const char *name, CUfunction *out);
 
 /* Creates a handle in the current context, or in none. `out` receives it. */
 CUresult handle_create(enum type type, bool in_context, void *out);

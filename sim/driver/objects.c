@@ -92,6 +92,10 @@ void object_remove(struct object *object)
         range->lowest_gap = object->address;
     if (object->data && object->type != REGISTERED_BLOCK && object->type != MAPPING)
         memory_give_back(object);
+    /* A module's kernels are newer than it is, so a walk over all objects has passed them. */
+    if ((object->type == MODULE || object->type == KERNEL) && object->backing)
+        object_remove(object->backing);
+    free(object->text);
     free(object);
 }
 

@@ -137,13 +137,13 @@ CUresult cuMemPoolCreate(CUmemoryPool *out, const CUmemPoolProps *properties)
     if (!out || !properties || properties->allocType != CU_MEM_ALLOCATION_TYPE_PINNED)
         return CUDA_ERROR_INVALID_VALUE;
 
-    bool on_device = properties->location.type == CU_MEM_LOCATION_TYPE_DEVICE;
-    if (on_device && !is_device(properties->location.id))
+    int device;
+    if (!locate_memory(&properties->location, &device))
         return CUDA_ERROR_INVALID_VALUE;
     if (properties->maxSize)
         return unimplemented("cuMemPoolCreate(maxSize)");
 
-    struct object *pool = add_pool(on_device ? properties->location.id : HOST);
+    struct object *pool = add_pool(device);
     if (!pool)
         return CUDA_ERROR_OUT_OF_MEMORY;
     *out = (CUmemoryPool)pool;

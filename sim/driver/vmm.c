@@ -48,11 +48,9 @@ CUresult cuMemCreate(CUmemGenericAllocationHandle *out, size_t size,
     if (!out || !properties || !size || size % PAGE || flags)
         return CUDA_ERROR_INVALID_VALUE;
 
-    bool on_device = properties->location.type == CU_MEM_LOCATION_TYPE_DEVICE;
     struct object model = {.type = ALLOCATION, .size = size, .references = 1};
-    if (on_device && !is_device(properties->location.id))
+    if (!locate_memory(&properties->location, &model.device))
         return CUDA_ERROR_INVALID_DEVICE;
-    model.device = on_device ? properties->location.id : HOST;
 
     const struct object *allocation = memory_add(model);
     if (!allocation)
