@@ -10,10 +10,11 @@ ORDERS = ["before", "after"]
 
 
 def preloading(cufault, order, names, program, scenario):
-    """A command that puts more preloads before or after those that it finds."""
+    """A command that puts more preloads before or after those that it finds, for good."""
     others = ":".join(library(cufault, name) for name in names)
     value = f"{others}:$LD_PRELOAD" if order == "before" else f"$LD_PRELOAD:{others}"
-    return "sh", "-c", f'LD_PRELOAD="{value}" exec "$@"', "sh", host(cufault, program), scenario
+    script = f'exec "$0" LD_PRELOAD="{value}" "$@"'
+    return "sh", "-c", script, host(cufault, "raw-exec"), host(cufault, program), scenario
 
 
 def copy_plugins(cufault, scenario):
@@ -51,9 +52,9 @@ def test_plugin_that_takes_anothers_address(cufault, scenario):
 def test_cuda_is_closed_and_opened_again(cufault, scenario, path):
     command = [host(cufault, "unloading"), scenario]
     if cufault.backend == "sim":  # preloaded stand-ins could never be unloaded
-        script = """LD_PRELOAD=$(echo "$LD_PRELOAD" | grep -o '[^: ]*inject.so') \
-                    LD_LIBRARY_PATH=$0 exec "$@" """
-        command = ["sh", "-c", script, cufault.prefix / "lib/cufault/sim", *command]
+        folder = cufault.prefix / "lib/cufault"
+        start = host(cufault, "raw-exec"), f"LD_PRELOAD={folder}/libcufault_inject.so"
+        command = ["env", f"LD_LIBRARY_PATH={folder}/sim", *start, *command]
     watched = watch(cufault, *command, env={"FIRST": library(cufault, "first")}, fault="nth: 2")
     watched.assert_profile((path, 2, 1))
     assert watched.failed == [1]
@@ -129,4 +130,12 @@ def test_dlsym_wrapper_behind_the_injector_hides_no_call(cufault):
     """That is where cufault puts the user's preloads."""
     scenario = "looks_up_the_driver"
     watched = watch(cufault, *preloading(cufault, "after", ["dlsym"], "wrapped", scenario))
+    watched.assert_profile((scenario, 1, 1), (scenario, 1, 2))
+
+
+@pytest.mark.sim
+def test_dlsym_wrapper_that_the_program_puts_in_front_hides_no_call(cufault):
+    scenario = "looks_up_the_driver"
+    script = f'LD_PRELOAD="{library(cufault, "dlsym")}:$LD_PRELOAD" exec "$@"'
+    watched = watch(cufault, "sh", "-c", script, "sh", host(cufault, "wrapped"), scenario)
     watched.assert_profile((scenario, 1, 1), (scenario, 1, 2))

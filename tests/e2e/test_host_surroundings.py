@@ -68,9 +68,15 @@ def scrubbed(cufault, how):
 
 
 @pytest.mark.parametrize("how", ["-i", "-u CUFAULT_STATE", "-u LD_PRELOAD"])
-def test_scrubbed_child_runs_unseen(cufault, how):
-    watched = observe(cufault, "sh", "-c", scrubbed(cufault, how))
-    watched.result.assert_inconclusive("in a child without LD_PRELOAD and CUFAULT_STATE")
+def test_scrubbed_child_is_followed(cufault, how):
+    watched = watch(cufault, "sh", "-c", scrubbed(cufault, how))
+    assert [path(site) for site in watched.sites] == ["child"]
+
+
+@pytest.mark.sim
+def test_child_that_is_told_to_stay_out_runs_unseen(cufault):
+    watched = observe(cufault, "sh", "-c", scrubbed(cufault, "CUFAULT_STATE="))
+    watched.result.assert_inconclusive("in a child that lost LD_PRELOAD or CUFAULT_STATE")
 
 
 @pytest.mark.sim

@@ -11,6 +11,8 @@ from table import read_table
 FIRST = "faults: [{call: alloc}]\nexpect: {same_output: false}"
 ROUTES = "handle default_scope next handle_per_thread old_lookup lookup_per_thread lookup_of_lookup"
 LIBC_HOOKS = "dlsym __libc_start_main _exit _Exit quick_exit wait waitpid wait3 wait4 waitid"
+STARTERS = """execl execle execlp execv execve execveat execvp execvpe fexecve
+              posix_spawn posix_spawnp popen"""
 API = """is_active mark error arm arm_nth lift read first_fault live checkpoint growth
          sweep_begin sweep_next sweep_end fault_fired"""
 
@@ -64,6 +66,8 @@ def test_exports_are_the_drivers_names_and_a_fixed_list(cufault):
         *[version for row in rows for version in row.versions],
         *[f"{row.symbol}@{version}" for row in rows for version in row.versions],
         *LIBC_HOOKS.split(),
+        *STARTERS.split(),
+        "__gmon_start__",
         "system",
         "pclose",
         "dlclose",

@@ -7,10 +7,11 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from driver import MIB, ROOT, line_of
+from driver import MIB, ROOT, line_of, places
 
 SCRIPT = ROOT / "tests/programs/frames.py"
-READABLE = ["3.10", "3.11", "3.12", "3.13"]
+LEAKY = ROOT / "tests/programs/shared_stack.py"
+READABLE = ["3.10", "3.11", "3.12", "3.13", "3.13t", "3.14", "3.14t", "3.15", "3.15t"]
 
 pytestmark = pytest.mark.sim
 
@@ -74,15 +75,37 @@ def test_rule_inside_a_python_function_and_its_replay(cufault, version):
 
 def test_site_may_still_name_native_frames(cufault):
     plan = "faults: [{call: alloc, inside: ffi_call}, {call: alloc, nth: 2, site: %s}]"
-    native = cufault.run(None, python("3.9", "3.8", "3.14"), SCRIPT).run["sites"][0]["stack"][0]
+    native = cufault.run(None, python("3.9", "3.8"), SCRIPT).run["sites"][0]["stack"][0]
     first = native["function"] or Path(native["module"]).name
     cufault.run(plan % first, python(*READABLE), SCRIPT).assert_passed()
 
 
-@pytest.mark.parametrize("versions", [("3.9", "3.8"), ("3.14", "3.15")])
-def test_unknown_version_gets_native_frames_and_a_note(cufault, versions):
-    result = cufault.run(None, python(*versions), SCRIPT)
+@pytest.mark.parametrize("version", READABLE)
+def test_sweep_tells_apart_sites_that_share_a_native_stack(cufault, version):
+    result = cufault.sweep("--calls alloc", python(version), LEAKY)
+    assert result.defects == ["leak"]
+    assert line_of(LEAKY.name, "leaked") in places(result.report["findings"][0])
+
+
+def test_interpreter_that_is_loaded_after_the_first_call(cufault):
+    for interpreter in filter(None, map(find_python, READABLE)):
+        for library in Path(interpreter).parents[1].glob("lib/libpython3.*.so.1.0"):
+            result = cufault.run(None, cufault.program("host-embeds"), library, interpreter, SCRIPT)
+            innermost = [frames(site)[0] for site in result.run["sites"] if frames(site)]
+            assert innermost == [("__init__", line("malloc"))] * 4
+            return
+    pytest.skip("no Python with a shared library")
+
+
+def test_unknown_version_gets_native_frames_and_a_note(cufault):
+    result = cufault.run(None, python("3.9", "3.8"), SCRIPT)
     (note,) = result.notes("python")
     assert result.status == 0
-    assert any(f"Python {version}." in note["message"] for version in versions)
+    assert "this Python 3." in note["message"]
     assert all(site["stack"] and not frames(site) for site in result.run["sites"])
+
+
+def test_unknown_version_makes_a_sweep_inconclusive(cufault):
+    result = cufault.sweep("--calls alloc", python("3.9", "3.8"), LEAKY)
+    result.assert_inconclusive("Python's call sites cannot be told apart")
+    assert "this Python 3." in result.report["inconclusive"][0]

@@ -89,6 +89,34 @@ if(TARGET sim_cufft AND TARGET sim_cudnn AND TARGET sim_cublas)
     use_library(cudnn handles cufft_helper unlinked_helper torch_stand_in descriptors)
     use_library(cublas handles)
 
+    # Code that names the libraries' functions with no version, in each way that it can be bound.
+    foreach(binding lazy now no-plt table bare)
+        add_library(unlinked-${binding} SHARED unlinked_plugin.c)
+        target_link_libraries(unlinked-${binding} PRIVATE
+            cudart_shared cufft_headers cudnn_headers cublas_headers)
+        target_compile_options(unlinked-${binding} PRIVATE -O0 -g)
+        place_program(unlinked-${binding} tests)
+    endforeach()
+    target_link_options(unlinked-lazy PRIVATE LINKER:-z,lazy)
+    target_link_options(unlinked-now PRIVATE LINKER:-z,now,-z,relro)
+    target_compile_options(unlinked-no-plt PRIVATE -fno-plt)
+    target_compile_definitions(unlinked-table PRIVATE THROUGH_TABLE)
+    target_link_options(unlinked-bare PRIVATE -nostartfiles)
+
+    add_test_program(plugin_host SOURCES plugin_host.c)
+    add_test_program(plugin_host-linked SOURCES plugin_host.c LIBRARIES unlinked-lazy)
+    target_link_options(plugin_host-linked PRIVATE LINKER:--no-as-needed)
+    set_target_properties(plugin_host-linked PROPERTIES
+        BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
+    add_library(deep_plugin MODULE deep_plugin.c)
+    target_link_libraries(deep_plugin PRIVATE cudart_shared sim_driver)
+    place_program(deep_plugin tests)
+    use_library(cufft deep_plugin)
+    add_test_program(null_operands SOURCES null_operands.c LIBRARIES cudart_shared)
+    foreach(library cufft cudnn cublas)
+        use_library(${library} plugin_host-linked null_operands)
+    endforeach()
+
     # The stand-in's code inside the program, as cuFFT's is when it is linked statically.
     add_test_program(one_plan-static SOURCES one_plan.c $<TARGET_OBJECTS:sim_cufft>
         LIBRARIES cufft_headers sim_driver)
