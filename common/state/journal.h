@@ -8,6 +8,7 @@
 #ifndef CUFAULT_COMMON_STATE_JOURNAL_H
 #define CUFAULT_COMMON_STATE_JOURNAL_H
 
+#include "common/sizes.h"
 #include "common/state/run.h"
 #include "common/state/timeline.h"
 
@@ -25,6 +26,16 @@ enum {
 struct amount {
     uint64_t count, bytes;
 };
+
+static inline struct amount amount_beyond(struct amount whole, struct amount part)
+{
+    return (struct amount){beyond(whole.count, part.count), beyond(whole.bytes, part.bytes)};
+}
+
+static inline struct amount amount_least(struct amount one, struct amount other)
+{
+    return (struct amount){least(one.count, other.count), least(one.bytes, other.bytes)};
+}
 
 /* What is live as each iteration ends. */
 struct growth {
@@ -58,6 +69,30 @@ struct python_roots {
     } threads[PYTHON_THREADS];
 };
 
+struct address_range {
+    uint64_t start, end;
+};
+
+enum {
+    MAX_THREAD_LOCALS = 32
+};
+
+/*
+ * Addresses in the process, with which the harness looks for the program's pointers to the objects
+ * that it leaves. The members from `exiting_at` on are filled in as the process exits.
+ */
+struct pointer_roots {
+    uint64_t live, ended; /* The heads of the ledger's lists. */
+    struct address_range main_frame;
+    uint64_t replaces_malloc;
+
+    uint64_t exiting_at;        /* An address on the stack of the thread that exits. */
+    struct address_range stack; /* The program's live frames there, below that of `main`. */
+    struct address_range main_frame_copy;
+    struct address_range python_values;
+    struct address_range thread_locals[MAX_THREAD_LOCALS];
+};
+
 struct journal_header {
     uint64_t version;
     _Atomic uint32_t used; /* bytes, header included; moves once a record is complete */
@@ -67,6 +102,8 @@ struct journal_header {
         last_active_at; /* an allocation; the last may be an iteration's end */
     struct growth totals[MEMORY_TYPES];
     struct python_roots python;
+    struct pointer_roots roots;
+    uint64_t thread_count; /* Those that have made a call that a rule could fail. */
     struct timeline timeline;
 };
 
@@ -79,6 +116,7 @@ enum record_type {
     RECORD_SHORTAGE,
     RECORD_STALE,
     RECORD_REQUEST,
+    RECORD_EXIT,
 };
 
 struct record {
@@ -160,9 +198,9 @@ struct site_answer {
 
 struct site_faults {
     uint64_t count;
-    uint64_t first_at, last_at; /* by the run's fault clock */
-    uint64_t first_time;        /* CLOCK_MONOTONIC */
-    uint64_t size;              /* asked for by the first failed call */
+    uint64_t first_at, last_at;     /* by the run's fault clock */
+    uint64_t first_time, last_time; /* CLOCK_MONOTONIC */
+    uint64_t size;                  /* asked for by the first failed call */
     int32_t status;
     uint32_t rule; /* unless it is a refusal */
 };
@@ -198,6 +236,13 @@ struct site_arming {
     struct amount checkpoint;
 };
 
+/* The sizes of the blocks that a site's calls got. Each is 0 until there is one. */
+struct granted_sizes {
+    uint64_t smallest, largest;
+    uint64_t retried;    /* The first after a call at this site had failed. */
+    uint64_t late_count; /* The number of blocks after any call had failed. */
+};
+
 struct site_record {
     struct record record;
     uint16_t call;      /* enum call_id */
@@ -213,6 +258,7 @@ struct site_record {
     struct surfacing surfacing;
     struct amount kept; /* by a library, of what it allocated in calls here that failed */
     struct account account;
+    struct granted_sizes sizes;
     struct growth growth;
     struct site_answer answer;
     struct group_tally groups[GROUPING_COUNT];
@@ -239,6 +285,12 @@ struct shortage_record {
     uint64_t size; /* as requested */
     uint64_t need; /* as charged */
     uint64_t room;
+};
+
+/* The frame of `main` has called exit(). A function that is inlined into it may have done that. */
+struct exit_record {
+    struct record record;
+    struct frame_record caller;
 };
 
 enum request_type {

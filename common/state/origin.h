@@ -36,8 +36,7 @@ struct origin_state {
 struct forked_state {
     /* Files that were made in this time are not removed. By the real-time clock; 0 for none. */
     uint64_t spared_from, spared_until;
-    char spared[200]; /* the last whose removal was left out */
-    bool has_begun;   /* false if the plan bears on what the origin had done, or the move failed */
+    bool has_begun; /* false if the plan bears on what the origin had done, or the move failed */
 };
 
 struct origin_request {

@@ -15,13 +15,14 @@
 #include "common/state/card_layout.h"
 #include "common/state/origin.h"
 #include "common/state/plan.h"
+#include "common/state/undo.h"
 
 /* Names the private folder that holds the run file and the journals. */
 #define STATE_VARIABLE "CUFAULT_STATE"
 #define STATE_RUN_FILE "run"
 
 /* Changes with the layout of the run file or of a journal, and with the rows of the call table. */
-#define STATE_VERSION (UINT64_C(0x6375666c74050000) | CALL_COUNT)
+#define STATE_VERSION (UINT64_C(0x6375666c74060000) | CALL_COUNT)
 
 enum {
     MAX_PROCESSES = 1 << 18,
@@ -71,6 +72,12 @@ enum debugging {
 /* The question that has the harness bring the tenant in line with the cap. */
 #define QUESTION_OCCUPY 1
 
+/* What a process may ask of the harness as it exits. */
+enum exit_question {
+    EXIT_CENSUS = 1 << 0,  /* Look for the pointers to what it leaves. */
+    EXIT_UNTRACE = 1 << 1, /* Stop tracing it, because LeakSanitizer is about to. */
+};
+
 /* Resident bytes. Each is 0 if it was not measured. */
 struct host_memory {
     uint64_t before_cuda;
@@ -107,8 +114,9 @@ struct state_process {
     int32_t exit_code, wait_status;
     _Atomic uint32_t
         question; /* what awaits the harness: a journal offset, QUESTION_OCCUPY, or 0 */
-    _Atomic int64_t device_bytes; /* its part of the run's `other_bytes` */
-    uint64_t ended_at;            /* by the clock of `started_at`; 0 until then */
+    _Atomic uint32_t exit_question; /* A set of enum exit_question. It needs no lock. */
+    _Atomic int64_t device_bytes;   /* its part of the run's `other_bytes` */
+    uint64_t ended_at;              /* by the clock of `started_at`; 0 until then */
     uint64_t iterations;
     int32_t poison;                     /* the sticky status that it was given, or 0 */
     _Atomic uint32_t apis_seen;         /* a bit for each library whose entry points it called */
@@ -144,6 +152,8 @@ struct state_run {
     _Atomic uint32_t share_count;
     int32_t harness_pid, command_pid;
     _Atomic int32_t debuggee; /* an enum debugging, or the process that waits for gdb */
+    uint32_t exit_questions;  /* Those that the harness wants to be asked. */
+    struct undo_state undo;
     struct origin_state origin;
     struct forked_state fork;
     /* Terminated texts, each an enum carrying and then NAME=value. An empty text ends them. */

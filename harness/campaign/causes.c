@@ -1,13 +1,19 @@
 #include "harness/campaign/causes.h"
 
 #include "harness/campaign/groups.h"
+#include "harness/campaign/review.h"
 #include "harness/campaign/shortcuts.h"
 #include "harness/campaign/shrink.h"
+
+enum {
+    REPEATS_OF_A_DOUBT = 5
+};
 
 struct inquiry {
     struct series *series;
     struct groups groups;
     trial_list repeats; /* that did not confirm their finding, but may have another */
+    bool has_looked_at_variation;
 };
 
 static struct lead next_lead(const struct inquiry *inquiry)
@@ -41,7 +47,8 @@ static bool shrink_cause(struct inquiry *inquiry, const struct lead *lead, struc
 /* The lead's trial has had a careful run, which showed its finding. */
 static bool take_up(struct inquiry *inquiry, const struct lead *lead, struct error *error)
 {
-    struct cause cause = {.summary = lead->trial->summary, .trial = lead->trial};
+    struct cause cause = {
+        .summary = lead->trial->summary, .trial = lead->trial, .repeats = 1, .recurrences = 1};
     bool done = inquiry->series->report->is_sweep || shrink_cause(inquiry, lead, &cause, error);
 
     groups_add(&inquiry->groups, cause);
@@ -50,34 +57,72 @@ static bool take_up(struct inquiry *inquiry, const struct lead *lead, struct err
     return done;
 }
 
-static bool was_cut_short(const struct summary *summary)
+static bool was_cut_short(const struct trial *trial)
 {
-    return summary->cut_short;
+    return trial->summary->cut_short;
 }
 
-/* A careful run did not show the finding. Either a shortcut made it up, or it comes and goes. */
+/* The first careful run has been made, and did not show the finding. */
+static bool measure_rate(struct inquiry *inquiry, const struct lead *lead, struct cause *cause,
+                         struct error *error)
+{
+    for (cause->repeats = 1; cause->repeats < REPEATS_OF_A_DOUBT; cause->repeats++) {
+        struct trial *again = NULL;
+
+        if (!series_repeat(inquiry->series, lead->trial, true, &again, error))
+            return false;
+        cause->recurrences += summary_find(again->summary, lead->sign) != NULL;
+    }
+    return true;
+}
+
+/* Sets `*is_artefact` if forked runs keep showing a finding that no fresh run has shown. */
+static bool blame_forking(struct series *series, const struct lead *lead, bool *is_artefact,
+                          struct error *error)
+{
+    *is_artefact = lead->trial->summary->forked && series->report->forks;
+    for (int i = 0; i < 2 && *is_artefact && series_origin(series); i++) {
+        struct trial *again = NULL;
+
+        if (!series_repeat(series, lead->trial, false, &again, error))
+            return false;
+        *is_artefact = summary_find(again->summary, lead->sign) != NULL;
+    }
+    return true;
+}
+
+/*
+ * A careful run did not show the finding. A shortcut may have made it up, the program may vary by
+ * itself, or the defect comes and goes.
+ */
 static bool explain_absence(struct inquiry *inquiry, const struct lead *lead, struct trial *careful,
                             struct error *error)
 {
     struct series *series = inquiry->series;
-    const struct summary *first = lead->trial->summary;
-    struct trial *again = NULL;
+    struct cause cause = {lead->trial->summary, lead->trial, .certainty = CERTAINTY_FLAKY};
+    bool is_explained = false;
 
-    if (first->cut_short) {
+    if (cause.summary->cut_short) {
         *lead->trial = *careful;
         series->cuts_loops = false;
         return series_redo(series, was_cut_short, error);
     }
-    if (first->forked && series_origin(series) &&
-        !series_repeat(series, lead->trial, false, &again, error))
+    if (!inquiry->has_looked_at_variation && review_may_explain(lead->trial)) {
+        inquiry->has_looked_at_variation = true;
+        if (!review_variation(series, &is_explained, error))
+            return false;
+        if (is_explained)
+            return true;
+    }
+    if (!measure_rate(inquiry, lead, &cause, error) ||
+        (!cause.recurrences && !blame_forking(series, lead, &is_explained, error)))
         return false;
-    if (again ? summary_find(again->summary, lead->sign) != NULL
-              : first->forked && series->report->forks) {
+    if (is_explained) {
         *lead->trial = *careful;
         return shortcuts_abandon_origin(
             series, format("a finding (%s) came only in forked runs", lead->sign->name), error);
     }
-    groups_add(&inquiry->groups, (struct cause){first, lead->trial, .certainty = CERTAINTY_FLAKY});
+    groups_add(&inquiry->groups, cause);
     PUSH(inquiry->repeats, careful);
     return true;
 }
@@ -133,7 +178,7 @@ bool causes_find(struct series *series, bool done, struct error *error)
 
     if (series->report->bad_baseline)
         return done;
-    done = done && shortcuts_review(series, error);
+    done = done && review_trials(series, error) && shortcuts_review(series, error);
     for (struct lead lead; done && (lead = next_lead(&inquiry)).sign;)
         done = follow(&inquiry, &lead, error);
     if (!done)

@@ -77,13 +77,9 @@ void groups_add(struct groups *groups, struct cause draft)
 static const char *place_of_fault(const struct groups *groups, const struct summary *summary,
                                   const struct summary_finding *finding)
 {
-    const row_list *rows = same(finding->sign.name, outcome_names[summary->outcome])
-                               ? &finding->rows
-                               : &summary->fault_rows;
-
-    return rows->count && (rows == &finding->rows || groups->report->is_sweep)
-               ? rows->items[0].place
-               : NULL;
+    if (finding->fault_place || !groups->report->is_sweep)
+        return finding->fault_place;
+    return summary->fault_rows.count ? summary->fault_rows.items[0].place : NULL;
 }
 
 static void count_run(const struct groups *groups, const struct summary *summary, uint64_t number)

@@ -129,10 +129,11 @@ static void choose_causes(struct merger *merger)
              (lead = groups_best_lead(&groups, &candidates, (struct lead){0})).sign;) {
             const struct cause *proposal = proposal_of(merger, lead.trial);
 
-            groups_add(&groups,
-                       (struct cause){lead.trial->summary, lead.trial, .certainty = certainty,
-                                      .shrunk_from = proposal->shrunk_from,
-                                      .may_shrink_further = proposal->may_shrink_further});
+            groups_add(&groups, (struct cause){lead.trial->summary, lead.trial,
+                                               .certainty = certainty, .repeats = proposal->repeats,
+                                               .recurrences = proposal->recurrences,
+                                               .shrunk_from = proposal->shrunk_from,
+                                               .may_shrink_further = proposal->may_shrink_further});
         }
         inherit_keys(merger, &groups, &candidates);
     }

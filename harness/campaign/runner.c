@@ -6,8 +6,13 @@
 
 #include "common/clock.h"
 #include "common/sizes.h"
+#include "harness/campaign/aftermath.h"
+#include "harness/files/restore.h"
+#include "harness/files/written.h"
+#include "harness/process/capture.h"
 #include "harness/process/execute.h"
 #include "harness/process/products.h"
+#include "harness/process/signals.h"
 #include "harness/report/replay.h"
 #include "harness/util/escape.h"
 #include "harness/util/files.h"
@@ -16,8 +21,12 @@
 #define SHORTEST_DERIVED_TIMEOUT (30 * SECOND)
 #define SHORTEST_CHECK (8 * SECOND)
 #define TIMEOUT_WITHOUT_BASELINE (600 * SECOND)
+#define TIME_FOR_REPEATS (2 * SECOND)
+#define SPARE_OUTPUT (64 * MEBIBYTE)
 
 enum {
+    FEWEST_REPEATS = 2,
+    MOST_REPEATS = 8,
     BASELINES_PER_TIMEOUT = 10,
     BASELINES_PER_CHECK = 4,
 };
@@ -53,6 +62,22 @@ static uint64_t timeout_for(const struct plan *plan, const struct run *baseline)
     return derived > SHORTEST_DERIVED_TIMEOUT ? derived : SHORTEST_DERIVED_TIMEOUT;
 }
 
+/* A run that fails nothing and has no baseline is just the user's program. */
+static bool follows_files(const struct runner *runner)
+{
+    const struct plan *plan = runner->campaign->plan;
+
+    return plan->has_baseline || plan->rules.count || memory_is_limited(&plan->memory) ||
+           runner->type == CAMPAIGN_SQUEEZE;
+}
+
+static uint64_t compared_output(const struct plan *plan, const struct run *baseline)
+{
+    if (!plan->has_baseline || !plan->expect.same_output)
+        return 0;
+    return baseline ? 2 * output_bytes(&baseline->out).size + SPARE_OUTPUT : UINT64_MAX;
+}
+
 /* `faults` is NULL for a run with none. */
 static struct job job_for(struct runner *runner, const struct plan *faults, const char *name)
 {
@@ -67,6 +92,10 @@ static struct job job_for(struct runner *runner, const struct plan *faults, cons
                        ? timeout_for(plan, runner->baseline)
                        : plan->timeout,
         .with_debugger = faults && runner->campaign->with_debugger,
+        .takes_census = plan->has_baseline && plan->expect.leaks < LEAKS_STRICT,
+        .baseline = runner->baseline,
+        .compared_output = compared_output(plan, runner->baseline),
+        .undo_folder = runner->undo.of_runs,
         .log_prefix = format("%s.%s", runner->files.prefix, name),
         .input = &runner->input,
         .symbolizer = runner->symbolizer,
@@ -81,22 +110,30 @@ static bool perform(struct runner *runner, const struct job *job, const struct r
     text_list before = products_before(products);
     struct run *run = NEW(struct run);
 
-    if (!execute(job, run, error))
-        return false;
-    products_after(products, &before, run);
+    signals_catch();
+
+    bool done = execute(job, run, error);
+    if (done)
+        products_after(products, &before, run);
+    done = aftermath_settle(&runner->undo, job, runner->files.prefix, run, done, error) && done &&
+           signals_check(error);
+    signals_restore();
     run->input_lost = (job->plan->has_baseline || runner->type != CAMPAIGN_SINGLE) &&
                       input_is_lost(&runner->input);
-    *result = run;
-    return true;
+    *result = done ? run : NULL;
+    return done;
 }
 
-static bool perform_baseline(struct runner *runner, const char *name, const struct run **result,
-                             struct error *error)
+/* Only the first two are shown as they run. */
+static bool perform_baseline(struct runner *runner, const struct run **result, struct error *error)
 {
-    struct job job = job_for(runner, NULL, name);
+    unsigned number = ++runner->baselines_run;
+    const char *name = number == 2 ? "second-baseline" : format("baseline-%u", number);
+    struct job job = job_for(runner, NULL, number == 1 ? "baseline" : name);
 
+    job.quiet |= number > 2;
     if (!runner->campaign->quiet)
-        fprintf(stderr, "cufault: %s run\n", name);
+        fprintf(stderr, "cufault: %s run\n", number == 1 ? "baseline" : name);
     return perform(runner, &job, result, error);
 }
 
@@ -113,9 +150,35 @@ static const char *replay_command(const struct campaign *campaign, const char *p
     return campaign->folder ? format("(cd %s && %s)", shell_quote(campaign->folder), line) : line;
 }
 
+/* A replay has no other run to compare with, so its plan expects the value that the peer printed.
+ */
+static const struct plan *expecting(const struct plan *plan, const char *value)
+{
+    const struct node *expect = node_get(plan->node, "expect");
+    const struct node *given = node_get(expect, "stdout");
+    struct node *patterns =
+        given && given->type == NODE_LIST ? node_copy(given) : node_new(NODE_LIST);
+    struct plan *copy = NEW(struct plan);
+    text_list parts = {0};
+
+    if (given && given->type == NODE_SCALAR)
+        node_append(patterns, given);
+    for (const char *c = value; *c; c++)
+        PUSH(parts, format("%s%c", strchr("\\.[()*+?{|^$", *c) ? "\\" : "", *c));
+    node_append(patterns, node_scalar(format("%s([^0-9]|$)", join(&parts, ""))));
+    *copy = *plan;
+    copy->node = node_with(plan->node, "expect", node_with(expect, "stdout", patterns));
+    return copy;
+}
+
 static bool write_replay(const struct runner *runner, struct report *report, struct error *error)
 {
-    const char *text = replay_plan_text(&report->evidence);
+    struct evidence evidence = report->evidence;
+
+    if (report->verdict.adaptation.missed_value)
+        evidence.plan = expecting(evidence.plan, report->verdict.adaptation.missed_value);
+
+    const char *text = replay_plan_text(&evidence);
     const char *input = NULL;
 
     report->replay_plan = format("%s.yaml", path_for(runner->campaign, text));
@@ -160,7 +223,9 @@ bool runner_open(struct runner *runner, struct error *error)
     if (!runner_make_folder(campaign->out, error))
         return false;
     runner->files = claim_take(log_prefix(campaign));
-    if ((surveyed && !tenant_start(&runner->tenant, campaign->plan, runner->has_jobs, error)) ||
+    if ((follows_files(runner) &&
+         !undo_open(&runner->undo, campaign->out, campaign->plan->has_baseline, error)) ||
+        (surveyed && !tenant_start(&runner->tenant, campaign->plan, runner->has_jobs, error)) ||
         !input_open(&runner->input, error))
         return false;
     if (campaign->with_debugger)
@@ -168,21 +233,32 @@ bool runner_open(struct runner *runner, struct error *error)
     return true;
 }
 
-void runner_close(struct runner *runner)
+bool runner_close(struct runner *runner, struct error *error)
 {
+    signals_catch();
     tenant_dismiss(&runner->tenant);
+
+    bool done = undo_close(&runner->undo, error);
     claim_release(&runner->files);
+    signals_restore();
+    return done;
 }
 
 bool runner_baseline(struct runner *runner, struct error *error)
 {
     return !runner->campaign->plan->has_baseline ||
-           perform_baseline(runner, "baseline", &runner->baseline, error);
+           perform_baseline(runner, &runner->baseline, error);
 }
 
-bool runner_second_baseline(struct runner *runner, struct error *error)
+bool runner_another_baseline(struct runner *runner, const struct run **run, struct error *error)
 {
-    return perform_baseline(runner, "second-baseline", &runner->second_baseline, error);
+    return perform_baseline(runner, run, error);
+}
+
+bool runner_may_repeat(const struct runner *runner, size_t count)
+{
+    return count < FEWEST_REPEATS ||
+           (count < MOST_REPEATS && (count + 1) * runner->baseline->duration < TIME_FOR_REPEATS);
 }
 
 bool runner_make_origin(struct runner *runner, struct origin *origin, const char **refusal,
@@ -190,7 +266,14 @@ bool runner_make_origin(struct runner *runner, struct origin *origin, const char
 {
     struct job job = job_for(runner, NULL, "origin");
 
+    job.undo_folder = runner->undo.of_origin;
     return execute_as_origin(&job, origin, refusal, error);
+}
+
+bool runner_dismiss_origin(struct runner *runner, struct origin *origin, struct error *error)
+{
+    origin_dismiss(origin);
+    return restore_files(runner->undo.of_origin, error);
 }
 
 bool runner_repeat(struct runner *runner, const struct manner *manner, const char *name,
@@ -202,8 +285,9 @@ bool runner_repeat(struct runner *runner, const struct manner *manner, const cha
     job.origin = manner->origin;
     job.devices = manner->devices;
     job.timeout = least(job.timeout, patience);
-    *evidence = (struct evidence){runner->campaign->plan, runner->baseline, runner->second_baseline,
-                                  NULL, runner->type};
+    job.is_beside_others = manner->is_beside_others;
+    *evidence = (struct evidence){runner->campaign->plan, runner->baseline, NULL,
+                                  runner->type,           runner->repeats,  NULL};
     return perform(runner, &job, &evidence->run, error);
 }
 
@@ -217,7 +301,10 @@ static struct report new_report(const struct runner *runner, const struct plan *
 {
     return (struct report){
         .command = runner->campaign->command,
-        .evidence = {.plan = plan, .baseline = runner->baseline, .campaign = runner->type},
+        .evidence = {.plan = plan,
+                     .baseline = runner->baseline,
+                     .campaign = runner->type,
+                     .repeats = runner->repeats},
     };
 }
 
@@ -230,6 +317,26 @@ const struct report *runner_give_up(const struct runner *runner)
     return report;
 }
 
+/* A series does this once for all its runs. A squeeze has most of the repeats from an earlier cap.
+ */
+static bool repeat_while_in_doubt(struct runner *runner, struct report *report, struct error *error)
+{
+    const struct plan *plan = runner->campaign->plan;
+    const struct run *repeat = NULL;
+
+    while (runner->type != CAMPAIGN_SERIES && report->verdict.wants_repeats &&
+           report->verdict.findings.count &&
+           (!repeat || (verdict_baseline_is_usable(plan, repeat) &&
+                        runner_may_repeat(runner, runner->repeats.count)))) {
+        if (!runner_another_baseline(runner, &repeat, error))
+            return false;
+        PUSH(runner->repeats, repeat);
+        report->evidence.repeats = runner->repeats;
+        report->verdict = verdict_judge(&report->evidence);
+    }
+    return true;
+}
+
 bool runner_try(struct runner *runner, const struct plan *plan, const struct manner *manner,
                 const char *name, struct report *report, struct error *error)
 {
@@ -239,14 +346,18 @@ bool runner_try(struct runner *runner, const struct plan *plan, const struct man
     job.origin = manner->origin;
     job.devices = manner->devices;
     job.loop_timeout = manner->cuts_loops ? 2 * runner->baseline->duration + SECOND : 0;
+    job.is_beside_others = manner->is_beside_others;
     *report = new_report(runner, plan);
+    evidence->peer = manner->peer;
     if (!perform(runner, &job, &evidence->run, error))
         return false;
-    if (verdict_needs_second_baseline(evidence)) {
-        if (!runner->second_baseline && !runner_second_baseline(runner, error))
-            return false;
-        evidence->second_baseline = runner->second_baseline;
-    }
     report->verdict = verdict_judge(evidence);
+    if (!repeat_while_in_doubt(runner, report, error))
+        return false;
+    /* A squeeze keeps up to a thousand runs. */
+    if (runner->type == CAMPAIGN_SQUEEZE) {
+        capture_drop_whole((struct output *)&evidence->run->out);
+        written_drop_contents((struct run *)evidence->run, runner->baseline);
+    }
     return write_replay(runner, report, error);
 }

@@ -3,6 +3,7 @@
 #define CUFAULT_HARNESS_CAMPAIGN_RUNNER_H
 
 #include "harness/campaign/claim.h"
+#include "harness/files/undo.h"
 #include "harness/process/input.h"
 #include "harness/process/origin.h"
 #include "harness/process/tenant.h"
@@ -27,6 +28,8 @@ struct manner {
     const struct origin *origin; /* to fork it from */
     const char *devices;         /* for CUDA_VISIBLE_DEVICES */
     bool cuts_loops;             /* one that keeps failing calls need not last until the timeout */
+    bool is_beside_others;
+    const struct run *peer; /* As in the evidence. */
 };
 
 /* The caller sets the first three members, and zeroes the rest. */
@@ -39,7 +42,10 @@ struct runner {
     struct input input;
     struct symbolizer *symbolizer;
     struct tenant tenant;
-    const struct run *baseline, *second_baseline; /* each NULL until it has been run */
+    struct undo undo;
+    const struct run *baseline; /* It is NULL until it has been run. */
+    run_list repeats;           /* As in the evidence. */
+    unsigned baselines_run;
 };
 
 /* The output folder. */
@@ -47,17 +53,28 @@ bool runner_make_folder(const char *out, struct error *error);
 
 /* Close the runner whether or not this succeeds. */
 bool runner_open(struct runner *runner, struct error *error);
-void runner_close(struct runner *runner);
+
+/* Fails if a file cannot be put back. `error` is left alone otherwise. */
+bool runner_close(struct runner *runner, struct error *error);
 
 /* Does nothing if the plan has none. */
 bool runner_baseline(struct runner *runner, struct error *error);
 
-/* Replaces any earlier one. */
-bool runner_second_baseline(struct runner *runner, struct error *error);
+/* Another run with no faults, started afresh. It is not added to the repeats. */
+bool runner_another_baseline(struct runner *runner, const struct run **run, struct error *error);
+
+/*
+ * Whether to make one more run with no faults, when `count` of them have been made since a finding
+ * that they might explain. A quick program gets more, since they cost little.
+ */
+bool runner_may_repeat(const struct runner *runner, size_t count);
 
 /* As execute_as_origin(). */
 bool runner_make_origin(struct runner *runner, struct origin *origin, const char **refusal,
                         struct error *error);
+
+/* Ends the process to fork from, and puts back the files that it has changed. */
+bool runner_dismiss_origin(struct runner *runner, struct origin *origin, struct error *error);
 
 /* A run with no faults, to be compared with the baseline. It gets little more time than that took.
  */

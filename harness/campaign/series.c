@@ -5,13 +5,16 @@
 #include "common/clock.h"
 #include "harness/campaign/caps.h"
 #include "harness/campaign/fingerprint.h"
+#include "harness/campaign/trial.h"
 #include "harness/campaign/workers.h"
+#include "harness/files/restore.h"
 #include "harness/process/signals.h"
 #include "harness/report/json_values.h"
 
 struct task {
     struct series *series;
     struct trial *trial;
+    bool is_beside_others;
 };
 
 bool series_open(struct series *series, const struct campaign *campaign,
@@ -74,23 +77,24 @@ static void note_method(const struct series *series)
         PUSH(overview->unchecked,
              format("the work of %s that began before CUDA did; --no-fork keeps them",
                     format_count((uint64_t)series->origin.lost_threads, "thread")));
-    if (report->forks && series->spared)
+    if (report->forks && series->origins_file && report->jobs > 1)
         PUSH(overview->unchecked, format("what runs do to each other through %s, which they share; "
                                          "--no-fork gives each its own",
-                                         series->spared));
+                                         series->origins_file));
     overview->duration = now() - series->started_at;
 }
 
-bool series_close(struct series *series, bool done, const struct error *error)
+bool series_close(struct series *series, bool done, struct error *error)
 {
     series->report->was_interrupted = !done && error->signal && series->runner.baseline;
     origin_dismiss(&series->origin);
     checkpoint_close(&series->checkpoint);
-    runner_close(&series->runner);
+
+    bool is_clean = runner_close(&series->runner, error);
     signals_restore();
     if (!series->report->bad_baseline)
         note_method(series);
-    return done || series->report->was_interrupted;
+    return is_clean && (done || series->report->was_interrupted);
 }
 
 static json_object *describe(const struct trial *trial)
@@ -108,20 +112,16 @@ static json_object *describe(const struct trial *trial)
 
 static bool carry_out(void *data, unsigned slot, const char **result, struct error *error)
 {
-    struct series *series = ((struct task *)data)->series;
-    const struct trial *trial = ((struct task *)data)->trial;
+    const struct task *task = data;
+    struct series *series = task->series;
     struct manner fast = {series_origin(series), series->jobs.devices.items[slot],
-                          series->cuts_loops};
-    struct plan plan = *series->runner.campaign->plan;
+                          series->cuts_loops, task->is_beside_others, NULL};
     struct report report;
 
-    plan.seed = trial->seed;
-    plan.shortage_lasts = trial->is_persistent;
-    if (!plan_set_rules(&plan, trial->rules, error) ||
-        !runner_try(&series->runner, &plan, trial->was_careful ? &(struct manner){0} : &fast,
-                    trial->name, &report, error))
+    if (!trial_perform(&series->runner, task->trial,
+                       task->trial->was_careful ? (struct manner){0} : fast, &report, error))
         return false;
-    *result = summary_text(summary_of(&report, describe(trial)));
+    *result = summary_text(summary_of(&report, describe(task->trial)));
     return true;
 }
 
@@ -153,11 +153,11 @@ static bool collect(struct series *series, struct workers *workers, struct progr
 }
 
 static bool start(struct series *series, struct workers *workers, struct trial *trial,
-                  struct error *error)
+                  bool is_beside_others, struct error *error)
 {
     struct task *task = NEW(struct task);
 
-    *task = (struct task){series, trial};
+    *task = (struct task){series, trial, is_beside_others};
     return trial->summary || workers_start(workers, carry_out, task, error);
 }
 
@@ -167,6 +167,7 @@ bool series_run(struct series *series, const trial_list *trials, struct progress
     uint64_t deadline = progress && progress->deadline ? progress->deadline : UINT64_MAX;
     uint64_t started_at = now();
     struct workers workers = {0};
+    bool is_parallel = trials->count > 1 && series->jobs.devices.count > 1;
     bool done = signals_check(error);
 
     for (size_t next = 0; done;) {
@@ -174,7 +175,7 @@ bool series_run(struct series *series, const trial_list *trials, struct progress
             next < trials->count && (now() < deadline || (progress && !progress->done && !next));
 
         if (has_more && workers.busy < series->jobs.devices.count)
-            done = start(series, &workers, trials->items[next++], error);
+            done = start(series, &workers, trials->items[next++], is_parallel, error);
         else if (workers.busy)
             done = collect(series, &workers, progress, error);
         else
@@ -182,7 +183,7 @@ bool series_run(struct series *series, const trial_list *trials, struct progress
     }
     workers_stop(&workers);
     series->report->time_in_trials += progress ? now() - started_at : 0;
-    return done;
+    return restore_files(series->runner.undo.of_runs, error) && done;
 }
 
 bool series_repeat(struct series *series, const struct trial *trial, bool careful,
@@ -199,14 +200,14 @@ bool series_repeat(struct series *series, const struct trial *trial, bool carefu
     return series_run(series, &trials, NULL, error);
 }
 
-bool series_redo(struct series *series, bool (*is_doubtful)(const struct summary *summary),
+bool series_redo(struct series *series, bool (*is_doubtful)(const struct trial *trial),
                  struct error *error)
 {
     struct progress progress = {0};
     trial_list again = {0};
 
     FOR_EACH (trial, series->report->trials) {
-        if ((*trial)->summary && !(*trial)->was_careful && is_doubtful((*trial)->summary)) {
+        if ((*trial)->summary && !(*trial)->was_careful && is_doubtful(*trial)) {
             (*trial)->summary = NULL;
             PUSH(again, *trial);
         }

@@ -21,7 +21,7 @@ struct series {
     struct series_report *report;
     struct checkpoint checkpoint;
     struct origin origin;
-    const char *spared; /* as in a forked run with no faults */
+    const char *origins_file; /* One that the process to fork from has made, or NULL. */
     struct jobs jobs;
     bool cuts_loops;
     uint64_t started_at;
@@ -44,7 +44,7 @@ void series_give_up(struct series *series, const struct run *baseline);
  * Completes the report. `done` and `error` are how the campaign ended: an interruption after the
  * baseline is no failure, and leaves the report with what was done.
  */
-bool series_close(struct series *series, bool done, const struct error *error);
+bool series_close(struct series *series, bool done, struct error *error);
 
 /*
  * Runs the trials that have no summary yet, as fast as it may. With `progress` it shows that,
@@ -57,8 +57,8 @@ bool series_run(struct series *series, const trial_list *trials, struct progress
 bool series_repeat(struct series *series, const struct trial *trial, bool careful,
                    struct trial **copy, struct error *error);
 
-/* Runs the report's trials again whose summaries fit the test. */
-bool series_redo(struct series *series, bool (*is_doubtful)(const struct summary *summary),
+/* Runs the report's trials again that have a summary and fit the test. */
+bool series_redo(struct series *series, bool (*is_doubtful)(const struct trial *trial),
                  struct error *error);
 
 #endif

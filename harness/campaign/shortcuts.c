@@ -3,89 +3,76 @@
 #include <stdlib.h>
 
 #include "common/clock.h"
+#include "harness/campaign/review.h"
 #include "harness/campaign/workers.h"
+#include "harness/files/restore.h"
+#include "harness/files/undo_records.h"
 #include "harness/process/environment.h"
 #include "harness/verdict/judge.h"
 #include "harness/verdict/likeness.h"
+#include "harness/verdict/products.h"
 
 enum {
-    /* The first may use something up that the origin made, as by renaming a file. */
+    SECOND_TRIES = 2,
+
+    /* The first forked run may use up something that the process to fork from has made. */
     FORKED_CHECKS = 2,
     CHECKS_SIDE_BY_SIDE = 2,
 };
-
-/* A last run removes the files that the others were made to leave. */
-static bool retire_origin(struct series *series, struct error *error)
-{
-    bool done = true;
-
-    if (series_origin(series) && series->spared && !series->origin.is_ending) {
-        series->origin.is_ending = true;
-        done = runner_repeat(&series->runner, &(struct manner){.origin = &series->origin},
-                             "forked-last", &(struct evidence){0}, error);
-    }
-    origin_dismiss(&series->origin);
-    return done;
-}
 
 static bool stop_forking(struct series *series, const char *reason, struct error *error)
 {
     fprintf(stderr, "cufault: each run starts afresh, because %s\n", reason);
     series->report->forks = false;
     series->report->why_not_forked = reason;
-    return retire_origin(series, error);
+    return runner_dismiss_origin(&series->runner, &series->origin, error);
 }
 
-static bool is_usable(const struct runner *runner, const struct run *baseline)
+static bool run_forked(struct series *series, struct evidence *evidence, struct error *error)
 {
-    return verdict_baseline_is_usable(runner->campaign->plan, baseline);
-}
-
-/* One that fails, perhaps on a file that the origin still holds, replaces no earlier one. */
-static bool renew_second_baseline(struct runner *runner, struct error *error)
-{
-    const struct run *earlier = runner->second_baseline;
-
-    if (!runner_second_baseline(runner, error))
-        return false;
-    if (!is_usable(runner, runner->second_baseline))
-        runner->second_baseline = earlier;
-    return true;
+    return runner_repeat(&series->runner, &(struct manner){.origin = &series->origin},
+                         "forked-check", evidence, error);
 }
 
 /*
- * Sets `*obstacle` if a forked run is not like the baseline. A second baseline then tells whether
- * the program varies by itself.
+ * Sets `*obstacle` if forked runs are not like the baseline. A result may only vary by itself, so
+ * it counts if fresh runs do not explain it, and it comes again in another forked run.
  */
-static bool check_forked(struct series *series, bool by_calls, struct evidence *evidence,
-                         const char **obstacle, struct error *error)
+static bool check_forked(struct series *series, bool by_calls, const char **obstacle,
+                         struct error *error)
 {
     struct runner *runner = &series->runner;
+    struct evidence evidence;
 
-    if (!runner_repeat(runner, &(struct manner){.origin = &series->origin}, "forked-check",
-                       evidence, error))
+    if (!run_forked(series, &evidence, error))
         return false;
 
-    const char *difference = likeness_difference(evidence, by_calls);
-    series->spared = evidence->run->spared ? evidence->run->spared : series->spared;
-    if (difference && !evidence->run->timed_out) {
-        if (!renew_second_baseline(runner, error))
+    const struct run *first = evidence.run;
+    const char *difference = likeness_difference(&evidence, by_calls);
+    for (size_t i = 0; difference && !likeness_of_end(&evidence) && runner_may_repeat(runner, i);
+         i++) {
+        if (!review_add_repeat(series, true, &(bool){false}, error))
             return false;
-        evidence->second_baseline = runner->second_baseline;
-        difference = likeness_difference(evidence, by_calls);
+        evidence.repeats = runner->repeats;
+        difference = likeness_difference(&evidence, by_calls);
     }
-    if (!evidence->run->forked)
+    if (difference && !likeness_of_end(&evidence)) {
+        if (!run_forked(series, &evidence, error))
+            return false;
+        difference = likeness_difference(&evidence, by_calls);
+    }
+    if (!evidence.run->forked)
         *obstacle = "the process to fork from has gone";
     else if (difference)
         *obstacle = format("a forked run with no faults is not like the baseline: %s", difference);
+    else
+        PUSH(runner->repeats, first);
     return true;
 }
 
-/* Sets `*sample` to a forked run with no faults, if forking is sound. */
-static bool try_forking(struct series *series, const struct run **sample, struct error *error)
+static bool try_forking(struct series *series, struct error *error)
 {
     const char *obstacle = NULL;
-    struct evidence evidence = {0};
 
     fputs("cufault: starting a run to fork from\n", stderr);
     if (!runner_make_origin(&series->runner, &series->origin, &obstacle, error))
@@ -93,12 +80,12 @@ static bool try_forking(struct series *series, const struct run **sample, struct
     if (obstacle)
         obstacle = format("the program cannot be forked: %s", obstacle);
     for (int i = 0; i < FORKED_CHECKS && !obstacle; i++)
-        if (!check_forked(series, true, &evidence, &obstacle, error))
+        if (!check_forked(series, true, &obstacle, error))
             return false;
     if (obstacle)
         return stop_forking(series, obstacle, error);
     series->report->forks = true;
-    *sample = evidence.run;
+    series->origins_file = undo_find_made(series->runner.undo.of_origin);
     return true;
 }
 
@@ -106,24 +93,25 @@ static bool check_in_worker(void *task, unsigned slot, const char **result, stru
 {
     struct series *series = task;
     struct manner manner = {.origin = series_origin(series),
-                            .devices = series->jobs.devices.items[slot]};
+                            .devices = series->jobs.devices.items[slot],
+                            .is_beside_others = true};
     struct evidence evidence;
 
     if (!runner_repeat(&series->runner, &manner, format("check-%u", slot + 1), &evidence, error))
         return false;
 
     const char *difference = likeness_difference(&evidence, false);
-    *result = difference ? difference : "";
+    *result = difference ? format("%d%s", !likeness_of_end(&evidence), difference) : "";
     return true;
 }
 
-/* Programs that listen on a port, or keep a file under a fixed name, cannot run side by side. */
-static bool check_side_by_side(struct series *series, struct error *error)
+/* A difference starts with the digit 1 if it is only in the results, and otherwise with 0. */
+static bool run_side_by_side(struct series *series, const char **difference, struct error *error)
 {
     struct workers workers = {0};
-    const char *difference = NULL;
     bool done = true;
 
+    *difference = NULL;
     while (done && (workers.busy < CHECKS_SIDE_BY_SIDE || workers.busy < series->jobs.cards))
         done = workers_start(&workers, check_in_worker, series, error);
     while (done && workers.busy) {
@@ -131,14 +119,38 @@ static bool check_side_by_side(struct series *series, struct error *error)
         char *text = NULL;
 
         done = workers_collect(&workers, &task, &text, error);
-        difference = text && *text ? format("%s", text) : difference;
+        if (text && *text && !starts_with(*difference, "0"))
+            *difference = format("%s", text);
         free(text);
     }
     workers_stop(&workers);
+    return restore_files(series->runner.undo.of_runs, error) && done;
+}
+
+/* Programs that listen on a port, or take a lock, cannot run side by side. */
+static bool check_side_by_side(struct series *series, struct error *error)
+{
+    const char *difference = NULL;
+    bool done = run_side_by_side(series, &difference, error);
+
+    for (int i = 0; done && i < SECOND_TRIES && starts_with(difference, "1"); i++)
+        done = review_variation(series, &(bool){false}, error) &&
+               run_side_by_side(series, &difference, error);
     if (difference)
         series->jobs = jobs_just_one(format(
-            "a run with no faults, beside another, is not like the baseline: %s", difference));
+            "a run with no faults, beside another, is not like the baseline: %s", difference + 1));
     return done;
+}
+
+/* Runs that write one file at once would read and judge each other's work. */
+static const char *find_shared_file(const struct runner *runner)
+{
+    FOR_EACH (file, runner->baseline->written)
+        FOR_EACH (repeat, runner->repeats)
+            if (run_written_file(*repeat, file->path) &&
+                product_is_compared(&runner->campaign->plan->expect, file->path))
+                return file->path;
+    return NULL;
 }
 
 static bool choose_jobs(struct series *series, struct error *error)
@@ -146,9 +158,13 @@ static bool choose_jobs(struct series *series, struct error *error)
     const struct runner *runner = &series->runner;
     const struct plan *plan = runner->campaign->plan;
     struct series_report *report = series->report;
+    const char *shared = find_shared_file(runner);
 
     series->jobs = jobs_choose(series->options.jobs, plan, runner->baseline, &runner->tenant.survey,
                                environment_devices(plan));
+    if (series->jobs.devices.count > 1 && shared)
+        series->jobs = jobs_just_one(format(
+            "every run writes %s; name it under 'ignore_files' if that does no harm", shared));
     if (series->jobs.devices.count > 1 && !check_side_by_side(series, error))
         return false;
     report->jobs = (unsigned)series->jobs.devices.count;
@@ -163,25 +179,28 @@ static bool choose_jobs(struct series *series, struct error *error)
 bool shortcuts_choose(struct series *series, struct error *error)
 {
     struct runner *runner = &series->runner;
-    const struct run *sample = NULL;
+    const struct run *second = NULL;
 
-    if (series->options.may_fork && !try_forking(series, &sample, error))
+    if (series->options.may_fork && !try_forking(series, error))
         return false;
-    /* Otherwise each worker whose run prints something else would run one for itself. */
-    runner->second_baseline = runner->second_baseline ? runner->second_baseline : sample;
-    if (!runner->second_baseline && !runner_second_baseline(runner, error))
+    /* The first repeat shows that the command can be repeated, and which files each run writes. */
+    if (!runner->repeats.count && !runner_another_baseline(runner, &second, error))
         return false;
-    if (!is_usable(runner, runner->second_baseline))
-        series_give_up(series, runner->second_baseline);
-    else if (!choose_jobs(series, error))
-        return false;
+    if (second && !verdict_baseline_is_usable(runner->campaign->plan, second)) {
+        series_give_up(series, second);
+        return true;
+    }
+    if (second)
+        PUSH(runner->repeats, second);
+
+    bool done = choose_jobs(series, error);
     series->report->start_up = now() - series->started_at;
-    return true;
+    return done;
 }
 
-static bool was_forked(const struct summary *summary)
+static bool was_forked(const struct trial *trial)
 {
-    return summary->forked;
+    return trial->summary->forked;
 }
 
 bool shortcuts_abandon_origin(struct series *series, const char *reason, struct error *error)
@@ -190,46 +209,15 @@ bool shortcuts_abandon_origin(struct series *series, const char *reason, struct 
            series_redo(series, was_forked, error);
 }
 
-static bool has_wrong_output(const struct summary *summary)
-{
-    FOR_EACH (finding, summary->findings)
-        if (same(finding->sign.name, "wrong-output"))
-            return true;
-    return false;
-}
-
-/* A line with the time in it may have been the same in two baselines that ran close together. */
-static bool review_output(struct series *series, struct error *error)
-{
-    struct runner *runner = &series->runner;
-    struct evidence evidence = {.plan = runner->campaign->plan,
-                                .baseline = runner->baseline,
-                                .second_baseline = runner->second_baseline};
-    bool matters = false;
-
-    FOR_EACH (trial, series->report->trials)
-        matters |= (*trial)->summary && has_wrong_output((*trial)->summary);
-    if (!matters)
-        return true;
-    if (!renew_second_baseline(runner, error))
-        return false;
-    evidence.run = runner->second_baseline;
-    return !likeness_difference(&evidence, false) || series_redo(series, has_wrong_output, error);
-}
-
 bool shortcuts_review(struct series *series, struct error *error)
 {
     const char *obstacle = NULL;
 
+    if (series->report->forks && !check_forked(series, false, &obstacle, error))
+        return false;
+    if (obstacle)
+        return shortcuts_abandon_origin(series, format("after the faulted runs, %s", obstacle),
+                                        error);
     /* Runs that start afresh may need the names of the origin's files. */
-    series->origin.is_ending = series->spared != NULL;
-    if (series->report->forks &&
-        !check_forked(series, false, &(struct evidence){0}, &obstacle, error))
-        return false;
-    if (series->origin.is_ending)
-        origin_dismiss(&series->origin);
-    if (obstacle &&
-        !shortcuts_abandon_origin(series, format("after the faulted runs, %s", obstacle), error))
-        return false;
-    return review_output(series, error);
+    return !series->origins_file || runner_dismiss_origin(&series->runner, &series->origin, error);
 }

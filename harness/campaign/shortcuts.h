@@ -10,7 +10,7 @@
 /* After the baseline, and before the first trial. It gives up if a second baseline fails. */
 bool shortcuts_choose(struct series *series, struct error *error);
 
-/* After the trials: repeats those that a shortcut, or output that changes with time, has misled. */
+/* After the trials: repeats them if forking has stopped being sound. */
 bool shortcuts_review(struct series *series, struct error *error);
 
 /* Stops forking, and repeats the trials that were forked. */

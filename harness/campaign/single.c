@@ -24,6 +24,5 @@ bool campaign_run(const struct campaign *campaign, struct report *report, struct
     struct runner runner = {.campaign = campaign};
     bool done = runner_open(&runner, error) && run_plan(&runner, report, error);
 
-    runner_close(&runner);
-    return done;
+    return runner_close(&runner, error) && done;
 }

@@ -133,6 +133,5 @@ bool campaign_squeeze(const struct campaign *campaign, struct descent descent,
     *squeeze = (struct squeeze){0};
 
     bool done = runner_open(&runner, error) && descend(&runner, descent, squeeze, error);
-    runner_close(&runner);
-    return done;
+    return runner_close(&runner, error) && done;
 }

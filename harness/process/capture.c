@@ -5,6 +5,8 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "common/sizes.h"
@@ -26,7 +28,7 @@ bool capture_open(struct capture *capture, int onward, struct output *output, in
     capture->onward = onward;
     capture->output = output;
     if (output->log)
-        capture->log = open(output->log, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+        capture->log = open_private(output->log, O_WRONLY | O_TRUNC);
     if (output->log && capture->log < 0)
         return FAIL(error, EXIT_INTERNAL, "cannot write %s: %m", output->log);
     if (pipe2(ends, O_CLOEXEC) != 0)
@@ -60,10 +62,41 @@ static void add_to_log(struct capture *capture, const char *data, size_t size)
         capture->log_error = errno;
 }
 
+/* The output must not fill the disk, as that of an endless loop would. */
+static void spool(struct capture *capture, const char *data, size_t size)
+{
+    struct statvfs disk;
+
+    capture->spooled += size;
+    if (capture->spool >= 0 &&
+        (capture->spooled > capture->spool_limit || fstatvfs(capture->spool, &disk) != 0 ||
+         disk.f_bavail * disk.f_frsize < capture->spooled ||
+         !write_all(capture->spool, data, size)))
+        close_file(&capture->spool);
+}
+
+static void begin_spool(struct capture *capture)
+{
+    const struct output *output = capture->output;
+    const char *path = NULL;
+    int file = capture->spool_limit ? create_beside(output->log, 0600, &path) : -1;
+
+    if (file < 0)
+        return;
+    capture->spool = open(path, O_RDWR | O_CLOEXEC);
+    close(file);
+    unlink(path);
+    spool(capture, output->text, output->size);
+}
+
 static void keep(struct capture *capture, const char *data, size_t size)
 {
     struct output *output = capture->output;
 
+    if (!output->truncated && output->size + size > LARGEST_OUTPUT)
+        begin_spool(capture);
+    if (capture->spool >= 0)
+        spool(capture, data, size);
     if (output->truncated)
         return;
     output->truncated = output->size + size > LARGEST_OUTPUT;
@@ -112,6 +145,11 @@ bool capture_finish(struct capture *capture, const struct output *appendix, stru
         keep(capture, appendix->text, appendix->size);
         capture->output->truncated |= appendix->truncated;
     }
+    if (capture->spool >= 0 && !(appendix && appendix->truncated)) {
+        void *whole = mmap(NULL, capture->spooled, PROT_READ, MAP_SHARED, capture->spool, 0);
+        capture->output->whole =
+            (struct bytes){whole == MAP_FAILED ? NULL : whole, capture->spooled};
+    }
     return !capture->log_error || FAIL(error, EXIT_INTERNAL, "cannot write %s: %s",
                                        capture->output->log, strerror(capture->log_error));
 }
@@ -120,4 +158,12 @@ void capture_close(struct capture *capture)
 {
     close_file(&capture->pipe);
     close_file(&capture->log);
+    close_file(&capture->spool);
+}
+
+void capture_drop_whole(struct output *output)
+{
+    if (output->whole.data)
+        munmap((void *)output->whole.data, output->whole.size);
+    output->whole = (struct bytes){0};
 }

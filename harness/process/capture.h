@@ -12,9 +12,13 @@ struct capture {
     struct output *output;
     size_t capacity;
     bool mid_line;
+
+    /* An output that outgrows the memory goes to a nameless file, up to this many bytes. */
+    uint64_t spool_limit, spooled;
+    int spool;
 };
 
-#define CAPTURE_CLOSED ((struct capture){.pipe = -1, .onward = -1, .log = -1})
+#define CAPTURE_CLOSED ((struct capture){.pipe = -1, .onward = -1, .log = -1, .spool = -1})
 
 /*
  * Logs to `output->log` unless that is NULL, and passes on unless `onward` is -1. Sets `*stream` to
@@ -33,5 +37,8 @@ bool capture_read(struct capture *capture);
 bool capture_finish(struct capture *capture, const struct output *appendix, struct error *error);
 
 void capture_close(struct capture *capture);
+
+/* Gives back the room that the whole of a truncated output takes. */
+void capture_drop_whole(struct output *output);
 
 #endif

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "harness/files/undo.h"
 #include "harness/process/environment.h"
 #include "harness/process/signals.h"
 #include "harness/state/collect.h"
@@ -27,6 +28,29 @@ static void follow_cap(void *owner)
     tenant_follow_cap(execution->job->tenant, execution->state.run);
 }
 
+static void meet_process(void *owner, uint32_t index)
+{
+    struct execution *execution = owner;
+    crashes_watch(&execution->crashes, index);
+}
+
+static void see_exit(void *owner, uint32_t index, uint32_t questions)
+{
+    struct execution *execution = owner;
+
+    if (questions & EXIT_CENSUS)
+        PUSH(execution->exit_censuses, census_take(&execution->state, index));
+    if (questions & EXIT_UNTRACE)
+        crashes_release(&execution->crashes, index);
+}
+
+/* gdb needs the process for itself, and a profile should disturb it as little as it can. */
+static bool watches_crashes(const struct job *job)
+{
+    return job->with_faults && !job->with_debugger &&
+           (job->plan->rules.count || memory_is_limited(&job->plan->memory));
+}
+
 static bool open_streams(struct execution *execution, struct error *error)
 {
     const struct job *job = execution->job;
@@ -39,6 +63,7 @@ static bool open_streams(struct execution *execution, struct error *error)
         !capture_open(&execution->err, job->quiet ? -1 : STDERR_FILENO, &execution->run->err,
                       &streams[2], error))
         return false;
+    execution->out.spool_limit = job->compared_output;
     capture_prefix(&execution->out, &origin->out);
     capture_prefix(&execution->err, &origin->err);
     return true;
@@ -64,6 +89,12 @@ static bool prepare(struct execution *execution, struct error *error)
         origin_ask_for(launch);
     if (job->with_debugger)
         execution->state.run->debuggee = DEBUGGER_WANTED;
+    execution->state.run->exit_questions =
+        (job->takes_census ? EXIT_CENSUS : 0) | (watches_crashes(job) ? EXIT_UNTRACE : 0);
+    if (job->undo_folder &&
+        !undo_describe(job->undo_folder, home ? home : execution->state.folder,
+                       job->with_faults || job->baseline, &execution->state.run->undo, error))
+        return false;
     tenant_describe(job->tenant, execution->state.run);
     follow_cap(execution);
     execution->run->was_crowded =
@@ -80,18 +111,22 @@ bool execution_start(struct execution *execution, struct error *error)
         return false;
     state_seal(&execution->state);
     deadline_start(&execution->deadline);
-    if (execution->run->forked ? !origin_fork(job->origin, &execution->keeper, launch)
-                               : !keeper_start(&execution->keeper, launch, error))
+    if (execution->run->forked
+            ? !origin_fork(job->origin, &execution->keeper, launch, job->is_beside_others)
+            : !keeper_start(&execution->keeper, launch, error))
         return false;
     /* An origin's input stays open, to tell how much of it was read. */
     for (size_t i = execution->is_origin; i < COUNT_OF(launch->streams); i++)
         close_file(&launch->streams[i]);
+    execution->crashes.state = &execution->state;
     execution->answers = (struct answers){
         .state = &execution->state,
         .rules = job->with_faults ? &job->plan->rules : &no_rules,
         .symbolizer = job->symbolizer,
         .plan = job->plan,
         .follow_cap = follow_cap,
+        .meet_process = watches_crashes(job) ? meet_process : NULL,
+        .see_exit = see_exit,
         .owner = execution,
     };
     return answers_start(&execution->answers, error);
@@ -129,8 +164,10 @@ static bool is_working(struct execution *execution)
 
 static void look_at_hang(struct execution *execution)
 {
-    if (!execution->snapshot.was_taken)
-        execution->snapshot = snapshot_take(&execution->state);
+    if (execution->snapshot.was_taken)
+        return;
+    crashes_stop(&execution->crashes);
+    execution->snapshot = snapshot_take(&execution->state);
 }
 
 static void give_up(struct execution *execution)
@@ -153,7 +190,7 @@ static void enforce_limits(struct execution *execution)
 
     if (execution->job->with_debugger && debugger_follow(&execution->debugger, run)) {
         deadline_pause(&execution->deadline);
-    } else if (phase == SERVICE_SETTLING || phase == SERVICE_STOPPING) {
+    } else if (phase >= SERVICE_SETTLING) {
         overdue = execution->run->server.was_forced = service_is_overdue(&execution->service);
     } else if (awaits_origin || phase != SERVICE_NONE || is_working(execution)) {
         execution->idle_since = 0;
@@ -174,6 +211,19 @@ static bool server_lives(const struct execution *execution)
     return !execution->command_ended || state_running_cuda_process(&execution->state);
 }
 
+/* A server that dies of its stop signal never gets to ask for a census. */
+static void take_server_censuses(struct execution *execution)
+{
+    uint32_t count = execution->job->takes_census ? state_process_count(&execution->state) : 0;
+
+    for (uint32_t i = 0; i < count; i++) {
+        const struct state_process *process = &execution->state.run->processes[i];
+
+        if (process->flags & PROCESS_USED_CUDA && state_is_running(process))
+            PUSH(execution->server_censuses, census_take(&execution->state, i));
+    }
+}
+
 /* A server that is ready before it has started CUDA cannot be an origin, and gets no requests. */
 static bool follow_server(struct execution *execution, struct error *error)
 {
@@ -183,6 +233,8 @@ static bool follow_server(struct execution *execution, struct error *error)
         return true;
     if (execution->run->server.was_silent)
         look_at_hang(execution);
+    if (service->phase == SERVICE_SETTLED)
+        take_server_censuses(execution);
     if (!execution->is_origin)
         return service_follow(service, server_lives(execution), error);
     execution->run->server.was_ready = service_find_ready(service).count;
@@ -250,8 +302,15 @@ bool execution_conclude(struct execution *execution, struct error *error)
         !capture_finish(&execution->err, &drive->outputs[1], error))
         return false;
     answers_stop(&execution->answers);
-    if (!collect_run(&execution->answers, execution->run, error))
+    crashes_stop(&execution->crashes);
+    if (!collect_run(&execution->answers, execution->run, error) ||
+        !undo_check(&execution->state.run->undo, execution->run, error))
         return false;
+    FOR_EACH (census, execution->server_censuses)
+        census_apply(*census, execution->run);
+    FOR_EACH (census, execution->exit_censuses)
+        census_apply(*census, execution->run);
+    crashes_explain(&execution->crashes, execution->job->symbolizer, execution->run);
     snapshot_explain(&execution->snapshot, execution->job->symbolizer, execution->run);
     service_conclude(&execution->service);
     return tenant_follow_cap(execution->job->tenant, NULL) ||
@@ -274,7 +333,8 @@ struct execution execution_begin(const struct job *job, struct run *run)
         .keeper.socket = -1,
         .out = CAPTURE_CLOSED,
         .err = CAPTURE_CLOSED,
-        .service = service_begin(job->plan, run, job->quiet),
+        .service = service_begin(job->plan, run, job->baseline, job->quiet),
+        .crashes.lock = PTHREAD_MUTEX_INITIALIZER,
         .deadline = {.timeout = job->timeout, .loop_timeout = job->loop_timeout},
     };
 }
@@ -286,6 +346,7 @@ bool execution_clean_up(struct execution *execution, struct error *error)
     if (!keeper_dismiss(&execution->keeper))
         keeper_kill_strays(&execution->state);
     answers_stop(&execution->answers);
+    crashes_stop(&execution->crashes);
     for (size_t i = 0; i < COUNT_OF(execution->launch.streams); i++)
         close_file(&execution->launch.streams[i]);
     capture_close(&execution->out);

@@ -2,7 +2,9 @@
 #ifndef CUFAULT_HARNESS_PROCESS_EXECUTION_H
 #define CUFAULT_HARNESS_PROCESS_EXECUTION_H
 
+#include "harness/census/census.h"
 #include "harness/process/capture.h"
+#include "harness/process/crashes.h"
 #include "harness/process/deadline.h"
 #include "harness/process/debugger.h"
 #include "harness/process/job.h"
@@ -22,7 +24,11 @@ struct execution {
     struct debugger debugger;
     struct service service;
     struct snapshot snapshot;
+    struct crashes crashes;
     struct audits audits;
+
+    /* The first are taken on the thread of the answers, and replace those of a running server. */
+    LIST(const struct census *) exit_censuses, server_censuses;
     bool is_origin;
 
     uint64_t idle_since; /* when the command and its last CUDA process ended, or 0 */

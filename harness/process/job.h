@@ -7,6 +7,7 @@
 #include "harness/process/origin.h"
 #include "harness/process/tenant.h"
 #include "harness/symbols/symbolizer.h"
+#include "harness/verdict/run.h"
 
 struct job {
     const char *const *command; /* ends with NULL */
@@ -17,8 +18,12 @@ struct job {
     uint64_t loop_timeout;       /* a shorter one for a run that keeps failing calls, or 0 */
     const char *devices;         /* for CUDA_VISIBLE_DEVICES; NULL to leave that alone */
     const struct origin *origin; /* to fork the run from, where its plan allows; may be NULL */
-    bool with_debugger;
-    const char *log_prefix; /* a path, to which .stdout and .stderr are added */
+    bool with_debugger, is_beside_others;
+    bool takes_census;          /* Its leaks are judged by what the program still points to. */
+    const struct run *baseline; /* It is NULL for the baseline itself, and where there is none. */
+    uint64_t compared_output;   /* The most bytes of standard output that are kept to compare. */
+    const char *undo_folder;    /* For its undo log. NULL if its files are not followed. */
+    const char *log_prefix;     /* a path, to which .stdout and .stderr are added */
     struct input *input;
     struct symbolizer *symbolizer;
     const struct tenant *tenant;

@@ -47,13 +47,14 @@ static bool fill_request(const struct origin *origin, const struct launch *launc
            (int)sizeof request->folder;
 }
 
-bool origin_fork(const struct origin *origin, struct keeper *keeper, const struct launch *launch)
+bool origin_fork(const struct origin *origin, struct keeper *keeper, const struct launch *launch,
+                 bool is_beside_others)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     struct origin_request *request = NEW(struct origin_request);
 
     launch->state->run->fork.spared_from = origin->started_at;
-    launch->state->run->fork.spared_until = origin->is_ending ? 0 : origin->stopped_at;
+    launch->state->run->fork.spared_until = is_beside_others ? origin->stopped_at : 0;
     snprintf(address.sun_path, sizeof address.sun_path, ORIGIN_SOCKET_FORMAT, origin->state.folder);
     keeper->socket = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
     return keeper->socket >= 0 && fill_request(origin, launch, request) &&

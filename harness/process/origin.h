@@ -12,7 +12,6 @@ struct origin {
     const char *const *environment;
 
     uint64_t started_at, stopped_at; /* by the real-time clock */
-    bool is_ending;                  /* the next run is its last, and may remove its files */
 
     /* Before it stopped. */
     struct output out, err;
@@ -23,8 +22,12 @@ struct origin {
 /* Before the command starts: has it stop at its first cuInit. */
 void origin_ask_for(const struct launch *launch);
 
-/* In place of keeper_start(). False if the origin has gone. */
-bool origin_fork(const struct origin *origin, struct keeper *keeper, const struct launch *launch);
+/*
+ * In place of keeper_start(). False if the origin has gone. A run that goes beside others must not
+ * remove the files that the origin has made.
+ */
+bool origin_fork(const struct origin *origin, struct keeper *keeper, const struct launch *launch,
+                 bool is_beside_others);
 
 /* The runs that were forked from it must have ended. */
 void origin_dismiss(struct origin *origin);

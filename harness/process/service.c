@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "common/sizes.h"
 #include "common/state/cards.h"
+#include "harness/process/silence.h"
 #include "harness/process/stop.h"
 
 #define QUIET_LINE (500 * MILLISECOND) /* after which a line with no end is searched too */
@@ -13,16 +14,16 @@
 enum {
     LONGEST_LINE = 8 << 10,
     MOST_SETTLING = 10, /* times `stop.settle`, for memory that keeps changing */
-    CURL_TIMED_OUT = 28,
-    TIMEOUT_TIMED_OUT = 124,
 };
 
-struct service service_begin(const struct plan *plan, struct run *run, bool quiet)
+struct service service_begin(const struct plan *plan, struct run *run, const struct run *baseline,
+                             bool quiet)
 {
     run->server.is_server = plan->server.ready.text != NULL;
     return (struct service){
         .plan = plan,
         .run = run,
+        .baseline = baseline,
         .quiet = quiet,
         .phase = run->server.is_server ? SERVICE_STARTING : SERVICE_NONE,
         .phase_began = now(),
@@ -114,18 +115,6 @@ static bool await_ready(struct service *service, bool lives, struct error *error
            drive_start(&service->drive, service->plan, &variables, service->quiet, error);
 }
 
-/* A client's own timeout would make a deadlock look like a clean error. */
-static bool has_timed_out(const struct service *service)
-{
-    struct ending ending = service->drive.ending;
-
-    FOR_EACH (code, service->plan->expect.exit_codes)
-        if (*code == ending.code)
-            return false;
-    return ending.type == ENDED_BY_EXIT && ending.code != service->plan->baseline_code &&
-           (ending.code == CURL_TIMED_OUT || ending.code == TIMEOUT_TIMED_OUT);
-}
-
 /* A client that keeps trying to reach a dead server would turn its crash into a hang. */
 static bool follow_drive(struct service *service, bool lives, struct error *error)
 {
@@ -136,8 +125,9 @@ static bool follow_drive(struct service *service, bool lives, struct error *erro
         return false;
     if (service->drive.has_ended ||
         (time_unchanged(service, has_failed) > DRIVE_GRACE && has_failed)) {
-        service->run->server.was_silent = lives && has_timed_out(service);
         drive_dismiss(&service->drive);
+        service->run->server.drive_duration = now() - service->phase_began;
+        service->run->server.was_silent = lives && silence_was_reported(service);
         enter(service, SERVICE_SETTLING);
     }
     return true;
@@ -157,8 +147,11 @@ static void settle(struct service *service)
     uint64_t wanted = service->plan->server.settling;
 
     if (time_unchanged(service, figure) > wanted ||
-        (now() - service->phase_began) / MOST_SETTLING > wanted)
-        ask_to_stop(service);
+        (now() - service->phase_began) / MOST_SETTLING > wanted) {
+        service->run->server.open_sockets = silence_count_sockets(service->state);
+        service->run->server.was_silent |= silence_left_a_connection(service);
+        enter(service, SERVICE_SETTLED);
+    }
 }
 
 bool service_follow(struct service *service, bool lives, struct error *error)
@@ -169,6 +162,8 @@ bool service_follow(struct service *service, bool lives, struct error *error)
         return follow_drive(service, lives, error);
     if (!lives)
         service->phase = SERVICE_NONE;
+    if (service->phase == SERVICE_SETTLED)
+        ask_to_stop(service);
     if (service->phase == SERVICE_SETTLING)
         settle(service);
     return true;

@@ -9,6 +9,7 @@ enum service_phase {
     SERVICE_STARTING,
     SERVICE_DRIVING,
     SERVICE_SETTLING, /* it may still be freeing what its last request took */
+    SERVICE_SETTLED,  /* This lasts for one turn, in which the server can be looked at. */
     SERVICE_STOPPING,
 };
 
@@ -16,6 +17,7 @@ struct service {
     const struct plan *plan;
     const struct state *state;
     struct run *run;
+    const struct run *baseline; /* It may be NULL. */
     bool quiet;
 
     enum service_phase phase;
@@ -27,7 +29,8 @@ struct service {
 };
 
 /* Whatever happens next, end with drive_close() on its drive. */
-struct service service_begin(const struct plan *plan, struct run *run, bool quiet);
+struct service service_begin(const struct plan *plan, struct run *run, const struct run *baseline,
+                             bool quiet);
 
 /* The match of `ready` and its groups, once the server has printed it; until then empty. */
 text_list service_find_ready(struct service *service);

@@ -1,16 +1,16 @@
 #include "harness/process/snapshot.h"
 
-#include <elfutils/libdwfl.h>
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
 #include "common/clock.h"
 #include "common/proc.h"
-#include "harness/process/remote_python.h"
-#include "harness/state/journal.h"
+#include "harness/process/remote_stack.h"
+#include "harness/util/files.h"
 
 #define PATIENCE (5 * SECOND) /* for all processes together */
 
@@ -22,43 +22,7 @@ struct visit {
     const struct state *state;
     struct snapshot *snapshot;
     uint64_t deadline;
-
-    uint32_t index;
-    pid_t process;
-    Dwfl *session;
-    struct journal journal;
-    frame_list frames;
 };
-
-/* Separate debug files are of no help in unwinding. */
-static int find_no_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
-                              const char *file, const char *link, GElf_Word checksum, char **found)
-{
-    (void)module, (void)data, (void)name, (void)base, (void)file, (void)link, (void)checksum,
-        (void)found;
-    return -1;
-}
-
-static int add_frame(Dwfl_Frame *frame, void *data)
-{
-    struct visit *visit = data;
-    Dwarf_Addr address = 0;
-    Dwarf_Addr bias = 0;
-    bool is_exact = false;
-
-    if (!dwfl_frame_pc(frame, &address, &is_exact))
-        return DWARF_CB_ABORT;
-    address -= !is_exact;
-
-    Dwfl_Module *module = dwfl_addrmodule(visit->session, address);
-    const char *path = module && dwfl_module_getelf(module, &bias)
-                           ? dwfl_module_info(module, NULL, NULL, NULL, NULL, NULL, NULL, NULL)
-                           : NULL;
-    if (starts_with(path, "/") && !same(file_name(path), "libcufault_inject.so"))
-        PUSH(visit->frames, (struct frame){.module = format("%s", path), .offset = address - bias});
-    return visit->frames.count < MAX_FRAMES && now() < visit->deadline ? DWARF_CB_OK
-                                                                       : DWARF_CB_ABORT;
-}
 
 static bool stop(struct visit *visit, pid_t thread)
 {
@@ -76,39 +40,24 @@ static bool stop(struct visit *visit, pid_t thread)
     return WIFSTOPPED(status);
 }
 
-static int visit_thread(Dwfl_Thread *thread, void *data)
+static void visit_process(struct visit *visit, uint32_t index)
 {
-    struct visit *visit = data;
-    pid_t id = dwfl_thread_tid(thread);
-    char state = proc_status(id).state;
+    struct remote remote;
+    int reason = remote_open(&remote, visit->state, index);
+    text_list threads = folder_names(format("/proc/%d/task", remote.process));
 
-    visit->frames = (frame_list){0};
-    if (state != 'Z' && stop(visit, id)) {
-        dwfl_thread_getframes(thread, add_frame, visit);
-        if (visit->journal.file >= 0)
-            remote_python_frames(&visit->journal.header, visit->process, id, &visit->frames);
-        PUSH(visit->snapshot->sightings,
-             (struct sighting){visit->index, id == visit->process, state == 'R', visit->frames});
-    }
-    return now() < visit->deadline ? DWARF_CB_OK : DWARF_CB_ABORT;
-}
-
-static void visit_process(struct visit *visit)
-{
-    static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_linux_proc_find_elf,
-                                             .find_debuginfo = find_no_debug_file};
-
-    visit->session = must_exist(dwfl_begin(&callbacks));
-    journal_attach(&visit->journal, visit->state->folder, visit->index);
-
-    int reason = dwfl_linux_proc_report(visit->session, visit->process);
-    dwfl_report_end(visit->session, NULL, NULL);
     if (reason == EACCES || reason == EPERM)
         visit->snapshot->refusal = reason;
-    if (!reason && dwfl_linux_proc_attach(visit->session, visit->process, true) == 0)
-        dwfl_getthreads(visit->session, visit_thread, visit);
-    journal_detach(&visit->journal);
-    dwfl_end(visit->session);
+    for (size_t i = 0; !reason && i < threads.count && now() < visit->deadline; i++) {
+        pid_t id = (pid_t)strtol(threads.items[i], NULL, 10);
+        char state = proc_status(id).state;
+
+        if (state != 'Z' && stop(visit, id))
+            PUSH(visit->snapshot->sightings,
+                 (struct sighting){index, id == remote.process, state == 'R',
+                                   remote_unwind(&remote, id).frames});
+    }
+    remote_close(&remote);
 }
 
 /* Those that use CUDA come first, in case the time runs out. */
@@ -118,12 +67,11 @@ static void *visit_all(void *data)
     uint32_t count = state_process_count(visit->state);
 
     for (uint32_t i = 0; i < 2 * count && now() < visit->deadline; i++) {
-        visit->index = i < count ? i : i - count;
+        uint32_t index = i < count ? i : i - count;
+        const struct state_process *entry = &visit->state->run->processes[index];
 
-        const struct state_process *entry = &visit->state->run->processes[visit->index];
-        visit->process = entry->pid;
         if (!(entry->flags & PROCESS_USED_CUDA) == (i >= count) && state_is_running(entry))
-            visit_process(visit);
+            visit_process(visit, index);
     }
     return NULL;
 }
@@ -145,24 +93,16 @@ struct snapshot snapshot_take(const struct state *state)
 
 static struct wait wait_of(const struct sighting *sighting, struct symbolizer *symbolizer)
 {
-    frame_list frames = {0};
-
-    FOR_EACH (frame, sighting->frames) {
-        if (frame->is_python)
-            PUSH(frames, *frame);
-        else
-            symbolize(symbolizer, frame->module, frame->offset, &frames);
-    }
-
     struct wait wait = {.is_first_thread = sighting->is_first_thread, .is_busy = sighting->is_busy};
-    wait.stack = stack_of_waiter(frames, &wait.call);
+    wait.stack = stack_of_waiter(remote_symbolize(&sighting->frames, symbolizer), &wait.call);
     return wait;
 }
 
 void snapshot_explain(const struct snapshot *snapshot, struct symbolizer *symbolizer,
                       struct run *run)
 {
-    run->tracing_refusal = snapshot->refusal;
+    if (snapshot->refusal)
+        run->tracing_refusal = snapshot->refusal;
     FOR_EACH (process, run->processes)
         FOR_EACH (sighting, snapshot->sightings)
             if (sighting->process == process->index && sighting->frames.count)

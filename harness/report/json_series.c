@@ -27,6 +27,8 @@ static void add_cause(json_object *array, const struct series_report *report, si
                      "kind message bytes count bytes_per_iteration process place stack related");
         add_number(entry, "defect", number);
         add_text(entry, "status", certainties[cause->certainty]);
+        add_number(entry, "repeats", cause->repeats);
+        add_number(entry, "recurrences", cause->recurrences);
         add_number(entry, "runs", most(cause->runs.count, 1));
         add_numbers(entry, "in_runs", &cause->runs);
         add_text(entry, "text", series_cause_text(report, number));

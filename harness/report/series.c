@@ -40,7 +40,7 @@ static void add_findings(struct page *page, const struct cause *cause)
     const struct summary *summary = cause->summary;
     const struct summary_finding *first = &summary->findings.items[cause->findings.items[0]];
 
-    /* An outcome comes first, and has the place of a fault; for a hang that of its loop. */
+    /* An outcome that is a finding comes first among them. */
     if (!same(first->sign.name, outcome_names[summary->outcome]))
         page_add(page, "outcome", summary->outcome_text, NULL);
     FOR_EACH (index, cause->findings)
@@ -63,7 +63,8 @@ static void add_standing(struct page *page, const struct series_report *report,
         page_add(page, "", "fewer faults may do: shrinking did not get to its end", NULL);
     if (cause->certainty == CERTAINTY_FLAKY)
         page_add(page, "flaky",
-                 format("it did not come back when the run was repeated%s",
+                 format("it came back in %" PRIu64 " of %s%s", cause->recurrences,
+                        format_count(most(cause->repeats, 1), "repeat"),
                         report->jobs > 1 ? "; if the runs disturb each other, use --jobs 1" : ""),
                  NULL);
     if (cause->certainty == CERTAINTY_UNCONFIRMED)
@@ -155,6 +156,23 @@ static void add_surrenders(struct page *page, const struct series_report *report
     add_more(page, count, "other message");
 }
 
+static void add_adaptations(struct page *page, const struct series_report *report)
+{
+    text_list lines = {0};
+
+    FOR_EACH (trial, report->trials) {
+        const struct summary *summary = (*trial)->summary;
+
+        if (!summary || !summary->announcement || list_has(&lines, summary->announcement) ||
+            lines.count == SHOWN_PLACES)
+            continue;
+        PUSH(page->rows,
+             (struct row){lines.count ? "" : "adapted", summary->announcement,
+                          summary->fault_rows.count ? summary->fault_rows.items[0].place : NULL});
+        PUSH(lines, summary->announcement);
+    }
+}
+
 static void add_method(struct page *page, const struct series_report *report)
 {
     const char *start = report->forks ? "forked at the first cuInit" : "afresh for each run";
@@ -186,6 +204,7 @@ static const char *series_text(const struct series_report *report, const struct 
         add_sites(&page, report, counts);
     add_runs(&page, report, counts);
     add_surrenders(&page, report);
+    add_adaptations(&page, report);
     if (report->jobs)
         add_method(&page, report);
     rows_add_accepted(&page, overview);

@@ -26,6 +26,7 @@ struct trial {
     uint64_t nth;
     bool is_persistent;
 
+    const struct trial *peer;      /* One that adapted in the same way, to compare with; or NULL. */
     const struct summary *summary; /* NULL until it has run */
     bool was_careful;              /* it ran alone, afresh and with the whole timeout */
 };
@@ -45,6 +46,8 @@ struct cause {
     number_list findings;      /* those of the run that no other cause shows */
     text_list keys;            /* of all the findings that it covers */
     enum certainty certainty;
+    uint64_t repeats,
+        recurrences;      /* The fresh runs that were made of it, and those that showed it. */
     uint64_t shrunk_from; /* faults; 0 if the run was not shrunk */
     bool may_shrink_further;
     number_list runs;       /* that had one of the findings, counting the trials that have run */
@@ -76,6 +79,9 @@ struct series_counts {
     uint64_t outcomes[OUTCOME_COUNT];
     uint64_t sites_tried, sites_not_reached;
 };
+
+/* True if the first fault of a sweep's trial has fired. */
+bool trial_has_fired(const struct trial *trial);
 
 struct series_counts series_count(const struct series_report *report);
 

@@ -22,6 +22,8 @@ static void write_causes(const struct series_report *report, json_object *array)
 
         add_texts(entry, "keys", &cause->keys);
         add_number(entry, "certainty", cause->certainty);
+        add_number(entry, "repeats", cause->repeats);
+        add_number(entry, "recurrences", cause->recurrences);
         add_number(entry, "shrunk_from", cause->shrunk_from);
         add_flag(entry, "may_shrink_further", cause->may_shrink_further);
     }
@@ -115,6 +117,8 @@ static bool read_causes(json_object *root, struct series_report *report)
             .trial = read_trial(*entry, report),
             .keys = get_texts(*entry, "keys"),
             .certainty = (enum certainty)certainty,
+            .repeats = get_number(*entry, "repeats"),
+            .recurrences = get_number(*entry, "recurrences"),
             .shrunk_from = get_number(*entry, "shrunk_from"),
             .may_shrink_further = get_flag(*entry, "may_shrink_further"),
         };

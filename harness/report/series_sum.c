@@ -22,14 +22,22 @@ struct series_counts series_count(const struct series_report *report)
     return counts;
 }
 
-/* Some sites come and go with timing. If most do, little was tested. */
+bool trial_has_fired(const struct trial *trial)
+{
+    const struct summary *summary = trial->summary;
+
+    return summary && summary->rules.count && summary->rules.items[0].fired;
+}
+
+/* A site is untested if even its first call did not come again. A later one may depend on timing.
+ */
 static void judge_reach(const struct series_report *report, struct overview *overview)
 {
     uint64_t missed = 0;
 
     FOR_EACH (trial, report->trials) {
         const struct summary *summary = (*trial)->summary;
-        bool fired = summary && summary->rules.count && summary->rules.items[0].fired;
+        bool fired = trial_has_fired(*trial);
 
         (*trial)->target->was_tried |= summary != NULL;
         (*trial)->target->was_reached |= fired;
@@ -37,11 +45,15 @@ static void judge_reach(const struct series_report *report, struct overview *ove
     }
 
     struct series_counts counts = series_count(report);
-    if (2 * counts.sites_not_reached > counts.sites_tried)
+    bool lacks_a_site = false;
+    FOR_EACH (trial, report->trials)
+        lacks_a_site |= (*trial)->summary && (*trial)->number < 2 && !(*trial)->target->was_reached;
+    if (lacks_a_site)
         PUSH(overview->doubts,
              format("%" PRIu64
-                    " of %s were not reached again: the program does not repeat its baseline",
-                    counts.sites_not_reached, format_count(counts.sites_tried, "site")));
+                    " of %s %s not reached again: the program does not repeat its baseline",
+                    counts.sites_not_reached, format_count(counts.sites_tried, "site"),
+                    counts.sites_not_reached == 1 ? "was" : "were"));
     else if (missed)
         PUSH(overview->unchecked,
              format("the faults of %s, in which the program did not make the call",

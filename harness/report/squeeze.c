@@ -87,6 +87,11 @@ struct document squeeze_document(const struct squeeze *squeeze)
     struct overview overview = reports_overview("squeeze", &squeeze->reports);
     const struct report *first = squeeze->reports.items[0];
 
+    if (squeeze->steps.count && !squeeze->ranges.smallest_pass && overview.result != RESULT_FAIL) {
+        PUSH(overview.doubts,
+             "no cap passed, so the smallest that does is not known; go higher with --from");
+        overview.result = RESULT_INCONCLUSIVE;
+    }
     overview.headline = squeeze->steps.count ? headline(squeeze, result_headlines[overview.result])
                                              : report_headline(first);
 

@@ -2,11 +2,21 @@
 
 #include "harness/report/json.h"
 #include "harness/report/rows.h"
+#include "harness/symbols/stack_text.h"
 #include "harness/verdict/message.h"
 
 static struct page page_for(const struct run *run)
 {
     return (struct page){.names_processes = run_cuda_processes(run) > 1};
+}
+
+static const char *fault_place_of(const struct remark *finding)
+{
+    const struct stack *stack = same(finding->kind, "outcome") ? finding->stack : NULL;
+
+    if (finding->is_at_crash)
+        stack = finding->related.count ? finding->related.items[0].stack : NULL;
+    return stack ? stack_text(stack) : NULL;
 }
 
 const struct summary *summary_of(const struct report *report, json_object *extra)
@@ -24,6 +34,10 @@ const struct summary *summary_of(const struct report *report, json_object *extra
         .outcome = verdict->outcome,
         .forked = run->forked,
         .cut_short = run->cut_short,
+        .wants_repeats = verdict->wants_repeats && verdict->findings.count,
+        .way = verdict->adaptation.way,
+        .announcement = verdict->adaptation.announcement,
+        .results = verdict->adaptation.results,
         .faults_fired = run_faults_fired(run),
         .doubts = verdict->doubts,
         .unchecked = verdict->unchecked,
@@ -41,8 +55,8 @@ const struct summary *summary_of(const struct report *report, json_object *extra
     FOR_EACH (finding, verdict->findings) {
         page = page_for(run);
         rows_add_remark(&page, finding);
-        PUSH(summary->findings,
-             (struct summary_finding){sign_of(evidence, verdict, finding), page.rows});
+        PUSH(summary->findings, (struct summary_finding){sign_of(evidence, verdict, finding),
+                                                         page.rows, fault_place_of(finding)});
     }
     if (verdict->findings.count && !evidence->plan->shortage_lasts)
         summary->named = replay_name_faults(evidence);

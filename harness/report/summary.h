@@ -14,12 +14,15 @@ struct json_object;
 
 struct summary_finding {
     struct sign sign;
-    row_list rows; /* the first has its place */
+    row_list rows;           /* the first has its place */
+    const char *fault_place; /* Of the failed call that an outcome names, or NULL. */
 };
 
 struct summary {
     enum outcome outcome;
     bool forked, cut_short;
+    bool wants_repeats; /* This and the next three are as in the verdict. */
+    const char *way, *announcement, *results;
     uint64_t faults_fired;
     LIST(struct rule_counts) rules;
     LIST(struct summary_finding) findings; /* in the order of those in `json` */

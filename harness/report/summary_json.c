@@ -29,6 +29,7 @@ static void write_lists(const struct summary *summary, json_object *object)
         add_text(entry, "place", finding->sign.place);
         add_text(entry, "cause", finding->sign.cause);
         add_text(entry, "sort", finding->sign.sort);
+        add_text(entry, "fault_place", finding->fault_place);
         write_rows(entry, &finding->rows);
     }
     FOR_EACH (rule, summary->rules) {
@@ -52,6 +53,10 @@ void summary_write(const struct summary *summary, json_object *object)
     add_number(object, "outcome", summary->outcome);
     add_flag(object, "forked", summary->forked);
     add_flag(object, "cut_short", summary->cut_short);
+    add_flag(object, "wants_repeats", summary->wants_repeats);
+    add_text(object, "way", summary->way);
+    add_text(object, "announcement", summary->announcement);
+    add_text(object, "results", summary->results);
     add_number(object, "faults_fired", summary->faults_fired);
     add_texts(object, "doubts", &summary->doubts);
     add_texts(object, "unchecked", &summary->unchecked);
@@ -94,7 +99,8 @@ static void read_lists(json_object *object, struct summary *summary)
         struct sign sign = {get_text(*entry, "name", ""), (int)get_number(*entry, "severity"),
                             get_text(*entry, "place", ""), get_text(*entry, "cause", ""),
                             get_text(*entry, "sort", "")};
-        PUSH(summary->findings, (struct summary_finding){sign, read_rows(*entry)});
+        PUSH(summary->findings, (struct summary_finding){sign, read_rows(*entry),
+                                                         get_text(*entry, "fault_place", NULL)});
     }
     FOR_EACH (entry, rules)
         PUSH(summary->rules, (struct rule_counts){.matched = get_number(*entry, "matched"),
@@ -118,6 +124,10 @@ struct summary *summary_read(json_object *object)
         .outcome = (enum outcome)outcome,
         .forked = get_flag(object, "forked"),
         .cut_short = get_flag(object, "cut_short"),
+        .wants_repeats = get_flag(object, "wants_repeats"),
+        .way = get_text(object, "way", NULL),
+        .announcement = get_text(object, "announcement", NULL),
+        .results = get_text(object, "results", NULL),
         .faults_fired = get_number(object, "faults_fired"),
         .doubts = get_texts(object, "doubts"),
         .unchecked = get_texts(object, "unchecked"),

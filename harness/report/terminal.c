@@ -19,9 +19,10 @@ static void add_findings(struct page *page, const struct verdict *verdict,
                          const struct site *looping)
 {
     const struct remark *outcome = find_finding(verdict, "outcome");
+    const struct stack *stack = looping ? &looping->stack : NULL;
 
     page_add(page, "outcome", outcome ? outcome->message : verdict_outcome_text(verdict),
-             looping ? &looping->stack : NULL);
+             outcome && outcome->is_at_crash ? outcome->stack : stack);
     if (outcome && verdict->outcome == OUTCOME_HANG)
         rows_add_related(page, outcome);
     FOR_EACH (finding, verdict->findings)

@@ -146,6 +146,18 @@ static bool answer(struct answers *answers, uint32_t index, uint32_t subject)
     return answered;
 }
 
+static void answer_exit(struct answers *answers, uint32_t index)
+{
+    _Atomic uint32_t *question = &answers->state->run->processes[index].exit_question;
+
+    if (!*question)
+        return;
+    if (answers->see_exit)
+        answers->see_exit(answers->owner, index, *question);
+    *question = 0;
+    futex_wake(question);
+}
+
 void answers_give(struct answers *answers)
 {
     uint32_t count = state_process_count(answers->state);
@@ -154,8 +166,11 @@ void answers_give(struct answers *answers)
         _Atomic uint32_t *question = &answers->state->run->processes[i].question;
         uint32_t subject = *question;
 
+        answer_exit(answers, i);
         if (!subject)
             continue;
+        if (answers->meet_process)
+            answers->meet_process(answers->owner, i);
         answers->met_damage = !answer(answers, i, subject);
         *question = 0;
         futex_wake(question);

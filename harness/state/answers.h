@@ -18,7 +18,11 @@ struct answers {
     const rule_list *rules;
     struct symbolizer *symbolizer;
     const struct plan *plan;
-    void (*follow_cap)(void *owner); /* called on the thread */
+
+    /* These are called on the thread. The last two may be NULL. */
+    void (*follow_cap)(void *owner);
+    void (*meet_process)(void *owner, uint32_t index); /* Before each answer to that process. */
+    void (*see_exit)(void *owner, uint32_t index, uint32_t questions);
     void *owner;
 
     struct known_sites sites; /* to be read on the thread, or after it has stopped */
@@ -30,7 +34,7 @@ struct answers {
     _Atomic bool busy;
 };
 
-/* The caller sets the first six members and zeroes the rest. */
+/* The caller sets the members up to `owner` and zeroes the rest. */
 bool answers_start(struct answers *answers, struct error *error);
 
 /* What the thread does each time that a process rings. */

@@ -6,7 +6,6 @@
 #include "common/sizes.h"
 #include "harness/state/audit.h"
 #include "harness/state/records.h"
-#include "harness/util/escape.h"
 #include "harness/util/files.h"
 
 struct ending ending_of_status(int wait_status)
@@ -142,8 +141,6 @@ bool collect_run(const struct answers *answers, struct run *run, struct error *e
     if (!audit_state(state, true, error))
         return false;
     run->gaps = shared->gaps;
-    if (shared->fork.spared[0])
-        run->spared = valid_utf8(COPY_FIELD(shared->fork.spared));
     run->waited = answers->time_spent;
     run->peak_bytes = shared->peak_bytes;
     run->started_at = shared->started_at;

@@ -84,22 +84,26 @@ static struct frame python_frame(const struct function_record *function, uint64_
     };
 }
 
+void journal_frames(const struct journal *journal, const struct frame_record *frame,
+                    struct symbolizer *symbolizer, frame_list *frames)
+{
+    union any_record owner;
+    uint32_t type = journal_read(journal, frame->module, &owner) ? owner.record.type : 0;
+
+    if (type == RECORD_FUNCTION)
+        PUSH(*frames, python_frame(&owner.function, frame->offset));
+    else
+        symbolize(symbolizer, type == RECORD_MODULE ? owner.module.path : NULL, frame->offset,
+                  frames);
+}
+
 struct stack journal_stack(const struct journal *journal, const struct site_record *site,
                            struct symbolizer *symbolizer)
 {
     frame_list frames = {0};
-    union any_record owner;
 
-    for (uint32_t i = 0; i < site->frame_count; i++) {
-        const struct frame_record *frame = &site->frames[i];
-        uint32_t type = journal_read(journal, frame->module, &owner) ? owner.record.type : 0;
-
-        if (type == RECORD_FUNCTION)
-            PUSH(frames, python_frame(&owner.function, frame->offset));
-        else
-            symbolize(symbolizer, type == RECORD_MODULE ? owner.module.path : NULL, frame->offset,
-                      &frames);
-    }
+    for (uint32_t i = 0; i < site->frame_count; i++)
+        journal_frames(journal, &site->frames[i], symbolizer, &frames);
 
     /* A library has helpers whose names say nothing. A frame with a line is a callback. */
     struct stack stack = stack_from_frames(frames);

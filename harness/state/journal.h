@@ -26,6 +26,10 @@ bool journal_write(const struct journal *journal, size_t offset, const void *dat
 /* True if nothing follows the last record, but one that its process did not live to finish. */
 bool journal_ends_cleanly(const struct journal *journal);
 
+/* Appends the source frames behind one recorded frame. */
+void journal_frames(const struct journal *journal, const struct frame_record *frame,
+                    struct symbolizer *symbolizer, frame_list *frames);
+
 struct stack journal_stack(const struct journal *journal, const struct site_record *site,
                            struct symbolizer *symbolizer);
 

@@ -30,6 +30,7 @@ static bool read_site(struct reader *reader, const struct site_record *record, u
         return false;
     reader->answered += stack != NULL;
     *site = (struct site){
+        .offset = offset,
         .call = record->call,
         .class = record->class,
         .enclosing = record->enclosing,
@@ -43,6 +44,7 @@ static bool read_site(struct reader *reader, const struct site_record *record, u
         .armed_faults = record->arming.faults,
         .faults = record->faults,
         .account = record->account,
+        .sizes = record->sizes,
         .growth = record->growth,
     };
     site->account.idle_bytes += site->account.reclaimed_idle_bytes;
@@ -116,6 +118,15 @@ static bool read_shortage(struct reader *reader, const struct shortage_record *r
     return shortage.site != NULL;
 }
 
+static void read_exit(struct reader *reader, const struct exit_record *record)
+{
+    frame_list frames = {0};
+
+    journal_frames(&reader->journal, &record->caller, reader->answers->symbolizer, &frames);
+    reader->process->main_returned |=
+        frames.count == 1 && (!frames.items->function || frame_is_main(frames.items));
+}
+
 static bool read_record(struct reader *reader, const union any_record *copy, uint32_t offset)
 {
     switch (copy->record.type) {
@@ -129,6 +140,9 @@ static bool read_record(struct reader *reader, const union any_record *copy, uin
         return read_stale(reader, &copy->stale);
     case RECORD_MISUSE:
         return read_misuse(reader, &copy->misuse);
+    case RECORD_EXIT:
+        read_exit(reader, &copy->exit);
+        return true;
     default:
         return true;
     }
@@ -147,6 +161,7 @@ static bool read_journal(struct reader *reader)
         run->device = COPY_FIELD(header->device_name);
     if (header->python_version[0])
         reader->process->python_version = COPY_FIELD(header->python_version);
+    reader->process->thread_count = header->thread_count;
     reader->process->first_active_at = header->first_active_at;
     reader->process->last_active_at = header->last_active_at;
     memcpy(reader->process->totals, header->totals, sizeof header->totals);

@@ -35,15 +35,15 @@ bool header_is_sound(const struct journal_header *header)
     return header->version == STATE_VERSION && header->used >= FIRST_RECORD &&
            header->used <= JOURNAL_CAPACITY && IS_TEXT(header->python_version) &&
            COUNTS(header->first_active_at) && COUNTS(header->last_active_at) &&
-           COUNTS(header->totals) && timeline->count <= TIMELINE_SLOTS &&
-           timeline->merges < COUNTER_BITS && COUNTS(timeline->room) && COUNTS(timeline->last) &&
-           COUNTS(timeline->slots);
+           COUNTS(header->totals) && COUNTS(header->thread_count) &&
+           timeline->count <= TIMELINE_SLOTS && timeline->merges < COUNTER_BITS &&
+           COUNTS(timeline->room) && COUNTS(timeline->last) && COUNTS(timeline->slots);
 }
 
 static bool faults_are_sound(const struct site_faults *faults)
 {
     return COUNTS(faults->count) && COUNTS(faults->first_at) && COUNTS(faults->last_at) &&
-           COUNTS(faults->first_time) && faults->rule < MAX_RULES;
+           COUNTS(faults->first_time) && COUNTS(faults->last_time) && faults->rule < MAX_RULES;
 }
 
 static bool site_counts_are_sound(const struct site_record *site)
@@ -89,6 +89,8 @@ bool record_is_sound(const union any_record *record)
     case RECORD_MISUSE:
         return size == sizeof record->misuse && record->misuse.type != MISUSE_NONE &&
                record->misuse.type < MISUSE_COUNT && COUNTS(record->misuse.count);
+    case RECORD_EXIT:
+        return size == sizeof record->exit;
     case RECORD_REQUEST:
         return size == sizeof record->request;
     case RECORD_STALE:
@@ -158,8 +160,7 @@ bool run_file_is_sound(const struct state_run *run, uint32_t count)
     for (uint32_t i = 0; i < count; i++)
         if (!process_is_sound(&run->processes[i]))
             return false;
-    return IS_FLAG(run->is_ready) && IS_FLAG(run->fork.has_begun) && IS_TEXT(run->fork.spared) &&
-           !(run->gaps >> FLAG_BITS) && run->origin.phase <= ORIGIN_REFUSED &&
-           run->debuggee >= DEBUGGER_GONE && run->debuggee <= MAX_PID && accounts_are_sound(run) &&
-           tallies_are_sound(run);
+    return IS_FLAG(run->is_ready) && IS_FLAG(run->fork.has_begun) && !(run->gaps >> FLAG_BITS) &&
+           run->origin.phase <= ORIGIN_REFUSED && run->debuggee >= DEBUGGER_GONE &&
+           run->debuggee <= MAX_PID && accounts_are_sound(run) && tallies_are_sound(run);
 }

@@ -21,6 +21,7 @@ union any_record {
     struct site_record site;
     struct span_record span;
     struct misuse_record misuse;
+    struct exit_record exit;
     struct shortage_record shortage;
     struct stale_record stale;
     struct request_record request;

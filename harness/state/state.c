@@ -82,6 +82,8 @@ static uint64_t seal_of(const struct state_run *run)
     uint64_t hash = hash_mix(hash_mix(run->version, run->started_at), (uint32_t)run->harness_pid);
     uint64_t word;
 
+    hash = hash_bytes(hash_mix(hash, run->exit_questions), &run->undo,
+                      offsetof(struct undo_state, failure));
     for (size_t offset = 0; offset < sizeof run->plan; offset += sizeof word) {
         memcpy(&word, (const char *)&run->plan + offset, sizeof word);
         hash = hash_mix(hash, word);

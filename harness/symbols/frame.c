@@ -12,6 +12,11 @@ bool frame_is_system(const struct frame *frame)
            frame_in_module(frame, "libasan.so");
 }
 
+bool frame_is_main(const struct frame *frame)
+{
+    return same(frame->function, "main") || starts_with(frame->function, "main.");
+}
+
 const char *frame_name(const struct frame *frame)
 {
     if (frame->function && !frame_is_system(frame))

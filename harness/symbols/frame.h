@@ -24,6 +24,9 @@ const char *frame_place(const struct frame *frame);
 /* True for frames of the C and C++ libraries, whose details say nothing about the program. */
 bool frame_is_system(const struct frame *frame);
 
+/* True also for a part of `main` that the optimiser has split off. */
+bool frame_is_main(const struct frame *frame);
+
 /* True if the file name of the frame's module starts with `prefix`. */
 bool frame_in_module(const struct frame *frame, const char *prefix);
 

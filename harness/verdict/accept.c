@@ -5,15 +5,19 @@
 #include "harness/verdict/checks.h"
 #include "harness/verdict/message.h"
 
-/* A finding that points nowhere is taken to be where the last call failed. */
+/* A finding that points nowhere is taken to be where the last call failed. A crash is also there.
+ */
 static bool is_inside(const struct acceptance *acceptance, const struct evidence *evidence,
                       const struct remark *finding)
 {
     const struct site *fault = run_last_fault(evidence->run, NULL);
     const struct stack *stack = finding->stack || !fault ? finding->stack : &fault->stack;
+    const struct stack *failed =
+        finding->is_at_crash && finding->related.count ? finding->related.items[0].stack : NULL;
 
     FOR_EACH (function, acceptance->inside)
-        if (stack && stack_is_inside(stack, *function))
+        if ((stack && stack_is_inside(stack, *function)) ||
+            (failed && stack_is_inside(failed, *function)))
             return true;
     return !acceptance->inside.count;
 }

@@ -9,20 +9,32 @@ typedef LIST(const struct process *) process_list;
 /* One source location, summed over processes and over the compiler's copies of its code. */
 struct balance {
     const struct site *site;
-    const struct process *process; /* one that left something here */
-    struct account account;        /* in the faulted run */
-    struct amount usual;           /* what the baseline leaves */
-    struct amount excess;          /* what is not explained; zero if nothing */
-    bool failed;
+    const struct process *process; /* One that left something here. */
+    bool in_run, in_baseline;      /* The site was reached there. */
+    uint64_t failures;
 
-    /* What was excused as having moved here: bytes for memory, a count for handles. */
-    uint64_t moved;
+    struct account account; /* In the faulted run. */
+    struct pointers pointers;
+    struct amount usual; /* What the baseline leaves. */
+    struct pointers usual_pointers;
+
+    /* What the run leaves beyond the baseline. The rules in leak_rules.h then lower it. */
+    struct amount excess;
+    uint64_t missing; /* The objects that the baseline leaves beyond the run. */
+
+    struct amount kept;  /* The part of the first excess that the program still has. */
+    struct amount moved; /* The part that stands in for what the baseline leaves at `moved_from`. */
     const struct site *moved_from;
+    bool recurs; /* The excess is held, but has come again with each fault. */
 };
 
 typedef LIST(struct balance *) balance_list;
 
-/* Both lists hold processes of one program. With an empty baseline, all that is left is excess. */
-balance_list balance_sites(const process_list *faulted, const process_list *baseline);
+/*
+ * Both lists hold processes of one program. With an empty baseline, all that is left is excess.
+ * `was_reset` leaves out what the end of a context took from the faulted processes.
+ */
+balance_list balance_sites(const process_list *faulted, const process_list *baseline,
+                           bool was_reset);
 
 #endif

@@ -7,6 +7,9 @@
 /* This one comes first: the others read verdict->outcome. */
 void check_outcome(const struct evidence *evidence, struct verdict *verdict);
 
+/* True if the command itself ended as its baseline did, whatever became of its workers. */
+bool command_ended_well(const struct evidence *evidence);
+
 /* What one process's end amounts to, given how its namesakes ended in the baseline. */
 enum outcome process_outcome(const struct evidence *evidence, const struct process *process);
 const char *process_detail(const struct process *process);
@@ -22,7 +25,7 @@ void check_casualties(const struct evidence *evidence, struct verdict *verdict);
 void check_misuse(const struct evidence *evidence, struct verdict *verdict);
 void check_last_error(const struct evidence *evidence, struct verdict *verdict);
 void check_leaks(const struct evidence *evidence, struct verdict *verdict);
-void check_output(const struct evidence *evidence, struct verdict *verdict);
+void check_results(const struct evidence *evidence, struct verdict *verdict);
 void check_expectations(const struct evidence *evidence, struct verdict *verdict);
 void check_limits(const struct evidence *evidence, struct verdict *verdict);
 void check_rules_fired(const struct evidence *evidence, struct verdict *verdict);

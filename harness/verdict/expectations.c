@@ -51,13 +51,16 @@ static void check_file(const struct evidence *evidence, size_t index, struct ver
     const char *path = evidence->plan->expect.same_files.items[index];
     const struct file_state *usual = &evidence->baseline->files.items[index];
     const struct file_state *actual = &evidence->run->files.items[index];
-    const struct run *again = evidence->second_baseline;
+    bool varies = false;
 
+    FOR_EACH (repeat, evidence->repeats)
+        varies |= !same_contents(usual, &(*repeat)->files.items[index]);
+    verdict->wants_repeats |= !varies && usual->exists && !same_contents(usual, actual);
     if (!usual->exists)
         PUSH(verdict->doubts, format("same_files: the baseline left no readable file %s", path));
     else if (!actual->exists || (usual->written && !actual->written))
         add_finding(verdict, format("same_files: the faulted run did not write %s", path));
-    else if (again && !same_contents(usual, &again->files.items[index]))
+    else if (varies && !same_contents(usual, actual))
         PUSH(verdict->doubts, format("same_files: %s differs between two baselines", path));
     else if (!same_contents(usual, actual))
         add_finding(verdict, format("same_files: %s differs from the baseline's", path));
@@ -69,7 +72,7 @@ static void check_files(const struct evidence *evidence, struct verdict *verdict
 
     if (count && !evidence->baseline)
         PUSH(verdict->doubts, "same_files: there is no baseline to compare with");
-    else if (count && verdict->outcome != OUTCOME_RECOVERED)
+    else if (count && !command_ended_well(evidence))
         PUSH(verdict->unchecked, "same_files, because the program did not recover");
     else
         for (size_t i = 0; i < count; i++)

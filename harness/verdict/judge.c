@@ -21,25 +21,6 @@ bool verdict_baseline_is_usable(const struct plan *plan, const struct run *basel
     return check_baseline(plan, baseline, &(text_list){0});
 }
 
-bool verdict_needs_second_baseline(const struct evidence *evidence)
-{
-    const struct run *baseline = evidence->baseline;
-    struct verdict trial = {0};
-
-    if (!baseline || !check_observed(evidence->plan, evidence->run, &trial.doubts))
-        return false;
-    check_outcome(evidence, &trial);
-    if (trial.outcome != OUTCOME_RECOVERED)
-        return false;
-    for (size_t i = 0; i < baseline->files.count; i++)
-        if (baseline->files.items[i].hash != evidence->run->files.items[i].hash)
-            return true;
-
-    size_t before = trial.findings.count;
-    check_output(evidence, &trial);
-    return trial.findings.count > before;
-}
-
 static void advise_on_missing_gpu(const struct evidence *evidence, const struct run *run,
                                   struct verdict *verdict)
 {
@@ -71,7 +52,7 @@ static void note_strays(const struct run *run, struct verdict *verdict)
 
 static void judge_run(const struct evidence *evidence, struct verdict *verdict)
 {
-    const struct run *again = evidence->second_baseline;
+    bool is_repeatable = true;
 
     check_outcome(evidence, verdict);
     if (!check_observed(evidence->plan, evidence->run, &verdict->doubts)) {
@@ -83,9 +64,11 @@ static void judge_run(const struct evidence *evidence, struct verdict *verdict)
     check_misuse(evidence, verdict);
     check_last_error(evidence, verdict);
     check_growth(evidence, verdict);
+    FOR_EACH (repeat, evidence->repeats)
+        is_repeatable = is_repeatable && check_baseline(evidence->plan, *repeat, &verdict->doubts);
     check_leaks(evidence, verdict);
-    if (!again || check_baseline(evidence->plan, again, &verdict->doubts))
-        check_output(evidence, verdict);
+    if (is_repeatable)
+        check_results(evidence, verdict);
     check_expectations(evidence, verdict);
     check_rules_fired(evidence, verdict);
     check_limits(evidence, verdict);

@@ -7,9 +7,6 @@
 /* True if a faulted run can be compared with this baseline. */
 bool verdict_baseline_is_usable(const struct plan *plan, const struct run *baseline);
 
-/* True if the run's output differs from the baseline's, which may vary by itself. */
-bool verdict_needs_second_baseline(const struct evidence *evidence);
-
 struct verdict verdict_judge(const struct evidence *evidence);
 
 #endif

@@ -1,14 +1,16 @@
 /* Decides which processes are judged for leaks, and words what they left. */
 #include "common/clock.h"
+#include "harness/symbols/stack_text.h"
 #include "harness/util/table.h"
-#include "harness/verdict/balance.h"
 #include "harness/verdict/checks.h"
 #include "harness/verdict/holders.h"
+#include "harness/verdict/leak_rules.h"
 
 /* The processes of one program and rank, which are compared as a whole. */
 struct family {
     process_list judged, excused, baseline;
     const char *excuse;
+    bool gave_up; /* One of those that are judged ended with an error. */
 };
 
 struct families {
@@ -82,6 +84,14 @@ static void enrol(struct families *families, const struct evidence *evidence,
                   const struct process *process, enum outcome outcome)
 {
     struct family *family = family_of(families, process);
+    bool failed = process->ending.type == ENDED_BY_EXIT && process->ending.code &&
+                  process->ending.code != evidence->plan->baseline_code &&
+                  !process->was_asked_to_stop;
+
+    /* A worker that gave up counts as that, even if another has done its work. */
+    if (failed && outcome == OUTCOME_RECOVERED && run_last_fault(evidence->run, process))
+        outcome = OUTCOME_CLEAN_ERROR;
+
     const char *excuse = excuse_of(evidence, process, outcome);
 
     if (excuse) {
@@ -89,6 +99,7 @@ static void enrol(struct families *families, const struct evidence *evidence,
         PUSH(family->excused, process);
     } else {
         PUSH(family->judged, process);
+        family->gave_up |= outcome == OUTCOME_CLEAN_ERROR && !process->was_asked_to_stop;
     }
 }
 
@@ -101,6 +112,8 @@ static const char *excess_text(const struct balance *balance)
         text = format("%s in %s", format_size(balance->excess.bytes), text);
     else if (balance->excess.bytes)
         text = format("%s, holding %s", text, format_size(balance->excess.bytes));
+    if (balance->recurs)
+        text = format("%s, one more after each fault", text);
     if (balance->account.reclaimed.count == balance->account.left.count)
         text = format("%s, freed only by the context's teardown", text);
     return text;
@@ -126,44 +139,147 @@ static int compare_excess(const void *left, const void *right)
     return (a->excess.bytes < b->excess.bytes) - (a->excess.bytes > b->excess.bytes);
 }
 
-/* The program's own sites that leave more than the baseline does, largest excess first. */
-static balance_list own_balances(const process_list *processes, const process_list *baseline)
+/* The program's own sites among these, largest excess first. */
+static balance_list own_of(const balance_list *all)
 {
-    balance_list all = balance_sites(processes, baseline);
     balance_list chosen = {0};
 
-    FOR_EACH (balance, all)
-        if (((*balance)->excess.count || (*balance)->moved) && site_is_judged((*balance)->site) &&
+    FOR_EACH (balance, *all)
+        if ((*balance)->process && site_is_judged((*balance)->site) &&
             process_shows_releases((*balance)->process, (*balance)->site))
             PUSH(chosen, *balance);
     SORT(chosen, compare_excess);
     return chosen;
 }
 
-/* The excuse may be wrong, so the reader is told. */
-static struct remark remark_on_move(const struct balance *balance)
+/* Those that leave more than the baseline does, whatever points to it. */
+static balance_list own_balances(const process_list *processes, const process_list *baseline)
 {
-    const struct kind *kind = &kinds[calls[balance->site->call].kind];
-    const char *amount =
-        kind->is_memory ? format_size(balance->moved) : format_count(balance->moved, kind->noun);
-    struct remark remark = remark_on(balance, "moved", format("%s, not counted as a leak", amount));
+    balance_list all = balance_sites(processes, baseline, false);
+    balance_list exceeding = {0};
 
-    remark.bytes = kind->is_memory ? balance->moved : 0;
-    remark.count = kind->is_memory ? 0 : balance->moved;
-    PUSH(remark.related,
-         (struct related){"kept by the baseline", &balance->moved_from->stack, NULL});
-    return remark;
+    FOR_EACH (balance, all)
+        if ((*balance)->excess.count)
+            PUSH(exceeding, *balance);
+    return own_of(&exceeding);
 }
 
-static void report_leaks(const struct family *family, struct verdict *verdict)
+/* An excuse may be wrong, so the reader is told. */
+static struct remark remark_on_excused(const struct balance *balance, const char *kind,
+                                       struct amount amount, const char *reason)
 {
-    balance_list balances = own_balances(&family->judged, &family->baseline);
+    struct balance excused = {balance->site, balance->process, .excess = amount,
+                              .account.left.count = 1};
 
-    FOR_EACH (balance, balances) {
+    return remark_on(&excused, kind, format("%s, %s", excess_text(&excused), reason));
+}
+
+static void note_excused(const struct balance *balance, bool gave_up, struct verdict *verdict)
+{
+    if (balance->kept.count)
+        PUSH(verdict->notes, gave_up ? remark_on_excused(balance, "leftover", balance->kept,
+                                                         "held when the program gave up")
+                                     : remark_on_excused(balance, "kept", balance->kept,
+                                                         "which the program still points to"));
+    verdict->has_kept |= balance->kept.count && !gave_up && balance->account.late.count;
+    if (!balance->moved.count)
+        return;
+
+    struct remark remark =
+        remark_on_excused(balance, "moved", balance->moved, "not counted as a leak");
+    PUSH(remark.related,
+         (struct related){"kept by the baseline", &balance->moved_from->stack, NULL});
+    PUSH(verdict->notes, remark);
+}
+
+/* The runtime also ends its contexts as the process exits, which is not the program's doing. */
+static bool is_reset(const struct site *site)
+{
+    enum call_effect effect = calls[site->call].effect;
+
+    if (effect != EFFECT_PRIMARY_END && effect != EFFECT_CONTEXT_END)
+        return false;
+    FOR_EACH (frame, site->stack.all)
+        if (same(frame->function, "exit"))
+            return false;
+    return !site->stack.library;
+}
+
+/* A reset that the baseline makes too frees nothing in time for a program that goes on. */
+static bool resets_on_error_path(const struct family *family)
+{
+    text_list usual = {0};
+
+    FOR_EACH (process, family->baseline)
+        FOR_EACH (site, (*process)->sites)
+            if (is_reset(*site) && !family->gave_up)
+                PUSH(usual, site_key(*site));
+    FOR_EACH (process, family->judged)
+        FOR_EACH (site, (*process)->sites)
+            if (is_reset(*site) && !list_has(&usual, site_key(*site)))
+                return true;
+    return false;
+}
+
+static uint64_t count_left(const struct run *run, const struct balance *balance)
+{
+    const char *key = site_key(balance->site);
+    uint64_t count = 0;
+
+    FOR_EACH (process, run->processes)
+        FOR_EACH (site, process->sites)
+            if ((*site)->account.left.count && same(process->name, balance->process->name) &&
+                process->rank == balance->process->rank && same(site_key(*site), key))
+                count += (*site)->account.left.count;
+    return count;
+}
+
+static bool varies_by_itself(const struct evidence *evidence, const struct balance *balance)
+{
+    uint64_t usual = count_left(evidence->baseline, balance);
+
+    FOR_EACH (repeat, evidence->repeats)
+        if (count_left(*repeat, balance) != usual)
+            return true;
+    return false;
+}
+
+static void report_leak(const struct evidence *evidence, const struct family *family,
+                        const struct balance *balance, struct verdict *verdict)
+{
+    const struct process *process = balance->process;
+
+    if (varies_by_itself(evidence, balance)) {
+        add_once(&verdict->unchecked,
+                 format("leaks at %s, because runs with no fault leave different amounts there",
+                        stack_text(&balance->site->stack)));
+    } else if (process->census_refusal) {
+        add_once(&verdict->doubts,
+                 format("more is left at %s than in the baseline, and cufault cannot see whether "
+                        "the program still points to it: %s",
+                        stack_text(&balance->site->stack), strerror(process->census_refusal)));
+    } else {
+        PUSH(verdict->findings, remark_on(balance, "leak", excess_text(balance)));
+        /* Threads and processes share out their work differently each time. */
+        verdict->wants_repeats |=
+            balance->in_baseline && (process->thread_count > 1 || family->baseline.count > 1);
+    }
+}
+
+static void report_leaks(const struct evidence *evidence, const struct family *family,
+                         struct verdict *verdict)
+{
+    balance_list all =
+        balance_sites(&family->judged, &family->baseline, resets_on_error_path(family));
+    enum process_end end = evidence->plan->expect.leaks == LEAKS_AUTO ? END_GAVE_UP : END_MUST_FREE;
+
+    leak_rules_apply(&all, family->gave_up ? end : END_WENT_ON);
+
+    balance_list own = own_of(&all);
+    FOR_EACH (balance, own) {
         if ((*balance)->excess.count)
-            PUSH(verdict->findings, remark_on(*balance, "leak", excess_text(*balance)));
-        if ((*balance)->moved)
-            PUSH(verdict->notes, remark_on_move(*balance));
+            report_leak(evidence, family, *balance, verdict);
+        note_excused(*balance, family->gave_up, verdict);
     }
 }
 
@@ -218,7 +334,7 @@ void check_leaks(const struct evidence *evidence, struct verdict *verdict)
         if (mode == LEAKS_STRICT)
             report_strictly(*family, verdict);
         else
-            report_leaks(*family, verdict);
+            report_leaks(evidence, *family, verdict);
         report_leftovers(evidence->plan, *family, verdict);
     }
     if (evidence->run->server.was_asked_to_stop && verdict->findings.count > before)

@@ -3,87 +3,92 @@
 #include "harness/util/table.h"
 #include "harness/verdict/checks.h"
 #include "harness/verdict/holders.h"
-
-enum {
-    IN_BASELINE,
-    IN_SECOND_BASELINE,
-    IN_RUN,
-    RUNS
-};
+#include "harness/verdict/products.h"
 
 struct tally {
     const struct site *site;
-    uint64_t chances[RUNS], left[RUNS];
+    uint64_t chances, left;
 };
 
 struct tallies {
+    size_t columns;
     struct table by_key;
     LIST(struct tally *) all;
 };
 
+/* There is one tally for each run: the baseline, its repeats, and last the run in question. */
 static void add_site(struct tallies *tallies, const struct process *process,
-                     const struct site *site, int column)
+                     const struct site *site, size_t column)
 {
     const char *key = format("%d %s %s", process->rank, process->name, site_key(site));
-    struct tally *tally = table_get(&tallies->by_key, key);
+    struct tally *row = table_get(&tallies->by_key, key);
 
-    if (!tally) {
-        tally = NEW(struct tally);
-        tally->site = site;
-        table_set(&tallies->by_key, key, tally);
-        PUSH(tallies->all, tally);
+    if (!row) {
+        row = allocate(tallies->columns * sizeof *row);
+        row->site = site;
+        table_set(&tallies->by_key, key, row);
+        PUSH(tallies->all, row);
     }
-    tally->chances[column] += site->chances;
-    tally->left[column] += site_is_judged(site) ? site->account.left.count : 0;
+    row[column].chances += site->chances;
+    row[column].left += site_is_judged(site) ? site->account.left.count : 0;
 }
 
-static bool differs(const uint64_t values[RUNS])
+static const char *difference_at_site(const struct tally *row, size_t columns)
 {
-    return values[IN_BASELINE] == values[IN_SECOND_BASELINE] &&
-           values[IN_BASELINE] != values[IN_RUN];
+    const struct tally *last = &row[columns - 1];
+    const char *call = site_call_name(row->site);
+    bool calls_vary = false;
+    bool leftovers_vary = false;
+
+    for (const struct tally *repeat = row + 1; repeat < last; repeat++) {
+        calls_vary |= repeat->chances != row->chances;
+        leftovers_vary |= repeat->left != row->left;
+    }
+    if (!calls_vary && last->chances != row->chances)
+        return format("it called %s %s at a site where the baseline did %s", call,
+                      format_count(last->chances, "time"), format_count(row->chances, "time"));
+    if (!leftovers_vary && last->left != row->left)
+        return format("it left another number of objects from %s", call);
+    return NULL;
 }
 
 static const char *difference_in_calls(const struct evidence *evidence)
 {
-    const struct run *again = evidence->second_baseline;
-    const struct run *runs[RUNS] = {evidence->baseline, again ? again : evidence->baseline,
-                                    evidence->run};
-    struct tallies tallies = {0};
+    struct tallies tallies = {.columns = evidence->repeats.count + 2};
+    const char *difference = NULL;
 
-    for (int column = 0; column < RUNS; column++)
-        FOR_EACH (process, runs[column]->processes)
+    for (size_t column = 0; column < tallies.columns; column++) {
+        const struct run *run = column ? evidence->run : evidence->baseline;
+
+        run =
+            column && column <= evidence->repeats.count ? evidence->repeats.items[column - 1] : run;
+        FOR_EACH (process, run->processes)
             FOR_EACH (site, process->sites)
                 if ((*site)->chances)
                     add_site(&tallies, process, *site, column);
-    FOR_EACH (entry, tallies.all) {
-        const struct tally *tally = *entry;
-        const char *call = site_call_name(tally->site);
-
-        if (differs(tally->chances))
-            return format("it called %s %s at a site where the baseline did %s", call,
-                          format_count(tally->chances[IN_RUN], "time"),
-                          format_count(tally->chances[IN_BASELINE], "time"));
-        if (differs(tally->left))
-            return format("it left another number of objects from %s", call);
     }
-    return NULL;
+    FOR_EACH (row, tallies.all)
+        difference = difference ? difference : difference_at_site(*row, tallies.columns);
+    return difference;
 }
 
 static const char *difference_in_products(const struct evidence *evidence)
 {
     const struct run *baseline = evidence->baseline;
-    const struct run *again = evidence->second_baseline ? evidence->second_baseline : baseline;
-    struct verdict verdict = {.outcome = OUTCOME_RECOVERED};
 
-    for (size_t i = 0; i < baseline->files.count; i++)
-        if (differs((uint64_t[RUNS]){baseline->files.items[i].hash, again->files.items[i].hash,
-                                     evidence->run->files.items[i].hash}))
+    for (size_t i = 0; i < baseline->files.count; i++) {
+        bool varies = false;
+
+        FOR_EACH (repeat, evidence->repeats)
+            varies |= (*repeat)->files.items[i].hash != baseline->files.items[i].hash;
+        if (!varies && evidence->run->files.items[i].hash != baseline->files.items[i].hash)
             return format("it wrote another %s", evidence->plan->expect.same_files.items[i]);
-    check_output(evidence, &verdict);
-    return verdict.findings.count ? format("it had %s", verdict.findings.items[0].message) : NULL;
+    }
+    return evidence->plan->expect.same_output ? products_compare(evidence, NULL, false).message
+                                              : NULL;
 }
 
-const char *likeness_difference(const struct evidence *evidence, bool by_calls)
+const char *likeness_of_end(const struct evidence *evidence)
 {
     struct verdict verdict = {0};
 
@@ -92,9 +97,14 @@ const char *likeness_difference(const struct evidence *evidence, bool by_calls)
         return format("it was %s", verdict.outcome_detail);
     if (verdict.outcome != OUTCOME_RECOVERED)
         return format("it ended with %s", verdict.outcome_detail);
-    if (!check_observed(evidence->plan, evidence->run, &verdict.doubts))
-        return verdict.doubts.items[0];
+    return check_observed(evidence->plan, evidence->run, &verdict.doubts) ? NULL
+                                                                          : verdict.doubts.items[0];
+}
 
-    const char *difference = difference_in_products(evidence);
+const char *likeness_difference(const struct evidence *evidence, bool by_calls)
+{
+    const char *difference = likeness_of_end(evidence);
+
+    difference = difference ? difference : difference_in_products(evidence);
     return difference || !by_calls ? difference : difference_in_calls(evidence);
 }

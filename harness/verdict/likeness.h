@@ -4,9 +4,12 @@
 
 #include "harness/verdict/verdict.h"
 
+/* How its end was different, as in "it ended with exit 1"; or NULL. */
+const char *likeness_of_end(const struct evidence *evidence);
+
 /*
- * What was different, as in "it ended with exit 1"; or NULL. Whatever varies between two baselines
- * is passed over. Without `by_calls`, only the end and the output are compared.
+ * The same for its end and its results, and with `by_calls` for its calls too. Whatever differs in
+ * one of the repeats is passed over.
  */
 const char *likeness_difference(const struct evidence *evidence, bool by_calls);
 

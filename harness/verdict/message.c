@@ -1,5 +1,6 @@
 #include "harness/verdict/message.h"
 
+#include <ctype.h>
 #include <string.h>
 
 enum {
@@ -83,9 +84,31 @@ const char *error_message(const struct evidence *evidence)
     return line && strlen(line) > LONGEST_MESSAGE ? format("%.*s...", LONGEST_MESSAGE, line) : line;
 }
 
+/* A checking macro quotes the call that it guards, as in "cudaMalloc(&a, size) failed". */
+static const char *without_calls(const char *message)
+{
+    char *text = format("%s", message);
+    char *end = text;
+    int depth = 0;
+
+    for (const char *c = message; *c; c++) {
+        if (depth) {
+            depth += (*c == '(') - (*c == ')');
+            continue;
+        }
+        for (; *c == '(' && end > text && (isalnum((unsigned char)end[-1]) || end[-1] == '_');
+             end--)
+            depth = 1;
+        if (!depth)
+            *end++ = *c;
+    }
+    *end = '\0';
+    return text;
+}
+
 const char *message_without_numbers(const char *message)
 {
-    text_list words = split(message ? message : "", ' ');
+    text_list words = split(message ? without_calls(message) : "", ' ');
     text_list kept = {0};
     bool after_number = false;
 

@@ -1,7 +1,12 @@
 /* The outcome of a run: the worst of its processes'. */
 #include <signal.h>
 
+#include "common/clock.h"
 #include "harness/verdict/checks.h"
+
+enum {
+    TIMEOUT_TIMED_OUT = 124
+};
 
 static enum outcome outcome_of_signal(int signal)
 {
@@ -23,6 +28,8 @@ static enum outcome outcome_alone(const struct process *process, int good_code)
 {
     struct ending ending = process->ending;
 
+    if (process->crash.signal && ending.type != ENDED_BY_SIGNAL)
+        return outcome_of_signal(process->crash.signal);
     if (ending.type == ENDED_BY_SIGNAL && !is_dismissal(ending.code))
         return outcome_of_signal(ending.code);
     if (process->used_cuda && ending.type == ENDED_UNSEEN)
@@ -31,6 +38,54 @@ static enum outcome outcome_alone(const struct process *process, int good_code)
         ending.code != good_code)
         return OUTCOME_CLEAN_ERROR;
     return OUTCOME_RECOVERED;
+}
+
+static bool is_expired_timeout(const struct process *process)
+{
+    return (same(process->name, "timeout") || same(process->alias, "timeout")) &&
+           process->ending.type == ENDED_BY_EXIT && process->ending.code == TIMEOUT_TIMED_OUT;
+}
+
+/*
+ * A time limit of the command's own has ended the process if that was still retrying, or had been
+ * idle for longer than the whole baseline takes. A launcher that stops its workers because one of
+ * them has failed sets no time limit.
+ */
+static bool was_given_up_on(const struct evidence *evidence, const struct process *process)
+{
+    const struct run *run = evidence->run;
+    uint64_t last_failure = site_last_failure_time(run_last_fault(run, NULL));
+
+    if (!process->used_cuda || !process_was_stopped(process) || !last_failure)
+        return false;
+    FOR_EACH (other, run->processes)
+        if (!process_was_stopped(other) && other->ended_at < process->ended_at &&
+            outcome_alone(other, evidence->plan->baseline_code) != OUTCOME_RECOVERED)
+            return false;
+    return process_looping_site(process) ||
+           (evidence->baseline &&
+            process->ended_at > last_failure + evidence->baseline->duration + SECOND);
+}
+
+static size_t count_successes(const struct run *run, const struct process *process, int good_code)
+{
+    size_t count = 0;
+
+    FOR_EACH (other, run->processes)
+        count += other->used_cuda && same(other->name, process->name) &&
+                 other->rank == process->rank && other->ending.type == ENDED_BY_EXIT &&
+                 outcome_alone(other, good_code) == OUTCOME_RECOVERED;
+    return count;
+}
+
+/* A supervisor has started another worker in its place, and that one has done the work. */
+static bool was_replaced(const struct evidence *evidence, const struct process *process)
+{
+    int code = evidence->plan->baseline_code;
+    size_t usual = evidence->baseline ? count_successes(evidence->baseline, process, code) : 0;
+
+    return usual && count_successes(evidence->run, process, code) >= usual &&
+           command_ended_well(evidence);
 }
 
 enum outcome process_outcome(const struct evidence *evidence, const struct process *process)
@@ -44,6 +99,10 @@ enum outcome process_outcome(const struct evidence *evidence, const struct proce
     if (ending.type == ENDED_BY_SIGNAL && ending.code == SIGKILL &&
         run_last_fault(evidence->run, process))
         outcome = OUTCOME_CRASH;
+    if (was_given_up_on(evidence, process) || is_expired_timeout(process))
+        outcome = OUTCOME_HANG;
+    if (outcome == OUTCOME_CLEAN_ERROR && was_replaced(evidence, process))
+        return OUTCOME_RECOVERED;
     if (outcome != OUTCOME_RECOVERED && evidence->baseline &&
         count_alike(evidence->run, process) <= count_alike(evidence->baseline, process))
         return OUTCOME_RECOVERED;
@@ -72,6 +131,12 @@ static enum outcome command_outcome(const struct run *run, int good_code, bool s
     if (run->ending.type == ENDED_BY_SIGNAL && !run->server.is_server)
         return outcome_of_signal(run->ending.code);
     return is_good ? OUTCOME_RECOVERED : OUTCOME_CLEAN_ERROR;
+}
+
+bool command_ended_well(const struct evidence *evidence)
+{
+    return command_outcome(evidence->run, evidence->plan->baseline_code, false) ==
+           OUTCOME_RECOVERED;
 }
 
 static const char *server_detail(const struct run *run, enum outcome outcome)
@@ -103,7 +168,29 @@ static const char *command_detail(const struct run *run, enum outcome outcome)
 
 const char *process_detail(const struct process *process)
 {
-    return format("%s in %s", ending_text(process->ending), process_label(process));
+    const char *ending = ending_text(process->ending);
+
+    if (process_looping_site(process))
+        return format("%s was still retrying when %s stopped it", process_label(process), ending);
+    if (is_expired_timeout(process))
+        return "still running when the command's own timeout ended it";
+    if (process->crash.signal && process->ending.type != ENDED_BY_SIGNAL)
+        return format("%s in %s, which its handler turned into %s",
+                      ending_text((struct ending){ENDED_BY_SIGNAL, process->crash.signal}),
+                      process_label(process), ending);
+    return format("%s in %s", ending, process_label(process));
+}
+
+/* The first process to crash, of those that had this outcome. The others may only have followed. */
+static const struct process *find_crash(const struct evidence *evidence, enum outcome outcome)
+{
+    const struct process *first = NULL;
+
+    FOR_EACH (process, evidence->run->processes)
+        if (process->crash.stack.frames.count && process_outcome(evidence, process) == outcome &&
+            (!first || process->ended_at < first->ended_at))
+            first = process;
+    return first;
 }
 
 struct remark outcome_finding(const struct evidence *evidence, enum outcome outcome,
@@ -113,7 +200,8 @@ struct remark outcome_finding(const struct evidence *evidence, enum outcome outc
 
     fault = fault ? fault : run_last_fault(evidence->run, process);
     fault = fault ? fault : run_last_fault(evidence->run, NULL);
-    return (struct remark){
+
+    struct remark finding = {
         .kind = "outcome",
         .message = format("%s (%s); expected %s", outcome_names[outcome], detail,
                           expected_outcomes(&evidence->plan->expect)),
@@ -121,6 +209,15 @@ struct remark outcome_finding(const struct evidence *evidence, enum outcome outc
         .stack = fault ? &fault->stack : NULL,
         .process = process,
     };
+    const struct process *crashed = process ? process : find_crash(evidence, outcome);
+    if (crashed && crashed->crash.stack.frames.count && outcome != OUTCOME_HANG) {
+        if (fault)
+            PUSH(finding.related,
+                 (struct related){"after the call that failed", finding.stack, NULL});
+        finding.stack = &crashed->crash.stack;
+        finding.is_at_crash = true;
+    }
+    return finding;
 }
 
 void check_outcome(const struct evidence *evidence, struct verdict *verdict)
@@ -142,12 +239,18 @@ void check_outcome(const struct evidence *evidence, struct verdict *verdict)
             add_once(&verdict->unchecked, format("which signal ended %s", process->name));
 
         enum outcome outcome = process_outcome(evidence, process);
-        if (outcome > verdict->outcome) {
+        if (outcome > verdict->outcome || (outcome == OUTCOME_HANG && worst && !worst->used_cuda &&
+                                           process_looping_site(process))) {
             verdict->outcome = outcome;
             worst = process;
         }
     }
     verdict->outcome_detail = worst ? process_detail(worst) : command_detail(run, verdict->outcome);
+    if (run->tracing_refusal && verdict->outcome != OUTCOME_RECOVERED &&
+        verdict->outcome != OUTCOME_HANG)
+        PUSH(verdict->unchecked,
+             format("whether and where the program crashed, because ptrace failed: %s",
+                    strerror(run->tracing_refusal)));
     if (expect->outcomes[verdict->outcome])
         return;
 

@@ -1,9 +1,17 @@
 #include "harness/verdict/run.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "common/clock.h"
 #include "common/sizes.h"
+
+#define SHORTEST_LOOP (100 * MILLISECOND)
+
+enum {
+    FAILURES_OF_A_LOOP = 3
+};
 
 uint64_t run_refusals(const struct run *run)
 {
@@ -79,17 +87,53 @@ uint64_t site_failures(const struct site *site)
     return site->faults.count + refusal_count(site->refusals);
 }
 
+uint64_t site_last_failure_time(const struct site *site)
+{
+    uint64_t time = site ? site->faults.last_time : 0;
+
+    for (int cause = 0; site && cause < REFUSAL_CAUSES; cause++)
+        time = most(time, site->refusals[cause].last_time);
+    return time;
+}
+
+bool process_was_stopped(const struct process *process)
+{
+    int signal = process->ending.code;
+
+    return process->ending.type == ENDED_BY_SIGNAL && !process->was_asked_to_stop &&
+           ((is_dismissal(signal) && signal != SIGPIPE) || signal == SIGALRM || signal == SIGXCPU);
+}
+
+/* A loop has gone on for a while, and has failed a call in the later half of that time. */
+static bool was_failing_until(const struct site_faults *faults, uint64_t end)
+{
+    return faults->count >= FAILURES_OF_A_LOOP && end > faults->first_time + SHORTEST_LOOP &&
+           faults->last_time - faults->first_time >= (end - faults->first_time) / 2;
+}
+
+const struct site *process_looping_site(const struct process *process)
+{
+    FOR_EACH (site, process->sites) {
+        bool loops = was_failing_until(&(*site)->faults, process->ended_at);
+
+        for (int cause = 0; cause < REFUSAL_CAUSES; cause++)
+            loops |= was_failing_until(&(*site)->refusals[cause], process->ended_at);
+        if (loops && process_was_stopped(process))
+            return *site;
+    }
+    return NULL;
+}
+
 const struct site *run_looping_site(const struct run *run)
 {
-    enum {
-        FAILURES_OF_A_LOOP = 3
-    };
-
-    FOR_EACH (process, run->processes)
+    FOR_EACH (process, run->processes) {
+        if (process_looping_site(process))
+            return process_looping_site(process);
         FOR_EACH (site, process->sites)
             if (run->timed_out && site_failures(*site) >= FAILURES_OF_A_LOOP &&
                 site_last_failed_at(*site) >= run->late_faults_from)
                 return *site;
+    }
     return NULL;
 }
 
@@ -150,6 +194,20 @@ const char *site_call_name(const struct site *site)
 const char *site_key(const struct site *site)
 {
     return format("%s %d\n%s", calls[site->call].name, site->class, stack_key(&site->stack, false));
+}
+
+struct bytes output_bytes(const struct output *output)
+{
+    return output->truncated ? output->whole
+                             : (struct bytes){output->text ? output->text : "", output->size};
+}
+
+const struct written_file *run_written_file(const struct run *run, const char *path)
+{
+    /* A file starts with its path, so it compares as a text does. */
+    return run->written.count ? bsearch(&path, run->written.items, run->written.count,
+                                        sizeof *run->written.items, compare_texts)
+                              : NULL;
 }
 
 const char *output_tail(const struct output *output)

@@ -3,6 +3,7 @@
 #define CUFAULT_HARNESS_VERDICT_RUN_H
 
 #include "common/state/journal.h"
+#include "harness/results/tokens.h"
 #include "harness/symbols/stack.h"
 
 /* The sites that a replay rule names together. Only a group's leader has it filled in. */
@@ -11,7 +12,15 @@ struct group {
     LIST(struct span_record) spans;
 };
 
+/* What the program still pointed to, of the objects that a site has left. */
+struct pointers {
+    struct amount held;
+    struct amount from_main; /* The part of `held` to which only the frame of `main` leads. */
+    uint64_t recoveries; /* The number of failures that one of these objects came right after. */
+};
+
 struct site {
+    uint32_t offset; /* Of its record in the journal. */
     enum call_id call;
     enum call_class class;
     enum call_id enclosing; /* as in its record */
@@ -22,6 +31,8 @@ struct site {
     struct surfacing surfacing;
     struct amount kept;
     struct account account;
+    struct pointers pointers;
+    struct granted_sizes sizes;
     struct growth growth;
     const struct site *leaders[GROUPING_COUNT]; /* NULL in a run with no rules */
     struct group groups[GROUPING_COUNT];
@@ -66,13 +77,23 @@ struct wait {
     bool is_first_thread, is_busy;
 };
 
+/* The signal of a crash or an abort, and where the process was when it came. */
+struct crash {
+    int signal; /* 0 if none was seen. */
+    struct stack stack;
+};
+
 struct process {
     const char *name, *alias;
     uint32_t index; /* in the run state */
     int rank;
     unsigned ordinal;   /* among those of the same name and rank, from 1 */
     bool has_namesakes; /* so that the name alone does not identify it */
-    bool used_cuda, main_returned;
+    bool used_cuda;
+    bool main_returned; /* Or `main` itself called exit(). */
+    uint64_t thread_count;
+    int census_refusal; /* An errno, if its memory could not be searched for pointers. */
+    struct crash crash;
     bool saw_a_limit;           /* it was told of less memory than the card has */
     const char *python_version; /* NULL if no interpreter was found */
     bool was_asked_to_stop;
@@ -129,6 +150,8 @@ struct output {
     char *text; /* terminated; null bytes read as '?' */
     size_t size;
     bool truncated;
+    struct bytes
+        whole;       /* All of an output that is truncated. Its data is NULL if it is too long. */
     const char *log; /* a path */
 };
 
@@ -136,6 +159,14 @@ struct output {
 struct file_state {
     bool exists, written;
     uint64_t size, hash;
+};
+
+/* A file that a run has made, changed or removed, as the run left it. */
+struct written_file {
+    const char *path; /* From the working folder if it lies there, and otherwise absolute. */
+    bool exists;
+    uint64_t size, hash;   /* Of what the run added, for a file that it only appended to. */
+    struct bytes contents; /* The same part. Its data is NULL if it is too long to keep. */
 };
 
 struct rule_counts {
@@ -147,6 +178,8 @@ struct served {
     bool is_server, was_ready, was_driven;
     bool was_silent; /* for longer than the drive would wait */
     bool was_asked_to_stop, was_forced;
+    uint64_t drive_duration;
+    uint64_t open_sockets; /* Once it had settled after the drive. */
     struct ending ending;
 };
 
@@ -161,17 +194,18 @@ struct run {
     uint64_t started_at;             /* CLOCK_MONOTONIC */
     const struct timeline *timeline; /* of all processes together */
     LIST(struct cap_step) caps;      /* of each device, earliest first */
-    int tracing_refusal;             /* an errno, if a hang could not be looked into */
+    int tracing_refusal;             /* an errno, if a hang or a crash could not be looked into */
     bool timed_out;
     bool cut_short;            /* it counts as timed out early, because it kept failing calls */
     uint64_t late_faults_from; /* the fault clock a quarter to half of the way to the timeout */
     bool forked;
-    const char *spared;         /* a file of its origin's that it was not let remove, or NULL */
     uint64_t timeout, duration; /* nanoseconds */
     uint64_t waited;            /* the part of that in which a process waited for the harness */
     LIST(struct process) processes;
     struct output out, err;
     LIST(struct file_state) files;
+    LIST(struct written_file) written; /* In the order of their paths. */
+    const char *unfollowed; /* Why some file that it changed is missing there, or NULL. */
     LIST(struct rule_counts) rules;
     uint64_t peak_bytes;                /* as requested, over all devices */
     uint64_t charged_peak, pinned_peak; /* as a cap counts; the first on the fullest device */
@@ -190,6 +224,8 @@ struct run {
     text_list unimplemented; /* calls that the simulated device lacks */
 };
 
+typedef LIST(const struct run *) run_list;
+
 /* By rules, by refusals for lack of room, and through cufault.h. */
 uint64_t run_faults_fired(const struct run *run);
 uint64_t run_armed_faults(const struct run *run);
@@ -203,8 +239,20 @@ const struct process *run_process(const struct run *run, uint32_t index);
 /* The site of the latest fault in `process`, or in the whole run if that is NULL. May be NULL. */
 const struct site *run_last_fault(const struct run *run, const struct process *process);
 
-/* In a run that timed out while it kept failing calls, the first site of that loop. Or NULL. */
+/*
+ * In a run that timed out while it kept failing calls, or in which a process was stopped while it
+ * did, the first site of that loop. Or NULL.
+ */
 const struct site *run_looping_site(const struct run *run);
+
+/* True if a signal that a time limit might send has ended the process. */
+bool process_was_stopped(const struct process *process);
+
+/* The site at which such a process was still failing calls when it was stopped, or NULL. */
+const struct site *process_looping_site(const struct process *process);
+
+/* When a call last failed there, by CLOCK_MONOTONIC. 0 if none did, or for NULL. */
+uint64_t site_last_failure_time(const struct site *site);
 
 /* By rules and by refusals. */
 uint64_t site_failures(const struct site *site);
@@ -229,6 +277,12 @@ bool is_dismissal(int signal);
 
 /* "exit 1", "SIGSEGV" */
 const char *ending_text(struct ending ending);
+
+/* All of it, if that was kept. */
+struct bytes output_bytes(const struct output *output);
+
+/* NULL if the run did not touch that file. */
+const struct written_file *run_written_file(const struct run *run, const char *path);
 
 /* A copy of its last lines, of at most 2 KiB. */
 const char *output_tail(const struct output *output);

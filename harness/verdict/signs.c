@@ -53,7 +53,7 @@ static const char *functions_of(const struct stack *stack)
     return join(&names, "\n");
 }
 
-/* Where a program crashed is not known. One that says why it stops has one check for many calls. */
+/* A program that says why it stops has one check for many calls. */
 static const char *outcome_cause(const struct evidence *evidence, const struct verdict *verdict,
                                  const struct remark *finding)
 {
@@ -63,13 +63,48 @@ static const char *outcome_cause(const struct evidence *evidence, const struct v
     return message ? message_without_numbers(message) : functions_of(finding->stack);
 }
 
+/* The number of the stack's frames inside the one on whose line the call failed, or SIZE_MAX. */
+static size_t depth_below_failed_line(const struct stack *stack, const struct stack *failed)
+{
+    text_list frames = stack_name(stack);
+    text_list call = failed ? stack_name(failed) : (text_list){0};
+    size_t shared = shared_callers(&frames, &call);
+
+    return shared && shared == call.count ? frames.count - shared : SIZE_MAX;
+}
+
+/*
+ * A check that aborts is one defect, however many calls it guards. A function does so on one line.
+ * A macro does so on the line of each call, and is known by its message.
+ */
+static void key_abort(struct sign *sign, const struct evidence *evidence,
+                      const struct remark *finding)
+{
+    const struct stack *failed = finding->related.count ? finding->related.items[0].stack : NULL;
+    size_t depth = depth_below_failed_line(finding->stack, failed);
+    const char *message = message_without_numbers(error_message(evidence));
+    const char *line = frame_place(finding->stack->frames.items);
+
+    sign->place = key(sign->sort, depth == SIZE_MAX ? format("%s %s", line, message) : line);
+    sign->cause = *message || !depth ? key(sign->sort, message) : sign->place;
+}
+
 /* A loop that was stopped early may yet have ended, whatever another in its function does. */
 static void key_outcome(struct sign *sign, const struct evidence *evidence,
                         const struct verdict *verdict, const struct remark *finding)
 {
     const struct site *loop = run_looping_site(evidence->run);
 
-    sign->sort = key(sign->name, evidence->run->timed_out ? "" : verdict->outcome_detail);
+    sign->sort = key(sign->name, verdict->outcome == OUTCOME_HANG ? "" : verdict->outcome_detail);
+    if (finding->is_at_crash && verdict->outcome == OUTCOME_ABORT) {
+        key_abort(sign, evidence, finding);
+        return;
+    }
+    if (finding->is_at_crash) {
+        sign->place = key(sign->sort, stack_key(finding->stack, false));
+        sign->cause = key(sign->sort, within_handler(evidence->run, finding->stack));
+        return;
+    }
     sign->cause = key(sign->sort, outcome_cause(evidence, verdict, finding));
     sign->place = loop ? key(sign->sort, site_key(loop)) : sign->cause;
     sign->cause = evidence->run->cut_short ? sign->place : sign->cause;
@@ -84,6 +119,8 @@ static void key_by_message(struct sign *sign, const struct evidence *evidence,
     if (same(sign->name, "expectation"))
         detail = message_without_numbers(
             starts_with(message, "error_output") ? error_message(evidence) : message);
+    if (same(sign->name, "wrong-output"))
+        message = "";
     sign->sort = key(sign->name, copy_text(message, strcspn(message, "0123456789:")));
     sign->cause = sign->place = key(sign->sort, detail);
 }

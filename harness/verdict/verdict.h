@@ -13,10 +13,11 @@ enum campaign_type {
 
 struct evidence {
     const struct plan *plan;
-    const struct run *baseline;        /* NULL with --no-baseline */
-    const struct run *second_baseline; /* NULL unless verdict_needs_second_baseline() */
-    const struct run *run;             /* NULL if the baseline was of no use */
+    const struct run *baseline; /* NULL with --no-baseline */
+    const struct run *run;      /* NULL if the baseline was of no use */
     enum campaign_type campaign;
+    run_list repeats;       /* Further runs with no fault, which show what varies by itself. */
+    const struct run *peer; /* A run that adapted as this one did before, or NULL. */
 };
 
 /* Another place that matters to a finding. */
@@ -34,6 +35,7 @@ struct remark {
     uint64_t bytes_per_iteration;  /* of a leak that is growth; otherwise 0 */
     const struct stack *stack;     /* may be NULL */
     const struct process *process; /* may be NULL */
+    bool is_at_crash;              /* The stack is that of a crash or an abort, not of a call. */
     LIST(struct related) related;
     const struct acceptance *acceptance; /* that made it a note, or NULL */
 };
@@ -55,6 +57,16 @@ struct verdict {
     remark_list findings, notes;
     text_list doubts; /* why a pass could not be trusted */
     text_list unchecked;
+
+    bool wants_repeats; /* More runs with no fault might show that a finding is only chance. */
+    bool has_kept;      /* The recovery has kept an object, which it might do after each fault. */
+
+    /* For a run that adapted. Runs with the same `way` should have the same results. */
+    struct {
+        const char *way, *announcement; /* Both are NULL for any other run. */
+        const char *results;            /* A hash, or NULL if they are the baseline's. */
+        const char *missed_value;       /* What the peer printed and this run did not, or NULL. */
+    } adaptation;
 };
 
 /* The findings that the `accept` entry at `place` made notes of, or with NULL any entry. */

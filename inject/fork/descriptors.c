@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "inject/files/undo_log.h"
 #include "inject/fork/obstacles.h"
 #include "inject/record/session.h"
 
@@ -188,6 +189,12 @@ static bool renew_stream(const struct descriptor *own, int stream)
 {
     return fcntl(stream, F_SETFL, fcntl(own->number, F_GETFL)) == 0 &&
            put_in_place(stream, own->number);
+}
+
+void descriptors_protect(void)
+{
+    for (const struct descriptor *own = descriptors; own < descriptors + count; own++)
+        undo_before_use(own->number, fcntl(own->number, F_GETFL));
 }
 
 bool descriptors_renew(const int streams[3])

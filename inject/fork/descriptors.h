@@ -13,4 +13,7 @@ bool descriptors_survey(void);
 /* In a forked run. It closes `streams`. */
 bool descriptors_renew(const int streams[3]);
 
+/* Once the run has begun, this enters the files that it can write into its own undo log. */
+void descriptors_protect(void);
+
 #endif

@@ -112,6 +112,7 @@ static void start_run(int socket)
     close(socket);
     if (!descriptors_renew(streams) || !start_forked_run(run, &request))
         vanish();
+    descriptors_protect();
 }
 
 static void serve(int listener)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "inject/record/faults.h"
+#include "inject/record/host.h"
 #include "inject/record/journal.h"
 #include "inject/record/questions.h"
 #include "inject/record/recorder.h"
@@ -71,6 +72,8 @@ static bool sites_are_in_time(void)
 bool start_forked_run(struct state_run *run, const struct origin_request *request)
 {
     const struct recorder *recorder = recorder_lock();
+    host_admit_tracer(run->harness_pid);
+
     bool began =
         session_move(run) && journal_move() && plan_is_in_time(recorder) && sites_are_in_time();
 

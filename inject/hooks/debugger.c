@@ -1,11 +1,11 @@
 #include "inject/hooks/debugger.h"
 
 #include <string.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "common/proc.h"
 #include "common/uncancelled.h"
+#include "inject/record/host.h"
 #include "inject/record/session.h"
 
 enum {
@@ -26,8 +26,7 @@ void debugger_await(void)
 
     if (run->debuggee != DEBUGGER_WANTED)
         return;
-    /* Many systems let a process be traced only by its ancestors, and by those whom it names. */
-    prctl(PR_SET_PTRACER, run->harness_pid);
+    host_admit_tracer(run->harness_pid);
     if (atomic_compare_exchange_strong(&run->debuggee, &(int32_t){DEBUGGER_WANTED}, getpid()))
         while (run->debuggee != DEBUGGER_GONE && !is_traced())
             uncancelled_sleep(PAUSE_US);

@@ -2,10 +2,12 @@
 
 #include <string.h>
 
+#include "common/sizes.h"
 #include "inject/hooks/captures.h"
 #include "inject/hooks/enclosure.h"
 #include "inject/hooks/poison.h"
 #include "inject/record/journal.h"
+#include "inject/record/roots.h"
 #include "inject/record/session.h"
 #include "inject/record/shares.h"
 
@@ -20,6 +22,7 @@ static uint64_t output_of(const struct invocation *call)
 
 static void add(struct recorder *recorder, const struct object *object, uint64_t made_in)
 {
+    roots_publish_ledger(&recorder->ledger);
     if (object->id && !ledger_add(&recorder->ledger, object, made_in))
         session_note_gap(GAP_RECORDS);
 }
@@ -72,6 +75,19 @@ static void note_activity(uint64_t time)
         header->last_active_at = time;
 }
 
+static void note_size(struct site_record *site, const struct object *object)
+{
+    struct granted_sizes *sizes = &site->sizes;
+
+    sizes->smallest = sizes->smallest ? least(sizes->smallest, object->size) : object->size;
+    sizes->largest = most(sizes->largest, object->size);
+    if (!object->failures_before)
+        return;
+    sizes->late_count++;
+    if (!sizes->retried && (site->faults.count || refusal_count(site->refusals)))
+        sizes->retried = object->size;
+}
+
 void effects_set_maker(struct object *object, const struct recorder *recorder,
                        struct site_record *site)
 {
@@ -79,7 +95,9 @@ void effects_set_maker(struct object *object, const struct recorder *recorder,
     object->made_at = site ? journal_offset(&site->record) : 0;
     object->freed_at = 0;
     object->is_cache = site && site->answer.is_cache;
-    object->late = recorder->has_failed;
+    object->failures_before = recorder->failures;
+    if (site && object->size)
+        note_size(site, object);
 }
 
 static void add_made(struct recorder *recorder, const struct invocation *call, uint64_t id)
@@ -198,7 +216,7 @@ void effects_note_failure(struct recorder *recorder, const struct invocation *ca
 {
     const struct call *row = &calls[call->id];
 
-    recorder->has_failed = true;
+    recorder->failures = (uint8_t)(recorder->failures % UINT8_MAX + 1);
     if (class_allocates(row->class) && row->class != CLASS_HANDLE && row->effect != EFFECT_REGISTER)
         recorder->failed_allocation =
             (struct failed_allocation){invocation_site(call), call->arguments.size};

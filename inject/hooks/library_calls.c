@@ -79,6 +79,15 @@ static void settle(const struct library_call *call, const struct enclosure *seen
     recorder_unlock();
 }
 
+static void note_storage(const struct library_call *call)
+{
+    struct object *plan = ledger_find(&recorder_lock()->ledger, KIND_FFT_PLAN, call->made, 0);
+
+    if (plan && plan->state == OBJECT_LIVE)
+        ledger_note_storage(plan, (uintptr_t)output_of(call));
+    recorder_unlock();
+}
+
 /* Returns the library's errno. */
 static int make_call(struct library_call *call, const struct binding *binding, int saved_errno)
 {
@@ -102,6 +111,8 @@ static int make_call(struct library_call *call, const struct binding *binding, i
     }
     if (call->base.recorded)
         results_record(&call->base);
+    if (call->made && row->kind == KIND_FFT_PLAN)
+        note_storage(call);
     if (outermost && (seen.made_in || seen.fault_count))
         settle(call, &seen);
     return saved_errno;

@@ -1,5 +1,6 @@
 /* Records how this process starts and ends: whether main returned, and the exit code. */
 #include <dlfcn.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -7,7 +8,10 @@
 #include "inject/hooks/bypasses.h"
 #include "inject/hooks/driver.h"
 #include "inject/record/host.h"
+#include "inject/record/journal.h"
+#include "inject/record/modules.h"
 #include "inject/record/recorder.h"
+#include "inject/record/roots.h"
 #include "inject/record/session.h"
 
 typedef int main_function(int argc, char **argv, char **environment);
@@ -45,13 +49,67 @@ static void handle_exit(int code, void *unused)
     note_exit(code);
 }
 
-static int watched_main(int argc, char **argv, char **environment)
+/* The program's destructors come later, and may take its pointers away without freeing anything. */
+static void begin_exit(const uintptr_t *stack, bool may_lock)
+{
+    static _Atomic pid_t exiting;
+    int saved_errno = errno;
+
+    if (own_entry() && atomic_exchange(&exiting, getpid()) != getpid())
+        roots_offer(stack, may_lock);
+    errno = saved_errno;
+}
+
+/* `main` stands for the program's part of the stack, which ends at this function's frame. */
+__attribute__((noinline)) static int watched_main(int argc, char **argv, char **environment)
 {
     int code = program_main(argc, argv, environment);
 
+    roots_copy_main_frame();
     if (own_entry())
         session.process->flags |= PROCESS_MAIN_RETURNED;
+    begin_exit(NULL, true);
     return code;
+}
+
+/* Only the harness can tell whether `main` itself made the call, or a function inlined into it. */
+static void record_exit_from_main(const void *caller)
+{
+    recorder_lock();
+
+    struct frame_record frame = modules_locate((uintptr_t)caller - 1);
+    struct exit_record *record = journal_begin(RECORD_EXIT, sizeof *record);
+    if (record) {
+        record->caller = frame;
+        journal_commit(&record->record);
+    }
+    recorder_unlock();
+}
+
+/* `stack` is where the caller's frame begins. A signal handler never runs in the frame of `main`.
+ */
+static void begin_called_exit(const uintptr_t *stack, const void *caller, bool may_lock)
+{
+    bool is_main = stack >= main_frame.bottom && stack < main_frame.top;
+
+    if (!own_entry())
+        return;
+    roots_copy_main_frame();
+    if (is_main && session.process->flags & PROCESS_USED_CUDA)
+        record_exit_from_main(caller);
+    begin_exit(is_main ? NULL : stack, may_lock || is_main);
+}
+
+#define BEGIN_CALLED_EXIT(may_lock) \
+    begin_called_exit(__builtin_dwarf_cfa(), __builtin_return_address(0), may_lock)
+
+static _Noreturn void exit_at_once(int code)
+{
+    note_exit(code);
+    if (real_exit)
+        real_exit(code);
+    for (;;)
+        syscall(SYS_exit_group, code);
 }
 
 /* The handler is registered before those of the program, so it runs after them. */
@@ -71,28 +129,37 @@ int __libc_start_main(main_function *main, int argc, char **argv, void *init, vo
     start_function *real = real_dlsym()(RTLD_NEXT, "__libc_start_main");
 
     program_main = main;
+    main_frame.caller = (uintptr_t)watched_main;
     return real(watched_main, argc, argv, init, fini, loader_fini, stack_end);
 }
 
 EXPORT void _exit(int code)
 {
-    note_exit(code);
-    if (real_exit)
-        real_exit(code);
-    for (;;)
-        syscall(SYS_exit_group, code);
+    BEGIN_CALLED_EXIT(false);
+    exit_at_once(code);
 }
 
 EXPORT void _Exit(int code)
 {
-    _exit(code);
+    BEGIN_CALLED_EXIT(false);
+    exit_at_once(code);
 }
 // NOLINTEND(bugprone-reserved-identifier)
+
+EXPORT void exit(int code)
+{
+    void (*real)(int) = real_dlsym()(RTLD_NEXT, "exit");
+
+    BEGIN_CALLED_EXIT(!recorder_is_busy_here());
+    real(code);
+    __builtin_unreachable();
+}
 
 EXPORT void quick_exit(int code)
 {
     void (*real)(int) = real_dlsym()(RTLD_NEXT, "quick_exit");
 
+    BEGIN_CALLED_EXIT(false);
     note_exit(code);
     real(code);
     __builtin_unreachable();

@@ -41,7 +41,7 @@ static struct account *book(const struct object *object, int sign)
     if (!account)
         return NULL;
     move_amount(&account->left, object, sign);
-    if (holder_of(object)->late)
+    if (holder_of(object)->failures_before)
         move_amount(&account->late, object, sign);
     if (object->state == OBJECT_RECLAIMED)
         move_amount(&account->reclaimed, object, sign);

@@ -2,7 +2,7 @@
 #ifndef CUFAULT_INJECT_MODEL_ACCOUNTS_H
 #define CUFAULT_INJECT_MODEL_ACCOUNTS_H
 
-#include "inject/model/object.h"
+#include "common/state/object.h"
 
 void accounts_add(const struct object *object, uint64_t time);
 void accounts_remove(struct object *object, uint64_t time);

@@ -19,6 +19,11 @@ void heap_bypass_replacements(void)
     }
 }
 
+bool heap_is_replaced(void)
+{
+    return take != malloc;
+}
+
 void *heap_take(size_t size)
 {
     return take(size);

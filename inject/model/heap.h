@@ -6,10 +6,14 @@
 #ifndef CUFAULT_INJECT_MODEL_HEAP_H
 #define CUFAULT_INJECT_MODEL_HEAP_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Before the first block is taken. Without it these are plain malloc(), which sanitizers see. */
 void heap_bypass_replacements(void);
+
+/* True if the program has a malloc() of its own. */
+bool heap_is_replaced(void);
 
 void *heap_take(size_t size);
 void *heap_take_zeroed(size_t size);

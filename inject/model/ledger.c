@@ -23,6 +23,12 @@ static bool tie(struct object *object)
     return object->ties;
 }
 
+void ledger_note_storage(struct object *plan, uint64_t address)
+{
+    if (tie(plan))
+        plan->ties->stored_at = address;
+}
+
 void ledger_reopen(struct ledger *ledger, struct object *object)
 {
     if (object_owner(object))

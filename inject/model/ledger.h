@@ -53,6 +53,9 @@ bool ledger_add(struct ledger *ledger, const struct object *object, uint64_t mad
 void ledger_reopen(struct ledger *ledger, struct object *object);
 void ledger_enter(struct ledger *ledger, struct object *entry);
 
+/* Remembers where the program was given a live plan. */
+void ledger_note_storage(struct object *plan, uint64_t address);
+
 /* Some object, live or not, that shares addresses with `kind` and overlaps the range; or NULL. */
 struct object *ledger_find(const struct ledger *ledger, enum object_kind kind, uint64_t id,
                            uint64_t size);

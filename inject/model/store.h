@@ -2,7 +2,8 @@
 #ifndef CUFAULT_INJECT_MODEL_STORE_H
 #define CUFAULT_INJECT_MODEL_STORE_H
 
-#include "inject/model/object.h"
+#include "common/state/object.h"
+#include "inject/model/footprint.h"
 #include "inject/model/tree.h"
 
 enum {

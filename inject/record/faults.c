@@ -31,8 +31,10 @@ static int32_t thread_number(void)
     static int32_t threads;
     static _Thread_local int32_t number;
 
-    if (!number)
+    if (!number) {
         number = ++threads;
+        journal_open()->thread_count++;
+    }
     return number;
 }
 
@@ -83,9 +85,10 @@ static void count_fault(struct site_faults *faults, uint32_t rule, int status, u
 
     timeline_add_faults(&journal_open()->timeline, moment, 1);
     if (!faults->count)
-        *faults = (struct site_faults){0, time, time, moment, size, status, rule};
+        *faults = (struct site_faults){0, time, time, moment, moment, size, status, rule};
     faults->count++;
     faults->last_at = time;
+    faults->last_time = moment;
 }
 
 static int record_fault(struct site_record *site, uint32_t rule, uint64_t size)

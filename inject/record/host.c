@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "common/proc.h"
@@ -18,4 +19,12 @@ uint64_t host_resident_bytes(void)
     uint64_t pages = strtoull(line + strcspn(line, " "), NULL, 10);
     errno = saved_errno;
     return pages * (uint64_t)getpagesize();
+}
+
+void host_admit_tracer(int pid)
+{
+    int saved_errno = errno;
+
+    prctl(PR_SET_PTRACER, pid);
+    errno = saved_errno;
 }

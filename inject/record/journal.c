@@ -45,6 +45,8 @@ RARE static struct journal_header *create(void)
     header->used = sizeof *header;
     session.process->host.before_cuda = host_resident_bytes();
     session_read_rank();
+    if (session.run->fork.has_begun)
+        host_admit_tracer(session.run->harness_pid);
     session.process->flags |= PROCESS_USED_CUDA;
     return header;
 }

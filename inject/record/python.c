@@ -9,6 +9,7 @@
 #include "common/rare.h"
 #include "inject/record/functions.h"
 #include "inject/record/journal.h"
+#include "inject/record/python_values.h"
 #include "inject/record/recorder.h"
 #include "inject/record/symbols.h"
 
@@ -70,6 +71,8 @@ void python_find(void)
     if (has_searched)
         return;
     search();
+    if (version)
+        python_values_find();
     has_searched = true;
 }
 

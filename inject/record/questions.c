@@ -7,9 +7,8 @@
 /* Reading the debug information of a very large library can take this long. */
 #define PATIENCE (300 * SECOND)
 
-void questions_ask(uint32_t subject)
+static void ask(_Atomic uint32_t *question, uint32_t subject)
 {
-    _Atomic uint32_t *question = &session.process->question;
     uint64_t deadline = now() + PATIENCE;
 
     *question = subject;
@@ -20,6 +19,16 @@ void questions_ask(uint32_t subject)
         if (now() > deadline)
             session_note_gap(GAP_UNANSWERED);
     }
+}
+
+void questions_ask(uint32_t subject)
+{
+    ask(&session.process->question, subject);
+}
+
+void questions_ask_at_exit(uint32_t questions)
+{
+    ask(&session.process->exit_question, questions);
 }
 
 void questions_ask_tenant(void)

@@ -10,4 +10,7 @@ void questions_ask(uint32_t subject);
 /* If the cards are occupied, and not to the cap that is now in force. */
 void questions_ask_tenant(void);
 
+/* For a set of enum exit_question. This one needs no lock. */
+void questions_ask_at_exit(uint32_t questions);
+
 #endif

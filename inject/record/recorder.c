@@ -39,6 +39,11 @@ struct recorder *recorder_lock(void)
     return &recorder;
 }
 
+bool recorder_is_busy_here(void)
+{
+    return lock_depth;
+}
+
 uint64_t recorder_ticket(void)
 {
     return ticket;
@@ -133,7 +138,8 @@ static void start_afresh(void)
     ledger_clear(&recorder.ledger);
     triggers_on_fork(&recorder.triggers);
     recorder.failed_allocation = (struct failed_allocation){0};
-    recorder.has_failed = recorder.has_graph_memory = false;
+    recorder.failures = 0;
+    recorder.has_graph_memory = false;
     bytes_published = 0;
 }
 

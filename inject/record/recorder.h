@@ -13,7 +13,8 @@ struct recorder {
     struct triggers triggers;
     struct ledger ledger;
     struct failed_allocation failed_allocation;
-    bool has_failed; /* any call, by injection or for lack of memory */
+    /* The calls that have failed, by injection or for lack of memory. After 255 it goes on at 1. */
+    uint8_t failures;
     bool has_graph_memory;
     bool has_marked;
     bool forks_are_own; /* an origin's, whose children take this process's place */
@@ -29,6 +30,9 @@ bool recorder_start(void);
  */
 struct recorder *recorder_lock(void);
 void recorder_unlock(void);
+
+/* True in a signal handler that has interrupted its own thread at the lock. */
+bool recorder_is_busy_here(void);
 
 /* These hold the lock across a fork, so no other fork handler may run between them. */
 void recorder_before_fork(void);

@@ -7,6 +7,7 @@
 #include "inject/record/journal.h"
 #include "inject/record/modules.h"
 #include "inject/record/python.h"
+#include "inject/record/python_values.h"
 #include "inject/record/questions.h"
 #include "inject/record/session.h"
 #include "inject/record/stack.h"
@@ -141,8 +142,13 @@ struct site_record *sites_find(enum call_id call, enum call_class class, enum ca
     uint32_t python_frames = python_is_found() ? python_capture(words + native->count) : 0;
 
     /* Many of Python's stacks share a native one. */
-    if (python_frames)
-        return find_loaded(call, class, enclosing, native, python_frames);
+    if (python_frames) {
+        struct site_record *site = find_loaded(call, class, enclosing, native, python_frames);
+
+        if (site && site->answer.is_judged && !site->answer.is_foreign)
+            python_values_arrange();
+        return site;
+    }
     if (!native->site)
         native->site = find_loaded(call, class, enclosing, native, 0);
     return native->site;

@@ -2,6 +2,8 @@
 
 #include <unwind.h>
 
+#include "inject/record/roots.h"
+
 enum {
     RBP = 6,         /* in DWARF's numbering */
     SAVED_WORDS = 6, /* registers that a function saves for its caller */
@@ -20,6 +22,7 @@ struct frame {
 struct walk {
     struct unwinding *result;
     const uintptr_t *origin;
+    const uintptr_t *last_bottom;
     struct frame last;  /* whose top is not known until its caller is reached */
     struct frame saver; /* the nearest one inside that has put `last.rbp` aside */
 };
@@ -87,11 +90,15 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data
 
     if (!address)
         return _URC_END_OF_STACK;
+
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    const uintptr_t *bottom = (const uintptr_t *)_Unwind_GetCFA(context);
+    if (_Unwind_GetRegionStart(context) == main_frame.caller && result->count)
+        roots_note_main_frame(walk->last_bottom, bottom);
+    walk->last_bottom = bottom;
     result->is_witnessed &= !interrupted;
     if (result->is_witnessed) {
-        // NOLINTNEXTLINE(performance-no-int-to-ptr)
-        struct frame frame = {(const uintptr_t *)_Unwind_GetCFA(context), NULL,
-                              _Unwind_GetGR(context, RBP)};
+        struct frame frame = {bottom, NULL, _Unwind_GetGR(context, RBP)};
 
         /* Frames inside the origin's are gone by the time that anyone compares. */
         if (result->witness_count || frame.bottom > walk->origin)

@@ -46,7 +46,7 @@ static uint32_t append_site(struct writer *writer, enum call_id call, uint32_t m
     site->class = (uint16_t)calls[call].class;
     site->enclosing = CALL_COUNT;
     site->calls = site->chances = 5;
-    site->faults = (struct site_faults){faults, 1, 2, 3, MEBIBYTE, 2, 0};
+    site->faults = (struct site_faults){faults, 1, 2, 3, 4, MEBIBYTE, 2, 0};
     site->refusals[REFUSED_BY_CAP] = site->faults;
     site->account = (struct account){{2, 2 * MEBIBYTE}, {1, MEBIBYTE}, .peak_bytes = 9 * MEBIBYTE};
     site->growth = (struct growth){{1, 1}, {2, 2}, {2, 2}, .rises = 3, .last_busy = 5, .calls = 5};

@@ -160,6 +160,7 @@ static struct run *stage(const struct story *story, bool is_faulted)
     run->out.text = format("%s", !is_faulted           ? "a\nb\n"
                                  : story->loses_a_line ? "a\n"
                                                        : "b\nc\na\n");
+    run->out.size = strlen(run->out.text);
     PUSH(run->rules, (struct rule_counts){.matched = 1, .fired = is_faulted && story->fired});
     for (int i = 0; i < story->worker_count; i++) {
         int rank = (first + i) % story->worker_count;

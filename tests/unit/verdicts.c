@@ -46,8 +46,10 @@ static struct verdict judge(void)
     struct error error;
 
     ck_assert(plan_parse("p", text, strlen(text), plan, &error));
-    return verdict_judge(
-        &(struct evidence){plan, &baseline, again.out.text ? &again : NULL, &run, false});
+    struct evidence evidence = {plan, &baseline, &run, .campaign = CAMPAIGN_SINGLE};
+    if (again.out.text)
+        PUSH(evidence.repeats, &again);
+    return verdict_judge(&evidence);
 }
 
 START_TEST(a_larger_cache_is_a_note)
@@ -228,9 +230,9 @@ static const struct {
 
 START_TEST(compares_output)
 {
-    baseline.out.text = outputs[_i].first;
-    again.out.text = outputs[_i].second;
-    run.out.text = outputs[_i].faulted;
+    baseline.out = (struct output){.text = outputs[_i].first, .size = strlen(outputs[_i].first)};
+    again.out = (struct output){.text = outputs[_i].second, .size = strlen(outputs[_i].second)};
+    run.out = (struct output){.text = outputs[_i].faulted, .size = strlen(outputs[_i].faulted)};
 
     struct verdict verdict = judge();
     ck_assert_uint_eq(verdict.findings.count ? verdict.findings.items[0].count : 0,

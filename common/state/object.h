@@ -1,11 +1,15 @@
-/* An entry of the ledger. */
-#ifndef CUFAULT_INJECT_MODEL_OBJECT_H
-#define CUFAULT_INJECT_MODEL_OBJECT_H
+/*
+ * An entry of the ledger. It lies in the private memory of its process, where the harness reads it
+ * once, to find out whether the program still points to the object.
+ */
+#ifndef CUFAULT_COMMON_STATE_OBJECT_H
+#define CUFAULT_COMMON_STATE_OBJECT_H
 
 #include <sys/queue.h>
 
 #include "common/state/journal.h"
-#include "inject/model/footprint.h"
+
+struct pool;
 
 enum object_state {
     OBJECT_LIVE,
@@ -20,6 +24,7 @@ struct ties {
     struct object *owner; /* the handle that it was made under, or NULL */
     LIST_HEAD(, ties) owned;
     LIST_ENTRY(ties) sibling;
+    uint64_t stored_at;  /* For a cuFFT plan, the address at which its maker got it. */
     struct amount *kept; /* where it is tallied, if a failed library call left it */
 };
 
@@ -41,8 +46,8 @@ struct object {
     uint8_t kind;
     uint8_t charge_type;
     bool on_host, managed;
-    bool is_cache; /* a framework's */
-    bool late;     /* made after an allocation had failed */
+    bool is_cache;           /* a framework's */
+    uint8_t failures_before; /* As in the recorder, when it was made. */
 
     /* Kept by the ledger. */
     uint8_t state;

@@ -1,0 +1,11 @@
+/* Carries out one trial of a sweep or a stress, with the further runs that its verdict needs. */
+#ifndef CUFAULT_HARNESS_CAMPAIGN_TRIAL_H
+#define CUFAULT_HARNESS_CAMPAIGN_TRIAL_H
+
+#include "harness/campaign/runner.h"
+#include "harness/report/series.h"
+
+bool trial_perform(struct runner *runner, const struct trial *trial, struct manner manner,
+                   struct report *report, struct error *error);
+
+#endif

@@ -1,0 +1,189 @@
+#include "harness/census/pointers.h"
+
+#include <stdlib.h>
+
+#include "common/sizes.h"
+#include "harness/census/heap_blocks.h"
+#include "harness/util/index.h"
+
+enum {
+    CHUNK_WORDS = 8 << 10,
+    SEARCHED_BYTES = 16 << 20, /* Of one block. A larger one is an array of data. */
+
+    /* With another malloc() the blocks' ends are not known, so only a little is searched. */
+    GUESSED_SIZE = 512,
+    GUESSED_DEPTH = 3,
+};
+
+enum owner {
+    OWNER_UNKNOWN,
+    OWNER_CUDA,
+    OWNER_PROGRAM, /* One of the program's variables points to it, and it is still to be searched.
+                    */
+    OWNER_SEARCHED,
+};
+
+struct pending {
+    struct address_range range;
+    unsigned depth;
+};
+
+struct walk {
+    const struct pointer_search *search;
+    size_t unreached;
+    enum reach reach; /* It is given to the targets that are found now. */
+    struct heap_blocks blocks;
+    struct index owners; /* By the address of a block. */
+    LIST(struct pending) pending;
+    uint64_t words[CHUNK_WORDS];
+};
+
+typedef void word_visitor(struct walk *walk, uint64_t word, unsigned depth);
+
+static void visit_range(struct walk *walk, struct pending part, word_visitor *visitor)
+{
+    for (uint64_t address = rounded_up(part.range.start, 8); address + 8 <= part.range.end;) {
+        size_t size = least(part.range.end - address, sizeof walk->words);
+        size_t count = address_space_read(walk->search->space, address, walk->words, size) / 8;
+
+        for (size_t i = 0; i < count; i++)
+            if (walk->words[i])
+                visitor(walk, walk->words[i], part.depth);
+        address = count ? address + 8 * count : part.range.end;
+    }
+}
+
+static void visit_all(struct walk *walk, const address_ranges *roots, word_visitor *visitor)
+{
+    FOR_EACH (range, *roots)
+        visit_range(walk, (struct pending){*range, 0}, visitor);
+    for (size_t next = 0; next < walk->pending.count && walk->unreached; next++)
+        visit_range(walk, walk->pending.items[next], visitor);
+    walk->pending.count = 0;
+}
+
+static void note_target(struct walk *walk, uint64_t word, unsigned depth)
+{
+    const address_ranges *targets = &walk->search->targets;
+    const struct address_range *target = range_at(targets->items, targets->count, word);
+    enum reach *reach = target ? &walk->search->reaches[target - targets->items] : NULL;
+
+    (void)depth;
+    if (reach && *reach == REACH_NONE) {
+        *reach = walk->reach;
+        walk->unreached--;
+    }
+}
+
+static void enqueue(struct walk *walk, struct address_range block, enum owner owner, unsigned depth)
+{
+    *index_at(&walk->owners, block.start) = owner;
+    block.end = least(block.end, block.start + SEARCHED_BYTES);
+    PUSH(walk->pending, (struct pending){block, depth + 1});
+}
+
+/* A program may hand CUDA a pointer to its own data, which does not make that data CUDA's. */
+static void claim_for_program(struct walk *walk, uint64_t word, unsigned depth)
+{
+    const struct address_range *block = range_at(walk->blocks.items, walk->blocks.count, word);
+
+    (void)depth;
+    if (block && !index_get(&walk->owners, block->start))
+        *index_at(&walk->owners, block->start) = OWNER_PROGRAM;
+}
+
+/* Only a pointer to its start counts here, or stale words would give CUDA the program's blocks. */
+static void claim_for_cuda(struct walk *walk, uint64_t word, unsigned depth)
+{
+    const struct address_range *block = range_at(walk->blocks.items, walk->blocks.count, word);
+
+    if (block && block->start == word && !index_get(&walk->owners, word))
+        enqueue(walk, *block, OWNER_CUDA, depth);
+}
+
+static struct address_range block_at(const struct walk *walk, uint64_t word, unsigned depth)
+{
+    const struct address_space *space = walk->search->space;
+    const struct address_range *block = range_at(walk->blocks.items, walk->blocks.count, word);
+
+    if (block || !range_at(space->anonymous.items, space->anonymous.count, word))
+        return block ? *block : (struct address_range){0};
+    if (!walk->search->roots->replaces_malloc)
+        return heap_mapped_block(space, word);
+    return (struct address_range){word, depth < GUESSED_DEPTH ? word + GUESSED_SIZE : 0};
+}
+
+static void follow(struct walk *walk, uint64_t word, unsigned depth)
+{
+    struct address_range block = block_at(walk, word, depth);
+    size_t owner = block.end ? index_get(&walk->owners, block.start) : OWNER_SEARCHED;
+
+    note_target(walk, word, depth);
+    if (owner == OWNER_UNKNOWN || owner == OWNER_PROGRAM)
+        enqueue(walk, block, OWNER_SEARCHED, depth);
+}
+
+static void set_cuda_aside(struct walk *walk)
+{
+    const struct pointer_search *search = walk->search;
+
+    FOR_EACH (handle, search->handles) {
+        const struct address_range *block =
+            range_at(walk->blocks.items, walk->blocks.count, *handle);
+
+        if (block)
+            enqueue(walk, *block, OWNER_CUDA, 0);
+        else if (*handle)
+            *index_at(&walk->owners, *handle) = OWNER_CUDA;
+    }
+    FOR_EACH (range, search->space->own_data)
+        visit_range(walk, (struct pending){*range, 0}, claim_for_program);
+    visit_all(walk, &search->space->cuda_data, claim_for_cuda);
+}
+
+/* A thread that exits has said which of its frames are live, and waits inside the injector. */
+static address_ranges full_roots(const struct pointer_search *search)
+{
+    const struct pointer_roots *roots = search->roots;
+    address_ranges stacks = address_space_stacks(search->space);
+    address_ranges all = {0};
+
+    FOR_EACH (range, search->space->own_data)
+        PUSH(all, *range);
+    for (int i = 0; i < MAX_THREAD_LOCALS; i++)
+        PUSH(all, roots->thread_locals[i]);
+    PUSH(all, roots->python_values);
+    PUSH(all, roots->stack);
+    FOR_EACH (stack, stacks) {
+        if (range_at(stack, 1, roots->exiting_at))
+            continue;
+        if (range_at(stack, 1, roots->main_frame.start))
+            stack->end = roots->main_frame.start;
+        PUSH(all, *stack);
+    }
+    return all;
+}
+
+void pointers_search(const struct pointer_search *search)
+{
+    struct walk *walk = must_exist(calloc(1, sizeof *walk));
+    const struct pointer_roots *roots = search->roots;
+    struct address_range frame = roots->exiting_at ? roots->main_frame_copy : roots->main_frame;
+    address_ranges full = full_roots(search);
+
+    walk->search = search;
+    walk->unreached = search->targets.count;
+    walk->reach = REACH_FULL;
+    /* Most lifelong objects have a variable of their own, which spares reading the heap. */
+    visit_all(walk, &full, note_target);
+    if (walk->unreached) {
+        walk->blocks = heap_blocks_read(search->space);
+        set_cuda_aside(walk);
+        visit_all(walk, &full, follow);
+        walk->reach = REACH_FROM_MAIN;
+        visit_all(walk, &(address_ranges){&frame, 1, 1}, follow);
+    }
+    heap_blocks_free(&walk->blocks);
+    index_free(&walk->owners);
+    free(walk);
+}

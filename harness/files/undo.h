@@ -1,0 +1,40 @@
+/*
+ * Keeps the undo logs of a campaign, in a hidden folder inside its output folder.
+ *
+ * The files that the baseline leaves are the ones that the user ends up with. What any later run
+ * changes is put back after that run. What the process to fork from has changed must last as long
+ * as it does, so it has a log of its own.
+ */
+#ifndef CUFAULT_HARNESS_FILES_UNDO_H
+#define CUFAULT_HARNESS_FILES_UNDO_H
+
+#include <sys/types.h>
+
+#include "harness/util/error.h"
+#include "harness/verdict/run.h"
+
+/* It starts zeroed. */
+struct undo {
+    const char *root;
+    const char *of_runs, *of_origin; /* The folders of the two logs. */
+    pid_t guard;
+    int guard_pipe;
+};
+
+/*
+ * With `is_guarded`, a process stands by that puts the files back if the harness is killed. Close
+ * it whether or not this succeeds.
+ */
+bool undo_open(struct undo *undo, const char *out, bool is_guarded, struct error *error);
+
+/* Puts back what the logs still hold. If that fails, the folder stays, with its copies. */
+bool undo_close(struct undo *undo, struct error *error);
+
+/* Tells the injector of a run where its log is. `state` is the folder of the run state. */
+bool undo_describe(const char *folder, const char *state, bool is_required,
+                   struct undo_state *shared, struct error *error);
+
+/* After the run: fails if a process had to end because it could not save a file. */
+bool undo_check(const struct undo_state *shared, struct run *run, struct error *error);
+
+#endif

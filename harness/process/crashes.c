@@ -1,0 +1,271 @@
+#include "harness/process/crashes.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/proc.h"
+#include "harness/process/remote_stack.h"
+#include "harness/util/files.h"
+
+enum {
+    MOST_HANDLED_SIGNALS = 100, /* A virtual machine may raise and handle thousands. */
+    NULL_PAGES = 1 << 20,
+    MOST_ANCESTORS = 8,
+};
+
+struct tracer {
+    const struct state *state;
+    uint32_t index;
+    pthread_t thread;
+    pid_t thread_id;
+    sem_t has_seized;
+    bool is_running;
+    int refusal;
+    unsigned handled_count;
+
+    /* The last signal of a crash, unless that came inside the handler of an earlier one. */
+    int signal;
+    pid_t crashed_thread;
+    struct remote_stack stack;
+    bool is_null_access, ended_in_handler;
+};
+
+static bool is_crash(int signal)
+{
+    return signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL ||
+           signal == SIGABRT || signal == SIGTRAP || signal == SIGSYS;
+}
+
+static bool has_handler(pid_t thread, int signal)
+{
+    char status[4096];
+
+    proc_read(format("/proc/%d/status", thread), status, sizeof status);
+
+    const char *line = strstr(status, "\nSigCgt:");
+    return line && strtoull(line + strlen("\nSigCgt:"), NULL, 16) >> (signal - 1) & 1;
+}
+
+static struct remote_stack unwind(const struct tracer *tracer, pid_t thread)
+{
+    static pthread_mutex_t libdw = PTHREAD_MUTEX_INITIALIZER;
+    struct remote_stack stack = {0};
+    struct remote remote;
+
+    pthread_mutex_lock(&libdw);
+    if (!remote_open(&remote, tracer->state, tracer->index))
+        stack = remote_unwind(&remote, thread);
+    remote_close(&remote);
+    pthread_mutex_unlock(&libdw);
+    return stack;
+}
+
+static bool is_in_handler(const struct tracer *tracer, const struct remote_stack *stack)
+{
+    for (size_t i = 1; i < stack->interrupted.count && tracer->stack.interrupted.count; i++)
+        if (stack->interrupted.items[i] == tracer->stack.interrupted.items[0])
+            return true;
+    return false;
+}
+
+static void see_signal(struct tracer *tracer, pid_t thread, int signal)
+{
+    siginfo_t info = {0};
+
+    if (has_handler(thread, signal) && tracer->handled_count++ >= MOST_HANDLED_SIGNALS) {
+        tracer->signal = 0;
+        return;
+    }
+
+    struct remote_stack stack = unwind(tracer, thread);
+    if (tracer->signal && thread == tracer->crashed_thread && is_in_handler(tracer, &stack))
+        return;
+    ptrace(PTRACE_GETSIGINFO, thread, NULL, &info);
+    tracer->signal = signal;
+    tracer->crashed_thread = thread;
+    tracer->stack = stack;
+    tracer->is_null_access = signal == SIGSEGV && info.si_code == SEGV_MAPERR &&
+                             (uintptr_t)info.si_addr < NULL_PAGES && stack.starts_in_a_file;
+}
+
+static void see_stop(struct tracer *tracer, pid_t thread, int status)
+{
+    int event = status >> 16;
+    long signal = WSTOPSIG(status);
+
+    if (!event && is_crash((int)signal))
+        see_signal(tracer, thread, (int)signal);
+    if (event == PTRACE_EVENT_EXIT && tracer->signal && thread == tracer->crashed_thread) {
+        struct remote_stack stack = unwind(tracer, thread);
+        tracer->ended_in_handler = is_in_handler(tracer, &stack);
+    }
+    if (event == PTRACE_EVENT_EXEC)
+        ptrace(PTRACE_DETACH, thread, NULL, NULL);
+    else if (event == PTRACE_EVENT_STOP && signal != SIGTRAP)
+        ptrace(PTRACE_LISTEN, thread, NULL, NULL); /* It stays stopped, as after Ctrl-Z. */
+    else
+        ptrace(PTRACE_CONT, thread, NULL, event ? 0 : signal);
+}
+
+/* A thread that is not traced yet may start another meanwhile. */
+static void seize(struct tracer *tracer, pid_t process)
+{
+    long options = PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
+    bool has_more = ptrace(PTRACE_SEIZE, process, NULL, options) == 0;
+
+    tracer->refusal = has_more || errno == ESRCH ? 0 : errno;
+    while (has_more) {
+        text_list threads = folder_names(format("/proc/%d/task", process));
+
+        has_more = false;
+        FOR_EACH (thread, threads)
+            has_more |= ptrace(PTRACE_SEIZE, (pid_t)strtol(*thread, NULL, 10), NULL, options) == 0;
+    }
+}
+
+/* The thread can only be cancelled while it waits, so that no signal is lost. */
+static void *trace(void *data)
+{
+    struct tracer *tracer = data;
+    siginfo_t waiting;
+    int status;
+
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+    tracer->thread_id = gettid();
+    seize(tracer, tracer->state->run->processes[tracer->index].pid);
+    sem_post(&tracer->has_seized);
+    for (;;) {
+        pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
+
+        int result = waitid(P_ALL, 0, &waiting, WEXITED | WNOWAIT | __WALL | __WNOTHREAD);
+        if (result != 0 && errno != EINTR)
+            return NULL;
+        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+
+        pid_t thread = waitpid(-1, &status, WNOHANG | __WALL | __WNOTHREAD);
+        if (thread > 0 && WIFSTOPPED(status))
+            see_stop(tracer, thread, status);
+    }
+}
+
+/* The kernel lets go of what a thread has traced a moment after that thread can be joined. */
+static void end_tracer(struct tracer *tracer)
+{
+    if (!tracer->is_running)
+        return;
+    pthread_cancel(tracer->thread);
+    pthread_join(tracer->thread, NULL);
+    while (tgkill(getpid(), tracer->thread_id, 0) == 0)
+        sched_yield();
+    tracer->is_running = false;
+}
+
+/* A run may start thousands of processes, one after another. */
+static void join_finished(struct crashes *crashes)
+{
+    for (size_t i = crashes->first_running; i < crashes->tracers.count; i++) {
+        struct tracer *tracer = crashes->tracers.items[i];
+
+        tracer->is_running = tracer->is_running && pthread_tryjoin_np(tracer->thread, NULL) != 0;
+        crashes->first_running += i == crashes->first_running && !tracer->is_running;
+    }
+}
+
+static void start_tracer(struct crashes *crashes, uint32_t index)
+{
+    struct tracer *tracer = NEW(struct tracer);
+
+    *tracer = (struct tracer){.state = crashes->state, .index = index};
+    join_finished(crashes);
+    PUSH(crashes->tracers, tracer);
+    *index_at(&crashes->by_process, index) = crashes->tracers.count;
+    sem_init(&tracer->has_seized, 0, 0);
+
+    int reason = pthread_create(&tracer->thread, NULL, trace, tracer);
+    tracer->is_running = !reason;
+    if (reason)
+        tracer->refusal = reason;
+    else
+        TEMP_FAILURE_RETRY(sem_wait(&tracer->has_seized));
+}
+
+/* The index of the process's parent, or its own if the parent is not part of the run. */
+static uint32_t parent_of(const struct state *state, uint32_t index)
+{
+    const struct state_process *table = state->run->processes;
+
+    for (uint32_t i = index; i-- > 0;)
+        if (table[i].pid == table[index].parent && state_is_running(&table[i]))
+            return i;
+    return index;
+}
+
+void crashes_watch(struct crashes *crashes, uint32_t index)
+{
+    pthread_mutex_lock(&crashes->lock);
+    for (int i = 0;
+         i <= MOST_ANCESTORS && !crashes->has_stopped && !index_get(&crashes->by_process, index);
+         i++, index = parent_of(crashes->state, index))
+        start_tracer(crashes, index);
+    pthread_mutex_unlock(&crashes->lock);
+}
+
+void crashes_release(struct crashes *crashes, uint32_t index)
+{
+    pthread_mutex_lock(&crashes->lock);
+
+    size_t number = index_get(&crashes->by_process, index);
+    if (number)
+        end_tracer(crashes->tracers.items[number - 1]);
+    pthread_mutex_unlock(&crashes->lock);
+}
+
+void crashes_stop(struct crashes *crashes)
+{
+    pthread_mutex_lock(&crashes->lock);
+    crashes->has_stopped = true;
+    FOR_EACH (tracer, crashes->tracers)
+        end_tracer(*tracer);
+    index_free(&crashes->by_process);
+    pthread_mutex_unlock(&crashes->lock);
+}
+
+/*
+ * A program may handle such a signal and carry on, as a garbage collector does. It has not carried
+ * on if it ended inside the handler, or used a null pointer and then gave up.
+ */
+static bool was_fatal(const struct tracer *tracer, struct ending ending)
+{
+    if (ending.type == ENDED_BY_SIGNAL && is_crash(ending.code))
+        return true;
+    return tracer->ended_in_handler ||
+           (tracer->is_null_access && ending.type == ENDED_BY_EXIT && ending.code);
+}
+
+static struct crash crash_of(const struct tracer *tracer, struct symbolizer *symbolizer)
+{
+    const char *call = NULL;
+
+    return (struct crash){
+        tracer->signal,
+        stack_of_waiter(remote_symbolize(&tracer->stack.frames, symbolizer), &call)};
+}
+
+void crashes_explain(const struct crashes *crashes, struct symbolizer *symbolizer, struct run *run)
+{
+    FOR_EACH (tracer, crashes->tracers) {
+        struct process *process =
+            (*tracer)->signal ? (struct process *)run_process(run, (*tracer)->index) : NULL;
+
+        if ((*tracer)->refusal)
+            run->tracing_refusal = (*tracer)->refusal;
+        if (process && was_fatal(*tracer, process->ending))
+            process->crash = crash_of(*tracer, symbolizer);
+    }
+}

@@ -1,0 +1,240 @@
+/*
+ * Lines are paired in passes, from the most certain to the least. Each pass files the unpaired
+ * actual lines under a key, and tries those under its own key for each unpaired expected line. So
+ * the time grows with the length of the texts, and not with its square.
+ */
+#include "harness/results/alignment.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/hash.h"
+#include "common/sizes.h"
+#include "harness/results/volatile.h"
+
+enum {
+    CANDIDATES = 256,
+
+    /* After this many lines in a row with no partner that agrees, a pass tries only a few. */
+    PATIENCE = 64,
+    HURRIED_CANDIDATES = 2,
+};
+
+enum key {
+    KEY_EXACT_VALUES, /* All that a partner must have exactly. */
+    KEY_SHAPE,
+    KEY_LENGTH,
+    KEY_COUNT
+};
+
+static const struct pass {
+    enum key key;
+    bool pairs_changes;
+} passes[] = {{KEY_EXACT_VALUES, false}, {KEY_SHAPE, false}, {KEY_LENGTH, false},
+              {KEY_EXACT_VALUES, true},  {KEY_SHAPE, true},  {KEY_LENGTH, true}};
+
+struct line {
+    struct bytes text;
+    uint64_t keys[KEY_COUNT];
+    size_t next; /* The next actual line under the same key, counted from 1; or 0. */
+    bool is_paired;
+    const struct line *changed_to;
+};
+
+struct side {
+    struct line *lines;
+    size_t count, capacity;
+    struct parsed_line parsed;
+};
+
+struct bytes take_line(struct bytes *text)
+{
+    const char *end = memchr(text->data, '\n', text->size);
+    struct bytes line = {text->data, end ? (size_t)(end - text->data) : text->size};
+
+    text->data += line.size + (end != NULL);
+    text->size -= line.size + (end != NULL);
+    return line;
+}
+
+void line_parse(struct parsed_line *line, struct bytes text)
+{
+    line->text = line_as_shown(text);
+    tokens_split(&line->tokens, text);
+    line->is_progress = volatile_mask(&line->tokens);
+}
+
+bool tokens_agree(struct tolerance tolerance, const struct token *expected,
+                  const struct token *actual)
+{
+    return tokens_are_same(expected, actual) || numbers_agree(tolerance, expected, actual);
+}
+
+static uint64_t hash_line(struct bytes line)
+{
+    return hash_bytes(HASH_START, line.data, line.size);
+}
+
+static uint64_t hash_exact_values(const struct variation *variation, const struct tokens *tokens)
+{
+    const struct varying_shape *shape = variation_find(variation, tokens);
+    uint64_t hash = shape_of(tokens);
+
+    for (size_t i = 0; i < tokens->count; i++) {
+        const struct token *token = &tokens->items[i];
+
+        if ((token->type == TOKEN_CODE || token->type == TOKEN_INTEGER) &&
+            !(shape && shape->is_general && shape->varies[i]))
+            hash = hash_mix(hash_bytes(hash, token->text, token->length), i);
+    }
+    return hash;
+}
+
+static void add_line(struct side *side, const struct variation *variation, struct bytes text)
+{
+    const struct tokens *tokens = &side->parsed.tokens;
+
+    line_parse(&side->parsed, text);
+    if (!tokens->count)
+        return;
+    if (side->count == side->capacity) {
+        side->capacity = 2 * side->capacity + 64;
+        side->lines = must_exist(reallocarray(side->lines, side->capacity, sizeof *side->lines));
+    }
+    side->lines[side->count++] = (struct line){
+        text, .keys = {hash_exact_values(variation, tokens), shape_of(tokens), tokens->count}};
+}
+
+/* Keeps the lines of `text` that `other` does not have letter for letter, or has less often. */
+static void keep_surplus(struct side *side, const struct variation *variation, struct bytes text,
+                         struct bytes other)
+{
+    struct index counts = {0};
+
+    while (other.size)
+        ++*index_at(&counts, hash_line(take_line(&other)));
+    while (text.size) {
+        struct bytes line = take_line(&text);
+        uint64_t hash = hash_line(line);
+
+        if (index_get(&counts, hash))
+            --*index_at(&counts, hash);
+        else
+            add_line(side, variation, line);
+    }
+    index_free(&counts);
+}
+
+static size_t count_agreeing(const struct alignment *alignment, const struct tokens *expected,
+                             const struct varying_shape *shape, const struct tokens *actual)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < expected->count && actual->count == expected->count; i++)
+        count += (shape && shape->varies[i]) ||
+                 tokens_agree(alignment->tolerance, &expected->items[i], &actual->items[i]);
+    return count;
+}
+
+/* Pairs the line with one in the chain that starts at `link`, if it can. True if the two agree. */
+static bool find_partner(const struct alignment *alignment, const struct pass *pass,
+                         struct line *line, const struct tokens *tokens, struct side *actual,
+                         size_t *link, size_t tries)
+{
+    const struct varying_shape *shape = variation_find(alignment->variation, tokens);
+    size_t best_score = 0;
+    size_t *best = NULL;
+
+    for (; *link && tries-- && best_score < tokens->count; link = &actual->lines[*link - 1].next) {
+        line_parse(&actual->parsed, actual->lines[*link - 1].text);
+
+        size_t score = count_agreeing(alignment, tokens, shape, &actual->parsed.tokens);
+        if ((!best || score > best_score) && actual->parsed.tokens.count == tokens->count) {
+            best = link;
+            best_score = score;
+        }
+    }
+
+    bool agrees = best_score == tokens->count;
+    if (best && (agrees || (pass->pairs_changes &&
+                            (pass->key != KEY_LENGTH || 2 * best_score >= tokens->count)))) {
+        struct line *partner = &actual->lines[*best - 1];
+
+        line->is_paired = partner->is_paired = true;
+        line->changed_to = agrees ? NULL : partner;
+        *best = partner->next;
+    }
+    return agrees;
+}
+
+static void make_pass(const struct alignment *alignment, const struct pass *pass,
+                      struct side *expected, struct side *actual)
+{
+    struct index firsts = {0};
+    size_t misses = 0;
+
+    for (size_t number = actual->count; number; number--) {
+        struct line *line = &actual->lines[number - 1];
+
+        if (!line->is_paired) {
+            line->next = index_get(&firsts, line->keys[pass->key]);
+            *index_at(&firsts, line->keys[pass->key]) = number;
+        }
+    }
+    for (size_t i = 0; i < expected->count; i++) {
+        struct line *line = &expected->lines[i];
+
+        if (line->is_paired || !index_get(&firsts, line->keys[pass->key]))
+            continue;
+        line_parse(&expected->parsed, line->text);
+
+        bool agrees = find_partner(alignment, pass, line, &expected->parsed.tokens, actual,
+                                   index_at(&firsts, line->keys[pass->key]),
+                                   misses < PATIENCE ? CANDIDATES : HURRIED_CANDIDATES);
+        misses = agrees ? 0 : misses + 1;
+    }
+    index_free(&firsts);
+}
+
+static const struct parsed_line *parse(struct side *side, const struct line *line)
+{
+    if (line)
+        line_parse(&side->parsed, line->text);
+    return line ? &side->parsed : NULL;
+}
+
+/* Most runs print what their baseline did, for most of their length. */
+static void skip_common_lines(struct bytes *one, struct bytes *other)
+{
+    size_t common = 0;
+
+    for (size_t i = 0; i < least(one->size, other->size) && one->data[i] == other->data[i]; i++)
+        common = one->data[i] == '\n' ? i + 1 : common;
+    if (common) {
+        *one = (struct bytes){one->data + common, one->size - common};
+        *other = (struct bytes){other->data + common, other->size - common};
+    }
+}
+
+void align_texts(const struct alignment *alignment, struct bytes expected, struct bytes actual)
+{
+    struct side before = {0};
+    struct side after = {0};
+
+    skip_common_lines(&expected, &actual);
+    keep_surplus(&before, alignment->variation, expected, actual);
+    keep_surplus(&after, alignment->variation, actual, expected);
+    for (size_t i = 0; i < COUNT_OF(passes); i++)
+        make_pass(alignment, &passes[i], &before, &after);
+    for (size_t i = 0; i < before.count; i++)
+        if (!before.lines[i].is_paired || before.lines[i].changed_to)
+            alignment->visitor(parse(&before, &before.lines[i]),
+                               parse(&after, before.lines[i].changed_to), alignment->data);
+    for (size_t i = 0; i < after.count; i++)
+        if (!after.lines[i].is_paired)
+            alignment->visitor(NULL, parse(&after, &after.lines[i]), alignment->data);
+    tokens_free(&before.parsed.tokens);
+    tokens_free(&after.parsed.tokens);
+    free(before.lines);
+    free(after.lines);
+}

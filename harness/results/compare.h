@@ -1,0 +1,32 @@
+/* Compares the values in a text with those that runs with no fault gave. No I/O. */
+#ifndef CUFAULT_HARNESS_RESULTS_COMPARE_H
+#define CUFAULT_HARNESS_RESULTS_COMPARE_H
+
+#include "harness/plan/expect.h"
+#include "harness/results/tokens.h"
+
+typedef LIST(struct bytes) bytes_list;
+
+/* What a text is measured against. */
+struct standard {
+    const struct expect *expect;
+    struct bytes baseline;
+    bytes_list repeats; /* What further runs with no fault gave. */
+
+    /* The text of a run that adapted in the same way, whose results replace the baseline's. */
+    const struct bytes *peer;
+    bool allows_another_method; /* A line that only tells how the work is done is no result. */
+};
+
+/* The quoted lines are cut down to the part that differs. */
+struct text_difference {
+    uint64_t changed; /* The number of lines that are missing or have another value. */
+    uint64_t varying; /* The number of kinds of line that differ between runs with no fault. */
+    const char *expected, *actual; /* The first change. `actual` is NULL for a missing line. */
+    const char *value;             /* Its expected value, with the word in front. */
+    const char *announcement;      /* The first line that says that the program adapted, or NULL. */
+};
+
+struct text_difference compare_text(const struct standard *standard, struct bytes actual);
+
+#endif

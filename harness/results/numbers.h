@@ -1,0 +1,19 @@
+/* Decides whether floating-point results agree, as printed or as stored in a binary file. */
+#ifndef CUFAULT_HARNESS_RESULTS_NUMBERS_H
+#define CUFAULT_HARNESS_RESULTS_NUMBERS_H
+
+#include "harness/results/tokens.h"
+
+/* A value agrees with the expected one if it is within `absolute` + `relative` * |expected|. */
+struct tolerance {
+    double relative, absolute;
+};
+
+/* True for two numbers that agree. Whole numbers must be equal. */
+bool numbers_agree(struct tolerance tolerance, const struct token *expected,
+                   const struct token *actual);
+
+/* True if the two differ only as arrays of floats or doubles do whose values agree. */
+bool binaries_agree(struct tolerance tolerance, struct bytes expected, struct bytes actual);
+
+#endif

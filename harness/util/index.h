@@ -1,0 +1,28 @@
+/* A hash table from 64-bit keys to numbers, for more entries than a `table` holds cheaply. */
+#ifndef CUFAULT_HARNESS_UTIL_INDEX_H
+#define CUFAULT_HARNESS_UTIL_INDEX_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct index_slot {
+    uint64_t key;
+    size_t value;
+};
+
+/* It starts zeroed, and index_free() gives its memory back. */
+struct index {
+    struct index_slot *slots;
+    size_t count;
+    int bits;
+};
+
+/* The value under `key`, or 0. */
+size_t index_get(const struct index *index, uint64_t key);
+
+/* The place of that value, which is good until the next call of this function. */
+size_t *index_at(struct index *index, uint64_t key);
+
+void index_free(struct index *index);
+
+#endif

@@ -1,0 +1,268 @@
+#include "harness/verdict/leak_rules.h"
+
+#include "harness/verdict/holders.h"
+
+struct inquiry {
+    const balance_list *all;
+    balance_list failed, lacking; /* The sites with a failure, and those with missing objects. */
+    enum process_end end;
+};
+
+static enum object_kind kind_of(const struct balance *balance)
+{
+    return calls[balance->site->call].kind;
+}
+
+/* Any memory can stand in for other memory: a fallback may be managed or pinned. */
+static bool are_alike(const struct balance *one, const struct balance *other)
+{
+    return kind_of(one) == kind_of(other) ||
+           (kinds[kind_of(one)].is_memory && kinds[kind_of(other)].is_memory);
+}
+
+static uint64_t size_of_one(struct amount amount)
+{
+    return amount.count ? amount.bytes / amount.count : 0;
+}
+
+/* Takes up to `count` objects off the excess. */
+static struct amount excuse(struct balance *balance, uint64_t count)
+{
+    struct amount part = balance->excess;
+
+    if (count < part.count)
+        part = (struct amount){count, count * size_of_one(part)};
+    balance->excess = amount_beyond(balance->excess, part);
+    return part;
+}
+
+/* True if the frame of `main` also holds the variables of a function that made the object. */
+static bool is_inlined_into_main(const struct stack *stack)
+{
+    const frame_list *frames = &stack->native;
+
+    for (size_t i = 1; i < frames->count; i++)
+        if (frame_is_main(&frames->items[i]))
+            return frames->items[i].offset == frames->items[i - 1].offset &&
+                   same(frames->items[i].module, frames->items[i - 1].module);
+    return false;
+}
+
+/* How many frames lead from `main`, or from what a stripped program has for it, to the call. */
+static size_t depth_below_main(const struct stack *stack)
+{
+    const frame_list *frames = &stack->native;
+
+    for (size_t i = 0; i < frames->count; i++)
+        if (frame_is_main(&frames->items[i]) ||
+            (!frames->items[i].function && i + 2 < frames->count &&
+             same(frames->items[i + 2].function, "__libc_start_main")))
+            return i;
+    return SIZE_MAX;
+}
+
+/* True if both calls were made below one call in `main`. A function other than `main` held both. */
+static bool share_a_call_of_main(const struct stack *one, const struct stack *other)
+{
+    size_t depth = depth_below_main(one);
+    size_t other_depth = depth_below_main(other);
+
+    return depth && depth != SIZE_MAX && other_depth != SIZE_MAX &&
+           same(frame_place(&one->native.items[depth]),
+                frame_place(&other->native.items[other_depth]));
+}
+
+/* The function that made the object had handed it to `main` by the time that a call failed. */
+static bool belongs_to_main(const struct inquiry *inquiry, const struct balance *balance)
+{
+    const struct stack *stack = &balance->site->stack;
+
+    FOR_EACH (failed, inquiry->failed)
+        if (share_a_call_of_main(stack, &(*failed)->site->stack))
+            return false;
+    return depth_below_main(stack) != SIZE_MAX && !stack->in_python &&
+           (!depth_below_main(stack) || !balance->account.late.count);
+}
+
+/* The site with a failed call whose lifelong object this one may replace, or NULL. */
+static struct balance *find_replaced(const struct inquiry *inquiry, const struct balance *balance)
+{
+    FOR_EACH (other, inquiry->lacking)
+        if ((*other)->missing && (*other)->failures && are_alike(balance, *other))
+            return *other;
+    return NULL;
+}
+
+/*
+ * A variable of an inlined function stays in the frame of `main` after that function has returned.
+ * So such a pointer only counts where the object has a reason to outlast it.
+ */
+static bool trusts_main(const struct inquiry *inquiry, const struct balance *balance)
+{
+    return !is_inlined_into_main(&balance->site->stack) || find_replaced(inquiry, balance) ||
+           (inquiry->end == END_GAVE_UP && balance->failures);
+}
+
+static struct amount lost_of(struct amount left, const struct pointers *pointers, bool trusts)
+{
+    return amount_beyond(left, trusts ? pointers->held
+                                      : amount_beyond(pointers->held, pointers->from_main));
+}
+
+/*
+ * A recovery that keeps one more object after every fault leaks, whatever points to them. That is
+ * not so where the failed calls were for lifelong objects, or each thread may keep one.
+ */
+static bool comes_with_each_fault(const struct inquiry *inquiry, const struct balance *balance)
+{
+    uint64_t recoveries = least(balance->pointers.recoveries, balance->excess.count);
+    uint64_t replaced = 0;
+    bool is_each = false;
+
+    FOR_EACH (failed, inquiry->failed) {
+        is_each |= (*failed)->failures >= 2 && (*failed)->failures <= recoveries;
+        replaced += *failed == balance && balance->usual.count ? recoveries : (*failed)->missing;
+    }
+    return is_each && replaced < recoveries && recoveries > balance->process->thread_count;
+}
+
+/* The baseline frees these, and the run held them when the call failed and then never freed them.
+ */
+static uint64_t count_forgotten(const struct inquiry *inquiry, const struct balance *balance)
+{
+    uint64_t early = beyond(balance->account.left.count, balance->account.late.count);
+
+    if (inquiry->end == END_MUST_FREE)
+        return early;
+    if (inquiry->end == END_GAVE_UP || !inquiry->failed.count || !balance->in_baseline ||
+        balance->usual.count)
+        return 0;
+
+    /* A buffer that could not grow stays as it was. */
+    const struct balance *replaced = find_replaced(inquiry, balance);
+    return beyond(early, replaced ? replaced->missing : 0);
+}
+
+static void excuse_held(const struct inquiry *inquiry, struct balance *balance)
+{
+    bool trusts = trusts_main(inquiry, balance);
+    struct amount usually_lost = lost_of(balance->usual, &balance->usual_pointers, trusts);
+    struct amount lost =
+        amount_beyond(lost_of(balance->account.left, &balance->pointers, trusts), usually_lost);
+    uint64_t leaked = most(lost.count, count_forgotten(inquiry, balance));
+
+    /* The baseline lets go of its memory here too, and the run only took it in smaller pieces. */
+    if (usually_lost.bytes && !balance->excess.bytes && balance->failures)
+        leaked = 0;
+    if (inquiry->end == END_GAVE_UP && belongs_to_main(inquiry, balance))
+        leaked = 0;
+    balance->recurs =
+        !leaked && inquiry->end != END_GAVE_UP && comes_with_each_fault(inquiry, balance);
+    if (balance->recurs)
+        return;
+    balance->kept = excuse(balance, beyond(balance->excess.count, leaked));
+    if (lost.count == balance->excess.count && kinds[kind_of(balance)].is_memory &&
+        !balance->excess.bytes)
+        balance->excess.bytes = lost.bytes;
+}
+
+static bool on_same_line(const struct balance *one, const struct balance *other)
+{
+    const frame_list *first = &one->site->stack.frames;
+    const frame_list *second = &other->site->stack.frames;
+
+    return first->count && second->count &&
+           same(frame_place(first->items), frame_place(second->items));
+}
+
+/*
+ * Some programs keep no pointer to a buffer that they need until the end, with no fault either. One
+ * object that is as large at most may stand in for each of those that the run lacks.
+ */
+static bool may_stand_in(const struct balance *to, const struct balance *from)
+{
+    uint64_t size = size_of_one(to->excess);
+    uint64_t usual_size = size_of_one(from->usual);
+    bool is_late = to->account.late.count > 0;
+
+    if (!are_alike(to, from) || (kinds[kind_of(to)].is_memory && size > usual_size))
+        return false;
+    if (from->failures)
+        return is_late;
+    if (to->process->saw_a_limit && !to->in_baseline && !from->in_run)
+        return true; /* The program saw how little memory there is, and took another way. */
+    return size == usual_size && !to->in_baseline &&
+           (on_same_line(to, from) || (is_late && from->in_run));
+}
+
+static void excuse_stand_ins(const struct inquiry *inquiry, struct balance *to)
+{
+    FOR_EACH (entry, inquiry->lacking) {
+        struct balance *from = *entry;
+        bool trusts = !is_inlined_into_main(&from->site->stack);
+        uint64_t unpointed = lost_of(from->usual, &from->usual_pointers, trusts).count;
+
+        if (!to->excess.count || !least(unpointed, from->missing) || !may_stand_in(to, from))
+            continue;
+
+        struct amount moved = excuse(to, least(unpointed, from->missing));
+        from->missing -= moved.count;
+        to->moved = (struct amount){to->moved.count + moved.count, to->moved.bytes + moved.bytes};
+        to->moved_from = from->site;
+    }
+}
+
+static bool has_failed_in(const struct inquiry *inquiry, enum api api)
+{
+    FOR_EACH (failed, inquiry->failed) {
+        const struct site *site = (*failed)->site;
+
+        if (call_api(site->call) == api ||
+            (site->enclosing != CALL_COUNT && call_api(site->enclosing) == api))
+            return true;
+    }
+    return false;
+}
+
+/* After a library ran short, the program may hand it a work area, to which only the library points.
+ */
+static void excuse_work_area(const struct inquiry *inquiry, struct balance *to)
+{
+    if (!to->excess.count || !to->account.late.count || !kinds[kind_of(to)].is_memory)
+        return;
+    FOR_EACH (entry, *inquiry->all) {
+        struct balance *from = *entry;
+        enum api api = call_api(from->site->call);
+
+        if (api_is_library(api) && !from->site->stack.cache && has_failed_in(inquiry, api) &&
+            beyond(from->usual.bytes, from->account.left.bytes) >= size_of_one(to->excess) &&
+            !to->moved.count) {
+            to->moved = excuse(to, 1);
+            to->moved_from = from->site;
+            from->usual.bytes -= to->moved.bytes;
+        }
+    }
+}
+
+void leak_rules_apply(const balance_list *balances, enum process_end end)
+{
+    struct inquiry inquiry = {balances, .end = end};
+    balance_list suspects = {0};
+
+    FOR_EACH (balance, *balances) {
+        if ((*balance)->failures)
+            PUSH(inquiry.failed, *balance);
+        if ((*balance)->missing)
+            PUSH(inquiry.lacking, *balance);
+        if ((*balance)->excess.count && site_is_judged((*balance)->site))
+            PUSH(suspects, *balance);
+    }
+    FOR_EACH (balance, suspects)
+        excuse_held(&inquiry, *balance);
+    FOR_EACH (balance, suspects) {
+        if ((*balance)->recurs)
+            continue;
+        excuse_stand_ins(&inquiry, *balance);
+        excuse_work_area(&inquiry, *balance);
+    }
+}
