@@ -132,8 +132,10 @@ static bool perform_baseline(struct runner *runner, const struct run **result, s
     struct job job = job_for(runner, NULL, number == 1 ? "baseline" : name);
 
     job.quiet |= number > 2;
-    if (!runner->campaign->quiet)
+    if (!runner->campaign->quiet && number <= 2)
         fprintf(stderr, "cufault: %s run\n", number == 1 ? "baseline" : name);
+    if (!runner->campaign->quiet && number == 3)
+        fputs("cufault: more runs with no fault, to see what varies by itself\n", stderr);
     return perform(runner, &job, result, error);
 }
 

@@ -167,14 +167,14 @@ static size_t labelled(const struct line *line, size_t index)
            !token_is_mark(at(line, index + 2), ":=") && !token_is_number(at(line, index + 2));
 }
 
-/* A pointer has 9 to 12 hexadecimal digits. A checksum mostly has 8, 16 or more. */
+/* A pointer has 9 to 13 hexadecimal digits. A checksum mostly has 8, 16 or more. */
 static bool is_address(const struct line *line, size_t index)
 {
     const struct token *token = at(line, index);
 
     if (token->type != TOKEN_CODE || strncmp(token->text, "0x", 2) != 0)
         return false;
-    return (token->length >= 11 && token->length <= 14) ||
+    return (token->length >= 11 && token->length <= 15) ||
            (token->length == 18 && !strncmp(token->text, "0x0000", 6)) ||
            token_names(tokens_label(line->tokens, index), "ptr pointer addr*");
 }

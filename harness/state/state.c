@@ -84,6 +84,7 @@ static uint64_t seal_of(const struct state_run *run)
 
     hash = hash_bytes(hash_mix(hash, run->exit_questions), &run->undo,
                       offsetof(struct undo_state, failure));
+    hash = hash_bytes(hash, run->carried, sizeof run->carried);
     for (size_t offset = 0; offset < sizeof run->plan; offset += sizeof word) {
         memcpy(&word, (const char *)&run->plan + offset, sizeof word);
         hash = hash_mix(hash, word);

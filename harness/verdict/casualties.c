@@ -65,6 +65,15 @@ static void compare(const struct run *run, const char *name, const struct run *o
                                      casualty, name));
 }
 
+bool check_repeat_is_whole(const struct run *baseline, const struct run *repeat,
+                           struct verdict *verdict)
+{
+    size_t before = verdict->doubts.count;
+
+    compare(repeat, "repeated baseline", baseline, verdict);
+    return verdict->doubts.count == before;
+}
+
 void check_casualties(const struct evidence *evidence, struct verdict *verdict)
 {
     if (!evidence->baseline || verdict->outcome != OUTCOME_RECOVERED)

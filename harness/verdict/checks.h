@@ -22,6 +22,11 @@ struct remark outcome_finding(const struct evidence *evidence, enum outcome outc
 void explain_hang(const struct run *run, struct remark *finding, struct verdict *verdict);
 
 void check_casualties(const struct evidence *evidence, struct verdict *verdict);
+
+/* False, with a doubt, if a process of this repeat of the baseline was killed. */
+bool check_repeat_is_whole(const struct run *baseline, const struct run *repeat,
+                           struct verdict *verdict);
+
 void check_misuse(const struct evidence *evidence, struct verdict *verdict);
 void check_last_error(const struct evidence *evidence, struct verdict *verdict);
 void check_leaks(const struct evidence *evidence, struct verdict *verdict);

@@ -50,9 +50,22 @@ static void note_strays(const struct run *run, struct verdict *verdict)
              });
 }
 
-static void judge_run(const struct evidence *evidence, struct verdict *verdict)
+/* A repeat that failed, or that lost a worker, does not show what varies by itself. */
+static run_list sound_repeats(const struct evidence *evidence, struct verdict *verdict)
 {
-    bool is_repeatable = true;
+    run_list sound = {0};
+
+    FOR_EACH (repeat, evidence->repeats)
+        if (check_baseline(evidence->plan, *repeat, &verdict->doubts) &&
+            check_repeat_is_whole(evidence->baseline, *repeat, verdict))
+            PUSH(sound, *repeat);
+    return sound;
+}
+
+static void judge_run(const struct evidence *given, struct verdict *verdict)
+{
+    struct evidence copy = *given;
+    const struct evidence *evidence = &copy;
 
     check_outcome(evidence, verdict);
     if (!check_observed(evidence->plan, evidence->run, &verdict->doubts)) {
@@ -64,10 +77,9 @@ static void judge_run(const struct evidence *evidence, struct verdict *verdict)
     check_misuse(evidence, verdict);
     check_last_error(evidence, verdict);
     check_growth(evidence, verdict);
-    FOR_EACH (repeat, evidence->repeats)
-        is_repeatable = is_repeatable && check_baseline(evidence->plan, *repeat, &verdict->doubts);
+    copy.repeats = sound_repeats(given, verdict);
     check_leaks(evidence, verdict);
-    if (is_repeatable)
+    if (copy.repeats.count == given->repeats.count)
         check_results(evidence, verdict);
     check_expectations(evidence, verdict);
     check_rules_fired(evidence, verdict);

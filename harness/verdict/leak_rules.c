@@ -36,15 +36,22 @@ static struct amount excuse(struct balance *balance, uint64_t count)
     return part;
 }
 
-/* True if the frame of `main` also holds the variables of a function that made the object. */
-static bool is_inlined_into_main(const struct stack *stack)
+/*
+ * True if the frame of `main` also holds the variables of a function that made the object. The
+ * optimiser has then inlined that function, or has made `main` jump to it.
+ */
+static bool shares_frame_with_main(const struct stack *stack)
 {
     const frame_list *frames = &stack->native;
 
-    for (size_t i = 1; i < frames->count; i++)
-        if (frame_is_main(&frames->items[i]))
-            return frames->items[i].offset == frames->items[i - 1].offset &&
-                   same(frames->items[i].module, frames->items[i - 1].module);
+    for (size_t i = 0; i < frames->count; i++) {
+        const struct frame *frame = &frames->items[i];
+
+        if (frame_is_main(frame))
+            return i && frame->offset == frame[-1].offset && same(frame->module, frame[-1].module);
+        if (i >= 2 && same(frame->function, "__libc_start_main"))
+            return frame[-2].function;
+    }
     return false;
 }
 
@@ -72,16 +79,49 @@ static bool share_a_call_of_main(const struct stack *one, const struct stack *ot
                 frame_place(&other->native.items[other_depth]));
 }
 
-/* The function that made the object had handed it to `main` by the time that a call failed. */
+static bool same_calls_below_main(const struct stack *one, const struct stack *other, size_t depth)
+{
+    for (size_t i = 0; i < depth; i++)
+        if (!same(frame_place(&one->native.items[i]), frame_place(&other->native.items[i])))
+            return false;
+    return true;
+}
+
+/*
+ * A loop in `main` may call a helper for each object, and the failed call then has the same stack.
+ * Such a helper is known by its being called from other lines of `main` too.
+ */
+static bool is_made_by_a_wrapper(const struct inquiry *inquiry, const struct balance *balance)
+{
+    const struct stack *stack = &balance->site->stack;
+    size_t depth = depth_below_main(stack);
+
+    FOR_EACH (other, *inquiry->all)
+        if (balance->failures && depth != SIZE_MAX &&
+            !share_a_call_of_main(stack, &(*other)->site->stack) &&
+            depth_below_main(&(*other)->site->stack) == depth &&
+            same_calls_below_main(stack, &(*other)->site->stack, depth))
+            return true;
+    return false;
+}
+
+/* True if a function that `main` called made the object, met the failure, and has returned. */
+static bool was_left_by_a_callee(const struct inquiry *inquiry, const struct balance *balance)
+{
+    FOR_EACH (failed, inquiry->failed)
+        if (share_a_call_of_main(&balance->site->stack, &(*failed)->site->stack))
+            return !is_made_by_a_wrapper(inquiry, balance);
+    return false;
+}
+
+/* `main` made the object, or had been handed it by the time that a call failed. */
 static bool belongs_to_main(const struct inquiry *inquiry, const struct balance *balance)
 {
     const struct stack *stack = &balance->site->stack;
+    size_t depth = depth_below_main(stack);
 
-    FOR_EACH (failed, inquiry->failed)
-        if (share_a_call_of_main(stack, &(*failed)->site->stack))
-            return false;
-    return depth_below_main(stack) != SIZE_MAX && !stack->in_python &&
-           (!depth_below_main(stack) || !balance->account.late.count);
+    return depth != SIZE_MAX && !stack->in_python && !was_left_by_a_callee(inquiry, balance) &&
+           (!depth || !balance->account.late.count);
 }
 
 /* The site with a failed call whose lifelong object this one may replace, or NULL. */
@@ -94,13 +134,15 @@ static struct balance *find_replaced(const struct inquiry *inquiry, const struct
 }
 
 /*
- * A variable of an inlined function stays in the frame of `main` after that function has returned.
- * So such a pointer only counts where the object has a reason to outlast it.
+ * A pointer in the frame of `main` does not always mean that `main` has the object. A function that
+ * fails may have filled half of an array there. A variable of an inlined function stays there after
+ * that has returned, so it only counts where the object has a reason to outlast it.
  */
 static bool trusts_main(const struct inquiry *inquiry, const struct balance *balance)
 {
-    return !is_inlined_into_main(&balance->site->stack) || find_replaced(inquiry, balance) ||
-           (inquiry->end == END_GAVE_UP && balance->failures);
+    if (inquiry->end != END_WENT_ON && was_left_by_a_callee(inquiry, balance))
+        return false;
+    return !shares_frame_with_main(&balance->site->stack) || find_replaced(inquiry, balance);
 }
 
 static struct amount lost_of(struct amount left, const struct pointers *pointers, bool trusts)
@@ -154,6 +196,10 @@ static void excuse_held(const struct inquiry *inquiry, struct balance *balance)
     /* The baseline lets go of its memory here too, and the run only took it in smaller pieces. */
     if (usually_lost.bytes && !balance->excess.bytes && balance->failures)
         leaked = 0;
+    /* An arena that never frees its chunks has added a smaller one for each that it was denied. */
+    if (balance->usual.count && balance->site->sizes.retried &&
+        balance->site->sizes.retried < balance->site->faults.size)
+        leaked = beyond(leaked, balance->failures);
     if (inquiry->end == END_GAVE_UP && belongs_to_main(inquiry, balance))
         leaked = 0;
     balance->recurs =
@@ -199,7 +245,7 @@ static void excuse_stand_ins(const struct inquiry *inquiry, struct balance *to)
 {
     FOR_EACH (entry, inquiry->lacking) {
         struct balance *from = *entry;
-        bool trusts = !is_inlined_into_main(&from->site->stack);
+        bool trusts = !shares_frame_with_main(&from->site->stack);
         uint64_t unpointed = lost_of(from->usual, &from->usual_pointers, trusts).count;
 
         if (!to->excess.count || !least(unpointed, from->missing) || !may_stand_in(to, from))

@@ -10,7 +10,8 @@
 #define SHORTEST_LOOP (100 * MILLISECOND)
 
 enum {
-    FAILURES_OF_A_LOOP = 3
+    FAILURES_OF_A_LOOP = 3,
+    FAILURES_PER_SUCCESS = 20,
 };
 
 uint64_t run_refusals(const struct run *run)
@@ -118,7 +119,9 @@ const struct site *process_looping_site(const struct process *process)
 
         for (int cause = 0; cause < REFUSAL_CAUSES; cause++)
             loops |= was_failing_until(&(*site)->refusals[cause], process->ended_at);
-        if (loops && process_was_stopped(process))
+        /* A busy worker on a crowded card also keeps failing, but it gets on in between. */
+        if (loops && process_was_stopped(process) &&
+            (*site)->sizes.late_count * FAILURES_PER_SUCCESS < site_failures(*site))
             return *site;
     }
     return NULL;

@@ -17,7 +17,9 @@ WRONG = "env: {WRONG: 1}\n"
 )
 def test_outcome(cufault, name, outcome, exit_code, signal):
     result = cufault.scenario("lives", name)
-    assert result.finding("outcome")["stack"][0]["function"] == "is_short_of_memory"
+    # SIGKILL cannot be seen coming, and an error exit has no line of its own.
+    place = name if signal in (6, 11) else "is_short_of_memory"
+    assert result.finding("outcome")["stack"][0]["function"] == place
     assert [result.run[key] for key in ("outcome", "exit_code", "signal")] == [
         outcome,
         exit_code,
@@ -44,16 +46,16 @@ def test_baseline_must_succeed(cufault):
 def test_extra_and_varying_lines_are_fine(cufault):
     result = cufault.scenario("lives", "reporting")
     result.assert_passed()
-    assert "1 line of output that changed between two baselines" in result.report["unchecked"]
+    assert "second-baseline" not in result.stderr
 
 
 def test_changed_line(cufault):
     result = cufault.scenario("lives", "reporting", PROBE + WRONG)
-    assert '"result 42"' in result.finding("wrong-output")["message"]
+    assert 'expected "result 42", got "result 41"' in result.finding("wrong-output")["message"]
     cufault.assert_replays(result)
 
 
-@pytest.mark.parametrize("keys", ["same_output: false", r"ignore_output: '^(result|time) \d+'"])
+@pytest.mark.parametrize("keys", ["same_output: false", r"ignore_output: '^result \d+', ignore_files: '*.txt'"])
 def test_output_check_can_be_relaxed(cufault, keys):
     result = cufault.scenario("lives", "reporting", PROBE + WRONG + f"expect: {{{keys}}}")
     result.assert_passed()

@@ -22,14 +22,14 @@ def test_start_up_is_paid_once_and_the_finding_confirmed_afresh(cufault):
     result = sweep(cufault, "counts_starts")
     assert_leak_is_found(result)
     assert [run["forked"] for run in result.report["runs"]] == [True, True, False, True]
-    assert len(cufault.text("starts")) == len(["baseline", "origin", "confirmation"])
+    assert len(list(cufault.folder.glob("start-*"))) == len(["baseline", "origin", "confirmation"])
 
 
 @pytest.mark.sim
 def test_no_fork(cufault):
     result = sweep(cufault, "counts_starts", "--no-fork")
     assert_leak_is_found(result)
-    assert len(cufault.text("starts")) == 2 + 4 + 1
+    assert len(list(cufault.folder.glob("start-*"))) == 2 + 4 + 1
 
 
 @pytest.mark.parametrize("piped", [True, pytest.param(False, marks=pytest.mark.sim)])
@@ -58,9 +58,9 @@ def test_each_run_has_its_own_streams_and_offsets(cufault, piped):
         ("with_a_database", "/database open"),
         ("with_shared_memory", CANNOT + "has shared memory"),
         ("with_a_timer", CANNOT + "has set a timer"),
-        ("minds_its_pid", UNLIKE + "had 1 line of the baseline's output missing or changed"),
-        ("renames_a_file", UNLIKE + "ended with exit 1"),
-        ("renames_it_on_failure", "after the faulted runs, " + UNLIKE),
+        ("minds_its_pid", UNLIKE.removesuffix("it ") + 'the output differs: expected "same process"'),
+        ("removes_a_pipe", UNLIKE + "ended with exit 1"),
+        ("removes_it_on_failure", "after the faulted runs, " + UNLIKE),
     ],
 )
 def test_falls_back_and_says_why(cufault, scenario, reason):
@@ -90,8 +90,15 @@ def test_what_the_start_made_serves_every_run_and_is_gone_at_the_end(cufault, sc
     (finding,) = result.report["findings"]
     assert (place(finding), finding["status"]) == (line_of("origins.c", "fallback"), "confirmed")
     assert result.report["sweep"]["forked"] == forked
-    assert ("through work, which they share" in result.stdout) == forked
     assert not (cufault.folder / "work").exists()
+
+
+@pytest.mark.sim
+def test_file_that_the_start_made_is_put_back_for_each_forked_run(cufault):
+    result = sweep(cufault, "renames_a_file")
+    assert_leak_is_found(result)
+    assert result.report["sweep"]["forked"]
+    assert [(cufault.folder / name).exists() for name in ("draft", "final")] == [False, True]
 
 
 @pytest.mark.sim

@@ -10,7 +10,11 @@ from table import read_table
 
 FIRST = "faults: [{call: alloc}]\nexpect: {same_output: false}"
 ROUTES = "handle default_scope next handle_per_thread old_lookup lookup_per_thread lookup_of_lookup"
-LIBC_HOOKS = "dlsym __libc_start_main _exit _Exit quick_exit wait waitpid wait3 wait4 waitid"
+FILE_HOOKS = """unlink unlinkat rmdir remove mkdir mkdirat mkdtemp link linkat symlink symlinkat
+    rename renameat renameat2 posix_spawn_file_actions_addopen"""
+FILE_TWINS = """open{} openat{} __open{}_2 __openat{}_2 creat{} fopen{} freopen{} truncate{}
+    ftruncate{} mkstemp{} mkostemp{} mkstemps{} mkostemps{}"""
+LIBC_HOOKS = "dlsym __libc_start_main _exit _Exit exit quick_exit wait waitpid wait3 wait4 waitid"
 STARTERS = """execl execle execlp execv execve execveat execvp execvpe fexecve
               posix_spawn posix_spawnp popen"""
 API = """is_active mark error arm arm_nth lift read first_fault live checkpoint growth
@@ -72,7 +76,8 @@ def test_exports_are_the_drivers_names_and_a_fixed_list(cufault):
         "pclose",
         "dlclose",
         "__register_atfork",
-        *["unlink", "unlinkat", "rmdir", "remove"],
+        *FILE_HOOKS.split(),
+        *[name.format(size) for name in FILE_TWINS.split() for size in ("", "64")],
         "nvmlDeviceGetMemoryInfo",
         "nvmlDeviceGetMemoryInfo_v2",
         *[f"cufault_{name}" for name in API.split()],

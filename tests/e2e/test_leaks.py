@@ -16,7 +16,7 @@ def test_what_the_baseline_keeps_too_is_no_leak(cufault, name):
     result = cufault.scenario("leaks", name)
     result.assert_passed()
     assert sum(site["live_bytes"] for site in result.run["sites"]) > 0
-    assert bool(result.notes("moved")) == (name not in ("lifelong", "freed_too_late"))
+    assert bool(result.notes("kept")) == (name not in ("lifelong", "freed_too_late"))
 
 
 @pytest.mark.parametrize(

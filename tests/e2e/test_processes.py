@@ -147,6 +147,7 @@ def test_background_process_is_killed_and_noted(cufault):
 
 @pytest.mark.sim
 @pytest.mark.parametrize("moment", ["beside_a_thread", "in_a_handler"])
+@pytest.mark.slow
 def test_fork_during_a_call_does_not_deadlock(cufault, moment):
     cufault.scenario("forks", moment, options=["--timeout", "60s"]).assert_passed()
 

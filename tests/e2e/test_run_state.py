@@ -117,12 +117,13 @@ def test_each_run_has_a_new_name_that_is_gone_afterwards(cufault):
 
 
 def test_forked_run_lies_in_its_origins_private_folder(cufault):
-    listing = 'stat -c "%a %n" "$CUFAULT_STATE" "${CUFAULT_STATE%/*}" >>modes'
+    listing = 'stat -c "%a %n" "$CUFAULT_STATE" "${CUFAULT_STATE%/*}" >&2'
     script = f"import ctypes, os; ctypes.CDLL('libcuda.so.1').cuInit(0); os.system({listing!r})"
     cufault.write("app.py", f"{script}\nr = ctypes.CDLL('libcudart.so.13')\n{ALLOCATE}")
     result = cufault.sweep("", sys.executable, "app.py", umask=0)
     assert result.report["sweep"]["forked"], result.stdout
-    modes = re.findall(r"^(\d+) (.*cufault.*)$", cufault.text("modes"), re.MULTILINE)
+    log = cufault.text(result.report["runs"][0]["stderr_log"])
+    modes = re.findall(r"^(\d+) (.*cufault.*)$", log, re.MULTILINE)
     assert {mode for mode, _ in modes} == {"700"}
     assert max(name.count("cufault-state") for _, name in modes) == 2
 

@@ -133,11 +133,11 @@ def test_files_that_may_hold_values_are_private(cufault):
         return {
             path: path.stat().st_mode & 0o777
             for path in (cufault.folder / "cufault-out").iterdir()
-            if path.suffix in (".yaml", ".progress", ".stdin")
+            if path.suffix in (".yaml", ".progress", ".stdin", ".stdout", ".stderr")
         }
 
     first = modes()
-    assert {path.suffix for path in first} == {".yaml", ".progress", ".stdin"}
+    assert {path.suffix for path in first} == {".yaml", ".progress", ".stdin", ".stdout", ".stderr"}
     assert set(first.values()) == {0o600}
     for path in first:
         if path.suffix != ".stdin":

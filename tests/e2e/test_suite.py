@@ -44,6 +44,7 @@ def test_shipped_suite_covers_every_workload():
 
 
 @pytest.mark.whole_card
+@pytest.mark.slow
 def test_shipped_suites_pass(cufault):
     files = [ROOT / f"configs/{name}.yaml" for name in ("suite", "starter_suite")]
     options = ["--backend", cufault.backend]

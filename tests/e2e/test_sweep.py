@@ -23,6 +23,7 @@ def at(label):
     return line_of("sweeps.c", label)
 
 
+@pytest.mark.slow
 def test_hundred_thousand_allocations_at_ten_sites_take_sixty_runs(cufault):
     result = sweep(cufault, "ten_sites", "--jobs 2")
     sites, runs = result.report["sweep"]["sites"], result.report["runs"]
@@ -47,7 +48,7 @@ def test_each_cause_is_shown_once_and_the_worst_first(cufault):
     result = sweep(cufault, "several_defects")
     findings = result.report["findings"]
     assert result.defects == ["crash", "leak", "leak", "leak"]
-    labels = ["careless", "pair", "one", "other"]
+    labels = ["crash", "pair", "one", "other"]
     assert all(at(label) in places(each) for label, each in zip(labels, findings, strict=True))
     assert [each["runs"] for each in findings] == [2, 6, 2, 2]
     assert result.stdout.count("  replay  ") == 4
@@ -113,12 +114,13 @@ def test_nothing_to_sweep_is_no_pass(cufault):
     sweep(cufault, "two_messages", plan=plan).assert_inconclusive("for the rule at plan.yaml:1:10")
     cufault.sweep("", "true").assert_inconclusive("no CUDA call was seen")
     sweep(cufault, "no_such_scenario").assert_inconclusive("the baseline failed")
-    sweep(cufault, "every_site_vanishes").assert_inconclusive("1 of 1 site were not reached")
+    sweep(cufault, "every_site_vanishes").assert_inconclusive("1 of 1 site was not reached")
 
 
 def test_site_that_is_not_reached_is_named(cufault):
     result = sweep(cufault, "one_site_vanishes")
-    assert (result.status, result.report["sweep"]["sites_not_reached"]) == (0, 1)
+    result.assert_inconclusive("1 of 3 sites was not reached again")
+    assert result.report["sweep"]["sites_not_reached"] == 1
     assert "3 tried, 1 not reached" in result.stdout
     assert "{}:{}".format(*at("vanishing")) in result.stdout
 
@@ -148,9 +150,9 @@ def test_each_message_that_misses_the_expectation_is_a_cause(cufault):
 
 
 @pytest.mark.parametrize("verb", ["sweep", "stress"])
-def test_crashes_in_one_function_list_every_place(cufault, verb):
+def test_crashes_on_two_lines_of_one_function_are_two_defects(cufault, verb):
     result = sweep(cufault, "careless_twice", verb=verb)
-    assert result.defects == ["crash"]
+    assert result.defects == ["crash", "crash"]
     assert all("{}:{}".format(*at(label)) in result.stdout for label in ("sooner", "later"))
 
 
@@ -179,12 +181,23 @@ def test_finding_that_does_not_come_back_is_flaky(cufault):
     result = sweep(cufault, "crashes_once")
     assert (result.status, result.report["findings"][0]["status"]) == (1, "flaky")
     assert "1. flaky crash" in result.stdout
+    assert "it came back in 0 of 5 repeats" in result.stdout
+
+
+def test_flaky_finding_is_given_with_its_rate(cufault):
+    (finding,) = sweep(cufault, "crashes_every_third_time").report["findings"]
+    assert (finding["status"], finding["recurrences"], finding["repeats"]) == ("flaky", 2, 5)
+
+
+def test_site_that_is_missed_once_gets_a_second_try(cufault):
+    result = sweep(cufault, "site_comes_back", "--no-fork")
+    assert (result.status, result.report["sweep"]["sites_not_reached"]) == (0, 0), result.stdout
 
 
 def test_line_that_changes_during_the_sweep_is_not_wrong_output(cufault):
     result = sweep(cufault, "prints_the_hour", "--no-fork")
     assert result.status == 0, result.stdout
-    assert "1 line of output that changed between two baselines" in result.report["unchecked"]
+    assert "that differ between runs with no fault" in "\n".join(result.report["unchecked"])
 
 
 def interrupt(cufault, words, after_runs):

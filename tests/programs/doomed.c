@@ -127,7 +127,7 @@ static int killing_the_origins_keeper(void)
     MUST(read(open(path, O_RDONLY), name, sizeof name - 1) <= 0);
 
     pid_t keeper = strcmp(name, "doomed\n") ? 0 : proc_status(origin).parent;
-    if (keeper && open("killed", O_CREAT | O_EXCL, 0600) >= 0)
+    if (keeper && is_first_time("killed"))
         MUST(kill(keeper, SIGKILL));
     return 0;
 }

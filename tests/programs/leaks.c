@@ -57,7 +57,7 @@ static int one_more_than_usual(void)
     int count = is_short_of_memory() ? 4 : 3;
 
     for (int i = 0; i < count; i++)
-        MUST(cudaMalloc(&kept[i], MIB)); // line: one more
+        MUST(cudaMalloc(&kept[i % 3], MIB)); // line: one more
     return 0;
 }
 

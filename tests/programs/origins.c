@@ -29,10 +29,7 @@ static int leaky(void)
 
 static int counts_starts(void)
 {
-    FILE *log = fopen("starts", "a");
-
-    fputs("x", log);
-    fclose(log);
+    count_calls("start");
     return leaky();
 }
 
@@ -142,6 +139,13 @@ static int minds_its_pid(void)
     return status;
 }
 
+/* cufault cannot put a named pipe back. */
+static int removes_a_pipe(void)
+{
+    int status = mkfifo("draft", 0600) || leaky();
+    return unlink("draft") || status;
+}
+
 static int renames_a_file(void)
 {
     int status = close(creat("draft", 0600)) || leaky();
@@ -149,12 +153,13 @@ static int renames_a_file(void)
 }
 
 /* In a forked run, a fault would keep every later one from getting as far as its own. */
-static int renames_it_on_failure(void)
+static int removes_it_on_failure(void)
 {
-    MUST(close(creat("draft", 0600)) || cudaFree(NULL));
+    is_first_time("draft");
+    MUST(cudaFree(NULL));
     if (access("draft", F_OK) != 0)
         return 1;
-    return work() ? rename("draft", "failed") + 1 : leaky();
+    return work() ? unlink("draft") + 1 : leaky();
 }
 
 /* Only the fallback, which leaks, needs the folder. A second copy of the program cannot start. */
@@ -250,8 +255,8 @@ SCENARIOS(SCENARIO(leaky), SCENARIO(counts_starts), SCENARIO(streams_and_files),
           SCENARIO(with_a_thread), SCENARIO(on_a_thread), SCENARIO(with_a_child),
           SCENARIO(with_a_pipe), SCENARIO(with_a_database), SCENARIO(with_shared_memory),
           SCENARIO(with_a_timer), SCENARIO(minds_its_pid), SCENARIO(renames_a_file),
-          SCENARIO(needs_its_folder), SCENARIO(needs_its_folder_and_a_pipe),
-          SCENARIO(runs_only_once), SCENARIO(renames_it_on_failure),
-          SCENARIO(crashes_only_when_forked), SCENARIO(forks_for_itself),
-          SCENARIO(starts_a_program), SCENARIO(marks_early), SCENARIO(takes_a_lock),
-          SCENARIO(shows_its_devices))
+          SCENARIO(removes_a_pipe), SCENARIO(needs_its_folder),
+          SCENARIO(needs_its_folder_and_a_pipe), SCENARIO(runs_only_once),
+          SCENARIO(removes_it_on_failure), SCENARIO(crashes_only_when_forked),
+          SCENARIO(forks_for_itself), SCENARIO(starts_a_program), SCENARIO(marks_early),
+          SCENARIO(takes_a_lock), SCENARIO(shows_its_devices))

@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #define MIB ((size_t)1 << 20)
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
@@ -59,6 +60,27 @@ static const CUmemAccessDesc read_write = {{CU_MEM_LOCATION_TYPE_DEVICE, 0},
                                            CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
 static const CUmemPoolProps device_pool = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
                                            .location = {CU_MEM_LOCATION_TYPE_DEVICE, 0}};
+
+/*
+ * True for the first caller with this name, in all runs together. cufault puts back the files that
+ * a run changes, but not a named pipe, so this stands for the world outside the program.
+ */
+static inline bool is_first_time(const char *name)
+{
+    return mkfifo(name, 0600) == 0;
+}
+
+/* The number of calls with this name so far, in all runs together. */
+static inline int count_calls(const char *name)
+{
+    char numbered[64];
+    int count = 0;
+
+    do
+        snprintf(numbered, sizeof numbered, "%s-%d", name, ++count);
+    while (!is_first_time(numbered));
+    return count;
+}
 
 /* True if an allocation that is only there to be failed was. */
 static inline bool is_short_of_memory(void)

@@ -1,5 +1,4 @@
 /* Programs to sweep and to stress. */
-#include <fcntl.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -19,12 +18,6 @@ static bool use(size_t size)
 {
     void *block = take(size);
     return block && cudaFree(block) == cudaSuccess;
-}
-
-static bool is_first_time(const char *name)
-{
-    int file = open(name, O_WRONLY | O_CREAT | O_EXCL, 0600);
-    return file >= 0 && close(file) == 0;
 }
 
 static int ten_sites(void)
@@ -66,8 +59,8 @@ static void leaky_pair(void)
 
 static void careless(void)
 {
-    if (!use(MIB)) // line: careless
-        raise(SIGSEGV);
+    if (!use(MIB))      // line: careless
+        raise(SIGSEGV); // line: crash
 }
 
 /* Four defects. One has three callers, and two share a function and a wrapper. */
@@ -187,6 +180,20 @@ static int crashes_once(void)
     return !use(MIB) && is_first_time("crashed") && raise(SIGSEGV);
 }
 
+static int crashes_every_third_time(void)
+{
+    return !use(MIB) && count_calls("failure") % 3 == 1 && raise(SIGSEGV);
+}
+
+/* The third and the fourth start are the sweep's first tries. */
+static int site_comes_back(void)
+{
+    int start = count_calls("start");
+
+    MUST(cudaFree(NULL));
+    return start != 3 && start != 4 && !use(MIB);
+}
+
 static int slow_and_leaky(void)
 {
     leaky_pair();
@@ -280,6 +287,6 @@ SCENARIOS(SCENARIO(ten_sites), SCENARIO(leak_in_the_middle), SCENARIO(several_de
           SCENARIO(one_assertion), SCENARIO(one_site_vanishes), SCENARIO(every_site_vanishes),
           SCENARIO(patient), SCENARIO(two_loops), SCENARIO(two_messages), SCENARIO(careless_twice),
           SCENARIO(second_worker_crashes), SCENARIO(stuck), SCENARIO(crashes_once),
-          SCENARIO(slow_and_leaky), SCENARIO(prints_the_hour), SCENARIO(retries_a_call),
-          SCENARIO(retries_a_block), SCENARIO(starts_over), SCENARIO(fallback_crashes),
-          SCENARIO(needs_a_gibibyte))
+          SCENARIO(crashes_every_third_time), SCENARIO(site_comes_back), SCENARIO(slow_and_leaky),
+          SCENARIO(prints_the_hour), SCENARIO(retries_a_call), SCENARIO(retries_a_block),
+          SCENARIO(starts_over), SCENARIO(fallback_crashes), SCENARIO(needs_a_gibibyte))

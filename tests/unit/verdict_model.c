@@ -1,6 +1,6 @@
 /*
  * Random runs are judged, and compared with a model of docs/verdicts.md. A run is a launcher and
- * its workers, whose blocks never move. The model adds up one table.
+ * its workers, whose blocks never move, and to which nothing points. The model adds up one table.
  */
 #include <signal.h>
 
@@ -115,7 +115,7 @@ static struct ruling model(const struct story *story)
         ruling.misuses += each->frees_twice;
     }
     ruling.outcomes = !(story->expected >> ruling.outcome & 1);
-    ruling.wrong_outputs = story->loses_a_line && ruling.outcome == OUTCOME_RECOVERED;
+    ruling.wrong_outputs = story->loses_a_line && !story->timed_out && story->fate == fates;
     if (ruling.leaked || ruling.outcomes || ruling.misuses || ruling.wrong_outputs)
         ruling.result = RESULT_FAIL;
     else if (!story->fired || story->is_incomplete)
@@ -142,6 +142,8 @@ static struct process stage_worker(const struct worker *worker, int rank, bool i
                               .stack = stack_of(stacks[index]),
                               .calls = 4,
                               .account.left = {blocks, blocks << 10}};
+        /* The library's call fails below the same call of `main`, so no block is main's own. */
+        site->real_failures = is_faulted && index == SITES - 1;
         PUSH(process.sites, site);
         if (!index && is_faulted && worker->frees_twice)
             PUSH(process.misuses, (struct misuse){MISUSE_DOUBLE_FREE, site, site, site, 1024, 1});

@@ -137,7 +137,7 @@ START_TEST(a_cache_that_was_evicted_and_built_again_is_noted)
 
     struct verdict verdict = judge();
     ck_assert(verdict.result == RESULT_PASS && verdict.notes.count == 1);
-    ck_assert_str_eq(verdict.notes.items[0].message, "100 bytes, not counted as a leak");
+    ck_assert_str_eq(verdict.notes.items[0].message, "100 bytes in 1 block, not counted as a leak");
 }
 END_TEST
 
@@ -225,7 +225,7 @@ static const struct {
 } outputs[] = {
     {"a\nb\n", "a\nb\n", "b\nextra\na", 0},  {"a\na\n", "a\na\n", "a\n", 1},
     {"t1\nok\n", "t2\nok\n", "t3\nok\n", 0}, {"t1\nok\n", "t2\nok\n", "t3\nokay\n", 1},
-    {"a\n\nb\n", "a\n\nb\n", "", 3},
+    {"a\n\nb\n", "a\n\nb\n", "", 2},
 };
 
 START_TEST(compares_output)
