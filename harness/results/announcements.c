@@ -50,8 +50,12 @@ static bool names_a_setting(const struct tokens *tokens)
         const struct token *token = &tokens->items[i];
 
         is_introduced |= token_names(token, "retry* trying try again now using size");
-        if (is_introduced && (token_names(token, settings) || token->type == TOKEN_INTEGER) &&
-            !token_names(token_at(tokens, i - 1), "retry try error status code"))
+        if (is_introduced && token_names(token, settings))
+            return true;
+        if (is_introduced && token->type == TOKEN_INTEGER &&
+            !token_is_mark(token_at(tokens, i + 1), "/") &&
+            !token_names(token_at(tokens, i - 1), "retry try of error status code") &&
+            !token_is_mark(token_at(tokens, i - 1), "/#"))
             return true;
     }
     return false;

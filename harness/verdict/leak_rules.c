@@ -36,36 +36,45 @@ static struct amount excuse(struct balance *balance, uint64_t count)
     return part;
 }
 
+/* The index of the frame that the C library's start-up code has called, or SIZE_MAX. */
+static size_t first_own_frame(const struct stack *stack)
+{
+    const frame_list *frames = &stack->native;
+    size_t index = frames->count - 1;
+
+    if (frames->count && frame_is_main(&frames->items[index]))
+        return index;
+    /* The stack of the first thread ends in the program's _start, and any other in the library. */
+    if (frames->count < 3 || frame_is_system(&frames->items[index--]) ||
+        !frame_is_system(&frames->items[index]))
+        return SIZE_MAX;
+    while (index && frame_is_system(&frames->items[index]))
+        index--;
+    return index;
+}
+
+/* How many frames lead from `main`, or from what a stripped program has for it, to the call. */
+static size_t depth_below_main(const struct stack *stack)
+{
+    size_t index = first_own_frame(stack);
+    const struct frame *frame = index == SIZE_MAX ? NULL : &stack->native.items[index];
+
+    return frame && (!frame->function || frame_is_main(frame)) ? index : SIZE_MAX;
+}
+
 /*
  * True if the frame of `main` also holds the variables of a function that made the object. The
  * optimiser has then inlined that function, or has made `main` jump to it.
  */
 static bool shares_frame_with_main(const struct stack *stack)
 {
-    const frame_list *frames = &stack->native;
+    size_t index = first_own_frame(stack);
 
-    for (size_t i = 0; i < frames->count; i++) {
-        const struct frame *frame = &frames->items[i];
+    if (index == SIZE_MAX || index != depth_below_main(stack))
+        return index != SIZE_MAX;
 
-        if (frame_is_main(frame))
-            return i && frame->offset == frame[-1].offset && same(frame->module, frame[-1].module);
-        if (i >= 2 && same(frame->function, "__libc_start_main"))
-            return frame[-2].function;
-    }
-    return false;
-}
-
-/* How many frames lead from `main`, or from what a stripped program has for it, to the call. */
-static size_t depth_below_main(const struct stack *stack)
-{
-    const frame_list *frames = &stack->native;
-
-    for (size_t i = 0; i < frames->count; i++)
-        if (frame_is_main(&frames->items[i]) ||
-            (!frames->items[i].function && i + 2 < frames->count &&
-             same(frames->items[i + 2].function, "__libc_start_main")))
-            return i;
-    return SIZE_MAX;
+    const struct frame *frame = &stack->native.items[index];
+    return index && frame->offset == frame[-1].offset && same(frame->module, frame[-1].module);
 }
 
 /* True if both calls were made below one call in `main`. A function other than `main` held both. */
@@ -133,22 +142,25 @@ static struct balance *find_replaced(const struct inquiry *inquiry, const struct
     return NULL;
 }
 
+static struct amount lost_of(struct amount left, const struct pointers *pointers, bool trusts)
+{
+    return amount_beyond(left, trusts ? pointers->held
+                                      : amount_beyond(pointers->held, pointers->from_main));
+}
+
 /*
  * A pointer in the frame of `main` does not always mean that `main` has the object. A function that
  * fails may have filled half of an array there. A variable of an inlined function stays there after
- * that has returned, so it only counts where the object has a reason to outlast it.
+ * that has returned, so it only counts for an object that replaces one of the same standing.
  */
 static bool trusts_main(const struct inquiry *inquiry, const struct balance *balance)
 {
     if (inquiry->end != END_WENT_ON && was_left_by_a_callee(inquiry, balance))
         return false;
-    return !shares_frame_with_main(&balance->site->stack) || find_replaced(inquiry, balance);
-}
 
-static struct amount lost_of(struct amount left, const struct pointers *pointers, bool trusts)
-{
-    return amount_beyond(left, trusts ? pointers->held
-                                      : amount_beyond(pointers->held, pointers->from_main));
+    const struct balance *replaced = find_replaced(inquiry, balance);
+    return !shares_frame_with_main(&balance->site->stack) ||
+           (replaced && lost_of(replaced->usual, &replaced->usual_pointers, false).count);
 }
 
 /*

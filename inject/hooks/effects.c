@@ -10,6 +10,7 @@
 #include "inject/record/roots.h"
 #include "inject/record/session.h"
 #include "inject/record/shares.h"
+#include "inject/record/sites.h"
 
 static uint64_t output_of(const struct invocation *call)
 {
@@ -142,9 +143,12 @@ static void add_once(struct recorder *recorder, const struct invocation *call)
         poison_start_context();
 }
 
-static void end_context(struct recorder *recorder, uint64_t context, uint64_t ticket)
+/* The site tells the harness that the program has reset the device, and where. */
+static void end_context(struct recorder *recorder, uint64_t context, const struct invocation *call)
 {
-    ledger_end_context(&recorder->ledger, context, ticket);
+    if (context && journal_open())
+        sites_find(call->id, calls[call->id].class, CALL_COUNT);
+    ledger_end_context(&recorder->ledger, context, call->ticket);
     shares_note_sync();
     captures_end_context(context);
     poison_end_context(context);
@@ -159,9 +163,9 @@ static void apply_to_context(struct recorder *recorder, const struct invocation 
         *primary = output_of(call);
         add_once(recorder, call);
     } else if (effect == EFFECT_CONTEXT_END) {
-        end_context(recorder, call->arguments.object, call->ticket);
+        end_context(recorder, call->arguments.object, call);
     } else if (!call->placement.primary_is_active) {
-        end_context(recorder, *primary, call->ticket);
+        end_context(recorder, *primary, call);
     }
 }
 

@@ -56,7 +56,7 @@ def test_defect_is_found(cufault, name, form):
     assert set(" ".join(result.defects).split()) == {DEFECTS[name][form]}, result.stdout
     assert {finding["status"] for finding in result.report["findings"]} == {"confirmed"}
 
-    # A crash or a hang points at the failed call, and any of several may be the one shown.
+    # A hang points at the failed call, and any of several may be the one shown.
     shown = [place for each in result.report["findings"] for place in places(each)]
     if DEFECTS[name][form] in ("leak", "misuse"):
         assert marked(name, form) in shown, result.stdout

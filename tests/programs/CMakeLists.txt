@@ -37,6 +37,11 @@ add_library(interposer MODULE interposer.c)
 target_link_libraries(interposer PRIVATE cuda_headers)
 place_program(interposer tests)
 
+add_library(filler MODULE filler.c)
+target_compile_options(filler PRIVATE -O0 -g)
+place_program(filler tests)
+add_test_program(keeping-static SOURCES ordinary/keeping.c LIBRARIES cudart_static sim_driver)
+
 add_library(torch_python MODULE fork_marker.c)
 place_program(torch_python tests)
 

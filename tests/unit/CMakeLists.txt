@@ -9,7 +9,7 @@ file(GLOB model ${PROJECT_SOURCE_DIR}/inject/model/*.c)
 add_library(unit_support STATIC main.c ${model})
 target_link_libraries(unit_support PUBLIC harness PkgConfig::CHECK)
 
-foreach(name accounting_model campaigns cards escapes ledger ownership plans slabs symbols
+foreach(name accounting_model campaigns cards escapes ledger ownership plans results slabs symbols
         timelines trees trigger_model triggers verdict_model verdicts)
     add_executable(unit-${name} ${name}.c)
     target_link_libraries(unit-${name} PRIVATE unit_support)

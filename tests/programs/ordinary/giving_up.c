@@ -1,0 +1,74 @@
+/* Ways to end with an error while memory is held. */
+#include "tests/programs/ordinary/ordinary.h"
+
+#define CHECK(call)                                            \
+    do {                                                       \
+        cudaError_t status = (call);                           \
+        if (status && complain(argv, __LINE__, #call, status)) \
+            abort();                                           \
+        if (status && IS("check_exits"))                       \
+            exit(1);                                           \
+        if (status)                                            \
+            return 1;                                          \
+    } while (0)
+
+/* True if the program is to abort. */
+static bool complain(char **argv, int line, const char *call, cudaError_t status)
+{
+    fprintf(stderr, "giving_up.c:%d: %s: %s\n", line, call, cudaGetErrorString(status));
+    return IS("check_aborts");
+}
+
+static bool make_both(void **first, void **second)
+{
+    if (cudaMalloc(first, 64 * MIB)) // line: first
+        return false;
+    return !cudaMalloc(second, 64 * MIB);
+}
+
+static int run(bool resets)
+{
+    void *first = NULL;
+    void *second = NULL;
+
+    if (make_both(&first, &second))
+        return cudaFree(first) || cudaFree(second);
+    if (resets)
+        cudaDeviceReset();
+    return give_up();
+}
+
+/* The first attempt leaves its block to the reset. */
+static int reset_and_retry(void)
+{
+    return run(true) && run(false) && cudaDeviceReset() == cudaSuccess;
+}
+
+static cudaError_t allocate(void **block)
+{
+    return cudaMalloc(block, MIB);
+}
+
+int main(int argc, char **argv)
+{
+    void *blocks[5];
+    cudaStream_t stream;
+
+    MUST(argc != 2);
+    if (IS("returning"))
+        return run(false);
+    if (IS("exiting"))
+        exit(run(false));
+    if (IS("resetting"))
+        return run(true);
+    if (IS("resetting_and_retrying"))
+        return reset_and_retry();
+    CHECK(cudaMalloc(&blocks[0], MIB)); // line: check
+    CHECK(allocate(&blocks[1]));
+    for (int i = 2; i < 5; i++)
+        CHECK(allocate(&blocks[i]));
+    CHECK(cudaStreamCreate(&stream));
+    for (int i = 0; i < 5; i++)
+        cudaFree(blocks[i]);
+    return (int)cudaStreamDestroy(stream);
+}

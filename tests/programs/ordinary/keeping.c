@@ -1,0 +1,176 @@
+/* Recoveries that keep memory for life, and others that lose it. */
+#include <pthread.h>
+
+#include "tests/programs/ordinary/ordinary.h"
+
+struct node {
+    struct node *next;
+    const char *name;
+    void *block;
+};
+
+/* The optimiser would drop a variable that is never read. */
+static void *volatile lifelong[64];
+static struct node *volatile list;
+static _Thread_local void *volatile per_thread;
+
+/* Each of five steps needs a large block for a moment, or else calls the fallback. */
+static int steps(bool (*fallback)(void))
+{
+    for (int step = 0; step < 5; step++)
+        if (!use(512 * MIB) && !fallback())
+            return give_up();
+    return 0;
+}
+
+static bool stage_in_a_variable(void)
+{
+    return lifelong[0] || (lifelong[0] = take(16 * MIB));
+}
+
+static bool stage_in_a_thread_local(void)
+{
+    return per_thread || (per_thread = take(16 * MIB));
+}
+
+static bool stage_in_another_node(void)
+{
+    struct node *node = calloc(1, sizeof *node);
+
+    node->next = list;
+    node->block = take(16 * MIB); // line: node
+    list = node;
+    return node->block;
+}
+
+static bool stage_deep_in_the_heap(void)
+{
+    if (list)
+        return true;
+
+    bool has_block = stage_in_another_node();
+    for (int i = 0; i < 8; i++) {
+        struct node *node = calloc(1, sizeof *node);
+        node->next = list;
+        list = node;
+    }
+    return has_block;
+}
+
+/* The variable still leads to the node that was freed, and that still has the pointer. */
+static bool stage_in_a_freed_node(void)
+{
+    if (list)
+        return true;
+
+    bool has_block = stage_in_another_node();
+    free(list);
+    return has_block;
+}
+
+static void free_staging(void)
+{
+    cudaFree(lifelong[0]);
+}
+
+/* The arena grows by 64 MiB, or by just what is asked if that fails. */
+static int arena(void)
+{
+    size_t room = 0;
+
+    for (int i = 0, chunks = 0; i < 8; i++, room -= 4 * MIB) {
+        for (size_t wanted = 64 * MIB; !room; wanted = 4 * MIB) {
+            room = (lifelong[chunks++] = take(wanted)) ? wanted : 0;
+            if (!room && wanted == 4 * MIB)
+                return give_up();
+        }
+    }
+    return 0;
+}
+
+/* The cache that is missing is larger than all that is lost. */
+static int without_its_cache(void)
+{
+    lifelong[0] = take(256 * MIB);
+    for (int step = 0; step < 200 && !lifelong[0]; step++)
+        if (!take(MIB)) // line: uncached
+            return give_up();
+    return 0;
+}
+
+/* The weights are made on the same line of take(), later, and are larger than what is lost. */
+static int before_its_weights(void)
+{
+    if (!use(128 * MIB) && !take(32 * MIB)) // line: fallback
+        return give_up();
+    return (lifelong[0] = take(512 * MIB)) ? 0 : give_up();
+}
+
+/* The baseline frees the scratch, so the variable that still points to it does not excuse it. */
+static int with_forgotten_scratch(void)
+{
+    lifelong[0] = take(8 * MIB); // line: scratch
+    if (!lifelong[0])
+        return give_up();
+    return use(MIB) ? (int)cudaFree(lifelong[0]) : 0;
+}
+
+static _Atomic int next_job, failed_jobs;
+
+static void *work(void *workspace)
+{
+    while (next_job++ < 40) {
+        if ((!*(void **)workspace && !(*(void **)workspace = take(8 * MIB))) ||
+            !(use(MIB) || use(MIB)))
+            failed_jobs++;
+        for (volatile int i = 0; i < 6000; i++)
+            continue;
+    }
+    return NULL;
+}
+
+/* A worker makes its workspace at its first job, if it ever gets one. */
+static int in_threads(void)
+{
+    pthread_t threads[4];
+
+    MUST(cudaFree(NULL));
+    for (int i = 0; i < 4; i++)
+        MUST(pthread_create(&threads[i], NULL, work, (void *)&lifelong[i]));
+    for (int i = 0; i < 4; i++)
+        MUST(pthread_join(threads[i], NULL));
+    return failed_jobs ? give_up() : 0;
+}
+
+/* It loses a block in every other run, whether or not a call fails. */
+static int by_chance(void)
+{
+    MUST(cudaFree(NULL));
+    if (count_calls("run") % 2 == 0)
+        take(MIB);
+    return !use(2 * MIB) && !use(2 * MIB) && give_up();
+}
+
+int main(int argc, char **argv)
+{
+    static const struct scenario scenarios[] = {
+        SCENARIO(arena),      SCENARIO(without_its_cache),      SCENARIO(before_its_weights),
+        SCENARIO(in_threads), SCENARIO(with_forgotten_scratch), SCENARIO(by_chance)};
+
+    MUST(argc != 2);
+    if (IS("freed_at_exit"))
+        atexit(free_staging);
+    if (IS("before_a_reset"))
+        return steps(stage_in_a_variable) || cudaDeviceReset();
+    if (IS("in_a_variable") || IS("freed_at_exit"))
+        return steps(stage_in_a_variable);
+    if (IS("in_a_thread_local"))
+        return steps(stage_in_a_thread_local);
+    if (IS("deep_in_the_heap"))
+        return steps(stage_deep_in_the_heap);
+    if (IS("in_a_freed_node"))
+        return steps(stage_in_a_freed_node);
+    if (IS("after_each_fault"))
+        return steps(stage_in_another_node);
+    return run_scenario(scenarios, COUNT_OF(scenarios), argv[1]);
+}

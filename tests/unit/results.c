@@ -1,0 +1,157 @@
+/* Comparing the values in a program's output. */
+#include "harness/results/compare.h"
+#include "tests/unit/unit.h"
+
+static const struct expect expect = {.rtol = 1e-4, .atol = 1e-6};
+
+static struct bytes bytes_of(const char *text)
+{
+    return (struct bytes){text, strlen(text)};
+}
+
+/* `repeat` may be NULL. */
+static struct text_difference compare(const char *baseline, const char *repeat, const char *actual)
+{
+    struct standard standard = {&expect, .baseline = bytes_of(baseline)};
+
+    if (repeat)
+        PUSH(standard.repeats, bytes_of(repeat));
+    return compare_text(&standard, bytes_of(actual));
+}
+
+struct pair {
+    const char *baseline, *actual;
+};
+
+static const struct pair alike[] = {
+    {"2026-12-29 09:59:59,998 INFO loss 0.5", "2026-12-30 10:00:00,001 INFO loss 0.5"},
+    {"[2026-12-29T09:59:59.120Z] ok", "[2026-12-29T10:00:01.007Z] ok"},
+    {"took 990 ms", "took 1.2 s"},
+    {"done in 59s", "done in 1m 3s"},
+    {"step 1 loss 7.6512 time 0.31s", "step 1 loss 7.6512 time 1.07s"},
+    {"{'train_runtime': 1.5, 'loss': 2}", "{'train_runtime': 2.25, 'loss': 2}"},
+    {"Time (ms): 17", "Time (ms): 230"},
+    {"81.5 tokens/s", "12 tokens/s"},
+    {"loss 0.5 tokens/s: 80", "loss 0.5 tokens/s: 12"},
+    {"412.7 GFLOPS", "98.1 GFLOPS"},
+    {"at 0x7f3a12c00000", "at 0x7f9b00200000"},
+    {"pid=100", "pid=2"},
+    {"100%|████| 4/4 [00:01<00:00, 3.2it/s]", "100%|████| 8/8 [00:09<00:00, 1.1s/it]"},
+    {"\r 50%\r100%", "\r 25%\r 50%\r 75%\r100%"},
+    {"GPU memory: 100 / 200 MiB", "GPU memory: 150 / 200 MiB"},
+    {"1.5 GiB free", "900 MiB free"},
+    {"succeeded after 1 attempt", "succeeded after 1 attempt\nwarning"},
+    {"retries: 0", "retries: 3"},
+    {"\x1b[32mok\x1b[0m   7\r\n", "ok 7"},
+    {"loss 7.65432", "loss 7.65440"},
+    {"loss 2.310", "loss 2.311"},
+    {"error 1", "error 0.999999"},
+    {"a 1\nb 2.00001", "b 2.00002\na 1"},
+};
+
+START_TEST(passes_over_what_is_no_result)
+{
+    ck_assert_uint_eq(compare(alike[_i].baseline, NULL, alike[_i].actual).changed, 0);
+}
+END_TEST
+
+static const struct pair different[] = {
+    {"checksum 7 in 0.31 ms", "checksum 0 in 0.30 ms"},
+    {"10:00:00 loss 0.5", "10:00:01 loss 0.6"},
+    {"loss 0.5 tokens/s: 80", "loss 0.6 tokens/s: 80"},
+    {"crc 0xdeadbeef", "crc 0x0badf00d"},
+    {"hash 0x9e3779b97f4a7c15", "hash 0xbf58476d1ce4e5b9"},
+    {"accuracy 93%", "accuracy 50%"},
+    {"100%|████| 4/4 [00:01<00:00, loss=0.5]", "100%|████| 4/4 [00:01<00:00, loss=nan]"},
+    {"wrote 1024 bytes", "wrote 512 bytes"},
+    {"error rate 0.01", "error rate 0.5"},
+    {"free energy -3.2", "free energy 0.0"},
+    {"max 9 min 1", "max 0 min 1"},
+    {"sum 1048576.000000", "sum 1048575.000000"},
+    {"count 1000000", "count 1000001"},
+    {"x -1.5", "x 1.5"},
+    {"p 0.9", "p 1.0"},
+    {"PASSED", "FAILED"},
+    {"ok\nok", "ok"},
+};
+
+START_TEST(sees_a_changed_result)
+{
+    ck_assert_uint_eq(compare(different[_i].baseline, NULL, different[_i].actual).changed, 1);
+}
+END_TEST
+
+static const struct {
+    const char *baseline, *repeat, *actual;
+    uint64_t changed;
+} learnt[] = {
+    {"seed 1 sum 5", "seed 2 sum 5", "seed 3 sum 5", 0},
+    {"seed 1 sum 5", "seed 2 sum 5", "seed 3 sum 6", 1},
+    {"in /tmp/abc: 5", "in /tmp/xyz: 5", "in /tmp/qrs: 5", 0},
+    {"in /tmp/abc: 5", "in /tmp/xyz: 5", "in /tmp/qrs: 6", 1},
+    {"building the cache\nsum 5", "sum 5", "sum 5", 0},
+    {"42\n17", "42\n18", "41\n19", 1},
+    {"a 1 x 1\na 2 x 1\na 3 x 1", "a 1 x 2\na 2 x 2\na 3 x 1", "a 1 x 1\na 2 x 1\na 3 x 9", 0},
+};
+
+START_TEST(excuses_only_what_differs_with_no_fault)
+{
+    ck_assert_uint_eq(compare(learnt[_i].baseline, learnt[_i].repeat, learnt[_i].actual).changed,
+                      learnt[_i].changed);
+}
+END_TEST
+
+static const struct {
+    const char *baseline, *actual;
+    bool announces;
+} announcements[] = {
+    {"using batch size 64", "using batch size 32", true},
+    {"split into 1 chunks", "split into 4 chunks", true},
+    {"mode: resident", "mode: streaming", true},
+    {"", "OOM, retrying with 32", true},
+    {"", "falling back to smaller tiles", true},
+    {"", "out of memory, retrying", false},
+    {"", "retry 1 of 3", false},
+    {"", "out of memory, skipping this batch instead", false},
+    {"batch 3 loss 0.5", "batch 3 loss 0.7", false},
+    {"batch checksum 64", "batch checksum 32", false},
+};
+
+START_TEST(knows_a_line_that_announces_less)
+{
+    ck_assert_int_eq(
+        compare(announcements[_i].baseline, NULL, announcements[_i].actual).announcement != NULL,
+        announcements[_i].announces);
+}
+END_TEST
+
+static const char *many_lines(int stamp, int wrong_line)
+{
+    struct draft draft;
+    FILE *stream = draft_begin(&draft);
+
+    for (int line = 0; line < 20000; line++)
+        fprintf(stream, "<%d> row %d is %d\n", stamp + line, line, line == wrong_line ? 0 : 7);
+    return draft_end(&draft);
+}
+
+START_TEST(finds_one_change_among_many_lines_that_vary)
+{
+    struct text_difference difference =
+        compare(many_lines(100000, -1), many_lines(200000, -1), many_lines(300000, 15000));
+
+    ck_assert_uint_eq(difference.changed, 1);
+    ck_assert_str_eq(difference.expected, "<115000> row 15000 is 7");
+    ck_assert_str_eq(difference.actual, "<315000> row 15000 is 0");
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    ADD_TABLE_TEST(tests, passes_over_what_is_no_result, alike);
+    ADD_TABLE_TEST(tests, sees_a_changed_result, different);
+    ADD_TABLE_TEST(tests, excuses_only_what_differs_with_no_fault, learnt);
+    ADD_TABLE_TEST(tests, knows_a_line_that_announces_less, announcements);
+    tcase_set_timeout(tests, 60);
+    tcase_add_test(tests, finds_one_change_among_many_lines_that_vary);
+}
