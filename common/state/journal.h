@@ -104,6 +104,7 @@ struct journal_header {
     struct python_roots python;
     struct pointer_roots roots;
     uint64_t thread_count; /* Those that have made a call that a rule could fail. */
+    uint64_t most_threads; /* The most of them that can have been running at one time. */
     struct timeline timeline;
 };
 

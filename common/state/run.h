@@ -60,6 +60,8 @@ enum process_flag {
     PROCESS_SAW_A_LIMIT = 1 << 9,      /* in the answer to a query */
     PROCESS_OUTLIVED_POISON = 1 << 10, /* it destroyed a poisoned context, and started another */
     PROCESS_ASKED_TO_STOP = 1 << 11,   /* as part of a server whose work was done */
+    PROCESS_SIGNALLED = 1 << 12,       /* it has sent a signal to another process */
+    PROCESS_KILLED_BY_PEER = 1 << 13,  /* another process of the run has sent it SIGKILL */
     PROCESS_ENDS = PROCESS_EXITED | PROCESS_REAPED | PROCESS_REPLACED | PROCESS_DEAD,
 };
 

@@ -4,7 +4,7 @@
 static const struct recurrence {
     const char *name;
     uint64_t step, count;
-} recurrences[] = {{"alternate", 2, 16}, {"thrice", 1, 3}};
+} recurrences[] = {{"alternate", 2, 64}, {"thrice", 1, 3}};
 
 static bool try_rules(struct runner *runner, const struct trial *trial, const struct node *rules,
                       const struct manner *manner, const char *name, struct report *report,
@@ -26,40 +26,55 @@ static const struct node *recurring_rules(const struct trial *trial,
     struct node *occurrences = node_new(NODE_LIST);
     struct node *rule = node_new(NODE_MAP);
     struct node *rules = node_new(NODE_LIST);
+    /* The trial's own call is among those that fail. The last call has only earlier ones. */
+    uint64_t before = recurrence->step > 1
+                          ? least((trial->nth - 1) / recurrence->step, recurrence->count - 1)
+                          : 0;
+    uint64_t first = trial->nth - before * recurrence->step;
 
     for (size_t i = 0; i < once->keys.count; i++)
         if (!same(once->keys.items[i]->text, "nth"))
             node_set(rule, once->keys.items[i]->text, once->items.items[i]);
     for (uint64_t i = 0; i < recurrence->count; i++)
-        node_append(occurrences, node_number(trial->nth + i * recurrence->step));
+        node_append(occurrences, node_number(first + i * recurrence->step));
     node_set(rule, "occurrences", occurrences);
     node_append(rules, rule);
     return rules;
 }
 
-static bool has_leak(const struct verdict *verdict)
+static size_t count_leaks(const struct verdict *verdict)
 {
+    size_t count = 0;
+
     FOR_EACH (finding, verdict->findings)
-        if (same(finding->kind, "leak"))
-            return true;
-    return false;
+        count += same(finding->kind, "leak");
+    return count;
 }
 
 /*
  * One fault cannot tell an object that the recovery makes once from one that it makes every time.
- * So the site is failed again and again, and a run that then leaks takes the place of the first.
+ * So the site is failed again and again, and a run that settles this takes the place of the first.
  */
-static bool follow_up_kept(struct runner *runner, const struct trial *trial,
-                           const struct manner *manner, struct report *report, struct error *error)
+static bool follow_up(struct runner *runner, const struct trial *trial, const struct manner *manner,
+                      struct report *report, struct error *error)
 {
+    const struct verdict *verdict = &report->verdict;
     struct report again;
 
-    for (size_t i = 0; i < COUNT_OF(recurrences) && !report->verdict.findings.count; i++) {
+    if (verdict->findings.count
+            ? !verdict->has_uncertain_leak || count_leaks(verdict) < verdict->findings.count
+            : !verdict->has_kept)
+        return true;
+    for (size_t i = 0; i < COUNT_OF(recurrences); i++) {
         if (!try_rules(runner, trial, recurring_rules(trial, &recurrences[i]), manner,
                        format("%s-%s", trial->name, recurrences[i].name), &again, error))
             return false;
-        if (has_leak(&again.verdict))
+        if (run_faults_fired(again.evidence.run) < 2 || again.verdict.outcome != OUTCOME_RECOVERED)
+            continue;
+        if (verdict->findings.count ? !again.verdict.findings.count && again.verdict.has_kept
+                                    : count_leaks(&again.verdict) > 0)
             *report = again;
+        break;
     }
     return true;
 }
@@ -77,6 +92,6 @@ bool trial_perform(struct runner *runner, const struct trial *trial, struct mann
     }
     if (!try_rules(runner, trial, trial->rules, &manner, trial->name, report, error))
         return false;
-    return !trial->target || trial->is_persistent || !report->verdict.has_kept ||
-           follow_up_kept(runner, trial, &manner, report, error);
+    return !trial->target || trial->is_persistent ||
+           follow_up(runner, trial, &manner, report, error);
 }

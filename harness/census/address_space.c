@@ -27,9 +27,9 @@ size_t address_space_read(const struct address_space *space, uint64_t address, v
 /* NULL for a module whose variables are neither the program's nor CUDA's. */
 static address_ranges *list_for(struct address_space *space, const char *path)
 {
-    static const char *const machinery[] = {"libcufault_inject", "python", "libpython",
-                                            "_ctypes.",          "libffi", "libgcc_s",
-                                            "liblsan",           "libtsan"};
+    static const char *const machinery[] = {
+        "libcufault_inject", "python", "libpython", "_ctypes.", "libffi",
+        "libm.so",           "libm-",  "libgcc_s",  "liblsan",  "libtsan"};
     struct frame frame = {.module = path};
 
     if (frame_is_system(&frame))
@@ -56,13 +56,18 @@ static void add_variables(struct address_space *space, address_ranges *list, uin
 
     size_t count = address_space_read(space, start + file.e_phoff, segments, sizeof segments) /
                    sizeof *segments;
-    for (size_t i = 0; i < count && i < file.e_phnum; i++) {
-        if (segments[i].p_type != PT_LOAD)
+    uint64_t constants_end = 0; /* The loader fills these in, and then makes them read-only. */
+    count = least(count, file.e_phnum);
+    for (size_t i = 0; i < count; i++)
+        if (segments[i].p_type == PT_GNU_RELRO)
+            constants_end = segments[i].p_vaddr + segments[i].p_memsz;
+    for (const Elf64_Phdr *segment = segments; segment < segments + count; segment++) {
+        if (segment->p_type != PT_LOAD)
             continue;
-        bias = bias == UINT64_MAX ? start - segments[i].p_vaddr : bias;
-        if (segments[i].p_flags & PF_W)
-            PUSH(*list, (struct address_range){bias + segments[i].p_vaddr,
-                                               bias + segments[i].p_vaddr + segments[i].p_memsz});
+        bias = bias == UINT64_MAX ? start - segment->p_vaddr : bias;
+        if (segment->p_flags & PF_W)
+            PUSH(*list, (struct address_range){bias + most(segment->p_vaddr, constants_end),
+                                               bias + segment->p_vaddr + segment->p_memsz});
     }
 }
 

@@ -12,7 +12,6 @@
 
 enum {
     MOST_OBJECTS = 16 << 20, /* A list that another thread changes may seem to have no end. */
-    SMALLEST_POINTER = 1 << 16,
 };
 
 struct site_count {
@@ -32,7 +31,7 @@ struct count {
     struct address_space space;
     LIST(struct entry) entries;
     LIST(struct object) mappings;
-    number_list handles;
+    number_list handles, pinned;
     struct heap_blocks heap; /* It is only read for a cuFFT plan. */
 };
 
@@ -86,14 +85,16 @@ static const struct heap_blocks *heap_of(struct count *count)
 
 /*
  * A cuFFT plan is a small number, which stands all over memory. The program still has it if it is
- * still where cuFFT wrote it, and that place is a variable or can be reached.
+ * still where cuFFT wrote it, and that place is a variable or can be reached. A recovery may have
+ * copied its plan to a cache, so for that one the number is enough.
  */
 static struct address_range target_for_plan(struct count *count, struct entry *entry)
 {
     const address_ranges *variables = &count->space.own_data;
     const struct pointer_roots *roots = &count->journal.header.roots;
     struct ties ties = {0};
-    uint32_t plan = 0;
+    uint32_t plan = (uint32_t)entry->object.id;
+    struct address_range by_value = {plan, plan && entry->object.failures_before ? plan + 1 : 0};
 
     address_space_read(&count->space, (uintptr_t)entry->object.ties, &ties, sizeof ties);
 
@@ -103,14 +104,14 @@ static struct address_range target_for_plan(struct count *count, struct entry *e
                          : ties.stored_at;
     if (address_space_read(&count->space, place, &plan, sizeof plan) < sizeof plan ||
         plan != (uint32_t)entry->object.id)
-        return (struct address_range){0};
+        return by_value;
     entry->reach = is_in_main ? REACH_FROM_MAIN : REACH_NONE;
     FOR_EACH (range, *variables)
         entry->reach = range_at(range, 1, place) ? REACH_FULL : entry->reach;
 
     const struct heap_blocks *heap = entry->reach ? NULL : heap_of(count);
     const struct address_range *block = heap ? range_at(heap->items, heap->count, place) : NULL;
-    return block ? *block : (struct address_range){0};
+    return block ? *block : entry->reach ? (struct address_range){0} : by_value;
 }
 
 static struct address_range target_of(struct count *count, struct entry *entry)
@@ -119,6 +120,8 @@ static struct address_range target_of(struct count *count, struct entry *entry)
 
     if (object->kind == KIND_FFT_PLAN)
         return target_for_plan(count, entry);
+    if (object->kind == KIND_PINNED && object->state == OBJECT_LIVE)
+        PUSH(count->pinned, object->id);
     if (object->id < SMALLEST_POINTER)
         return (struct address_range){0};
     return (struct address_range){
@@ -162,10 +165,12 @@ static void search_pointers(struct count *count)
     FOR_EACH (entry, count->entries) {
         struct address_range target = target_of(count, entry);
 
-        PUSH(starts, target.start);
+        PUSH(starts, target.end ? target.start : 0);
         if (target.end)
             PUSH(search.targets, target);
     }
+    FOR_EACH (address, count->pinned)
+        *index_at(&search.readable, *address) = true;
     SORT(search.targets, compare_ranges);
     search.reaches = allocate(search.targets.count * sizeof *search.reaches);
     if (search.targets.count)
@@ -174,6 +179,7 @@ static void search_pointers(struct count *count)
         if (starts.items[i])
             count->entries.items[i].reach = reach_at(&search, starts.items[i]);
     reach_through_mappings(count, &search);
+    index_free(&search.readable);
 }
 
 static void add_to(struct amount *amount, const struct object *object)

@@ -4,11 +4,11 @@
 
 #include "common/sizes.h"
 #include "harness/census/heap_blocks.h"
-#include "harness/util/index.h"
 
 enum {
     CHUNK_WORDS = 8 << 10,
     SEARCHED_BYTES = 16 << 20, /* Of one block. A larger one is an array of data. */
+    SEARCHED_PINNED = 64 << 10,
 
     /* With another malloc() the blocks' ends are not known, so only a little is searched. */
     GUESSED_SIZE = 512,
@@ -62,17 +62,33 @@ static void visit_all(struct walk *walk, const address_ranges *roots, word_visit
     walk->pending.count = 0;
 }
 
-static void note_target(struct walk *walk, uint64_t word, unsigned depth)
+static void note_value(struct walk *walk, uint64_t value, unsigned depth)
 {
     const address_ranges *targets = &walk->search->targets;
-    const struct address_range *target = range_at(targets->items, targets->count, word);
+    const struct address_range *target = range_at(targets->items, targets->count, value);
     enum reach *reach = target ? &walk->search->reaches[target - targets->items] : NULL;
 
-    (void)depth;
-    if (reach && *reach == REACH_NONE) {
-        *reach = walk->reach;
-        walk->unreached--;
-    }
+    if (!reach || *reach != REACH_NONE)
+        return;
+    *reach = walk->reach;
+    walk->unreached--;
+    if (index_get(&walk->search->readable, target->start))
+        PUSH(walk->pending,
+             (struct pending){{target->start, least(target->end, target->start + SEARCHED_PINNED)},
+                              depth + 1});
+}
+
+/* The frame of `main` is full of small numbers that mean something else. */
+static void note_target(struct walk *walk, uint64_t word, unsigned depth)
+{
+    if (word >= SMALLEST_POINTER)
+        note_value(walk, word, depth);
+    if (walk->reach != REACH_FULL || walk->search->targets.items[0].start >= SMALLEST_POINTER)
+        return;
+    if ((uint32_t)word < SMALLEST_POINTER)
+        note_value(walk, (uint32_t)word, depth);
+    if (word >> 32 < SMALLEST_POINTER)
+        note_value(walk, word >> 32, depth);
 }
 
 static void enqueue(struct walk *walk, struct address_range block, enum owner owner, unsigned depth)

@@ -10,6 +10,12 @@
 #define CUFAULT_HARNESS_CENSUS_POINTERS_H
 
 #include "harness/census/address_space.h"
+#include "harness/util/index.h"
+
+/* A target below this is a number of 32 bits. */
+enum {
+    SMALLEST_POINTER = 1 << 16
+};
 
 /* From the weakest evidence to the strongest. */
 enum reach {
@@ -24,6 +30,7 @@ struct pointer_search {
     number_list handles; /* The values by which the program knows CUDA's own structures. */
 
     address_ranges targets; /* In ascending order. */
+    struct index readable;  /* The starts of those that are host memory, and may hold pointers. */
     enum reach *reaches;    /* The result, with one entry for each target. */
 };
 

@@ -6,16 +6,20 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/ptrace.h>
+#include <sys/user.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/proc.h"
 #include "harness/process/remote_stack.h"
 #include "harness/util/files.h"
 
+#define TIME_TO_EXIT (500 * MILLISECOND) /* After an alarm whose handler ends the process. */
+
 enum {
     MOST_HANDLED_SIGNALS = 100, /* A virtual machine may raise and handle thousands. */
-    NULL_PAGES = 1 << 20,
+    NULL_PAGES = 1 << 12,
     MOST_ANCESTORS = 8,
 };
 
@@ -27,13 +31,15 @@ struct tracer {
     sem_t has_seized;
     bool is_running;
     int refusal;
-    unsigned handled_count;
+    unsigned handled_count, alarm_count;
+    uint64_t alarm_at;
 
     /* The last signal of a crash, unless that came inside the handler of an earlier one. */
     int signal;
     pid_t crashed_thread;
     struct remote_stack stack;
-    bool is_null_access, ended_in_handler;
+    bool is_a_defect; /* No handler is meant to carry on after such a signal. */
+    bool ended_in_handler;
 };
 
 static bool is_crash(int signal)
@@ -66,6 +72,24 @@ static struct remote_stack unwind(const struct tracer *tracer, pid_t thread)
     return stack;
 }
 
+/* A call through a null pointer leaves nothing to unwind, so the thread steps back for a moment. */
+static frame_list frames_of_caller(const struct tracer *tracer, pid_t thread)
+{
+    struct user_regs_struct actual;
+    struct user_regs_struct before;
+
+    if (ptrace(PTRACE_GETREGS, thread, NULL, &actual) != 0)
+        return (frame_list){0};
+    before = actual;
+    before.rip = (unsigned long)ptrace(PTRACE_PEEKDATA, thread, actual.rsp, NULL) - 1;
+    before.rsp += sizeof(void *);
+    ptrace(PTRACE_SETREGS, thread, NULL, &before);
+
+    frame_list frames = unwind(tracer, thread).frames;
+    ptrace(PTRACE_SETREGS, thread, NULL, &actual);
+    return frames;
+}
+
 static bool is_in_handler(const struct tracer *tracer, const struct remote_stack *stack)
 {
     for (size_t i = 1; i < stack->interrupted.count && tracer->stack.interrupted.count; i++)
@@ -84,14 +108,18 @@ static void see_signal(struct tracer *tracer, pid_t thread, int signal)
     }
 
     struct remote_stack stack = unwind(tracer, thread);
+    bool is_null_call = stack.interrupted.count && stack.interrupted.items[0] < NULL_PAGES;
+    if (is_null_call)
+        stack.frames = frames_of_caller(tracer, thread);
     if (tracer->signal && thread == tracer->crashed_thread && is_in_handler(tracer, &stack))
         return;
     ptrace(PTRACE_GETSIGINFO, thread, NULL, &info);
     tracer->signal = signal;
     tracer->crashed_thread = thread;
     tracer->stack = stack;
-    tracer->is_null_access = signal == SIGSEGV && info.si_code == SEGV_MAPERR &&
-                             (uintptr_t)info.si_addr < NULL_PAGES && stack.starts_in_a_file;
+    tracer->is_a_defect =
+        is_null_call || (stack.starts_in_a_file && signal != SIGTRAP && signal != SIGSYS &&
+                         !(signal == SIGSEGV && info.si_code == SEGV_ACCERR));
 }
 
 static void see_stop(struct tracer *tracer, pid_t thread, int status)
@@ -101,6 +129,10 @@ static void see_stop(struct tracer *tracer, pid_t thread, int status)
 
     if (!event && is_crash((int)signal))
         see_signal(tracer, thread, (int)signal);
+    if (!event && signal == SIGALRM) {
+        tracer->alarm_count++;
+        tracer->alarm_at = now();
+    }
     if (event == PTRACE_EVENT_EXIT && tracer->signal && thread == tracer->crashed_thread) {
         struct remote_stack stack = unwind(tracer, thread);
         tracer->ended_in_handler = is_in_handler(tracer, &stack);
@@ -238,34 +270,47 @@ void crashes_stop(struct crashes *crashes)
 
 /*
  * A program may handle such a signal and carry on, as a garbage collector does. It has not carried
- * on if it ended inside the handler, or used a null pointer and then gave up.
+ * on if it ended inside the handler, or met a defect and then gave up.
  */
 static bool was_fatal(const struct tracer *tracer, struct ending ending)
 {
     if (ending.type == ENDED_BY_SIGNAL && is_crash(ending.code))
         return true;
     return tracer->ended_in_handler ||
-           (tracer->is_null_access && ending.type == ENDED_BY_EXIT && ending.code);
+           (tracer->is_a_defect && ending.type == ENDED_BY_EXIT && ending.code);
 }
 
+/* The program's own line says more than one in a header of the C++ library. */
 static struct crash crash_of(const struct tracer *tracer, struct symbolizer *symbolizer)
 {
     const char *call = NULL;
+    struct stack stack =
+        stack_of_waiter(remote_symbolize(&tracer->stack.frames, symbolizer), &call);
 
-    return (struct crash){
-        tracer->signal,
-        stack_of_waiter(remote_symbolize(&tracer->stack.frames, symbolizer), &call)};
+    while (stack.frames.count > 1 &&
+           (frame_is_system(stack.frames.items) ||
+            (stack.frames.items->file && strstr(stack.frames.items->file, "/include/c++/")))) {
+        stack.frames.items++;
+        stack.frames.capacity = --stack.frames.count;
+    }
+    return (struct crash){tracer->signal, stack};
 }
 
 void crashes_explain(const struct crashes *crashes, struct symbolizer *symbolizer, struct run *run)
 {
-    FOR_EACH (tracer, crashes->tracers) {
-        struct process *process =
-            (*tracer)->signal ? (struct process *)run_process(run, (*tracer)->index) : NULL;
+    FOR_EACH (entry, crashes->tracers) {
+        const struct tracer *tracer = *entry;
+        struct process *process = tracer->signal || tracer->alarm_count
+                                      ? (struct process *)run_process(run, tracer->index)
+                                      : NULL;
 
-        if ((*tracer)->refusal)
-            run->tracing_refusal = (*tracer)->refusal;
-        if (process && was_fatal(*tracer, process->ending))
-            process->crash = crash_of(*tracer, symbolizer);
+        if (tracer->refusal)
+            run->tracing_refusal = tracer->refusal;
+        if (!process)
+            continue;
+        if (tracer->signal && was_fatal(tracer, process->ending))
+            process->crash = crash_of(tracer, symbolizer);
+        process->has_met_an_alarm = tracer->alarm_count == 1 && process->ending.code &&
+                                    process->ended_at < tracer->alarm_at + TIME_TO_EXIT;
     }
 }

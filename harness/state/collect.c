@@ -40,6 +40,8 @@ static struct process read_process(const struct state *state, uint32_t index)
         .host = entry->host,
         .used_cuda = entry->flags & PROCESS_USED_CUDA,
         .main_returned = entry->flags & PROCESS_MAIN_RETURNED,
+        .has_signalled = entry->flags & PROCESS_SIGNALLED,
+        .was_killed_by_a_peer = entry->flags & PROCESS_KILLED_BY_PEER,
         .saw_a_limit = entry->flags & PROCESS_SAW_A_LIMIT,
         .apis_seen = entry->apis_seen,
         .apis_bypassed = entry->apis_bypassed,

@@ -162,6 +162,7 @@ static bool read_journal(struct reader *reader)
     if (header->python_version[0])
         reader->process->python_version = COPY_FIELD(header->python_version);
     reader->process->thread_count = header->thread_count;
+    reader->process->most_threads = header->most_threads;
     reader->process->first_active_at = header->first_active_at;
     reader->process->last_active_at = header->last_active_at;
     memcpy(reader->process->totals, header->totals, sizeof header->totals);

@@ -158,6 +158,30 @@ static Dwarf_Die functions_unit(Dwarf_Die *unit)
     return type == DW_UT_skeleton && split.addr ? split : *unit;
 }
 
+/* A checking macro has a block too, whose variable is a status. */
+static bool may_count(Dwarf_Die variable)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Die type;
+
+    return dwarf_tag(&variable) == DW_TAG_variable &&
+           dwarf_formref_die(dwarf_attr_integrate(&variable, DW_AT_type, &attribute), &type) &&
+           dwarf_peel_type(&type, &type) == 0 && dwarf_tag(&type) != DW_TAG_enumeration_type;
+}
+
+/* Debug information shows no loops, but `for (int i = ...)` opens a block with a variable. */
+static bool is_in_counting_block(Dwarf_Die *scope, Dwarf_Addr address, bool is_block)
+{
+    Dwarf_Die child;
+
+    for (int end = dwarf_child(scope, &child); !end; end = dwarf_siblingof(&child, &child))
+        if ((is_block && may_count(child)) ||
+            (dwarf_tag(&child) == DW_TAG_lexical_block && covers(&child, address) &&
+             is_in_counting_block(&child, address, true)))
+            return true;
+    return false;
+}
+
 static void add_frames(Dwarf_Die *unit, Dwarf_Addr address, struct frame frame, frame_list *frames)
 {
     const char *symbol = frame.function;
@@ -172,6 +196,7 @@ static void add_frames(Dwarf_Die *unit, Dwarf_Addr address, struct frame frame, 
         bool inlined = dwarf_tag(function) != DW_TAG_subprogram;
 
         frame.function = inlined || !symbol ? name_of(function) : symbol;
+        frame.may_be_in_loop = is_in_counting_block(function, address, false);
         if (!inlined)
             break;
         PUSH(*frames, frame);

@@ -11,6 +11,7 @@ struct frame {
     const char *module; /* a path; NULL for generated code and for Python */
     uint64_t offset;
     bool is_python;
+    bool may_be_in_loop; /* The line lies in a block that declares a counter or an iterator. */
 };
 
 typedef LIST(struct frame) frame_list;

@@ -25,7 +25,8 @@ struct balance {
     struct amount kept;  /* The part of the first excess that the program still has. */
     struct amount moved; /* The part that stands in for what the baseline leaves at `moved_from`. */
     const struct site *moved_from;
-    bool recurs; /* The excess is held, but has come again with each fault. */
+    bool is_uncertain; /* The program may point to the excess from a place that was not searched. */
+    bool recurs;       /* The excess is held, but has come again with each fault. */
 };
 
 typedef LIST(struct balance *) balance_list;

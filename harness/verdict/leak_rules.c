@@ -96,10 +96,7 @@ static bool same_calls_below_main(const struct stack *one, const struct stack *o
     return true;
 }
 
-/*
- * A loop in `main` may call a helper for each object, and the failed call then has the same stack.
- * Such a helper is known by its being called from other lines of `main` too.
- */
+/* A helper that `main` calls from several lines is most likely one that makes a single object. */
 static bool is_made_by_a_wrapper(const struct inquiry *inquiry, const struct balance *balance)
 {
     const struct stack *stack = &balance->site->stack;
@@ -114,12 +111,31 @@ static bool is_made_by_a_wrapper(const struct inquiry *inquiry, const struct bal
     return false;
 }
 
-/* True if a function that `main` called made the object, met the failure, and has returned. */
-static bool was_left_by_a_callee(const struct inquiry *inquiry, const struct balance *balance)
+static bool loops_below_main(const struct stack *stack)
+{
+    for (size_t i = 0; i < depth_below_main(stack); i++)
+        if (stack->native.items[i].may_be_in_loop)
+            return true;
+    return false;
+}
+
+/* Objects with the stack of the failed call may come from earlier turns of a loop in `main`. */
+static bool may_come_from_mains_loop(const struct inquiry *inquiry, const struct balance *balance)
+{
+    const struct stack *stack = &balance->site->stack;
+    size_t depth = depth_below_main(stack);
+
+    return depth != SIZE_MAX &&
+           (stack->native.items[depth].may_be_in_loop ||
+            (!loops_below_main(stack) && is_made_by_a_wrapper(inquiry, balance)));
+}
+
+/* True if the call that made the object and a call that failed lie below one call in `main`. */
+static bool is_near_a_failure(const struct inquiry *inquiry, const struct balance *balance)
 {
     FOR_EACH (failed, inquiry->failed)
         if (share_a_call_of_main(&balance->site->stack, &(*failed)->site->stack))
-            return !is_made_by_a_wrapper(inquiry, balance);
+            return true;
     return false;
 }
 
@@ -129,8 +145,10 @@ static bool belongs_to_main(const struct inquiry *inquiry, const struct balance 
     const struct stack *stack = &balance->site->stack;
     size_t depth = depth_below_main(stack);
 
-    return depth != SIZE_MAX && !stack->in_python && !was_left_by_a_callee(inquiry, balance) &&
-           (!depth || !balance->account.late.count);
+    if (depth == SIZE_MAX || stack->in_python || (depth && balance->account.late.count))
+        return false;
+    return !is_near_a_failure(inquiry, balance) || (balance->failures && !loops_below_main(stack) &&
+                                                    may_come_from_mains_loop(inquiry, balance));
 }
 
 /* The site with a failed call whose lifelong object this one may replace, or NULL. */
@@ -155,8 +173,8 @@ static struct amount lost_of(struct amount left, const struct pointers *pointers
  */
 static bool trusts_main(const struct inquiry *inquiry, const struct balance *balance)
 {
-    if (inquiry->end != END_WENT_ON && was_left_by_a_callee(inquiry, balance))
-        return false;
+    if (inquiry->end != END_WENT_ON && is_near_a_failure(inquiry, balance))
+        return may_come_from_mains_loop(inquiry, balance);
 
     const struct balance *replaced = find_replaced(inquiry, balance);
     return !shares_frame_with_main(&balance->site->stack) ||
@@ -177,7 +195,7 @@ static bool comes_with_each_fault(const struct inquiry *inquiry, const struct ba
         is_each |= (*failed)->failures >= 2 && (*failed)->failures <= recoveries;
         replaced += *failed == balance && balance->usual.count ? recoveries : (*failed)->missing;
     }
-    return is_each && replaced < recoveries && recoveries > balance->process->thread_count;
+    return is_each && replaced < recoveries && recoveries > balance->process->most_threads;
 }
 
 /* The baseline frees these, and the run held them when the call failed and then never freed them.
@@ -197,6 +215,27 @@ static uint64_t count_forgotten(const struct inquiry *inquiry, const struct bala
     return beyond(early, replaced ? replaced->missing : 0);
 }
 
+/*
+ * The search may have missed a pointer: one to a cuFFT plan, one in an inlined function's place in
+ * the frame of `main`, or one in a Python function's variable.
+ */
+static bool may_have_a_hidden_pointer(const struct balance *balance, bool trusts)
+{
+    return balance->account.late.count &&
+           ((!trusts && balance->pointers.from_main.count) || balance->site->stack.in_python ||
+            kind_of(balance) == KIND_FFT_PLAN);
+}
+
+/* A recovery that does not make the object again after later faults knows that it has it. */
+static bool is_made_once_for_many_faults(const struct inquiry *inquiry,
+                                         const struct balance *balance)
+{
+    FOR_EACH (failed, inquiry->failed)
+        if ((*failed)->failures >= 2 * balance->excess.count)
+            return inquiry->end == END_WENT_ON;
+    return false;
+}
+
 static void excuse_held(const struct inquiry *inquiry, struct balance *balance)
 {
     bool trusts = trusts_main(inquiry, balance);
@@ -212,6 +251,9 @@ static void excuse_held(const struct inquiry *inquiry, struct balance *balance)
     if (balance->usual.count && balance->site->sizes.retried &&
         balance->site->sizes.retried < balance->site->faults.size)
         leaked = beyond(leaked, balance->failures);
+    balance->is_uncertain = may_have_a_hidden_pointer(balance, trusts);
+    if (balance->is_uncertain && is_made_once_for_many_faults(inquiry, balance))
+        leaked = 0;
     if (inquiry->end == END_GAVE_UP && belongs_to_main(inquiry, balance))
         leaked = 0;
     balance->recurs =

@@ -260,6 +260,7 @@ static void report_leak(const struct evidence *evidence, const struct family *fa
                         stack_text(&balance->site->stack), strerror(process->census_refusal)));
     } else {
         PUSH(verdict->findings, remark_on(balance, "leak", excess_text(balance)));
+        verdict->has_uncertain_leak |= balance->is_uncertain && !family->gave_up;
         /* Threads and processes share out their work differently each time. */
         verdict->wants_repeats |=
             balance->in_baseline && (process->thread_count > 1 || family->baseline.count > 1);

@@ -61,8 +61,9 @@ static const char *last_python_exception(const struct output *output, const stru
 
 const char *error_message(const struct evidence *evidence)
 {
-    static const char *const clues[] = {"out of memory|outofmemory|exhausted|alloc_failed",
-                                        "error|fail|abort|assert"};
+    static const char *const clues[] = {
+        "sanitizer: ", "out of memory|outofmemory|exhausted|alloc_failed",
+        "error|fail|abort|assert"};
     const struct run *usual = evidence->baseline ? evidence->baseline : &(struct run){0};
     bool has_exited = evidence->run->ending.type == ENDED_BY_EXIT;
     const char *line = has_exited ? last_python_exception(&evidence->run->err, &usual->err) : NULL;

@@ -4,9 +4,7 @@
 #include "common/clock.h"
 #include "harness/verdict/checks.h"
 
-enum {
-    TIMEOUT_TIMED_OUT = 124
-};
+#define SHORTEST_IDLE_TIME (200 * MILLISECOND)
 
 static enum outcome outcome_of_signal(int signal)
 {
@@ -28,7 +26,7 @@ static enum outcome outcome_alone(const struct process *process, int good_code)
 {
     struct ending ending = process->ending;
 
-    if (process->crash.signal && ending.type != ENDED_BY_SIGNAL)
+    if (process->crash.signal)
         return outcome_of_signal(process->crash.signal);
     if (ending.type == ENDED_BY_SIGNAL && !is_dismissal(ending.code))
         return outcome_of_signal(ending.code);
@@ -43,7 +41,7 @@ static enum outcome outcome_alone(const struct process *process, int good_code)
 static bool is_expired_timeout(const struct process *process)
 {
     return (same(process->name, "timeout") || same(process->alias, "timeout")) &&
-           process->ending.type == ENDED_BY_EXIT && process->ending.code == TIMEOUT_TIMED_OUT;
+           process->has_signalled && !process->was_asked_to_stop;
 }
 
 /*
@@ -63,8 +61,9 @@ static bool was_given_up_on(const struct evidence *evidence, const struct proces
             outcome_alone(other, evidence->plan->baseline_code) != OUTCOME_RECOVERED)
             return false;
     return process_looping_site(process) ||
+           (process->ending.type == ENDED_BY_SIGNAL && process->ending.code == SIGALRM) ||
            (evidence->baseline &&
-            process->ended_at > last_failure + evidence->baseline->duration + SECOND);
+            process->ended_at > last_failure + evidence->baseline->duration + SHORTEST_IDLE_TIME);
 }
 
 static size_t count_successes(const struct run *run, const struct process *process, int good_code)
@@ -97,7 +96,7 @@ enum outcome process_outcome(const struct evidence *evidence, const struct proce
         return OUTCOME_RECOVERED; /* there is no telling what it usually says to that */
     /* A worker that was hit by a fault and then kills itself was not dismissed. */
     if (ending.type == ENDED_BY_SIGNAL && ending.code == SIGKILL &&
-        run_last_fault(evidence->run, process))
+        !process->was_killed_by_a_peer && run_last_fault(evidence->run, process))
         outcome = OUTCOME_CRASH;
     if (was_given_up_on(evidence, process) || is_expired_timeout(process))
         outcome = OUTCOME_HANG;
@@ -171,10 +170,12 @@ const char *process_detail(const struct process *process)
     const char *ending = ending_text(process->ending);
 
     if (process_looping_site(process))
-        return format("%s was still retrying when %s stopped it", process_label(process), ending);
+        return format("%s was still retrying when %s stopped it", process_label(process),
+                      process->has_met_an_alarm ? "SIGALRM" : ending);
     if (is_expired_timeout(process))
         return "still running when the command's own timeout ended it";
-    if (process->crash.signal && process->ending.type != ENDED_BY_SIGNAL)
+    if (process->crash.signal &&
+        (process->ending.type != ENDED_BY_SIGNAL || process->ending.code != process->crash.signal))
         return format("%s in %s, which its handler turned into %s",
                       ending_text((struct ending){ENDED_BY_SIGNAL, process->crash.signal}),
                       process_label(process), ending);

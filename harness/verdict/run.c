@@ -101,6 +101,8 @@ bool process_was_stopped(const struct process *process)
 {
     int signal = process->ending.code;
 
+    if (process->has_met_an_alarm)
+        return true;
     return process->ending.type == ENDED_BY_SIGNAL && !process->was_asked_to_stop &&
            ((is_dismissal(signal) && signal != SIGPIPE) || signal == SIGALRM || signal == SIGXCPU);
 }

@@ -90,8 +90,11 @@ struct process {
     unsigned ordinal;   /* among those of the same name and rank, from 1 */
     bool has_namesakes; /* so that the name alone does not identify it */
     bool used_cuda;
-    bool main_returned; /* Or `main` itself called exit(). */
-    uint64_t thread_count;
+    bool main_returned;                  /* Or `main` itself called exit(). */
+    uint64_t thread_count, most_threads; /* As in its journal. */
+    bool has_signalled;                  /* It has sent a signal to another process. */
+    bool was_killed_by_a_peer;           /* Another process of the run has sent it SIGKILL. */
+    bool has_met_an_alarm;               /* It ended right after the only SIGALRM that it got. */
     int census_refusal; /* An errno, if its memory could not be searched for pointers. */
     struct crash crash;
     bool saw_a_limit;           /* it was told of less memory than the card has */

@@ -63,30 +63,22 @@ static const char *outcome_cause(const struct evidence *evidence, const struct v
     return message ? message_without_numbers(message) : functions_of(finding->stack);
 }
 
-/* The number of the stack's frames inside the one on whose line the call failed, or SIZE_MAX. */
-static size_t depth_below_failed_line(const struct stack *stack, const struct stack *failed)
-{
-    text_list frames = stack_name(stack);
-    text_list call = failed ? stack_name(failed) : (text_list){0};
-    size_t shared = shared_callers(&frames, &call);
-
-    return shared && shared == call.count ? frames.count - shared : SIZE_MAX;
-}
-
 /*
  * A check that aborts is one defect, however many calls it guards. A function does so on one line.
- * A macro does so on the line of each call, and is known by its message.
+ * A macro does so on the line of each call, or on another line with the same message.
  */
 static void key_abort(struct sign *sign, const struct evidence *evidence,
                       const struct remark *finding)
 {
-    const struct stack *failed = finding->related.count ? finding->related.items[0].stack : NULL;
-    size_t depth = depth_below_failed_line(finding->stack, failed);
     const char *message = message_without_numbers(error_message(evidence));
     const char *line = frame_place(finding->stack->frames.items);
+    bool guards_the_call = false;
 
-    sign->place = key(sign->sort, depth == SIZE_MAX ? format("%s %s", line, message) : line);
-    sign->cause = *message || !depth ? key(sign->sort, message) : sign->place;
+    FOR_EACH (failed, finding->related)
+        FOR_EACH (frame, failed->stack->frames)
+            guards_the_call |= frame->file && same(frame_place(frame), line);
+    sign->place = key(sign->sort, guards_the_call ? "the line of the call" : line);
+    sign->cause = *message ? key(sign->sort, message) : sign->place;
 }
 
 /* A loop that was stopped early may yet have ended, whatever another in its function does. */

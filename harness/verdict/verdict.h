@@ -58,8 +58,9 @@ struct verdict {
     text_list doubts; /* why a pass could not be trusted */
     text_list unchecked;
 
-    bool wants_repeats; /* More runs with no fault might show that a finding is only chance. */
-    bool has_kept;      /* The recovery has kept an object, which it might do after each fault. */
+    bool wants_repeats;      /* More runs with no fault might show that a finding is only chance. */
+    bool has_uncertain_leak; /* More faults might show that the recovery keeps the object. */
+    bool has_kept; /* The recovery has kept an object, which it might do after each fault. */
 
     /* For a run that adapted. Runs with the same `way` should have the same results. */
     struct {

@@ -21,12 +21,14 @@ static __typeof__(waitpid) *real_waitpid;
 static __typeof__(wait3) *real_wait3;
 static __typeof__(wait4) *real_wait4;
 static __typeof__(waitid) *real_waitid;
+static __typeof__(kill) *real_kill;
 
 /* Ahead of time, because programs wait inside signal handlers. A hook may still come first. */
 __attribute__((constructor)) static void find_real_functions(void)
 {
     if (real_waitid)
         return;
+    real_kill = real_dlsym()(RTLD_NEXT, "kill");
     real_wait = real_dlsym()(RTLD_NEXT, "wait");
     real_waitpid = real_dlsym()(RTLD_NEXT, "waitpid");
     real_wait3 = real_dlsym()(RTLD_NEXT, "wait3");
@@ -91,6 +93,22 @@ EXPORT int waitid(idtype_t type, id_t id, siginfo_t *info, int options)
     else if (info->si_code == CLD_KILLED || info->si_code == CLD_DUMPED)
         note_end(info->si_pid, W_EXITCODE(0, info->si_status));
     return result;
+}
+
+/* A worker that its parent kills has not crashed, and `timeout` sends a signal when time is up. */
+EXPORT int kill(pid_t pid, int signal)
+{
+    struct state_process *own = session.process;
+
+    find_real_functions();
+    if (signal && own && pid != getpid()) {
+        struct state_process *other = pid > 0 ? state_find_process(session.run, pid) : NULL;
+
+        own->flags |= PROCESS_SIGNALLED;
+        if (other && signal == SIGKILL)
+            other->flags |= PROCESS_KILLED_BY_PEER;
+    }
+    return real_kill(pid, signal);
 }
 
 /* system() and pclose() wait inside the C library, and do not say for whom: find who is gone. */

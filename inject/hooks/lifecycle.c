@@ -10,6 +10,7 @@
 #include "inject/record/host.h"
 #include "inject/record/journal.h"
 #include "inject/record/modules.h"
+#include "inject/record/python_values.h"
 #include "inject/record/recorder.h"
 #include "inject/record/roots.h"
 #include "inject/record/session.h"
@@ -49,10 +50,16 @@ static void handle_exit(int code, void *unused)
     note_exit(code);
 }
 
+static _Atomic pid_t exiting;
+
+static bool has_begun_exit(void)
+{
+    return exiting == getpid();
+}
+
 /* The program's destructors come later, and may take its pointers away without freeing anything. */
 static void begin_exit(const uintptr_t *stack, bool may_lock)
 {
-    static _Atomic pid_t exiting;
     int saved_errno = errno;
 
     if (own_entry() && atomic_exchange(&exiting, getpid()) != getpid())
@@ -60,9 +67,22 @@ static void begin_exit(const uintptr_t *stack, bool may_lock)
     errno = saved_errno;
 }
 
+/* The C library calls exit() past the hook, as in errx() or when the last thread ends. */
+static void see_unhooked_exit(int code, void *unused)
+{
+    (void)code, (void)unused;
+    if (!has_begun_exit())
+        roots_copy_main_frame();
+    begin_exit(__builtin_frame_address(0), !recorder_is_busy_here());
+}
+
 /* `main` stands for the program's part of the stack, which ends at this function's frame. */
 __attribute__((noinline)) static int watched_main(int argc, char **argv, char **environment)
 {
+    /* This runs before the destructors of the program's variables, which are registered already. */
+    if (session.run)
+        on_exit(see_unhooked_exit, NULL);
+
     int code = program_main(argc, argv, environment);
 
     roots_copy_main_frame();
@@ -135,6 +155,8 @@ int __libc_start_main(main_function *main, int argc, char **argv, void *init, vo
 
 EXPORT void _exit(int code)
 {
+    if (own_entry() && !has_begun_exit())
+        python_values_list_now();
     BEGIN_CALLED_EXIT(false);
     exit_at_once(code);
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/calls/statuses.h"
 #include "common/rare.h"
 #include "inject/api/api.h"
 #include "inject/hooks/captures.h"
@@ -126,6 +127,16 @@ static void follow_in_driver(struct invocation *call)
         queries_correct(call);
 }
 
+/* A kernel has died, and the driver refuses every call. The program has still done its part. */
+static bool is_release_in_vain(const struct invocation *call)
+{
+    const struct status *status = calls[call->id].effect == EFFECT_RELEASE
+                                      ? status_by_code(call_api(call->id), (int)call->status)
+                                      : NULL;
+
+    return status && status->sticky;
+}
+
 void results_record(struct invocation *call)
 {
     bool accepted = call->status == CUDA_SUCCESS;
@@ -152,7 +163,7 @@ void results_record(struct invocation *call)
     reserves_follow(&recorder->ledger, call);
     if (accepted && call->misuse)
         call->misuse->count--;
-    if (accepted)
+    if (accepted || is_release_in_vain(call))
         effects_apply(recorder, call);
     else
         record_error(recorder, call, crowded_out);

@@ -1,7 +1,11 @@
 #include "inject/record/faults.h"
 
+#include <unistd.h>
+
 #include "common/calls/statuses.h"
 #include "common/hash.h"
+#include "common/proc.h"
+#include "common/rare.h"
 #include "inject/record/journal.h"
 #include "inject/record/moment.h"
 #include "inject/record/questions.h"
@@ -26,6 +30,13 @@ static bool has_groups(const struct site_record *site)
     return site->answer.leaders[BY_FUNCTION] && site->answer.leaders[BY_LINE];
 }
 
+RARE static void count_thread(struct journal_header *header)
+{
+    uint64_t running = header->thread_count++ ? (uint64_t)proc_status(getpid()).threads : 1;
+
+    header->most_threads = most(header->most_threads, least(running, header->thread_count));
+}
+
 static int32_t thread_number(void)
 {
     static int32_t threads;
@@ -33,7 +44,7 @@ static int32_t thread_number(void)
 
     if (!number) {
         number = ++threads;
-        journal_open()->thread_count++;
+        count_thread(journal_open());
     }
     return number;
 }

@@ -25,6 +25,10 @@ struct method {
 static const char walk[] =
     "import gc, sys\n"
     "found, seen, todo = set(), set(), [sys.modules]\n"
+    "frame = sys._getframe().f_back\n"
+    "while frame:\n"
+    "    todo += frame.f_locals.values()\n"
+    "    frame = frame.f_back\n"
     "data = getattr(sys.modules.get('_ctypes'), 'Array', None)\n"
     "data = data.__base__ if data else ()\n"
     "while todo:\n"
@@ -55,16 +59,19 @@ static struct {
     void *(*item)(void *dictionary, const char *key);
     int (*bytes_of)(void *object, char **data, ssize_t *size);
     void (*clear_error)(void);
+    int (*is_initialised)(void);
+    int (*has_lock)(void);
 } python;
 
-static _Atomic bool is_usable;
+static _Atomic bool is_usable, is_arranged;
 
 void python_values_find(void)
 {
     static const char *const names[] = {
         "Py_AddPendingCall",    "PyImport_ImportModule",   "PyCFunction_NewEx",
         "PyObject_CallMethod",  "Py_BuildValue",           "PyRun_StringFlags",
-        "PyDict_GetItemString", "PyBytes_AsStringAndSize", "PyErr_Clear"};
+        "PyDict_GetItemString", "PyBytes_AsStringAndSize", "PyErr_Clear",
+        "Py_IsInitialized",     "PyGILState_Check"};
     void *functions[sizeof names / sizeof *names];
     bool has_all = true;
 
@@ -108,10 +115,14 @@ static int register_at_exit(void *unused)
     return 0;
 }
 
+void python_values_list_now(void)
+{
+    if (is_arranged && python.is_initialised() && python.has_lock())
+        list_values(NULL, NULL);
+}
+
 void python_values_arrange(void)
 {
-    static bool is_arranged;
-
     if (is_usable && !is_arranged && session.run->exit_questions & EXIT_CENSUS)
         is_arranged = python.add_pending_call(register_at_exit, NULL) == 0;
 }

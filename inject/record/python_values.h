@@ -8,6 +8,9 @@
 /* Arranges for that, the first time. It needs no GIL, and the caller holds the recorder's lock. */
 void python_values_arrange(void);
 
+/* For os._exit(), which runs no such function. This does nothing unless the caller has the GIL. */
+void python_values_list_now(void);
+
 /* Looks the interpreter's functions up. The caller does not hold the lock. */
 void python_values_find(void);
 

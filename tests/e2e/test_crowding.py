@@ -32,7 +32,7 @@ def test_processes_share_the_cap_and_give_it_back(cufault):
 
 @pytest.mark.whole_card
 def test_race_for_one_cap(cufault):
-    plan = "memory: {cap: 8GiB}\nexpect: {outcome: crash}\ntimeout: 120s"
+    plan = "memory: {cap: 8GiB}\ntimeout: 120s"
     result = cufault.run(plan, cufault.program("race"), options=["--no-baseline"])
     result.assert_passed()
     (room,), (room_after,) = result.printed("room"), result.printed("room_after")
