@@ -103,6 +103,11 @@ struct memory_plan {
 
 struct state_plan {
     uint64_t seed;
+    /*
+     * In a run with no fault that is to show which values depend on the time or on the free memory:
+     * each allocation waits this many nanoseconds, and a little less memory is said to be free.
+     */
+    uint64_t disturbance;
     struct memory_plan memory;
     struct event iteration;
     struct call_set selected; /* by some rule */

@@ -14,6 +14,8 @@
 /* The names inside the log's folder. */
 #define UNDO_LOG "log"
 #define UNDO_COPY_FORMAT "copy-%016llx"
+/* Its size counts how often the runs have opened the file with this inode number for writing. */
+#define UNDO_OPENS_FORMAT UNDO_MARKS "/opens-%llu"
 #define UNDO_MARKS "marks" /* It has an empty file for each path that has a record already. */
 
 enum {
@@ -37,6 +39,7 @@ enum undo_type {
     UNDO_SHORTER, /* A file that is only appended to, so that its size is enough. */
     UNDO_LINK,    /* A symbolic link to the second path. */
     UNDO_FOLDER,
+    UNDO_MODE,  /* Something whose permissions are changed. */
     UNDO_MOVED, /* A folder that is renamed to the second path. */
 };
 

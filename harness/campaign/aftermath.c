@@ -7,10 +7,9 @@
  * With no baseline, this is the user's only run. Its files stay, unless faults may have spoilt
  * them. A program that finishes under a cap has done its work.
  */
-static bool settle_only_run(const struct undo *undo, const struct job *job, const char *prefix,
-                            const struct run *run, bool done, struct error *error)
+static bool settle_only_run(const struct undo *undo, const struct job *job, const struct run *run,
+                            bool done, struct error *error)
 {
-    const char *keep = format("%s.files", prefix);
     bool has_finished =
         run->ending.type == ENDED_BY_EXIT && run->ending.code == job->plan->baseline_code;
     uint64_t harmless = has_finished ? run_refusals(run) : 0;
@@ -20,18 +19,18 @@ static bool settle_only_run(const struct undo *undo, const struct job *job, cons
         restore_nothing(undo->of_runs);
         return true;
     }
-    if (!restore_overwritten(undo->of_runs, keep, &count, error))
+    if (!restore_overwritten(undo->of_runs, undo->keep, &count, error))
         return false;
     if (count)
         fprintf(
             stderr,
             "cufault: put back %s that the faulted run had changed; its versions are under %s\n",
-            format_count(count, "file"), keep);
+            format_count(count, "file"), undo->keep);
     return true;
 }
 
-bool aftermath_settle(const struct undo *undo, const struct job *job, const char *prefix,
-                      struct run *run, bool done, struct error *error)
+bool aftermath_settle(const struct undo *undo, const struct job *job, struct run *run, bool done,
+                      struct error *error)
 {
     text_list logs = {0};
 
@@ -39,14 +38,14 @@ bool aftermath_settle(const struct undo *undo, const struct job *job, const char
     if (!job->undo_folder || job->is_beside_others)
         return true;
     if (job->with_faults && !job->baseline)
-        return settle_only_run(undo, job, prefix, run, done, error);
+        return settle_only_run(undo, job, run, done, error);
     if (run->forked)
         PUSH(logs, undo->of_origin);
     PUSH(logs, undo->of_runs);
     if (done)
         written_collect(&logs, job->baseline, run);
     if (job->baseline || !done || run->timed_out)
-        return restore_files(undo->of_runs, error);
+        return undo_restore(undo, undo->of_runs, error);
     restore_nothing(undo->of_runs);
     return true;
 }

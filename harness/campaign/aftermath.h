@@ -7,9 +7,9 @@
 
 /*
  * Reads the files into the run, and then keeps them or puts them back. `done` is whether the run
- * was carried out to its end. `prefix` starts the names of the campaign's own files.
+ * was carried out to its end.
  */
-bool aftermath_settle(const struct undo *undo, const struct job *job, const char *prefix,
-                      struct run *run, bool done, struct error *error);
+bool aftermath_settle(const struct undo *undo, const struct job *job, struct run *run, bool done,
+                      struct error *error);
 
 #endif

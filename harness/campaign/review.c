@@ -3,15 +3,17 @@
 #include "harness/util/table.h"
 #include "harness/verdict/likeness.h"
 
-bool review_add_repeat(struct series *series, bool afresh, bool *has_varied, struct error *error)
+bool review_add_repeat(struct series *series, enum repeat_manner manner, bool *has_varied,
+                       struct error *error)
 {
     struct runner *runner = &series->runner;
     struct evidence evidence = {runner->campaign->plan, runner->baseline, NULL,
                                 runner->type,           runner->repeats,  NULL};
-    struct manner forked = {.origin = afresh ? NULL : series_origin(series)};
+    struct manner forked = {.origin = manner == REPEAT_QUICKLY ? series_origin(series) : NULL};
 
-    if (forked.origin ? !runner_repeat(runner, &forked, "forked-repeat", &evidence, error)
-                      : !runner_another_baseline(runner, &evidence.run, error))
+    if (forked.origin
+            ? !runner_repeat(runner, &forked, "forked-repeat", &evidence, error)
+            : !runner_another_baseline(runner, manner == REPEAT_DISTURBED, &evidence.run, error))
         return false;
     /* A fresh run may fail on a file that the process to fork from still holds. */
     if (likeness_of_end(&evidence))
@@ -29,11 +31,29 @@ bool review_may_explain(const struct trial *trial)
     return trial->summary->wants_repeats;
 }
 
+static bool has_only_leaks(const struct series_report *report)
+{
+    bool has_leak = false;
+
+    FOR_EACH (trial, report->trials) {
+        for (size_t i = 0; (*trial)->summary && i < (*trial)->summary->findings.count; i++) {
+            const char *name = (*trial)->summary->findings.items[i].sign.name;
+
+            if (same(name, "wrong-output"))
+                return false;
+            has_leak |= same(name, "leak");
+        }
+    }
+    return has_leak;
+}
+
 /* A line with the time in it may have been the same in the runs that came close together. */
 bool review_variation(struct series *series, bool *has_varied, struct error *error)
 {
+    enum repeat_manner first = has_only_leaks(series->report) ? REPEAT_AFRESH : REPEAT_DISTURBED;
+
     for (size_t count = 0; runner_may_repeat(&series->runner, count); count++)
-        if (!review_add_repeat(series, !count, has_varied, error))
+        if (!review_add_repeat(series, count ? REPEAT_QUICKLY : first, has_varied, error))
             return false;
     return !*has_varied || series_redo(series, review_may_explain, error);
 }

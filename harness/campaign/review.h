@@ -7,8 +7,15 @@
 
 #include "harness/campaign/series.h"
 
+enum repeat_manner {
+    REPEAT_QUICKLY,
+    REPEAT_AFRESH,
+    REPEAT_DISTURBED, /* Afresh too, and as runner_another_baseline() says. */
+};
+
 /* Makes one more run with no faults, and adds it to the repeats if it ends as the baseline did. */
-bool review_add_repeat(struct series *series, bool afresh, bool *has_varied, struct error *error);
+bool review_add_repeat(struct series *series, enum repeat_manner manner, bool *has_varied,
+                       struct error *error);
 
 /* True for a trial with a finding that variation might explain. */
 bool review_may_explain(const struct trial *trial);

@@ -7,7 +7,6 @@
 #include "common/clock.h"
 #include "common/sizes.h"
 #include "harness/campaign/aftermath.h"
-#include "harness/files/restore.h"
 #include "harness/files/written.h"
 #include "harness/process/capture.h"
 #include "harness/process/execute.h"
@@ -22,6 +21,7 @@
 #define SHORTEST_CHECK (8 * SECOND)
 #define TIMEOUT_WITHOUT_BASELINE (600 * SECOND)
 #define TIME_FOR_REPEATS (2 * SECOND)
+#define TIME_OF_DISTURBANCE (1200 * MILLISECOND) /* It shows even in whole seconds. */
 #define SPARE_OUTPUT (64 * MEBIBYTE)
 
 enum {
@@ -115,8 +115,7 @@ static bool perform(struct runner *runner, const struct job *job, const struct r
     bool done = execute(job, run, error);
     if (done)
         products_after(products, &before, run);
-    done = aftermath_settle(&runner->undo, job, runner->files.prefix, run, done, error) && done &&
-           signals_check(error);
+    done = aftermath_settle(&runner->undo, job, run, done, error) && done && signals_check(error);
     signals_restore();
     run->input_lost = (job->plan->has_baseline || runner->type != CAMPAIGN_SINGLE) &&
                       input_is_lost(&runner->input);
@@ -124,14 +123,30 @@ static bool perform(struct runner *runner, const struct job *job, const struct r
     return done;
 }
 
+static uint64_t count_allocations(const struct run *run)
+{
+    uint64_t count = 0;
+
+    FOR_EACH (process, run->processes)
+        FOR_EACH (site, process->sites)
+            count += class_allocates((*site)->class) ? (*site)->calls : 0;
+    return count;
+}
+
 /* Only the first two are shown as they run. */
-static bool perform_baseline(struct runner *runner, const struct run **result, struct error *error)
+static bool perform_baseline(struct runner *runner, bool disturbs, const struct run **result,
+                             struct error *error)
 {
     unsigned number = ++runner->baselines_run;
     const char *name = number == 2 ? "second-baseline" : format("baseline-%u", number);
     struct job job = job_for(runner, NULL, number == 1 ? "baseline" : name);
 
     job.quiet |= number > 2;
+    if (disturbs && !runner->has_disturbed) {
+        job.disturbance = TIME_OF_DISTURBANCE / most(count_allocations(runner->baseline), 1) + 1;
+        job.timeout += 2 * TIME_OF_DISTURBANCE;
+        runner->has_disturbed = true;
+    }
     if (!runner->campaign->quiet && number <= 2)
         fprintf(stderr, "cufault: %s run\n", number == 1 ? "baseline" : name);
     if (!runner->campaign->quiet && number == 3)
@@ -226,7 +241,9 @@ bool runner_open(struct runner *runner, struct error *error)
         return false;
     runner->files = claim_take(log_prefix(campaign));
     if ((follows_files(runner) &&
-         !undo_open(&runner->undo, campaign->out, campaign->plan->has_baseline, error)) ||
+         !undo_open(&runner->undo, campaign->out,
+                    campaign->plan->has_baseline ? NULL : format("%s.files", runner->files.prefix),
+                    error)) ||
         (surveyed && !tenant_start(&runner->tenant, campaign->plan, runner->has_jobs, error)) ||
         !input_open(&runner->input, error))
         return false;
@@ -248,13 +265,25 @@ bool runner_close(struct runner *runner, struct error *error)
 
 bool runner_baseline(struct runner *runner, struct error *error)
 {
-    return !runner->campaign->plan->has_baseline ||
-           perform_baseline(runner, &runner->baseline, error);
+    if (!runner->campaign->plan->has_baseline)
+        return true;
+    if (!perform_baseline(runner, false, &runner->baseline, error))
+        return false;
+    sharing_watch(&runner->undo.sharing, runner->baseline);
+    return true;
 }
 
-bool runner_another_baseline(struct runner *runner, const struct run **run, struct error *error)
+bool runner_another_baseline(struct runner *runner, bool disturbs, const struct run **run,
+                             struct error *error)
 {
-    return perform_baseline(runner, run, error);
+    bool was_disturbed = runner->has_disturbed;
+
+    if (!perform_baseline(runner, disturbs, run, error))
+        return false;
+    /* A program with a time limit of its own may not bear being slowed down. */
+    return was_disturbed == runner->has_disturbed ||
+           verdict_baseline_is_usable(runner->campaign->plan, *run) ||
+           perform_baseline(runner, false, run, error);
 }
 
 bool runner_may_repeat(const struct runner *runner, size_t count)
@@ -274,8 +303,13 @@ bool runner_make_origin(struct runner *runner, struct origin *origin, const char
 
 bool runner_dismiss_origin(struct runner *runner, struct origin *origin, struct error *error)
 {
+    /* The origin closes its files as it dies, which must not look like another's writing. */
+    bool done = !runner->undo.root || undo_restore(&runner->undo, runner->undo.of_runs, error);
+
     origin_dismiss(origin);
-    return restore_files(runner->undo.of_origin, error);
+    sharing_forget(&runner->undo.sharing);
+    return done &&
+           (!runner->undo.root || undo_restore(&runner->undo, runner->undo.of_origin, error));
 }
 
 bool runner_repeat(struct runner *runner, const struct manner *manner, const char *name,
@@ -319,6 +353,14 @@ const struct report *runner_give_up(const struct runner *runner)
     return report;
 }
 
+static bool has_wrong_output(const struct verdict *verdict)
+{
+    FOR_EACH (finding, verdict->findings)
+        if (same(finding->kind, "wrong-output"))
+            return true;
+    return false;
+}
+
 /* A series does this once for all its runs. A squeeze has most of the repeats from an earlier cap.
  */
 static bool repeat_while_in_doubt(struct runner *runner, struct report *report, struct error *error)
@@ -330,7 +372,7 @@ static bool repeat_while_in_doubt(struct runner *runner, struct report *report, 
            report->verdict.findings.count &&
            (!repeat || (verdict_baseline_is_usable(plan, repeat) &&
                         runner_may_repeat(runner, runner->repeats.count)))) {
-        if (!runner_another_baseline(runner, &repeat, error))
+        if (!runner_another_baseline(runner, has_wrong_output(&report->verdict), &repeat, error))
             return false;
         PUSH(runner->repeats, repeat);
         report->evidence.repeats = runner->repeats;

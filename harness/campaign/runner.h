@@ -46,6 +46,7 @@ struct runner {
     const struct run *baseline; /* It is NULL until it has been run. */
     run_list repeats;           /* As in the evidence. */
     unsigned baselines_run;
+    bool has_disturbed;
 };
 
 /* The output folder. */
@@ -60,8 +61,12 @@ bool runner_close(struct runner *runner, struct error *error);
 /* Does nothing if the plan has none. */
 bool runner_baseline(struct runner *runner, struct error *error);
 
-/* Another run with no faults, started afresh. It is not added to the repeats. */
-bool runner_another_baseline(struct runner *runner, const struct run **run, struct error *error);
+/*
+ * Another run with no faults, started afresh. It is not added to the repeats. The first for which
+ * `disturbs` is set is slowed down and sees less free memory, as a run with a fault may.
+ */
+bool runner_another_baseline(struct runner *runner, bool disturbs, const struct run **run,
+                             struct error *error);
 
 /*
  * Whether to make one more run with no faults, when `count` of them have been made since a finding

@@ -7,7 +7,6 @@
 #include "harness/campaign/fingerprint.h"
 #include "harness/campaign/trial.h"
 #include "harness/campaign/workers.h"
-#include "harness/files/restore.h"
 #include "harness/process/signals.h"
 #include "harness/report/json_values.h"
 
@@ -87,10 +86,10 @@ static void note_method(const struct series *series)
 bool series_close(struct series *series, bool done, struct error *error)
 {
     series->report->was_interrupted = !done && error->signal && series->runner.baseline;
-    origin_dismiss(&series->origin);
     checkpoint_close(&series->checkpoint);
 
-    bool is_clean = runner_close(&series->runner, error);
+    bool is_clean = runner_dismiss_origin(&series->runner, &series->origin, error);
+    is_clean &= runner_close(&series->runner, error);
     signals_restore();
     if (!series->report->bad_baseline)
         note_method(series);
@@ -183,7 +182,7 @@ bool series_run(struct series *series, const trial_list *trials, struct progress
     }
     workers_stop(&workers);
     series->report->time_in_trials += progress ? now() - started_at : 0;
-    return restore_files(series->runner.undo.of_runs, error) && done;
+    return undo_restore(&series->runner.undo, series->runner.undo.of_runs, error) && done;
 }
 
 bool series_repeat(struct series *series, const struct trial *trial, bool careful,

@@ -5,9 +5,9 @@
 #include "common/clock.h"
 #include "harness/campaign/review.h"
 #include "harness/campaign/workers.h"
-#include "harness/files/restore.h"
 #include "harness/files/undo_records.h"
 #include "harness/process/environment.h"
+#include "harness/verdict/counterparts.h"
 #include "harness/verdict/judge.h"
 #include "harness/verdict/likeness.h"
 #include "harness/verdict/products.h"
@@ -51,7 +51,9 @@ static bool check_forked(struct series *series, bool by_calls, const char **obst
     const char *difference = likeness_difference(&evidence, by_calls);
     for (size_t i = 0; difference && !likeness_of_end(&evidence) && runner_may_repeat(runner, i);
          i++) {
-        if (!review_add_repeat(series, true, &(bool){false}, error))
+        if (!review_add_repeat(
+                series, likeness_difference(&evidence, false) ? REPEAT_DISTURBED : REPEAT_AFRESH,
+                &(bool){false}, error))
             return false;
         evidence.repeats = runner->repeats;
         difference = likeness_difference(&evidence, by_calls);
@@ -124,7 +126,7 @@ static bool run_side_by_side(struct series *series, const char **difference, str
         free(text);
     }
     workers_stop(&workers);
-    return restore_files(series->runner.undo.of_runs, error) && done;
+    return undo_restore(&series->runner.undo, series->runner.undo.of_runs, error) && done;
 }
 
 /* Programs that listen on a port, or take a lock, cannot run side by side. */
@@ -147,7 +149,7 @@ static const char *find_shared_file(const struct runner *runner)
 {
     FOR_EACH (file, runner->baseline->written)
         FOR_EACH (repeat, runner->repeats)
-            if (run_written_file(*repeat, file->path) &&
+            if (written_counterpart(runner->baseline, file, *repeat) &&
                 product_is_compared(&runner->campaign->plan->expect, file->path))
                 return file->path;
     return NULL;
@@ -184,7 +186,7 @@ bool shortcuts_choose(struct series *series, struct error *error)
     if (series->options.may_fork && !try_forking(series, error))
         return false;
     /* The first repeat shows that the command can be repeated, and which files each run writes. */
-    if (!runner->repeats.count && !runner_another_baseline(runner, &second, error))
+    if (!runner->repeats.count && !runner_another_baseline(runner, false, &second, error))
         return false;
     if (second && !verdict_baseline_is_usable(runner->campaign->plan, second)) {
         series_give_up(series, second);

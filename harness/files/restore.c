@@ -9,7 +9,7 @@
 
 #include "common/clock.h"
 #include "common/state/run.h"
-#include "harness/files/undo_records.h"
+#include "harness/files/sharing.h"
 #include "harness/util/files.h"
 #include "harness/util/table.h"
 
@@ -106,6 +106,8 @@ static bool undo(const char *folder, const struct undo_entry *entry)
 {
     struct stat info;
 
+    if (sharing_is_known(folder, entry))
+        return true;
     switch (entry->record.type) {
     case UNDO_NOTHING:
         return take_away(entry->path);
@@ -120,6 +122,10 @@ static bool undo(const char *folder, const struct undo_entry *entry)
             return true;
         unlink(entry->path);
         return mkdir(entry->path, 0700) == 0 && chmod(entry->path, entry->record.mode) == 0;
+    case UNDO_MODE:
+        return lstat(entry->path, &info) != 0 || info.st_ino != entry->record.inode ||
+               (info.st_mode & ALLPERMS) == entry->record.mode ||
+               chmod(entry->path, entry->record.mode) == 0;
     case UNDO_MOVED:
         return lstat(entry->path, &info) == 0 || lstat(entry->other, &info) != 0 ||
                rename(entry->other, entry->path) == 0;

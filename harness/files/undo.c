@@ -30,9 +30,22 @@ static bool make_log(const char *folder)
     return made;
 }
 
+bool undo_restore(const struct undo *undo, const char *log, struct error *error)
+{
+    const char *logs[] = {undo->of_runs, undo->of_origin};
+
+    sharing_look(&undo->sharing, &(text_list){logs, 2, 2});
+
+    bool done = restore_files(log, error);
+    sharing_forget(&undo->sharing);
+    return done;
+}
+
 static bool put_back(const struct undo *undo, struct error *error)
 {
-    bool done = restore_files(undo->of_runs, error) && restore_files(undo->of_origin, error);
+    bool done = undo->keep
+                    ? restore_overwritten(undo->of_runs, undo->keep, &(size_t){0}, error)
+                    : restore_files(undo->of_runs, error) && restore_files(undo->of_origin, error);
 
     if (done)
         state_remove_folder(undo->root);
@@ -71,11 +84,12 @@ static bool start_guard(struct undo *undo)
     return undo->guard > 0;
 }
 
-bool undo_open(struct undo *undo, const char *out, bool is_guarded, struct error *error)
+bool undo_open(struct undo *undo, const char *out, const char *keep, struct error *error)
 {
     char folder[PATH_MAX];
 
     undo->guard_pipe = -1;
+    undo->keep = keep;
     undo->root = realpath(out, folder) ? mkdtemp(format("%s/.undo-XXXXXX", folder)) : NULL;
     if (undo->root) {
         undo->of_runs = format("%s/runs", undo->root);
@@ -83,8 +97,7 @@ bool undo_open(struct undo *undo, const char *out, bool is_guarded, struct error
     }
     if (!undo->root || !make_log(undo->of_runs) || !make_log(undo->of_origin))
         return FAIL(error, EXIT_INTERNAL, "cannot write to the folder %s: %m", out);
-    return !is_guarded || start_guard(undo) ||
-           FAIL(error, EXIT_INTERNAL, "cannot start a process: %m");
+    return start_guard(undo) || FAIL(error, EXIT_INTERNAL, "cannot start a process: %m");
 }
 
 bool undo_close(struct undo *undo, struct error *error)
@@ -95,6 +108,7 @@ bool undo_close(struct undo *undo, struct error *error)
         TEMP_FAILURE_RETRY(waitpid(undo->guard, NULL, 0));
     if (undo->root)
         close_file(&undo->guard_pipe);
+    sharing_close(&undo->sharing);
     *undo = (struct undo){0};
     return done;
 }

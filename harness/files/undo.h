@@ -10,6 +10,7 @@
 
 #include <sys/types.h>
 
+#include "harness/files/sharing.h"
 #include "harness/util/error.h"
 #include "harness/verdict/run.h"
 
@@ -17,15 +18,20 @@
 struct undo {
     const char *root;
     const char *of_runs, *of_origin; /* The folders of the two logs. */
+    const char *keep; /* With no baseline, the folder for restore_overwritten(). Otherwise NULL. */
+    struct sharing sharing;
     pid_t guard;
     int guard_pipe;
 };
 
 /*
- * With `is_guarded`, a process stands by that puts the files back if the harness is killed. Close
- * it whether or not this succeeds.
+ * A process stands by from now on, which puts the files back if the harness is killed. Close it
+ * whether or not this succeeds.
  */
-bool undo_open(struct undo *undo, const char *out, bool is_guarded, struct error *error);
+bool undo_open(struct undo *undo, const char *out, const char *keep, struct error *error);
+
+/* Carries out one of the two logs. */
+bool undo_restore(const struct undo *undo, const char *log, struct error *error);
 
 /* Puts back what the logs still hold. If that fails, the folder stays, with its copies. */
 bool undo_close(struct undo *undo, struct error *error);

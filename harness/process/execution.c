@@ -87,6 +87,7 @@ static bool prepare(struct execution *execution, struct error *error)
     launch->state = execution->service.state = &execution->state;
     if (execution->is_origin)
         origin_ask_for(launch);
+    execution->state.run->plan.disturbance = job->disturbance;
     if (job->with_debugger)
         execution->state.run->debuggee = DEBUGGER_WANTED;
     execution->state.run->exit_questions =

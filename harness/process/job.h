@@ -15,6 +15,7 @@ struct job {
     bool with_faults;
     bool quiet;                  /* the output only goes to the logs */
     uint64_t timeout;            /* nanoseconds; 0 for none */
+    uint64_t disturbance;        /* As in the run state. */
     uint64_t loop_timeout;       /* a shorter one for a run that keeps failing calls, or 0 */
     const char *devices;         /* for CUDA_VISIBLE_DEVICES; NULL to leave that alone */
     const struct origin *origin; /* to fork the run from, where its plan allows; may be NULL */

@@ -131,7 +131,7 @@ static size_t count_agreeing(const struct alignment *alignment, const struct tok
     size_t count = 0;
 
     for (size_t i = 0; i < expected->count && actual->count == expected->count; i++)
-        count += (shape && shape->varies[i]) ||
+        count += variation_excuses(shape, i, &expected->items[i], &actual->items[i]) ||
                  tokens_agree(alignment->tolerance, &expected->items[i], &actual->items[i]);
     return count;
 }

@@ -1,8 +1,10 @@
 #include "harness/results/announcements.h"
 
+#include <string.h>
+
 /* These name how much work is done at a time, or where. */
 static const char settings[] =
-    "batch batches batchsize bs microbatch* minibatch* accum* chunk* tile* tiling block blocks "
+    "b batch batches batchsize bs microbatch* minibatch* accum* chunk* tile* tiling block blocks "
     "blocksize slice* slab* split* piece* part parts pass passes window workspace scratch buffer "
     "buffers cache capacity pool resolution precision dtype streams workers layers context ctx "
     "beam beams algo* mode method path strategy device backend using";
@@ -10,15 +12,16 @@ static const char settings[] =
 static const char changes[] =
     "fall falls falling fell fallback reduc* halv* shrink* shrunk smaller "
     "lower* decreas* less fewer downsiz* downscal* switch* offload* "
-    "adapt* adjust* instead cpu";
+    "adapt* adjust* instead cpu half limiting cutting scaling backing splitting checkpointing low";
 
 /* A program that leaves work out has not adapted. */
 static const char losses[] = "skip* drop* ignor* discard*";
 
+/* The name of a function, such as all_reduce, says nothing. */
 static bool mentions(const struct tokens *tokens, const char *words)
 {
-    for (size_t i = 0; i < tokens->count; i++)
-        if (token_names(&tokens->items[i], words))
+    for (const struct token *token = tokens->items; token < tokens->items + tokens->count; token++)
+        if (token_names(token, words) && !memchr(token->text, '_', token->length))
             return true;
     return false;
 }
@@ -41,21 +44,24 @@ static bool is_setting(const struct tokens *tokens, size_t index)
             !token_names(after_noun, "size"));
 }
 
-/* "retrying with 32" names the new setting, where "retrying" only tells of the failure. */
+/* "retrying with 32" and "in 4 passes" name a setting, where "retry 1 of 3" only tells of failure.
+ */
 static bool names_a_setting(const struct tokens *tokens)
 {
     bool is_introduced = false;
 
     for (size_t i = 0; i < tokens->count; i++) {
         const struct token *token = &tokens->items[i];
+        const struct token *before = token_at(tokens, i - 1);
 
-        is_introduced |= token_names(token, "retry* trying try again now using size");
-        if (is_introduced && token_names(token, settings))
+        is_introduced |= token_names(token, "retry* trying try again now using continuing");
+        if (token_is_number(token) && is_setting(tokens, i) &&
+            (is_introduced || token_names(before, "to") ||
+             !(mentions(tokens, losses) || mentions(tokens, "fail* error"))))
             return true;
-        if (is_introduced && token->type == TOKEN_INTEGER &&
-            !token_is_mark(token_at(tokens, i + 1), "/") &&
-            !token_names(token_at(tokens, i - 1), "retry try of error status code") &&
-            !token_is_mark(token_at(tokens, i - 1), "/#"))
+        if (is_introduced &&
+            (token_names(token, "chunk* tile* stream*") ||
+             (token_is_number(token) && token_names(before, "with trying at to size"))))
             return true;
     }
     return false;
@@ -66,7 +72,7 @@ bool is_announcement(const struct parsed_line *expected, const struct parsed_lin
     const struct tokens *tokens = &actual->tokens;
 
     if (!expected)
-        return !mentions(tokens, losses) && (mentions(tokens, changes) || names_a_setting(tokens));
+        return names_a_setting(tokens) || (mentions(tokens, changes) && !mentions(tokens, losses));
     for (size_t i = 0; i < tokens->count; i++)
         if (!tokens_are_same(&expected->tokens.items[i], &tokens->items[i]) &&
             is_setting(tokens, i))

@@ -14,7 +14,8 @@ struct comparison {
     const struct standard *standard;
     struct tolerance tolerance;
     struct variation variation;
-    struct index result_shapes; /* Those of the baseline's lines, when there is a peer. */
+    bool rows_may_be_surplus;
+    struct index result_shapes; /* Those of the baseline's lines. It is filled when first needed. */
     struct text_difference difference;
 
     /* If the first change is a missing line, the new line that is most like it stands for it. */
@@ -22,18 +23,40 @@ struct comparison {
     size_t likeness;
 };
 
+/* A line of data, as opposed to one of a log, which a retry may well print again. */
+static bool is_row(const struct comparison *comparison, const struct parsed_line *line)
+{
+    bool has_number = false;
+    bool has_word = false;
+
+    for (size_t i = 0; i < line->tokens.count; i++) {
+        has_number |= token_is_number(&line->tokens.items[i]);
+        has_word |=
+            line->tokens.items[i].type == TOKEN_WORD || line->tokens.items[i].type == TOKEN_CODE;
+    }
+    return has_number && !line->is_progress &&
+           (!has_word || comparison->standard->kind == TEXT_TABLE);
+}
+
 static void learn(const struct parsed_line *expected, const struct parsed_line *actual, void *data)
 {
     struct comparison *comparison = data;
 
-    if (!expected)
+    if (!expected) {
+        if (is_row(comparison, actual))
+            comparison->rows_may_be_surplus = true;
         return;
+    }
 
     struct varying_shape *shape = variation_note(&comparison->variation, &expected->tokens);
     shape->may_be_missing |= !actual;
-    for (size_t i = 0; actual && i < shape->token_count; i++)
-        shape->varies[i] |= !tokens_agree(comparison->tolerance, &expected->tokens.items[i],
-                                          &actual->tokens.items[i]);
+    comparison->rows_may_be_surplus |= !actual && is_row(comparison, expected);
+    for (size_t i = 0; actual && i < shape->token_count; i++) {
+        const struct token *token = &actual->tokens.items[i];
+
+        shape->varies[i] |= !tokens_agree(comparison->tolerance, &expected->tokens.items[i], token);
+        shape->may_be_not_a_number |= token_names(token, "nan inf");
+    }
 }
 
 static bool is_ignored(const struct expect *expect, struct bytes line)
@@ -47,13 +70,37 @@ static bool is_ignored(const struct expect *expect, struct bytes line)
     return matches;
 }
 
-static bool is_result(const struct comparison *comparison, const struct parsed_line *line,
+static bool has_shape_of_a_result(struct comparison *comparison, const struct parsed_line *line)
+{
+    struct parsed_line usual = {0};
+
+    for (struct bytes rest = comparison->result_shapes.slots ? (struct bytes){0}
+                                                             : comparison->standard->baseline;
+         rest.size;) {
+        line_parse(&usual, take_line(&rest));
+        *index_at(&comparison->result_shapes, shape_of(&usual.tokens)) = 1;
+    }
+    tokens_free(&usual.tokens);
+    return index_get(&comparison->result_shapes, shape_of(&line->tokens));
+}
+
+/* In a log only a measured value is a result, on a line that is otherwise the same. */
+static bool changes_a_measurement(const struct tokens *before, const struct tokens *after)
+{
+    for (size_t i = 0; i < before->count; i++)
+        if (!tokens_are_same(&before->items[i], &after->items[i]) &&
+            (before->items[i].type != TOKEN_REAL || !tokens_label(before, i) ||
+             token_names(token_at(before, i + 1), "kb mb gb kib mib gib")))
+            return false;
+    return true;
+}
+
+static bool is_result(struct comparison *comparison, const struct parsed_line *line,
                       bool is_missing)
 {
     const struct varying_shape *shape = variation_find(&comparison->variation, &line->tokens);
 
-    if (comparison->standard->peer &&
-        !index_get(&comparison->result_shapes, shape_of(&line->tokens)))
+    if (comparison->standard->peer && !has_shape_of_a_result(comparison, line))
         return false;
     if (shape && shape->may_be_missing && (is_missing || !shape->is_general))
         return false;
@@ -76,7 +123,7 @@ static size_t first_changed_token(const struct comparison *comparison, const str
     const struct varying_shape *shape = variation_find(&comparison->variation, before);
 
     for (size_t i = 0; i < before->count; i++)
-        if (!(shape && shape->varies[i]) &&
+        if (!variation_excuses(shape, i, &before->items[i], &after->items[i]) &&
             !tokens_agree(comparison->tolerance, &before->items[i], &after->items[i]))
             return i;
     return 0;
@@ -107,11 +154,25 @@ static void offer_substitute(struct comparison *comparison, const struct parsed_
     while (likeness < least(missing->count, line->tokens.count) &&
            tokens_are_same(&missing->items[likeness], &line->tokens.items[likeness]))
         likeness++;
-    if (likeness > comparison->likeness) {
+
+    /* With nothing in common, a line of as many words will do, as FAILED does for PASSED. */
+    if (likeness > comparison->likeness ||
+        (missing->count && missing->count == line->tokens.count &&
+         !comparison->difference.actual)) {
         comparison->likeness = likeness;
-        comparison->difference.expected = quote(&comparison->missing, likeness - 1);
-        comparison->difference.actual = quote(line, likeness - 1);
+        comparison->difference.expected = quote(&comparison->missing, beyond(likeness, 1));
+        comparison->difference.actual = quote(line, beyond(likeness, 1));
     }
+}
+
+static void judge_new_line(struct comparison *comparison, const struct parsed_line *line)
+{
+    offer_substitute(comparison, line);
+    if (comparison->standard->kind != TEXT_LOG && !comparison->rows_may_be_surplus &&
+        !comparison->difference.expected && is_row(comparison, line) &&
+        has_shape_of_a_result(comparison, line) &&
+        !is_ignored(comparison->standard->expect, line->text) && !comparison->difference.changed++)
+        comparison->difference.actual = quote(line, 0);
 }
 
 static void judge(const struct parsed_line *expected, const struct parsed_line *actual, void *data)
@@ -123,23 +184,15 @@ static void judge(const struct parsed_line *expected, const struct parsed_line *
     if (announces && !difference->announcement)
         difference->announcement = quote(actual, 0);
     if (!expected && actual)
-        offer_substitute(comparison, actual);
+        judge_new_line(comparison, actual);
+    if (comparison->standard->kind == TEXT_LOG &&
+        !(expected && actual && changes_a_measurement(&expected->tokens, &actual->tokens)))
+        return;
     if (!expected || !is_result(comparison, expected, !actual) ||
         (comparison->standard->allows_another_method && tells_only_the_method(expected, actual)))
         return;
     if (!difference->changed++)
         describe(comparison, expected, actual);
-}
-
-static void list_result_shapes(struct comparison *comparison)
-{
-    struct parsed_line line = {0};
-
-    for (struct bytes rest = comparison->standard->baseline; rest.size;) {
-        line_parse(&line, take_line(&rest));
-        *index_at(&comparison->result_shapes, shape_of(&line.tokens)) = 1;
-    }
-    tokens_free(&line.tokens);
 }
 
 struct text_difference compare_text(const struct standard *standard, struct bytes actual)
@@ -154,8 +207,6 @@ struct text_difference compare_text(const struct standard *standard, struct byte
         return comparison.difference;
     FOR_EACH (repeat, standard->repeats)
         align_texts(&alignment, standard->baseline, *repeat);
-    if (standard->peer)
-        list_result_shapes(&comparison);
     alignment.visitor = judge;
     align_texts(&alignment, expected, actual);
     comparison.difference.varying = comparison.variation.shapes.count;

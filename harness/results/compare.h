@@ -7,9 +7,16 @@
 
 typedef LIST(struct bytes) bytes_list;
 
+enum text_kind {
+    TEXT_OUTPUT, /* Every line must come again. A new one only counts if it is a row of numbers. */
+    TEXT_TABLE,  /* Any new row counts too. */
+    TEXT_LOG,    /* Lines come and go, and only a measured value that changes counts. */
+};
+
 /* What a text is measured against. */
 struct standard {
     const struct expect *expect;
+    enum text_kind kind;
     struct bytes baseline;
     bytes_list repeats; /* What further runs with no fault gave. */
 
@@ -22,7 +29,7 @@ struct standard {
 struct text_difference {
     uint64_t changed; /* The number of lines that are missing or have another value. */
     uint64_t varying; /* The number of kinds of line that differ between runs with no fault. */
-    const char *expected, *actual; /* The first change. `actual` is NULL for a missing line. */
+    const char *expected, *actual; /* The first change. One is NULL for a missing or a new line. */
     const char *value;             /* Its expected value, with the word in front. */
     const char *announcement;      /* The first line that says that the program adapted, or NULL. */
 };

@@ -4,6 +4,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "common/sizes.h"
+
 /* A float holds every whole number up to this one, so rounding does not change a smaller count. */
 #define LARGEST_EXACT_FLOAT 16777216.0
 
@@ -13,6 +15,8 @@
 
 enum {
     PRECISE_DIGITS = 4,
+    STAMP_BYTES = 8,
+    MOST_VARYING_BYTES = 32,
 
     /* An archive such as a .pt or .npz file has checksums, which change with the values in it. */
     VALUES_PER_CHECKSUM = 16,
@@ -120,4 +124,21 @@ bool binaries_agree(struct tolerance tolerance, struct bytes expected, struct by
         return false;
     return arrays_agree(tolerance, expected, actual, sizeof(float)) ||
            (!holds_floats(expected) && arrays_agree(tolerance, expected, actual, sizeof(double)));
+}
+
+/* The bytes around one that varies may belong to the same time stamp. */
+bool binaries_mask(char *masked, struct bytes expected, struct bytes repeat)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < expected.size && count <= MOST_VARYING_BYTES; i++) {
+        if (expected.data[i] == repeat.data[i])
+            continue;
+
+        size_t start = beyond(i, STAMP_BYTES - 1);
+        memcpy(masked + start, expected.data + start,
+               least(i + STAMP_BYTES, expected.size) - start);
+        count++;
+    }
+    return count <= MOST_VARYING_BYTES;
 }

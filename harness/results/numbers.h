@@ -16,4 +16,10 @@ bool numbers_agree(struct tolerance tolerance, const struct token *expected,
 /* True if the two differ only as arrays of floats or doubles do whose values agree. */
 bool binaries_agree(struct tolerance tolerance, struct bytes expected, struct bytes actual);
 
+/*
+ * Makes `masked`, a copy of a binary file, like `expected` wherever `repeat` is not. False if that
+ * is more than a few time stamps and checksums could explain. All three have one size.
+ */
+bool binaries_mask(char *masked, struct bytes expected, struct bytes repeat);
+
 #endif

@@ -190,6 +190,27 @@ bool token_names(const struct token *token, const char *list)
     return is_listed(text + start, token->length - start, list);
 }
 
+bool token_head_names(const struct token *token, const char *list)
+{
+    static const char qualifiers[] = "total avg mean median min max taken count used info s b";
+    const char *per = token ? memmem(token->text, token->length, "_per_", 5) : NULL;
+
+    if (!token_names(token, list))
+        return false;
+
+    struct token head = *token;
+    for (size_t i = 1; !per && i + 1 < token->length; i++) {
+        struct token rest = {token->text + i, token->length - i, TOKEN_WORD};
+        bool starts_part =
+            token->text[i - 1] == '_' ||
+            (isupper((unsigned char)token->text[i]) && islower((unsigned char)token->text[i - 1]));
+
+        if (starts_part && !is_listed(rest.text, rest.length, qualifiers))
+            head = rest;
+    }
+    return token_names(&head, list);
+}
+
 const struct token *tokens_label(const struct tokens *tokens, size_t index)
 {
     static const char fillers[] = "is was of to at now so far taken spent size";
@@ -197,7 +218,7 @@ const struct token *tokens_label(const struct tokens *tokens, size_t index)
     for (const struct token *token; (token = token_at(tokens, --index));) {
         if (token->type == TOKEN_WORD && !is_listed(token->text, token->length, fillers))
             return token;
-        if (token->type != TOKEN_WORD && !token_is_mark(token, ":=\"'()[]~>"))
+        if (token->type != TOKEN_WORD && !token_is_mark(token, ":=\"'()[]~>#"))
             break;
     }
     return NULL;

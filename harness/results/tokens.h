@@ -56,6 +56,9 @@ bool token_is_mark(const struct token *token, const char *marks);
  */
 bool token_names(const struct token *token, const char *list);
 
+/* The same for only the part that says what a name is about: "errors" in `runtime_errors`. */
+bool token_head_names(const struct token *token, const char *list);
+
 /* The word that names the value at `index`: "time" in "time was: 3". NULL if there is none. */
 const struct token *tokens_label(const struct tokens *tokens, size_t index);
 

@@ -54,6 +54,14 @@ struct varying_shape *variation_note(struct variation *variation, const struct t
     return shape;
 }
 
+bool variation_excuses(const struct varying_shape *shape, size_t index,
+                       const struct token *expected, const struct token *actual)
+{
+    return shape && shape->varies[index] &&
+           (shape->may_be_not_a_number || !token_is_number(expected) ||
+            !token_names(actual, "nan inf"));
+}
+
 void variation_free(struct variation *variation)
 {
     index_free(&variation->by_shape);

@@ -18,6 +18,7 @@ struct varying_shape {
     uint64_t line; /* The hash of the first line that varied. */
     bool is_general;
     bool may_be_missing;
+    bool may_be_not_a_number;
     size_t token_count;
     bool varies[]; /* There is one for each token. */
 };
@@ -36,6 +37,10 @@ const struct varying_shape *variation_find(const struct variation *variation,
 
 /* The entry in which to note what has varied on this line. */
 struct varying_shape *variation_note(struct variation *variation, const struct tokens *line);
+
+/* True if the token at `index` has varied, and `actual` is a value that it might take. */
+bool variation_excuses(const struct varying_shape *shape, size_t index,
+                       const struct token *expected, const struct token *actual);
 
 void variation_free(struct variation *variation);
 

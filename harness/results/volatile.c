@@ -12,10 +12,12 @@ static const char memory_words[] = "free avail* mem memory vram ram rss allocate
                                    "peak used usage";
 
 /* These words say what the value after them is, with no need of a unit. */
-static const char labels[] = "time timing timestamp elapsed took duration latency eta runtime "
-                             "walltime uptime ms msec sec secs seconds throughput speed speedup "
-                             "bandwidth gflops tflops fps qps pid ppid tid ptr pointer addr "
-                             "address mem memory vram rss retries attempt attempts tries ooms";
+static const char labels[] =
+    "time timing timestamp elapsed took duration latency eta runtime "
+    "walltime uptime ms msec sec secs seconds throughput speed speedup "
+    "bandwidth gflops tflops fps qps pid ppid tid ptr pointer addr "
+    "address mem memory vram rss retry retries attempt attempts try tries ooms";
+static const char steps[] = "step batch chunk tile iter iteration";
 static const char retry_words[] = "retry retries attempt attempts tries oom ooms";
 
 struct line {
@@ -89,35 +91,44 @@ static bool is_word(const struct token *token)
     return token && token->type == TOKEN_WORD;
 }
 
+/*
+ * A unit between two numbers may name the second, as in "loss 0.5 fps 30". `next` is the token
+ * after the unit. That is so if the first number has a name, and the second has no unit.
+ */
+static bool names_next_number(const struct line *line, size_t index, size_t next)
+{
+    size_t number = next + token_is_mark(at(line, next), ":=");
+
+    if (token_is_mark(at(line, next), "="))
+        return true;
+    return token_is_number(at(line, number)) && !is_attached(at(line, index + 1)) &&
+           (number > next || tokens_label(line->tokens, index)) &&
+           !token_names(at(line, number + 1), time_units) &&
+           !token_names(at(line, number + 1), rate_units) &&
+           !token_names(at(line, number + 1), size_units) && !is_per_time(line, number + 2);
+}
+
 /* A rate's unit may have two words in front, as in "1.5 M items/s". */
 static size_t rate(const struct line *line, size_t index)
 {
     for (size_t words = 0; words <= 2; words++) {
-        /* In "loss 0.5 tokens/s: 80" the unit belongs to the next number. */
         if (is_per_time(line, index + 1 + words))
-            return token_is_mark(at(line, index + 3 + words), ":=") ? 0 : words + 3;
+            return names_next_number(line, index, index + 3 + words) ? 0 : words + 3;
         if (!is_word(at(line, index + 1 + words)))
             break;
     }
-    return token_names(at(line, index + 1), rate_units) && !token_is_mark(at(line, index + 2), ":=")
+    return token_names(at(line, index + 1), rate_units) &&
+                   !names_next_number(line, index, index + 2)
                ? 2
                : 0;
 }
 
-/* A word after a number is its unit only if it does not name the next number, as in "1 min 5". */
 static bool is_followed_by_unit(const struct line *line, size_t index, const char *units)
 {
     const struct token *unit = at(line, index + 1);
 
-    if (!token_names(unit, units) || memchr(unit->text, '_', unit->length))
-        return false;
-    if (is_attached(unit))
-        return true;
-    if (token_is_mark(at(line, index + 2), "=") ||
-        (token_names(unit, "min h") && token_is_mark(at(line, index + 2), ":")))
-        return false;
-    return !token_names(unit, "min h k m g b") || !token_is_number(at(line, index + 2)) ||
-           token_names(at(line, index + 3), units);
+    return token_names(unit, units) && !memchr(unit->text, '_', unit->length) &&
+           (is_attached(unit) || !names_next_number(line, index, index + 2));
 }
 
 static size_t duration(const struct line *line, size_t index)
@@ -143,25 +154,38 @@ static size_t memory_figure(const struct line *line, size_t index)
     if (token_is_mark(next, "%") &&
         (token_names(label, memory_words) || token_names(at(line, index + 2), memory_words)))
         return 2;
-    return token_names(label, "free avail* kb mb gb kib mib gib") ||
+    return token_head_names(label, "free avail* kb mb gb kib mib gib") ||
            (token_names(label, memory_words) && token_names(label, "bytes"));
 }
 
+/* Only the first percentage on a line is its progress. Another may be a result, as in "top1=93%".
+ */
 static size_t progress(const struct line *line, size_t index)
 {
-    if (!line->shows_progress)
+    if (joined_numbers(line, index, "/") == 3)
+        return line->shows_progress ? 3 : 0;
+    if (!line->shows_progress || !token_is_mark(at(line, index + 1), "%") ||
+        token_is_mark(at(line, index - 1), "=") ||
+        token_names(tokens_label(line->tokens, index), "acc accuracy err error"))
         return 0;
-    if (!token_is_mark(at(line, index + 1), "%"))
-        return joined_numbers(line, index, "/") == 3 ? 3 : 0;
-    return token_names(tokens_label(line->tokens, index), "acc accuracy err error") ? 0 : 2;
+    for (size_t i = 0; i < index; i++)
+        if (*at(line, i)->text == '%')
+            return 0;
+    return 2;
 }
 
 static size_t labelled(const struct line *line, size_t index)
 {
     const struct token *label = tokens_label(line->tokens, index);
+    size_t place = label ? (size_t)(label - line->tokens->items) : 0;
 
-    if (token_names(label, labels) || (label && is_per_time(line, index - 2)) ||
-        (label && token_is_mark(at(line, index - 1), ":=") && is_per_time(line, index - 3)))
+    /* "checksum of memory" and "sum over time" are results. */
+    if (token_head_names(label, labels))
+        return !token_names(at(line, place - 1), "of over in") ||
+               !token_names(at(line, place - 2), "sum checksum hash mean");
+    if (label && is_per_time(line, place - 1))
+        return 1;
+    if (token_names(label, "failures") && token_names(at(line, place - 1), "alloc* oom memory"))
         return 1;
     return token_names(at(line, index + 1), retry_words) &&
            !token_is_mark(at(line, index + 2), ":=") && !token_is_number(at(line, index + 2));
@@ -172,7 +196,8 @@ static bool is_address(const struct line *line, size_t index)
 {
     const struct token *token = at(line, index);
 
-    if (token->type != TOKEN_CODE || strncmp(token->text, "0x", 2) != 0)
+    if (token->type != TOKEN_CODE || strncmp(token->text, "0x", 2) != 0 ||
+        token_names(tokens_label(line->tokens, index), "checksum hash crc* sum digest"))
         return false;
     return (token->length >= 11 && token->length <= 15) ||
            (token->length == 18 && !strncmp(token->text, "0x0000", 6)) ||
@@ -217,7 +242,10 @@ bool volatile_mask(struct tokens *tokens)
 
     for (size_t i = 0; i < tokens->count; i++) {
         line.is_about_memory |= token_names(at(&line, i), memory_words);
-        line.shows_progress |= token_names(at(&line, i), "progress") || bar(&line, i);
+        line.shows_progress |=
+            token_names(at(&line, i), "progress") || bar(&line, i) ||
+            (token_names(at(&line, i), steps) && token_is_number(at(&line, i + 1)) &&
+             joined_numbers(&line, i + 1, "/") == 3);
     }
     for (size_t i = 0; i < tokens->count;) {
         size_t count = volatile_tokens(&line, i);

@@ -164,9 +164,13 @@ static bool may_count(Dwarf_Die variable)
     Dwarf_Attribute attribute;
     Dwarf_Die type;
 
-    return dwarf_tag(&variable) == DW_TAG_variable &&
-           dwarf_formref_die(dwarf_attr_integrate(&variable, DW_AT_type, &attribute), &type) &&
-           dwarf_peel_type(&type, &type) == 0 && dwarf_tag(&type) != DW_TAG_enumeration_type;
+    if (dwarf_tag(&variable) != DW_TAG_variable ||
+        !dwarf_formref_die(dwarf_attr_integrate(&variable, DW_AT_type, &attribute), &type) ||
+        dwarf_peel_type(&type, &type) != 0)
+        return false;
+
+    const char *name = text_attribute(&variable, DW_AT_name);
+    return dwarf_tag(&type) == DW_TAG_base_type || starts_with(name, "__for_") || same(name, "it");
 }
 
 /* Debug information shows no loops, but `for (int i = ...)` opens a block with a variable. */

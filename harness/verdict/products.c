@@ -1,9 +1,11 @@
 #include "harness/verdict/products.h"
 
 #include <fnmatch.h>
+#include <stdlib.h>
 
 #include "common/hash.h"
 #include "harness/results/numbers.h"
+#include "harness/verdict/counterparts.h"
 
 struct comparison {
     const struct evidence *evidence;
@@ -19,12 +21,15 @@ static void add_difference(struct comparison *comparison, uint64_t count, const 
         comparison->result.message = message;
 }
 
+static const char *quoted(const char *line)
+{
+    return line ? format("\"%s\"", line) : "no such line";
+}
+
 static const char *change_text(const struct text_difference *difference, const char *product)
 {
     const char *change =
-        difference->actual
-            ? format("expected \"%s\", got \"%s\"", difference->expected, difference->actual)
-            : format("expected \"%s\", got no such line", difference->expected);
+        format("expected %s, got %s", quoted(difference->expected), quoted(difference->actual));
 
     if (difference->changed > 1)
         return format("%" PRIu64 " lines of %s differ; the first: %s", difference->changed, product,
@@ -72,6 +77,26 @@ static void compare_output(struct comparison *comparison)
     comparison->result.value = compare_as_text(comparison, standard, actual, "the output").value;
 }
 
+/* Many programs log their results, and most loggers write to standard error. */
+static void compare_log(struct comparison *comparison)
+{
+    const struct evidence *evidence = comparison->evidence;
+    const struct output *usual = &evidence->baseline->err;
+    const struct output *peer = comparison->peer ? &comparison->peer->err : usual;
+    struct bytes peer_text = {peer->text, peer->size};
+    struct standard standard = {.kind = TEXT_LOG,
+                                .baseline = {usual->text, usual->size},
+                                .peer = comparison->peer ? &peer_text : NULL};
+    size_t unchecked = comparison->result.unchecked.count;
+
+    FOR_EACH (repeat, evidence->repeats)
+        PUSH(standard.repeats, (struct bytes){(*repeat)->err.text, (*repeat)->err.size});
+    compare_as_text(comparison, standard,
+                    (struct bytes){evidence->run->err.text, evidence->run->err.size},
+                    "standard error");
+    comparison->result.unchecked.count = unchecked;
+}
+
 static bool is_text(const struct written_file *file)
 {
     const char *data = file->contents.data;
@@ -97,64 +122,123 @@ static bool binary_files_agree(const struct expect *expect, const struct written
                            actual->contents));
 }
 
-/* What the further runs with no fault made of a file that the baseline wrote. */
-struct repeated_file {
-    bytes_list texts;
-    size_t writers;
-    bool varies; /* In a way that its lines do not show. */
+/* The versions of a file in the baseline and in those of the repeats that wrote it. */
+struct versions {
+    const struct written_file *usual;
+    written_list repeats;
+    bool was_started_alike; /* One of the repeats was forked if the run was, and else was not. */
 };
 
-static struct repeated_file read_repeats(const struct evidence *evidence,
-                                         const struct written_file *usual, bool is_plain)
+/*
+ * The baseline has made the database or the checkpoint that later runs go on from. If they all
+ * agree with each other, they are the standard.
+ */
+static void follow_state(struct versions *versions)
 {
-    struct repeated_file repeated = {0};
+    bool agree = versions->was_started_alike;
 
-    FOR_EACH (repeat, evidence->repeats) {
-        const struct written_file *file = run_written_file(*repeat, usual->path);
+    FOR_EACH (file, versions->repeats)
+        agree &= (*file)->exists && are_same(*file, versions->repeats.items[0]);
+    if (agree)
+        versions->usual = versions->repeats.items[0];
+}
 
-        if (!file)
-            continue;
-        repeated.writers++;
-        if (is_plain && file->exists && file->contents.data)
-            PUSH(repeated.texts, file->contents);
-        else
-            repeated.varies |= !binary_files_agree(&evidence->plan->expect, usual, file);
-    }
-    return repeated;
+static bool is_table(const char *path)
+{
+    const char *ending = strrchr(path, '.');
+    return same(ending, ".csv") || same(ending, ".tsv") || same(ending, ".jsonl");
+}
+
+static void compare_text_file(struct comparison *comparison, const struct versions *versions,
+                              const struct written_file *expected,
+                              const struct written_file *actual)
+{
+    struct standard standard = {.kind = is_table(actual->path) ? TEXT_TABLE : TEXT_OUTPUT,
+                                .baseline = versions->usual->contents,
+                                .peer = comparison->peer ? &expected->contents : NULL};
+
+    FOR_EACH (file, versions->repeats)
+        if ((*file)->contents.data)
+            PUSH(standard.repeats, (*file)->contents);
+    compare_as_text(comparison, standard, actual->contents, actual->path);
+}
+
+/* Sets `*varies` if the runs with no fault differ in more than a few bytes. */
+static bool agrees_but_for_stamps(const struct expect *expect, const struct versions *versions,
+                                  const struct written_file *expected,
+                                  const struct written_file *actual, bool *varies)
+{
+    const struct written_file *usual = versions->usual;
+    struct written_file masked = *actual;
+    char *copy = usual->contents.data ? must_exist(calloc(1, usual->size + 1)) : NULL;
+    bool is_masked =
+        copy && actual->contents.data && actual->size == usual->size && expected == usual;
+
+    if (is_masked)
+        masked.contents.data = memcpy(copy, actual->contents.data, actual->size);
+    FOR_EACH (file, versions->repeats)
+        if (!binary_files_agree(expect, usual, *file))
+            *varies |= !copy || !(*file)->contents.data || (*file)->size != usual->size ||
+                       expected != usual ||
+                       !binaries_mask(copy, usual->contents, (*file)->contents);
+
+    bool agrees = binary_files_agree(expect, expected, &masked);
+    free(copy);
+    return agrees;
+}
+
+static void compare_binary_file(struct comparison *comparison, const struct versions *versions,
+                                const struct written_file *expected,
+                                const struct written_file *actual)
+{
+    bool varies = false;
+
+    if (agrees_but_for_stamps(&comparison->evidence->plan->expect, versions, expected, actual,
+                              &varies))
+        return;
+    if (varies && actual->size)
+        PUSH(comparison->result.unchecked,
+             format("%s, which differs between runs with no fault", actual->path));
+    else if (expected->size == actual->size)
+        add_difference(comparison, 1, format("%s has other contents", actual->path));
+    else
+        add_difference(comparison, 1,
+                       format("%s has %s, not %" PRIu64, actual->path,
+                              format_count(actual->size, "byte"), expected->size));
 }
 
 static void compare_file(struct comparison *comparison, const struct written_file *usual)
 {
     const struct evidence *evidence = comparison->evidence;
-    const struct written_file *actual = run_written_file(evidence->run, usual->path);
-    const struct written_file *expected =
-        comparison->peer ? run_written_file(comparison->peer, usual->path) : usual;
+    const struct written_file *actual =
+        written_counterpart(evidence->baseline, usual, evidence->run);
+    struct versions versions = {.usual = usual};
 
+    FOR_EACH (repeat, evidence->repeats) {
+        const struct written_file *file = written_counterpart(evidence->baseline, usual, *repeat);
+
+        if (file && file->exists) {
+            PUSH(versions.repeats, file);
+            versions.was_started_alike |= (*repeat)->forked == evidence->run->forked;
+        }
+    }
+    follow_state(&versions);
+
+    const struct written_file *expected =
+        comparison->peer ? written_counterpart(evidence->baseline, usual, comparison->peer)
+                         : versions.usual;
+    bool is_always_written = versions.repeats.count == evidence->repeats.count;
     if (!expected || !expected->exists || are_same(expected, actual))
         return;
-
-    bool is_plain = is_text(usual);
-    struct repeated_file repeated = read_repeats(evidence, usual, is_plain);
-    /* A run may leave a file alone that an earlier run has made, or may name it after the time. */
-    if (repeated.writers < evidence->repeats.count && (!actual || !actual->exists || !is_plain))
-        return;
-    if (repeated.varies && actual && actual->size)
-        PUSH(comparison->result.unchecked,
-             format("%s, which differs between runs with no fault", usual->path));
-    else if (!actual || !actual->exists)
-        add_difference(comparison, 1, format("%s was not written", usual->path));
-    else if (is_plain && actual->contents.data && expected->contents.data)
-        compare_as_text(comparison,
-                        (struct standard){.baseline = usual->contents,
-                                          .repeats = repeated.texts,
-                                          .peer = comparison->peer ? &expected->contents : NULL},
-                        actual->contents, usual->path);
-    else if (!binary_files_agree(&evidence->plan->expect, expected, actual))
-        add_difference(comparison, 1,
-                       expected->size == actual->size
-                           ? format("%s has other contents", usual->path)
-                           : format("%s has %" PRIu64 " bytes, not %" PRIu64, usual->path,
-                                    actual->size, expected->size));
+    /* A run may leave a file alone that an earlier run has made. */
+    if (!actual || !actual->exists) {
+        if (is_always_written)
+            add_difference(comparison, 1, format("%s was not written", expected->path));
+    } else if (is_text(versions.usual) && actual->contents.data && expected->contents.data) {
+        compare_text_file(comparison, &versions, expected, actual);
+    } else if (is_always_written) {
+        compare_binary_file(comparison, &versions, expected, actual);
+    }
 }
 
 bool product_is_compared(const struct expect *expect, const char *path)
@@ -173,6 +257,7 @@ struct product_difference products_compare(const struct evidence *evidence, cons
     const struct expect *expect = &evidence->plan->expect;
 
     compare_output(&comparison);
+    compare_log(&comparison);
     FOR_EACH (file, evidence->baseline->written)
         if (file->exists && product_is_compared(expect, file->path) &&
             !list_has(&expect->same_files, file->path) &&
@@ -186,6 +271,7 @@ const char *products_hash(const struct run *run)
     struct bytes output = output_bytes(&run->out);
     uint64_t hash = hash_bytes(HASH_START, output.data, output.data ? output.size : 0);
 
+    hash = hash_bytes(hash, run->err.text, run->err.size);
     FOR_EACH (file, run->written)
         hash = hash_mix(hash, file->hash);
     return format("%016" PRIx64, hash);

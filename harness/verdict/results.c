@@ -14,18 +14,6 @@ static void add_remark(const struct run *run, remark_list *list, const char *kin
                                 .stack = fault ? &fault->stack : NULL});
 }
 
-/* Many programs log to standard error, which holds no results to compare. */
-static const char *announcement_on_stderr(const struct evidence *evidence)
-{
-    const struct output *usual = &evidence->baseline->err;
-    const struct output *actual = &evidence->run->err;
-    struct standard standard = {&evidence->plan->expect, .baseline = {usual->text, usual->size}};
-
-    FOR_EACH (repeat, evidence->repeats)
-        PUSH(standard.repeats, (struct bytes){(*repeat)->err.text, (*repeat)->err.size});
-    return compare_text(&standard, (struct bytes){actual->text, actual->size}).announcement;
-}
-
 static void compare_with_peer(const struct evidence *evidence, struct verdict *verdict)
 {
     const struct site *fault = run_last_fault(evidence->peer, NULL);
@@ -86,11 +74,8 @@ void check_results(const struct evidence *evidence, struct verdict *verdict)
 
     struct product_difference difference = products_compare(evidence, NULL, false);
     bool was_short = run_faults_fired(evidence->run) || evidence->run->caps.count;
-    const char *announcement = difference.announcement;
-    if (was_short && !expect->is_output_strict) {
-        announcement = announcement ? announcement : announcement_on_stderr(evidence);
-        difference = announcement ? excuse_adapting(evidence, announcement, verdict) : difference;
-    }
+    if (was_short && difference.announcement && !expect->is_output_strict)
+        difference = excuse_adapting(evidence, difference.announcement, verdict);
     add_all_once(&verdict->unchecked, &difference.unchecked);
     add_all_once(&verdict->doubts, &difference.doubts);
     if (difference.message)

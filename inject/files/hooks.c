@@ -50,9 +50,9 @@ int __openat64_2(int folder, const char *path, int flags);
                flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0; \
            va_end(rest); undo_before_open(folder, path, flags))
 
-#define REMOVE(name, parameters, arguments, folder)                                      \
-    BEFORE(int, name, parameters, arguments, if (removals_spare(folder, path)) return 0; \
-           undo_before_removal(folder, path))
+#define REMOVE(name, parameters, arguments, folder) \
+    BEFORE(int, name, parameters, arguments,        \
+           if (removals_spare(folder, path) || !undo_before_removal(folder, path)) return 0)
 
 #define TEMPORARY(name, parameters, arguments) \
     DECLARE_REAL(name)                         \
@@ -124,6 +124,10 @@ BEFORE(int, symlink, (const char *from, const char *to), (from, to),
        undo_before_making(AT_FDCWD, to))
 BEFORE(int, symlinkat, (const char *from, int folder, const char *to), (from, folder, to),
        undo_before_making(folder, to))
+
+BEFORE(int, chmod, (const char *path, mode_t mode), (path, mode), undo_before_chmod(AT_FDCWD, path))
+BEFORE(int, fchmodat, (int folder, const char *path, mode_t mode, int flags),
+       (folder, path, mode, flags), undo_before_chmod(folder, path))
 
 BEFORE(int, rename, (const char *from, const char *to), (from, to),
        undo_before_rename(AT_FDCWD, from, AT_FDCWD, to))

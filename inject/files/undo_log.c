@@ -36,6 +36,7 @@ enum change {
     CHANGE_APPEND,
     CHANGE_MAKE,
     CHANGE_MADE,
+    CHANGE_MODE,
     CHANGE_REMOVE,
 };
 
@@ -227,19 +228,26 @@ static bool has_mark(const struct work *work, uint64_t mark)
     return file >= 0;
 }
 
+static void count_in(int counter)
+{
+    syscall(SYS_write, counter, "+", 1);
+    close_raw(counter);
+}
+
 /* Only the first change of a path needs a record. False if one was needed and cannot be made. */
 static bool add_record(struct work *work, const struct stat *file)
 {
     enum undo_type type = work->record.type;
     uint64_t mark = mark_for(work, type == UNDO_SHORTER);
+    char opens[48];
 
-    if (type == UNDO_MOVED) {
-        int moves = open_mark(work, MOVES_MARK, O_WRONLY | O_CREAT | O_APPEND);
-
-        syscall(SYS_write, moves, "+", 1);
-        close_raw(moves);
+    snprintf(opens, sizeof opens, UNDO_OPENS_FORMAT, (unsigned long long)file->st_ino);
+    if (type == UNDO_FILE || type == UNDO_SHORTER)
+        count_in(open_raw(work->folder, opens, O_WRONLY | O_CREAT | O_APPEND));
+    if (type == UNDO_MOVED)
+        count_in(open_mark(work, MOVES_MARK, O_WRONLY | O_CREAT | O_APPEND));
+    if (type == UNDO_MOVED || type == UNDO_MODE)
         return append_record(work);
-    }
     if (has_mark(work, mark) || has_mark(work, mark_for(work, false)))
         return true;
     if ((type == UNDO_FILE && !save_copy(work, file)) || !append_record(work))
@@ -298,7 +306,9 @@ static void record_change(struct work *work, enum change change)
     *work->other = '\0';
     if (is_exempt(work->path) || (exists && change == CHANGE_MAKE))
         return;
-    if (!exists && change != CHANGE_REMOVE && (change == CHANGE_MADE || errno == ENOENT))
+    if (exists && change == CHANGE_MODE)
+        record(work, UNDO_MODE, &file);
+    else if (!exists && change < CHANGE_MODE && (change == CHANGE_MADE || errno == ENOENT))
         record(work, UNDO_NOTHING, &file);
     else if (S_ISREG(file.st_mode) && change == CHANGE_REMOVE)
         record(work, UNDO_FILE, &file);
@@ -346,16 +356,20 @@ static void end(const struct visit *visit)
     errno = visit->saved_errno;
 }
 
-static void before_change(int folder, const char *path, enum change change)
+/* False for a path inside the undo log's own folder. */
+static bool before_change(int folder, const char *path, enum change change)
 {
     struct visit visit = begin(path);
     struct work *work = visit.work;
-    bool follows_links = change == CHANGE_WRITE || change == CHANGE_APPEND;
+    bool follows_links = change == CHANGE_WRITE || change == CHANGE_APPEND || change == CHANGE_MODE;
+    bool is_known = work && (follows_links ? resolve_file(work, folder, path)
+                                           : resolve_entry(work, folder, path, work->path));
+    bool is_own = is_known && is_within(work->path, session.run->undo.exempt[0]);
 
-    if (work && (follows_links ? resolve_file(work, folder, path)
-                               : resolve_entry(work, folder, path, work->path)))
+    if (is_known)
         record_change(work, change);
     end(&visit);
+    return !is_own;
 }
 
 void undo_before_open(int folder, const char *path, int flags)
@@ -394,9 +408,14 @@ void undo_after_making(const char *path)
     before_change(AT_FDCWD, path, CHANGE_MADE);
 }
 
-void undo_before_removal(int folder, const char *path)
+void undo_before_chmod(int folder, const char *path)
 {
-    before_change(folder, path, CHANGE_REMOVE);
+    before_change(folder, path, CHANGE_MODE);
+}
+
+bool undo_before_removal(int folder, const char *path)
+{
+    return before_change(folder, path, CHANGE_REMOVE);
 }
 
 /* A folder is simply renamed back. For anything else, both paths are put back as they were. */

@@ -17,7 +17,11 @@ void undo_before_use(int descriptor, int flags);
 void undo_before_making(int folder, const char *path);
 void undo_after_making(const char *path);
 
-void undo_before_removal(int folder, const char *path);
+void undo_before_chmod(int folder, const char *path);
+
+/* False for the log itself, which must stay although the program clears the output folder. */
+bool undo_before_removal(int folder, const char *path);
+
 void undo_before_rename(int from_folder, const char *from, int to_folder, const char *to);
 
 #endif

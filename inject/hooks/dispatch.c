@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include "common/clock.h"
+#include "common/uncancelled.h"
 #include "inject/fork/origin.h"
 #include "inject/hooks/decision.h"
 #include "inject/hooks/last_error.h"
@@ -35,6 +37,8 @@ static void follow(struct invocation *call)
     call->recorded = decision_is_needed(call->id);
     if (call->recorded)
         decision_make(call);
+    if (session.run->plan.disturbance && call->site && class_allocates(row->class))
+        uncancelled_sleep((useconds_t)(session.run->plan.disturbance / MICROSECOND));
     if (row->effect == EFFECT_NVML_QUERY && session.process)
         session.process->flags |= PROCESS_USED_NVML;
     if (row->class == CLASS_QUERY) {

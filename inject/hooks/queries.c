@@ -30,6 +30,15 @@ static uint64_t free_bytes(int card, uint64_t really_free)
     return beyond(cap ? least(really_free, cap) : really_free, usage.delayed);
 }
 
+static void disturb(const struct memory_answer *answer)
+{
+    uint64_t taken = *answer->free / 29;
+
+    *answer->free -= taken;
+    if (answer->used)
+        *answer->used += taken;
+}
+
 void queries_correct(const struct invocation *call)
 {
     const struct memory_plan *plan = &session.run->plan.memory;
@@ -37,6 +46,8 @@ void queries_correct(const struct invocation *call)
     int card =
         plan->cap || plan->change_count || plan->delay_type ? card_asked_about(call) : NO_CARD;
 
+    if (session.run->plan.disturbance && answer->free)
+        disturb(answer);
     if (card == NO_CARD)
         return;
     if (session.process)

@@ -49,8 +49,15 @@ def test_crash_in_a_parent_that_uses_no_cuda(cufault):
 
 
 @sim
-def test_signal_that_the_program_survives_is_no_crash(cufault):
-    result = cufault.sweep("", cufault.program("crashing"), "handler_carries_on")
+def test_call_through_a_null_pointer_names_its_caller(cufault):
+    result = cufault.sweep("", cufault.program("crashing"), "through_a_null_function")
+    assert [place(finding) for finding in result.report["findings"]] == [at("null")]
+
+
+@sim
+@pytest.mark.parametrize("scenario", ["handler_carries_on", "killing_its_worker"])
+def test_signal_that_the_program_means_is_no_crash(cufault, scenario):
+    result = cufault.sweep("", cufault.program("crashing"), scenario)
     assert (result.status, result.report["runs"][0]["outcome"]) == (0, "clean-error")
 
 
@@ -76,23 +83,30 @@ def test_accept_names_the_failed_call_or_the_crash(cufault):
     [
         ("timeout 0.7", "retrying_for_ever"),
         ("timeout -s KILL 0.7", "retrying_for_ever"),
-        ("timeout 0.7", "waiting_for_ever"),
+        ("timeout --preserve-status 0.7", "waiting_for_ever"),
+        ("", "retrying_until_an_alarm"),
     ],
 )
 def test_hang_that_the_commands_own_limit_ends(cufault, limit, scenario):
     plan = "faults: [{call: alloc, times: forever}]"
     result = cufault.run(plan, *limit.split(), cufault.program("crashing"), scenario)
     assert result.run["outcome"] == "hang", result.stdout
-    assert (at("loop") in places(result.finding("outcome"))) == (scenario == "retrying_for_ever")
+    assert (at("loop") in places(result.finding("outcome"))) == scenario.startswith("retrying")
 
 
 @sim
 @pytest.mark.parametrize(
     ("server", "client", "outcome"),
-    [("silent", "loudly", "hang"), ("silent", "quietly", "hang"), ("answering", "loudly", "clean-error")],
+    [
+        ("silent", "loudly", "hang"),
+        ("silent", "quietly", "hang"),
+        ("answering", "loudly", "clean-error"),
+    ],
 )
 def test_client_that_gives_up_on_a_silent_server(cufault, server, client, outcome):
     drive = shlex.join([sys.executable, str(SCRIPT), "ask", client])
     options = ["--ready", "listening", "--drive", drive]
-    result = cufault.run("faults: [{call: alloc}]", sys.executable, SCRIPT, "serve", server, options=options)
+    result = cufault.run(
+        "faults: [{call: alloc}]", sys.executable, SCRIPT, "serve", server, options=options
+    )
     assert result.run["outcome"] == outcome, result.stdout

@@ -55,7 +55,9 @@ def test_changed_line(cufault):
     cufault.assert_replays(result)
 
 
-@pytest.mark.parametrize("keys", ["same_output: false", r"ignore_output: '^result \d+', ignore_files: '*.txt'"])
+@pytest.mark.parametrize(
+    "keys", ["same_output: false", r"ignore_output: '^result \d+', ignore_files: '*.txt'"]
+)
 def test_output_check_can_be_relaxed(cufault, keys):
     result = cufault.scenario("lives", "reporting", PROBE + WRONG + f"expect: {{{keys}}}")
     result.assert_passed()

@@ -36,12 +36,22 @@ WRITERS = {
         "P('new/part').write_text('good' * ok)\nshutil.rmtree('folder')\n"
         "os.rename('new', 'folder')\n" + GIVE_UP,
     ),
-    "appended": ("log = open('log', 'a', 1)\nlog.write('start\\n')", GIVE_UP + "log.write('end\\n')"),
+    "appended": (
+        "log = open('log', 'a', 1)\nlog.write('start\\n')",
+        GIVE_UP + "log.write('end\\n')",
+    ),
     "appended_and_cut": ("", "log = open('log', 'a')\nok or log.truncate(0)\n" + GIVE_UP),
     "through_a_link": ("", "P('link').write_text('good' * ok)\n" + GIVE_UP),
-    "link_moved": ("", "os.remove('link')\nos.symlink('model' if ok else 'log', 'link')\n" + GIVE_UP),
+    "link_moved": (
+        "",
+        "os.remove('link')\nos.symlink('model' if ok else 'log', 'link')\n" + GIVE_UP,
+    ),
     "linked_to_another": ("", "ok or (os.remove('model'), os.link('input', 'model'))\n" + GIVE_UP),
-    "mapped": ("", "file = open('model', 'r+b')\nmmap.mmap(file.fileno(), 0)[0] = 48 + ok\n" + GIVE_UP),
+    "mapped": (
+        "",
+        "file = open('model', 'r+b')\nmmap.mmap(file.fileno(), 0)[0] = 48 + ok\n" + GIVE_UP,
+    ),
+    "unlocked": ("", "os.chmod('model', 0o666)\n" + GIVE_UP + "os.chmod('model', 0o640)"),
     "only_on_failure": (
         "",
         "ok or (os.makedirs('dumps/1'), P('dumps/1/core').touch(), os.remove('input'))\n" + GIVE_UP,
@@ -102,6 +112,30 @@ def test_file_that_the_program_only_opened_is_not_touched(cufault):
     assert (cufault.folder / "input").stat().st_ctime_ns == before.st_ctime_ns
 
 
+@pytest.mark.parametrize("keeps_it_open", [False, True])
+def test_lines_that_another_process_appends_survive(cufault, keeps_it_open):
+    after = "open('log', 'a').write('own\\n')\nif not ok:\n    os.mkfifo('waiting'), open('waiting').read()\n"
+    words = cufault.words("faults: [{call: alloc}]", *program("", after + GIVE_UP))
+    with subprocess.Popen(words, cwd=cufault.folder, stdin=subprocess.DEVNULL) as process:
+        while not (cufault.folder / "waiting").exists():
+            assert process.poll() is None
+            time.sleep(0.01)
+        with open(cufault.folder / "log", "a", 1) as log:
+            log.write("theirs\n")
+            if not keeps_it_open:
+                log.close()
+            cufault.write("waiting", "go on")
+            process.wait()
+    assert "theirs" in cufault.text("log")
+
+
+def test_program_that_clears_the_output_folder_cannot_lose_the_copies(cufault):
+    lay_out(cufault.folder)
+    after = "open('model', 'w').write('good' * ok)\nok or shutil.rmtree('cufault-out', True)\n"
+    cufault.run("faults: [{call: alloc}]", *program("", after + GIVE_UP))
+    assert cufault.text("model") == "good"
+
+
 def start_and_stop(cufault, after, number):
     """Sends the signal to cufault once the program has made the file `waiting`."""
     words = cufault.words("faults: [{call: alloc}]", *program("", after))
@@ -135,7 +169,9 @@ def test_run_with_no_baseline_loses_neither_version(cufault):
     command = program("", "P('model').write_text('half')\nP('new').write_text('work')\n" + GIVE_UP)
     result = cufault.run("faults: [{call: alloc}]", *command, options=["--no-baseline"])
     assert [cufault.text("model"), cufault.text("new")] == ["old model\n", "work"]
-    assert [path.read_text() for path in cufault.folder.glob("cufault-out/*.files/**/model")] == ["half"]
+    assert [path.read_text() for path in cufault.folder.glob("cufault-out/*.files/**/model")] == [
+        "half"
+    ]
     assert "put back 1 file" in result.stderr
 
     assert cufault.run(None, *command, options=["--cap", "2GiB"]).status == 0
@@ -153,7 +189,17 @@ def floats(value):
         ("print(time.time(), 'sum', 7 * ok, file=open('log', 'a'))", "log differs"),
         (floats("(0.1 if ok else 0.2)"), "w.bin has other contents"),
         ("P('w.bin').write_bytes(array.array('i', [7, ok]))", "w.bin has other contents"),
-        ("P('w.bin').write_bytes(bytes(8 * ok + 1))", "w.bin has 1 bytes, not 9"),
+        ("P('w.bin').write_bytes(bytes(8 * ok + 1))", "w.bin has 1 byte, not 9"),
+        ("P(f'{time.time_ns()}.bin').write_text(str(ok))", 'expected "True", got "False"'),
+        (
+            "P('w.bin').write_bytes(array.array('d', [time.time(), 0, 0, ok]))",
+            "w.bin has other contents",
+        ),
+        (
+            "old = P('w.bin').read_bytes() if P('w.bin').exists() else b''\n"
+            "P('w.bin').write_bytes(old + bytes([ok]))",
+            "w.bin has other contents",
+        ),
     ],
 )
 def test_wrong_file_is_a_finding_unless_it_is_ignored(cufault, after, message):
@@ -169,7 +215,8 @@ def test_wrong_file_is_a_finding_unless_it_is_ignored(cufault, after, message):
     [
         floats("(0.1 if ok else 0.1000001)"),
         "P('id').write_bytes(bytes(1) + os.urandom(16))",
-        "P(f'run-{time.time_ns()}').write_text(str(ok))",
+        "P(f'run-{time.time_ns()}').write_text('1')",
+        "P('w.bin').write_bytes(array.array('d', [time.time(), 0, 0, 1]))",
         "P('cache').exists() or P('cache').write_text('built')",
         "open('log', 'a').write(f'{time.asctime()} {os.getpid()}\\n' + 'retried' * (not ok))",
     ],
@@ -183,7 +230,12 @@ def test_runs_that_write_one_file_go_one_at_a_time(cufault):
     command = program("", "P('out').write_text('1')")
     report = cufault.sweep("--jobs 2", *command).report["sweep"]
     assert (report["jobs"], "every run writes out" in report["jobs_limited_because"]) == (1, True)
-    assert cufault.sweep("--jobs 2", *command, plan="expect: {ignore_files: out}").report["sweep"]["jobs"] == 2
+    assert (
+        cufault.sweep("--jobs 2", *command, plan="expect: {ignore_files: out}").report["sweep"][
+            "jobs"
+        ]
+        == 2
+    )
 
 
 def test_site_that_a_file_from_the_baseline_hides_is_inconclusive(cufault):

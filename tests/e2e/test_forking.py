@@ -58,7 +58,10 @@ def test_each_run_has_its_own_streams_and_offsets(cufault, piped):
         ("with_a_database", "/database open"),
         ("with_shared_memory", CANNOT + "has shared memory"),
         ("with_a_timer", CANNOT + "has set a timer"),
-        ("minds_its_pid", UNLIKE.removesuffix("it ") + 'the output differs: expected "same process"'),
+        (
+            "minds_its_pid",
+            UNLIKE.removesuffix("it ") + 'the output differs: expected "same process"',
+        ),
         ("removes_a_pipe", UNLIKE + "ended with exit 1"),
         ("removes_it_on_failure", "after the faulted runs, " + UNLIKE),
     ],

@@ -11,10 +11,12 @@ from table import read_table
 FIRST = "faults: [{call: alloc}]\nexpect: {same_output: false}"
 ROUTES = "handle default_scope next handle_per_thread old_lookup lookup_per_thread lookup_of_lookup"
 FILE_HOOKS = """unlink unlinkat rmdir remove mkdir mkdirat mkdtemp link linkat symlink symlinkat
-    rename renameat renameat2 posix_spawn_file_actions_addopen"""
+    chmod fchmodat rename renameat renameat2 posix_spawn_file_actions_addopen"""
 FILE_TWINS = """open{} openat{} __open{}_2 __openat{}_2 creat{} fopen{} freopen{} truncate{}
     ftruncate{} mkstemp{} mkostemp{} mkstemps{} mkostemps{}"""
-LIBC_HOOKS = "dlsym __libc_start_main _exit _Exit exit quick_exit kill wait waitpid wait3 wait4 waitid"
+LIBC_HOOKS = (
+    "dlsym __libc_start_main _exit _Exit exit quick_exit kill wait waitpid wait3 wait4 waitid"
+)
 STARTERS = """execl execle execlp execv execve execveat execvp execvpe fexecve
               posix_spawn posix_spawnp popen"""
 API = """is_active mark error arm arm_nth lift read first_fault live checkpoint growth

@@ -41,6 +41,8 @@ def assert_leaks(result, line):
         "in_a_variable",
         "in_a_thread_local",
         "deep_in_the_heap",
+        "in_pinned_memory",
+        "leaving_through_the_library",
         "freed_at_exit",
         "before_a_reset",
         "arena",
@@ -110,9 +112,11 @@ def test_main_that_gives_up_and_a_reset_leak_nothing(cufault, build, form):
 
 
 @sim
-@pytest.mark.parametrize("form", ["pointer", "number"])
+@pytest.mark.parametrize(
+    "form", ["keep pointer", "keep number", "keep leaving_at_once", "keep_locally -"]
+)
 def test_python_keeps_a_block_in_an_object(cufault, form):
-    assert_passes(cufault.sweep("", sys.executable, SCRIPT, "keep", form))
+    assert_passes(cufault.sweep("", sys.executable, SCRIPT, *form.split()))
 
 
 @sim

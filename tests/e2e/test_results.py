@@ -4,7 +4,7 @@ import pytest
 
 pytestmark = pytest.mark.sim
 
-NO_RESULTS = "batch free address pid stamp date seconds rate chance bar retries"
+NO_RESULTS = "batch free address pid stamp date seconds rate column chance bar retries"
 
 
 def sweep(cufault, scenario, options="", **arguments):
@@ -27,6 +27,7 @@ def test_what_varies_is_no_finding_and_costs_neither_forks_nor_jobs(cufault, for
     ("scenario", "expected", "actual"),
     [
         ("beside_a_timing", "checksum 16843009 in", "checksum 0 in"),
+        ("in_a_log", "INFO accuracy 0.930", "INFO accuracy 0.000"),
         ("in_a_file", "7", "0"),
         ("from_workers", "total 42", "total 0"),
         ("unannounced", "score 64", "score 32"),
@@ -80,5 +81,7 @@ def test_runs_that_adapted_alike_must_agree(cufault):
 
 def test_squeeze_in_which_no_cap_passes_is_inconclusive(cufault):
     command = cufault.program("sweeps"), "two_messages"
-    result = cufault.squeeze("faults: [{call: alloc}]", "--from 2GiB --to 1GiB --step 1GiB", *command)
+    result = cufault.squeeze(
+        "faults: [{call: alloc}]", "--from 2GiB --to 1GiB --step 1GiB", *command
+    )
     result.assert_inconclusive("no cap passed")

@@ -24,7 +24,18 @@ def keep(form):
     """The fallback's block is kept as a pointer, as a number, or not at all."""
     if not use(64 << 20):
         block = take(1 << 20) or sys.exit("out of memory")  # line: staging
-        staging["block"] = {"pointer": block, "number": (block.value,), "lost": None}[form]
+        staging["block"] = {"pointer": block, "number": (block.value,), "lost": None}.get(
+            form, block
+        )
+    if form == "leaving_at_once":
+        os._exit(0)
+
+
+def keep_locally(_):
+    block = None
+    for _ in range(5):
+        if not use(64 << 20):
+            block = block or take(1 << 20) or sys.exit("out of memory")
 
 
 def crash(form):

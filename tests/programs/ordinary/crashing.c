@@ -112,11 +112,40 @@ static int handler_carries_on(void)
     return has_memory ? 0 : give_up();
 }
 
+static int through_a_null_function(void)
+{
+    int (*volatile finish)(void) = use(MIB) ? getpid : NULL;
+
+    signal(SIGSEGV, exit_with_error);
+    return finish() < 0; // line: null
+}
+
+/* The worker says that it has failed, and its parent then kills it. */
+static int killing_its_worker(void)
+{
+    int ends[2];
+    bool worked = false;
+    pid_t worker = pipe(ends) ? -1 : fork();
+
+    if (!worker)
+        exit(write(ends[1], &(bool){use(MIB)}, 1) < 0 || pause());
+    MUST(read(ends[0], &worked, 1) < 0 || kill(worker, worked ? SIGTERM : SIGKILL) ||
+         wait(NULL) < 0);
+    return worked ? 0 : give_up();
+}
+
 static int retrying_for_ever(void)
 {
     while (!use(MIB)) // line: loop
         usleep(10000);
     return 0;
+}
+
+static int retrying_until_an_alarm(void)
+{
+    signal(SIGALRM, exit_with_error);
+    alarm(1);
+    return retrying_for_ever();
 }
 
 static int waiting_for_ever(void)
@@ -127,4 +156,5 @@ static int waiting_for_ever(void)
 SCENARIOS(SCENARIO(plainly), SCENARIO(handler_exits), SCENARIO(handler_raises),
           SCENARIO(handler_jumps), SCENARIO(in_a_thread), SCENARIO(in_a_library),
           SCENARIO(in_the_parent), SCENARIO(handler_carries_on), SCENARIO(retrying_for_ever),
-          SCENARIO(waiting_for_ever))
+          SCENARIO(waiting_for_ever), SCENARIO(retrying_until_an_alarm),
+          SCENARIO(through_a_null_function), SCENARIO(killing_its_worker))

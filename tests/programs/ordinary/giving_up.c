@@ -63,9 +63,8 @@ int main(int argc, char **argv)
         return run(true);
     if (IS("resetting_and_retrying"))
         return reset_and_retry();
-    CHECK(cudaMalloc(&blocks[0], MIB)); // line: check
-    CHECK(allocate(&blocks[1]));
-    for (int i = 2; i < 5; i++)
+    CHECK(cudaMalloc(&blocks[0], MIB));
+    for (int i = 1; i < 5; i++)
         CHECK(allocate(&blocks[i]));
     CHECK(cudaStreamCreate(&stream));
     for (int i = 0; i < 5; i++)

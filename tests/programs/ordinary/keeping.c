@@ -1,4 +1,5 @@
 /* Recoveries that keep memory for life, and others that lose it. */
+#include <err.h>
 #include <pthread.h>
 
 #include "tests/programs/ordinary/ordinary.h"
@@ -11,6 +12,7 @@ struct node {
 
 /* The optimiser would drop a variable that is never read. */
 static void *volatile lifelong[64];
+static void **table;
 static struct node *volatile list;
 static _Thread_local void *volatile per_thread;
 
@@ -31,6 +33,11 @@ static bool stage_in_a_variable(void)
 static bool stage_in_a_thread_local(void)
 {
     return per_thread || (per_thread = take(16 * MIB));
+}
+
+static bool stage_in_the_table(void)
+{
+    return table[1] || (table[1] = take(16 * MIB));
 }
 
 static bool stage_in_another_node(void)
@@ -164,6 +171,11 @@ int main(int argc, char **argv)
         return steps(stage_in_a_variable) || cudaDeviceReset();
     if (IS("in_a_variable") || IS("freed_at_exit"))
         return steps(stage_in_a_variable);
+    if (IS("leaving_through_the_library"))
+        errx(steps(stage_in_a_variable), "done");
+    if (IS("in_pinned_memory"))
+        return cudaMallocHost((void **)&table, MIB) ? give_up()
+                                                    : (table[1] = NULL, steps(stage_in_the_table));
     if (IS("in_a_thread_local"))
         return steps(stage_in_a_thread_local);
     if (IS("deep_in_the_heap"))

@@ -33,7 +33,7 @@ int main(int argc, char **argv)
     for (; !(block = take((size_t)batch * MIB)); retries++) {
         if ((batch /= 2) < 8)
             return give_up();
-        usleep(IS("seconds") ? 100000 : 0);
+        usleep(IS("seconds") || IS("column") ? 100000 : 0);
     }
     if (IS("batch"))
         printf("using batch size %d\n", batch);
@@ -49,6 +49,8 @@ int main(int argc, char **argv)
         printf("took %.1f s\n", seconds() - start);
     if (IS("rate"))
         printf("%.1f items/s\n", 256 / (seconds() - start));
+    if (IS("column"))
+        printf("step,seconds\n1,%.1f\n", seconds() - start);
     if (IS("chance"))
         printf("lot %d\n", count_calls("lot") / 3 % 2);
     for (int done = batch; IS("bar") && done <= 256; done += batch)

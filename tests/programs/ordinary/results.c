@@ -16,6 +16,11 @@ static int rounded_differently(void)
     return 0;
 }
 
+static int in_a_log(void)
+{
+    return fprintf(stderr, "INFO accuracy %.3f\n", use(MIB) ? 0.93 : 0) < 0;
+}
+
 static int in_a_file(void)
 {
     FILE *file = fopen("result.txt", "w");
@@ -139,8 +144,8 @@ static int wrong_on_the_cpu(void)
     return on_the_cpu(1);
 }
 
-SCENARIOS(SCENARIO(beside_a_timing), SCENARIO(rounded_differently), SCENARIO(in_a_file),
-          SCENARIO(from_workers), SCENARIO(from_a_replaced_worker),
+SCENARIOS(SCENARIO(beside_a_timing), SCENARIO(rounded_differently), SCENARIO(in_a_log),
+          SCENARIO(in_a_file), SCENARIO(from_workers), SCENARIO(from_a_replaced_worker),
           SCENARIO(at_the_end_of_a_long_output), SCENARIO(announced),
           SCENARIO(announced_and_miscounted), SCENARIO(unannounced),
           SCENARIO(announced_at_any_step), SCENARIO(right_on_the_cpu), SCENARIO(wrong_on_the_cpu))
