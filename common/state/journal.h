@@ -91,6 +91,7 @@ struct pointer_roots {
     struct address_range main_frame_copy;
     struct address_range python_values;
     struct address_range thread_locals[MAX_THREAD_LOCALS];
+    struct address_range key_values; /* A copy of what pthread_getspecific() gives that thread. */
 };
 
 struct journal_header {

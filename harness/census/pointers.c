@@ -8,7 +8,8 @@
 enum {
     CHUNK_WORDS = 8 << 10,
     SEARCHED_BYTES = 16 << 20, /* Of one block. A larger one is an array of data. */
-    SEARCHED_PINNED = 64 << 10,
+    SEARCHED_PAGES = 64 << 10, /* Of pinned memory, and of what the program has mapped itself. */
+    PAGE = 4 << 10,
 
     /* With another malloc() the blocks' ends are not known, so only a little is searched. */
     GUESSED_SIZE = 512,
@@ -18,8 +19,7 @@ enum {
 enum owner {
     OWNER_UNKNOWN,
     OWNER_CUDA,
-    OWNER_PROGRAM, /* One of the program's variables points to it, and it is still to be searched.
-                    */
+    OWNER_PROGRAM, /* A variable of the program points to it, and it is not searched yet. */
     OWNER_SEARCHED,
 };
 
@@ -74,7 +74,7 @@ static void note_value(struct walk *walk, uint64_t value, unsigned depth)
     walk->unreached--;
     if (index_get(&walk->search->readable, target->start))
         PUSH(walk->pending,
-             (struct pending){{target->start, least(target->end, target->start + SEARCHED_PINNED)},
+             (struct pending){{target->start, least(target->end, target->start + SEARCHED_PAGES)},
                               depth + 1});
 }
 
@@ -121,9 +121,15 @@ static struct address_range block_at(const struct walk *walk, uint64_t word, uns
 {
     const struct address_space *space = walk->search->space;
     const struct address_range *block = range_at(walk->blocks.items, walk->blocks.count, word);
+    const struct address_range *mapping =
+        range_at(space->anonymous.items, space->anonymous.count, word);
 
-    if (block || !range_at(space->anonymous.items, space->anonymous.count, word))
+    if (block || !mapping)
         return block ? *block : (struct address_range){0};
+    /* This is how a pointer from mmap() looks. */
+    if (!(word % PAGE) && !range_at(space->heap.items, space->heap.count, word) &&
+        !walk->search->roots->replaces_malloc)
+        return (struct address_range){word, least(mapping->end, word + SEARCHED_PAGES)};
     if (!walk->search->roots->replaces_malloc)
         return heap_mapped_block(space, word);
     return (struct address_range){word, depth < GUESSED_DEPTH ? word + GUESSED_SIZE : 0};
@@ -168,6 +174,7 @@ static address_ranges full_roots(const struct pointer_search *search)
         PUSH(all, *range);
     for (int i = 0; i < MAX_THREAD_LOCALS; i++)
         PUSH(all, roots->thread_locals[i]);
+    PUSH(all, roots->key_values);
     PUSH(all, roots->python_values);
     PUSH(all, roots->stack);
     FOR_EACH (stack, stacks) {

@@ -1,6 +1,8 @@
 #include "inject/record/roots.h"
 
+#include <limits.h>
 #include <link.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -85,6 +87,16 @@ static int add_thread_locals(struct dl_phdr_info *module, size_t size, void *dat
     return *next == journal_open()->roots.thread_locals + MAX_THREAD_LOCALS;
 }
 
+/* The C library answers NULL for a key that does not exist. */
+static struct address_range copy_key_values(void)
+{
+    static void *values[PTHREAD_KEYS_MAX];
+
+    for (pthread_key_t key = 0; key < PTHREAD_KEYS_MAX; key++)
+        values[key] = pthread_getspecific(key);
+    return (struct address_range){(uintptr_t)values, (uintptr_t)(values + PTHREAD_KEYS_MAX)};
+}
+
 static void publish_exit(struct pointer_roots *roots, const uintptr_t *stack, bool may_lock)
 {
     uintptr_t copy = (uintptr_t)main_frame.copy;
@@ -98,6 +110,7 @@ static void publish_exit(struct pointer_roots *roots, const uintptr_t *stack, bo
     roots->stack = (struct address_range){start, stack ? end : 0};
     roots->main_frame_copy = (struct address_range){copy, copy + (uintptr_t)main_frame.top -
                                                               (uintptr_t)main_frame.bottom};
+    roots->key_values = copy_key_values();
     if (may_lock)
         dl_iterate_phdr(add_thread_locals, &next);
 }

@@ -114,7 +114,8 @@ def test_file_that_the_program_only_opened_is_not_touched(cufault):
 
 @pytest.mark.parametrize("keeps_it_open", [False, True])
 def test_lines_that_another_process_appends_survive(cufault, keeps_it_open):
-    after = "open('log', 'a').write('own\\n')\nif not ok:\n    os.mkfifo('waiting'), open('waiting').read()\n"
+    after = "open('log', 'a').write('own\\n')\n"
+    after += "if not ok:\n    os.mkfifo('waiting'), open('waiting').read()\n"
     words = cufault.words("faults: [{call: alloc}]", *program("", after + GIVE_UP))
     with subprocess.Popen(words, cwd=cufault.folder, stdin=subprocess.DEVNULL) as process:
         while not (cufault.folder / "waiting").exists():

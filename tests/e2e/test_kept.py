@@ -42,6 +42,8 @@ def assert_leaks(result, line):
         "in_a_thread_local",
         "deep_in_the_heap",
         "in_pinned_memory",
+        "in_mapped_pages",
+        "under_a_key",
         "leaving_through_the_library",
         "freed_at_exit",
         "before_a_reset",
@@ -56,7 +58,7 @@ def test_what_the_recovery_keeps_is_no_leak(cufault, build, form):
 @pytest.mark.parametrize("program", BUILDS)
 def test_only_the_programs_own_pointers_count(cufault, program):
     plan = "faults: [{call: alloc}]"
-    for form in "deep_in_the_heap", "in_a_thread_local":
+    for form in "deep_in_the_heap", "in_a_thread_local", "under_a_key":
         result = cufault.scenario(program, form, plan)
         result.assert_passed()
         assert [note["bytes"] for note in result.notes("kept")] == [16 * MIB]

@@ -1,6 +1,7 @@
 /* Recoveries that keep memory for life, and others that lose it. */
 #include <err.h>
 #include <pthread.h>
+#include <sys/mman.h>
 
 #include "tests/programs/ordinary/ordinary.h"
 
@@ -38,6 +39,24 @@ static bool stage_in_a_thread_local(void)
 static bool stage_in_the_table(void)
 {
     return table[1] || (table[1] = take(16 * MIB));
+}
+
+static bool stage_in_mapped_pages(void)
+{
+    if (!table)
+        table = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return stage_in_the_table();
+}
+
+static bool stage_under_a_key(void)
+{
+    static pthread_key_t key;
+    static bool has_key;
+
+    has_key = has_key || pthread_key_create(&key, NULL) == 0;
+    if (!pthread_getspecific(key))
+        MUST(pthread_setspecific(key, take(16 * MIB)));
+    return pthread_getspecific(key);
 }
 
 static bool stage_in_another_node(void)
@@ -176,6 +195,10 @@ int main(int argc, char **argv)
     if (IS("in_pinned_memory"))
         return cudaMallocHost((void **)&table, MIB) ? give_up()
                                                     : (table[1] = NULL, steps(stage_in_the_table));
+    if (IS("in_mapped_pages"))
+        return steps(stage_in_mapped_pages);
+    if (IS("under_a_key"))
+        return steps(stage_under_a_key);
     if (IS("in_a_thread_local"))
         return steps(stage_in_a_thread_local);
     if (IS("deep_in_the_heap"))
