@@ -27,7 +27,8 @@ static void choose_defect(int argc, char **argv)
 static void report_low_memory(void)
 {
     if (on_low_memory || defect == CRASH)
-        on_low_memory(); // NOLINT(clang-analyzer-core.CallAndMessage)
+        // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage)
+        on_low_memory(); // line: crash
 }
 
 #endif

@@ -105,7 +105,7 @@ struct state_plan {
     uint64_t seed;
     /*
      * In a run with no fault that is to show which values depend on the time or on the free memory:
-     * each allocation waits this many nanoseconds, and a little less memory is said to be free.
+     * each allocation waits this many nanoseconds, and the card is said to be a little smaller.
      */
     uint64_t disturbance;
     struct memory_plan memory;

@@ -121,15 +121,9 @@ static struct address_range block_at(const struct walk *walk, uint64_t word, uns
 {
     const struct address_space *space = walk->search->space;
     const struct address_range *block = range_at(walk->blocks.items, walk->blocks.count, word);
-    const struct address_range *mapping =
-        range_at(space->anonymous.items, space->anonymous.count, word);
 
-    if (block || !mapping)
+    if (block || !range_at(space->anonymous.items, space->anonymous.count, word))
         return block ? *block : (struct address_range){0};
-    /* This is how a pointer from mmap() looks. */
-    if (!(word % PAGE) && !range_at(space->heap.items, space->heap.count, word) &&
-        !walk->search->roots->replaces_malloc)
-        return (struct address_range){word, least(mapping->end, word + SEARCHED_PAGES)};
     if (!walk->search->roots->replaces_malloc)
         return heap_mapped_block(space, word);
     return (struct address_range){word, depth < GUESSED_DEPTH ? word + GUESSED_SIZE : 0};
@@ -143,6 +137,22 @@ static void follow(struct walk *walk, uint64_t word, unsigned depth)
     note_target(walk, word, depth);
     if (owner == OWNER_UNKNOWN || owner == OWNER_PROGRAM)
         enqueue(walk, block, OWNER_SEARCHED, depth);
+}
+
+/*
+ * A pointer from mmap() is to the start of a page. Only a variable's counts: stacks also lead to
+ * the pages of allocators such as Python's, where freed objects still hold their pointers.
+ */
+static void follow_mapping(struct walk *walk, uint64_t word, unsigned depth)
+{
+    const struct address_space *space = walk->search->space;
+    const struct address_range *mapping =
+        word % PAGE ? NULL : range_at(space->anonymous.items, space->anonymous.count, word);
+
+    if (mapping && !range_at(space->heap.items, space->heap.count, word) &&
+        !index_get(&walk->owners, word))
+        enqueue(walk, (struct address_range){word, least(mapping->end, word + SEARCHED_PAGES)},
+                OWNER_SEARCHED, depth);
 }
 
 static void set_cuda_aside(struct walk *walk)
@@ -202,6 +212,9 @@ void pointers_search(const struct pointer_search *search)
     if (walk->unreached) {
         walk->blocks = heap_blocks_read(search->space);
         set_cuda_aside(walk);
+        for (size_t i = 0; !roots->replaces_malloc && i < search->space->own_data.count; i++)
+            visit_range(walk, (struct pending){search->space->own_data.items[i], 0},
+                        follow_mapping);
         visit_all(walk, &full, follow);
         walk->reach = REACH_FROM_MAIN;
         visit_all(walk, &(address_ranges){&frame, 1, 1}, follow);

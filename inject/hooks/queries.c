@@ -30,13 +30,15 @@ static uint64_t free_bytes(int card, uint64_t really_free)
     return beyond(cap ? least(really_free, cap) : really_free, usage.delayed);
 }
 
+/* The two shares differ, so that a figure for the memory in use changes too. */
 static void disturb(const struct memory_answer *answer)
 {
-    uint64_t taken = *answer->free / 29;
-
-    *answer->free -= taken;
-    if (answer->used)
-        *answer->used += taken;
+    if (answer->total)
+        *answer->total -= *answer->total / 59;
+    if (answer->free)
+        *answer->free -= *answer->free / 29;
+    if (answer->used && answer->total && answer->free)
+        *answer->used = beyond(*answer->total, *answer->free);
 }
 
 void queries_correct(const struct invocation *call)
@@ -46,7 +48,7 @@ void queries_correct(const struct invocation *call)
     int card =
         plan->cap || plan->change_count || plan->delay_type ? card_asked_about(call) : NO_CARD;
 
-    if (session.run->plan.disturbance && answer->free)
+    if (session.run->plan.disturbance)
         disturb(answer);
     if (card == NO_CARD)
         return;

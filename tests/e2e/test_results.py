@@ -42,6 +42,12 @@ def test_wrong_result_shows_both_lines(cufault, scenario, expected, actual):
     assert cufault.replay(result, result.report["findings"][0]).kinds == ["wrong-output"]
 
 
+def test_size_of_the_card_is_no_result_under_a_cap(cufault):
+    result = cufault.run("memory: {cap: 2GiB}", cufault.program("printing"), "card")
+    assert result.status == 0, result.stdout
+    assert "card 0 has 2048" in result.stdout
+
+
 def test_tolerance_can_be_set(cufault):
     assert sweep(cufault, "rounded_differently").status == 0
     message(sweep(cufault, "rounded_differently", plan="expect: {rtol: 1e-9, atol: 0}"))

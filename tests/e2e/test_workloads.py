@@ -47,6 +47,9 @@ def test_defect_is_found_and_replays(cufault, name, linking, defect, lasting, ou
     finding = result.finding(kind)
     file, line = line_of(f"workloads/{name}.cu", defect, marker="reported")
     assert result.run["outcome"] == outcome
+    if outcome == "crash":
+        assert place(finding) == line_of("workloads/error_paths.cuh", "crash")
+        (finding,) = finding["related"]
     assert place(finding) == (file, line)
     assert f"{file}:{line}" in result.stdout
     if kind == "leak":

@@ -13,13 +13,16 @@ static void print_time(const char *layout)
     printf("%s INFO step\n", text);
 }
 
-static void print_free_memory(void)
+static void print_memory(bool is_total)
 {
     size_t available = 0;
     size_t total = 0;
 
     MUST(cudaMemGetInfo(&available, &total));
-    printf("free memory: %zu MiB\n", available / MIB);
+    if (is_total)
+        printf("card 0 has %zu\n", total / MIB);
+    else
+        printf("free memory: %zu MiB\n", available / MIB);
 }
 
 int main(int argc, char **argv)
@@ -37,8 +40,8 @@ int main(int argc, char **argv)
     }
     if (IS("batch"))
         printf("using batch size %d\n", batch);
-    if (IS("free"))
-        print_free_memory();
+    if (IS("free") || IS("card"))
+        print_memory(IS("card"));
     if (IS("address"))
         printf("buffer from %p to %p\n", block, (void *)((char *)block + (size_t)batch * MIB));
     if (IS("pid"))
