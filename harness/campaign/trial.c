@@ -6,6 +6,9 @@ static const struct recurrence {
     uint64_t step, count;
 } recurrences[] = {{"alternate", 2, 64}, {"thrice", 1, 3}};
 
+/* Objects that each keep a block of their own stop making more once all have failed. */
+static const struct recurrence always = {"always", 1, 128};
+
 static bool try_rules(struct runner *runner, const struct trial *trial, const struct node *rules,
                       const struct manner *manner, const char *name, struct report *report,
                       struct error *error)
@@ -27,7 +30,7 @@ static const struct node *recurring_rules(const struct trial *trial,
     struct node *rule = node_new(NODE_MAP);
     struct node *rules = node_new(NODE_LIST);
     /* The trial's own call is among those that fail. The last call has only earlier ones. */
-    uint64_t before = recurrence->step > 1
+    uint64_t before = recurrence->step > 1 || recurrence == &always
                           ? least((trial->nth - 1) / recurrence->step, recurrence->count - 1)
                           : 0;
     uint64_t first = trial->nth - before * recurrence->step;
@@ -51,6 +54,21 @@ static size_t count_leaks(const struct verdict *verdict)
     return count;
 }
 
+/* Sets `*stops` if many more faults than in `recurring` bring no leak. */
+static bool try_always(struct runner *runner, const struct trial *trial,
+                       const struct manner *manner, const struct report *recurring, bool *stops,
+                       struct error *error)
+{
+    struct report report;
+
+    if (!try_rules(runner, trial, recurring_rules(trial, &always), manner,
+                   format("%s-%s", trial->name, always.name), &report, error))
+        return false;
+    *stops = report.verdict.outcome == OUTCOME_RECOVERED && !report.verdict.findings.count &&
+             run_faults_fired(report.evidence.run) > run_faults_fired(recurring->evidence.run);
+    return true;
+}
+
 /*
  * One fault cannot tell an object that the recovery makes once from one that it makes every time.
  * So the site is failed again and again, and a run that settles this takes the place of the first.
@@ -71,8 +89,14 @@ static bool follow_up(struct runner *runner, const struct trial *trial, const st
             return false;
         if (run_faults_fired(again.evidence.run) < 2 || again.verdict.outcome != OUTCOME_RECOVERED)
             continue;
-        if (verdict->findings.count ? !again.verdict.findings.count && again.verdict.has_kept
-                                    : count_leaks(&again.verdict) > 0)
+
+        bool recurs = !verdict->findings.count && count_leaks(&again.verdict);
+        bool stops = false;
+        if (recurs && !try_always(runner, trial, manner, &again, &stops, error))
+            return false;
+        if (recurs ? !stops
+                   : verdict->findings.count && !again.verdict.findings.count &&
+                         again.verdict.has_kept)
             *report = again;
         break;
     }

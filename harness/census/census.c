@@ -9,6 +9,7 @@
 #include "harness/census/pointers.h"
 #include "harness/state/journal.h"
 #include "harness/util/index.h"
+#include "harness/util/threads.h"
 
 enum {
     MOST_OBJECTS = 16 << 20, /* A list that another thread changes may seem to have no end. */
@@ -208,7 +209,7 @@ const struct census *census_take(const struct state *state, uint32_t process)
     count.census->process = process;
     if (!journal_attach(&count.journal, state->folder, process))
         return count.census;
-    if (address_space_open(&count.space, state->run->processes[process].pid)) {
+    if (address_space_open(&count.space, live_thread(state->run->processes[process].pid))) {
         read_list(&count, roots->live);
         read_list(&count, roots->ended);
         search_pointers(&count);

@@ -13,7 +13,7 @@
 #include "common/clock.h"
 #include "common/proc.h"
 #include "harness/process/remote_stack.h"
-#include "harness/util/files.h"
+#include "harness/util/threads.h"
 
 #define TIME_TO_EXIT (500 * MILLISECOND) /* After an alarm whose handler ends the process. */
 
@@ -149,15 +149,15 @@ static void see_stop(struct tracer *tracer, pid_t thread, int status)
 static void seize(struct tracer *tracer, pid_t process)
 {
     long options = PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
-    bool has_more = ptrace(PTRACE_SEIZE, process, NULL, options) == 0;
+    bool has_more = ptrace(PTRACE_SEIZE, live_thread(process), NULL, options) == 0;
 
     tracer->refusal = has_more || errno == ESRCH ? 0 : errno;
     while (has_more) {
-        text_list threads = folder_names(format("/proc/%d/task", process));
+        thread_list threads = live_threads(process);
 
         has_more = false;
         FOR_EACH (thread, threads)
-            has_more |= ptrace(PTRACE_SEIZE, (pid_t)strtol(*thread, NULL, 10), NULL, options) == 0;
+            has_more |= ptrace(PTRACE_SEIZE, *thread, NULL, options) == 0;
     }
 }
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "harness/process/remote_python.h"
+#include "harness/util/threads.h"
 
 struct unwinding {
     Dwfl *session;
@@ -24,7 +25,7 @@ int remote_open(struct remote *remote, const struct state *state, uint32_t index
     static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_linux_proc_find_elf,
                                              .find_debuginfo = find_no_debug_file};
 
-    remote->process = state->run->processes[index].pid;
+    remote->process = live_thread(state->run->processes[index].pid);
     remote->session = must_exist(dwfl_begin(&callbacks));
     journal_attach(&remote->journal, state->folder, index);
 

@@ -10,7 +10,7 @@
 #include "common/clock.h"
 #include "common/proc.h"
 #include "harness/process/remote_stack.h"
-#include "harness/util/files.h"
+#include "harness/util/threads.h"
 
 #define PATIENCE (5 * SECOND) /* for all processes together */
 
@@ -44,12 +44,12 @@ static void visit_process(struct visit *visit, uint32_t index)
 {
     struct remote remote;
     int reason = remote_open(&remote, visit->state, index);
-    text_list threads = folder_names(format("/proc/%d/task", remote.process));
+    thread_list threads = live_threads(remote.process);
 
     if (reason == EACCES || reason == EPERM)
         visit->snapshot->refusal = reason;
     for (size_t i = 0; !reason && i < threads.count && now() < visit->deadline; i++) {
-        pid_t id = (pid_t)strtol(threads.items[i], NULL, 10);
+        pid_t id = threads.items[i];
         char state = proc_status(id).state;
 
         if (state != 'Z' && stop(visit, id))

@@ -11,8 +11,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "inject/files/removals.h"
 #include "inject/files/undo_log.h"
-#include "inject/fork/removals.h"
 #include "inject/record/interposition.h"
 
 /* Programs that are built with _FORTIFY_SOURCE call these. */

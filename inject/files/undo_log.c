@@ -73,10 +73,10 @@ static bool read_link(int folder, const char *path, char *target)
 /* Makes `resolved` the absolute name of what `path` leads to, if that exists. */
 static bool resolve_existing(int folder, const char *path, char *resolved)
 {
-    char name[32];
+    char name[48];
     int file = open_raw(folder, path, O_PATH);
 
-    snprintf(name, sizeof name, "/proc/self/fd/%d", file);
+    snprintf(name, sizeof name, "/proc/thread-self/fd/%d", file);
 
     bool is_named = file >= 0 && read_link(AT_FDCWD, name, resolved) && *resolved == '/';
     close_raw(file);
@@ -168,7 +168,7 @@ static bool save_copy(struct work *work, const struct stat *file)
 {
     struct undo_record *record = &work->record;
     uint64_t version = hash_mix(hash_mix(file->st_dev, record->inode), record->changed_at);
-    char name[32];
+    char name[48];
 
     record->copy = hash_mix(version, record->is_recent ? now() : record->size);
     snprintf(name, sizeof name, UNDO_COPY_FORMAT, (unsigned long long)record->copy);
@@ -201,7 +201,7 @@ static bool append_record(struct work *work)
 
 static int open_mark(const struct work *work, uint64_t mark, int flags)
 {
-    char name[32];
+    char name[48];
 
     snprintf(name, sizeof name, UNDO_MARKS "/%016llx", (unsigned long long)mark);
     return open_raw(work->folder, name, flags);
@@ -390,9 +390,9 @@ void undo_before_use(int descriptor, int flags)
 {
     int saved_errno = errno;
     struct stat file;
-    char name[32];
+    char name[48];
 
-    snprintf(name, sizeof name, "/proc/self/fd/%d", descriptor);
+    snprintf(name, sizeof name, "/proc/thread-self/fd/%d", descriptor);
     if (fstat(descriptor, &file) == 0 && S_ISREG(file.st_mode) && file.st_nlink)
         undo_before_open(AT_FDCWD, name, flags);
     errno = saved_errno;

@@ -44,7 +44,7 @@ static const char *search(int file, uintptr_t address)
 const char *mappings_path_at(uintptr_t address)
 {
     int state = uncancelled_begin();
-    int file = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
+    int file = open("/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
     const char *path = file < 0 ? NULL : search(file, address);
 
     if (file >= 0)

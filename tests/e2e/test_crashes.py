@@ -18,7 +18,15 @@ def at(label):
 @sim
 @pytest.mark.parametrize("build", ["", "-optimised"])
 @pytest.mark.parametrize(
-    "scenario", ["plainly", "handler_exits", "handler_raises", "handler_jumps", "in_a_thread"]
+    "scenario",
+    [
+        "plainly",
+        "handler_exits",
+        "handler_raises",
+        "handler_jumps",
+        "in_a_thread",
+        "after_main_has_ended",
+    ],
 )
 def test_crash_names_its_line_and_the_failed_call(cufault, build, scenario):
     result = cufault.sweep("", cufault.program(f"crashing{build}"), scenario)

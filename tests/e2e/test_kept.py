@@ -48,6 +48,8 @@ def assert_leaks(result, line):
         "freed_at_exit",
         "before_a_reset",
         "arena",
+        "in_each_layer",
+        "after_main_has_ended",
         "in_threads",
     ],
 )

@@ -74,6 +74,21 @@ static int in_a_thread(void)
            pthread_join(thread, NULL);
 }
 
+static void *crash_after(void *first_thread)
+{
+    MUST(pthread_join(*(pthread_t *)first_thread, NULL));
+    exit(plainly());
+}
+
+static int after_main_has_ended(void)
+{
+    static pthread_t first, second;
+
+    first = pthread_self();
+    MUST(pthread_create(&second, NULL, crash_after, &first));
+    pthread_exit(NULL);
+}
+
 static int in_a_library(void)
 {
     void (*fill)(char *) = dlsym(dlopen(getenv("FILLER"), RTLD_NOW), "fill");
@@ -154,7 +169,8 @@ static int waiting_for_ever(void)
 }
 
 SCENARIOS(SCENARIO(plainly), SCENARIO(handler_exits), SCENARIO(handler_raises),
-          SCENARIO(handler_jumps), SCENARIO(in_a_thread), SCENARIO(in_a_library),
-          SCENARIO(in_the_parent), SCENARIO(handler_carries_on), SCENARIO(retrying_for_ever),
-          SCENARIO(waiting_for_ever), SCENARIO(retrying_until_an_alarm),
-          SCENARIO(through_a_null_function), SCENARIO(killing_its_worker))
+          SCENARIO(handler_jumps), SCENARIO(in_a_thread), SCENARIO(after_main_has_ended),
+          SCENARIO(in_a_library), SCENARIO(in_the_parent), SCENARIO(handler_carries_on),
+          SCENARIO(retrying_for_ever), SCENARIO(waiting_for_ever),
+          SCENARIO(retrying_until_an_alarm), SCENARIO(through_a_null_function),
+          SCENARIO(killing_its_worker))

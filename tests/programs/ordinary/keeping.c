@@ -141,6 +141,30 @@ static int with_forgotten_scratch(void)
     return use(MIB) ? (int)cudaFree(lifelong[0]) : 0;
 }
 
+/* Each of three layers makes a workspace of its own at its first failure. */
+static int in_each_layer(void)
+{
+    for (int step = 0; step < 6; step++)
+        if (!use(512 * MIB) && !lifelong[step % 3] && !(lifelong[step % 3] = take(MIB)))
+            return give_up();
+    return 0;
+}
+
+static void *finish_in_a_thread(void *first_thread)
+{
+    MUST(pthread_join(*(pthread_t *)first_thread, NULL));
+    exit(steps(stage_in_a_variable));
+}
+
+static int after_main_has_ended(void)
+{
+    static pthread_t first, second;
+
+    first = pthread_self();
+    MUST(pthread_create(&second, NULL, finish_in_a_thread, &first));
+    pthread_exit(NULL);
+}
+
 static _Atomic int next_job, failed_jobs;
 
 static void *work(void *workspace)
@@ -180,8 +204,9 @@ static int by_chance(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(arena),      SCENARIO(without_its_cache),      SCENARIO(before_its_weights),
-        SCENARIO(in_threads), SCENARIO(with_forgotten_scratch), SCENARIO(by_chance)};
+        SCENARIO(arena),         SCENARIO(without_its_cache),      SCENARIO(before_its_weights),
+        SCENARIO(in_threads),    SCENARIO(with_forgotten_scratch), SCENARIO(by_chance),
+        SCENARIO(in_each_layer), SCENARIO(after_main_has_ended)};
 
     MUST(argc != 2);
     if (IS("freed_at_exit"))

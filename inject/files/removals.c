@@ -1,4 +1,4 @@
-#include "inject/fork/removals.h"
+#include "inject/files/removals.h"
 
 #include <errno.h>
 #include <fcntl.h>
