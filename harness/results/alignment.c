@@ -146,6 +146,7 @@ static bool find_partner(const struct alignment *alignment, const struct pass *p
     size_t *best = NULL;
 
     for (; *link && tries-- && best_score < tokens->count; link = &actual->lines[*link - 1].next) {
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a side with no lines has no links
         line_parse(&actual->parsed, actual->lines[*link - 1].text);
 
         size_t score = count_agreeing(alignment, tokens, shape, &actual->parsed.tokens);

@@ -106,6 +106,7 @@ static int in_the_parent(void)
     if (!fork())
         exit(!use(MIB));
     wait(&ending);
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference)
     *(volatile int *)(ending ? NULL : &ending) = 0; // line: parent
     return 0;
 }
@@ -113,7 +114,7 @@ static int in_the_parent(void)
 static void unguard(int signal)
 {
     (void)signal;
-    mprotect(guarded_page, 1, PROT_WRITE);
+    mprotect(guarded_page, 1, PROT_WRITE); // NOLINT(bugprone-signal-handler)
 }
 
 /* A garbage collector notices writes in this way. */
@@ -132,6 +133,7 @@ static int through_a_null_function(void)
     int (*volatile finish)(void) = use(MIB) ? getpid : NULL;
 
     signal(SIGSEGV, exit_with_error);
+    // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage)
     return finish() < 0; // line: null
 }
 

@@ -165,13 +165,20 @@ static int after_main_has_ended(void)
     pthread_exit(NULL);
 }
 
+static bool use_with_a_retry(size_t size)
+{
+    bool worked = use(size);
+
+    return worked || use(size);
+}
+
 static _Atomic int next_job, failed_jobs;
 
 static void *work(void *workspace)
 {
     while (next_job++ < 40) {
         if ((!*(void **)workspace && !(*(void **)workspace = take(8 * MIB))) ||
-            !(use(MIB) || use(MIB)))
+            !use_with_a_retry(MIB))
             failed_jobs++;
         for (volatile int i = 0; i < 6000; i++)
             continue;
@@ -198,7 +205,7 @@ static int by_chance(void)
     MUST(cudaFree(NULL));
     if (count_calls("run") % 2 == 0)
         take(MIB);
-    return !use(2 * MIB) && !use(2 * MIB) && give_up();
+    return !use_with_a_retry(2 * MIB) && give_up();
 }
 
 int main(int argc, char **argv)
