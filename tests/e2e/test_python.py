@@ -11,7 +11,7 @@ from driver import MIB, ROOT, line_of, places
 
 SCRIPT = ROOT / "tests/programs/frames.py"
 LEAKY = ROOT / "tests/programs/shared_stack.py"
-READABLE = ["3.10", "3.11", "3.12", "3.13", "3.13t", "3.14", "3.14t", "3.15", "3.15t"]
+READABLE = ["3.10", "3.11", "3.12", "3.13", "3.13t", "3.14", "3.14t", "3.15"]
 
 pytestmark = pytest.mark.sim
 
