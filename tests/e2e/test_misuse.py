@@ -71,7 +71,9 @@ def test_null_operand_that_is_in_order(cufault, name):
 
 
 def among_strangers(cufault, name, plan=PROBE, **arguments):
-    env = {"LD_PRELOAD": library(cufault, "device")} if cufault.backend == "sim" else {}
+    # A sanitized cufault would refuse to start behind a preload.
+    preload = {"LD_PRELOAD": library(cufault, "device"), "ASAN_OPTIONS": "verify_asan_link_order=0"}
+    env = preload if cufault.backend == "sim" else {}
     return cufault.run(plan, host(cufault, "strangers"), name, env=env, **arguments)
 
 
