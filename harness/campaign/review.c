@@ -7,8 +7,7 @@ bool review_add_repeat(struct series *series, enum repeat_manner manner, bool *h
                        struct error *error)
 {
     struct runner *runner = &series->runner;
-    struct evidence evidence = {runner->campaign->plan, runner->baseline, NULL,
-                                runner->type,           runner->repeats,  NULL};
+    struct evidence evidence = runner_evidence(runner);
     struct manner forked = {.origin = manner == REPEAT_QUICKLY ? series_origin(series) : NULL};
 
     if (forked.origin

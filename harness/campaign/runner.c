@@ -312,6 +312,14 @@ bool runner_dismiss_origin(struct runner *runner, struct origin *origin, struct 
            (!runner->undo.root || undo_restore(&runner->undo, runner->undo.of_origin, error));
 }
 
+struct evidence runner_evidence(const struct runner *runner)
+{
+    return (struct evidence){.plan = runner->campaign->plan,
+                             .baseline = runner->baseline,
+                             .campaign = runner->type,
+                             .repeats = runner->repeats};
+}
+
 bool runner_repeat(struct runner *runner, const struct manner *manner, const char *name,
                    struct evidence *evidence, struct error *error)
 {
@@ -322,8 +330,7 @@ bool runner_repeat(struct runner *runner, const struct manner *manner, const cha
     job.devices = manner->devices;
     job.timeout = least(job.timeout, patience);
     job.is_beside_others = manner->is_beside_others;
-    *evidence = (struct evidence){runner->campaign->plan, runner->baseline, NULL,
-                                  runner->type,           runner->repeats,  NULL};
+    *evidence = runner_evidence(runner);
     return perform(runner, &job, &evidence->run, error);
 }
 

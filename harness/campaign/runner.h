@@ -95,4 +95,7 @@ const struct report *runner_give_up(const struct runner *runner);
 bool runner_try(struct runner *runner, const struct plan *plan, const struct manner *manner,
                 const char *name, struct report *report, struct error *error);
 
+/* What a run with no fault is judged against. The caller adds that run. */
+struct evidence runner_evidence(const struct runner *runner);
+
 #endif

@@ -8,6 +8,7 @@
 #include "common/proc.h"
 #include "harness/symbols/owners.h"
 #include "harness/util/files.h"
+#include "harness/util/threads.h"
 
 enum {
     LARGEST_MAP = 64 << 20,
@@ -17,11 +18,7 @@ enum {
 size_t address_space_read(const struct address_space *space, uint64_t address, void *data,
                           size_t size)
 {
-    size_t done = 0;
-
-    for (ssize_t got = 1; got > 0 && done<size; done += got> 0 ? (size_t)got : 0)
-        got = pread(space->memory, (char *)data + done, size - done, (off_t)(address + done));
-    return done;
+    return pread_all(space->memory, data, size, (off_t)address);
 }
 
 /* NULL for a module whose variables are neither the program's nor CUDA's. */
@@ -149,12 +146,11 @@ static uint64_t stack_pointer_of(const char *task)
 
 address_ranges address_space_stacks(const struct address_space *space)
 {
-    const char *folder = format("/proc/%d/task", space->process);
-    text_list threads = folder_names(folder);
+    thread_list threads = live_threads(space->process);
     address_ranges stacks = {0};
 
     FOR_EACH (thread, threads) {
-        uint64_t pointer = stack_pointer_of(format("%s/%s", folder, *thread));
+        uint64_t pointer = stack_pointer_of(format("/proc/%d/task/%d", space->process, *thread));
         const struct address_range *mapping =
             range_at(space->anonymous.items, space->anonymous.count, pointer);
 

@@ -1,6 +1,7 @@
 #include "harness/census/pointers.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "common/sizes.h"
 #include "harness/census/heap_blocks.h"
@@ -9,7 +10,6 @@ enum {
     CHUNK_WORDS = 8 << 10,
     SEARCHED_BYTES = 16 << 20, /* Of one block. A larger one is an array of data. */
     SEARCHED_PAGES = 64 << 10, /* Of pinned memory, and of what the program has mapped itself. */
-    PAGE = 4 << 10,
 
     /* With another malloc() the blocks' ends are not known, so only a little is searched. */
     GUESSED_SIZE = 512,
@@ -147,7 +147,9 @@ static void follow_mapping(struct walk *walk, uint64_t word, unsigned depth)
 {
     const struct address_space *space = walk->search->space;
     const struct address_range *mapping =
-        word % PAGE ? NULL : range_at(space->anonymous.items, space->anonymous.count, word);
+        word % (uint64_t)getpagesize()
+            ? NULL
+            : range_at(space->anonymous.items, space->anonymous.count, word);
 
     if (mapping && !range_at(space->heap.items, space->heap.count, word) &&
         !index_get(&walk->owners, word))

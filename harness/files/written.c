@@ -62,11 +62,8 @@ static void add_entry(struct changes *changes, const struct undo_entry *entry)
 static struct bytes read_part(int file, off_t start, uint64_t size)
 {
     char *data = must_exist(malloc(size + 1));
-    size_t done = 0;
 
-    for (ssize_t got = 1; got > 0 && done<size; done += got> 0 ? (size_t)got : 0)
-        got = pread(file, data + done, size - done, start + (off_t)done);
-    return (struct bytes){data, done};
+    return (struct bytes){data, pread_all(file, data, size, start)};
 }
 
 static void read_written(const struct change *change, const struct written_file *usual,

@@ -30,6 +30,20 @@ char *read_all(int file, size_t limit, size_t *size)
     return got == 0 ? data : NULL;
 }
 
+size_t pread_all(int file, void *data, size_t size, off_t offset)
+{
+    size_t done = 0;
+
+    while (done < size) {
+        ssize_t got = pread(file, (char *)data + done, size - done, offset + (off_t)done);
+
+        if (got <= 0)
+            break;
+        done += (size_t)got;
+    }
+    return done;
+}
+
 char *read_file(const char *path, size_t limit, size_t *size)
 {
     int file = open(path, O_RDONLY | O_CLOEXEC);

@@ -14,6 +14,9 @@ char *read_file(const char *path, size_t limit, size_t *size);
 /* The same for the rest of an open file. */
 char *read_all(int file, size_t limit, size_t *size);
 
+/* Reads from `offset` on, until the end or an error. Returns the number of bytes. */
+size_t pread_all(int file, void *data, size_t size, off_t offset);
+
 bool write_all(int file, const void *data, size_t size);
 
 /* Creates or replaces a file, and the folders above it. Nobody ever sees a part of the text. */
