@@ -289,10 +289,11 @@ struct shortage_record {
     uint64_t room;
 };
 
-/* The frame of `main` has called exit(). A function that is inlined into it may have done that. */
+/* The call in the frame of `main` that has led to exit(). It may be in an inlined function. */
 struct exit_record {
     struct record record;
     struct frame_record caller;
+    uint64_t is_direct; /* It was the call of exit() itself. */
 };
 
 enum request_type {

@@ -118,13 +118,44 @@ static bool read_shortage(struct reader *reader, const struct shortage_record *r
     return shortage.site != NULL;
 }
 
+/*
+ * False if the site's function has returned by the time that `main` makes `call`. One that is
+ * inlined into `main` may not have: the optimiser merges its calls of a helper with those of
+ * `main`.
+ */
+static bool may_lie_under(const struct site *site, const struct frame *call)
+{
+    const frame_list *frames = &site->stack.native;
+
+    for (size_t i = 0; i < frames->count; i++) {
+        const struct frame *frame = &frames->items[i];
+
+        if (frame_is_main(frame) &&
+            (frame->offset == call->offset || (i && frame->offset == frame[-1].offset)))
+            return true;
+    }
+    return false;
+}
+
+/* A helper such as die(), which has made no CUDA call itself, only ends the program for `main`. */
+static bool exits_for_main(const struct process *process, const frame_list *call)
+{
+    if (!call->count || !frame_is_main(&call->items[call->count - 1]))
+        return false;
+    FOR_EACH (site, process->sites)
+        if (may_lie_under(*site, &call->items[call->count - 1]))
+            return false;
+    return true;
+}
+
 static void read_exit(struct reader *reader, const struct exit_record *record)
 {
     frame_list frames = {0};
 
     journal_frames(&reader->journal, &record->caller, reader->answers->symbolizer, &frames);
-    reader->process->main_returned |=
-        frames.count == 1 && (!frames.items->function || frame_is_main(frames.items));
+    reader->process->main_returned |= (record->is_direct && frames.count == 1 &&
+                                       (!frames.items->function || frame_is_main(frames.items))) ||
+                                      exits_for_main(reader->process, &frames);
 }
 
 static bool read_record(struct reader *reader, const union any_record *copy, uint32_t offset)

@@ -90,7 +90,7 @@ struct process {
     unsigned ordinal;   /* among those of the same name and rank, from 1 */
     bool has_namesakes; /* so that the name alone does not identify it */
     bool used_cuda;
-    bool main_returned;                  /* Or `main` itself called exit(). */
+    bool main_returned;                  /* Or it exited, itself or by a helper. */
     uint64_t thread_count, most_threads; /* As in its journal. */
     bool has_signalled;                  /* It has sent a signal to another process. */
     bool was_killed_by_a_peer;           /* Another process of the run has sent it SIGKILL. */

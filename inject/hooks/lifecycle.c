@@ -93,14 +93,15 @@ __attribute__((noinline)) static int watched_main(int argc, char **argv, char **
 }
 
 /* Only the harness can tell whether `main` itself made the call, or a function inlined into it. */
-static void record_exit_from_main(const void *caller)
+static void record_exit_from_main(uintptr_t caller, bool is_direct)
 {
     recorder_lock();
 
-    struct frame_record frame = modules_locate((uintptr_t)caller - 1);
+    struct frame_record frame = modules_locate(caller - 1);
     struct exit_record *record = journal_begin(RECORD_EXIT, sizeof *record);
     if (record) {
         record->caller = frame;
+        record->is_direct = is_direct;
         journal_commit(&record->record);
     }
     recorder_unlock();
@@ -111,12 +112,14 @@ static void record_exit_from_main(const void *caller)
 static void begin_called_exit(const uintptr_t *stack, const void *caller, bool may_lock)
 {
     bool is_main = stack >= main_frame.bottom && stack < main_frame.top;
+    bool is_below_main = stack < main_frame.bottom && syscall(SYS_gettid) == getpid();
 
     if (!own_entry())
         return;
     roots_copy_main_frame();
-    if (is_main && session.process->flags & PROCESS_USED_CUDA)
-        record_exit_from_main(caller);
+    /* The word below the frame of `main` is the return address of the call that it is making. */
+    if ((is_main || (is_below_main && may_lock)) && session.process->flags & PROCESS_USED_CUDA)
+        record_exit_from_main(is_main ? (uintptr_t)caller : main_frame.bottom[-1], is_main);
     begin_exit(is_main ? NULL : stack, may_lock || is_main);
 }
 

@@ -95,7 +95,7 @@ def test_site_whose_leftovers_vary_with_no_fault_proves_nothing(cufault):
 
 @sim
 @both_builds
-@pytest.mark.parametrize("form", ["returning", "exiting"])
+@pytest.mark.parametrize("form", ["returning", "exiting", "dying"])
 def test_exit_in_main_is_judged_as_a_return(cufault, build, form):
     result = cufault.sweep("", cufault.program(f"giving_up{build}"), form)
     assert_leaks(result, at("giving_up", "first"))
@@ -107,6 +107,8 @@ def test_exit_in_main_is_judged_as_a_return(cufault, build, form):
     [
         pytest.param("check_returns", marks=sim),
         pytest.param("check_exits", marks=sim),
+        pytest.param("check_dies", marks=sim),
+        pytest.param("dying_inside", marks=sim),
         pytest.param("resetting", marks=sim),
         "resetting_and_retrying",
     ],

@@ -8,6 +8,8 @@
             abort();                                           \
         if (status && IS("check_exits"))                       \
             exit(1);                                           \
+        if (status && IS("check_dies"))                        \
+            die();                                             \
         if (status)                                            \
             return 1;                                          \
     } while (0)
@@ -38,6 +40,11 @@ static int run(bool resets)
     return give_up();
 }
 
+__attribute__((noinline)) static int run_out_of_line(void)
+{
+    return run(false);
+}
+
 /* The first attempt leaves its block to the reset. */
 static int reset_and_retry(void)
 {
@@ -47,6 +54,22 @@ static int reset_and_retry(void)
 static cudaError_t allocate(void **block)
 {
     return cudaMalloc(block, MIB);
+}
+
+__attribute__((noinline)) static void die(void)
+{
+    exit(give_up());
+}
+
+/* It has not returned when it gives up, so it need not free its blocks. */
+static int run_or_die(void)
+{
+    void *first = NULL;
+    void *second = NULL;
+
+    if (!make_both(&first, &second))
+        die();
+    return cudaFree(first) || cudaFree(second);
 }
 
 int main(int argc, char **argv)
@@ -59,6 +82,10 @@ int main(int argc, char **argv)
         return run(false);
     if (IS("exiting"))
         exit(run(false));
+    if (IS("dying") && run_out_of_line())
+        die();
+    if (IS("dying_inside"))
+        return run_or_die();
     if (IS("resetting"))
         return run(true);
     if (IS("resetting_and_retrying"))
