@@ -54,7 +54,7 @@ static size_t count_leaks(const struct verdict *verdict)
     return count;
 }
 
-/* Sets `*stops` if many more faults than in `recurring` bring no leak. */
+/* Sets `*stops` if the recovery still works after more faults than in `recurring`, with no leak. */
 static bool try_always(struct runner *runner, const struct trial *trial,
                        const struct manner *manner, const struct report *recurring, bool *stops,
                        struct error *error)
@@ -65,6 +65,7 @@ static bool try_always(struct runner *runner, const struct trial *trial,
                    format("%s-%s", trial->name, always.name), &report, error))
         return false;
     *stops = report.verdict.outcome == OUTCOME_RECOVERED && !report.verdict.findings.count &&
+             report.verdict.has_kept &&
              run_faults_fired(report.evidence.run) > run_faults_fired(recurring->evidence.run);
     return true;
 }

@@ -87,6 +87,12 @@ def test_leak_is_not_excused_by_another_block(cufault, build, form, label):
 
 
 @sim
+def test_fallback_that_fails_with_its_site_still_leaks_after_each_fault(cufault):
+    result = cufault.sweep("", cufault.program("keeping"), "spilling_at_one_site")
+    assert "after each fault" in assert_leaks(result, at("keeping", "spill"))["message"]
+
+
+@sim
 def test_site_whose_leftovers_vary_with_no_fault_proves_nothing(cufault):
     result = cufault.sweep("", cufault.program("keeping"), "by_chance")
     assert_passes(result)

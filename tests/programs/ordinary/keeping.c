@@ -150,6 +150,24 @@ static int in_each_layer(void)
     return 0;
 }
 
+/* Its fallback is at the site that fails, and it carries on if that fails too. */
+static int spilling_at_one_site(void)
+{
+    for (int step = 0, spills = 0; step < 8; step++) {
+        for (size_t size = 64 * MIB; size >= MIB; size /= 64) {
+            void *block = take(size); // line: spill
+
+            if (block && size == MIB)
+                lifelong[spills++] = block;
+            else if (block)
+                cudaFree(block);
+            if (block)
+                break;
+        }
+    }
+    return 0;
+}
+
 static void *finish_in_a_thread(void *first_thread)
 {
     MUST(pthread_join(*(pthread_t *)first_thread, NULL));
@@ -213,7 +231,7 @@ int main(int argc, char **argv)
     static const struct scenario scenarios[] = {
         SCENARIO(arena),         SCENARIO(without_its_cache),      SCENARIO(before_its_weights),
         SCENARIO(in_threads),    SCENARIO(with_forgotten_scratch), SCENARIO(by_chance),
-        SCENARIO(in_each_layer), SCENARIO(after_main_has_ended)};
+        SCENARIO(in_each_layer), SCENARIO(spilling_at_one_site),   SCENARIO(after_main_has_ended)};
 
     MUST(argc != 2);
     if (IS("freed_at_exit"))
