@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "common/proc.h"
@@ -13,6 +14,7 @@
 enum {
     LARGEST_MAP = 64 << 20,
     MOST_SEGMENTS = 32,
+    RUNNING_STACK = 64 << 10, /* The bytes that are searched of a thread that does not wait. */
 };
 
 size_t address_space_read(const struct address_space *space, uint64_t address, void *data,
@@ -130,18 +132,36 @@ const struct address_range *range_at(const struct address_range *ranges, size_t 
     return address < ranges[low].end ? &ranges[low] : NULL;
 }
 
-/* The kernel gives a waiting thread's call as "NUMBER ARGUMENT... STACK PC". */
-static uint64_t stack_pointer_of(const char *task)
+/*
+ * The kernel gives a waiting thread's call as "NUMBER ARGUMENT... STACK PC". For one that runs, as
+ * OpenMP's workers do between loops, it only has the list of robust mutexes. The C library keeps
+ * that at the top of the thread's stack, above its thread-local data.
+ */
+static struct address_range stack_of(const struct address_space *space, pid_t thread)
 {
+    const char *task = format("/proc/%d/task/%d", space->process, thread);
+    uint64_t address = 0;
+    size_t size;
     char text[256];
 
     proc_read(format("%s/comm", task), text, sizeof text);
     if (starts_with(text, "cuda0") || starts_with(text, "cuda-Evt"))
-        return 0;
+        return (struct address_range){0};
     proc_read(format("%s/syscall", task), text, sizeof text);
 
     text_list words = split(text, ' ');
-    return words.count > 2 ? strtoull(words.items[words.count - 2], NULL, 16) : 0;
+    bool waits = words.count > 2;
+    if (waits)
+        address = strtoull(words.items[words.count - 2], NULL, 16);
+    else
+        syscall(SYS_get_robust_list, thread, &address, &size);
+
+    const struct address_range *mapping =
+        range_at(space->anonymous.items, space->anonymous.count, address);
+    if (!mapping)
+        return (struct address_range){0};
+    return waits ? (struct address_range){address, mapping->end}
+                 : (struct address_range){most(mapping->start, address - RUNNING_STACK), address};
 }
 
 address_ranges address_space_stacks(const struct address_space *space)
@@ -150,12 +170,10 @@ address_ranges address_space_stacks(const struct address_space *space)
     address_ranges stacks = {0};
 
     FOR_EACH (thread, threads) {
-        uint64_t pointer = stack_pointer_of(format("/proc/%d/task/%d", space->process, *thread));
-        const struct address_range *mapping =
-            range_at(space->anonymous.items, space->anonymous.count, pointer);
+        struct address_range stack = stack_of(space, *thread);
 
-        if (mapping)
-            PUSH(stacks, (struct address_range){pointer, mapping->end});
+        if (stack.end)
+            PUSH(stacks, stack);
     }
     return stacks;
 }

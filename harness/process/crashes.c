@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/user.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -21,6 +22,7 @@ enum {
     MOST_HANDLED_SIGNALS = 100, /* A virtual machine may raise and handle thousands. */
     NULL_PAGES = 1 << 12,
     MOST_ANCESTORS = 8,
+    FRAMES_OF_AN_EXIT = 12, /* Enough to get from the system call to the caller of a handler. */
 };
 
 struct tracer {
@@ -40,6 +42,7 @@ struct tracer {
     struct remote_stack stack;
     bool is_a_defect; /* No handler is meant to carry on after such a signal. */
     bool ended_in_handler;
+    frame_list exit_frames; /* The stack of the thread that exited with an error. */
 };
 
 static bool is_crash(int signal)
@@ -122,6 +125,14 @@ static void see_signal(struct tracer *tracer, pid_t thread, int signal)
                          !(signal == SIGSEGV && info.si_code == SEGV_ACCERR));
 }
 
+static bool is_exiting_with_an_error(pid_t thread)
+{
+    struct user_regs_struct registers;
+
+    return ptrace(PTRACE_GETREGS, thread, NULL, &registers) == 0 &&
+           registers.orig_rax == SYS_exit_group && (uint8_t)registers.rdi;
+}
+
 static void see_stop(struct tracer *tracer, pid_t thread, int status)
 {
     int event = status >> 16;
@@ -137,6 +148,8 @@ static void see_stop(struct tracer *tracer, pid_t thread, int status)
         struct remote_stack stack = unwind(tracer, thread);
         tracer->ended_in_handler = is_in_handler(tracer, &stack);
     }
+    if (event == PTRACE_EVENT_EXIT && is_exiting_with_an_error(thread))
+        tracer->exit_frames = unwind(tracer, thread).frames;
     if (event == PTRACE_EVENT_EXEC)
         ptrace(PTRACE_DETACH, thread, NULL, NULL);
     else if (event == PTRACE_EVENT_STOP && signal != SIGTRAP)
@@ -280,12 +293,28 @@ static bool was_fatal(const struct tracer *tracer, struct ending ending)
            (tracer->is_a_defect && ending.type == ENDED_BY_EXIT && ending.code);
 }
 
+/*
+ * A handler for std::terminate() that exits hides an abort. This gives the frames from that of
+ * std::terminate() on, or none if the process has exited in another way.
+ */
+static frame_list frames_of_terminate(const struct tracer *tracer, struct symbolizer *symbolizer)
+{
+    frame_list frames = tracer->exit_frames;
+
+    for (int i = 0; i < FRAMES_OF_AN_EXIT && frames.count; i++, frames.items++, frames.count--) {
+        frame_list named = remote_symbolize(&(frame_list){frames.items, 1, 1}, symbolizer);
+
+        if (same(named.items[named.count - 1].function, "std::terminate"))
+            return frames;
+    }
+    return (frame_list){0};
+}
+
 /* The program's own line says more than one in a header of the C++ library. */
-static struct crash crash_of(const struct tracer *tracer, struct symbolizer *symbolizer)
+static struct crash crash_of(int signal, const frame_list *frames, struct symbolizer *symbolizer)
 {
     const char *call = NULL;
-    struct stack stack =
-        stack_of_waiter(remote_symbolize(&tracer->stack.frames, symbolizer), &call);
+    struct stack stack = stack_of_waiter(remote_symbolize(frames, symbolizer), &call);
 
     while (stack.frames.count > 1 &&
            (frame_is_system(stack.frames.items) ||
@@ -293,14 +322,15 @@ static struct crash crash_of(const struct tracer *tracer, struct symbolizer *sym
         stack.frames.items++;
         stack.frames.capacity = --stack.frames.count;
     }
-    return (struct crash){tracer->signal, stack};
+    return (struct crash){signal, stack};
 }
 
 void crashes_explain(const struct crashes *crashes, struct symbolizer *symbolizer, struct run *run)
 {
     FOR_EACH (entry, crashes->tracers) {
         const struct tracer *tracer = *entry;
-        struct process *process = tracer->signal || tracer->alarm_count
+        frame_list terminate = frames_of_terminate(tracer, symbolizer);
+        struct process *process = terminate.count || tracer->signal || tracer->alarm_count
                                       ? (struct process *)run_process(run, tracer->index)
                                       : NULL;
 
@@ -309,7 +339,9 @@ void crashes_explain(const struct crashes *crashes, struct symbolizer *symbolize
         if (!process)
             continue;
         if (tracer->signal && was_fatal(tracer, process->ending))
-            process->crash = crash_of(tracer, symbolizer);
+            process->crash = crash_of(tracer->signal, &tracer->stack.frames, symbolizer);
+        else if (terminate.count)
+            process->crash = crash_of(SIGABRT, &terminate, symbolizer);
         process->has_met_an_alarm = tracer->alarm_count == 1 && process->ending.code &&
                                     process->ended_at < tracer->alarm_at + TIME_TO_EXIT;
     }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "harness/state/journal.h"
+#include "harness/symbols/source.h"
 #include "harness/util/escape.h"
 
 struct reader {
@@ -119,31 +120,38 @@ static bool read_shortage(struct reader *reader, const struct shortage_record *r
 }
 
 /*
- * False if the site's function has returned by the time that `main` makes `call`. One that is
- * inlined into `main` may not have: the optimiser merges its calls of a helper with those of
- * `main`.
+ * False if the function with the site had returned when `main` made the call that ended the
+ * program. For one that is inlined into `main` the address cannot show that, because the optimiser
+ * merges equal calls of exit(). There `main` must be seen to act on the result of a function that
+ * failed.
  */
-static bool may_lie_under(const struct site *site, const struct frame *call)
+static bool may_end_the_program(const struct site *site, const frame_list *ending)
 {
+    const struct frame *exit_call = &ending->items[ending->count - 1];
     const frame_list *frames = &site->stack.native;
+    bool has_failed = site->faults.count || refusal_count(site->refusals);
 
     for (size_t i = 0; i < frames->count; i++) {
         const struct frame *frame = &frames->items[i];
+        bool is_inlined = i && frame->offset == frame[-1].offset;
 
-        if (frame_is_main(frame) &&
-            (frame->offset == call->offset || (i && frame->offset == frame[-1].offset)))
-            return true;
+        if (!frame_is_main(frame))
+            continue;
+        if (!is_inlined || !has_failed)
+            return frame->offset == exit_call->offset;
+        return (ending->count > 1 && same(exit_call[-1].function, frame[-1].function)) ||
+               !source_reacts_to(exit_call, frame);
     }
     return false;
 }
 
 /* A helper such as die(), which has made no CUDA call itself, only ends the program for `main`. */
-static bool exits_for_main(const struct process *process, const frame_list *call)
+static bool exits_for_main(const struct process *process, const frame_list *ending)
 {
-    if (!call->count || !frame_is_main(&call->items[call->count - 1]))
+    if (!ending->count || !frame_is_main(&ending->items[ending->count - 1]))
         return false;
     FOR_EACH (site, process->sites)
-        if (may_lie_under(*site, &call->items[call->count - 1]))
+        if (may_end_the_program(*site, ending))
             return false;
     return true;
 }
@@ -153,9 +161,10 @@ static void read_exit(struct reader *reader, const struct exit_record *record)
     frame_list frames = {0};
 
     journal_frames(&reader->journal, &record->caller, reader->answers->symbolizer, &frames);
-    reader->process->main_returned |= (record->is_direct && frames.count == 1 &&
-                                       (!frames.items->function || frame_is_main(frames.items))) ||
-                                      exits_for_main(reader->process, &frames);
+
+    bool is_stripped = frames.count == 1 && !frames.items->function;
+    reader->process->main_returned |=
+        is_stripped ? record->is_direct : exits_for_main(reader->process, &frames);
 }
 
 static bool read_record(struct reader *reader, const union any_record *copy, uint32_t offset)

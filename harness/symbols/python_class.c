@@ -1,39 +1,6 @@
 #include "harness/symbols/python_class.h"
 
-#include <sys/stat.h>
-
-#include "harness/util/files.h"
-#include "harness/util/table.h"
-
-enum {
-    LARGEST_SOURCE = 16 << 20
-};
-
-/* The lines of each file that was asked for. One thread at a time resolves sites. */
-static struct table sources;
-
-static void forget_sources(void *unused)
-{
-    (void)unused;
-    sources = (struct table){0};
-}
-
-static const text_list *lines_of(const char *path)
-{
-    text_list *lines = table_get(&sources, path);
-    struct stat info;
-    size_t size;
-
-    if (lines)
-        return lines;
-
-    bool is_file = stat(path, &info) == 0 && S_ISREG(info.st_mode);
-    const char *text = is_file ? read_file(path, LARGEST_SOURCE, &size) : NULL;
-    lines = allocate_holder(sizeof *lines, forget_sources);
-    *lines = split(text ? text : "", '\n');
-    table_set(&sources, path, lines);
-    return lines;
-}
+#include "harness/symbols/source.h"
 
 /* The lines of a string or a comment may be indented in any way, so only statements count. */
 static bool opens_a_block(const char *code)
@@ -50,7 +17,7 @@ static bool opens_a_block(const char *code)
 
 const char *python_class_of(const struct frame *frame)
 {
-    const text_list *lines = lines_of(frame->file);
+    const text_list *lines = source_lines(frame->file);
 
     if (frame->line < 1 || (size_t)frame->line > lines->count)
         return NULL;

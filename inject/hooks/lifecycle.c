@@ -67,31 +67,6 @@ static void begin_exit(const uintptr_t *stack, bool may_lock)
     errno = saved_errno;
 }
 
-/* The C library calls exit() past the hook, as in errx() or when the last thread ends. */
-static void see_unhooked_exit(int code, void *unused)
-{
-    (void)code, (void)unused;
-    if (!has_begun_exit())
-        roots_copy_main_frame();
-    begin_exit(__builtin_frame_address(0), !recorder_is_busy_here());
-}
-
-/* `main` stands for the program's part of the stack, which ends at this function's frame. */
-__attribute__((noinline)) static int watched_main(int argc, char **argv, char **environment)
-{
-    /* This runs before the destructors of the program's variables, which are registered already. */
-    if (session.run)
-        on_exit(see_unhooked_exit, NULL);
-
-    int code = program_main(argc, argv, environment);
-
-    roots_copy_main_frame();
-    if (own_entry())
-        session.process->flags |= PROCESS_MAIN_RETURNED;
-    begin_exit(NULL, true);
-    return code;
-}
-
 /* Only the harness can tell whether `main` itself made the call, or a function inlined into it. */
 static void record_exit_from_main(uintptr_t caller, bool is_direct)
 {
@@ -125,6 +100,30 @@ static void begin_called_exit(const uintptr_t *stack, const void *caller, bool m
 
 #define BEGIN_CALLED_EXIT(may_lock) \
     begin_called_exit(__builtin_dwarf_cfa(), __builtin_return_address(0), may_lock)
+
+/* The C library calls exit() past the hook, as in errx() or when the last thread ends. */
+static void see_unhooked_exit(int code, void *unused)
+{
+    (void)code, (void)unused;
+    if (!has_begun_exit())
+        BEGIN_CALLED_EXIT(!recorder_is_busy_here());
+}
+
+/* `main` stands for the program's part of the stack, which ends at this function's frame. */
+__attribute__((noinline)) static int watched_main(int argc, char **argv, char **environment)
+{
+    /* This runs before the destructors of the program's variables, which are registered already. */
+    if (session.run)
+        on_exit(see_unhooked_exit, NULL);
+
+    int code = program_main(argc, argv, environment);
+
+    roots_copy_main_frame();
+    if (own_entry())
+        session.process->flags |= PROCESS_MAIN_RETURNED;
+    begin_exit(NULL, true);
+    return code;
+}
 
 static _Noreturn void exit_at_once(int code)
 {

@@ -34,7 +34,8 @@ void roots_publish_ledger(const struct ledger *ledger)
     header->roots.replaces_malloc = heap_is_replaced();
 }
 
-void roots_note_main_frame(const uintptr_t *bottom, const uintptr_t *top)
+void roots_note_main_frame(const uintptr_t *bottom, const uintptr_t *top,
+                           const uintptr_t registers[KEPT_REGISTERS])
 {
     struct journal_header *header = journal_open();
 
@@ -42,7 +43,7 @@ void roots_note_main_frame(const uintptr_t *bottom, const uintptr_t *top)
         return;
     /* The frame grows if `main` uses alloca(). Another thread may be copying to the old room. */
     if (!main_frame.copy || bottom < main_frame.bottom) {
-        uintptr_t *copy = heap_take_zeroed((size_t)(top - bottom) * sizeof *copy);
+        uintptr_t *copy = heap_take_zeroed((size_t)(top - bottom + KEPT_REGISTERS) * sizeof *copy);
 
         if (!copy)
             return;
@@ -50,6 +51,8 @@ void roots_note_main_frame(const uintptr_t *bottom, const uintptr_t *top)
         main_frame.top = top;
         main_frame.bottom = bottom;
     }
+    memcpy(main_frame.copy + (main_frame.top - main_frame.bottom), registers,
+           KEPT_REGISTERS * sizeof *registers);
     if (header)
         header->roots.main_frame =
             (struct address_range){(uintptr_t)main_frame.bottom, (uintptr_t)main_frame.top};
@@ -100,6 +103,7 @@ static struct address_range copy_key_values(void)
 static void publish_exit(struct pointer_roots *roots, const uintptr_t *stack, bool may_lock)
 {
     uintptr_t copy = (uintptr_t)main_frame.copy;
+    size_t words = copy ? (size_t)(main_frame.top - main_frame.bottom) + KEPT_REGISTERS : 0;
     uintptr_t start = (uintptr_t)stack;
     uintptr_t end = (uintptr_t)main_frame.bottom;
     struct address_range *next = roots->thread_locals;
@@ -108,8 +112,7 @@ static void publish_exit(struct pointer_roots *roots, const uintptr_t *stack, bo
         end = start + OTHER_THREADS_STACK;
     roots->exiting_at = (uintptr_t)__builtin_frame_address(0);
     roots->stack = (struct address_range){start, stack ? end : 0};
-    roots->main_frame_copy = (struct address_range){copy, copy + (uintptr_t)main_frame.top -
-                                                              (uintptr_t)main_frame.bottom};
+    roots->main_frame_copy = (struct address_range){copy, copy + words * sizeof *stack};
     roots->key_values = copy_key_values();
     if (may_lock)
         dl_iterate_phdr(add_thread_locals, &next);

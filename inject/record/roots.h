@@ -7,18 +7,24 @@
 
 #include "inject/model/ledger.h"
 
+enum {
+    KEPT_REGISTERS = 6 /* The registers whose values outlast a call. */
+};
+
 /* The frame of `main`, as far as a stack has shown it, and room for a copy of it. */
 struct main_frame {
     uintptr_t caller; /* The function that calls `main`. */
     const uintptr_t *bottom, *top;
-    uintptr_t *copy;
+    uintptr_t
+        *copy; /* The words of the frame, then the registers that `main` last had in a call. */
 };
 
 extern struct main_frame main_frame;
 
 /* The caller of these two holds the recorder's lock. */
 void roots_publish_ledger(const struct ledger *ledger);
-void roots_note_main_frame(const uintptr_t *bottom, const uintptr_t *top);
+void roots_note_main_frame(const uintptr_t *bottom, const uintptr_t *top,
+                           const uintptr_t registers[KEPT_REGISTERS]);
 
 /* This calls no function, since that would overwrite the frame of a `main` that has returned. */
 __attribute__((always_inline)) static inline void roots_copy_main_frame(void)

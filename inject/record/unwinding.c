@@ -10,6 +10,8 @@ enum {
     TOP_WORDS = 64,  /* of a frame, which hold those even after it has aligned the stack */
 };
 
+static const int kept_registers[KEPT_REGISTERS] = {3, RBP, 12, 13, 14, 15};
+
 /* The bounds of the injector's code, from the linker. */
 extern const char code_start[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
 extern const char code_end[] __asm__("__etext") __attribute__((visibility("hidden")));
@@ -23,6 +25,7 @@ struct walk {
     struct unwinding *result;
     const uintptr_t *origin;
     const uintptr_t *last_bottom;
+    uintptr_t last_registers[KEPT_REGISTERS];
     struct frame last;  /* whose top is not known until its caller is reached */
     struct frame saver; /* the nearest one inside that has put `last.rbp` aside */
 };
@@ -94,8 +97,10 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     const uintptr_t *bottom = (const uintptr_t *)_Unwind_GetCFA(context);
     if (_Unwind_GetRegionStart(context) == main_frame.caller && result->count)
-        roots_note_main_frame(walk->last_bottom, bottom);
+        roots_note_main_frame(walk->last_bottom, bottom, walk->last_registers);
     walk->last_bottom = bottom;
+    for (int i = 0; i < KEPT_REGISTERS; i++)
+        walk->last_registers[i] = _Unwind_GetGR(context, kept_registers[i]);
     result->is_witnessed &= !interrupted;
     if (result->is_witnessed) {
         struct frame frame = {bottom, NULL, _Unwind_GetGR(context, RBP)};

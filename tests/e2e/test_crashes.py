@@ -78,6 +78,17 @@ def test_one_macro_that_aborts_is_one_defect(cufault, build):
 
 
 @sim
+@pytest.mark.parametrize("build", ["", "-optimised"])
+def test_terminate_handler_that_exits_is_an_abort(cufault, build):
+    program = cufault.program(f"terminating{build}")
+    result = cufault.sweep("", program)
+    assert result.defects == ["abort"], result.stdout
+    throw = line_of("tests/programs/ordinary/terminating.cpp", "throw")
+    assert place(result.report["findings"][0]) == throw
+    assert cufault.sweep("", program, "catching").status == 0
+
+
+@sim
 def test_accept_names_the_failed_call_or_the_crash(cufault):
     for function in "pinned", "fill":
         plan = f"{PINNED}\naccept: [{{kind: outcome, inside: {function}, reason: known}}]"

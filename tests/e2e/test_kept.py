@@ -51,6 +51,7 @@ def assert_leaks(result, line):
         "in_each_layer",
         "after_main_has_ended",
         "in_threads",
+        "in_a_spinning_thread",
     ],
 )
 def test_what_the_recovery_keeps_is_no_leak(cufault, build, form):
@@ -101,7 +102,7 @@ def test_site_whose_leftovers_vary_with_no_fault_proves_nothing(cufault):
 
 @sim
 @both_builds
-@pytest.mark.parametrize("form", ["returning", "exiting", "dying"])
+@pytest.mark.parametrize("form", ["returning", "exiting", "dying", "complaining"])
 def test_exit_in_main_is_judged_as_a_return(cufault, build, form):
     result = cufault.sweep("", cufault.program(f"giving_up{build}"), form)
     assert_leaks(result, at("giving_up", "first"))
@@ -121,6 +122,13 @@ def test_exit_in_main_is_judged_as_a_return(cufault, build, form):
 )
 def test_main_that_gives_up_and_a_reset_leak_nothing(cufault, build, form):
     assert_passes(cufault.sweep("", cufault.program(f"giving_up{build}"), form))
+
+
+@sim
+@both_builds
+@pytest.mark.parametrize("program", ["inlined_exit", "register_only"])
+def test_optimiser_makes_no_leak(cufault, build, program):
+    assert_passes(cufault.sweep("", cufault.program(program + build)))
 
 
 @sim

@@ -1,4 +1,6 @@
 /* Ways to end with an error while memory is held. */
+#include <err.h>
+
 #include "tests/programs/ordinary/ordinary.h"
 
 #define CHECK(call)                                            \
@@ -28,7 +30,7 @@ static bool make_both(void **first, void **second)
     return !cudaMalloc(second, 64 * MIB);
 }
 
-static int run(bool resets)
+__attribute__((always_inline)) static inline int run(bool resets)
 {
     void *first = NULL;
     void *second = NULL;
@@ -84,6 +86,8 @@ int main(int argc, char **argv)
         exit(run(false));
     if (IS("dying") && run_out_of_line())
         die();
+    if (IS("complaining") && run(false))
+        errx(1, "giving up");
     if (IS("dying_inside"))
         return run_or_die();
     if (IS("resetting"))

@@ -183,6 +183,26 @@ static int after_main_has_ended(void)
     pthread_exit(NULL);
 }
 
+static _Atomic int spinners_result = -1;
+
+static void *work_and_spin(void *unused)
+{
+    for (spinners_result = steps(stage_in_a_thread_local); spinners_result >= 0;)
+        continue;
+    return unused;
+}
+
+/* The thread that has the pointer is still running when the process exits. */
+static int in_a_spinning_thread(void)
+{
+    pthread_t thread;
+
+    MUST(pthread_create(&thread, NULL, work_and_spin, NULL));
+    while (spinners_result < 0)
+        usleep(1000);
+    return spinners_result;
+}
+
 static bool use_with_a_retry(size_t size)
 {
     bool worked = use(size);
@@ -228,10 +248,16 @@ static int by_chance(void)
 
 int main(int argc, char **argv)
 {
-    static const struct scenario scenarios[] = {
-        SCENARIO(arena),         SCENARIO(without_its_cache),      SCENARIO(before_its_weights),
-        SCENARIO(in_threads),    SCENARIO(with_forgotten_scratch), SCENARIO(by_chance),
-        SCENARIO(in_each_layer), SCENARIO(spilling_at_one_site),   SCENARIO(after_main_has_ended)};
+    static const struct scenario scenarios[] = {SCENARIO(arena),
+                                                SCENARIO(without_its_cache),
+                                                SCENARIO(before_its_weights),
+                                                SCENARIO(in_threads),
+                                                SCENARIO(with_forgotten_scratch),
+                                                SCENARIO(by_chance),
+                                                SCENARIO(in_each_layer),
+                                                SCENARIO(spilling_at_one_site),
+                                                SCENARIO(after_main_has_ended),
+                                                SCENARIO(in_a_spinning_thread)};
 
     MUST(argc != 2);
     if (IS("freed_at_exit"))

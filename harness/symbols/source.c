@@ -1,0 +1,69 @@
+#include "harness/symbols/source.h"
+
+#include <regex.h>
+#include <sys/stat.h>
+
+#include "harness/util/files.h"
+#include "harness/util/table.h"
+
+enum {
+    LARGEST_SOURCE = 16 << 20,
+    LINES_OF_A_TEST = 5, /* From a call to the last line of the `if` that tests its result. */
+};
+
+/* The lines of each file that was asked for. One thread at a time resolves sites. */
+static struct table sources;
+
+static void forget_sources(void *unused)
+{
+    (void)unused;
+    sources = (struct table){0};
+}
+
+const text_list *source_lines(const char *path)
+{
+    text_list *lines = table_get(&sources, path);
+    struct stat info;
+    size_t size;
+
+    if (lines)
+        return lines;
+
+    bool is_file = stat(path, &info) == 0 && S_ISREG(info.st_mode);
+    const char *text = is_file ? read_file(path, LARGEST_SOURCE, &size) : NULL;
+    lines = allocate_holder(sizeof *lines, forget_sources);
+    *lines = split(text ? text : "", '\n');
+    table_set(&sources, path, lines);
+    return lines;
+}
+
+static bool has_match(const char *text, const char *pattern)
+{
+    regex_t compiled;
+
+    if (regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB) != 0)
+        return false;
+
+    bool found = regexec(&compiled, text, 0, NULL, 0) == 0;
+    regfree(&compiled);
+    return found;
+}
+
+bool source_reacts_to(const struct frame *reaction, const struct frame *call)
+{
+    if (!call->file || !same(call->file, reaction->file) || call->line < 1 ||
+        reaction->line < call->line || reaction->line > call->line + LINES_OF_A_TEST)
+        return false;
+    if (reaction->line == call->line)
+        return true;
+
+    const text_list *lines = source_lines(call->file);
+    if ((size_t)reaction->line > lines->count)
+        return false;
+
+    const char *first = lines->items[call->line - 1];
+    size_t count = (size_t)(reaction->line - call->line);
+    const char *rest = join(&(text_list){lines->items + call->line, count, count}, "\n");
+    return (has_match(first, "\\<if\\>") || (strchr(first, '=') && has_match(rest, "\\<if\\>"))) &&
+           !has_match(rest, "\\<cu[[:alpha:]]+ *[(]");
+}
