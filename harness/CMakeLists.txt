@@ -9,7 +9,7 @@ set_source_files_properties(html/style.S PROPERTIES
 target_link_libraries(harness PUBLIC common third_party sanitizers)
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.c)
-list(FILTER sources EXCLUDE REGEX "/main[.]c$")
+list(FILTER sources EXCLUDE REGEX "/(main|generate)[.]c$")
 add_library(commands STATIC ${sources})
 target_link_libraries(commands PUBLIC harness)
 
@@ -17,6 +17,30 @@ add_executable(cufault cli/main.c)
 target_link_libraries(cufault PRIVATE commands)
 set_target_properties(cufault PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
+# The man page and the completion are made from cli/options.def. The schema of suites is kept in
+# the sources, where editors and the manual find it, so the build only checks that it is up to date.
+add_executable(generate cli/generate.c)
+target_link_libraries(generate PRIVATE commands)
+
+set(man_page ${PROJECT_BINARY_DIR}/share/man/man1/cufault.1)
+set(completion ${PROJECT_BINARY_DIR}/share/bash-completion/completions/cufault)
+set(suite_schema ${CMAKE_CURRENT_BINARY_DIR}/suite.json)
+set(checked ${CMAKE_CURRENT_BINARY_DIR}/options.checked)
+set(schemas ${PROJECT_SOURCE_DIR}/schemas)
+file(GLOB manual CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
+add_custom_command(OUTPUT ${checked} ${man_page} ${completion}
+    COMMAND generate man cli/cufault.1.in ${man_page}
+    COMMAND generate completion cli/completion.bash.in ${completion}
+    COMMAND generate check ${schemas}/plan.json ${manual}
+    COMMAND generate schema ${schemas}/suite.json ${suite_schema}
+    COMMAND sh -c [[cmp -s "$0" "$1" || ! echo "error: options have changed; copy $0 to $1"]]
+        ${suite_schema} ${schemas}/suite.json
+    COMMAND ${CMAKE_COMMAND} -E touch ${checked}
+    DEPENDS generate cli/cufault.1.in cli/completion.bash.in ${schemas}/plan.json
+        ${schemas}/suite.json ${manual}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} VERBATIM)
+add_custom_target(options ALL DEPENDS ${checked})
+
 install(TARGETS cufault DESTINATION bin)
-install(FILES cli/cufault.1 DESTINATION share/man/man1)
-install(FILES cli/completion.bash DESTINATION share/bash-completion/completions RENAME cufault)
+install(FILES ${man_page} DESTINATION share/man/man1)
+install(FILES ${completion} DESTINATION share/bash-completion/completions)

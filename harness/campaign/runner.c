@@ -41,12 +41,7 @@ static const char *path_for(const struct campaign *campaign, const char *content
 
 static const char *log_prefix(const struct campaign *campaign)
 {
-    const struct plan *plan = campaign->plan;
-
-    return path_for(campaign, format("%s %d %" PRIu64 " %" PRIu64 " %" PRIu64 " %d %s %s%s",
-                                     node_to_yaml(plan->node), plan->backend, plan->seed,
-                                     plan->memory.cap.bytes, plan->timeout, plan->no_cache,
-                                     plan->iteration_text ? plan->iteration_text : "",
+    return path_for(campaign, format("%s %s %s", node_to_yaml(campaign->plan->node),
                                      shell_line(campaign->command),
                                      campaign->variant ? campaign->variant : ""));
 }

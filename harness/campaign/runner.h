@@ -18,9 +18,10 @@ struct campaign {
     const struct plan *plan;
     const char *out; /* the folder for logs and replay plans */
     bool with_debugger;
-    bool quiet;          /* the program's output only goes to the logs */
-    const char *folder;  /* that the harness has changed to, as the user would name it; or NULL */
-    const char *variant; /* keeps its files apart from those of one that is otherwise the same */
+    bool quiet;         /* the program's output only goes to the logs */
+    const char *folder; /* that the harness has changed to, as the user would name it; or NULL */
+    const char
+        *variant; /* What the names of its logs depend on, beside the command and the plan. */
 };
 
 /* How a run is started. All zero for the ordinary way. */

@@ -6,25 +6,20 @@
 #include "harness/util/escape.h"
 #include "harness/util/spelling.h"
 
-static bool read_mode(struct field field, const struct mode **mode)
+static bool read_mode(struct field field, enum command *mode)
 {
-    text_list names = {0};
-    int choice = 0;
+    const char *names[MODE_COMMAND_COUNT + 1] = {NULL};
+    int choice = COMMAND_RUN;
 
-    for (const struct mode *const *each = modes; *each; each++)
-        PUSH(names, (*each)->name);
-    PUSH(names, NULL);
+    for (enum command each = 0; each < MODE_COMMAND_COUNT; each++)
+        names[each] = syntaxes[each].name;
 
-    bool read = read_choice(field, names.items, &choice);
-    *mode = modes[choice];
+    bool read = read_choice(field, names, &choice);
+    *mode = (enum command)choice;
     return read;
 }
 
-static const char *options_of(const struct mode *mode)
-{
-    return format(RUN_OPTIONS " %s", mode->options);
-}
-
+/* An option on the command line holds over the case's own, and that over the suite's. */
 static bool prepare_case(struct case_task *each, const struct options *given,
                          const struct options *common, struct error *error)
 {
@@ -32,32 +27,17 @@ static bool prepare_case(struct case_task *each, const struct options *given,
     struct task *task = &each->task;
 
     task->plan = each->entry->plan;
-    task->options =
-        (struct options){.command = each->entry->command.items, .settings = node_new(NODE_MAP)};
+    task->options = (struct options){.command = each->entry->command.items};
     if (!read_mode(field_of(entry, "mode"), &task->mode))
         return false;
-    options_inherit(&task->options, given, options_of(task->mode));
-    if (!options_read(&task->options, field_of(entry, "options"), options_of(task->mode)))
+    options_inherit(&task->options, given, task->mode);
+    if (!options_read(&task->options, field_of(entry, "options"), 1U << task->mode))
         return false;
-    options_inherit(&task->options, common, options_of(task->mode));
+    options_inherit(&task->options, common, task->mode);
     if (task_prepare(task, error))
         return true;
     error->place = error->place ? error->place : entry.node->place;
     return false;
-}
-
-static bool read_common_options(const struct node *root, struct options *common,
-                                struct error *error)
-{
-    text_list names = {0};
-
-    for (const struct mode *const *mode = modes; *mode; mode++) {
-        text_list own = split(options_of(*mode), ' ');
-        add_all_once(&names, &own);
-    }
-    *common = (struct options){.settings = node_new(NODE_MAP)};
-    return options_read(common, (struct field){"options", node_get(root, "options"), error},
-                        join(&names, " "));
 }
 
 bool cases_read(const char *path, const struct node *node, const struct options *options,
@@ -66,12 +46,12 @@ bool cases_read(const char *path, const struct node *node, const struct options 
     text_list variables = {0};
     const char *workloads;
     struct suite suite;
-    struct options common;
+    struct options common = {0};
 
     if (find_installed("../../" CUFAULT_PROGRAMS "/workloads", &workloads, &(struct error){0}))
         PUSH(variables, format("CUFAULT_WORKLOADS=%s", workloads));
     if (!suite_read(path, node, &variables, &suite, error) ||
-        !read_common_options(node, &common, error))
+        !options_read(&common, (struct field){"options", node_get(node, "options"), error}, ~0U))
         return node_blame_lookalike(node, error);
     FOR_EACH (entry, suite.cases) {
         struct case_task *each = NEW(struct case_task);
@@ -93,7 +73,7 @@ static bool is_named(const char *name, const char *pattern, const text_list *nam
 }
 
 /* Sets `marks` to `value` for each name that the option has. */
-static bool mark(const struct options *options, const char *option, const text_list *names,
+static bool mark(const struct options *options, enum option option, const text_list *names,
                  bool *marks, bool value, struct error *error)
 {
     const char *text = options_text(options, option, "");
@@ -114,7 +94,8 @@ static bool mark(const struct options *options, const char *option, const text_l
             }
         }
         if (!matched)
-            return FAIL(error, EXIT_USAGE, "--%s: no case is named '%s'%s", option, *pattern,
+            return FAIL(error, EXIT_USAGE, "--%s: no case is named '%s'%s",
+                        option_rows[option].name, *pattern,
                         suggest(*pattern, names, "--list shows them"));
     }
     return true;
@@ -127,11 +108,11 @@ bool cases_choose(const struct options *options, case_list *cases, struct error 
     case_list kept = {0};
 
     FOR_EACH (each, *cases) {
-        is_kept[names.count] = !options_has(options, "filter");
+        is_kept[names.count] = !options_has(options, OPTION_FILTER);
         PUSH(names, (*each)->entry->name);
     }
-    if (!mark(options, "filter", &names, is_kept, true, error) ||
-        !mark(options, "skip", &names, is_kept, false, error))
+    if (!mark(options, OPTION_FILTER, &names, is_kept, true, error) ||
+        !mark(options, OPTION_SKIP, &names, is_kept, false, error))
         return false;
     for (size_t i = 0; i < cases->count; i++)
         if (is_kept[i])
@@ -143,5 +124,6 @@ bool cases_choose(const struct options *options, case_list *cases, struct error 
 void cases_print(const case_list *cases, FILE *stream)
 {
     FOR_EACH (each, *cases)
-        fprintf(stream, "%-8s %s\n", (*each)->task.mode->name, one_line((*each)->entry->name));
+        fprintf(stream, "%-8s %s\n", syntaxes[(*each)->task.mode].name,
+                one_line((*each)->entry->name));
 }

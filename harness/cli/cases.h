@@ -2,11 +2,8 @@
 #ifndef CUFAULT_HARNESS_CLI_CASES_H
 #define CUFAULT_HARNESS_CLI_CASES_H
 
-#include "harness/cli/modes.h"
+#include "harness/cli/task.h"
 #include "harness/plan/suite.h"
-
-/* Those of the command line that pass on to each case whose mode has them. */
-#define CASE_OPTIONS "backend timeout seed iteration jobs no-cache cap no-fork"
 
 struct case_task {
     const struct suite_case *entry;

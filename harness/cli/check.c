@@ -41,7 +41,8 @@ bool command_check(const struct command_line *line, enum exit_status *status, st
     const struct node *node;
 
     if (!path || line->words[1] || (*path == '-' && path[1]))
-        return FAIL(error, EXIT_USAGE, "check takes one plan or suite: cufault check FILE");
+        return FAIL(error, EXIT_USAGE, "check takes %s: %s", syntaxes[COMMAND_CHECK].operands,
+                    syntaxes[COMMAND_CHECK].usage);
     *status = EXIT_PASS;
     return node_load_operand("plan", path, &node, error) &&
            (node_get(node, "cases") ? check_suite(path, node, error)

@@ -1,21 +1,39 @@
-/* The subcommands. Each gets the words after its name, and sets the exit status. */
+/* The subcommands of `cufault`. */
 #ifndef CUFAULT_HARNESS_CLI_COMMANDS_H
 #define CUFAULT_HARNESS_CLI_COMMANDS_H
 
 #include "harness/util/error.h"
 
-struct command_line {
-    const char *self;
-
-    const char *const *words; /* ends with NULL */
+/* The first four are the modes: they test one program, and a suite's case can have them. */
+enum command {
+    COMMAND_RUN,
+    COMMAND_SWEEP,
+    COMMAND_STRESS,
+    COMMAND_SQUEEZE,
+    COMMAND_SUITE,
+    COMMAND_MERGE,
+    COMMAND_CHECK,
+    COMMAND_DOCTOR,
+    COMMAND_CALLS,
+    COMMAND_COUNT,
+    MODE_COMMAND_COUNT = COMMAND_SUITE,
 };
 
-extern const char usage[];
+struct syntax {
+    const char *name, *usage;
+    const char *operands; /* what its files are, or "" if it takes none; NULL for a mode */
+};
 
-struct mode;
+extern const struct syntax syntaxes[COMMAND_COUNT];
 
-bool command_mode(const struct mode *mode, const struct command_line *line,
-                  enum exit_status *status, struct error *error);
+struct command_line {
+    const char *self;         /* cufault, as the user called it */
+    const char *const *words; /* those after the subcommand's name; ends with NULL */
+};
+
+/* Each carries out a subcommand, and sets the exit status unless it fails. */
+bool command_mode(enum command mode, const struct command_line *line, enum exit_status *status,
+                  struct error *error);
 bool command_suite(const struct command_line *line, enum exit_status *status, struct error *error);
 bool command_merge(const struct command_line *line, enum exit_status *status, struct error *error);
 bool command_doctor(const struct command_line *line, enum exit_status *status, struct error *error);

@@ -5,8 +5,6 @@
 #include "harness/process/signals.h"
 #include "harness/util/escape.h"
 
-static const struct syntax syntax = {"doctor", "cufault doctor [--backend gpu|sim]", "backend", ""};
-
 bool command_doctor(const struct command_line *line, enum exit_status *status, struct error *error)
 {
     static const char *const marks[] = {[HEALTH_GOOD] = "ok",
@@ -14,13 +12,13 @@ bool command_doctor(const struct command_line *line, enum exit_status *status, s
                                         [HEALTH_BAD] = "FAIL",
                                         [HEALTH_UNTRIED] = "-"};
     struct options options;
-    int backend = BACKEND_GPU;
+    enum backend backend = BACKEND_GPU;
 
-    if (!options_parse(line, &syntax, &options, error) ||
-        !read_choice(options_field(&options, "backend", error), backend_names, &backend))
+    if (!options_parse(line, COMMAND_DOCTOR, &options, error) ||
+        !read_backend(options_field(&options, OPTION_BACKEND, error), &backend))
         return false;
 
-    diagnosis_list diagnoses = checkup((enum backend)backend);
+    diagnosis_list diagnoses = checkup(backend);
     if (!signals_check(error))
         return false;
     FOR_EACH (each, diagnoses) {

@@ -4,20 +4,45 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "harness/cli/commands.h"
-#include "harness/cli/modes.h"
-#include "harness/cli/old_reports.h"
+#include "harness/cli/outputs.h"
 #include "harness/process/environment.h"
 #include "harness/util/escape.h"
 #include "harness/util/spelling.h"
 
-static const struct {
-    const char *name;
-    bool (*run)(const struct command_line *line, enum exit_status *status, struct error *error);
-} commands[] = {
-    {"suite", command_suite},   {"merge", command_merge}, {"check", command_check},
-    {"doctor", command_doctor}, {"calls", command_calls},
-};
+static const char before_options[] =
+    "Makes a CUDA program's allocations fail, and judges how it copes.\n"
+    "\n"
+    "Usage:\n"
+    "  cufault sweep [PLAN] [OPTIONS] -- COMMAND...    fail each allocation site in turn\n"
+    "  cufault stress [PLAN] [OPTIONS] -- COMMAND...   fail calls at random, and shrink findings\n"
+    "  cufault run PLAN [OPTIONS] -- COMMAND...        run a baseline, then the plan, and judge\n"
+    "  cufault run [OPTIONS] -- COMMAND...             run once, and show memory use by site\n"
+    "  cufault squeeze [PLAN] [OPTIONS] -- COMMAND...  run under falling caps\n"
+    "  cufault suite FILE... [OPTIONS]                 many of those, with one report\n"
+    "  cufault merge REPORT... [OPTIONS]               join the JSON reports of shards\n"
+    "  cufault check PLAN                              validate and explain a plan or a suite\n"
+    "  cufault doctor [--backend gpu|sim]              test this machine's set-up\n"
+    "  cufault calls                                   list calls, classes and statuses\n"
+    "  cufault --version\n"
+    "\n"
+    "Options, which override the plan:\n";
+
+static const char after_options[] =
+    "\n"
+    "A PLAN or a suite's FILE of - is read from standard input.\n"
+    "The smallest plan fails the first device allocation:\n"
+    "  faults: [{call: alloc}]\n"
+    "\n"
+    "Exit status: 0 pass, 1 finding, 2 bad usage or plan, 3 inconclusive, 4 cufault failed\n";
+
+static void print_help(FILE *stream)
+{
+    fputs(before_options, stream);
+    for (enum option option = 0; option < OPTION_COUNT; option++)
+        fprintf(stream, "  %-18s  %s\n", option_synopsis(&option_rows[option]),
+                option_rows[option].help);
+    fputs(after_options, stream);
+}
 
 static bool asks_for_help(const char *const *words)
 {
@@ -31,18 +56,20 @@ static bool asks_for_help(const char *const *words)
 
 static bool dispatch(const char *const *argv, enum exit_status *status, struct error *error)
 {
+    static bool (*const others[COMMAND_COUNT])(const struct command_line *, enum exit_status *,
+                                               struct error *) = {
+        [COMMAND_SUITE] = command_suite, [COMMAND_MERGE] = command_merge,
+        [COMMAND_CHECK] = command_check, [COMMAND_DOCTOR] = command_doctor,
+        [COMMAND_CALLS] = command_calls,
+    };
     struct command_line line = {argv[0], argv + 2};
     text_list names = {0};
 
-    for (const struct mode *const *mode = modes; *mode; mode++) {
-        if (same(argv[1], (*mode)->name))
-            return command_mode(*mode, &line, status, error);
-        PUSH(names, (*mode)->name);
-    }
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        if (same(argv[1], commands[i].name))
-            return commands[i].run(&line, status, error);
-        PUSH(names, commands[i].name);
+    for (enum command command = 0; command < COMMAND_COUNT; command++) {
+        if (same(argv[1], syntaxes[command].name))
+            return command < MODE_COMMAND_COUNT ? command_mode(command, &line, status, error)
+                                                : others[command](&line, status, error);
+        PUSH(names, syntaxes[command].name);
     }
     return FAIL(error, EXIT_USAGE, "unknown command '%s'%s", argv[1],
                 suggest(argv[1], &names, NULL));
@@ -77,12 +104,12 @@ int main(int argc, char **argv)
     fill_standard_streams();
     environment_save();
     if (argc < 2) {
-        fputs(usage, stderr);
+        print_help(stderr);
         return EXIT_USAGE;
     }
-    old_reports_watch(words + 1);
+    outputs_watch_old_reports(words + 1);
     if (asks_for_help(words + 1))
-        fputs(usage, stdout);
+        print_help(stdout);
     else if (same(argv[1], "--version"))
         puts("cufault " CUFAULT_VERSION);
     else if (!dispatch(words, &status, &error))

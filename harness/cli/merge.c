@@ -14,9 +14,6 @@ enum {
     NAMED_SHARDS = 20,
 };
 
-static const struct syntax syntax = {"merge", "cufault merge REPORT... [OPTIONS]",
-                                     "partial " REPORT_OPTIONS, "the JSON reports of shards"};
-
 struct part {
     const char *path;
     json_object *root;
@@ -165,7 +162,7 @@ static bool merge(const struct options *options, part_list *parts, struct docume
         return false;
 
     const char *missing = name_missing(parts);
-    if (missing && !options_has(options, "partial"))
+    if (missing && !options_has(options, OPTION_PARTIAL))
         return FAIL(error, EXIT_USAGE, "%s; --partial merges the rest", missing);
     return (same(parts->items->overview.mode, "suite") ? join_suites : join_series)(
         parts, missing, document, error);
@@ -177,7 +174,7 @@ bool command_merge(const struct command_line *line, enum exit_status *status, st
     struct document document;
     part_list parts = {0};
 
-    if (!options_parse(line, &syntax, &options, error) || !outputs_check(&options, error))
+    if (!options_parse(line, COMMAND_MERGE, &options, error) || !outputs_check(&options, error))
         return false;
 
     bool merged = merge(&options, &parts, &document, error);

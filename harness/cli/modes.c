@@ -1,110 +1,208 @@
-#include "harness/cli/modes.h"
+/* What `run`, `sweep`, `stress` and `squeeze` make of their options, and which campaign each
+ * starts. */
+#include "harness/campaign/single.h"
+#include "harness/campaign/targets.h"
+#include "harness/cli/task.h"
+#include "harness/process/debugger.h"
 
-#include <fcntl.h>
-#include <unistd.h>
+enum {
+    DEFAULT_RUNS = 100,
+    MAX_RUNS = 1000000,
+};
 
-#include "harness/campaign/workers.h"
-#include "harness/cli/commands.h"
-#include "harness/cli/outputs.h"
-#include "harness/cli/percentages.h"
-#include "harness/plan/variables.h"
-#include "harness/report/redaction.h"
-#include "harness/util/escape.h"
-#include "harness/util/files.h"
-
-const struct mode *const modes[] = {&mode_run, &mode_sweep, &mode_stress, &mode_squeeze, NULL};
-
-const char *task_identity(const struct task *task)
+/* This is for the modes that do not set a cap themselves. */
+static bool check_cap(const struct plan *plan, struct error *error)
 {
-    struct options decisive = {.settings = node_new(NODE_MAP)};
-
-    options_inherit(&decisive, &task->options,
-                    "backend seed iteration no-baseline no-cache ready drive cap calls all runs "
-                    "for from to step");
-    return format("%s %s\n%s%s", task->mode->name, shell_line(task->options.command),
-                  node_to_yaml(task->plan.node), node_to_yaml(decisive.settings));
-}
-
-bool task_prepare(struct task *task, struct error *error)
-{
-    int jobs = 1;
-
-    if (!read_int(options_field(&task->options, "jobs", error), 1, MAX_WORKERS, &jobs) ||
-        !options_read_shard(&task->options, &task->series.shard, error) ||
-        !options_apply(&task->options, &task->plan, error))
-        return false;
-    task->series.jobs = (unsigned)jobs;
-    task->series.may_fork = !options_has(&task->options, "no-fork");
-    variables_note_in_shell(task->plan.server.drive);
-    return task->mode->prepare(task, error);
-}
-
-bool task_settle(struct task *task, struct error *error)
-{
-    if (!percentages_resolve(&task->options, &task->plan, error))
-        return false;
-    task->series.shard.campaign = format_hash(task_identity(task));
-    return true;
-}
-
-bool task_check_cap(const struct task *task, struct error *error)
-{
-    const struct plan *plan = &task->plan;
-
     return plan->memory.mode != MODE_OCCUPY || cap_is_given(&plan->memory.cap) ||
            FAIL_AT(error, node_get(plan->node, "memory")->place,
                    "'mode: occupy' needs a 'cap' beside it, or --cap");
 }
 
-static bool load_plan(const struct options *options, struct plan *plan, struct error *error)
+static bool prepare_run(struct task *task, struct error *error)
 {
-    const struct node *node;
+    struct plan *plan = &task->plan;
 
-    plan_default(plan);
-    return !options->files.count ||
-           (node_load_operand("plan", options->files.items[0], &node, error) &&
-            plan_read(options->files.items[0], node, plan, error));
+    if (!plan->path) {
+        plan->profile = true;
+        plan->has_baseline = plan->expect.same_output = false;
+    }
+    return check_cap(plan, error) &&
+           (!options_has(&task->options, OPTION_GDB) || debugger_check(error));
 }
 
-/* Standard input that held the plan has nothing left for the program, even if it is a file. */
-static void give_up_input(void)
+static bool perform_run(const struct task *task, const struct campaign *campaign,
+                        struct document *document, struct error *error)
 {
-    int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    struct report report;
 
-    dup2(nothing, STDIN_FILENO);
-    close_file(&nothing);
-}
-
-bool command_mode(const struct mode *mode, const struct command_line *line,
-                  enum exit_status *status, struct error *error)
-{
-    struct syntax syntax = {
-        mode->name, mode->usage,
-        format(RUN_OPTIONS " out " REPORT_OPTIONS " %s %s", mode->options, mode->line_options),
-        NULL};
-    struct task task = {.mode = mode};
-    const struct options *options = &task.options;
-    const struct shard *shard = &task.series.shard;
-    struct document document;
-
-    if (!options_parse(line, &syntax, &task.options, error) ||
-        !load_plan(options, &task.plan, error) || !task_prepare(&task, error) ||
-        !outputs_check(options, error) || !task_settle(&task, error))
+    (void)task;
+    if (!campaign_run(campaign, &report, error))
         return false;
-    if (same(task.plan.path, "-"))
-        give_up_input();
-
-    struct campaign campaign = {
-        .self = line->self,
-        .command = options->command,
-        .plan = &task.plan,
-        .out = options_text(options, "out", DEFAULT_OUT),
-        .with_debugger = options_has(options, "gdb"),
-        .variant =
-            shard->count ? format(" shard %" PRIu64 "/%" PRIu64, shard->index, shard->count) : NULL,
-    };
-    if (!mode->perform(&task, &campaign, &document, error))
-        return false;
-    redact_document(&document);
-    return outputs_write(options, &document, status, error);
+    *document = report_document(&report);
+    return true;
 }
+
+static bool prepare_series(struct task *task, struct error *error)
+{
+    struct plan *plan = &task->plan;
+
+    plan_allow_clean_errors(plan);
+    plan->profile = false;
+    FOR_EACH (warning, plan->warnings)
+        fprintf(stderr, "%s\n", *warning);
+    return check_cap(plan, error) &&
+           (plan->has_baseline ||
+            FAIL(error, EXIT_USAGE, "this command cannot do without a baseline: %s",
+                 syntaxes[task->mode].usage));
+}
+
+/*
+ * Makes a rule for the calls that --calls names, or for the default ones. A suite may give them as
+ * a list. The option then shares the rule's list, which reading the rule will respell, so that
+ * `alloc` and `ALLOC` give a shard the same identity.
+ */
+static struct node *rule_for_calls(struct options *options)
+{
+    const struct node *given = options->values[OPTION_CALLS];
+    text_list names = split(given && given->text ? given->text : DEFAULT_CALLS, ',');
+    struct node *list = node_new(NODE_LIST);
+
+    list->place = given ? given->place : "cufault: --calls";
+    FOR_EACH (name, names) {
+        struct node *item = node_scalar(*name + strspn(*name, " "));
+
+        item->place = list->place;
+        node_append(list, item);
+    }
+    if (given && given->type != NODE_SCALAR)
+        return node_with(NULL, "call", given);
+    if (given)
+        options->values[OPTION_CALLS] = list;
+    return node_with(NULL, "call", list);
+}
+
+static bool prepare_sweep(struct task *task, struct error *error)
+{
+    struct plan *plan = &task->plan;
+    struct node *rules = node_new(NODE_LIST);
+    bool keeps_rules = plan->rules.count && !options_has(&task->options, OPTION_CALLS);
+
+    node_append(rules, rule_for_calls(&task->options));
+    if (!prepare_series(task, error) || !targets_check_rules(plan, error) ||
+        (!keeps_rules && !plan_set_rules(plan, rules, error)))
+        return false;
+    targets_watch_calls(plan);
+    return true;
+}
+
+static bool perform_sweep(const struct task *task, const struct campaign *campaign,
+                          struct document *document, struct error *error)
+{
+    struct sweep_options sweep = {task->series, options_has(&task->options, OPTION_ALL),
+                                  options_has(&task->options, OPTION_RESUME)};
+    struct series_report report;
+
+    if (!campaign_sweep(campaign, sweep, &report, error))
+        return false;
+    *document = series_document(&report);
+    return true;
+}
+
+/* A plan with no random rule gets one. */
+static bool choose_faults(struct options *options, struct plan *plan, bool *adds_rule,
+                          struct error *error)
+{
+    struct node *rules = node_new(NODE_LIST);
+    bool is_random = false;
+
+    FOR_EACH (rule, plan->rules) {
+        is_random |= !rule->spans.count;
+        node_append(rules, rule->node);
+    }
+    *adds_rule = !is_random || options_has(options, OPTION_CALLS);
+    if (*adds_rule)
+        node_append(rules, rule_for_calls(options));
+    if (!plan_set_rules(plan, rules, error))
+        return false;
+    /* A shrunk run has fewer rules, and must still see the same sites. */
+    FOR_EACH (rule, plan->rules) {
+        struct call_set rows = selector_rows(&rule->selector);
+        call_set_add_all(&plan->watched, &rows);
+    }
+    return true;
+}
+
+static bool prepare_stress(struct task *task, struct error *error)
+{
+    struct stress_options *stress = &task->stress;
+
+    if (!prepare_series(task, error) ||
+        !read_number(options_field(&task->options, OPTION_RUNS, error), 1, MAX_RUNS,
+                     &stress->runs) ||
+        !read_duration(options_field(&task->options, OPTION_FOR, error), &stress->duration))
+        return false;
+    if (!stress->runs && !stress->duration)
+        stress->runs = DEFAULT_RUNS;
+    return choose_faults(&task->options, &task->plan, &stress->sets_rate, error);
+}
+
+static bool perform_stress(const struct task *task, const struct campaign *campaign,
+                           struct document *document, struct error *error)
+{
+    struct stress_options stress = task->stress;
+    struct series_report report;
+
+    stress.series = task->series;
+    if (!campaign_stress(campaign, stress, &report, error))
+        return false;
+    *document = series_document(&report);
+    return true;
+}
+
+static bool read_descent(const struct options *options, const struct plan *plan,
+                         struct descent *descent, struct error *error)
+{
+    struct cap step = {0};
+
+    *descent = (struct descent){.from = plan->memory.cap};
+    if (!read_cap(options_field(options, OPTION_FROM, error), &descent->from) ||
+        !read_cap(options_field(options, OPTION_TO, error), &descent->to) ||
+        !read_cap(options_field(options, OPTION_STEP, error), &step))
+        return false;
+    descent->step = step.bytes;
+    if (descent->from.bytes && descent->to.bytes > descent->from.bytes)
+        return FAIL(error, EXIT_USAGE, "the caps fall, so --to (%s) cannot be above the first (%s)",
+                    format_size(descent->to.bytes), format_size(descent->from.bytes));
+    if (!cap_is_given(&descent->from) && !plan->has_baseline)
+        return FAIL(error, EXIT_USAGE, "with no baseline to measure, squeeze needs --from");
+    return !plan->memory.changes.count ||
+           FAIL_AT(error, plan->memory.changes.items[0].node->place,
+                   "squeeze sets the cap itself, so its plan cannot have 'changes'");
+}
+
+static bool prepare_squeeze(struct task *task, struct error *error)
+{
+    plan_allow_clean_errors(&task->plan);
+    return read_descent(&task->options, &task->plan, &(struct descent){0}, error);
+}
+
+static bool perform_squeeze(const struct task *task, const struct campaign *campaign,
+                            struct document *document, struct error *error)
+{
+    struct descent descent;
+    struct squeeze squeeze;
+
+    /* The caps are read again, because percentages have become sizes since they were checked. */
+    if (!read_descent(&task->options, &task->plan, &descent, error) ||
+        !campaign_squeeze(campaign, descent, &squeeze, error))
+        return false;
+    *document = squeeze_document(&squeeze);
+    return true;
+}
+
+const struct mode modes[MODE_COMMAND_COUNT] = {
+    [COMMAND_RUN] = {prepare_run, perform_run},
+    [COMMAND_SWEEP] = {prepare_sweep, perform_sweep},
+    [COMMAND_STRESS] = {prepare_stress, perform_stress},
+    [COMMAND_SQUEEZE] = {prepare_squeeze, perform_squeeze},
+};

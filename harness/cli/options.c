@@ -2,40 +2,100 @@
 
 #include <sys/stat.h>
 
+#include "harness/campaign/runner.h"
 #include "harness/util/escape.h"
 #include "harness/util/spelling.h"
 
-/* A case may turn off a flag that its suite has on. */
-static const struct node turned_off = {NODE_SCALAR, .text = "false"};
+const struct syntax syntaxes[COMMAND_COUNT] = {
+    [COMMAND_RUN] = {"run", "cufault run [PLAN] [OPTIONS] -- COMMAND...", NULL},
+    [COMMAND_SWEEP] = {"sweep", "cufault sweep [PLAN] [OPTIONS] -- COMMAND...", NULL},
+    [COMMAND_STRESS] = {"stress",
+                        "cufault stress [PLAN] [--runs N] [--for DURATION] [OPTIONS] -- COMMAND...",
+                        NULL},
+    [COMMAND_SQUEEZE] =
+        {"squeeze",
+         "cufault squeeze [PLAN] [--from SIZE] [--to SIZE] [--step SIZE] [OPTIONS] -- COMMAND...",
+         NULL},
+    [COMMAND_SUITE] = {"suite", "cufault suite FILE... [OPTIONS]", "the files of suites"},
+    [COMMAND_MERGE] = {"merge", "cufault merge REPORT... [OPTIONS]", "the JSON reports of shards"},
+    [COMMAND_CHECK] = {"check", "cufault check FILE", "one plan or suite"},
+    [COMMAND_DOCTOR] = {"doctor", "cufault doctor [--backend gpu|sim]", ""},
+    [COMMAND_CALLS] = {"calls", "cufault calls", ""},
+};
 
-static bool is_listed(const char *names, const char *name)
+const struct option_type_row option_types[] = {
+    [TYPE_FLAG] = {NULL, "flag"},
+    [TYPE_NUMBER] = {"NUMBER", "number"},
+    [TYPE_COUNT] = {"N", "count"},
+    [TYPE_SIZE] = {"SIZE", "cap"},
+    [TYPE_DURATION] = {"DURATION", "duration"},
+    [TYPE_BACKEND] = {"gpu|sim", "backend"},
+    [TYPE_EVENT] = {"EVENT", "event"},
+    [TYPE_PATTERN] = {"PATTERN", "text"},
+    [TYPE_COMMAND] = {"COMMAND", "texts"},
+    [TYPE_CALLS] = {"CALL,...", "texts"},
+    [TYPE_NAMES] = {"NAME,...", NULL},
+    [TYPE_SHARD] = {"I/N", NULL},
+    [TYPE_FOLDER] = {"DIR", NULL},
+    [TYPE_REPORT] = {"FILE", NULL},
+};
+
+/* The short names that options.def uses. */
+enum {
+    RUN = 1 << COMMAND_RUN,
+    SWEEP = 1 << COMMAND_SWEEP,
+    STRESS = 1 << COMMAND_STRESS,
+    SQUEEZE = 1 << COMMAND_SQUEEZE,
+    SUITE = 1 << COMMAND_SUITE,
+    MERGE = 1 << COMMAND_MERGE,
+    DOCTOR = 1 << COMMAND_DOCTOR,
+    SERIES = SWEEP | STRESS,
+    MODES = (1 << MODE_COMMAND_COUNT) - 1,
+    SHARDS = IDENTITY_SHARDS,
+    LOGS = IDENTITY_LOGS,
+};
+
+const struct option_row option_rows[OPTION_COUNT] = {
+#define OPTION(id, name, letter, type, commands, cases, plan_key, identity, help) \
+    {name, letter, TYPE_##type, commands, cases, plan_key, identity, help},
+#include "harness/cli/options.def"
+#undef OPTION
+};
+
+const struct option_row *option_named(const char *name)
 {
-    text_list list = split(names, ' ');
-    return list_has(&list, name);
+    for (enum option option = 0; option < OPTION_COUNT; option++)
+        if (same(option_rows[option].name, name))
+            return &option_rows[option];
+    return NULL;
 }
 
-static bool is_flag(const char *name)
+const char *option_synopsis(const struct option_row *row)
 {
-    return is_listed("no-baseline no-cache no-fork all resume gdb list partial", name);
+    const char *placeholder = option_types[row->type].placeholder;
+    const char *value = placeholder ? format(" %s", placeholder) : "";
+
+    return row->letter ? format("--%s%s, -%c%s", row->name, value, row->letter, value)
+                       : format("--%s%s", row->name, value);
 }
 
-static bool check_name(const char *word, const struct syntax *syntax, const struct options *options,
-                       struct error *error)
+/* `row` is the option of this name, which the command does not take, or NULL if there is none. */
+static bool refuse_option(const char *name, const struct option_row *row, enum command command,
+                          struct error *error)
 {
-    text_list known = split(syntax->options, ' ');
+    bool is_mode = command < MODE_COMMAND_COUNT;
+    text_list known = {0};
 
-    FOR_EACH (name, known)
-        *name = format("--%s", *name);
-    if (list_has(&known, word))
-        return !options_has(options, word + 2) ||
-               FAIL(error, EXIT_USAGE, "%s is given twice", word);
-    if (same(word, "--cap") && !syntax->operands)
-        return FAIL(error, EXIT_USAGE, "this command sets the cap itself: %s", syntax->usage);
-    if (same(word, "--shard"))
+    if (row == &option_rows[OPTION_CAP] && is_mode)
+        return FAIL(error, EXIT_USAGE, "this command sets the cap itself: %s",
+                    syntaxes[command].usage);
+    if (row == &option_rows[OPTION_SHARD])
         return FAIL(error, EXIT_USAGE, "--shard only splits a sweep, a stress or a suite");
-    return FAIL(
-        error, EXIT_USAGE, "unknown option '%s'%s", word,
-        suggest(word, &known, syntax->operands ? NULL : "the program's own options go after '--'"));
+    for (enum option option = 0; option < OPTION_COUNT; option++)
+        if (option_rows[option].commands & 1U << command)
+            PUSH(known, format("--%s", option_rows[option].name));
+    return FAIL(error, EXIT_USAGE, "unknown option '%s'%s", name,
+                suggest(name, &known, is_mode ? "the program's own options go after '--'" : NULL));
 }
 
 /* An option as it was typed. */
@@ -46,42 +106,41 @@ struct typed_option {
 
 static struct typed_option split_option(const char *word)
 {
-    static const struct {
-        char letter;
-        const char *name;
-    } short_forms[] = {{'j', "--jobs"}, {'o', "--out"}};
     const char *name = copy_text(word, strcspn(word, "="));
     const char *equals = strchr(word, '=');
 
     /* Someone who types -json has left out a dash, and does not ask for `son` jobs. */
-    bool lacks_dash = is_listed(REPORT_OPTIONS " jobs out", name + 1);
-    for (size_t i = 0; i < COUNT_OF(short_forms) && !lacks_dash; i++)
-        if (word[1] == short_forms[i].letter)
-            return (struct typed_option){short_forms[i].name,
+    bool lacks_dash = option_named(name + 1) != NULL;
+    for (enum option option = 0; option < OPTION_COUNT && !lacks_dash; option++)
+        if (word[1] == option_rows[option].letter)
+            return (struct typed_option){format("--%s", option_rows[option].name),
                                          word[2] ? word + 2 + (word[2] == '=') : NULL};
     return (struct typed_option){name, equals ? equals + 1 : NULL};
 }
 
 /* Leaves `*word` at the last word that the option takes. */
-static bool parse_option(const char *const **word, const struct syntax *syntax,
-                         struct options *options, struct error *error)
+static bool parse_option(const char *const **word, enum command command, struct options *options,
+                         struct error *error)
 {
     struct typed_option typed = split_option(**word);
     const char *name = typed.name;
+    const struct option_row *row = starts_with(name, "--") ? option_named(name + 2) : NULL;
     const char *value = "true";
 
-    if (!check_name(name, syntax, options, error))
-        return false;
-    if (is_flag(name + 2) && typed.value)
+    if (!row || !(row->commands & 1U << command))
+        return refuse_option(name, row, command, error);
+    if (options->values[row - option_rows])
+        return FAIL(error, EXIT_USAGE, "%s is given twice", name);
+    if (row->type == TYPE_FLAG && typed.value)
         return FAIL(error, EXIT_USAGE, "%s takes no value", name);
-    if (!is_flag(name + 2))
+    if (row->type != TYPE_FLAG)
         value = typed.value ? typed.value : *++*word;
     if (!value || !*value || (!typed.value && starts_with(value, "--")))
         return FAIL(error, EXIT_USAGE, "%s needs a value", name);
 
     struct node *node = node_scalar(value);
     node->place = format("cufault: %s", name);
-    node_set(options->settings, name + 2, node);
+    options->values[row - option_rows] = node;
     return true;
 }
 
@@ -106,7 +165,7 @@ static bool is_plan(const char *word)
            node_load("plan", word, &node, &(struct error){0}) && node->type == NODE_MAP;
 }
 
-/* Shows the whole line as it should be, if the command starts at `start`. */
+/* The message shows the corrected line, with `--` before the program at `start`. */
 static bool refuse_bare_command(const struct command_line *line, const struct syntax *syntax,
                                 const char *const *start, struct error *error)
 {
@@ -137,16 +196,17 @@ static bool parse_operand(const struct command_line *line, const char *const *wo
     return true;
 }
 
-bool options_parse(const struct command_line *line, const struct syntax *syntax,
-                   struct options *options, struct error *error)
+bool options_parse(const struct command_line *line, enum command command, struct options *options,
+                   struct error *error)
 {
+    const struct syntax *syntax = &syntaxes[command];
     const char *const *words = line->words;
 
-    *options = (struct options){.settings = node_new(NODE_MAP)};
+    *options = (struct options){0};
     for (; *words && !same(*words, "--"); words++) {
         bool is_option = **words == '-' && !same(*words, "-");
 
-        if (is_option ? !parse_option(&words, syntax, options, error)
+        if (is_option ? !parse_option(&words, command, options, error)
                       : !parse_operand(line, words, syntax, options, error))
             return false;
     }
@@ -167,30 +227,33 @@ static bool read_option(struct options *options, struct field map, size_t index,
     const struct node *key = map.node->keys.items[index];
     const char *name = find_word(key->text, known);
     struct field value = {key->text, map.node->items.items[index], map.error};
-    bool is_on = true;
 
     if (!name)
         return FAIL_AT(map.error, key->place, "'%s' is not an option here%s", key->text,
                        suggest(key->text, known, NULL));
 
     /* A suite may have both no-fork and no_fork, and then the first holds. */
+    const struct option_row *row = option_named(name);
     bool has_two_spellings = strchr(name, '-') != NULL;
     if ((!has_two_spellings && !check_key_is_single(map, key)) ||
-        (is_flag(name) && !read_flag(value, &is_on)))
+        (row->type == TYPE_FLAG && !read_flag(value, &(bool){false})))
         return false;
-    if (!node_get(options->settings, name))
-        node_set(options->settings, name, is_on ? value.node : &turned_off);
+    if (!options->values[row - option_rows])
+        options->values[row - option_rows] = value.node;
     return true;
 }
 
-bool options_read(struct options *options, struct field map, const char *names)
+bool options_read(struct options *options, struct field map, unsigned modes)
 {
-    text_list known = split(names, ' ');
+    text_list known = {0};
 
     if (!map.node)
         return true;
     if (map.node->type != NODE_MAP)
         return refuse(map, "a mapping such as {timeout: 30s}");
+    for (enum option option = 0; option < OPTION_COUNT; option++)
+        if (option_rows[option].cases & modes)
+            PUSH(known, option_rows[option].name);
 
     /* The first to set an option holds, so the mapping's own keys go before the merged ones. */
     for (int merged = false; merged <= true; merged++)
@@ -201,39 +264,36 @@ bool options_read(struct options *options, struct field map, const char *names)
     return true;
 }
 
-void options_inherit(struct options *options, const struct options *others, const char *names)
+void options_inherit(struct options *options, const struct options *others, enum command mode)
 {
-    text_list list = split(names, ' ');
-
-    FOR_EACH (name, list) {
-        const struct node *value = node_get(others->settings, *name);
-
-        /* Each case gets a copy, since a percentage may come to another size in each. */
-        if (value && !node_get(options->settings, *name))
-            node_set(options->settings, *name, value == &turned_off ? value : node_copy(value));
-    }
+    /* Each case gets a copy, since a percentage may come to another size in each. */
+    for (enum option option = 0; option < OPTION_COUNT; option++)
+        if (option_rows[option].cases & 1U << mode && others->values[option] &&
+            !options->values[option])
+            options->values[option] = node_copy(others->values[option]);
 }
 
-struct field options_field(const struct options *options, const char *name, struct error *error)
+bool options_has(const struct options *options, enum option option)
 {
-    return field_of((struct field){"options", options->settings, error}, name);
+    const struct node *value = options->values[option];
+
+    return value && (option_rows[option].type != TYPE_FLAG || same(value->text, "true"));
 }
 
-bool options_has(const struct options *options, const char *name)
+const char *options_text(const struct options *options, enum option option, const char *absent)
 {
-    const struct node *value = node_get(options->settings, name);
-    return value && value != &turned_off;
+    return options_has(options, option) ? options->values[option]->text : absent;
 }
 
-const char *options_text(const struct options *options, const char *name, const char *absent)
+struct field options_field(const struct options *options, enum option option, struct error *error)
 {
-    return options_has(options, name) ? node_get(options->settings, name)->text : absent;
+    return (struct field){option_rows[option].name, options->values[option], error};
 }
 
 bool options_read_shard(const struct options *options, struct shard *shard, struct error *error)
 {
-    struct field field = options_field(options, "shard", error);
-    text_list parts = split(options_text(options, "shard", ""), '/');
+    struct field field = options_field(options, OPTION_SHARD, error);
+    text_list parts = split(options_text(options, OPTION_SHARD, ""), '/');
 
     *shard = (struct shard){0};
     return !field.node ||
@@ -246,11 +306,38 @@ bool options_read_shard(const struct options *options, struct shard *shard, stru
                   format("I/N, such as 1/3, with I from 1 to N and N at most %d", MAX_SHARDS));
 }
 
+/* Returns a copy of the mapping in which a path such as "memory.cap" has the value. */
+static const struct node *with_path(const struct node *map, const char *path,
+                                    const struct node *value)
+{
+    const char *dot = strchr(path, '.');
+    const char *key = copy_text(path, strcspn(path, "."));
+
+    return node_with(map, key, dot ? with_path(node_get(map, key), dot + 1, value) : value);
+}
+
 bool options_apply(const struct options *options, struct plan *plan, struct error *error)
 {
-    const struct node *settings = options->settings;
+    const struct node *node = plan->node;
 
-    if (options_has(options, "no-baseline"))
-        settings = node_with(settings, "baseline", node_with(NULL, "run", node_scalar("false")));
-    return plan_apply_settings(plan, settings, error) && plan_check_events(plan, error);
+    for (enum option option = 0; option < OPTION_COUNT; option++) {
+        const char *key = option_rows[option].plan_key;
+
+        if (key && *key != '!' && options->values[option])
+            node = with_path(node, key, options->values[option]);
+        else if (key && options_has(options, option))
+            node = with_path(node, key + 1, node_scalar("false"));
+    }
+    return (node == plan->node || plan_read_again(plan, node, error)) &&
+           plan_check_events(plan, error);
+}
+
+const char *options_identity(const struct options *options, enum identity identity)
+{
+    struct node *map = node_new(NODE_MAP);
+
+    for (enum option option = 0; option < OPTION_COUNT; option++)
+        if (option_rows[option].identity & identity)
+            node_set(map, option_rows[option].name, options->values[option]);
+    return node_to_yaml(map);
 }

@@ -1,4 +1,4 @@
-/* A command's options, from its words or from a suite. */
+/* The table of options, and the values that a command line or a suite gives them. */
 #ifndef CUFAULT_HARNESS_CLI_OPTIONS_H
 #define CUFAULT_HARNESS_CLI_OPTIONS_H
 
@@ -6,39 +6,95 @@
 #include "harness/plan/plan.h"
 #include "harness/report/shard.h"
 
-/* Names of options are space-separated, and have no dashes in front. */
-#define REPORT_OPTIONS "json junit html"
-#define RUN_OPTIONS "backend timeout seed iteration jobs no-cache ready drive"
+#define DEFAULT_CALLS "alloc,pinned,handle,map"
 
-struct syntax {
-    const char *name, *usage;
-    const char *options;
-    const char *operands; /* its files, or "" for none; NULL if it takes a plan and a command */
+enum option {
+#define OPTION(id, ...) OPTION_##id,
+#include "harness/cli/options.def"
+#undef OPTION
+    OPTION_COUNT
 };
+
+enum option_type {
+    TYPE_FLAG,
+    TYPE_NUMBER,
+    TYPE_COUNT,
+    TYPE_SIZE,
+    TYPE_DURATION,
+    TYPE_BACKEND,
+    TYPE_EVENT,
+    TYPE_PATTERN,
+    TYPE_COMMAND,
+    TYPE_CALLS,
+    TYPE_NAMES,
+    TYPE_SHARD,
+    TYPE_FOLDER,
+    TYPE_REPORT,
+};
+
+struct option_type_row {
+    const char *placeholder; /* what --help calls the value; NULL for a flag */
+    const char *schema;      /* its definition in schemas/plan.json; NULL if no suite can give it */
+};
+
+extern const struct option_type_row option_types[];
+
+enum identity {
+    IDENTITY_SHARDS = 1,
+    IDENTITY_LOGS = 2,
+};
+
+/* options.def explains the columns. */
+struct option_row {
+    const char *name;
+    char letter;
+    enum option_type type;
+    unsigned commands, cases; /* a bit for each `enum command` */
+    const char *plan_key;
+    unsigned identity;
+    const char *help;
+};
+
+extern const struct option_row option_rows[OPTION_COUNT];
+
+/* `name` has no dashes in front. Returns NULL if there is no such option. */
+const struct option_row *option_named(const char *name);
+
+/* Such as "--jobs N, -j N". */
+const char *option_synopsis(const struct option_row *row);
 
 struct options {
-    text_list files;            /* the plan, if any, or the operands */
-    const char *const *command; /* NULL if the syntax has none */
-    struct node *settings;      /* by name */
+    text_list files;                         /* the plan, if any, or the operands */
+    const char *const *command;              /* the program to test; NULL except in a mode */
+    const struct node *values[OPTION_COUNT]; /* NULL where none was given */
 };
 
-bool options_parse(const struct command_line *line, const struct syntax *syntax,
-                   struct options *options, struct error *error);
+bool options_parse(const struct command_line *line, enum command command, struct options *options,
+                   struct error *error);
 
-/* Adds those of a suite's mapping that are not set yet. Each must be one of `names`. */
-bool options_read(struct options *options, struct field map, const char *names);
+/*
+ * Sets the options that are not set yet from a suite's mapping. It may only have those that a case
+ * can have in one of `modes`, which is a set of bits.
+ */
+bool options_read(struct options *options, struct field map, unsigned modes);
 
-/* The same from other options, passing over any that is not one of `names`. */
-void options_inherit(struct options *options, const struct options *others, const char *names);
+/* Sets the options that are not set yet from `others`, if a case of this mode can have them. */
+void options_inherit(struct options *options, const struct options *others, enum command mode);
 
-struct field options_field(const struct options *options, const char *name, struct error *error);
-bool options_has(const struct options *options, const char *name);
-const char *options_text(const struct options *options, const char *name, const char *absent);
+/* False also for a flag that a suite has set to false. */
+bool options_has(const struct options *options, enum option option);
+const char *options_text(const struct options *options, enum option option, const char *absent);
 
-/* Without its `campaign`. */
+/* For the readers of plan/values.h. */
+struct field options_field(const struct options *options, enum option option, struct error *error);
+
+/* Leaves the shard's `campaign` empty. */
 bool options_read_shard(const struct options *options, struct shard *shard, struct error *error);
 
-/* Overrides what the plan says. */
+/* Writes the options that have a plan key into the plan. */
 bool options_apply(const struct options *options, struct plan *plan, struct error *error);
+
+/* Returns, as YAML, the options that are part of this identity. */
+const char *options_identity(const struct options *options, enum identity identity);
 
 #endif

@@ -1,18 +1,141 @@
 #include "harness/cli/outputs.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
-#include "harness/cli/old_reports.h"
 #include "harness/html/html.h"
 #include "harness/process/signals.h"
+#include "harness/report/json_values.h"
 #include "harness/report/junit.h"
+#include "harness/util/escape.h"
 #include "harness/util/files.h"
 
 static const struct form {
-    const char *option;
+    enum option option;
     const char *(*render)(json_object *report); /* NULL for the JSON itself */
-} forms[] = {{"json", NULL}, {"junit", junit_render}, {"html", html_render}};
+} forms[] = {{OPTION_JSON, NULL}, {OPTION_JUNIT, junit_render}, {OPTION_HTML, html_render}};
+
+enum {
+    HEAD_SIZE = 1 << 16 /* Every form of report names cufault within this much of its start. */
+};
+
+struct old_report {
+    const char *path;
+    struct stat identity;
+};
+
+static LIST(struct old_report) old_reports;
+
+/* The harness's workers inherit its exit handler, and must not act on it. */
+static pid_t watcher;
+
+static bool is_report(const char *path)
+{
+    char *head = allocate(HEAD_SIZE + 1);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    bool was_read = file >= 0 && pread(file, head, HEAD_SIZE, 0) > 0;
+
+    close_file(&file);
+    if (!was_read)
+        return false;
+    if (starts_with(head, "<?xml"))
+        return strstr(head, "<testsuites name=\"cufault\"") != NULL;
+    if (starts_with(head, "<!DOCTYPE html>"))
+        return strstr(head, " - cufault</title>") != NULL;
+    return *head == '{' && strstr(head, "\"format\":") && strstr(head, "\"verdict\":") &&
+           strstr(head, "\"cufault\":");
+}
+
+/* In `merge --json shard-*.json` an input has slipped into the place of the output. */
+static bool is_shard(const char *path)
+{
+    size_t size;
+    json_object *report = parse_object(read_file(path, INT32_MAX - 1, &size));
+    bool has_shard = get_object(report, "shard") != NULL;
+
+    json_object_put(report);
+    return has_shard;
+}
+
+/* Sorts the words into the paths of reports, and all else that may name a file. */
+static void sort_words(const char *const *words, text_list *reports, text_list *others)
+{
+    bool in_command = false;
+
+    for (; *words; words++) {
+        const char *equals = strchr(*words, '=');
+        const struct option_row *row =
+            starts_with(*words, "--")
+                ? option_named(copy_text(*words + 2, strcspn(*words + 2, "=")))
+                : NULL;
+        bool names_report = !in_command && row && row->type == TYPE_REPORT;
+
+        in_command |= same(*words, "--");
+        if (names_report && equals) {
+            PUSH(*reports, equals + 1);
+        } else if (names_report && words[1] && !starts_with(words[1], "--")) {
+            PUSH(*reports, *++words);
+        } else {
+            PUSH(*others, *words);
+            if (equals)
+                PUSH(*others, equals + 1);
+        }
+    }
+}
+
+static bool is_among(const char *path, const text_list *paths)
+{
+    FOR_EACH (other, *paths)
+        if (same_file(path, *other))
+            return true;
+    return false;
+}
+
+static bool is_unchanged(const struct old_report *report)
+{
+    const struct stat *old = &report->identity;
+    struct stat now;
+
+    return stat(report->path, &now) == 0 && now.st_ino == old->st_ino &&
+           now.st_mtim.tv_sec == old->st_mtim.tv_sec && now.st_mtim.tv_nsec == old->st_mtim.tv_nsec;
+}
+
+static void remove_report(const struct old_report *report)
+{
+    if (is_unchanged(report) && !discard_file(report->path))
+        fprintf(stderr, "cufault: warning: cannot remove the older report %s: %m\n",
+                printable(report->path));
+}
+
+static void remove_after_error(int status, void *unused)
+{
+    (void)unused;
+    if (getpid() == watcher && (status == EXIT_USAGE || status == EXIT_INTERNAL))
+        FOR_EACH (report, old_reports)
+            remove_report(report);
+}
+
+void outputs_watch_old_reports(const char *const *words)
+{
+    text_list paths = {0};
+    text_list inputs = {0};
+
+    PUSH(inputs, "/dev/stdin");
+    sort_words(words, &paths, &inputs);
+    FOR_EACH (path, paths) {
+        struct old_report report = {.path = *path};
+
+        if (stat(*path, &report.identity) == 0 && S_ISREG(report.identity.st_mode) &&
+            !is_among(*path, &inputs) && is_report(*path) &&
+            !(same(*words, syntaxes[COMMAND_MERGE].name) && is_shard(*path)))
+            PUSH(old_reports, report);
+    }
+    watcher = getpid();
+    on_exit(remove_after_error, NULL);
+}
 
 /* For a file that need not exist yet, in a folder that does. */
 static const char *full_name(const char *path)
@@ -28,25 +151,25 @@ static const char *full_name(const char *path)
 static bool check_path(const struct options *options, const struct form *form, const char *path,
                        struct error *error)
 {
+    const char *name = option_rows[form->option].name;
     bool is_needed =
         same_file(path, "/dev/stdin") || (options->command && same_file(path, options->command[0]));
 
     FOR_EACH (file, options->files)
         is_needed |= !same(*file, "-") && same_file(path, *file);
     if (same(path, "-"))
-        return FAIL(error, EXIT_USAGE, "--%s needs a file: standard output is the program's",
-                    form->option);
+        return FAIL(error, EXIT_USAGE, "--%s needs a file: standard output is the program's", name);
     if (is_needed)
-        return FAIL(error, EXIT_USAGE, "--%s would overwrite %s, which this command needs",
-                    form->option, path);
+        return FAIL(error, EXIT_USAGE, "--%s would overwrite %s, which this command needs", name,
+                    path);
     if (!check_writable(path, error))
         return false;
     for (const struct form *other = forms; other < form && !same(path, "/dev/null"); other++) {
         const char *others = options_text(options, other->option, NULL);
 
         if (others && (same(full_name(path), full_name(others)) || same_file(path, others)))
-            return FAIL(error, EXIT_USAGE, "--%s and --%s would both write %s", other->option,
-                        form->option, path);
+            return FAIL(error, EXIT_USAGE, "--%s and --%s would both write %s",
+                        option_rows[other->option].name, name, path);
     }
     return true;
 }
@@ -59,9 +182,10 @@ bool outputs_check(const struct options *options, struct error *error)
             return false;
 
     /* If this shard comes to no report, an earlier one must not be merged in its place. */
-    const char *json = options_text(options, "json", NULL);
-    if (json && options_has(options, "shard"))
-        old_reports_remove(json);
+    const char *json = options_text(options, OPTION_JSON, NULL);
+    FOR_EACH (report, old_reports)
+        if (json && options_has(options, OPTION_SHARD) && same(report->path, json))
+            remove_report(report);
     return true;
 }
 

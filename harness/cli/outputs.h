@@ -5,6 +5,13 @@
 #include "harness/cli/options.h"
 #include "harness/report/report.h"
 
+/*
+ * Keeps the report of an earlier command from being taken for that of one which failed. It notes
+ * the reports that lie where the words ask for new ones. If the harness exits with 2 or 4, those
+ * that it has not replaced are removed. The words need not be a valid command line.
+ */
+void outputs_watch_old_reports(const char *const *words);
+
 /* Before the runs, which may take long. */
 bool outputs_check(const struct options *options, struct error *error);
 

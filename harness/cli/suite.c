@@ -15,10 +15,6 @@
 #include "harness/util/escape.h"
 #include "harness/util/files.h"
 
-static const struct syntax syntax = {"suite", "cufault suite FILE... [OPTIONS]",
-                                     "filter skip list shard out " REPORT_OPTIONS " " CASE_OPTIONS,
-                                     "the files of suites"};
-
 struct turn {
     const char *self, *out;
     const struct case_task *each;
@@ -35,7 +31,8 @@ static bool perform_case(void *data, unsigned slot, const char **result, struct 
         .plan = &task->plan,
         .out = *folder ? absolute_path(turn->out) : turn->out,
         .quiet = true,
-        .variant = format(" case %s %s", turn->each->file, turn->each->entry->name),
+        .variant = format("%s %s %s", turn->each->file, turn->each->entry->name,
+                          options_identity(&task->options, IDENTITY_LOGS)),
     };
     struct document document;
 
@@ -47,7 +44,7 @@ static bool perform_case(void *data, unsigned slot, const char **result, struct 
     if (*folder)
         environment_follow_folder();
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-    if (!task->mode->perform(task, &campaign, &document, error))
+    if (!modes[task->mode].perform(task, &campaign, &document, error))
         return false;
     *result = document.json;
     return true;
@@ -92,7 +89,8 @@ static void take_turn(struct turn *turn, size_t number, struct suite_report *rep
         .number = number,
         .entry = entry,
         .file = each->file,
-        .plan = overview_begin(each->task.mode->name, entry->command.items, &each->task.plan),
+        .plan =
+            overview_begin(syntaxes[each->task.mode].name, entry->command.items, &each->task.plan),
         .obstacle = "the suite was interrupted",
         .is_skipped = is_skipped(each),
     };
@@ -123,10 +121,10 @@ static bool read_cases(const struct options *options, case_list *cases, struct e
     return true;
 }
 
-static bool settle_cases(const case_list *cases, struct error *error)
+static bool resolve_cases(const case_list *cases, struct error *error)
 {
     FOR_EACH (each, *cases)
-        if (!is_skipped(*each) && !task_settle(&(*each)->task, error))
+        if (!is_skipped(*each) && !task_resolve(&(*each)->task, error))
             return false;
     return true;
 }
@@ -152,9 +150,10 @@ static const char *identity_of(const case_list *cases)
 static bool check_outputs(const struct options *options, const case_list *cases,
                           struct error *error)
 {
-    struct options with_plans = {.settings = options->settings};
-    const char *out = options_text(options, "out", DEFAULT_OUT);
+    struct options with_plans = *options;
+    const char *out = options_text(options, OPTION_OUT, DEFAULT_OUT);
 
+    with_plans.files = (text_list){0};
     add_all_once(&with_plans.files, &options->files);
     FOR_EACH (each, *cases)
         if ((*each)->task.plan.path)
@@ -168,18 +167,18 @@ bool command_suite(const struct command_line *line, enum exit_status *status, st
     struct suite_report report = {0};
     case_list cases = {0};
 
-    if (!options_parse(line, &syntax, &options, error) ||
+    if (!options_parse(line, COMMAND_SUITE, &options, error) ||
         !options_read_shard(&options, &report.shard, error) || !read_cases(&options, &cases, error))
         return false;
 
     size_t listed = cases.count;
     if (!cases_choose(&options, &cases, error))
         return false;
-    if (options_has(&options, "list")) {
+    if (options_has(&options, OPTION_LIST)) {
         cases_print(&cases, stdout);
         return true;
     }
-    if (!settle_cases(&cases, error) || !check_outputs(&options, &cases, error))
+    if (!resolve_cases(&cases, error) || !check_outputs(&options, &cases, error))
         return false;
     report.planned = cases.count;
     report.left_out = listed - cases.count;
@@ -187,7 +186,7 @@ bool command_suite(const struct command_line *line, enum exit_status *status, st
     signals_catch();
     for (size_t i = 0; i < cases.count; i++)
         if (shard_takes(&report.shard, i))
-            take_turn(&(struct turn){line->self, options_text(&options, "out", DEFAULT_OUT),
+            take_turn(&(struct turn){line->self, options_text(&options, OPTION_OUT, DEFAULT_OUT),
                                      cases.items[i]},
                       i, &report);
     signals_restore();

@@ -169,9 +169,7 @@ static void explain_server(const struct server *server, FILE *stream)
     say(stream, "ready", format("once it prints a match of %s", server->ready.text));
     say(stream, "drive", server->drive ? shell_line(server->drive) : "none");
     say(stream, "stop",
-        format("with %s, and by force after %s",
-               node_get(server->stop_node, "signal") ? node_get(server->stop_node, "signal")->text
-                                                     : "SIGTERM",
+        format("with %s, and by force after %s", server->stop_name,
                format_duration(server->patience)));
 }
 

@@ -76,6 +76,7 @@ struct node *node_with(const struct node *map, const char *key, const struct nod
 {
     struct node *copy = node_new(NODE_MAP);
 
+    copy->place = map ? map->place : NULL;
     node_set(copy, key, value);
     for (size_t i = 0; map && i < map->keys.count; i++)
         if (!same_word(map->keys.items[i]->text, key))

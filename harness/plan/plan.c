@@ -34,6 +34,15 @@ static bool read_env(struct field field, text_list *env)
     return true;
 }
 
+bool read_backend(struct field field, enum backend *backend)
+{
+    int choice = (int)*backend;
+    bool read = read_choice(field, backend_names, &choice);
+
+    *backend = (enum backend)choice;
+    return read;
+}
+
 static bool read_baseline(struct field field, struct plan *plan)
 {
     return read_keys(field, "exit_code run") &&
@@ -45,29 +54,11 @@ static bool read_iteration(struct field field, struct plan *plan)
 {
     if (!field.node)
         return true;
-    plan->iteration = (struct event){0};
     if (!read_event(field, &plan->rules, &plan->iteration))
         return false;
     plan->iteration_text = field.node->text;
     return plan->iteration.type != EVENT_READY ||
            refuse(field, "an event that comes again and again");
-}
-
-bool plan_apply_settings(struct plan *plan, const struct node *settings, struct error *error)
-{
-    struct field root = {"plan", settings, error};
-    int backend = (int)plan->backend;
-
-    bool read = read_choice(field_of(root, "backend"), backend_names, &backend) &&
-                read_number(field_of(root, "seed"), 0, UINT64_MAX, &plan->seed) &&
-                read_duration(field_of(root, "timeout"), &plan->timeout) &&
-                read_baseline(field_of(root, "baseline"), plan) &&
-                read_iteration(field_of(root, "iteration"), plan) &&
-                read_flag(field_of(root, "no_cache"), &plan->no_cache) &&
-                read_cap(field_of(root, "cap"), &plan->memory.cap) &&
-                read_server(root, &plan->server);
-    plan->backend = (enum backend)backend;
-    return read;
 }
 
 /* The option is --cap, so that is the likeliest slip. */
@@ -91,17 +82,19 @@ void plan_default(struct plan *plan)
 
 static bool read_parts(struct plan *plan, struct error *error)
 {
-    if (plan->node->type == NODE_NULL || (plan->node->type == NODE_MAP && !plan->node->keys.count))
-        return FAIL_AT(error, plan->node->place,
-                       "the plan is empty; the smallest is 'faults: [{call: alloc}]'");
-
-    /* The version comes first: it explains any key that we do not know. */
     struct field root = {"plan", plan->node, error};
+
+    /* The version comes first, because it explains any key that this cufault does not know. */
     return read_version(root, PLAN_VERSION) && check_no_stray_keys(plan->node, error) &&
            read_document_keys(root, keys, PLAN_VERSION) &&
            read_rules(field_of(root, "faults"), &plan->rules, &plan->warnings) &&
-           plan_apply_settings(plan, plan->node, error) &&
-           read_env(field_of(root, "env"), &plan->env) &&
+           read_backend(field_of(root, "backend"), &plan->backend) &&
+           read_number(field_of(root, "seed"), 0, UINT64_MAX, &plan->seed) &&
+           read_duration(field_of(root, "timeout"), &plan->timeout) &&
+           read_baseline(field_of(root, "baseline"), plan) &&
+           read_iteration(field_of(root, "iteration"), plan) &&
+           read_flag(field_of(root, "no_cache"), &plan->no_cache) &&
+           read_server(root, &plan->server) && read_env(field_of(root, "env"), &plan->env) &&
            read_memory(field_of(root, "memory"), &plan->rules, &plan->memory) &&
            read_frees(field_of(root, "frees"), &plan->memory) &&
            read_flag(field_of(root, "profile"), &plan->profile) &&
@@ -113,8 +106,24 @@ static bool read_parts(struct plan *plan, struct error *error)
 bool plan_read(const char *name, const struct node *node, struct plan *plan, struct error *error)
 {
     *plan = (struct plan){.path = name, .node = node, .has_baseline = true};
+    if (node->type == NODE_NULL || (node->type == NODE_MAP && !node->keys.count))
+        return FAIL_AT(error, node->place,
+                       "the plan is empty; the smallest is 'faults: [{call: alloc}]'");
     node_warn_of_lookalike(node, name, &plan->warnings);
     return read_parts(plan, error) || node_blame_lookalike(node, error);
+}
+
+bool plan_read_again(struct plan *plan, const struct node *node, struct error *error)
+{
+    struct plan changed = {.path = plan->path, .node = node, .has_baseline = true};
+
+    if (!read_parts(&changed, error))
+        return false;
+    /* The mapping does not say which entries came from a suite, or what its text looked like. */
+    changed.accept = plan->accept;
+    changed.warnings = plan->warnings;
+    *plan = changed;
+    return true;
 }
 
 bool plan_parse(const char *name, const char *text, size_t size, struct plan *plan,

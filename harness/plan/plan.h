@@ -18,6 +18,8 @@ enum backend {
 
 extern const char *const backend_names[];
 
+bool read_backend(struct field field, enum backend *backend);
+
 /* An entry of `pools`: a caching allocator that cufault does not know by itself. */
 struct named_pool {
     const struct node *node;
@@ -65,8 +67,8 @@ bool plan_read(const char *name, const struct node *node, struct plan *plan, str
 /* Adds a suite's entries to the plan's own. */
 void plan_share_acceptances(struct plan *plan, const acceptance_list *shared);
 
-/* Applies the keys that options can set, and `cap`, from a mapping, over what the plan has. */
-bool plan_apply_settings(struct plan *plan, const struct node *settings, struct error *error);
+/* Replaces the plan with `node`, which is its own mapping with some keys overridden. */
+bool plan_read_again(struct plan *plan, const struct node *node, struct error *error);
 
 /* Writes the part that the injector applies. A baseline only counts its iterations. */
 void plan_compile(const struct plan *plan, bool with_faults, struct state_plan *compiled);

@@ -22,7 +22,6 @@ static bool read_drive(struct field field, struct server *server)
         return false;
     PUSH(words, NULL);
     server->drive = words.items;
-    server->drive_node = field.node;
     return true;
 }
 
@@ -33,9 +32,6 @@ static bool read_stop(struct field field, struct server *server)
     static const int signals[] = {SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
     int choice = 0;
 
-    if (!field.node && server->stop_signal)
-        return true;
-    server->stop_node = field.node;
     server->settling = DEFAULT_SETTLING;
     server->patience = DEFAULT_PATIENCE;
 
@@ -44,29 +40,25 @@ static bool read_stop(struct field field, struct server *server)
                 read_choice(field_of(field, "signal"), names, &choice) &&
                 read_duration(field_of(field, "timeout"), &server->patience);
     server->stop_signal = signals[choice];
+    server->stop_name = names[choice];
     return read;
 }
 
 bool read_server(struct field root, struct server *server)
 {
     struct field ready = field_of(root, "ready");
+    struct field drive = field_of(root, "drive");
+    struct field stop = field_of(root, "stop");
 
-    if ((ready.node && !read_pattern(ready, &server->ready)) ||
-        !read_drive(field_of(root, "drive"), server) || !read_stop(field_of(root, "stop"), server))
+    if ((ready.node && !read_pattern(ready, &server->ready)) || !read_drive(drive, server) ||
+        !read_stop(stop, server))
         return false;
     if (ready.node && pattern_matches(&server->ready, ""))
         return refuse(ready, "a pattern that needs some output to match");
 
-    const struct node *other = server->drive_node ? server->drive_node : server->stop_node;
-    return server->ready.text || !other ||
-           FAIL_AT(root.error, other->place,
+    struct field other = drive.node ? drive : stop;
+    return ready.node || !other.node ||
+           FAIL_AT(root.error, other.node->place,
                    "'%s' needs 'ready': a pattern for what the server prints once it listens",
-                   server->drive_node ? "drive" : "stop");
-}
-
-void write_server(struct node *root, const struct server *server)
-{
-    node_set(root, "ready", server->ready.text ? node_scalar(server->ready.text) : NULL);
-    node_set(root, "drive", server->drive_node);
-    node_set(root, "stop", server->stop_node);
+                   other.key);
 }

@@ -189,23 +189,32 @@ const char *replay_plan_text(const struct evidence *evidence)
     const struct node *faults = named_faults(evidence);
     struct node *root = node_new(NODE_MAP);
 
-    node_set(root, "version", node_number(PLAN_VERSION));
-    node_set(root, "backend", node_scalar(backend_names[plan->backend]));
-    node_set(root, "seed", node_number(plan->seed));
-    node_set(root, "timeout", timeout_node(evidence->run->timeout));
-    node_set(root, "env", node_get(plan->node, "env"));
-    node_set(root, "baseline", baseline_node(plan));
-    /* The original rules and seed choose the same calls, as long as the program is the same. */
-    node_set(root, "faults", faults ? faults : node_get(plan->node, "faults"));
-    node_set(root, "memory", memory_node(plan));
-    node_set(root, "frees", node_get(plan->node, "frees"));
-    node_set(root, "iteration", plan->iteration_text ? node_scalar(plan->iteration_text) : NULL);
-    node_set(root, "profile", plan->profile ? node_scalar("true") : NULL);
-    node_set(root, "no_cache", plan->no_cache ? node_scalar("true") : NULL);
-    node_set(root, "pools", node_get(plan->node, "pools"));
-    node_set(root, "expect", expect_node(evidence));
-    node_set(root, "accept", node_get(plan->node, "accept"));
-    write_server(root, &plan->server);
+    /* A command or a campaign may have changed these, so they are written as the run had them. */
+    const struct {
+        const char *key;
+        const struct node *value; /* NULL to leave the key out */
+    } actual[] = {
+        {"version", node_number(PLAN_VERSION)},
+        {"backend", node_scalar(backend_names[plan->backend])},
+        {"seed", node_number(plan->seed)},
+        {"timeout", timeout_node(evidence->run->timeout)},
+        {"baseline", baseline_node(plan)},
+        /* The original rules and seed choose the same calls, as long as the program is the same. */
+        {"faults", faults ? faults : node_get(plan->node, "faults")},
+        {"memory", memory_node(plan)},
+        {"profile", plan->profile ? node_scalar("true") : NULL},
+        {"expect", expect_node(evidence)},
+    };
+    const struct node *rest = plan->node;
+
+    for (size_t i = 0; i < COUNT_OF(actual); i++) {
+        node_set(root, actual[i].key, actual[i].value);
+        rest = node_with(rest, actual[i].key, NULL);
+    }
+
+    /* Every other key is copied. The options that have a plan key are among them. */
+    for (size_t i = 0; i < rest->keys.count; i++)
+        node_set(root, rest->keys.items[i]->text, rest->items.items[i]);
     return node_to_yaml(root);
 }
 

@@ -1,4 +1,4 @@
-"""--help, the man page and the completion know the options that the parser does."""
+"""--help, the man page, the completion and replay plans follow from the table of options."""
 
 import re
 import subprocess
@@ -23,7 +23,7 @@ def complete(cufault, line):
         "bash",
         "-c",
         script,
-        ROOT / "harness/cli/completion.bash",
+        cufault.prefix / "share/bash-completion/completions/cufault",
         "cufault",
         *line.split(" "),
     ]
@@ -33,7 +33,7 @@ def complete(cufault, line):
 def test_all_know_the_same_options(cufault):
     usage = cufault.call([cufault.path, "--help"]).stdout
     page = subprocess.run(
-        ["man", "--warnings", "-E", "ascii", "-l", ROOT / "harness/cli/cufault.1"],
+        ["man", "--warnings", "-E", "ascii", "-l", cufault.prefix / "share/man/man1/cufault.1"],
         capture_output=True,
         text=True,
     )
@@ -87,3 +87,14 @@ def test_version(cufault):
         r"project\(cufault VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text()
     )
     assert cufault.call([cufault.path, "--version"]).stdout == f"cufault {version}\n"
+
+
+def test_options_that_change_a_run_change_its_logs_and_replay_plan(cufault):
+    """The checkpoint for --resume has the same name as the logs."""
+
+    def run(*options):
+        return cufault.run("seed: 1", "sh", "-c", "echo up; sleep 5", options=options).run
+
+    runs = [run("--ready", "up", "--drive", client, "--no-baseline") for client in ("true", ":")]
+    assert runs[0]["stdout_log"] != runs[1]["stdout_log"]
+    assert "ready: up\ndrive: true\n" in cufault.text(runs[0]["replay_plan"])
