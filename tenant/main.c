@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "tenant/driver.h"
-#include "tenant/lease.h"
 #include "tenant/occupy.h"
 #include "tenant/survey.h"
 

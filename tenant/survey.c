@@ -1,9 +1,112 @@
 #include "tenant/survey.h"
 
+#include <dlfcn.h>
+#include <stdio.h>
 #include <string.h>
 
-#include "tenant/context.h"
+#include "common/sizes.h"
 #include "tenant/driver.h"
+
+enum {
+    MAX_USERS = 1024,
+    PROBES = 3,
+    BYTES_PER_THREAD = 2048, /* a default stack, and about as much again for the rest */
+};
+
+/* NVML's nvmlProcessInfo_v2_t. Its header is not part of every toolkit. */
+struct user {
+    unsigned pid;
+    uint64_t bytes;
+    unsigned gpu_instance, compute_instance;
+};
+
+struct users {
+    unsigned count;
+    struct user list[MAX_USERS];
+};
+
+struct nvml {
+    void *card;
+    int (*list_users)(void *card, unsigned *count, struct user *users);
+};
+
+static bool open_nvml(int device, struct nvml *nvml)
+{
+    void *library = dlopen("libnvidia-ml.so.1", RTLD_NOW);
+    int (*start)(void) = library ? dlsym(library, "nvmlInit_v2") : NULL;
+    int (*find)(const char *, void **) =
+        library ? dlsym(library, "nvmlDeviceGetHandleByUUID") : NULL;
+    char name[48] = "GPU";
+    char *end = name + 3;
+    CUuuid uuid = {0};
+
+    driver.cuDeviceGetUuid(&uuid, device);
+    for (int i = 0; i < 16; i++)
+        end += sprintf(end, "%s%02x", i % 2 == 0 && i != 2 && i <= 10 ? "-" : "",
+                       (unsigned char)uuid.bytes[i]);
+    nvml->list_users = library ? dlsym(library, "nvmlDeviceGetComputeRunningProcesses_v3") : NULL;
+    return start && find && nvml->list_users && start() == 0 && find(name, &nvml->card) == 0;
+}
+
+static bool list_users(const struct nvml *nvml, struct users *users)
+{
+    users->count = MAX_USERS;
+    return nvml->list_users(nvml->card, &users->count, users->list) == 0;
+}
+
+/* In a container NVML has other numbers for processes, so ours is the one that grows by `size`. */
+static uint64_t own_use(const struct nvml *nvml, uint64_t size)
+{
+    static struct users before, after;
+    CUdeviceptr block;
+    uint64_t bytes = 0;
+    int matches = 0;
+
+    if (!list_users(nvml, &before) || driver.cuMemAlloc(&block, size) != CUDA_SUCCESS)
+        return 0;
+
+    bool listed = list_users(nvml, &after);
+    driver.cuMemFree(block);
+    for (const struct user *a = before.list; listed && a < before.list + before.count; a++) {
+        for (const struct user *b = after.list; b < after.list + after.count; b++) {
+            if (a->pid == b->pid && b->bytes == a->bytes + size) {
+                bytes = a->bytes;
+                matches++;
+            }
+        }
+    }
+    return matches == 1 ? bytes : 0;
+}
+
+static uint64_t estimate(int device)
+{
+    int processors = 0;
+    int threads = 0;
+
+    driver.cuDeviceGetAttribute(&processors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device);
+    driver.cuDeviceGetAttribute(&threads, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR,
+                                device);
+    return (uint64_t)processors * (uint64_t)threads * BYTES_PER_THREAD;
+}
+
+/*
+ * The change in free memory is no measure: on a shared card, others allocate while a context
+ * starts. Without NVML, all that is in use is ours only if it is too little for two contexts.
+ */
+static void context_measure(int device, struct surveyed_card *card)
+{
+    uint64_t in_use = beyond(card->total, driver_free_bytes());
+    uint64_t likely = estimate(device);
+    struct nvml nvml;
+    bool has_nvml = open_nvml(device, &nvml);
+
+    for (uint64_t probe = 0; has_nvml && probe < PROBES && !card->context_bytes; probe++)
+        card->context_bytes = own_use(&nvml, (7 + 4 * probe) * DEVICE_PAGE);
+    if (card->context_bytes)
+        return;
+    card->is_estimate = in_use > likely + likely / 2;
+    card->context_bytes = card->is_estimate ? likely : in_use;
+}
 
 void survey_list(struct survey *survey)
 {

@@ -10,7 +10,7 @@
 
 #include <sys/types.h>
 
-#include "harness/files/sharing.h"
+#include "harness/files/shared_files.h"
 #include "harness/util/error.h"
 #include "harness/verdict/run.h"
 

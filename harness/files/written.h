@@ -1,16 +1,1 @@
-/* Reads the files that a run has written, before they are put back. */
-#ifndef CUFAULT_HARNESS_FILES_WRITTEN_H
-#define CUFAULT_HARNESS_FILES_WRITTEN_H
-
-#include "harness/verdict/run.h"
-
-/*
- * Fills in `run->written` from the undo logs in these folders, the earlier first. A file that is as
- * in `baseline`, which may be NULL, shares its contents.
- */
-void written_collect(const text_list *folders, const struct run *baseline, struct run *run);
-
-/* Frees the contents that the run does not share. Their sizes and hashes stay. */
-void written_drop_contents(struct run *run, const struct run *baseline);
-
-#endif
+#include "harness/files/output_files.h"

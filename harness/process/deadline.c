@@ -24,26 +24,27 @@ void deadline_pause(struct deadline *deadline)
 }
 
 /* The program is not charged for time in which it may have been waiting for the harness. */
-static uint64_t time_used(struct deadline *deadline, const struct answers *answers)
+static uint64_t time_used(struct deadline *deadline, const struct site_resolver *resolver)
 {
     if (now() - deadline->last_turn > STALL)
         deadline_pause(deadline);
     deadline->last_turn = now();
     return beyond(deadline->last_turn - deadline->started_at,
-                  answers->time_spent + deadline->time_stalled);
+                  resolver->time_spent + deadline->time_stalled);
 }
 
-bool deadline_has_passed(struct deadline *deadline, const struct answers *answers, struct run *run)
+bool deadline_has_passed(struct deadline *deadline, const struct site_resolver *resolver,
+                         struct run *run)
 {
-    uint64_t used = time_used(deadline, answers);
-    uint64_t clock = answers->state->run->fault_clock;
+    uint64_t used = time_used(deadline, resolver);
+    uint64_t clock = resolver->state->run->fault_clock;
 
     if (used >= 2 * deadline->sampled_at) {
         deadline->sampled_at = used;
         deadline->samples[0] = deadline->samples[1];
         deadline->samples[1] = clock;
     }
-    if (answers->busy)
+    if (resolver->busy)
         return false;
     run->late_faults_from = deadline->samples[0] + 1;
     run->timed_out = deadline->timeout && used > deadline->timeout;

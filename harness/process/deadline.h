@@ -2,7 +2,7 @@
 #ifndef CUFAULT_HARNESS_PROCESS_DEADLINE_H
 #define CUFAULT_HARNESS_PROCESS_DEADLINE_H
 
-#include "harness/state/answers.h"
+#include "harness/state/site_resolver.h"
 
 struct deadline {
     uint64_t timeout;      /* 0 for none */
@@ -16,7 +16,8 @@ struct deadline {
 void deadline_start(struct deadline *deadline);
 
 /* Call it on each turn of the main loop. Once it is true, `run` says why. */
-bool deadline_has_passed(struct deadline *deadline, const struct answers *answers, struct run *run);
+bool deadline_has_passed(struct deadline *deadline, const struct site_resolver *resolver,
+                         struct run *run);
 
 /* In place of that, on a turn that is not the program's time. */
 void deadline_pause(struct deadline *deadline);

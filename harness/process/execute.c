@@ -1,26 +1,406 @@
 #include "harness/process/execute.h"
 
+#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/clock.h"
-#include "harness/process/execution.h"
+#include "harness/files/undo.h"
+#include "harness/inspect/crash_tracer.h"
+#include "harness/inspect/hang_snapshot.h"
+#include "harness/inspect/pointer_search.h"
+#include "harness/process/capture.h"
+#include "harness/process/deadline.h"
+#include "harness/process/debugger.h"
+#include "harness/process/environment.h"
+#include "harness/process/server_run.h"
 #include "harness/process/signals.h"
+#include "harness/state/collect.h"
+#include "harness/state/validate.h"
+#include "harness/state/validate_fields.h"
 #include "harness/util/escape.h"
+#include "harness/util/files.h"
+
+/* How long processes that do not use CUDA may outlive the command. */
+#define GRACE (2 * SECOND)
 
 enum {
-    LONGEST_TICK_MS = 20
+    TICK_MS = 50, /* The loop takes a turn at least this often. */
+    LONGEST_CLOCK_LAG_MS = 20,
 };
+
+struct execution {
+    const struct job *job;
+    struct run *run;
+    struct state state;
+    struct launch launch;
+    struct keeper keeper;
+    struct site_resolver resolver;
+    struct capture out, err;
+    struct deadline deadline;
+    struct debugger debugger;
+    struct server_run server;
+    struct hang_snapshot snapshot;
+    struct crash_tracer crashes;
+    struct validation_timer validation_timer;
+
+    /* The first are taken on the thread of the answers, and replace those of a running server. */
+    LIST(const struct pointer_search *) exit_searches, server_searches;
+    bool is_origin;
+
+    uint64_t idle_since; /* when the command and its last CUDA process ended, or 0 */
+    bool command_ended, all_ended, killing, said_waiting;
+};
+
+static const rule_list no_rules;
+
+/* If the tenant has died, that is noticed when the run is over. */
+static void follow_cap(void *owner)
+{
+    const struct execution *execution = owner;
+    tenant_follow_cap(execution->job->tenant, execution->state.run);
+}
+
+static void meet_process(void *owner, uint32_t index)
+{
+    struct execution *execution = owner;
+    crash_tracer_watch(&execution->crashes, index);
+}
+
+static void see_exit(void *owner, uint32_t index, uint32_t questions)
+{
+    struct execution *execution = owner;
+
+    if (questions & EXIT_CENSUS)
+        PUSH(execution->exit_searches, pointer_search_run(&execution->state, index));
+    if (questions & EXIT_UNTRACE)
+        crash_tracer_release(&execution->crashes, index);
+}
+
+/* gdb needs the process for itself, and a profile should disturb it as little as it can. */
+static bool watches_crashes(const struct job *job)
+{
+    return job->with_faults && !job->with_debugger &&
+           (job->plan->rules.count || memory_is_limited(&job->plan->memory));
+}
+
+static bool open_streams(struct execution *execution, struct error *error)
+{
+    const struct job *job = execution->job;
+    const struct origin *origin = execution->run->forked ? job->origin : &(struct origin){0};
+    int *streams = execution->launch.streams;
+
+    if (!input_begin_run(job->input, origin->input_consumed, &streams[0], error) ||
+        !capture_open(&execution->out, job->quiet ? -1 : STDOUT_FILENO, &execution->run->out,
+                      &streams[1], error) ||
+        !capture_open(&execution->err, job->quiet ? -1 : STDERR_FILENO, &execution->run->err,
+                      &streams[2], error))
+        return false;
+    execution->out.spool_limit = job->compared_output;
+    capture_prefix(&execution->out, &origin->out);
+    capture_prefix(&execution->err, &origin->err);
+    return true;
+}
+
+static bool prepare(struct execution *execution, struct error *error)
+{
+    const struct job *job = execution->job;
+    struct launch *launch = &execution->launch;
+    text_list environment = {0};
+    /* An origin's keeper may kill the run's own, and must then remove its state as well. */
+    const char *home = execution->run->forked ? job->origin->state.folder : NULL;
+
+    if (!state_create(&execution->state, home, job->plan, job->with_faults, error) ||
+        !environment_build(job->plan, &execution->state, job->devices, &environment, error) ||
+        !open_streams(execution, error))
+        return false;
+    launch->command = job->command;
+    launch->heeded_signal = job->plan->server.ready.text ? job->plan->server.stop_signal : 0;
+    launch->environment = environment.items;
+    launch->state = execution->server.state = &execution->state;
+    if (execution->is_origin)
+        origin_ask_for(launch);
+    execution->state.run->plan.disturbance = job->disturbance;
+    if (job->with_debugger)
+        execution->state.run->debuggee = DEBUGGER_WANTED;
+    execution->state.run->exit_questions =
+        (job->takes_census ? EXIT_CENSUS : 0) | (watches_crashes(job) ? EXIT_UNTRACE : 0);
+    if (job->undo_folder &&
+        !undo_describe(job->undo_folder, home ? home : execution->state.folder,
+                       job->with_faults || job->baseline, &execution->state.run->undo, error))
+        return false;
+    tenant_describe(job->tenant, execution->state.run);
+    follow_cap(execution);
+    execution->run->was_crowded =
+        execution->state.run->plan.memory.occupied && !execution->state.run->cap_occupied;
+    return true;
+}
+
+static bool start_run(struct execution *execution, struct error *error)
+{
+    const struct job *job = execution->job;
+    struct launch *launch = &execution->launch;
+
+    if (!prepare(execution, error))
+        return false;
+    state_seal(&execution->state);
+    deadline_start(&execution->deadline);
+    if (execution->run->forked
+            ? !origin_fork(job->origin, &execution->keeper, launch, job->is_beside_others)
+            : !keeper_start(&execution->keeper, launch, error))
+        return false;
+    /* An origin's input stays open, to tell how much of it was read. */
+    for (size_t i = execution->is_origin; i < COUNT_OF(launch->streams); i++)
+        close_file(&launch->streams[i]);
+    execution->crashes.state = &execution->state;
+    execution->resolver = (struct site_resolver){
+        .state = &execution->state,
+        .rules = job->with_faults ? &job->plan->rules : &no_rules,
+        .symbolizer = job->symbolizer,
+        .plan = job->plan,
+        .follow_cap = follow_cap,
+        .meet_process = watches_crashes(job) ? meet_process : NULL,
+        .see_exit = see_exit,
+        .owner = execution,
+    };
+    return site_resolver_start(&execution->resolver, error);
+}
+
+static bool hear_keeper(struct execution *execution, struct error *error)
+{
+    struct keeper_message message = keeper_receive(&execution->keeper);
+
+    if (!keeper_check(message, execution->job->command[0], error))
+        return false;
+    if (message.news == KEEPER_ALL_ENDED && message.value)
+        return fail_on_damaged_run_file(error);
+    if (message.news == KEEPER_COMMAND_ENDED) {
+        execution->command_ended = true;
+        execution->run->ending = execution->killing ? (struct ending){ENDED_BY_HARNESS, 0}
+                                                    : ending_of_status(message.value);
+    }
+    execution->all_ended = message.news == KEEPER_ALL_ENDED;
+    return true;
+}
+
+/* True while the command, or a CUDA process that it left behind, is running. */
+static bool is_working(struct execution *execution)
+{
+    if (!execution->command_ended)
+        return true;
+
+    const char *name = state_running_cuda_process(&execution->state);
+    if (name && !execution->said_waiting)
+        fprintf(stderr, "cufault: the command has ended; waiting for %s\n", name);
+    execution->said_waiting |= name != NULL;
+    return name != NULL;
+}
+
+static void look_at_hang(struct execution *execution)
+{
+    if (execution->snapshot.was_taken)
+        return;
+    crash_tracer_stop(&execution->crashes);
+    execution->snapshot = hang_snapshot_take(&execution->state);
+}
+
+static void give_up(struct execution *execution)
+{
+    const struct run *run = execution->run;
+
+    if ((run->timed_out && !run->cut_short) || run->server.was_forced)
+        look_at_hang(execution);
+    execution->killing = true;
+    keeper_kill_all(&execution->keeper);
+    server_run_dismiss(&execution->server);
+}
+
+static void enforce_limits(struct execution *execution)
+{
+    enum server_phase phase = execution->server.phase;
+    struct state_run *run = execution->state.run;
+    bool overdue = false;
+    bool awaits_origin = execution->is_origin && run->origin.phase == ORIGIN_WANTED;
+
+    if (execution->job->with_debugger && debugger_follow(&execution->debugger, run)) {
+        deadline_pause(&execution->deadline);
+    } else if (phase >= SERVER_SETTLING) {
+        overdue = execution->run->server.was_forced = server_run_is_overdue(&execution->server);
+    } else if (awaits_origin || phase != SERVER_NONE || is_working(execution)) {
+        execution->idle_since = 0;
+        overdue = deadline_has_passed(&execution->deadline, &execution->resolver, execution->run);
+    } else {
+        execution->idle_since = execution->idle_since ? execution->idle_since : now();
+        overdue = now() - execution->idle_since > GRACE;
+    }
+    if (overdue)
+        give_up(execution);
+}
+
+/* A daemon may start CUDA after the command that launched it has ended. */
+static bool server_lives(const struct execution *execution)
+{
+    if (execution->server.phase == SERVER_STARTING && !execution->run->ending.code)
+        return !execution->all_ended || execution->out.pipe >= 0 || execution->err.pipe >= 0;
+    return !execution->command_ended || state_running_cuda_process(&execution->state);
+}
+
+/* A server that dies of its stop signal never gets to ask for a census. */
+static void search_server_for_pointers(struct execution *execution)
+{
+    uint32_t count = execution->job->takes_census ? state_process_count(&execution->state) : 0;
+
+    for (uint32_t i = 0; i < count; i++) {
+        const struct state_process *process = &execution->state.run->processes[i];
+
+        if (process->flags & PROCESS_USED_CUDA && state_is_running(process))
+            PUSH(execution->server_searches, pointer_search_run(&execution->state, i));
+    }
+}
+
+/* A server that is ready before it has started CUDA cannot be an origin, and gets no requests. */
+static bool follow_server(struct execution *execution, struct error *error)
+{
+    struct server_run *server = &execution->server;
+
+    if (server->phase == SERVER_NONE)
+        return true;
+    if (execution->run->server.was_silent)
+        look_at_hang(execution);
+    if (server->phase == SERVER_SETTLED)
+        search_server_for_pointers(execution);
+    if (!execution->is_origin)
+        return server_run_follow(server, server_lives(execution), error);
+    execution->run->server.was_ready = server_run_find_ready(server).count;
+    if (execution->run->server.was_ready || execution->all_ended)
+        give_up(execution);
+    return true;
+}
+
+static bool is_over(const struct execution *execution)
+{
+    if (execution->is_origin && execution->state.run->origin.phase == ORIGIN_READY)
+        return true;
+    return execution->all_ended && execution->server.phase == SERVER_NONE;
+}
+
+static bool has_begun(const struct execution *execution)
+{
+    const struct state_run *run = execution->state.run;
+
+    return !execution->run->forked || (run && !is_blank(&run->fork.has_begun, sizeof(bool)));
+}
+
+/* A run that is being forked is still copying its state. */
+static bool watch_state(struct execution *execution, struct error *error)
+{
+    if (execution->resolver.met_damage)
+        return fail_on_damaged_journal(error);
+    return (!has_begun(execution) && execution->state.run->version == STATE_VERSION) ||
+           validate_when_due(&execution->validation_timer, &execution->state, error);
+}
+
+static bool supervise(struct execution *execution, struct error *error)
+{
+    const struct drive *drive = &execution->server.drive;
+
+    while (!is_over(execution) && !signals_interruption()) {
+        struct pollfd sources[] = {
+            {execution->keeper.socket, POLLIN, 0}, {execution->out.pipe, POLLIN, 0},
+            {execution->err.pipe, POLLIN, 0},      input_wanted(execution->job->input),
+            {drive->keeper.socket, POLLIN, 0},     {drive->captures[0].pipe, POLLIN, 0},
+            {drive->captures[1].pipe, POLLIN, 0}};
+
+        poll(sources, COUNT_OF(sources), TICK_MS);
+        if (sources[1].revents)
+            capture_read(&execution->out);
+        if (sources[2].revents)
+            capture_read(&execution->err);
+        if (sources[3].revents)
+            input_relay(execution->job->input);
+        if ((sources[0].revents && !hear_keeper(execution, error)) ||
+            !watch_state(execution, error) || !follow_server(execution, error))
+            return false;
+        if (!sources[0].revents && !execution->killing)
+            enforce_limits(execution);
+    }
+    return !signals_interruption();
+}
+
+static bool conclude(struct execution *execution, struct error *error)
+{
+    const struct drive *drive = &execution->server.drive;
+
+    execution->run->duration = now() - execution->deadline.started_at;
+    if (!capture_finish(&execution->out, &drive->outputs[0], error) ||
+        !capture_finish(&execution->err, &drive->outputs[1], error))
+        return false;
+    site_resolver_stop(&execution->resolver);
+    crash_tracer_stop(&execution->crashes);
+    if (!collect_run(&execution->resolver, execution->run, error) ||
+        !undo_check(&execution->state.run->undo, execution->run, error))
+        return false;
+    FOR_EACH (search, execution->server_searches)
+        pointer_search_apply(*search, execution->run);
+    FOR_EACH (search, execution->exit_searches)
+        pointer_search_apply(*search, execution->run);
+    crash_tracer_explain(&execution->crashes, execution->job->symbolizer, execution->run);
+    hang_snapshot_explain(&execution->snapshot, execution->job->symbolizer, execution->run);
+    server_run_conclude(&execution->server);
+    return tenant_follow_cap(execution->job->tenant, NULL) ||
+           FAIL(error, EXIT_INTERNAL,
+                "the process that occupies the card was killed during the run");
+}
+
+static struct execution new_execution(const struct job *job, struct run *run)
+{
+    *run = (struct run){
+        .timeout = job->timeout,
+        .out.log = format("%s.stdout", job->log_prefix),
+        .err.log = format("%s.stderr", job->log_prefix),
+    };
+    signals_catch();
+    return (struct execution){
+        .job = job,
+        .run = run,
+        .launch.streams = {-1, -1, -1},
+        .keeper.socket = -1,
+        .out = CAPTURE_CLOSED,
+        .err = CAPTURE_CLOSED,
+        .server = server_run_begin(job->plan, run, job->baseline, job->quiet),
+        .crashes.lock = PTHREAD_MUTEX_INITIALIZER,
+        .deadline = {.timeout = job->timeout, .loop_timeout = job->loop_timeout},
+    };
+}
+
+static bool clean_up(struct execution *execution, struct error *error)
+{
+    debugger_finish(&execution->debugger);
+    server_run_close(&execution->server);
+    if (!keeper_dismiss(&execution->keeper))
+        keeper_kill_strays(&execution->state);
+    site_resolver_close(&execution->resolver);
+    crash_tracer_stop(&execution->crashes);
+    for (size_t i = 0; i < COUNT_OF(execution->launch.streams); i++)
+        close_file(&execution->launch.streams[i]);
+    capture_close(&execution->out);
+    capture_close(&execution->err);
+    input_end_run(execution->job->input);
+    state_remove(&execution->state);
+    signals_restore();
+    return signals_check(error);
+}
 
 static bool execute_once(const struct job *job, bool forked, struct run *run, struct error *error)
 {
-    struct execution execution = execution_begin(job, run);
+    struct execution execution = new_execution(job, run);
 
     run->forked = forked;
 
-    bool done = execution_start(&execution, error) && execution_supervise(&execution, error) &&
-                execution_conclude(&execution, error);
-    run->forked &= execution_has_begun(&execution);
-    return execution_clean_up(&execution, error) && done;
+    bool done =
+        start_run(&execution, error) && supervise(&execution, error) && conclude(&execution, error);
+    run->forked &= has_begun(&execution);
+    return clean_up(&execution, error) && done;
 }
 
 bool execute(const struct job *job, struct run *run, struct error *error)
@@ -39,7 +419,7 @@ static uint64_t settled_file_time(void)
 {
     uint64_t time = time_on(CLOCK_REALTIME);
 
-    for (int waited = 0; waited < LONGEST_TICK_MS && time_on(CLOCK_REALTIME_COARSE) <= time;
+    for (int waited = 0; waited < LONGEST_CLOCK_LAG_MS && time_on(CLOCK_REALTIME_COARSE) <= time;
          waited++)
         poll(NULL, 0, 1);
     return time;
@@ -58,7 +438,7 @@ static const char *keep_origin(struct execution *execution, struct origin *origi
         return "it did not get as far as cuInit";
     if (execution->run->out.truncated || execution->run->err.truncated)
         return "it prints too much before it starts CUDA";
-    answers_stop(&execution->answers);
+    site_resolver_stop(&execution->resolver);
     *origin = (struct origin){
         .started_at = origin->started_at,
         .stopped_at = settled_file_time(),
@@ -78,16 +458,16 @@ static const char *keep_origin(struct execution *execution, struct origin *origi
 bool execute_as_origin(const struct job *job, struct origin *origin, const char **refusal,
                        struct error *error)
 {
-    struct execution execution = execution_begin(job, NEW(struct run));
+    struct execution execution = new_execution(job, NEW(struct run));
 
     *origin = (struct origin){.keeper.socket = -1, .started_at = settled_file_time()};
     execution.is_origin = true;
 
-    bool done = execution_start(&execution, error) && execution_supervise(&execution, error) &&
+    bool done = start_run(&execution, error) && supervise(&execution, error) &&
                 capture_finish(&execution.out, NULL, error) &&
                 capture_finish(&execution.err, NULL, error) &&
-                audit_state(&execution.state, false, error);
+                validate_state(&execution.state, false, error);
     if (done)
         *refusal = keep_origin(&execution, origin);
-    return execution_clean_up(&execution, error) && done;
+    return clean_up(&execution, error) && done;
 }

@@ -171,15 +171,9 @@ static bool copy_from(int source, off_t offset, const char *path, struct error *
 {
     const char *temporary;
     int target = create_beside(path, 0600, &temporary);
-    char data[CHUNK];
-    ssize_t size = -1;
-
-    while (target >= 0 && (size = pread(source, data, sizeof data, offset)) > 0 &&
-           write_all(target, data, (size_t)size))
-        offset += size;
-
-    bool copied = (size == 0 && rename(temporary, path) == 0) ||
+    bool copied = (copy_contents(target, source, offset) && rename(temporary, path) == 0) ||
                   FAIL(error, EXIT_INTERNAL, "cannot write %s: %m", path);
+
     if (!copied)
         unlink(temporary);
     close_file(&target);

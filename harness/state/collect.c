@@ -4,9 +4,225 @@
 
 #include "common/clock.h"
 #include "common/sizes.h"
-#include "harness/state/audit.h"
-#include "harness/state/records.h"
+#include "harness/state/journal_reader.h"
+#include "harness/state/validate.h"
+#include "harness/symbols/source.h"
+#include "harness/util/escape.h"
 #include "harness/util/files.h"
+#include "harness/verdict/history.h"
+
+struct reader {
+    const struct site_resolver *resolver;
+    struct run *run;
+    struct history history;
+    uint64_t answered; /* So many of the sites that were read had been answered. */
+
+    /* These are about the process that is being read. */
+    struct process *process;
+    struct journal journal;
+    struct index sites; /* The key is the offset of a site's record. */
+};
+
+static struct site *site_at(const struct reader *reader, uint32_t offset)
+{
+    return index_get_pointer(&reader->sites, offset);
+}
+
+static bool read_site(struct reader *reader, const struct site_record *record, uint32_t offset)
+{
+    const struct stack *stack =
+        site_resolver_stack(reader->resolver, reader->process->index, offset);
+    struct site *site = NEW(struct site);
+
+    if (!site_resolver_recognises(reader->resolver, reader->process->index, offset, record))
+        return false;
+    reader->answered += stack != NULL;
+    *site = (struct site){
+        .offset = offset,
+        .call = record->call,
+        .class = record->class,
+        .enclosing = record->enclosing,
+        .surfacing = record->surfacing,
+        .kept = record->kept,
+        .stack =
+            stack ? *stack : journal_stack(&reader->journal, record, reader->resolver->symbolizer),
+        .calls = record->calls,
+        .chances = record->chances,
+        .real_failures = record->real_failures,
+        .armed_faults = record->arming.faults,
+        .faults = record->faults,
+        .account = record->account,
+        .sizes = record->sizes,
+        .growth = record->growth,
+    };
+    site->account.idle_bytes += site->account.reclaimed_idle_bytes;
+    memcpy(site->refusals, record->refusals, sizeof site->refusals);
+    index_set_pointer(&reader->sites, offset, site);
+    for (enum grouping grouping = 0; grouping < GROUPING_COUNT; grouping++) {
+        site->groups[grouping].tally = record->groups[grouping];
+        site->leaders[grouping] = site_at(reader, record->answer.leaders[grouping]);
+        if (site->faults.count && !site->leaders[grouping])
+            return false;
+    }
+    if (site->faults.count && site->faults.rule >= reader->resolver->rules->count)
+        return false;
+    if (!record->answer.original)
+        PUSH(reader->process->sites, site);
+    return true;
+}
+
+static bool read_span(struct reader *reader, const struct span_record *record)
+{
+    struct site *leader = site_at(reader, record->leader);
+
+    if (!leader || record->rule >= reader->resolver->rules->count)
+        return false;
+    PUSH(leader->groups[record->grouping].spans, *record);
+    return true;
+}
+
+static bool read_misuse(struct reader *reader, const struct misuse_record *record)
+{
+    struct misuse misuse = {
+        .type = record->type,
+        .site = site_at(reader, record->site),
+        .made_at = site_at(reader, record->made_at),
+        .freed_at = site_at(reader, record->freed_at),
+        .bytes = record->bytes,
+        .count = record->count,
+    };
+
+    if (misuse.site && misuse.count)
+        PUSH(reader->process->misuses, misuse);
+    return misuse.site != NULL;
+}
+
+static bool read_stale(struct reader *reader, const struct stale_record *record)
+{
+    struct stale_read read = {
+        .site = site_at(reader, record->site),
+        .failed_at = site_at(reader, record->failed_at),
+        .next_at = site_at(reader, record->next_at),
+        .flags = record->flags,
+        .status = record->status,
+        .count = record->count,
+        .at = record->at,
+    };
+
+    if (read.site && read.failed_at)
+        PUSH(reader->process->stale_reads, read);
+    return read.site && read.failed_at;
+}
+
+static bool read_shortage(struct reader *reader, const struct shortage_record *record,
+                          uint32_t offset)
+{
+    const struct shortage *seen =
+        site_resolver_shortage(reader->resolver, reader->process->index, offset);
+    struct shortage shortage = seen ? *seen : (struct shortage){0};
+
+    shortage.site = site_at(reader, record->site);
+    if (seen && shortage.site)
+        PUSH(reader->run->shortages, shortage);
+    return shortage.site != NULL;
+}
+
+/*
+ * False if the function with the site had returned when `main` made the call that ended the
+ * program. For one that is inlined into `main` the address cannot show that, because the optimiser
+ * merges equal calls of exit(). There `main` must be seen to act on the result of a function that
+ * failed.
+ */
+static bool may_end_the_program(const struct site *site, const frame_list *ending)
+{
+    const struct frame *exit_call = &ending->items[ending->count - 1];
+    const frame_list *frames = &site->stack.native;
+    bool has_failed = site->faults.count || refusal_count(site->refusals);
+
+    for (size_t i = 0; i < frames->count; i++) {
+        const struct frame *frame = &frames->items[i];
+        bool is_inlined = i && frame->offset == frame[-1].offset;
+
+        if (!frame_is_main(frame))
+            continue;
+        if (!is_inlined || !has_failed)
+            return frame->offset == exit_call->offset;
+        return (ending->count > 1 && same(exit_call[-1].function, frame[-1].function)) ||
+               !source_reacts_to(exit_call, frame);
+    }
+    return false;
+}
+
+/* A helper such as die(), which has made no CUDA call itself, only ends the program for `main`. */
+static bool exits_for_main(const struct process *process, const frame_list *ending)
+{
+    if (!ending->count || !frame_is_main(&ending->items[ending->count - 1]))
+        return false;
+    FOR_EACH (site, process->sites)
+        if (may_end_the_program(*site, ending))
+            return false;
+    return true;
+}
+
+static void read_exit(struct reader *reader, const struct exit_record *record)
+{
+    frame_list frames = {0};
+
+    journal_frames(&reader->journal, &record->caller, reader->resolver->symbolizer, &frames);
+
+    bool is_stripped = frames.count == 1 && !frames.items->function;
+    reader->process->main_returned |=
+        is_stripped ? record->is_direct : exits_for_main(reader->process, &frames);
+}
+
+static bool read_record(struct reader *reader, const union any_record *copy, uint32_t offset)
+{
+    switch (copy->record.type) {
+    case RECORD_SITE:
+        return read_site(reader, &copy->site, offset);
+    case RECORD_SPAN:
+        return read_span(reader, &copy->span);
+    case RECORD_SHORTAGE:
+        return read_shortage(reader, &copy->shortage, offset);
+    case RECORD_STALE:
+        return read_stale(reader, &copy->stale);
+    case RECORD_MISUSE:
+        return read_misuse(reader, &copy->misuse);
+    case RECORD_EXIT:
+        read_exit(reader, &copy->exit);
+        return true;
+    default:
+        return true;
+    }
+}
+
+static bool read_journal(struct reader *reader, struct process *process)
+{
+    const struct journal_header *header = &reader->journal.header;
+    struct run *run = reader->run;
+    uint32_t offset = FIRST_RECORD;
+    union any_record copy;
+
+    reader->process = process;
+    if (!journal_attach(&reader->journal, reader->resolver->state->folder, process->index))
+        return false;
+    if (!run->device && header->device_name[0])
+        run->device = COPY_FIELD(header->device_name);
+    if (header->python_version[0])
+        process->python_version = COPY_FIELD(header->python_version);
+    process->thread_count = header->thread_count;
+    process->most_threads = header->most_threads;
+    process->first_active_at = header->first_active_at;
+    process->last_active_at = header->last_active_at;
+    memcpy(process->totals, header->totals, sizeof header->totals);
+    history_add(&reader->history, &header->timeline, process->ended_at);
+
+    while (journal_read(&reader->journal, offset, &copy) && read_record(reader, &copy, offset))
+        offset += copy.record.size;
+    journal_detach(&reader->journal);
+    index_free(&reader->sites);
+    return offset == header->used;
+}
 
 struct ending ending_of_status(int wait_status)
 {
@@ -111,12 +327,11 @@ static int compare_shortages(const void *left, const void *right)
                            ((const struct shortage *)right)->at);
 }
 
-static bool read_processes(const struct answers *answers, struct run *run)
+static bool read_processes(const struct site_resolver *resolver, struct run *run)
 {
-    const struct state *state = answers->state;
+    const struct state *state = resolver->state;
     uint32_t count = state_process_count(state);
-    struct history history = {0};
-    uint64_t answered = 0;
+    struct reader reader = {resolver, .run = run};
 
     for (uint32_t i = 0; i < count; i++) {
         uint32_t flags = state->run->processes[i].flags;
@@ -125,33 +340,34 @@ static bool read_processes(const struct answers *answers, struct run *run)
             continue;
 
         struct process process = read_process(state, i);
-        if (process.used_cuda && !records_read(answers, &process, run, &history, &answered))
+        if (process.used_cuda && !read_journal(&reader, &process))
             return false;
         PUSH(run->processes, process);
         run->used_nvml |= (flags & PROCESS_USED_NVML) != 0;
     }
     SORT(run->shortages, compare_shortages);
-    run->timeline = history_sum(&history);
-    return answered == answers->sites.count;
+    run->timeline = history_sum(&reader.history);
+    return reader.answered == resolver->sites.count;
 }
 
-bool collect_run(const struct answers *answers, struct run *run, struct error *error)
+bool collect_run(const struct site_resolver *resolver, struct run *run, struct error *error)
 {
-    const struct state *state = answers->state;
+    const struct state *state = resolver->state;
     const struct state_run *shared = state->run;
 
-    if (!audit_state(state, true, error))
+    if (!validate_state(state, true, error))
         return false;
     run->gaps = shared->gaps;
-    run->waited = answers->time_spent;
+    run->waited = resolver->time_spent;
     run->peak_bytes = shared->peak_bytes;
     run->started_at = shared->started_at;
     read_cards(shared, run);
     read_caps(shared, run);
     run->init_status = shared->init_status;
     run->unimplemented = read_unimplemented(state);
-    for (const struct rule_tally *t = shared->tallies; t < shared->tallies + answers->rules->count;
+    for (const struct rule_tally *t = shared->tallies; t < shared->tallies + resolver->rules->count;
          t++)
         PUSH(run->rules, (struct rule_counts){t->matched, t->shadowed, t->fired});
-    return (!answers->met_damage && read_processes(answers, run)) || audit_blame_journal(error);
+    return (!resolver->met_damage && read_processes(resolver, run)) ||
+           fail_on_damaged_journal(error);
 }

@@ -2,11 +2,11 @@
 #ifndef CUFAULT_HARNESS_STATE_COLLECT_H
 #define CUFAULT_HARNESS_STATE_COLLECT_H
 
-#include "harness/state/answers.h"
+#include "harness/state/site_resolver.h"
 #include "harness/verdict/run.h"
 
 /* Fails if the state is damaged. */
-bool collect_run(const struct answers *answers, struct run *run, struct error *error);
+bool collect_run(const struct site_resolver *resolver, struct run *run, struct error *error);
 
 struct ending ending_of_status(int wait_status);
 

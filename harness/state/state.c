@@ -4,17 +4,51 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "common/clock.h"
 #include "common/guard.h"
 #include "common/hash.h"
 #include "common/sizes.h"
-#include "harness/state/folder.h"
 #include "harness/util/escape.h"
 #include "harness/util/files.h"
+
+#define PREFIX "cufault-state-"
+#define TEMPLATE PREFIX "XXXXXX"
+
+enum {
+    SECONDS_TO_LOCK = 60 /* a newer folder may be about to be locked */
+};
+
+static int open_folder(const char *path)
+{
+    return open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+static void remove_if_abandoned(const char *path)
+{
+    int folder = open_folder(path);
+    struct stat info;
+
+    if (folder >= 0 && fstat(folder, &info) == 0 && info.st_uid == geteuid() &&
+        (info.st_mode & 0777) == 0700 && info.st_mtime + SECONDS_TO_LOCK < time(NULL) &&
+        flock(folder, LOCK_EX | LOCK_NB) == 0)
+        state_remove_folder(path);
+    close_file(&folder);
+}
+
+static void folder_remove_abandoned(const char *parent)
+{
+    text_list names = folder_names(parent);
+
+    FOR_EACH (name, names)
+        if (starts_with(*name, PREFIX) && strlen(*name) == strlen(TEMPLATE))
+            remove_if_abandoned(format("%s/%s", parent, *name));
+}
 
 static const char *run_path(const struct state *state)
 {
@@ -36,13 +70,19 @@ static bool map_run_file(struct state *state)
     return state->run != NULL;
 }
 
+/* The shared lock on the folder tells other harnesses that it is in use. */
 static bool create_under(struct state *state, const char *parent)
 {
-    if (!parent || parent[0] != '/')
+    state->folder = starts_with(parent, "/") ? mkdtemp(format("%s/" TEMPLATE, parent)) : NULL;
+    if (!state->folder)
         return false;
-    state->folder = folder_create(parent, &state->lock);
-    if (state->folder && map_run_file(state))
-        return true;
+    /* The umask may have taken the owner's rights too. */
+    state->lock = chmod(state->folder, 0700) == 0 ? open_folder(state->folder) : -1;
+    if (state->lock >= 0) {
+        flock(state->lock, LOCK_SH);
+        if (map_run_file(state))
+            return true;
+    }
 
     int reason = errno;
     state_remove(state);

@@ -30,3 +30,10 @@ const char *frame_place(const struct frame *frame)
         return format("%s:%d", file_name(frame->file), frame->line);
     return frame->module ? format("%s+0x%" PRIx64, file_name(frame->module), frame->offset) : "?";
 }
+
+bool python_is_installed(const struct frame *frame)
+{
+    return frame->is_python &&
+           (strstr(frame->file, "/site-packages/") || strstr(frame->file, "/dist-packages/") ||
+            strstr(frame->file, "/lib/python3") || starts_with(frame->file, "<frozen "));
+}

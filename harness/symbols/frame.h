@@ -28,6 +28,9 @@ bool frame_is_system(const struct frame *frame);
 /* True also for a part of `main` that the optimiser has split off. */
 bool frame_is_main(const struct frame *frame);
 
+/* True for a Python frame of the standard library or of an installed package. */
+bool python_is_installed(const struct frame *frame);
+
 /* True if the file name of the frame's module starts with `prefix`. */
 bool frame_in_module(const struct frame *frame, const char *prefix);
 

@@ -4,13 +4,13 @@
 
 #include "harness/symbols/frame.h"
 
-/* The lines of the file. One that cannot be read is empty. */
-const text_list *source_lines(const char *path);
-
 /*
  * True if the line of `reaction` uses the result of the call at `call`, in the same function. It is
  * then the same line, or lies in an `if` that follows at once and makes no CUDA call of its own.
  */
 bool source_reacts_to(const struct frame *reaction, const struct frame *call);
+
+/* The innermost class around the frame's line. NULL if there is none, or no source to read. */
+const char *python_class_of(const struct frame *frame);
 
 #endif

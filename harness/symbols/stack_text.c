@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "harness/symbols/python.h"
+#include "harness/symbols/stack.h"
 
 enum {
     LONGEST_NAME = 32,

@@ -1,12 +1,17 @@
 #include "harness/symbols/symbolizer.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "harness/symbols/debug_info.h"
 #include "harness/symbols/demangle.h"
-#include "harness/symbols/symtab.h"
+#include "harness/util/index.h"
+
+struct symbol {
+    uint64_t start, size;
+    const char *name; /* libdw's own string */
+};
+
+typedef LIST(struct symbol) symbol_list;
 
 struct module {
     const char *path;
@@ -14,8 +19,53 @@ struct module {
     Dwfl *session;
     symbol_list symbols;
     struct debug_info debug_info;
-    struct table answers;
+    struct index frames; /* It maps each offset that was resolved to a frame_list. */
 };
+
+/* Of several names for one function, the last is used: make that the same one every time. */
+static int compare_symbols(const void *left, const void *right)
+{
+    const struct symbol *a = left;
+    const struct symbol *b = right;
+
+    if (a->start != b->start)
+        return a->start < b->start ? -1 : 1;
+    return strcmp(a->name, b->name);
+}
+
+static symbol_list symtab_read(Dwfl_Module *module)
+{
+    symbol_list symbols = {0};
+    int count = dwfl_module_getsymtab(module);
+
+    for (int i = 0; i < count; i++) {
+        GElf_Sym symbol;
+        GElf_Addr address;
+        const char *name = dwfl_module_getsym_info(module, i, &symbol, &address, NULL, NULL, NULL);
+
+        if (name && *name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size)
+            PUSH(symbols, (struct symbol){address, symbol.st_size, name});
+    }
+    SORT(symbols, compare_symbols);
+    return symbols;
+}
+
+static const char *symtab_find(const symbol_list *symbols, uint64_t address)
+{
+    size_t low = 0;
+    size_t high = symbols->count;
+
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (symbols->items[middle].start <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+
+    const struct symbol *symbol = low ? &symbols->items[low - 1] : NULL;
+    return symbol && address - symbol->start < symbol->size ? symbol->name : NULL;
+}
 
 /* Separate debug files are found by build ID and by debug link. */
 static const Dwfl_Callbacks callbacks = {
@@ -29,6 +79,7 @@ static void close_module(void *holder)
 
     dwfl_end(module->session);
     module->session = NULL;
+    index_free(&module->frames);
 }
 
 /* A file that cannot be read gives a module with no symbols. */
@@ -77,10 +128,8 @@ static struct module *find_module(struct symbolizer *symbolizer, const char *pat
 
 static const frame_list *frames_at(struct module *module, uint64_t offset)
 {
-    char key[20];
+    frame_list *frames = index_get_pointer(&module->frames, offset);
 
-    snprintf(key, sizeof key, "%" PRIx64, offset);
-    frame_list *frames = table_get(&module->answers, key);
     if (frames)
         return frames;
 
@@ -90,7 +139,7 @@ static const frame_list *frames_at(struct module *module, uint64_t offset)
                              .offset = offset};
     frames = NEW(frame_list);
     *frames = debug_info_frames(&module->debug_info, physical);
-    table_set(&module->answers, format("%s", key), frames);
+    index_set_pointer(&module->frames, offset, frames);
     return frames;
 }
 

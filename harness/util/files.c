@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -48,10 +49,8 @@ char *read_file(const char *path, size_t limit, size_t *size)
 {
     int file = open(path, O_RDONLY | O_CLOEXEC);
     char *data = read_all(file, limit, size);
-    int reason = errno;
 
     close_file(&file);
-    errno = reason;
     return data;
 }
 
@@ -71,6 +70,15 @@ bool write_all(int file, const void *data, size_t size)
         }
     }
     return true;
+}
+
+bool copy_contents(int target, int source, off_t offset)
+{
+    ssize_t sent = target < 0 || source < 0 ? -1 : 1;
+
+    while (sent > 0)
+        sent = TEMP_FAILURE_RETRY(sendfile(target, source, &offset, 1 << 30));
+    return sent == 0;
 }
 
 text_list folder_names(const char *path)
@@ -278,7 +286,10 @@ bool hash_file(int file, off_t offset, uint64_t *hash, uint64_t *size)
 
 void close_file(int *file)
 {
+    int reason = errno;
+
     if (*file >= 0)
         close(*file);
     *file = -1;
+    errno = reason;
 }

@@ -19,6 +19,9 @@ size_t pread_all(int file, void *data, size_t size, off_t offset);
 
 bool write_all(int file, const void *data, size_t size);
 
+/* Copies `source`, from `offset` on, to `target`. It fails if either descriptor is -1. */
+bool copy_contents(int target, int source, off_t offset);
+
 /* Creates or replaces a file, and the folders above it. Nobody ever sees a part of the text. */
 bool write_file(const char *path, const char *text, struct error *error);
 

@@ -52,6 +52,16 @@ size_t *index_at(struct index *index, uint64_t key)
     return &slot->value;
 }
 
+void *index_get_pointer(const struct index *index, uint64_t key)
+{
+    return (void *)index_get(index, key); // NOLINT(performance-no-int-to-ptr)
+}
+
+void index_set_pointer(struct index *index, uint64_t key, void *pointer)
+{
+    *index_at(index, key) = (uintptr_t)pointer;
+}
+
 void index_free(struct index *index)
 {
     free(index->slots);

@@ -23,6 +23,10 @@ size_t index_get(const struct index *index, uint64_t key);
 /* The place of that value, which is good until the next call of this function. */
 size_t *index_at(struct index *index, uint64_t key);
 
+/* These two use the table for pointers. A key that is absent gives NULL. */
+void *index_get_pointer(const struct index *index, uint64_t key);
+void index_set_pointer(struct index *index, uint64_t key, void *pointer);
+
 void index_free(struct index *index);
 
 #endif

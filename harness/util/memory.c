@@ -7,6 +7,12 @@
 
 #include "harness/util/exit_status.h"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(address, size) ((void)0)
+#endif
+
 /* Blocks come from malloc one by one, so that sanitizers see their bounds. */
 struct block {
     struct block *previous;
@@ -56,7 +62,12 @@ void *make_room(void *items, size_t count, size_t *capacity, size_t item_size)
     *capacity = count ? 2 * count : 4;
 
     void *larger = allocate(*capacity * item_size);
-    return items ? memcpy(larger, items, count * item_size) : larger;
+    if (!items)
+        return larger;
+    memcpy(larger, items, count * item_size);
+    /* The old array is never freed, so AddressSanitizer must be told that it is out of use. */
+    ASAN_POISON_MEMORY_REGION(items, count * item_size);
+    return larger;
 }
 
 void sort_items(void *items, size_t count, size_t item_size,

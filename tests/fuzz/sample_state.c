@@ -6,7 +6,7 @@
 
 #include "common/sizes.h"
 #include "common/state/cards.h"
-#include "harness/state/journal.h"
+#include "harness/state/journal_reader.h"
 #include "harness/util/files.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -140,8 +140,8 @@ static void leave_cap(void *owner)
 
 void sample_create(struct sample *sample, const struct plan *plan)
 {
-    *sample = (struct sample){.answers = {&sample->state, &plan->rules, NEW(struct symbolizer),
-                                          plan, .follow_cap = leave_cap}};
+    *sample = (struct sample){.resolver = {&sample->state, &plan->rules, NEW(struct symbolizer),
+                                           plan, .follow_cap = leave_cap}};
     INSIST(state_create(&sample->state, NULL, plan, true, &(struct error){0}));
     state_seal(&sample->state);
 
@@ -167,7 +167,7 @@ void sample_ask(struct sample *sample)
 
         FOR_EACH (question, sample->questions) {
             process->question = (uint32_t)*question;
-            answers_give(&sample->answers);
+            site_resolver_serve(&sample->resolver);
         }
         process->flags |= PROCESS_EXITED | PROCESS_MAIN_RETURNED;
     }
@@ -178,5 +178,6 @@ void sample_remove(struct sample *sample)
     close_file(&sample->run_file);
     for (uint32_t i = 0; i < SAMPLE_PROCESSES; i++)
         close_file(&sample->journals[i]);
+    site_resolver_close(&sample->resolver);
     state_remove(&sample->state);
 }

@@ -2,7 +2,7 @@
 #ifndef CUFAULT_TESTS_FUZZ_SAMPLE_STATE_H
 #define CUFAULT_TESTS_FUZZ_SAMPLE_STATE_H
 
-#include "harness/state/answers.h"
+#include "harness/state/site_resolver.h"
 
 enum {
     SAMPLE_PROCESSES = 2
@@ -16,7 +16,7 @@ struct part {
 
 struct sample {
     struct state state;
-    struct answers answers;
+    struct site_resolver resolver;
     int run_file, journals[SAMPLE_PROCESSES];
     LIST(struct part) parts;
     number_list questions; /* the same in each journal */

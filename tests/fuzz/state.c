@@ -63,7 +63,7 @@ static bool collect(const struct plan *plan, const char *input, size_t size, str
     sample_ask(&sample);
     scribble_on(&sample, input, size, true);
 
-    bool collected = collect_run(&sample.answers, run, &error);
+    bool collected = collect_run(&sample.resolver, run, &error);
     INSIST(collected || error.status == EXIT_INTERNAL);
     sample_remove(&sample);
     return collected;

@@ -1,0 +1,22 @@
+/* Reads the files that a run has written, before they are put back. */
+#ifndef CUFAULT_HARNESS_FILES_OUTPUT_FILES_H
+#define CUFAULT_HARNESS_FILES_OUTPUT_FILES_H
+
+#include "harness/verdict/run.h"
+
+/*
+ * Fills in `run->written` from the undo logs in these folders, the earlier first. A file that is as
+ * in `baseline`, which may be NULL, shares its contents.
+ */
+void written_collect(const text_list *folders, const struct run *baseline, struct run *run);
+
+/* Frees the contents that the run does not share. Their sizes and hashes stay. */
+void written_drop_contents(struct run *run, const struct run *baseline);
+
+/* Identifies each file as it is before the run, so that a stale one cannot pass for a new one. */
+text_list products_before(const text_list *paths);
+
+/* Fills in `run->files`. */
+void products_after(const text_list *paths, const text_list *before, struct run *run);
+
+#endif

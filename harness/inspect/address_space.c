@@ -1,0 +1,174 @@
+#include "harness/inspect/address_space.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "common/proc.h"
+#include "harness/symbols/owners.h"
+#include "harness/util/files.h"
+#include "harness/util/processes.h"
+
+enum {
+    MOST_SEGMENTS = 32,
+    RUNNING_STACK = 64 << 10, /* The bytes that are searched of a thread that does not wait. */
+};
+
+size_t address_space_read(const struct address_space *space, uint64_t address, void *data,
+                          size_t size)
+{
+    return pread_all(space->memory, data, size, (off_t)address);
+}
+
+/* NULL for a module whose variables are neither the program's nor CUDA's. */
+static address_ranges *list_for(struct address_space *space, const char *path)
+{
+    static const char *const machinery[] = {
+        "libcufault_inject", "python", "libpython", "_ctypes.", "libffi",
+        "libm.so",           "libm-",  "libgcc_s",  "liblsan",  "libtsan"};
+    struct frame frame = {.module = path};
+
+    if (frame_is_system(&frame))
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(machinery); i++)
+        if (frame_in_module(&frame, machinery[i]))
+            return NULL;
+    if (frame_in_module(&frame, "libcuda.so") || frame_in_module(&frame, "libcudart") ||
+        frame_in_module(&frame, "libnvidia-") || find_library(&(frame_list){&frame, 1, 1}))
+        return &space->cuda_data;
+    return &space->own_data;
+}
+
+/* The mappings do not show where a module's zeroed variables end, but its headers do. */
+static void add_variables(struct address_space *space, address_ranges *list, uint64_t start)
+{
+    Elf64_Ehdr file;
+    Elf64_Phdr segments[MOST_SEGMENTS];
+    uint64_t bias = UINT64_MAX;
+
+    if (address_space_read(space, start, &file, sizeof file) < sizeof file ||
+        memcmp(file.e_ident, ELFMAG, SELFMAG) != 0)
+        return;
+
+    size_t count = address_space_read(space, start + file.e_phoff, segments, sizeof segments) /
+                   sizeof *segments;
+    uint64_t constants_end = 0; /* The loader fills these in, and then makes them read-only. */
+    count = least(count, file.e_phnum);
+    for (size_t i = 0; i < count; i++)
+        if (segments[i].p_type == PT_GNU_RELRO)
+            constants_end = segments[i].p_vaddr + segments[i].p_memsz;
+    for (const Elf64_Phdr *segment = segments; segment < segments + count; segment++) {
+        if (segment->p_type != PT_LOAD)
+            continue;
+        bias = bias == UINT64_MAX ? start - segment->p_vaddr : bias;
+        if (segment->p_flags & PF_W)
+            PUSH(*list, (struct address_range){bias + most(segment->p_vaddr, constants_end),
+                                               bias + segment->p_vaddr + segment->p_memsz});
+    }
+}
+
+/* A line reads "START-END rw-p OFFSET DEVICE INODE NAME". */
+static void add_mapping(struct address_space *space, const char *line)
+{
+    char *rest = NULL;
+    struct address_range range = {.start = strtoull(line, &rest, 16)};
+
+    range.end = strtoull(rest + 1, &rest, 16);
+    if (strlen(rest) < strlen(" rw-p 0"))
+        return;
+
+    const char *access = rest + 1;
+    const char *name = access + strcspn(access, "/[");
+    if (*name != '/' && starts_with(access, "rw-p"))
+        PUSH(space->anonymous, range);
+    if (same(name, "[heap]"))
+        PUSH(space->heap, range);
+    if (*name != '/' || *access != 'r' || access[3] != 'p' || strtoull(access + 5, NULL, 16))
+        return;
+
+    address_ranges *list = starts_with(name, "/dev/") && !starts_with(name, "/dev/shm/")
+                               ? NULL
+                               : list_for(space, name);
+    if (list)
+        add_variables(space, list, range.start);
+}
+
+bool address_space_open(struct address_space *space, pid_t process)
+{
+    *space = (struct address_space){
+        process, .memory = open(format("/proc/%d/mem", process), O_RDONLY | O_CLOEXEC)};
+
+    text_list lines = split(space->memory < 0 ? "" : proc_text(process, "maps"), '\n');
+    FOR_EACH (line, lines)
+        if (**line)
+            add_mapping(space, *line);
+    return lines.count;
+}
+
+void address_space_close(struct address_space *space)
+{
+    close_file(&space->memory);
+}
+
+const struct address_range *range_at(const struct address_range *ranges, size_t count,
+                                     uint64_t address)
+{
+    size_t low = 0;
+
+    if (!count || address < ranges->start)
+        return NULL;
+    for (size_t high = count; high - low > 1;) {
+        size_t middle = low + (high - low) / 2;
+
+        *(ranges[middle].start <= address ? &low : &high) = middle;
+    }
+    return address < ranges[low].end ? &ranges[low] : NULL;
+}
+
+/*
+ * The kernel gives a waiting thread's call as "NUMBER ARGUMENT... STACK PC". For one that runs, as
+ * OpenMP's workers do between loops, it only has the list of robust mutexes. The C library keeps
+ * that at the top of the thread's stack, above its thread-local data.
+ */
+static struct address_range stack_of(const struct address_space *space, pid_t thread)
+{
+    const char *task = format("/proc/%d/task/%d", space->process, thread);
+    uint64_t address = 0;
+    size_t size;
+    char text[256];
+
+    proc_read(format("%s/comm", task), text, sizeof text);
+    if (starts_with(text, "cuda0") || starts_with(text, "cuda-Evt"))
+        return (struct address_range){0};
+    proc_read(format("%s/syscall", task), text, sizeof text);
+
+    text_list words = split(text, ' ');
+    bool waits = words.count > 2;
+    if (waits)
+        address = strtoull(words.items[words.count - 2], NULL, 16);
+    else
+        syscall(SYS_get_robust_list, thread, &address, &size);
+
+    const struct address_range *mapping =
+        range_at(space->anonymous.items, space->anonymous.count, address);
+    if (!mapping)
+        return (struct address_range){0};
+    return waits ? (struct address_range){address, mapping->end}
+                 : (struct address_range){most(mapping->start, address - RUNNING_STACK), address};
+}
+
+address_ranges address_space_stacks(const struct address_space *space)
+{
+    pid_list threads = live_threads(space->process);
+    address_ranges stacks = {0};
+
+    FOR_EACH (thread, threads) {
+        struct address_range stack = stack_of(space, *thread);
+
+        if (stack.end)
+            PUSH(stacks, stack);
+    }
+    return stacks;
+}

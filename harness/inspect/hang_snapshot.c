@@ -1,0 +1,110 @@
+#include "harness/inspect/hang_snapshot.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+#include "common/clock.h"
+#include "common/proc.h"
+#include "harness/inspect/remote_stack.h"
+#include "harness/util/processes.h"
+
+#define PATIENCE (5 * SECOND) /* for all processes together */
+
+enum {
+    STOP_TRIES = 200 /* a millisecond each: a thread may be stuck in the kernel */
+};
+
+struct visit {
+    const struct state *state;
+    struct hang_snapshot *snapshot;
+    uint64_t deadline;
+};
+
+static bool stop(struct visit *visit, pid_t thread)
+{
+    int status = 0;
+
+    if (ptrace(PTRACE_SEIZE, thread, NULL, NULL) != 0) {
+        bool has_ended = errno == ESRCH;
+
+        visit->snapshot->refusal = has_ended ? visit->snapshot->refusal : errno;
+        return false;
+    }
+    ptrace(PTRACE_INTERRUPT, thread, NULL, NULL);
+    for (int i = 0; i < STOP_TRIES && !waitpid(thread, &status, __WALL | WNOHANG); i++)
+        poll(NULL, 0, 1);
+    return WIFSTOPPED(status);
+}
+
+static void visit_process(struct visit *visit, uint32_t index)
+{
+    struct remote remote;
+    int reason = remote_open(&remote, visit->state, index);
+    pid_list threads = live_threads(remote.process);
+
+    if (reason == EACCES || reason == EPERM)
+        visit->snapshot->refusal = reason;
+    for (size_t i = 0; !reason && i < threads.count && now() < visit->deadline; i++) {
+        pid_t id = threads.items[i];
+        char state = proc_status(id).state;
+
+        if (state != 'Z' && stop(visit, id))
+            PUSH(visit->snapshot->threads,
+                 (struct thread_snapshot){index, id == remote.process, state == 'R',
+                                          remote_unwind(&remote, id).frames});
+    }
+    remote_close(&remote);
+}
+
+/* Those that use CUDA come first, in case the time runs out. */
+static void *visit_all(void *data)
+{
+    struct visit *visit = data;
+    uint32_t count = state_process_count(visit->state);
+
+    for (uint32_t i = 0; i < 2 * count && now() < visit->deadline; i++) {
+        uint32_t index = i < count ? i : i - count;
+        const struct state_process *entry = &visit->state->run->processes[index];
+
+        if (!(entry->flags & PROCESS_USED_CUDA) == (i >= count) && state_is_running(entry))
+            visit_process(visit, index);
+    }
+    return NULL;
+}
+
+/* When a thread ends, the kernel lets go of all that it traced, even of one that never stopped. */
+struct hang_snapshot hang_snapshot_take(const struct state *state)
+{
+    struct hang_snapshot snapshot = {.was_taken = true};
+    struct visit visit = {state, &snapshot, .deadline = now() + PATIENCE};
+    pthread_t tracer;
+    int reason = pthread_create(&tracer, NULL, visit_all, &visit);
+
+    if (reason)
+        snapshot.refusal = reason;
+    else
+        pthread_join(tracer, NULL);
+    return snapshot;
+}
+
+static struct wait wait_of(const struct thread_snapshot *thread, struct symbolizer *symbolizer)
+{
+    struct wait wait = {.is_first_thread = thread->is_first_thread, .is_busy = thread->is_busy};
+    wait.stack = stack_of_waiter(remote_symbolize(&thread->frames, symbolizer), &wait.call);
+    return wait;
+}
+
+void hang_snapshot_explain(const struct hang_snapshot *snapshot, struct symbolizer *symbolizer,
+                           struct run *run)
+{
+    if (snapshot->refusal)
+        run->tracing_refusal = snapshot->refusal;
+    FOR_EACH (process, run->processes)
+        FOR_EACH (thread, snapshot->threads)
+            if (thread->process == process->index && thread->frames.count)
+                PUSH(process->waits, wait_of(thread, symbolizer));
+}

@@ -1,0 +1,142 @@
+#include "harness/inspect/remote_stack.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/uio.h>
+
+#include "common/python.h"
+#include "common/sizes.h"
+#include "harness/util/processes.h"
+
+enum {
+    PAGE = 4096
+};
+
+/* Zeros for whatever cannot be read. Page by page, as an object may lie at the end of a mapping. */
+static const char *fetch(const struct python_reader *python, const char *address, size_t size)
+{
+    char *copy = allocate(size);
+
+    for (size_t done = 0; address && done < size;) {
+        size_t length = least(size - done, PAGE - ((uintptr_t)address + done) % PAGE);
+        struct iovec here = {copy + done, length};
+        struct iovec there = {(char *)address + done, length};
+
+        if (process_vm_readv(python->process, &here, 1, &there, 1, 0) < 0)
+            break;
+        done += length;
+    }
+    return copy;
+}
+
+static const char *state_of(const struct python_roots *roots, pid_t process, pid_t thread)
+{
+    for (int i = 0; i < PYTHON_THREADS; i++)
+        if (thread == (i ? roots->threads[i].id : process))
+            return (const char *)roots->threads[i].state; // NOLINT(performance-no-int-to-ptr)
+    return NULL;
+}
+
+static void remote_python_frames(const struct journal_header *journal, pid_t process, pid_t thread,
+                                 frame_list *frames)
+{
+    struct python_reader python = {python_layout_of(COPY_FIELD(journal->python_version)),
+                                   journal->python.code_type, fetch, process};
+    const char *state = state_of(&journal->python, process, thread);
+    const char *frame = python.layout && state ? python_first_frame(&python, state) : NULL;
+    struct python_frame found;
+
+    for (int i = 0; frame && i < MAX_FRAMES; i++, frame = python_next_frame(&python, frame))
+        if (python_read_frame(&python, frame, &found))
+            PUSH(*frames, (struct frame){
+                              .function = format("%s", found.text),
+                              .file = format("%s", found.text + strlen(found.text) + 1),
+                              .line = found.line,
+                              .is_python = true,
+                          });
+}
+
+struct unwinding {
+    Dwfl *session;
+    struct remote_stack stack;
+    int depth;
+};
+
+/* Separate debug files are of no help in unwinding. */
+static int find_no_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+                              const char *file, const char *link, GElf_Word checksum, char **found)
+{
+    (void)module, (void)data, (void)name, (void)base, (void)file, (void)link, (void)checksum,
+        (void)found;
+    return -1;
+}
+
+int remote_open(struct remote *remote, const struct state *state, uint32_t index)
+{
+    static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_linux_proc_find_elf,
+                                             .find_debuginfo = find_no_debug_file};
+
+    remote->process = live_thread(state->run->processes[index].pid);
+    remote->session = must_exist(dwfl_begin(&callbacks));
+    journal_attach(&remote->journal, state->folder, index);
+
+    int reason = dwfl_linux_proc_report(remote->session, remote->process);
+    dwfl_report_end(remote->session, NULL, NULL);
+    if (!reason)
+        reason = dwfl_linux_proc_attach(remote->session, remote->process, true);
+    return reason < 0 ? ESRCH : reason;
+}
+
+void remote_close(struct remote *remote)
+{
+    journal_detach(&remote->journal);
+    dwfl_end(remote->session);
+}
+
+static int add_frame(Dwfl_Frame *frame, void *data)
+{
+    struct unwinding *unwinding = data;
+    Dwarf_Addr address = 0;
+    Dwarf_Addr bias = 0;
+    bool is_exact = false;
+
+    if (!dwfl_frame_pc(frame, &address, &is_exact))
+        return DWARF_CB_ABORT;
+    if (is_exact)
+        PUSH(unwinding->stack.interrupted, address);
+    address -= !is_exact;
+
+    Dwfl_Module *module = dwfl_addrmodule(unwinding->session, address);
+    const char *path = module && dwfl_module_getelf(module, &bias)
+                           ? dwfl_module_info(module, NULL, NULL, NULL, NULL, NULL, NULL, NULL)
+                           : NULL;
+    unwinding->stack.starts_in_a_file |= !unwinding->depth && starts_with(path, "/");
+    if (starts_with(path, "/") && !same(file_name(path), "libcufault_inject.so"))
+        PUSH(unwinding->stack.frames,
+             (struct frame){.module = format("%s", path), .offset = address - bias});
+    return ++unwinding->depth < MAX_FRAMES ? DWARF_CB_OK : DWARF_CB_ABORT;
+}
+
+struct remote_stack remote_unwind(struct remote *remote, pid_t thread)
+{
+    struct unwinding unwinding = {.session = remote->session};
+
+    dwfl_getthread_frames(remote->session, thread, add_frame, &unwinding);
+    if (remote->journal.file >= 0)
+        remote_python_frames(&remote->journal.header, remote->process, thread,
+                             &unwinding.stack.frames);
+    return unwinding.stack;
+}
+
+frame_list remote_symbolize(const frame_list *frames, struct symbolizer *symbolizer)
+{
+    frame_list named = {0};
+
+    FOR_EACH (frame, *frames) {
+        if (frame->is_python)
+            PUSH(named, *frame);
+        else
+            symbolize(symbolizer, frame->module, frame->offset, &named);
+    }
+    return named;
+}

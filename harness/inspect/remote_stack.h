@@ -1,0 +1,31 @@
+/* Unwinds the threads of a process of the run, which the calling thread has stopped with ptrace. */
+#ifndef CUFAULT_HARNESS_INSPECT_REMOTE_STACK_H
+#define CUFAULT_HARNESS_INSPECT_REMOTE_STACK_H
+
+#include <elfutils/libdwfl.h>
+
+#include "harness/state/journal_reader.h"
+#include "harness/state/state.h"
+
+struct remote {
+    pid_t process;
+    Dwfl *session;
+    struct journal journal;
+};
+
+struct remote_stack {
+    frame_list frames; /* The native ones have only a module and an offset. Python's come last. */
+    number_list interrupted; /* The addresses at which the thread stands, or met a signal. */
+    bool starts_in_a_file;   /* And not in code that was generated at run time. */
+};
+
+/* Returns 0 or an errno. Close it either way. */
+int remote_open(struct remote *remote, const struct state *state, uint32_t index);
+void remote_close(struct remote *remote);
+
+struct remote_stack remote_unwind(struct remote *remote, pid_t thread);
+
+/* The same frames in source terms. */
+frame_list remote_symbolize(const frame_list *frames, struct symbolizer *symbolizer);
+
+#endif

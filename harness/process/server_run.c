@@ -1,0 +1,393 @@
+#include "harness/process/server_run.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/sizes.h"
+#include "common/state/cards.h"
+#include "harness/process/environment.h"
+#include "harness/state/collect.h"
+#include "harness/util/files.h"
+#include "harness/util/processes.h"
+
+#define QUIET_LINE (500 * MILLISECOND) /* after which a line with no end is searched too */
+#define SEARCH_TIME (100 * MILLISECOND)
+#define TIME_TO_ADVISE (30 * SECOND)
+#define DRIVE_GRACE (5 * SECOND) /* for which a drive may outlive a server that has failed */
+#define SHORTEST_WAIT (150 * MILLISECOND) /* No client has a shorter timeout than this. */
+
+enum {
+    LONGEST_LINE = 8 << 10,
+    MOST_SETTLING = 10, /* times `stop.settle`, for memory that keeps changing */
+    MOST_MS_TO_DIE = 2000,
+    CURL_TIMED_OUT = 28,
+    TIMEOUT_TIMED_OUT = 124,
+};
+
+static bool drive_start(struct drive *drive, const struct plan *plan, const text_list *variables,
+                        bool quiet, struct error *error)
+{
+    struct launch launch = {
+        .command = plan->server.drive,
+        .environment = environment_for_drive(plan, variables).items,
+        .streams = {open("/dev/null", O_RDONLY | O_CLOEXEC), -1, -1},
+        .state = &drive->state,
+    };
+    bool started = state_create(&drive->state, NULL, plan, false, error);
+
+    drive->program = launch.command[0];
+    for (int i = 0; i < 2 && started; i++)
+        started = capture_open(&drive->captures[i], quiet ? -1 : STDOUT_FILENO + i,
+                               &drive->outputs[i], &launch.streams[i + 1], error);
+    started = started && keeper_start(&drive->keeper, &launch, error);
+    for (size_t i = 0; i < COUNT_OF(launch.streams); i++)
+        close_file(&launch.streams[i]);
+    return started;
+}
+
+static bool drive_follow(struct drive *drive, struct error *error)
+{
+    capture_read(&drive->captures[0]);
+    capture_read(&drive->captures[1]);
+    if (poll(&(struct pollfd){drive->keeper.socket, POLLIN, 0}, 1, 0) <= 0)
+        return true;
+
+    struct keeper_message message = keeper_receive(&drive->keeper);
+    if (!keeper_check(message, drive->program, error))
+        return false;
+    drive->has_ended = true;
+    drive->ending = ending_of_status(message.value);
+    return true;
+}
+
+static void drive_dismiss(struct drive *drive)
+{
+    /* A drive's processes are not listed, so only their group is known. */
+    if (!keeper_dismiss(&drive->keeper) && drive->state.run->command_pid > 1)
+        kill(-drive->state.run->command_pid, SIGKILL);
+    for (int i = 0; i < 2; i++) {
+        capture_finish(&drive->captures[i], NULL, &(struct error){0});
+        capture_close(&drive->captures[i]);
+        drive->captures[i] = CAPTURE_CLOSED;
+    }
+    state_remove(&drive->state);
+}
+
+static bool drive_has_failed(const struct server_run *server)
+{
+    struct ending ending = server->drive.ending;
+
+    FOR_EACH (code, server->plan->expect.exit_codes)
+        if (*code == ending.code)
+            return false;
+    return server->drive.has_ended &&
+           (ending.type != ENDED_BY_EXIT || ending.code != server->plan->baseline_code);
+}
+
+static bool drive_has_waited(const struct server_run *server)
+{
+    const struct run *baseline = server->baseline;
+
+    return baseline && server->run->server.drive_duration > SHORTEST_WAIT;
+}
+
+static bool says_timed_out(const struct output *output, const struct output *usual)
+{
+    static const char *const phrases[] = {"timed out",           "timeouterror",
+                                          "timeout was reached", "deadline exceeded",
+                                          "deadline_exceeded",   "readtimeout"};
+
+    for (size_t i = 0; output->text && i < COUNT_OF(phrases); i++)
+        if (strcasestr(output->text, phrases[i]) &&
+            !(usual->text && strcasestr(usual->text, phrases[i])))
+            return true;
+    return false;
+}
+
+static bool drive_reported_a_timeout(const struct server_run *server)
+{
+    struct ending ending = server->drive.ending;
+
+    if (!drive_has_failed(server))
+        return false;
+    if (ending.type == ENDED_BY_EXIT &&
+        (ending.code == CURL_TIMED_OUT || ending.code == TIMEOUT_TIMED_OUT))
+        return true;
+    return drive_has_waited(server) &&
+           says_timed_out(&server->drive.outputs[1], &server->baseline->err);
+}
+
+static uint64_t count_sockets(const struct state *state)
+{
+    uint32_t processes = state_process_count(state);
+    uint64_t count = 0;
+    struct stat file;
+
+    for (uint32_t i = 0; i < processes; i++) {
+        const struct state_process *process = &state->run->processes[i];
+        const char *folder = format("/proc/%d/fd", process->pid);
+        text_list names = state_is_running(process) ? folder_names(folder) : (text_list){0};
+
+        FOR_EACH (name, names)
+            count += stat(format("%s/%s", folder, *name), &file) == 0 && S_ISSOCK(file.st_mode);
+    }
+    return count;
+}
+
+/* A server that works closes its end of a connection once the client has gone. */
+static bool left_a_connection_open(const struct server_run *server)
+{
+    return drive_has_failed(server) && drive_has_waited(server) &&
+           server->run->server.drive_duration >
+               server->baseline->server.drive_duration + SHORTEST_WAIT &&
+           server->run->server.open_sockets > server->baseline->server.open_sockets;
+}
+
+/* True for a process, such as a shell, that waits for a child and would be killed by the signal. */
+static bool would_die_waiting(pid_t pid, int signal)
+{
+    long call = strtol(proc_text(pid, "syscall"), NULL, 10);
+
+    return (call == SYS_wait4 || call == SYS_waitid) && !signal_is_in_mask(pid, "SigBlk", signal) &&
+           !signal_is_in_mask(pid, "SigIgn", signal) && !signal_is_in_mask(pid, "SigCgt", signal);
+}
+
+/*
+ * A shell that dies together with its child may reap it and never record a crash. So the shell goes
+ * first, and the keeper adopts the child.
+ */
+static void stop_if_wrapper(const struct state_process *process, int signal)
+{
+    if (!would_die_waiting(process->pid, signal) || kill(process->pid, signal) != 0)
+        return;
+    for (int waited = 0; waited < MOST_MS_TO_DIE && !state_has_died(process); waited++)
+        poll(NULL, 0, 1);
+}
+
+static void stop_processes(const struct state *state, int signal)
+{
+    struct state_process *first = state->run->processes;
+    uint32_t count = state_process_count(state);
+    pid_t group = state->run->command_pid;
+    LIST(struct state_process *) running = {0};
+
+    for (struct state_process *each = first; each < first + count; each++) {
+        if (state_is_running(each) && !(each->flags & PROCESS_ENDS)) {
+            each->flags |= PROCESS_ASKED_TO_STOP;
+            PUSH(running, each);
+        }
+    }
+    FOR_EACH (each, running)
+        stop_if_wrapper(*each, signal);
+    FOR_EACH (each, running)
+        if (state_is_running(*each) && getpgid((*each)->pid) != group)
+            kill((*each)->pid, signal);
+    if (group > 1)
+        kill(-group, signal);
+}
+
+struct server_run server_run_begin(const struct plan *plan, struct run *run,
+                                   const struct run *baseline, bool quiet)
+{
+    run->server.is_server = plan->server.ready.text != NULL;
+    return (struct server_run){
+        .plan = plan,
+        .run = run,
+        .baseline = baseline,
+        .quiet = quiet,
+        .phase = run->server.is_server ? SERVER_STARTING : SERVER_NONE,
+        .phase_began = now(),
+        .last_change = now(),
+        .drive = {.keeper.socket = -1, .captures = {CAPTURE_CLOSED, CAPTURE_CLOSED}},
+    };
+}
+
+static void enter(struct server_run *server, enum server_phase phase)
+{
+    server->phase = phase;
+    server->phase_began = server->last_change = now();
+}
+
+/* For how long the figure has been what it is. */
+static uint64_t time_unchanged(struct server_run *server, uint64_t figure)
+{
+    if (figure != server->last_seen)
+        server->last_change = now();
+    server->last_seen = figure;
+    return now() - server->last_change;
+}
+
+/*
+ * Line by line, and only for a moment, as a pattern may take long. A progress bar ends its lines
+ * with a carriage return. Half a line may match with half a port number, so it has to wait.
+ */
+static text_list search(const struct pattern *pattern, const struct output *output,
+                        size_t *searched, bool is_quiet)
+{
+    uint64_t deadline = now() + SEARCH_TIME;
+    text_list groups = {0};
+    char line[LONGEST_LINE];
+
+    while (!groups.count && *searched < output->size && now() < deadline) {
+        const char *start = output->text + *searched;
+        size_t length = strcspn(start, "\r\n");
+
+        if (!start[length] && !is_quiet)
+            break;
+        *(char *)mempcpy(line, start, least(length, sizeof line - 1)) = '\0';
+        groups = pattern_groups(pattern, line);
+        if (!start[length])
+            break;
+        *searched += length + 1;
+    }
+    return groups;
+}
+
+text_list server_run_find_ready(struct server_run *server)
+{
+    struct output *outputs[] = {&server->run->out, &server->run->err};
+    bool is_quiet = time_unchanged(server, outputs[0]->size + outputs[1]->size) > QUIET_LINE;
+    text_list groups = {0};
+
+    for (int i = 0; i < 2 && !groups.count && server->phase == SERVER_STARTING; i++)
+        groups = search(&server->plan->server.ready, outputs[i], &server->searched[i], is_quiet);
+    return groups;
+}
+
+static void advise(struct server_run *server)
+{
+    if (server->has_advised || now() - server->phase_began < TIME_TO_ADVISE)
+        return;
+    server->has_advised = true;
+    fprintf(stderr,
+            "cufault: still waiting for the server to print a match of '%s'; it has to flush that "
+            "line, as its output is a pipe\n",
+            server->plan->server.ready.text);
+}
+
+static bool await_ready(struct server_run *server, bool lives, struct error *error)
+{
+    text_list groups = server_run_find_ready(server);
+    text_list variables = {0};
+
+    if (!groups.count) {
+        server->phase = lives ? SERVER_STARTING : SERVER_NONE;
+        advise(server);
+        return true;
+    }
+    server->run->server.was_ready = true;
+    state_announce_ready(server->state);
+    enter(server, server->plan->server.drive ? SERVER_DRIVING : SERVER_SETTLING);
+    PUSH(variables, format("CUFAULT_READY=%s", groups.items[0]));
+    for (size_t i = 1; i < groups.count; i++)
+        PUSH(variables, format("CUFAULT_READY_%zu=%s", i, groups.items[i]));
+    return server->phase != SERVER_DRIVING ||
+           drive_start(&server->drive, server->plan, &variables, server->quiet, error);
+}
+
+/* A client that keeps trying to reach a dead server would turn its crash into a hang. */
+static bool follow_drive(struct server_run *server, bool lives, struct error *error)
+{
+    const struct ending *ending = &server->run->ending;
+    bool has_failed = !lives && (ending->type != ENDED_BY_EXIT || ending->code);
+
+    if (!drive_follow(&server->drive, error))
+        return false;
+    if (server->drive.has_ended ||
+        (time_unchanged(server, has_failed) > DRIVE_GRACE && has_failed)) {
+        drive_dismiss(&server->drive);
+        server->run->server.drive_duration = now() - server->phase_began;
+        server->run->server.was_silent = lives && drive_reported_a_timeout(server);
+        enter(server, SERVER_SETTLING);
+    }
+    return true;
+}
+
+static void ask_to_stop(struct server_run *server)
+{
+    stop_processes(server->state, server->plan->server.stop_signal);
+    server->run->server.was_asked_to_stop = true;
+    enter(server, SERVER_STOPPING);
+}
+
+static void settle(struct server_run *server)
+{
+    const struct state_run *shared = server->state->run;
+    uint64_t figure = (uint64_t)state_device_bytes(shared) + card_usage(shared, HOST_CARD).held;
+    uint64_t wanted = server->plan->server.settling;
+
+    if (time_unchanged(server, figure) > wanted ||
+        (now() - server->phase_began) / MOST_SETTLING > wanted) {
+        server->run->server.open_sockets = count_sockets(server->state);
+        server->run->server.was_silent |= left_a_connection_open(server);
+        enter(server, SERVER_SETTLED);
+    }
+}
+
+bool server_run_follow(struct server_run *server, bool lives, struct error *error)
+{
+    if (server->phase == SERVER_STARTING)
+        return await_ready(server, lives, error);
+    if (server->phase == SERVER_DRIVING)
+        return follow_drive(server, lives, error);
+    if (!lives)
+        server->phase = SERVER_NONE;
+    if (server->phase == SERVER_SETTLED)
+        ask_to_stop(server);
+    if (server->phase == SERVER_SETTLING)
+        settle(server);
+    return true;
+}
+
+bool server_run_is_overdue(const struct server_run *server)
+{
+    return server->phase == SERVER_STOPPING &&
+           now() - server->phase_began > server->plan->server.patience;
+}
+
+void server_run_dismiss(struct server_run *server)
+{
+    drive_dismiss(&server->drive);
+    server->phase = SERVER_NONE;
+}
+
+/* A master may stop its workers with another signal. A shell passes one on as 128 and its number.
+ */
+static void excuse(struct ending *ending, int stop_signal)
+{
+    int signal = ending->type == ENDED_BY_EXIT ? ending->code - 128 : ending->code;
+
+    if (signal == stop_signal || is_dismissal(signal) || ending->type == ENDED_BY_HARNESS ||
+        ending->type == ENDED_UNSEEN)
+        *ending = (struct ending){ENDED_ON_REQUEST, 0};
+}
+
+void server_run_conclude(const struct server_run *server)
+{
+    struct run *run = server->run;
+    int signal = server->plan->server.stop_signal;
+
+    if (!run->server.is_server)
+        return;
+    run->server.ending = run->ending;
+    run->server.was_driven = server->drive.has_ended;
+    if (run->server.was_asked_to_stop)
+        excuse(&run->server.ending, signal);
+    FOR_EACH (process, run->processes)
+        if (process->was_asked_to_stop)
+            excuse(&process->ending, signal);
+    run->ending = run->server.was_driven ? server->drive.ending : run->server.ending;
+}
+
+void server_run_close(struct server_run *server)
+{
+    drive_dismiss(&server->drive);
+    free(server->drive.outputs[0].text);
+    free(server->drive.outputs[1].text);
+}

@@ -1,0 +1,66 @@
+/* Takes a server through a run: waits until it is ready, drives it, and asks it to stop. */
+#ifndef CUFAULT_HARNESS_PROCESS_SERVER_RUN_H
+#define CUFAULT_HARNESS_PROCESS_SERVER_RUN_H
+
+#include "harness/process/capture.h"
+#include "harness/process/launch.h"
+
+struct drive {
+    const char *program;
+    struct state state; /* which only its keeper uses */
+    struct keeper keeper;
+    struct capture captures[2];
+    struct output outputs[2];
+    struct ending ending;
+    bool has_ended;
+};
+
+enum server_phase {
+    SERVER_NONE, /* the command is no server, or there is nothing more to do for it */
+    SERVER_STARTING,
+    SERVER_DRIVING,
+    SERVER_SETTLING, /* it may still be freeing what its last request took */
+    SERVER_SETTLED,  /* This lasts for one turn, in which the server can be looked at. */
+    SERVER_STOPPING,
+};
+
+struct server_run {
+    const struct plan *plan;
+    const struct state *state;
+    struct run *run;
+    const struct run *baseline; /* It may be NULL. */
+    bool quiet;
+
+    enum server_phase phase;
+    uint64_t phase_began, last_change;
+    uint64_t last_seen; /* a figure that changes while the server prints, or frees */
+    size_t searched[2]; /* of each stream */
+    bool has_advised;
+    struct drive drive;
+};
+
+/* Whatever happens next, end with drive_close() on its drive. */
+struct server_run server_run_begin(const struct plan *plan, struct run *run,
+                                   const struct run *baseline, bool quiet);
+
+/* The match of `ready` and its groups, once the server has printed it; until then empty. */
+text_list server_run_find_ready(struct server_run *server);
+
+/* Call it on each turn of the main loop, after setting `state`. `lives` is whether the server does.
+ */
+bool server_run_follow(struct server_run *server, bool lives, struct error *error);
+
+/* True if the server was asked to stop, and has had its time. */
+bool server_run_is_overdue(const struct server_run *server);
+
+/* Ends the drive, if it is running. */
+void server_run_dismiss(struct server_run *server);
+
+/* After the run's records are collected: says how the server ended, and gives the run the drive's
+ * end. */
+void server_run_conclude(const struct server_run *server);
+
+/* Kills what is left of the drive, and frees its output. */
+void server_run_close(struct server_run *server);
+
+#endif

@@ -1,0 +1,36 @@
+/*
+ * Reads a process's journal. A faulty program may overwrite it or cut it short at any moment, so
+ * each part is copied, and only the copy is checked and used.
+ */
+#ifndef CUFAULT_HARNESS_STATE_JOURNAL_READER_H
+#define CUFAULT_HARNESS_STATE_JOURNAL_READER_H
+
+#include "harness/state/validate_fields.h"
+#include "harness/symbols/symbolizer.h"
+
+struct journal {
+    int file;
+    struct journal_header header; /* as it was when the file was opened */
+};
+
+/* False, and `file` is -1, if it is missing or its header is damaged. */
+bool journal_attach(struct journal *journal, const char *folder, uint32_t process);
+void journal_detach(struct journal *journal);
+
+/* False unless a whole record, with its values in range, lies at `offset`. */
+bool journal_read(const struct journal *journal, uint32_t offset, union any_record *copy);
+
+/* Only to a part that its process is waiting for. */
+bool journal_write(const struct journal *journal, size_t offset, const void *data, size_t size);
+
+/* True if nothing follows the last record, but one that its process did not live to finish. */
+bool journal_ends_cleanly(const struct journal *journal);
+
+/* Appends the source frames behind one recorded frame. */
+void journal_frames(const struct journal *journal, const struct frame_record *frame,
+                    struct symbolizer *symbolizer, frame_list *frames);
+
+struct stack journal_stack(const struct journal *journal, const struct site_record *site,
+                           struct symbolizer *symbolizer);
+
+#endif

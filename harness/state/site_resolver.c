@@ -1,0 +1,410 @@
+#include "harness/state/site_resolver.h"
+
+#include <stddef.h>
+
+#include "common/hash.h"
+#include "common/sizes.h"
+#include "common/state/cards.h"
+#include "common/state/futex.h"
+#include "harness/plan/faults.h"
+#include "harness/plan/match.h"
+#include "harness/plan/pools.h"
+#include "harness/state/journal_reader.h"
+#include "harness/symbols/site_name.h"
+#include "harness/symbols/stack_text.h"
+#include "harness/util/escape.h"
+#include "harness/verdict/portions.h"
+
+enum {
+    LONGEST_CALL = 100
+};
+
+struct known_site {
+    struct stack stack;
+    uint64_t fingerprint;
+};
+
+static uint64_t fingerprint_of(const struct site_record *record)
+{
+    uint64_t hash = hash_mix(hash_mix(record->call, record->class), record->enclosing);
+
+    hash = hash_bytes(hash, &record->answer, sizeof record->answer);
+    return hash_bytes(hash, record->frames, record->frame_count * sizeof *record->frames);
+}
+
+static uint64_t key_of(uint32_t process, uint32_t offset)
+{
+    return (uint64_t)process << 32 | offset;
+}
+
+static void remember_site(struct site_resolver *resolver, uint64_t key,
+                          const struct site_record *record, const struct stack *stack)
+{
+    struct known_site *site = NEW(struct known_site);
+
+    *site = (struct known_site){*stack, fingerprint_of(record)};
+    index_set_pointer(&resolver->sites, key, site);
+}
+
+const struct stack *site_resolver_stack(const struct site_resolver *resolver, uint32_t process,
+                                        uint32_t offset)
+{
+    const struct known_site *site = index_get_pointer(&resolver->sites, key_of(process, offset));
+
+    return site ? &site->stack : NULL;
+}
+
+bool site_resolver_recognises(const struct site_resolver *resolver, uint32_t process,
+                              uint32_t offset, const struct site_record *record)
+{
+    const struct known_site *site = index_get_pointer(&resolver->sites, key_of(process, offset));
+
+    return !site || site->fingerprint == fingerprint_of(record);
+}
+
+static bool read_armed_rule(const char *text, struct rule *rule, struct error *error)
+{
+    struct node *list = node_new(NODE_LIST);
+    const struct node *node = NULL;
+    rule_list rules = {0};
+
+    if (!node_parse("rule", text, strlen(text), &node, error))
+        return false;
+    if (node_get(node, "after") || node_get(node, "until"))
+        return FAIL_AT(error, node->place,
+                       "an armed rule has no 'after' or 'until': arm and lift it at those moments");
+    node_append(list, node->type == NODE_MAP ? node : node_with(NULL, "call", node));
+    if (!read_rules((struct field){"rule", list, error}, &rules, &(text_list){0}))
+        return false;
+    *rule = rules.items[0];
+    return rule->spans.count <= MAX_ARMED_SPANS ||
+           FAIL_AT(error, node->place, "an armed rule lists at most %d occurrences",
+                   MAX_ARMED_SPANS);
+}
+
+/* NULL, with the reason in the request, if it is not valid. */
+static const struct rule *find_rule(struct table *rules, struct request_record *request)
+{
+    const char *text = COPY_FIELD(request->text);
+    struct rule *rule = table_get(rules, text);
+    struct error error;
+
+    if (rule)
+        return rule;
+    rule = NEW(struct rule);
+    if (!read_armed_rule(text, rule, &error)) {
+        snprintf(request->text, sizeof request->text, "%s: %s", error.place ? error.place : "rule",
+                 valid_utf8(error.message));
+        return NULL;
+    }
+    table_set(rules, text, rule);
+    return rule;
+}
+
+static void write_place(struct request_record *request, const struct candidate *site)
+{
+    int length = snprintf(request->text, LONGEST_CALL, "%.*s", LONGEST_CALL - 1,
+                          stack_call_name(site->stack, site->call));
+
+    snprintf(request->text + length + 1, sizeof request->text - LONGEST_CALL, "%s",
+             valid_utf8(stack_text(site->stack)));
+}
+
+static void fill_in_request(struct table *rules, struct request_record *request,
+                            const struct candidate *site)
+{
+    const struct rule *rule = request->type == REQUEST_PLACE ? NULL : find_rule(rules, request);
+
+    if (request->type == REQUEST_PLACE && site) {
+        write_place(request, site);
+        request->granted = true;
+    } else if (request->type == REQUEST_MATCH && site && rule) {
+        request->granted = rule_applies(rule, site);
+    } else if (request->type == REQUEST_RULE && rule) {
+        request->rule = rule->per_call;
+        request->calls = selector_rows(&rule->selector);
+        for (size_t i = 0; i < rule->spans.count; i++)
+            request->spans[i] = rule->spans.items[i];
+        request->granted = true;
+    }
+}
+
+static void add_site_portions(const struct site_resolver *resolver, uint32_t process, bool pinned,
+                              portion_list *portions)
+{
+    struct journal journal;
+    union any_record copy;
+    const struct site_record *site = &copy.site;
+
+    if (!journal_attach(&journal, resolver->state->folder, process))
+        return;
+    for (uint32_t offset = FIRST_RECORD; journal_read(&journal, offset, &copy);
+         offset += copy.record.size) {
+        const struct stack *stack =
+            copy.record.type == RECORD_SITE ? site_resolver_stack(resolver, process, offset) : NULL;
+
+        if (stack && calls[site->call].kind != KIND_MANAGED &&
+            (site->class == CLASS_PINNED) == pinned)
+            portions_add_site(portions, process, site->call, stack, &site->account);
+    }
+    journal_detach(&journal);
+}
+
+static void add_share_portions(const struct site_resolver *resolver, uint32_t owner,
+                               const struct share *share, portion_list *portions)
+{
+    struct usage usage = share_usage(resolver->state->run, share);
+    size_t first = portions->count;
+
+    add_site_portions(resolver, owner, share->card == HOST_CARD, portions);
+    portions_add(portions, owner, PORTION_CONTEXT, share->contexts);
+    portions_add(portions, owner, PORTION_GRAPHS, share->graphs);
+    portions_add(portions, owner, PORTION_MANAGED, usage.managed);
+    for (size_t i = first; i < portions->count; i++)
+        usage.held = beyond(usage.held, portions->items[i].bytes);
+    portions_add(portions, owner, PORTION_ROUNDING, usage.held);
+    portions_add(portions, owner, PORTION_DELAYED, usage.delayed);
+}
+
+static struct shortage shortage_now(const struct site_resolver *resolver, uint32_t process,
+                                    const struct shortage_record *record)
+{
+    const struct state_run *run = resolver->state->run;
+    uint32_t count = state_process_count(resolver->state);
+    struct shortage shortage = {
+        .process = process,
+        .at = record->at,
+        .size = record->size,
+        .need = record->need,
+        .room = record->room,
+        .cap = card_caps(run, record->card).current,
+    };
+
+    for (const struct share *share = run->shares; count && share < run->shares + MAX_SHARES;
+         share++) {
+        const struct state_process *entry = share_owner(run, share);
+        if (entry && share->card == record->card)
+            add_share_portions(resolver, (uint32_t)(entry - run->processes), share,
+                               &shortage.portions);
+    }
+    portions_sort(&shortage.portions);
+    return shortage;
+}
+
+static const char *group_name(const struct candidate *site, enum grouping grouping)
+{
+    text_list entries = site_name(site->stack, grouping);
+    return format("%s\n%s", calls[site->call].name, join(&entries, "\n"));
+}
+
+/* The first site of the process that had this name. */
+static uint32_t leader_of(struct site_resolver *resolver, const char *key, uint32_t site)
+{
+    uint32_t *leader = table_get(&resolver->leaders, key);
+
+    if (!leader) {
+        leader = NEW(uint32_t);
+        *leader = site;
+        table_set(&resolver->leaders, key, leader);
+    }
+    return *leader;
+}
+
+static struct candidate candidate_for(const struct state *state, uint32_t index,
+                                      const struct site_record *record, const struct stack *stack)
+{
+    const struct state_process *process = &state->run->processes[index];
+    bool namesakes;
+
+    return (struct candidate){
+        .call = record->call,
+        .enclosing = record->enclosing,
+        .class = record->class,
+        .stack = stack,
+        .process = state_process_name(process),
+        .called_as = state_process_alias(process),
+        .ordinal = state_process_ordinal(state, index, &namesakes),
+        .rank = process->rank,
+    };
+}
+
+static struct site_answer answer_for(struct site_resolver *resolver, const struct candidate *site,
+                                     uint32_t process, uint32_t offset)
+{
+    const char *name = format("%u %d %s", site->ordinal, site->rank, group_name(site, BY_FUNCTION));
+    struct site_answer answer = {.salt = hash_bytes(HASH_START, name, strlen(name))};
+
+    for (uint32_t i = 0; i < resolver->rules->count; i++)
+        if (rule_applies(&resolver->rules->items[i], site))
+            rule_set_add(&answer.rules, i);
+    for (enum grouping grouping = 0; grouping < GROUPING_COUNT; grouping++)
+        answer.leaders[grouping] = leader_of(
+            resolver, format("%u %d %s", process, grouping, group_name(site, grouping)), offset);
+    return answer;
+}
+
+/* A compiler copies a line's code, and Python changes its way to a line once that is hot. */
+static uint32_t original_of(struct site_resolver *resolver, const struct site_record *record,
+                            const struct stack *stack, uint32_t process, uint32_t offset)
+{
+    const struct rule_set *rules = &record->answer.rules;
+    const char *key =
+        format("site %u %d %d %d %" PRIx64 " %s\n%s", process, record->call, record->class,
+               record->enclosing, hash_bytes(HASH_START, rules, sizeof *rules),
+               stack->entry ? stack->entry : "", stack_key(stack, true));
+    uint32_t first = leader_of(resolver, key, offset);
+
+    return first == offset ? 0 : first;
+}
+
+static bool answer_site(struct site_resolver *resolver, const struct journal *journal,
+                        uint32_t index, uint32_t offset, struct site_record *record)
+{
+    struct stack stack = journal_stack(journal, record, resolver->symbolizer);
+
+    pools_attribute(resolver->plan, record->class, &stack);
+    if (resolver->rules->count && class_can_fail(record->class)) {
+        struct candidate site = candidate_for(resolver->state, index, record, &stack);
+        record->answer = answer_for(resolver, &site, index, offset);
+    }
+    record->answer.is_foreign = stack.cache || stack.library;
+    record->answer.is_judged = stack_is_judged(&stack, record->call);
+    record->answer.is_cache = stack_pool(&stack) && !stack.library;
+    record->answer.original = original_of(resolver, record, &stack, index, offset);
+    remember_site(resolver, key_of(index, offset), record, &stack);
+    return journal_write(journal, offset + offsetof(struct site_record, answer), &record->answer,
+                         sizeof record->answer);
+}
+
+static bool answer_request(struct site_resolver *resolver, const struct journal *journal,
+                           uint32_t index, uint32_t offset, struct request_record *request)
+{
+    const struct stack *stack = site_resolver_stack(resolver, index, request->site);
+    struct candidate site = {0};
+    union any_record copy;
+
+    if (stack && !(journal_read(journal, request->site, &copy) && copy.record.type == RECORD_SITE))
+        return false;
+    if (stack)
+        site = candidate_for(resolver->state, index, &copy.site, stack);
+    fill_in_request(&resolver->armed_rules, request, stack ? &site : NULL);
+    return journal_write(journal, offset, request, sizeof *request);
+}
+
+static bool answer_record(struct site_resolver *resolver, const struct journal *journal,
+                          uint32_t index, uint32_t offset)
+{
+    union any_record copy;
+    uint32_t type = journal_read(journal, offset, &copy) ? copy.record.type : 0;
+
+    if (type == RECORD_SITE)
+        return answer_site(resolver, journal, index, offset, &copy.site);
+    if (type == RECORD_REQUEST)
+        return answer_request(resolver, journal, index, offset, &copy.request);
+    if (type != RECORD_SHORTAGE)
+        return false;
+
+    struct shortage *shortage = NEW(struct shortage);
+    *shortage = shortage_now(resolver, index, &copy.shortage);
+    index_set_pointer(&resolver->shortages, key_of(index, offset), shortage);
+    return true;
+}
+
+static bool answer(struct site_resolver *resolver, uint32_t index, uint32_t subject)
+{
+    struct journal journal;
+
+    if (subject == QUESTION_OCCUPY) {
+        resolver->follow_cap(resolver->owner);
+        return true;
+    }
+
+    bool answered = journal_attach(&journal, resolver->state->folder, index) &&
+                    answer_record(resolver, &journal, index, subject);
+    journal_detach(&journal);
+    return answered;
+}
+
+static void answer_exit(struct site_resolver *resolver, uint32_t index)
+{
+    _Atomic uint32_t *question = &resolver->state->run->processes[index].exit_question;
+
+    if (!*question)
+        return;
+    if (resolver->see_exit)
+        resolver->see_exit(resolver->owner, index, *question);
+    *question = 0;
+    futex_wake(question);
+}
+
+void site_resolver_serve(struct site_resolver *resolver)
+{
+    uint32_t count = state_process_count(resolver->state);
+
+    for (uint32_t i = 0; i < count && !resolver->met_damage; i++) {
+        _Atomic uint32_t *question = &resolver->state->run->processes[i].question;
+        uint32_t subject = *question;
+
+        answer_exit(resolver, i);
+        if (!subject)
+            continue;
+        if (resolver->meet_process)
+            resolver->meet_process(resolver->owner, i);
+        resolver->met_damage = !answer(resolver, i, subject);
+        *question = 0;
+        futex_wake(question);
+    }
+}
+
+static void *serve(void *data)
+{
+    struct site_resolver *resolver = data;
+    _Atomic uint32_t *doorbell = &resolver->state->run->doorbell;
+
+    for (uint32_t heard = 0; resolver->running;) {
+        futex_wait(doorbell, heard);
+        if (*doorbell == heard)
+            continue;
+        heard = *doorbell;
+
+        uint64_t start = now();
+        resolver->busy = true;
+        site_resolver_serve(resolver);
+        resolver->time_spent += now() - start;
+        resolver->busy = false;
+    }
+    return NULL;
+}
+
+bool site_resolver_start(struct site_resolver *resolver, struct error *error)
+{
+    resolver->running = true;
+
+    int reason = pthread_create(&resolver->thread, NULL, serve, resolver);
+    if (!reason)
+        return true;
+    resolver->running = false;
+    return FAIL(error, EXIT_INTERNAL, "cannot start a thread: %s", strerror(reason));
+}
+
+void site_resolver_stop(struct site_resolver *resolver)
+{
+    if (!atomic_exchange(&resolver->running, false))
+        return;
+    resolver->state->run->doorbell++;
+    futex_wake(&resolver->state->run->doorbell);
+    pthread_join(resolver->thread, NULL);
+}
+
+void site_resolver_close(struct site_resolver *resolver)
+{
+    site_resolver_stop(resolver);
+    index_free(&resolver->sites);
+    index_free(&resolver->shortages);
+}
+
+const struct shortage *site_resolver_shortage(const struct site_resolver *resolver,
+                                              uint32_t process, uint32_t record)
+{
+    return index_get_pointer(&resolver->shortages, key_of(process, record));
+}

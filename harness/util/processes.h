@@ -1,0 +1,27 @@
+/* Lists the threads of another process. */
+#ifndef CUFAULT_HARNESS_UTIL_PROCESSES_H
+#define CUFAULT_HARNESS_UTIL_PROCESSES_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "harness/util/memory.h"
+
+typedef LIST(pid_t) pid_list;
+
+/* Lists every process of the machine that /proc shows. */
+pid_list all_processes(void);
+
+/* Those that have not ended. The first thread may have, if `main` has called pthread_exit(). */
+pid_list live_threads(pid_t process);
+
+/* An id under which /proc shows the process's memory. */
+pid_t live_thread(pid_t process);
+
+/* Reads the file /proc/PID/NAME. The text is empty if the file cannot be read. */
+const char *proc_text(pid_t process, const char *name);
+
+/* True if `signal` is in a mask of /proc/PID/status: "SigBlk", "SigIgn" or "SigCgt". */
+bool signal_is_in_mask(pid_t process, const char *mask, int signal);
+
+#endif
