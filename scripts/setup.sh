@@ -122,8 +122,8 @@ need_build_tools() {
         archives="libelf-dev zlib1g-dev liblzma-dev libbz2-dev libzstd-dev"
     fi
     # shellcheck disable=SC2086
-    need_packages build-essential ccache cmake ninja-build libyaml-dev libjson-c-dev libdw-dev \
-        check pkg-config $archives
+    need_packages build-essential ccache cmake ninja-build libyaml-dev libjson-c-dev libpcre2-dev \
+        libdw-dev check pkg-config $archives
     need_toolkit
 }
 

@@ -1,7 +1,6 @@
 /* `cufault check` */
 #include "harness/cli/cases.h"
 #include "harness/cli/commands.h"
-#include "harness/plan/explain.h"
 
 static void print_warnings(const text_list *warnings)
 {

@@ -2,7 +2,7 @@
 #ifndef CUFAULT_HARNESS_PLAN_EXPECT_H
 #define CUFAULT_HARNESS_PLAN_EXPECT_H
 
-#include "harness/plan/pattern.h"
+#include "harness/plan/values.h"
 
 /* From best to worst. */
 enum outcome {

@@ -1,6 +1,5 @@
-#include "harness/plan/explain.h"
-
-#include "harness/plan/status.h"
+/* Says in words what a plan will do, for `cufault check`. */
+#include "harness/plan/plan.h"
 #include "harness/plan/trigger.h"
 #include "harness/util/escape.h"
 

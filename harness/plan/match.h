@@ -1,8 +1,8 @@
-/* The filters of a rule that depend only on the site and the process. */
+/* Matches a site against a plan: which rules apply to it, and whether it fills a pool. */
 #ifndef CUFAULT_HARNESS_PLAN_MATCH_H
 #define CUFAULT_HARNESS_PLAN_MATCH_H
 
-#include "harness/plan/rule.h"
+#include "harness/plan/plan.h"
 #include "harness/symbols/stack.h"
 
 struct candidate {
@@ -16,5 +16,8 @@ struct candidate {
 };
 
 bool rule_applies(const struct rule *rule, const struct candidate *candidate);
+
+/* Settles whether the call with this stack fills a pool, whose blocks are not judged. */
+void pools_attribute(const struct plan *plan, enum call_class class, struct stack *stack);
 
 #endif

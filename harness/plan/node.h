@@ -2,7 +2,17 @@
 #ifndef CUFAULT_HARNESS_PLAN_NODE_H
 #define CUFAULT_HARNESS_PLAN_NODE_H
 
-#include "harness/plan/extent.h"
+#include "harness/util/error.h"
+
+/* How much a plan or a suite holds. What is used in several places counts in each of them. */
+struct extent {
+    size_t values, bytes;
+    int depth;
+};
+
+/* Fails at `place` once a limit is passed. `repeats` tells the user what counts more than once. */
+bool extent_grow(struct extent *extent, struct extent more, const char *place, const char *repeats,
+                 struct error *error);
 
 enum node_type {
     NODE_NULL,
@@ -23,7 +33,7 @@ struct node {
 
     /* Only in the root of a document. */
     struct extent extent;
-    const char *lookalike; /* what find_lookalike() said of its text */
+    const char *lookalike; /* a hint about a curly quote or the like in its text, or NULL */
 };
 
 struct node *node_new(enum node_type type);

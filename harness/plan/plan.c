@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "harness/plan/faults.h"
-#include "harness/plan/pools.h"
 #include "harness/plan/trigger.h"
 #include "harness/util/spelling.h"
 
@@ -30,6 +28,36 @@ static bool read_env(struct field field, text_list *env)
         if (value.node->type != NODE_SCALAR)
             return refuse(value, "text (write \"\" for none)");
         PUSH(*env, format("%s=%s", name->text, value.node->text));
+    }
+    return true;
+}
+
+static bool read_pool(struct field entry, struct named_pool *pool)
+{
+    *pool = (struct named_pool){
+        .node = entry.node,
+        .cache.advice = "the plan lists it under 'pools'",
+    };
+    if (!read_keys(entry, "inside name") ||
+        !require(entry, "inside", "a function of the pool that calls CUDA, or a glob") ||
+        !read_texts(field_of(entry, "inside"), &pool->inside))
+        return false;
+    pool->cache.name = pool->inside.items[0];
+    return read_text(field_of(entry, "name"), &pool->cache.name);
+}
+
+static bool read_pools(struct field field, named_pool_list *pools)
+{
+    struct named_pool pool;
+
+    if (!field.node)
+        return true;
+    if (field.node->type != NODE_LIST)
+        return refuse(field, "a list of entries, each starting with '- '");
+    FOR_EACH (item, field.node->items) {
+        if (!read_pool((struct field){field.key, *item, field.error}, &pool))
+            return false;
+        PUSH(*pools, pool);
     }
     return true;
 }
@@ -197,6 +225,28 @@ bool plan_check_events(const struct plan *plan, struct error *error)
         waiting = change->after.type == EVENT_READY ? change->node : waiting;
     return !waiting || plan->server.ready.text ||
            FAIL_AT(error, waiting->place, "the event 'ready' needs a 'ready' pattern in the plan");
+}
+
+static bool check_patterns(const pattern_list *patterns, struct error *error)
+{
+    FOR_EACH (pattern, *patterns)
+        if (!pattern_check(pattern, error))
+            return false;
+    return true;
+}
+
+bool plan_check_patterns(const struct plan *plan, struct error *error)
+{
+    const struct expect *expect = &plan->expect;
+
+    FOR_EACH (acceptance, plan->accept)
+        if (!check_patterns(&acceptance->messages, error))
+            return false;
+    return pattern_check(&plan->server.ready, error) &&
+           check_patterns(&expect->error_output, error) &&
+           check_patterns(&expect->stdout_patterns, error) &&
+           check_patterns(&expect->stderr_patterns, error) &&
+           check_patterns(&expect->ignore_output, error);
 }
 
 bool plan_waits_for_a_fault(const struct plan *plan)

@@ -76,6 +76,9 @@ void plan_compile(const struct plan *plan, bool with_faults, struct state_plan *
 /* Once the options are applied: fails if the plan waits for a server, and there is none. */
 bool plan_check_events(const struct plan *plan, struct error *error);
 
+/* Call this after judging a run. It fails if a search with one of the patterns has given up. */
+bool plan_check_patterns(const struct plan *plan, struct error *error);
+
 /* True if a change of the cap, or the iteration, needs the rules to keep their ids. */
 bool plan_waits_for_a_fault(const struct plan *plan);
 
@@ -87,5 +90,8 @@ bool plan_set_rules(struct plan *plan, const struct node *rules, struct error *e
 
 /* "rule 2 (plan.yaml:7:5)", with its id if it has one. */
 const char *plan_name_rule(const struct plan *plan, size_t index);
+
+/* Says in words what the plan will do. */
+void plan_explain(const struct plan *plan, FILE *stream);
 
 #endif

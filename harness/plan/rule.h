@@ -35,6 +35,12 @@ struct rule {
 
 typedef LIST(struct rule) rule_list;
 
+/* Reads a plan's `faults`. What is allowed but doubtful goes to `warnings`. */
+bool read_rules(struct field field, rule_list *rules, text_list *warnings);
+
+/* Returns the status that the rule gives this call. */
+const struct status *rule_status(const struct rule *rule, enum call_id call);
+
 /* True if the rule, once it has started, fails every call that it matches. */
 bool rule_is_persistent(const struct rule *rule);
 

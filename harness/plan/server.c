@@ -50,7 +50,7 @@ bool read_server(struct field root, struct server *server)
     struct field drive = field_of(root, "drive");
     struct field stop = field_of(root, "stop");
 
-    if ((ready.node && !read_pattern(ready, &server->ready)) || !read_drive(drive, server) ||
+    if (!read_pattern(ready, &server->ready) || !read_drive(drive, server) ||
         !read_stop(stop, server))
         return false;
     if (ready.node && pattern_matches(&server->ready, ""))

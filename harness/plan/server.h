@@ -2,7 +2,7 @@
 #ifndef CUFAULT_HARNESS_PLAN_SERVER_H
 #define CUFAULT_HARNESS_PLAN_SERVER_H
 
-#include "harness/plan/pattern.h"
+#include "harness/plan/values.h"
 
 struct server {
     struct pattern ready;     /* its text is NULL if the command is no server */

@@ -8,6 +8,7 @@
 #define CUFAULT_HARNESS_PLAN_VALUES_H
 
 #include "harness/plan/node.h"
+#include "harness/util/pattern.h"
 
 /* A value with the key that error messages call it by. */
 struct field {
@@ -40,6 +41,9 @@ bool check_key_is_single(struct field map, const struct node *key);
 
 bool read_text(struct field field, const char **text);
 bool read_texts(struct field field, text_list *texts);
+
+bool read_pattern(struct field field, struct pattern *pattern);
+bool read_patterns(struct field field, pattern_list *patterns);
 
 /* A command: a list whose first word is not empty. */
 bool read_words(struct field field, text_list *words);

@@ -1,5 +1,5 @@
 /* The input is a plan. One that loads must be explained, compiled, and written so that it loads. */
-#include "harness/plan/explain.h"
+#include "harness/plan/plan.h"
 #include "tests/fuzz/fuzz.h"
 
 static const struct state_plan *compiled(const struct plan *plan)

@@ -38,7 +38,7 @@ def test_manuals_static_tree_runs_its_tests_when_moved(user, build_in_a_copy, to
     with build_in_a_copy(block("Tests"), umask=0o022, CUDA_HOME=toolkit) as checkout:
         prefix = Path(shutil.move(checkout / "build/tree", user.home / "the tree"))
     check_tree(user, prefix)
-    assert not re.search("yaml|json|libdw|libelf", run("ldd", prefix / "bin/cufault"))
+    assert not re.search("yaml|json|pcre|libdw|libelf", run("ldd", prefix / "bin/cufault"))
 
     words = [sys.executable, "-B", "-m", "pytest", prefix / "share/cufault/tests/e2e"]
     output = run(*words, f"--prefix={prefix}", "-k", "test_workloads.py and multi_buffer")
@@ -69,8 +69,10 @@ def configure(tmp_path, toolkit):
     return configure
 
 
-SHARED = ["libyaml.so", "libjson-c.so", "libdw.so"]
-ARCHIVES = ["libyaml.a", "libjson-c.a", "libelf.a", "libz.a", "liblzma.a", "libbz2.a", "libzstd.a"]
+SHARED = ["libyaml.so", "libjson-c.so", "libpcre2-8.so", "libdw.so"]
+ARCHIVES = [
+    f"lib{name}.a" for name in ["yaml", "json-c", "pcre2-8", "elf", "z", "lzma", "bz2", "zstd"]
+]
 
 
 @pytest.mark.parametrize("libdw", ["absent", "unusable"])
@@ -87,7 +89,7 @@ def test_shared_libraries_stand_in_for_archives(configure, tmp_path, libdw):
 @pytest.mark.parametrize(
     ("static", "libraries", "message"),
     [
-        ("AUTO", ["libjson-c.so"], "apt-get install libyaml-dev libdw-dev\n"),
+        ("AUTO", ["libjson-c.so"], "apt-get install libyaml-dev libpcre2-dev libdw-dev\n"),
         ("ON", SHARED + ARCHIVES[:-2], "apt-get install libdw-dev libbz2-dev libzstd-dev\n"),
         ("maybe", SHARED, "CUFAULT_STATIC is ON, OFF or AUTO, not 'maybe'"),
     ],

@@ -9,7 +9,7 @@ from pages import ROOT
 from users import run
 
 each_package = pytest.mark.parametrize("kind", ["tarball", "deb", "wheel"])
-STATIC = ["yaml", "json-c", "dw", "elf", "z", "lzma", "bz2", "zstd", "stdc++"]
+STATIC = ["yaml", "json-c", "pcre2-8", "dw", "elf", "z", "lzma", "bz2", "zstd", "stdc++"]
 
 
 @pytest.fixture(scope="module")
@@ -94,7 +94,7 @@ def test_static_packages_have_their_notices(trees, kind):
 def test_deb_depends_on_debians_libraries_alone(packages):
     depends = run("dpkg-deb", "--field", packages.deb, "Depends")
     names = {re.sub(r" \(.*?\)", "", item) for item in depends.strip().split(", ")}
-    expected = ["libc6", "libgcc-s1", "libstdc++6", "libyaml-0-2", "libjson-c5"]
+    expected = ["libc6", "libgcc-s1", "libstdc++6", "libyaml-0-2", "libjson-c5", "libpcre2-8-0"]
     assert names == {*expected, "libdw1 | libdw1t64"}
 
 

@@ -3,7 +3,6 @@
 
 #include "harness/campaign/caps.h"
 #include "harness/plan/plan.h"
-#include "harness/plan/status.h"
 #include "tests/unit/unit.h"
 
 #define RULE(keys) "faults:\n- call: alloc\n  " keys
@@ -109,10 +108,9 @@ static const struct {
     {"expect: {outcome: clean error}", "p:1:19: unknown value 'clean error' for 'outcome'; did you mean 'clean-error'?"},
     {RULE("process: ./app"), "p:3:12: 'process' must be a program's name without its folder, not './app'"},
     {"expect: {outcome: recovered, exit_code: 3}", "p:1:41: a recovered run exits with 0; add clean-error to 'outcome'"},
-    {"expect: {stdout: '[\\D]'}", "p:1:18: 'stdout' must be a pattern with no \\D, \\S or \\W inside brackets, not '[\\D]'"},
     {"expect: {exit_code: 256}", "p:1:21: 'exit_code' must be a whole number from 0 to 255, not '256'"},
     {"expect: {same_output: maybe}", "p:1:23: 'same_output' must be true or false, not 'maybe'"},
-    {"expect: {stdout: 'a(b'}", "p:1:18: 'a(b' is not a regular expression: Unmatched ( or \\("},
+    {"expect: {stdout: 'a(b'}", "p:1:18: this pattern is too large or malformed: missing closing parenthesis"},
 };
 // clang-format on
 
@@ -339,6 +337,17 @@ static const struct {
     {"a\\\\d", "a\\d", true},
     {"(?i)out of memory", "Out Of Memory", true},
     {"out of memory", "Out Of Memory", false},
+    {"a[^x]*b", "a\nb", false},
+    {"a\\Db", "a\nb", false},
+    {"a\\sb", "a\nb", true},
+    {"^[^-a]$", "0", true},
+    {"^[^]]$", "]", false},
+    {"^[/\\]$", "\\", true},
+    {"^[\\S]+$", "ab", true},
+    {"^done)$", "done)", true},
+    {"^(ab){2}c?$", "abab", true},
+    {"^(\\w+\\s*)+done", "these words make a matcher that backtracks try for ever, done", false},
+    {"^(\\w+\\s*)+!|done", "these words make a matcher that backtracks try for ever, done", true},
 };
 
 START_TEST(matches_patterns)
@@ -347,6 +356,29 @@ START_TEST(matches_patterns)
 
     ck_assert(pattern_matches(plan.expect.stdout_patterns.items, patterns[_i].text) ==
               patterns[_i].matches);
+    ck_assert(plan_check_patterns(&plan, &(struct error){0}));
+}
+END_TEST
+
+START_TEST(groups_are_those_of_the_longest_match)
+{
+    struct plan plan = parse("ready: 'port (80|8080)(x)?'");
+    text_list groups = pattern_groups(&plan.server.ready, "on port 8080 now");
+
+    ck_assert_str_eq(join(&groups, ","), "port 8080,8080,");
+}
+END_TEST
+
+/* The DFA matcher cannot follow a reference to a group, so nothing is left to try. */
+START_TEST(a_search_that_gives_up_is_an_error)
+{
+    struct plan plan = parse("expect: {ignore_output: '^(a+)+\\1b'}");
+    struct error error;
+
+    ck_assert(!pattern_matches(plan.expect.ignore_output.items,
+                               "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa b"));
+    ck_assert(!plan_check_patterns(&plan, &error));
+    ck_assert_str_eq(error.place, "p:1:25");
 }
 END_TEST
 
@@ -385,6 +417,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, every_status_of_a_row_is_known);
     tcase_add_test(tests, warns_of_an_undocumented_status);
     ADD_TABLE_TEST(tests, matches_patterns, patterns);
+    tcase_add_test(tests, groups_are_those_of_the_longest_match);
+    tcase_add_test(tests, a_search_that_gives_up_is_an_error);
     tcase_add_test(tests, written_yaml_reads_back);
     tcase_add_test(tests, a_described_error_is_an_expected_one);
 }
