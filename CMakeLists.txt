@@ -10,7 +10,7 @@ option(CUFAULT_WORKLOADS "Build the workloads, which need nvcc and which the tes
 option(CUFAULT_FIELD_TRIAL "Also build the field trial's Thrust and CUB programs, which is slow" OFF)
 option(CUFAULT_PACKAGE "Build for a package" OFF)
 option(CUFAULT_WERROR "Treat compiler warnings as errors" OFF)
-option(CUFAULT_SANITIZE "Build the harness and the unit tests with ASan and UBSan" OFF)
+option(CUFAULT_SANITIZE "Build with assertions and UBSan, and the harness and unit tests with ASan" OFF)
 option(CUFAULT_FUZZ "Link the fuzz targets with libFuzzer, which needs Clang" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -38,7 +38,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 $<$<BOOL:${CUFAULT_WERROR}
     "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes;-Wconversion>")
 include_directories(${PROJECT_SOURCE_DIR})
 
-# Whatever is loaded into another program is never sanitized.
+# These sanitizers need a runtime library, so nothing that is loaded into another program has them.
 add_library(sanitizers INTERFACE)
 if(CUFAULT_SANITIZE)
     target_compile_options(sanitizers INTERFACE

@@ -1,4 +1,4 @@
-"""Shows where the time of each kind of work goes, with and without cufault. Needs an idle GPU.
+"""Shows where the time of each kind of work goes, bare and with a rule. Needs an idle GPU.
 
 The two programs take turns at bursts, and note where each working thread is as the clock runs. A
 row is its share of those samples, times the time for one piece of work.
@@ -23,30 +23,31 @@ BURST_MILLISECONDS = 20
 PERIOD_MICROSECONDS = 997
 PROGRAM = "The program and the runtime"
 DRIVER, KERNEL = "The driver, running", "The driver, asleep or in the kernel"
-HOOK = "The hook, and choosing the way"
+HOOK = "The hook, and the pipeline itself"
 # The injector's sources. Inlined code counts for the innermost that is named, and else for HOOK.
 STEPS = {
-    "Recognising two stacks": ["record/sites.c", "record/stack.c", "record/unwinding.c"],
-    "The ledger and the site's account": [
-        "model/accounts.c",
-        "model/accounts.h",
-        "model/ledger.c",
-        "model/slabs.c",
-        "model/store.c",
-        "model/tree.c",
-        "record/faults.c",
+    "Where the call takes effect": ["event/placement.c", "loader/driver.c"],
+    "Recognising two stacks": ["stack/memo.c", "stack/sites.c", "stack/unwind.c"],
+    "The rules": ["ledger/triggers.c", "rules/arming.c", "rules/faults.c", "rules/plan_events.c"],
+    "The ledger and the site's totals": [
+        "base/slabs.c",
+        "base/tree.c",
+        "ledger/ledger.c",
+        "ledger/misuse.c",
+        "ledger/site_totals.c",
+        "pipeline/effects.c",
         "state/run.c",
     ],
-    "The cap's account": [
-        "hooks/current_pool.c",
-        "hooks/reserves.c",
-        "model/footprint.c",
-        "record/shares.c",
+    "The cap's budget": [
+        "budget/admission.c",
+        "budget/reserves.c",
+        "budget/shares.c",
+        "ledger/footprint.c",
         "state/cards.c",
     ],
-    "The lock": ["record/lock.h"],
-    "Waiting for the lock": ["common/uncancelled.h", "record/lock.c"],  # the first has its sleep
-    "The timeline and its clock": ["common/clock.h", "record/moment.c", "state/timeline.c"],
+    "The lock": ["base/lock.h"],
+    "Waiting for the lock": ["common/uncancelled.h", "base/lock.c"],  # The first has its sleep.
+    "The timeline and its clock": ["common/clock.h", "state/timeline.c"],
 }
 STEP_OF_SOURCE = {source: step for step, sources in STEPS.items() for source in sources}
 
@@ -147,7 +148,7 @@ def main() -> None:
     prefix, backend = options.prefix, options.backend
     if not shutil.which("addr2line"):
         sys.exit("addr2line is not on the PATH; it comes with binutils")
-    tools = {"bare": without_tool(prefix, backend), "cufault": under_cufault(prefix, backend)}
+    tools = {"bare": without_tool(prefix, backend), "cufault": under_cufault(prefix, backend, with_rule=True)}
     try:
         with started(tools, bursts_program(prefix, backend), options.patience) as contenders:
             for work in (work for key, work in NATIVE.items() if key in options.only):

@@ -1,7 +1,9 @@
-file(GLOB sources CONFIGURE_DEPENDS */*.c */*.S)
+file(GLOB sources CONFIGURE_DEPENDS */*.c arch/${CMAKE_SYSTEM_PROCESSOR}/*.S)
 add_library(cufault_inject SHARED ${sources})
 target_link_libraries(cufault_inject PRIVATE common cuda_headers)
 
+# The first makes cuda.h declare every variant of a function, so that each hook's signature is checked.
+target_compile_definitions(cufault_inject PRIVATE __CUDA_API_VERSION_INTERNAL CUFAULT_TYPES_ONLY)
 # A tail call to dlsym(RTLD_NEXT) would make the search start from our caller instead of from us.
 target_compile_options(cufault_inject PRIVATE
     "$<$<COMPILE_LANGUAGE:C>:-fno-optimize-sibling-calls;-fno-plt;-ftls-model=initial-exec>")
@@ -20,6 +22,14 @@ set_target_properties(cufault_inject PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${c
 foreach(source calls/calls.c calls/files.c state/cards.c state/run.c state/timeline.c)
     target_sources(cufault_inject PRIVATE ../common/${source})
 endforeach()
-set_source_files_properties(hooks/library_hooks.c PROPERTIES COMPILE_OPTIONS -fno-lto)
+# The declarations of these exports are in cufault.h, under the names of its inline wrappers.
+set_source_files_properties(api/api.c PROPERTIES COMPILE_OPTIONS -Wno-missing-prototypes)
+set_source_files_properties(intercept/library_hooks.c PROPERTIES COMPILE_OPTIONS -fno-lto)
+
+# In trap mode UBSan needs no runtime library, so the injector can still be loaded into any program.
+if(CUFAULT_SANITIZE AND NOT CUFAULT_FUZZ)
+    target_compile_options(cufault_inject PRIVATE -UNDEBUG -fsanitize=undefined -fsanitize-undefined-trap-on-error)
+    target_link_options(cufault_inject PRIVATE -fsanitize-undefined-trap-on-error)
+endif()
 
 install(TARGETS cufault_inject DESTINATION ${CUFAULT_LIBRARIES})

@@ -66,6 +66,7 @@ const struct kind kinds[KIND_COUNT] = {
     [KIND_SOLVER_HANDLE] = {.noun = "cuSOLVER handle"},
     [KIND_SPARSE_HANDLE] = {.noun = "cuSPARSE handle"},
     [KIND_GENERATOR] = {.noun = "cuRAND generator"},
+    [KIND_TENSOR] = {.noun = "tensor", .is_memory = true, .is_range = true, .in_pool = true},
 };
 
 const char *const class_names[CLASS_COUNT] = {

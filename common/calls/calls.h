@@ -97,6 +97,7 @@ enum object_kind {
     KIND_SOLVER_HANDLE,
     KIND_SPARSE_HANDLE,
     KIND_GENERATOR,
+    KIND_TENSOR,
     KIND_COUNT
 };
 
@@ -132,8 +133,8 @@ struct kind {
     bool is_memory;     /* measured in bytes; other kinds are only counted */
     bool is_range;      /* identified by an address range rather than by a handle */
     bool in_context;    /* made in the current context, and destroyed with it */
-    bool is_descriptor; /* a library's small host object, of which frameworks make thousands a
-                           second */
+    bool in_pool;       /* A framework's pool cuts it out of a block that the driver has made. */
+    bool is_descriptor; /* It is a small host object, which frameworks make by the thousand. */
 };
 
 struct call_set {

@@ -69,9 +69,10 @@ static inline uint64_t object_bytes(const struct object *object)
     return kinds[object->kind].is_memory ? object->size : 0;
 }
 
+/* A block of a framework's pool takes nothing more: the driver's block around it is counted. */
 static inline uint64_t object_device_bytes(const struct object *object)
 {
-    return object->on_host ? 0 : object_bytes(object);
+    return object->on_host || kinds[object->kind].in_pool ? 0 : object_bytes(object);
 }
 
 #endif

@@ -1,32 +1,35 @@
-#include "inject/api/api.h"
-
+/* The functions that the injector exports under its own name. include/cufault.h has their
+ * contracts. */
 #include <errno.h>
 
 #include "inject/api/inventory.h"
-#include "inject/api/loop.h"
-#include "inject/record/arming.h"
-#include "inject/record/recorder.h"
+#include "inject/api/sweep_loop.h"
+#include "inject/base/interposition.h"
+#include "inject/rules/arming.h"
+#include "inject/rules/plan_events.h"
+#include "inject/state/process_state.h"
 
-/* Under the recorder's lock. */
+/* Under the process's lock. */
 static struct notice problems, reply;
 static int saved_errno;
 
-/* NULL outside a run. */
-static struct recorder *enter(void)
+/* Takes the lock. Returns false, without it, outside a run. */
+static bool enter(void)
 {
     int callers_errno = errno;
-    struct recorder *recorder = recorder_start() ? recorder_lock() : NULL;
 
-    if (recorder)
-        saved_errno = callers_errno;
-    return recorder;
+    if (!process_join_run())
+        return false;
+    process_lock();
+    saved_errno = callers_errno;
+    return true;
 }
 
 static void leave(void)
 {
     int callers_errno = saved_errno;
 
-    recorder_unlock();
+    process_unlock();
     errno = callers_errno;
 }
 
@@ -36,19 +39,16 @@ static int leave_with_status(bool succeeded)
     return succeeded ? 0 : -1;
 }
 
-int cufault_is_active(void)
+EXPORT int cufault_is_active(void)
 {
-    return recorder_start();
+    return process_join_run();
 }
 
-void cufault_mark(const char *name)
+EXPORT void cufault_mark(const char *name)
 {
-    struct recorder *recorder = name ? enter() : NULL;
-
-    if (!recorder)
+    if (!name || !enter())
         return;
-    recorder->has_marked = true;
-    triggers_on_mark(&recorder->triggers, name);
+    plan_events_on_mark(name);
     leave();
 }
 
@@ -68,22 +68,22 @@ static int arm(const char *rule, const struct span *span)
     return leave_with_status(!refusal);
 }
 
-int cufault_arm(const char *rule)
+EXPORT int cufault_arm(const char *rule)
 {
     return arm(rule, NULL);
 }
 
-int cufault_arm_nth(const char *rule, uint64_t nth, uint64_t times)
+EXPORT int cufault_arm_nth(const char *rule, uint64_t nth, uint64_t times)
 {
     return arm(rule, &(struct span){nth, times > FOREVER - nth ? FOREVER : nth + times - 1});
 }
 
-void cufault_lift(void)
+EXPORT void cufault_lift(void)
 {
     arming_lift();
 }
 
-int64_t cufault_read(enum cufault_counter counter)
+EXPORT int64_t cufault_read(enum cufault_counter counter)
 {
     if ((unsigned)counter >= CUFAULT_COUNTERS || !enter())
         return -1;
@@ -96,7 +96,7 @@ int64_t cufault_read(enum cufault_counter counter)
     return (int64_t)value;
 }
 
-const char *cufault_first_fault(void)
+EXPORT const char *cufault_first_fault(void)
 {
     if (!enter())
         return NULL;
@@ -109,7 +109,7 @@ const char *cufault_first_fault(void)
     return tally.fired ? reply.text : NULL;
 }
 
-const char *cufault_live(void)
+EXPORT const char *cufault_live(void)
 {
     if (!enter())
         return NULL;
@@ -119,7 +119,7 @@ const char *cufault_live(void)
     return reply.text;
 }
 
-void cufault_checkpoint(void)
+EXPORT void cufault_checkpoint(void)
 {
     if (!enter())
         return;
@@ -127,7 +127,7 @@ void cufault_checkpoint(void)
     leave();
 }
 
-const char *cufault_growth(void)
+EXPORT const char *cufault_growth(void)
 {
     if (!enter())
         return CUFAULT_NOT_ACTIVE;
@@ -138,30 +138,25 @@ const char *cufault_growth(void)
     return has_grown ? reply.text : NULL;
 }
 
-int cufault_sweep_begin(const char *rule)
+EXPORT int cufault_sweep_begin(const char *rule)
 {
     if (!enter())
         return -1;
     notice_clear(&problems);
-    return leave_with_status(loop_begin(rule ? rule : CUFAULT_ALLOCATIONS, &problems));
+    return leave_with_status(sweep_loop_begin(rule ? rule : CUFAULT_ALLOCATIONS, &problems));
 }
 
-int cufault_sweep_next(void)
+EXPORT int cufault_sweep_next(void)
 {
-    return enter() && leave_with_status(loop_next(&problems)) == 0;
+    return enter() && leave_with_status(sweep_loop_next(&problems)) == 0;
 }
 
-int cufault_sweep_end(void)
+EXPORT int cufault_sweep_end(void)
 {
-    return enter() ? leave_with_status(loop_end(&problems)) : -1;
+    return enter() ? leave_with_status(sweep_loop_end(&problems)) : -1;
 }
 
-const char *cufault_error(void)
+EXPORT const char *cufault_error(void)
 {
-    return recorder_start() ? problems.text : CUFAULT_NOT_ACTIVE;
-}
-
-__attribute__((noinline)) void cufault_fault_fired(const char *call, uint64_t size, int status)
-{
-    __asm__ volatile("" : : "r"(call), "r"(size), "r"(status));
+    return process_join_run() ? problems.text : CUFAULT_NOT_ACTIVE;
 }

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "common/sizes.h"
-#include "inject/record/journal.h"
-#include "inject/record/sites.h"
+#include "inject/stack/sites.h"
+#include "inject/state/journal.h"
 
 /* An object may be replaced by one from another site, so only these totals can show a leak. */
 static const enum cufault_counter judged[] = {CUFAULT_DEVICE_BYTES, CUFAULT_PINNED_BYTES,

@@ -1,8 +1,7 @@
-/* What this process holds, for cufault.h. The caller holds the recorder's lock. */
+/* What this process holds, for cufault.h. The caller holds the process's lock. */
 #ifndef CUFAULT_INJECT_API_INVENTORY_H
 #define CUFAULT_INJECT_API_INVENTORY_H
 
-#define CUFAULT_TYPES_ONLY
 #include "include/cufault.h"
 #include "inject/api/notice.h"
 

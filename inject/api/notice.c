@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "common/sizes.h"
-#include "inject/record/requests.h"
+#include "inject/state/harness_queries.h"
 
 void notice_clear(struct notice *notice)
 {
@@ -34,7 +34,7 @@ void notice_add_size(struct notice *notice, uint64_t bytes)
 
 void notice_add_call(struct notice *notice, const struct site_record *site, uint64_t size)
 {
-    const struct request_record *answer = requests_make(REQUEST_PLACE, site, "");
+    const struct request_record *answer = harness_request(REQUEST_PLACE, site, "");
     bool is_known = answer && answer->granted;
 
     notice_add(notice, "%s%s", is_known ? answer->text : calls[site->call].name, size ? "(" : "");

@@ -1,4 +1,4 @@
-/* Text that cufault.h hands to the program. The caller holds the recorder's lock. */
+/* Text that cufault.h hands to the program. The caller holds the process's lock. */
 #ifndef CUFAULT_INJECT_API_NOTICE_H
 #define CUFAULT_INJECT_API_NOTICE_H
 

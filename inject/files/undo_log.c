@@ -19,8 +19,8 @@
 
 #include "common/clock.h"
 #include "common/hash.h"
-#include "inject/record/recorder.h"
-#include "inject/record/session.h"
+#include "inject/state/process_state.h"
+#include "inject/state/session.h"
 
 /* File times are no finer than the kernel's tick. */
 #define RECENTLY (20 * MILLISECOND)
@@ -333,7 +333,7 @@ static struct visit begin(const char *path)
     sigset_t all;
 
     if (path && !session.run && !is_within(path, getenv(STATE_VARIABLE)))
-        recorder_start();
+        process_join_run();
     if (!path || !session.run || !*session.run->undo.folder || is_within(path, session.folder))
         return visit;
 

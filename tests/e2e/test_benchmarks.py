@@ -59,7 +59,7 @@ def test_breakdown_finds_the_injector_only_where_it_is(cufault, work):
 
 def test_breakdown_survives_an_addr2line_that_misses_its_first_address(tmp_path, monkeypatch):
     fake = tmp_path / "addr2line"
-    fake.write_text("""#!/bin/sh\nawk '{ print; print NR == 1 ? "??:?" : "record/lock.h:23" }'\n""")
+    fake.write_text("""#!/bin/sh\nawk '{ print; print NR == 1 ? "??:?" : "base/lock.h:23" }'\n""")
     fake.chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
     code = "import breakdown; print(breakdown.steps_at('injector', {'0x10', '0x20'}))"

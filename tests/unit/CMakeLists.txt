@@ -4,8 +4,8 @@ if(NOT CHECK_FOUND)
     return()
 endif()
 
-# The injector's model is compiled again here, so that it can be sanitized.
-file(GLOB model ${PROJECT_SOURCE_DIR}/inject/model/*.c)
+# The injector's pure logic is compiled again here, so that it can be sanitized.
+file(GLOB model ${PROJECT_SOURCE_DIR}/inject/ledger/*.c ${PROJECT_SOURCE_DIR}/inject/base/*.c)
 add_library(unit_support STATIC main.c ${model})
 target_link_libraries(unit_support PUBLIC harness PkgConfig::CHECK)
 
@@ -25,8 +25,7 @@ endif()
 # setarch turns random addresses off, because ThreadSanitizer cannot live with every layout.
 get_target_property(common_sources common SOURCES)
 list(TRANSFORM common_sources PREPEND ${PROJECT_SOURCE_DIR}/common/)
-add_executable(unit-races races.c ${model} ${common_sources}
-    ${PROJECT_SOURCE_DIR}/inject/record/lock.c)
+add_executable(unit-races races.c ${model} ${common_sources})
 target_compile_options(unit-races PRIVATE -fsanitize=thread)
 target_link_options(unit-races PRIVATE -fsanitize=thread)
 add_test(NAME unit-races COMMAND setarch -R $<TARGET_FILE:unit-races>)

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "common/sizes.h"
-#include "inject/model/misuse.h"
+#include "inject/ledger/misuse.h"
 #include "tests/unit/chance.h"
 #include "tests/unit/unit.h"
 
@@ -202,7 +202,6 @@ START_TEST(the_ledger_agrees_with_a_list)
             end_context();
         compare();
     }
-    ledger_clear(&ledger);
 }
 END_TEST
 

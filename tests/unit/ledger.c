@@ -1,5 +1,5 @@
-/* inject/model/ledger.c and misuse.c. */
-#include "inject/model/misuse.h"
+/* inject/ledger/ledger.c and misuse.c. */
+#include "inject/ledger/misuse.h"
 #include "tests/unit/unit.h"
 
 static struct ledger ledger;
@@ -8,11 +8,6 @@ static struct account account;
 static void start(void)
 {
     ledger_init(&ledger);
-}
-
-static void finish(void)
-{
-    ledger_clear(&ledger);
 }
 
 static void add(enum object_kind kind, uint64_t id, uint64_t size)
@@ -53,6 +48,21 @@ START_TEST(accounts_follow_objects)
     release(KIND_DEVICE, 1000);
     ck_assert(account.left.count == 2 && account.left.bytes == 50 && account.peak_bytes == 150);
     ck_assert_int_eq(ledger.device_bytes, 0);
+}
+END_TEST
+
+START_TEST(a_pools_blocks_lie_inside_the_drivers_and_take_nothing_more)
+{
+    add(KIND_DEVICE, 1000, 100);
+    add(KIND_TENSOR, 1000, 30);
+    add(KIND_TENSOR, 1030, 30);
+    ck_assert_int_eq(ledger.device_bytes, 100);
+    release(KIND_TENSOR, 1000);
+    ck_assert(ledger_find(&ledger, KIND_DEVICE, 1000, 0)->state == OBJECT_LIVE);
+    ck_assert(ledger_find(&ledger, KIND_TENSOR, 1000, 0)->state == OBJECT_RELEASED);
+    release(KIND_DEVICE, 1000);
+    ck_assert(ledger_find(&ledger, KIND_TENSOR, 1040, 0)->state == OBJECT_LIVE);
+    ck_assert(account.left.count == 1 && account.left.bytes == 30 && ledger.device_bytes == 0);
 }
 END_TEST
 
@@ -166,8 +176,9 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_checked_fixture(tests, start, finish);
+    tcase_add_checked_fixture(tests, start, NULL);
     tcase_add_test(tests, accounts_follow_objects);
+    tcase_add_test(tests, a_pools_blocks_lie_inside_the_drivers_and_take_nothing_more);
     tcase_add_test(tests, a_late_release_spares_the_next_owner_of_the_address);
     tcase_add_test(tests, a_new_block_ends_all_that_it_overlaps);
     tcase_add_test(tests, vmm_memory_lives_until_its_last_reference_and_mapping);

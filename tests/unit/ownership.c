@@ -1,5 +1,5 @@
 /* What a library allocates under a handle. */
-#include "inject/model/ledger.h"
+#include "inject/ledger/ledger.h"
 #include "tests/unit/unit.h"
 
 enum {
@@ -14,11 +14,6 @@ static void start(void)
 {
     ledger_init(&ledger);
     inner = outer = (struct account){0};
-}
-
-static void finish(void)
-{
-    ledger_clear(&ledger);
 }
 
 static void add_block(uint64_t id, uint64_t size, uint64_t made_in)
@@ -111,7 +106,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_checked_fixture(tests, start, finish);
+    tcase_add_checked_fixture(tests, start, NULL);
     tcase_add_test(tests, a_handle_takes_the_bytes_of_its_own_call);
     tcase_add_test(tests, what_outlives_the_handle_is_the_librarys);
     tcase_add_test(tests, a_leaked_handle_keeps_what_is_cleaned_up_behind_it);

@@ -10,9 +10,9 @@
 #include "common/sizes.h"
 #include "common/state/cards.h"
 #include "common/state/run.h"
-#include "inject/model/misuse.h"
-#include "inject/model/triggers.h"
-#include "inject/record/lock.h"
+#include "inject/base/lock.h"
+#include "inject/ledger/misuse.h"
+#include "inject/ledger/triggers.h"
 
 enum {
     PROCESSES = 2,

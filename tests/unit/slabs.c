@@ -1,7 +1,7 @@
 /* No two places overlap, and one that was given back is used before a new one is cut. */
 #include <string.h>
 
-#include "inject/model/slabs.h"
+#include "inject/base/slabs.h"
 #include "tests/unit/unit.h"
 
 enum {

@@ -2,7 +2,7 @@
 #include <stdbool.h>
 
 #include "common/hash.h"
-#include "inject/model/tree.h"
+#include "inject/base/tree.h"
 #include "tests/unit/unit.h"
 
 enum {
@@ -79,7 +79,7 @@ START_TEST(stays_shallow_with_keys_in_order)
     for (int i = 0; i < MANY; i++)
         ck_assert_ptr_eq(tree_find(&tree, &keys[i], compare), i % 2 ? &keys[i] : NULL);
     ck_assert_int_lt(comparisons / MANY, 32); /* about 20 are to be expected */
-    tree_clear(&tree, NULL);
+    slabs_clear(&tree.nodes);
 }
 END_TEST
 

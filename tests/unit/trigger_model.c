@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "harness/plan/plan.h"
-#include "inject/model/triggers.h"
+#include "inject/ledger/triggers.h"
 #include "tests/unit/chance.h"
 #include "tests/unit/unit.h"
 
@@ -211,10 +211,10 @@ static uint64_t elapsed(void)
 static int perform(struct triggers *triggers, _Atomic bool *is_ready, int now)
 {
     const struct step *step = &steps[now];
-    struct attempt attempt = {&step->site,     (uint64_t)step->size, step->device,
-                              step->capturing, (uint64_t)now * 1000, chance};
+    struct attempt attempt = {&step->site, (uint64_t)step->size, step->device, step->capturing,
+                              chance};
 
-    clock_time = attempt.elapsed;
+    clock_time = (uint64_t)now * 1000;
     if (step->sort == MARK)
         triggers_on_mark(triggers, format("m%d", step->mark));
     if (step->sort == FREE)

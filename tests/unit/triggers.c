@@ -1,14 +1,21 @@
-/* inject/model/triggers.c, on rules compiled from plans. */
-#include "inject/model/triggers.h"
+/* inject/ledger/triggers.c, on rules compiled from plans. */
+#include "inject/ledger/triggers.h"
 
 #include <string.h>
 
 #include "harness/plan/plan.h"
 #include "tests/unit/unit.h"
 
+static uint64_t clock_time;
+
+static uint64_t elapsed(void)
+{
+    return clock_time;
+}
+
 static struct state_plan compiled;
 static struct rule_tally tallies[MAX_RULES];
-static struct triggers triggers = {.plan = &compiled, .tallies = tallies};
+static struct triggers triggers = {.plan = &compiled, .tallies = tallies, .elapsed = elapsed};
 static struct rule_set all_rules;
 static struct attempt attempt = {.rules = &all_rules, .size = 100};
 
@@ -84,11 +91,11 @@ END_TEST
 START_TEST(durations_make_a_window)
 {
     load("{call: alloc, times: forever, after: 1us, until: 2us}");
-    attempt.elapsed = 999;
+    clock_time = 999;
     ck_assert_str_eq(play(1), ".");
-    attempt.elapsed = 1000;
+    clock_time = 1000;
     ck_assert_str_eq(play(1), "1");
-    attempt.elapsed = 2000;
+    clock_time = 2000;
     ck_assert_str_eq(play(1), ".");
 }
 END_TEST

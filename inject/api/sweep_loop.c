@@ -1,0 +1,155 @@
+#include "inject/api/sweep_loop.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "inject/api/inventory.h"
+#include "inject/rules/arming.h"
+
+enum phase {
+    PHASE_IDLE,
+    PHASE_REFUSED,
+    PHASE_BEGUN,
+    PHASE_WARMING_UP,
+    PHASE_FAILING,
+    PHASE_RECOVERING, /* with no fault, so that what a handler has given up is set up again */
+    PHASE_OVER,
+};
+
+enum {
+    /* A persistent fault ends after so many failures, and so many more for each usual call. */
+    PATIENCE = 1000,
+    PATIENCE_PER_CALL = 10,
+};
+
+static struct loop {
+    enum phase phase;
+    char rule[MAX_REQUEST_TEXT];
+    uint64_t nth, patience;
+    bool is_persistent;
+    struct arming_tally tally; /* of the last pass with a rule to fail */
+    uint64_t misuses;
+    bool has_problem;
+} loop;
+
+static bool arm(struct span span, struct notice *problems)
+{
+    const char *refusal = arming_set(loop.rule, &span);
+
+    if (refusal) {
+        notice_add(problems, "%s\n", refusal);
+        loop.phase = PHASE_REFUSED;
+    }
+    return !refusal;
+}
+
+bool sweep_loop_begin(const char *rule, struct notice *problems)
+{
+    const char *refusal = arming_set(rule, NULL);
+
+    arming_lift();
+    loop = (struct loop){.phase = refusal ? PHASE_REFUSED : PHASE_BEGUN};
+    snprintf(loop.rule, sizeof loop.rule, "%s", rule);
+    if (refusal)
+        notice_add(problems, "%s\n", refusal);
+    return !refusal;
+}
+
+static void report(const char *problem, struct notice *problems)
+{
+    struct arming_tally tally = loop.tally;
+
+    loop.has_problem = true;
+    if (!tally.fired) {
+        notice_add(problems, "%s with no fault\n", problem);
+        return;
+    }
+    notice_add(problems, "%s when call %" PRIu64 " failed%s: ", problem, loop.nth,
+               loop.is_persistent ? ", and all later ones" : "");
+    notice_add_call(problems, tally.first_site, tally.first_size);
+    notice_add(problems, "\n");
+}
+
+static void judge_pass(struct notice *problems)
+{
+    static struct notice growth;
+    uint64_t misuses = inventory_take().counters[CUFAULT_MISUSES];
+
+    notice_clear(&growth);
+    if (misuses > loop.misuses)
+        report("a misuse, such as a double free,", problems);
+    loop.misuses = misuses;
+    if (!inventory_list_growth(&growth))
+        return;
+    report("a leak", problems);
+    notice_add(problems, "%s", growth.text);
+}
+
+/* The first pass may set things up that last. */
+static void end_warm_up(void)
+{
+    loop.patience = PATIENCE + PATIENCE_PER_CALL * arming_tally().matched;
+    loop.misuses = inventory_take().counters[CUFAULT_MISUSES];
+    loop.nth = 1;
+    loop.phase = PHASE_FAILING;
+    inventory_checkpoint();
+}
+
+static void end_faulted_pass(struct notice *problems)
+{
+    loop.tally = arming_tally();
+    loop.phase = loop.tally.fired ? PHASE_RECOVERING : PHASE_OVER;
+    if (loop.tally.fired == loop.patience) {
+        report("retries without end", problems);
+        loop.phase = PHASE_OVER;
+    }
+    if (loop.phase == PHASE_OVER)
+        judge_pass(problems);
+    if (!loop.tally.fired && loop.nth == 1 && !loop.is_persistent) {
+        notice_add(problems,
+                   "nothing was tested: after its first pass, the block made no such call (%s)\n",
+                   loop.rule);
+        loop.has_problem = true;
+    }
+}
+
+/* What a handler has given up for good must not hide a later leak. */
+static void end_recovery(struct notice *problems)
+{
+    judge_pass(problems);
+    inventory_checkpoint();
+    loop.nth += loop.is_persistent;
+    loop.is_persistent = !loop.is_persistent;
+    loop.phase = PHASE_FAILING;
+}
+
+bool sweep_loop_next(struct notice *problems)
+{
+    arming_lift();
+    if (loop.phase == PHASE_BEGUN)
+        loop.phase = PHASE_WARMING_UP;
+    else if (loop.phase == PHASE_WARMING_UP)
+        end_warm_up();
+    else if (loop.phase == PHASE_FAILING)
+        end_faulted_pass(problems);
+    else if (loop.phase == PHASE_RECOVERING)
+        end_recovery(problems);
+    if (loop.phase == PHASE_WARMING_UP || loop.phase == PHASE_RECOVERING)
+        return arm((struct span){FOREVER, FOREVER}, problems);
+    return loop.phase == PHASE_FAILING &&
+           arm((struct span){loop.nth, loop.nth + (loop.is_persistent ? loop.patience - 1 : 0)},
+               problems);
+}
+
+bool sweep_loop_end(struct notice *problems)
+{
+    enum phase phase = loop.phase;
+
+    arming_lift();
+    loop.phase = PHASE_IDLE;
+    if (phase == PHASE_IDLE)
+        notice_add(problems, "no sweep was begun\n");
+    else if (phase != PHASE_OVER && phase != PHASE_REFUSED)
+        notice_add(problems, "the sweep was left before its end\n");
+    return phase == PHASE_OVER && !loop.has_problem;
+}

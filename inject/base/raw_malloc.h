@@ -1,0 +1,22 @@
+/*
+ * Memory for use under the process's lock. The program may have replaced malloc() with one that
+ * holds a lock across fork(), or that calls CUDA. So that is never called there, and nor is
+ * anything in the C library that would call it, such as tsearch() or fopen().
+ */
+#ifndef CUFAULT_INJECT_BASE_RAW_MALLOC_H
+#define CUFAULT_INJECT_BASE_RAW_MALLOC_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Before the first block is taken. Without it these are plain malloc(), which sanitizers see. */
+void raw_malloc_init(void);
+
+/* True if the program has a malloc() of its own. */
+bool malloc_is_replaced(void);
+
+void *raw_malloc(size_t size);
+void *raw_calloc(size_t size);
+void raw_free(void *block);
+
+#endif

@@ -1,0 +1,29 @@
+/* An ordered set of pointers, as tsearch() keeps one, but in the memory of heap.h. */
+#ifndef CUFAULT_INJECT_BASE_TREE_H
+#define CUFAULT_INJECT_BASE_TREE_H
+
+#include "inject/base/slabs.h"
+
+/* Starts zeroed. */
+struct tree {
+    struct tree_node *root;
+    struct slabs nodes;
+};
+
+typedef int tree_order(const void *left, const void *right);
+
+/* The item that equals `key`, or NULL. */
+void *tree_find(const struct tree *tree, const void *key, tree_order *compare);
+
+/* Returns `item`, or the equal one that is there already. NULL for lack of memory. */
+void *tree_add(struct tree *tree, void *item, tree_order *compare);
+
+void tree_remove(struct tree *tree, const void *key, tree_order *compare);
+
+/* In order. */
+void tree_visit(const struct tree *tree, void (*visitor)(void *item, void *data), void *data);
+
+/* Empties the tree, and calls `release` for each item. */
+void tree_clear(struct tree *tree, void (*release)(void *item));
+
+#endif

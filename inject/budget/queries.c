@@ -1,0 +1,69 @@
+#include "inject/budget/queries.h"
+
+#include "common/sizes.h"
+#include "common/state/cards.h"
+#include "inject/budget/reserves.h"
+#include "inject/state/session.h"
+
+static int card_asked_about(const struct call_event *event)
+{
+    unsigned char uuid[16];
+
+    if (calls[event->call].effect != EFFECT_NVML_QUERY)
+        return event->placement.card;
+
+    nvml_device device = (nvml_device)event->arguments.object; // NOLINT(performance-no-int-to-ptr)
+    return nvml_uuid(device, uuid) ? card_find(session.run, card_id(uuid)) : NO_CARD;
+}
+
+static uint64_t free_bytes(int card, uint64_t really_free)
+{
+    uint64_t counted = card_counted_cap(session.run, card);
+    uint64_t cap = card_caps(session.run, card).current;
+
+    card_roll_call(session.run, card);
+    reserves_measure();
+
+    struct usage usage = card_usage(session.run, card);
+    if (counted != NO_LIMIT)
+        return least(really_free, usage_room(usage, counted));
+    return beyond(cap ? least(really_free, cap) : really_free, usage.delayed);
+}
+
+/* The two shares differ, so that a figure for the memory in use changes too. */
+static void disturb(const struct memory_answer *answer)
+{
+    if (answer->total)
+        *answer->total -= *answer->total / 59;
+    if (answer->free)
+        *answer->free -= *answer->free / 29;
+    if (answer->used && answer->total && answer->free)
+        *answer->used = beyond(*answer->total, *answer->free);
+}
+
+void queries_correct(const struct call_event *event)
+{
+    const struct memory_plan *plan = &session.run->plan.memory;
+    const struct memory_answer *answer = &event->arguments.answer;
+    int card =
+        plan->cap || plan->change_count || plan->delay_type ? card_asked_about(event) : NO_CARD;
+
+    if (session.run->plan.disturbance)
+        disturb(answer);
+    if (card == NO_CARD)
+        return;
+    if (session.process)
+        session.process->flags |= PROCESS_SAW_A_LIMIT;
+
+    uint64_t size = card_caps(session.run, card).highest;
+    uint64_t really_free = answer->free ? *answer->free : 0;
+    if (answer->free)
+        *answer->free = free_bytes(card, really_free);
+    if (answer->total && size)
+        *answer->total = least(*answer->total, size);
+    if (answer->reserved && size)
+        *answer->reserved = 0;
+    if (answer->used && answer->free && answer->total)
+        *answer->used = size ? beyond(*answer->total, *answer->free)
+                             : *answer->used + really_free - *answer->free;
+}

@@ -1,0 +1,55 @@
+/* A call's arguments in one shape, and the helpers that the call table uses to fill it. */
+#ifndef CUFAULT_INJECT_EVENT_ARGUMENTS_H
+#define CUFAULT_INJECT_EVENT_ARGUMENTS_H
+
+#include "inject/loader/driver.h"
+
+#define ID(pointer_or_handle) ((uint64_t)(pointer_or_handle))
+
+/* The missing source of a set, or an operand that is an array. */
+#define NO_OPERAND UINT64_MAX
+
+/* The `dst` or `src` address in any of the 2D and 3D copy descriptors. */
+#define COPY_OPERAND(copy, side)                                                               \
+    ((copy) ? copy_operand((copy)->side##MemoryType, (copy)->side##Host, (copy)->side##Device) \
+            : NO_OPERAND)
+
+struct lookup {
+    const char *name;
+    int version;
+    uint64_t flags;
+};
+
+struct arguments {
+    void *out;       /* receives the 64-bit pointer or handle that the call makes */
+    uint64_t object; /* what the call acts on; the target of a copy */
+    uint64_t source; /* the source of a copy, the handle to map, or the pool to draw from */
+    uint64_t size;
+    size_t *pitch;
+    size_t width, rows;
+    CUstream stream;
+    void **parameters, **extra; /* of a kernel, as cuLaunchKernel takes them */
+    const CUmemLocation *location;
+    CUDA_GRAPH_INSTANTIATE_PARAMS *instantiation;
+    int device;
+    bool names_device; /* and not that of the current context */
+    bool invalid;      /* the driver refuses these arguments before it looks for memory */
+    bool unbacked;     /* an array whose memory is mapped in later */
+    bool managed;      /* a pool of managed memory */
+    struct lookup lookup;
+    struct memory_answer answer;
+};
+
+size_t pitch_of(size_t width);
+uint64_t pitched_bytes(size_t width, size_t rows);
+uint64_t batch_bytes(const size_t *sizes, size_t count);
+
+/* The size of the elements, without the driver's padding. 0 for a shape that makes no sense. */
+uint64_t array_bytes(const CUDA_ARRAY3D_DESCRIPTOR *shape, unsigned levels);
+uint64_t array_2d_bytes(const CUDA_ARRAY_DESCRIPTOR *shape);
+
+bool is_unbacked(const CUDA_ARRAY3D_DESCRIPTOR *shape);
+bool is_granular(const CUmemAllocationProp *properties, size_t size);
+uint64_t copy_operand(CUmemorytype type, const void *host, CUdeviceptr device);
+
+#endif

@@ -1,0 +1,83 @@
+#include "inject/fork_server/obstacles.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/proc.h"
+#include "inject/state/session.h"
+
+bool obstacles_refuse(const char *reason, ...)
+{
+    struct origin_state *origin = &session.run->origin;
+    va_list arguments;
+
+    va_start(arguments, reason);
+    vsnprintf(origin->refusal, sizeof origin->refusal, reason, arguments);
+    va_end(arguments);
+    origin->phase = ORIGIN_REFUSED;
+    return false;
+}
+
+static bool is_alone(void)
+{
+    const struct state_run *run = session.run;
+    siginfo_t child;
+
+    for (const struct state_process *other = run->processes;
+         other < run->processes + run->process_count; other++)
+        if (other != session.process && ((other->flags & PROCESS_USED_CUDA) ||
+                                         (state_is_running(other) && !state_has_died(other))))
+            return false;
+    return syscall(SYS_waitid, P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT, NULL) != 0;
+}
+
+static bool has_a_timer(void)
+{
+    struct itimerval timer;
+    char listed[2];
+
+    for (unsigned type = ITIMER_REAL; type <= ITIMER_PROF; type++)
+        if (getitimer(type, &timer) == 0 && timerisset(&timer.it_value))
+            return true;
+    proc_read("/proc/self/timers", listed, sizeof listed);
+    return listed[0];
+}
+
+bool obstacles_check_process(void)
+{
+    if (!session.process || getpid() != session.run->command_pid)
+        return obstacles_refuse("it starts CUDA in a child process");
+    if (syscall(SYS_gettid) != getpid())
+        return obstacles_refuse("it starts CUDA on another thread than its first");
+    if (!is_alone())
+        return obstacles_refuse("it has other processes when it starts CUDA");
+    return !has_a_timer() || obstacles_refuse("it has set a timer when it starts CUDA");
+}
+
+bool obstacles_check_memory(void)
+{
+    FILE *maps = fopen("/proc/self/maps", "re");
+    bool is_private = maps || obstacles_refuse("/proc/self/maps cannot be read: %m");
+    char *line = NULL;
+    size_t size = 0;
+
+    while (is_private && maps && getline(&line, &size, maps) > 0) {
+        const char *access = line + strcspn(line, " ") + 1;
+        const char *path = strchr(line, '/');
+
+        line[strcspn(line, "\n")] = '\0';
+        if (access[1] == 'w' && access[3] == 's' && !strstr(line, strrchr(session.folder, '/')))
+            is_private = obstacles_refuse("it has shared memory when it starts CUDA (%s)",
+                                          path ? path : "anonymous");
+    }
+    free(line);
+    if (maps)
+        fclose(maps);
+    return is_private;
+}

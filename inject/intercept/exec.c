@@ -1,0 +1,196 @@
+/*
+ * Wraps the functions that start a program, so that it joins the run whatever environment it is
+ * given. The C library's variants call each other directly, so each needs a hook. All of this may
+ * run after vfork() or in a signal handler.
+ */
+#include <dlfcn.h>
+#include <errno.h>
+#include <spawn.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "inject/base/interposition.h"
+#include "inject/intercept/child_environment.h"
+
+enum starter {
+    BY_EXECVE,
+    BY_EXECVPE,
+    BY_FEXECVE,
+    BY_EXECVEAT,
+    BY_POSIX_SPAWN,
+    BY_POSIX_SPAWNP,
+    STARTER_COUNT
+};
+
+/* The arguments of any of these functions, but for the environment. */
+struct start {
+    enum starter by;
+    const char *path;
+    char *const *words;
+    int file, flags;
+    pid_t *child;
+    const posix_spawn_file_actions_t *actions;
+    const posix_spawnattr_t *attributes;
+};
+
+/* A larger environment is mapped instead. After vfork() that mapping stays in the parent. */
+enum {
+    MOST_ON_STACK = 8 << 10
+};
+
+typedef int exec_at_function(int folder, const char *path, char *const words[],
+                             char *const environment[], int flags);
+
+/* Each may be another preload's. */
+static void *real[STARTER_COUNT];
+static __typeof__(execv) *real_execv, *real_execvp;
+
+/* This runs ahead of time because dlsym() is not safe in the hooks. One may still come first. */
+__attribute__((constructor)) static void find_real_starters(void)
+{
+    static const char *const names[STARTER_COUNT] = {"execve",   "execvpe",     "fexecve",
+                                                     "execveat", "posix_spawn", "posix_spawnp"};
+
+    if (real_execvp)
+        return;
+    for (int i = 0; i < STARTER_COUNT; i++)
+        real[i] = real_dlsym()(RTLD_NEXT, names[i]);
+    real_execv = real_dlsym()(RTLD_NEXT, "execv");
+    real_execvp = real_dlsym()(RTLD_NEXT, "execvp");
+}
+
+static int call_real(const struct start *start, char *const *environment)
+{
+    void *function = real[start->by];
+
+    switch (start->by) {
+    case BY_EXECVE:
+    case BY_EXECVPE:
+        return ((__typeof__(execve) *)function)(start->path, start->words, environment);
+    case BY_FEXECVE:
+        return ((__typeof__(fexecve) *)function)(start->file, start->words, environment);
+    case BY_EXECVEAT:
+        return ((exec_at_function *)function)(start->file, start->path, start->words, environment,
+                                              start->flags);
+    default:
+        return ((__typeof__(posix_spawn) *)function)(start->child, start->path, start->actions,
+                                                     start->attributes, start->words, environment);
+    }
+}
+
+static int start_with_mapping(const struct start *start, char *const *given, size_t size)
+{
+    void *space = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    if (space == MAP_FAILED)
+        return start->by >= BY_POSIX_SPAWN ? errno : -1;
+
+    int result = call_real(start, child_environment_build(given, space));
+    int saved_errno = errno;
+    munmap(space, size);
+    errno = saved_errno;
+    return result;
+}
+
+static int start_program(struct start start, char *const *given)
+{
+    size_t size = child_environment_size(given);
+
+    find_real_starters();
+    if (!size)
+        return call_real(&start, given);
+    if (size > MOST_ON_STACK)
+        return start_with_mapping(&start, given, size);
+
+    void *space[size / sizeof(void *) + 1];
+    return call_real(&start, child_environment_build(given, space));
+}
+
+EXPORT int execve(const char *path, char *const words[], char *const environment[])
+{
+    return start_program((struct start){BY_EXECVE, .path = path, .words = words}, environment);
+}
+
+EXPORT int execvpe(const char *path, char *const words[], char *const environment[])
+{
+    return start_program((struct start){BY_EXECVPE, .path = path, .words = words}, environment);
+}
+
+EXPORT int fexecve(int file, char *const words[], char *const environment[])
+{
+    return start_program((struct start){BY_FEXECVE, .file = file, .words = words}, environment);
+}
+
+EXPORT int execveat(int folder, const char *path, char *const words[], char *const environment[],
+                    int flags)
+{
+    return start_program((struct start){BY_EXECVEAT, path, words, .file = folder, .flags = flags},
+                         environment);
+}
+
+EXPORT int posix_spawn(pid_t *child, const char *path, const posix_spawn_file_actions_t *actions,
+                       const posix_spawnattr_t *attributes, char *const words[],
+                       char *const environment[])
+{
+    return start_program(
+        (struct start){BY_POSIX_SPAWN, path, words, .child = child, actions, attributes},
+        environment);
+}
+
+EXPORT int posix_spawnp(pid_t *child, const char *path, const posix_spawn_file_actions_t *actions,
+                        const posix_spawnattr_t *attributes, char *const words[],
+                        char *const environment[])
+{
+    return start_program(
+        (struct start){BY_POSIX_SPAWNP, path, words, .child = child, actions, attributes},
+        environment);
+}
+
+EXPORT int execv(const char *path, char *const words[])
+{
+    find_real_starters();
+    return child_environment_size(environ) ? execve(path, words, environ) : real_execv(path, words);
+}
+
+EXPORT int execvp(const char *path, char *const words[])
+{
+    find_real_starters();
+    return child_environment_size(environ) ? execvpe(path, words, environ)
+                                           : real_execvp(path, words);
+}
+
+/* Starts a program whose words are `first` and then `rest`, up to a null pointer. */
+static int start_from_list(enum starter by, const char *path, const char *first, va_list rest,
+                           bool environment_follows)
+{
+    size_t count = 0;
+    va_list counted;
+
+    va_copy(counted, rest);
+    for (const char *word = first; word; word = va_arg(counted, const char *))
+        count++;
+    va_end(counted);
+
+    char *words[count + 1];
+    words[0] = (char *)first;
+    for (size_t i = 1; i <= count; i++)
+        words[i] = va_arg(rest, char *);
+    return start_program((struct start){by, .path = path, .words = words},
+                         environment_follows ? va_arg(rest, char *const *) : environ);
+}
+
+#define FROM_LIST(name, by, environment_follows)                                  \
+    EXPORT int name(const char *path, const char *first, ...)                     \
+    {                                                                             \
+        va_list rest;                                                             \
+                                                                                  \
+        va_start(rest, first);                                                    \
+        int result = start_from_list(by, path, first, rest, environment_follows); \
+        va_end(rest);                                                             \
+        return result;                                                            \
+    }
+FROM_LIST(execl, BY_EXECVE, false)
+FROM_LIST(execlp, BY_EXECVPE, false)
+FROM_LIST(execle, BY_EXECVE, true)

@@ -1,0 +1,80 @@
+/*
+ * The objects that one process holds, and those that it has released lately. This folder is pure
+ * logic: it takes no lock, reads no clock and calls no CUDA function.
+ *
+ * No lock is held during a driver call, so another thread may be handed an address before the
+ * release that freed it is recorded. Two rules keep the ledger right: a new object ends whatever
+ * it overlaps, and a release only ends objects that were made before its ticket was taken.
+ */
+#ifndef CUFAULT_INJECT_LEDGER_LEDGER_H
+#define CUFAULT_INJECT_LEDGER_LEDGER_H
+
+#include <stddef.h>
+
+#include "common/state/object.h"
+#include "inject/base/tree.h"
+#include "inject/ledger/footprint.h"
+
+enum {
+    LEDGER_REMEMBERED =
+        16384, /* So many released objects are kept, to recognise their later use. */
+    LEDGER_RECENT_BITS = 8,
+};
+
+TAILQ_HEAD(object_list, object);
+
+struct ledger {
+    struct object_list live, ended;
+    size_t ended_count;
+    uint64_t serial;      /* That of the newest object. */
+    int64_t device_bytes; /* What the live objects asked the driver for. */
+    uint64_t cache_bytes; /* The part of that which frameworks' pools hold. */
+    uint64_t time;        /* The caller sets this, to date peaks and troughs. */
+    struct slabs places;
+    struct tree trees[KIND_COUNT]; /* One for each address space. No two objects in one overlap. */
+    struct object
+        *recent[1 << LEDGER_RECENT_BITS]; /* A cache of the newest objects, by their ids. */
+    struct footprint footprint;
+};
+
+/* A release, as it was known before the driver was called. */
+struct release {
+    enum object_kind kind;
+    uint64_t id;
+    uint64_t ticket; /* The ledger's serial number at that time. */
+    uint32_t site;
+    bool in_library; /* It was made from inside a hooked library call. */
+};
+
+void ledger_init(struct ledger *ledger);
+
+/*
+ * Adds a copy of `object`. `made_in` is the stamp of the library call that made it, or 0. Returns
+ * false if there is no memory for it.
+ */
+bool ledger_add(struct ledger *ledger, const struct object *object, uint64_t made_in);
+
+/* Remembers where the program was given a live cuFFT plan. */
+void ledger_note_storage(struct object *plan, uint64_t address);
+
+/* Some object, live or not, in the address space of `kind` that overlaps the range; or NULL. */
+struct object *ledger_find(const struct ledger *ledger, enum object_kind kind, uint64_t id,
+                           uint64_t size);
+
+/* The device memory that is held now, as a point of the timeline. */
+struct level ledger_level(const struct ledger *ledger);
+
+void ledger_release(struct ledger *ledger, const struct release *release);
+void ledger_unmap(struct ledger *ledger, const struct release *release, uint64_t size);
+void ledger_retain(struct ledger *ledger, uint64_t handle);
+void ledger_end_context(struct ledger *ledger, uint64_t context, uint64_t ticket);
+
+/*
+ * Finds an owner for the objects that carry the stamp `made_in`, which a library call made and did
+ * not release. They go to `handle`. If that is NULL, they are added to `kept`. Returns false if
+ * there is no memory for that.
+ */
+bool ledger_settle(struct ledger *ledger, uint64_t made_in, struct object *handle,
+                   struct amount *kept);
+
+#endif

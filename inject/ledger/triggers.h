@@ -1,0 +1,43 @@
+/* Decides which calls of one process fail. Pure: no clock, no lock, no CUDA. */
+#ifndef CUFAULT_INJECT_LEDGER_TRIGGERS_H
+#define CUFAULT_INJECT_LEDGER_TRIGGERS_H
+
+#include "common/state/run.h"
+
+enum {
+    NO_RULE = -1
+};
+
+struct triggers {
+    const struct state_plan *plan;
+    const _Atomic bool *is_ready; /* the server */
+    struct rule_tally *tallies;
+    uint64_t (*elapsed)(void); /* Gives the nanoseconds since the run started. */
+    uint64_t counted[MAX_RULES];
+    struct rule_set opened; /* whose `after` event has happened */
+    struct rule_set closed; /* whose `until` event has happened */
+
+    /* For the caller to act on, and clear. */
+    uint64_t changes_due; /* a bit for each change of the cap whose event has happened */
+    bool iteration_ended;
+};
+
+/* A call that could be failed. */
+struct attempt {
+    const struct rule_set *rules; /* those that apply to its site */
+    uint64_t size;
+    int device;
+    bool capturing;
+    uint64_t identity; /* the same for the same call in another run: drives random faults */
+};
+
+/* Counts the call for every rule it matches. Returns the first rule that fires, or NO_RULE. */
+int triggers_decide(struct triggers *triggers, const struct attempt *attempt);
+
+void triggers_on_mark(struct triggers *triggers, const char *name);
+void triggers_on_call(struct triggers *triggers, enum call_id call);
+
+/* A forked child counts from zero, but has lived through its parent's events. */
+void triggers_on_fork(struct triggers *triggers);
+
+#endif

@@ -1,0 +1,45 @@
+#include "inject/pipeline/sticky_error.h"
+
+#include "inject/state/session.h"
+
+static struct device_state *const devices = this_process.devices;
+
+void sticky_error_start(const struct call_event *event, int code)
+{
+    const struct status *status = status_by_code(call_api(event->call), code);
+    int device = status && status->sticky ? driver_current_device() : -1;
+
+    if (device < 0 || device >= MAX_DEVICES ||
+        !atomic_compare_exchange_strong(&devices[device].sticky_status, &(int){0}, code))
+        return;
+    devices[device].sticky_context = ID(driver_current_context());
+    this_process.sticky_devices++;
+    if (session.process)
+        session.process->poison = code;
+}
+
+int sticky_error_status(const struct call_event *event)
+{
+    if (!this_process.sticky_devices || !call_meets_poison(event->call))
+        return 0;
+
+    int device = event->arguments.names_device ? event->arguments.device : driver_current_device();
+    int status = device >= 0 && device < MAX_DEVICES ? devices[device].sticky_status : 0;
+    if (status && session.process)
+        session.process->poisoned_calls++;
+    return status;
+}
+
+void sticky_error_start_context(void)
+{
+    if (session.process && session.process->poison && !this_process.sticky_devices)
+        session.process->flags |= PROCESS_OUTLIVED_POISON;
+}
+
+void sticky_error_end_context(uint64_t context)
+{
+    for (int device = 0; this_process.sticky_devices && device < MAX_DEVICES; device++)
+        if (devices[device].sticky_context == context &&
+            atomic_exchange(&devices[device].sticky_status, 0))
+            this_process.sticky_devices--;
+}

@@ -1,0 +1,20 @@
+/*
+ * Imitates a sticky error. From then on this process's work on the device fails with it, until the
+ * context is destroyed. The real context stays healthy.
+ */
+#ifndef CUFAULT_INJECT_PIPELINE_STICKY_ERROR_H
+#define CUFAULT_INJECT_PIPELINE_STICKY_ERROR_H
+
+#include "inject/event/event.h"
+
+/* For a call that a rule has failed. Does nothing unless the status is sticky. */
+void sticky_error_start(const struct call_event *event, int status);
+
+/* The status that the call has to fail with, which is then counted; or 0. */
+int sticky_error_status(const struct call_event *event);
+
+/* For these two the caller holds the process's lock. */
+void sticky_error_start_context(void);
+void sticky_error_end_context(uint64_t context);
+
+#endif

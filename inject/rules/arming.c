@@ -1,0 +1,113 @@
+#include "inject/rules/arming.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "common/clock.h"
+#include "common/rare.h"
+#include "inject/ledger/triggers.h"
+#include "inject/state/harness_queries.h"
+#include "inject/state/journal.h"
+#include "inject/state/session.h"
+
+/* A forked child keeps the rule, and only counts afresh. The process's lock guards changes. */
+static struct {
+    _Atomic bool is_armed;
+    bool keeps_to_class;
+    uint64_t serial; /* It rises with each new text. A sweep arms one text again and again. */
+    char text[MAX_REQUEST_TEXT];
+    _Atomic bool selected[CALL_COUNT];
+    struct request_record compiled;
+    struct state_plan plan;
+    struct rule_tally unread_tally;
+} armed;
+
+static const char *compile(const char *wanted)
+{
+    if (strlen(wanted) >= sizeof armed.text)
+        return "the rule is too long";
+
+    const struct request_record *answer = harness_request(REQUEST_RULE, NULL, wanted);
+    if (!answer || (session.run->gaps & GAP_UNANSWERED))
+        return "cufault's records are full, or it does not answer";
+    if (!answer->granted)
+        return answer->text;
+    armed.compiled = *answer;
+    snprintf(armed.text, sizeof armed.text, "%s", wanted);
+    armed.serial++;
+    for (enum call_id call = 0; call < CALL_COUNT; call++)
+        armed.selected[call] = call_set_has(&armed.compiled.calls, call);
+    return NULL;
+}
+
+const char *arming_set(const char *wanted, const struct span *span)
+{
+    const char *refusal = armed.serial && strcmp(wanted, armed.text) == 0 ? NULL : compile(wanted);
+
+    armed.is_armed = !refusal;
+    this_process.armed_triggers = (struct triggers){0};
+    this_process.armed_tally = (struct arming_tally){0};
+    if (refusal)
+        return refusal;
+    armed.plan.seed = session.run->plan.seed;
+    armed.plan.rule_count = 1;
+    armed.plan.rules[0] = armed.compiled.rule;
+    memcpy(armed.plan.spans, armed.compiled.spans, sizeof armed.compiled.spans);
+    armed.keeps_to_class = span != NULL;
+    if (span) {
+        armed.plan.rules[0].span_count = 1;
+        armed.plan.spans[0] = *span;
+    }
+    return NULL;
+}
+
+void arming_lift(void)
+{
+    armed.is_armed = false;
+}
+
+struct arming_tally arming_tally(void)
+{
+    this_process.armed_tally.matched = this_process.armed_triggers.counted[0];
+    return this_process.armed_tally;
+}
+
+bool arming_selects(enum call_id call)
+{
+    return armed.is_armed && armed.selected[call];
+}
+
+static bool applies_to(struct site_record *site)
+{
+    if (site->arming.rule != armed.serial) {
+        const struct request_record *answer = harness_request(REQUEST_MATCH, site, armed.text);
+
+        site->arming.rule = armed.serial;
+        site->arming.applies = answer && answer->granted;
+    }
+    return site->arming.applies;
+}
+
+RARE int arming_decide(struct site_record *site, struct attempt attempt)
+{
+    static const struct rule_set only = {{1}};
+    struct arming_tally *tally = &this_process.armed_tally;
+    struct triggers *triggers = &this_process.armed_triggers;
+
+    if ((armed.keeps_to_class && tally->fired && site->class != tally->first_site->class) ||
+        !applies_to(site))
+        return 0;
+    triggers->plan = &armed.plan;
+    triggers->tallies = &armed.unread_tally;
+    attempt.rules = &only;
+    attempt.identity = triggers->counted[0];
+    if (triggers_decide(triggers, &attempt) == NO_RULE)
+        return 0;
+    site->arming.faults++;
+    timeline_add_faults(&journal_open()->timeline, now(), 1);
+    if (!tally->fired++) {
+        tally->first_site = site;
+        tally->first_size = attempt.size;
+    }
+    return armed.plan.rules[0].status ? armed.plan.rules[0].status : calls[site->call].statuses[0];
+}

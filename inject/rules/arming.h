@@ -1,0 +1,24 @@
+/* The one rule that a program arms for itself, through cufault.h. The caller holds the process's
+ * lock. */
+#ifndef CUFAULT_INJECT_RULES_ARMING_H
+#define CUFAULT_INJECT_RULES_ARMING_H
+
+#include "common/state/journal.h"
+#include "inject/state/process_state.h"
+
+/*
+ * Arms a rule in place of any earlier one. If `span` is not NULL, it replaces the rule's own
+ * trigger, and the rule keeps to the class of the first call that it fails. Returns NULL, or the
+ * reason why the rule is refused. Nothing is armed then.
+ */
+const char *arming_set(const char *text, const struct span *span);
+void arming_lift(void);
+struct arming_tally arming_tally(void);
+
+/* True if the armed rule names the call. This needs no lock. */
+bool arming_selects(enum call_id call);
+
+/* For a call that the rule selects, this gives the status to fail it with, or 0. */
+int arming_decide(struct site_record *site, struct attempt attempt);
+
+#endif

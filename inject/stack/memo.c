@@ -1,0 +1,148 @@
+#include "inject/stack/memo.h"
+
+#include <string.h>
+
+#include "common/hash.h"
+#include "common/rare.h"
+#include "inject/base/raw_malloc.h"
+#include "inject/loader/segments.h"
+#include "inject/stack/unwind.h"
+#include "inject/state/process_state.h"
+
+enum {
+    MEMO_BYTES = 4 << 20, /* beyond which all are dropped, and those in use come back */
+};
+
+/*
+ * The first stack from a frame is filed under that frame's address. One that differs from it is
+ * filed under the first word that differs, and so on, so a search compares only a few.
+ */
+struct memo {
+    uint64_t key;
+    const void *frame;
+    uint32_t call_key;
+    uint32_t witness_count;
+    struct native_stack stack;
+    struct memo *next;
+    struct witness witnesses[]; /* and then the addresses */
+};
+
+static struct stack_caches *const caches = &this_process.stacks;
+
+static void forget_memos(void)
+{
+    for (int i = 0; caches->memo_bytes && i < 1 << MEMO_BUCKET_BITS; i++) {
+        for (struct memo *memo; (memo = caches->memos[i]); raw_free(memo))
+            caches->memos[i] = memo->next;
+        caches->last_memos[i] = NULL;
+    }
+    caches->memo_bytes = 0;
+}
+
+/* Another library may come to lie at the addresses of one that was unloaded. */
+RARE static void follow_unloads(void)
+{
+    uint64_t unloads = segments_changes().unloads;
+
+    if (unloads == caches->unloads)
+        return;
+    caches->unloads = unloads;
+    forget_memos();
+    tree_clear(&caches->sites_by_address, raw_free);
+}
+
+static struct memo *memo_under(uint64_t key, const void *frame, uint32_t call_key)
+{
+    struct memo *memo = caches->memos[hash_place(key, MEMO_BUCKET_BITS)];
+
+    while (memo && (memo->key != key || memo->frame != frame || memo->call_key != call_key))
+        memo = memo->next;
+    return memo;
+}
+
+static uint64_t first_key(const void *frame, uint32_t call_key)
+{
+    return (uintptr_t)frame * 31 + call_key;
+}
+
+/* NULL if the stack is the memo's. */
+static const struct witness *first_to_differ(const struct memo *memo)
+{
+    const struct witness *end = memo->witnesses + memo->witness_count;
+
+#pragma GCC unroll 4
+    for (const struct witness *witness = memo->witnesses; witness < end; witness++)
+        if (*witness->slot != witness->value)
+            return witness;
+    return NULL;
+}
+
+/* NULL if there is none; `*key` is then where to file it. */
+static struct memo *recall(const void *frame, uint32_t call_key, uint64_t *key)
+{
+    const struct witness *witness;
+    struct memo *memo;
+
+    *key = first_key(frame, call_key);
+    while ((memo = memo_under(*key, frame, call_key)) && (witness = first_to_differ(memo)))
+        *key = hash_mix(*key + (uintptr_t)witness->slot, *witness->slot);
+    return memo;
+}
+
+static struct memo *remember(const struct unwinding *found, const void *frame, uint32_t call_key)
+{
+    size_t witnesses = found->witness_count * sizeof *found->witnesses;
+    size_t addresses = found->count * sizeof *found->addresses;
+    struct memo *memo = raw_malloc(sizeof *memo + witnesses + addresses);
+    uint64_t key;
+
+    if (!memo)
+        return NULL;
+    if (caches->memo_bytes > MEMO_BYTES)
+        forget_memos();
+    recall(frame, call_key, &key);
+    caches->memo_bytes += sizeof *memo + witnesses + addresses;
+
+    uint64_t *copy = (uint64_t *)&memo->witnesses[found->witness_count];
+    *memo = (struct memo){key,
+                          frame,
+                          call_key,
+                          found->witness_count,
+                          {found->count, copy, NULL},
+                          caches->memos[hash_place(key, MEMO_BUCKET_BITS)]};
+    memcpy(memo->witnesses, found->witnesses, witnesses);
+    memcpy(copy, found->addresses, addresses);
+    caches->memos[hash_place(key, MEMO_BUCKET_BITS)] = memo;
+    return memo;
+}
+
+RARE static struct native_stack *learn(const void *frame, uint32_t call_key)
+{
+    /* Under the lock, and they spare a small thread stack. */
+    static struct unwinding found;
+    static struct native_stack passing;
+
+    unwind(&found, frame);
+
+    struct memo *memo = found.is_witnessed ? remember(&found, frame, call_key) : NULL;
+    passing = (struct native_stack){found.count, found.addresses, NULL};
+    return memo ? &memo->stack : &passing;
+}
+
+/* Not inlined, so that its frame stays as it is from recall() to unwind(). */
+__attribute__((noinline, flatten)) struct native_stack *memo_find_stack(uint32_t call_key)
+{
+    const void *frame = __builtin_frame_address(0);
+    uint64_t key;
+
+    ASSERT_LOCKED();
+    if (segments_may_have_gone())
+        follow_unloads();
+
+    struct memo **memo =
+        &caches->last_memos[hash_place(first_key(frame, call_key), MEMO_BUCKET_BITS)];
+    if (!*memo || (*memo)->frame != frame || (*memo)->call_key != call_key ||
+        first_to_differ(*memo))
+        *memo = recall(frame, call_key, &key);
+    return *memo ? &(*memo)->stack : learn(frame, call_key);
+}

@@ -1,0 +1,108 @@
+#include "inject/stack/modules.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "inject/base/raw_malloc.h"
+#include "inject/loader/segments.h"
+#include "inject/state/journal.h"
+#include "inject/state/process_state.h"
+#include "inject/state/session.h"
+
+/* A module by the name that the loader knows it under, which may be relative or empty. */
+struct known_module {
+    uint32_t record;
+    const char *name;
+    ino_t inode;      /* of the file that the name led to, or 0 */
+    uint64_t unloads; /* when that was so */
+};
+
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp(((const struct known_module *)left)->name,
+                  ((const struct known_module *)right)->name);
+}
+
+static int compare_paths(const void *left, const void *right)
+{
+    return strcmp(((const struct module_record *)left)->path,
+                  ((const struct module_record *)right)->path);
+}
+
+static uint32_t write_module(const char *path)
+{
+    size_t length = strlen(path) + 1;
+    size_t size = (sizeof(struct module_record) + length + 7) & ~(size_t)7;
+    struct module_record *draft = raw_calloc(size);
+    if (!draft) {
+        session_note_gap(GAP_RECORDS);
+        return 0;
+    }
+    draft->record = (struct record){RECORD_MODULE, (uint32_t)size};
+    memcpy(draft->path, path, length);
+
+    const struct record *record =
+        journal_intern(&this_process.journal.modules, &draft->record, compare_paths);
+    raw_free(draft);
+    return record ? journal_offset(record) : 0;
+}
+
+static const char *path_of(const struct segment *segment)
+{
+    const char *path = mappings_path_at(segment->start);
+    return path ? path : segment->name;
+}
+
+static ino_t inode_of(const char *name)
+{
+    struct stat status;
+    return stat(name, &status) == 0 ? status.st_ino : 0;
+}
+
+/* After an unload, a link or another working directory may have given the name to another file. */
+static uint32_t current_record(struct known_module *module, const struct segment *segment)
+{
+    uint64_t unloads = segments_changes().unloads;
+    ino_t inode = unloads == module->unloads ? 0 : inode_of(module->name);
+
+    module->unloads = unloads;
+    if (inode && inode != module->inode) {
+        const char *path = path_of(segment);
+
+        /* Otherwise the old file is still the one that is loaded, and has been deleted. */
+        if (inode_of(path)) {
+            module->inode = inode;
+            module->record = write_module(path);
+        }
+    }
+    return module->record;
+}
+
+static uint32_t record_of(const struct segment *segment)
+{
+    const char *name = segment->name;
+    struct known_module *known = tree_find(&this_process.stacks.modules_by_name,
+                                           &(struct known_module){.name = name}, compare_names);
+    if (known)
+        return current_record(known, segment);
+
+    uint32_t record = write_module(name[0] == '/' ? name : path_of(segment));
+    size_t size = strlen(name) + 1;
+    struct known_module *entry = raw_malloc(sizeof *entry + size);
+    if (entry) {
+        *entry = (struct known_module){record, memcpy(entry + 1, name, size), inode_of(name),
+                                       segments_changes().unloads};
+        if (!tree_add(&this_process.stacks.modules_by_name, entry, compare_names))
+            raw_free(entry);
+    }
+    return record;
+}
+
+struct frame_record modules_locate(uintptr_t address)
+{
+    struct segment segment;
+
+    if (!segment_find(address, &segment))
+        return (struct frame_record){0};
+    return (struct frame_record){.module = record_of(&segment), .offset = address - segment.base};
+}

@@ -1,0 +1,171 @@
+#include "inject/stack/python_frames.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/python.h"
+#include "common/rare.h"
+#include "inject/base/raw_malloc.h"
+#include "inject/loader/elf_symbols.h"
+#include "inject/stack/python_values.h"
+#include "inject/state/journal.h"
+#include "inject/state/process_state.h"
+
+struct function {
+    const char *text; /* in the journal */
+    size_t size;
+    uint32_t record;
+};
+
+static int compare_functions(const void *left, const void *right)
+{
+    const struct function *a = left;
+    const struct function *b = right;
+
+    if (a->size != b->size)
+        return a->size < b->size ? -1 : 1;
+    return memcmp(a->text, b->text, a->size);
+}
+
+/* The offset of the record with this name and file, which is added if it is new; 0 for no room. */
+static uint32_t find_function(const char *text, size_t size)
+{
+    const struct function *found = tree_find(&this_process.journal.functions,
+                                             &(struct function){text, size, 0}, compare_functions);
+    if (found)
+        return found->record;
+
+    struct function_record *record = journal_begin(RECORD_FUNCTION, sizeof *record + size);
+    if (!record)
+        return 0;
+    memcpy(record->text, text, size);
+
+    uint32_t offset = journal_commit(&record->record);
+    struct function *entry = raw_malloc(sizeof *entry);
+    if (entry) {
+        *entry = (struct function){record->text, size, offset};
+        if (!tree_add(&this_process.journal.functions, entry, compare_functions))
+            raw_free(entry);
+    }
+    return offset;
+}
+
+/* None of these functions needs the GIL. Racing threads store the same values. */
+static int (*_Atomic is_initialised)(void);
+static const char *(*_Atomic get_thread_state)(void);
+static const char *_Atomic code_type, *_Atomic version;
+static _Atomic bool is_free_threaded, has_searched;
+
+/* This is set last, and stays NULL if the interpreter's frames cannot be read. */
+static const struct python_layout *_Atomic layout;
+
+static void *find(const char *name)
+{
+    void *symbol = dlsym(RTLD_DEFAULT, name);
+
+    if (!symbol)
+        dlerror();
+    return symbol;
+}
+
+bool python_is_loaded(void)
+{
+    process_lock();
+
+    bool found = symbols_find("Py_GetVersion", NULL).count;
+    process_unlock();
+    return found;
+}
+
+/* Such as "3.14.0", with a "t" after it for a free-threaded build. */
+static void name_version(char *name, size_t size, const char *description)
+{
+    snprintf(name, size, "%.*s%s", (int)strcspn(description, " "), description,
+             is_free_threaded ? "t" : "");
+}
+
+RARE static void search(void)
+{
+    const char *(*get_version)(void) = python_is_loaded() ? find("Py_GetVersion") : NULL;
+    char name[sizeof((struct journal_header *)NULL)->python_version];
+
+    if (!get_version)
+        return;
+    is_initialised = find("Py_IsInitialized");
+    get_thread_state = find("PyGILState_GetThisThreadState");
+    code_type = find("PyCode_Type");
+    is_free_threaded = find("_Py_DecRefShared");
+    version = get_version();
+    name_version(name, sizeof name, version);
+
+    /* A build that traces references has larger objects. */
+    if (is_initialised && get_thread_state && code_type && !find("PyModule_Create2TraceRefs"))
+        layout = python_layout_of(name);
+}
+
+void python_find(void)
+{
+    if (has_searched)
+        return;
+    search();
+    if (version)
+        python_values_find();
+    has_searched = true;
+}
+
+void python_note_load(void)
+{
+    if (!version)
+        has_searched = false;
+}
+
+/* 0 for a frame that is left out. */
+static uint64_t word_of(const struct python_reader *reader, const char *frame)
+{
+    /* This is static because a thread's stack may be small. The process's lock guards it. */
+    static struct python_frame found;
+    uint32_t function =
+        python_read_frame(reader, frame, &found) ? find_function(found.text, found.size) : 0;
+
+    return function ? PYTHON_FRAME | (uint64_t)function << 32 | (uint32_t)found.line : 0;
+}
+
+static void publish_thread(struct python_roots *roots, const char *thread)
+{
+    for (int i = 0; i < PYTHON_THREADS; i++)
+        if (roots->threads[i].state == (uintptr_t)thread)
+            return;
+
+    uint32_t entry = gettid() == getpid() ? 0 : 1 + roots->others++ % (PYTHON_THREADS - 1);
+    roots->code_type = (uintptr_t)code_type;
+    roots->threads[entry].id = gettid();
+    roots->threads[entry].state = (uintptr_t)thread;
+}
+
+bool python_is_found(void)
+{
+    return version;
+}
+
+RARE uint32_t python_capture(uint64_t words[MAX_FRAMES])
+{
+    struct journal_header *header = journal_open();
+    struct python_reader reader = {.layout = layout, .code_type = (uintptr_t)code_type};
+    uint32_t count = 0;
+
+    if (header && !header->python_version[0])
+        name_version(header->python_version, sizeof header->python_version, version);
+
+    /* Once the interpreter is ending, the state of a thread that still runs has been freed. */
+    const char *thread = reader.layout && is_initialised() ? get_thread_state() : NULL;
+    const char *frame = thread ? python_first_frame(&reader, thread) : NULL;
+    if (header && thread)
+        publish_thread(&header->python, thread);
+    for (int i = 0; frame && i < MAX_FRAMES; i++, frame = python_next_frame(&reader, frame)) {
+        words[count] = word_of(&reader, frame);
+        count += words[count] != 0;
+    }
+    return count;
+}

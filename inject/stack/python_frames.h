@@ -1,0 +1,29 @@
+/*
+ * Reads the calling thread's Python frames from CPython's own structures. The GIL may be released,
+ * but a thread's frames do not change while it is in a call to C.
+ */
+#ifndef CUFAULT_INJECT_STACK_PYTHON_FRAMES_H
+#define CUFAULT_INJECT_STACK_PYTHON_FRAMES_H
+
+#include "common/state/journal.h"
+
+/* This bit marks a word that holds a function record's offset, above a line number. */
+#define PYTHON_FRAME (UINT64_C(1) << 63)
+
+/* Looks for an interpreter, the first time. The process's lock must not be held. */
+void python_find(void);
+bool python_is_found(void);
+
+/* A library has been loaded. It may be an interpreter, so python_find() looks again. */
+void python_note_load(void);
+
+/*
+ * Writes the frames, innermost first, and returns their number. An interpreter must have been
+ * found, and the caller holds the lock.
+ */
+uint32_t python_capture(uint64_t words[MAX_FRAMES]);
+
+/* True if an interpreter of any version is loaded. The caller does not hold the lock. */
+bool python_is_loaded(void);
+
+#endif

@@ -1,0 +1,17 @@
+/*
+ * A Python program keeps its pointers in objects that the interpreter frees before the process
+ * exits. So a function that runs at the interpreter's exit lists their values for the harness.
+ */
+#ifndef CUFAULT_INJECT_STACK_PYTHON_VALUES_H
+#define CUFAULT_INJECT_STACK_PYTHON_VALUES_H
+
+/* Arranges for that, the first time. It needs no GIL, and the caller holds the process's lock. */
+void python_values_arrange(void);
+
+/* For os._exit(), which runs no such function. This does nothing unless the caller has the GIL. */
+void python_values_list_now(void);
+
+/* Looks the interpreter's functions up. The caller does not hold the lock. */
+void python_values_find(void);
+
+#endif

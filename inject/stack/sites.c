@@ -1,0 +1,166 @@
+#include "inject/stack/sites.h"
+
+#include <string.h>
+
+#include "common/rare.h"
+#include "inject/base/raw_malloc.h"
+#include "inject/stack/memo.h"
+#include "inject/stack/modules.h"
+#include "inject/stack/python_frames.h"
+#include "inject/stack/python_values.h"
+#include "inject/state/harness_queries.h"
+#include "inject/state/journal.h"
+#include "inject/state/process_state.h"
+#include "inject/state/session.h"
+
+/* A site under the addresses it has in this process. */
+struct loaded_site {
+    uint32_t call_key; /* the call, its class and the library call around it */
+    uint32_t count;
+    const uint64_t *words; /* the native frames, and then Python's */
+    struct site_record *site;
+};
+
+static int compare_loaded(const void *left, const void *right)
+{
+    const struct loaded_site *a = left;
+    const struct loaded_site *b = right;
+
+    if (a->call_key != b->call_key)
+        return a->call_key < b->call_key ? -1 : 1;
+    if (a->count != b->count)
+        return a->count < b->count ? -1 : 1;
+    return memcmp(a->words, b->words, a->count * sizeof *a->words);
+}
+
+static int compare_records(const void *left, const void *right)
+{
+    const struct site_record *a = left;
+    const struct site_record *b = right;
+
+    if (a->call != b->call)
+        return a->call - b->call;
+    if (a->class != b->class)
+        return a->class - b->class;
+    if (a->enclosing != b->enclosing)
+        return a->enclosing - b->enclosing;
+    if (a->frame_count != b->frame_count)
+        return a->frame_count < b->frame_count ? -1 : 1;
+    return memcmp(a->frames, b->frames, a->frame_count * sizeof *a->frames);
+}
+
+static struct site_record *write_site(const struct site_record *draft)
+{
+    struct site_record *site = journal_begin(RECORD_SITE, draft->record.size);
+    if (!site)
+        return NULL;
+    memcpy(site, draft, draft->record.size);
+
+    harness_ask(journal_commit(&site->record));
+    tree_add(&this_process.journal.sites, site, compare_records);
+    return site;
+}
+
+static struct frame_record frame_of(uint64_t word)
+{
+    if (word & PYTHON_FRAME)
+        return (struct frame_record){.module = (word & ~PYTHON_FRAME) >> 32 & UINT32_MAX,
+                                     .offset = word & UINT32_MAX};
+    return modules_locate(word);
+}
+
+static struct site_record *find_record(enum call_id call, enum call_class class,
+                                       enum call_id enclosing, const struct loaded_site *stack)
+{
+    size_t size = sizeof(struct site_record) + stack->count * sizeof(struct frame_record);
+    struct site_record *draft = raw_calloc(size);
+    if (!draft) {
+        session_note_gap(GAP_RECORDS);
+        return NULL;
+    }
+    draft->record = (struct record){RECORD_SITE, (uint32_t)size};
+    draft->call = (uint16_t)call;
+    draft->class = (uint16_t) class;
+    draft->enclosing = (uint16_t)enclosing;
+    draft->frame_count = (uint16_t)stack->count;
+    for (uint32_t i = 0; i < stack->count; i++)
+        draft->frames[i] = frame_of(stack->words[i]);
+
+    struct site_record *known = tree_find(&this_process.journal.sites, draft, compare_records);
+    struct site_record *site = known ? known : write_site(draft);
+    raw_free(draft);
+    return site && site->answer.original ? journal_at(site->answer.original) : site;
+}
+
+static void remember(const struct loaded_site *key)
+{
+    size_t size = key->count * sizeof *key->words;
+    struct loaded_site *entry = raw_malloc(sizeof *entry + size);
+    if (!entry)
+        return;
+    *entry = *key;
+    entry->words = memcpy(entry + 1, key->words, size);
+    if (!tree_add(&this_process.stacks.sites_by_address, entry, compare_loaded))
+        raw_free(entry);
+}
+
+/* Under the lock, and spares a small thread stack. */
+static uint64_t words[2 * MAX_FRAMES];
+
+static uint32_t call_key_of(enum call_id call, enum call_class class, enum call_id enclosing)
+{
+    return (enclosing * CALL_COUNT + call) * CLASS_COUNT + class;
+}
+
+/* Python's frames are in `words` already, after the room for the native ones. */
+RARE static struct site_record *find_loaded(enum call_id call, enum call_class class,
+                                            enum call_id enclosing,
+                                            const struct native_stack *native,
+                                            uint32_t python_frames)
+{
+    memcpy(words, native->addresses, native->count * sizeof *words);
+
+    struct loaded_site key = {call_key_of(call, class, enclosing), native->count + python_frames,
+                              words, NULL};
+    const struct loaded_site *known =
+        tree_find(&this_process.stacks.sites_by_address, &key, compare_loaded);
+    key.site = known ? known->site : find_record(call, class, enclosing, &key);
+    if (key.site && !known)
+        remember(&key);
+    return key.site;
+}
+
+struct site_record *sites_find(enum call_id call, enum call_class class, enum call_id enclosing)
+{
+    struct native_stack *native = memo_find_stack(call_key_of(call, class, enclosing));
+    uint32_t python_frames = python_is_found() ? python_capture(words + native->count) : 0;
+
+    /* Many of Python's stacks share a native one. */
+    if (python_frames) {
+        struct site_record *site = find_loaded(call, class, enclosing, native, python_frames);
+
+        if (site && site->answer.is_judged && !site->answer.is_foreign)
+            python_values_arrange();
+        return site;
+    }
+    if (!native->site)
+        native->site = find_loaded(call, class, enclosing, native, 0);
+    return native->site;
+}
+
+struct visit {
+    site_visitor *visitor;
+    void *data;
+};
+
+static void visit_site(void *site, void *data)
+{
+    const struct visit *visit = data;
+
+    visit->visitor(site, visit->data);
+}
+
+void sites_visit(site_visitor *visitor, void *data)
+{
+    tree_visit(&this_process.journal.sites, visit_site, &(struct visit){visitor, data});
+}

@@ -1,0 +1,125 @@
+#include "inject/stack/unwind.h"
+
+#include <unwind.h>
+
+#include "inject/stack/roots.h"
+
+enum {
+    TOP_WORDS = 64, /* of a frame, which hold those even after it has aligned the stack */
+};
+
+static const int kept_registers[ARCH_KEPT_REGISTER_COUNT] = {ARCH_KEPT_REGISTERS};
+
+/* The bounds of the injector's code, from the linker. */
+extern const char code_start[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
+extern const char code_end[] __asm__("__etext") __attribute__((visibility("hidden")));
+
+struct frame {
+    const uintptr_t *bottom, *top; /* its own return address lies just below the top */
+    uintptr_t frame_pointer;       /* while it makes its call */
+};
+
+struct walk {
+    struct unwinding *result;
+    const uintptr_t *origin;
+    const uintptr_t *last_bottom;
+    uintptr_t last_registers[ARCH_KEPT_REGISTER_COUNT];
+    struct frame last;  /* whose top is not known until its caller is reached */
+    struct frame saver; /* the nearest one inside that has put `last.frame_pointer` aside */
+};
+
+static void add_witness(struct unwinding *result, const uintptr_t *slot)
+{
+    if (slot && result->witness_count < MAX_WITNESSES)
+        result->witnesses[result->witness_count++] = (struct witness){slot, *slot};
+    else
+        result->is_witnessed = false;
+}
+
+/* The highest of the `count` words below `top` that holds the value, or NULL. */
+static const uintptr_t *find_word(const uintptr_t *bottom, const uintptr_t *top, int count,
+                                  uintptr_t value)
+{
+    for (; count > 0 && top > bottom; count--)
+        if (*--top == value)
+            return top;
+    return NULL;
+}
+
+/*
+ * A return address settles the size of its frame, unless that has used alloca() or aligned the
+ * stack. Such a frame is found through frame_pointer, and for some its top is a word that it has
+ * saved.
+ */
+static void witness_size(struct walk *walk, const struct frame *frame)
+{
+    const uintptr_t *frame_pointer =
+        (const uintptr_t *)frame->frame_pointer; // NOLINT(performance-no-int-to-ptr)
+
+    if (frame_pointer < frame->bottom || frame_pointer >= frame->top ||
+        frame_pointer == walk->origin)
+        return;
+    add_witness(walk->result,
+                find_word(walk->saver.bottom, walk->saver.top, TOP_WORDS, frame->frame_pointer));
+    if (frame_pointer + ARCH_FRAME_RECORD_WORDS == frame->top)
+        return;
+
+    const uintptr_t *saved_top =
+        find_word(frame->bottom, frame_pointer, ARCH_KEPT_REGISTER_COUNT, (uintptr_t)frame->top);
+    if (saved_top)
+        add_witness(walk->result, saved_top);
+}
+
+/* Steps from `walk->last` to its caller, which will go on at `address`. */
+static void witness_return(struct walk *walk, const struct frame *caller, uintptr_t address)
+{
+    struct frame *frame = &walk->last;
+
+    frame->top = caller->bottom;
+    if (frame->top <= frame->bottom || *arch_return_slot(frame->top) != address) {
+        walk->result->is_witnessed = false;
+        return;
+    }
+    witness_size(walk, frame);
+    add_witness(walk->result, arch_return_slot(frame->top));
+    if (caller->frame_pointer != frame->frame_pointer)
+        walk->saver = *frame;
+}
+
+static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data)
+{
+    struct walk *walk = data;
+    struct unwinding *result = walk->result;
+    int interrupted = 0;
+    uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
+
+    if (!address)
+        return _URC_END_OF_STACK;
+
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    const uintptr_t *bottom = (const uintptr_t *)_Unwind_GetCFA(context);
+    if (_Unwind_GetRegionStart(context) == main_frame.caller && result->count)
+        roots_note_main_frame(walk->last_bottom, bottom, walk->last_registers);
+    walk->last_bottom = bottom;
+    for (int i = 0; i < ARCH_KEPT_REGISTER_COUNT; i++)
+        walk->last_registers[i] = _Unwind_GetGR(context, kept_registers[i]);
+    result->is_witnessed &= !interrupted;
+    if (result->is_witnessed) {
+        struct frame frame = {bottom, NULL, _Unwind_GetGR(context, ARCH_FRAME_POINTER)};
+
+        /* Frames inside the origin's are gone by the time that anyone compares. */
+        if (result->witness_count || frame.bottom > walk->origin)
+            witness_return(walk, &frame, address);
+        walk->last = frame;
+    }
+    if (address < (uintptr_t)code_start || address >= (uintptr_t)code_end)
+        result->addresses[result->count++] = interrupted ? address : address - 1;
+    return result->count == MAX_FRAMES ? _URC_END_OF_STACK : _URC_NO_REASON;
+}
+
+void unwind(struct unwinding *result, const void *frame)
+{
+    result->count = result->witness_count = 0;
+    result->is_witnessed = true;
+    _Unwind_Backtrace(add_frame, &(struct walk){.result = result, .origin = frame});
+}

@@ -1,0 +1,65 @@
+#include "inject/state/harness_queries.h"
+
+#include <stdio.h>
+
+#include "common/state/cards.h"
+#include "common/state/futex.h"
+#include "inject/state/journal.h"
+#include "inject/state/process_state.h"
+#include "inject/state/session.h"
+
+/* Reading the debug information of a very large library can take this long. */
+#define PATIENCE (300 * SECOND)
+
+static void ask(_Atomic uint32_t *question, uint32_t subject)
+{
+    uint64_t deadline = now() + PATIENCE;
+
+    *question = subject;
+    session.run->doorbell++;
+    futex_wake(&session.run->doorbell);
+    while (*question && !(session.run->gaps & GAP_UNANSWERED)) {
+        futex_wait(question, subject);
+        if (now() > deadline)
+            session_note_gap(GAP_UNANSWERED);
+    }
+}
+
+void harness_ask(uint32_t subject)
+{
+    ASSERT_LOCKED();
+    ask(&session.process->question, subject);
+}
+
+void harness_ask_at_exit(uint32_t questions)
+{
+    ask(&session.process->exit_question, questions);
+}
+
+void harness_ask_to_occupy(void)
+{
+    struct state_run *run = session.run;
+
+    if (run->plan.memory.occupied && session.process &&
+        run->cap_occupied != card_caps(run, FIRST_DEVICE_CARD).current)
+        harness_ask(QUESTION_OCCUPY);
+}
+
+const struct request_record *harness_request(enum request_type type, const struct site_record *site,
+                                             const char *text)
+{
+    struct request_record *request = this_process.journal.request;
+
+    if (!request && (request = journal_begin(RECORD_REQUEST, sizeof *request))) {
+        journal_commit(&request->record);
+        this_process.journal.request = request;
+    }
+    if (!request)
+        return NULL;
+    request->type = type;
+    request->site = site ? journal_offset(&site->record) : 0;
+    request->granted = false;
+    snprintf(request->text, sizeof request->text, "%s", text);
+    harness_ask(journal_offset(&request->record));
+    return request;
+}

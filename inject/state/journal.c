@@ -1,0 +1,131 @@
+#include "inject/state/journal.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "common/rare.h"
+#include "inject/state/process_state.h"
+#include "inject/state/session.h"
+
+enum {
+    GROWTH = 32 << 10 /* more than the largest record */
+};
+
+static struct journal_state *const journal = &this_process.journal;
+
+/* This is static because a thread's stack may be small. The process's lock guards it. */
+static char path[PATH_MAX + 32];
+
+static bool grow(void)
+{
+    if (journal->file_size + GROWTH > JOURNAL_CAPACITY ||
+        !session_grow_file(path, journal->file_size, journal->file_size + GROWTH))
+        return false;
+    journal->file_size += GROWTH;
+    return true;
+}
+
+static void choose_path(void)
+{
+    snprintf(path, sizeof path, JOURNAL_FILE_FORMAT, session.folder,
+             (unsigned)(session.process - session.run->processes));
+}
+
+RARE static struct journal_header *create(void)
+{
+    if (!session.process)
+        return NULL;
+    choose_path();
+
+    struct journal_header *header = grow() ? session_map_file(path, JOURNAL_CAPACITY) : NULL;
+    if (!header)
+        return NULL;
+    header->version = STATE_VERSION;
+    header->used = sizeof *header;
+    session.process->host.before_cuda = host_resident_bytes();
+    session_read_rank();
+    if (session.run->fork.has_begun)
+        session_admit_tracer(session.run->harness_pid);
+    session.process->flags |= PROCESS_USED_CUDA;
+    return header;
+}
+
+struct journal_header *journal_open(void)
+{
+    if (!journal->header && !journal->is_unavailable) {
+        journal->header = create();
+        journal->is_unavailable = !journal->header;
+        if (journal->is_unavailable)
+            session_note_gap(GAP_RECORDS);
+    }
+    return journal->header;
+}
+
+bool journal_move(void)
+{
+    if (!journal->header)
+        return true;
+    choose_path();
+
+    void *copy = session_grow_file(path, 0, journal->file_size)
+                     ? session_map_file(path, JOURNAL_CAPACITY)
+                     : NULL;
+    return copy && session_replace_mapping(journal->header,
+                                           memcpy(copy, journal->header, journal->file_size),
+                                           JOURNAL_CAPACITY);
+}
+
+struct record *journal_next(const struct record *record)
+{
+    uint32_t offset =
+        record ? journal_offset(record) + record->size : sizeof(struct journal_header);
+
+    return journal->header && offset < journal->header->used ? journal_at(offset) : NULL;
+}
+
+void *journal_begin(enum record_type type, size_t size)
+{
+    ASSERT_LOCKED();
+    size = (size + 7) & ~(size_t)7;
+    if (!journal_open())
+        return NULL;
+    if (journal->header->used + size > journal->file_size && !grow()) {
+        session_note_gap(GAP_RECORDS);
+        return NULL;
+    }
+
+    struct record *record = journal_at(journal->header->used);
+    *record = (struct record){type, (uint32_t)size};
+    return record;
+}
+
+uint32_t journal_commit(const struct record *record)
+{
+    return atomic_fetch_add(&journal->header->used, record->size);
+}
+
+void *journal_intern(struct tree *tree, const struct record *draft, tree_order *compare)
+{
+    struct record *record = tree_find(tree, draft, compare);
+    if (record)
+        return record;
+
+    record = journal_begin(draft->type, draft->size);
+    if (record) {
+        memcpy(record, draft, draft->size);
+        journal_commit(record);
+        tree_add(tree, record, compare);
+    }
+    return record;
+}
+
+void *journal_at(uint32_t offset)
+{
+    return (char *)journal->header + offset;
+}
+
+uint32_t journal_offset(const struct record *record)
+{
+    return (uint32_t)((const char *)record - (const char *)journal->header);
+}

@@ -1,0 +1,29 @@
+/* Appends to this process's journal. The caller holds the process's lock. */
+#ifndef CUFAULT_INJECT_STATE_JOURNAL_H
+#define CUFAULT_INJECT_STATE_JOURNAL_H
+
+#include <stddef.h>
+
+#include "common/state/journal.h"
+#include "inject/base/tree.h"
+
+/* Creates the file on first use. NULL, with a gap noted, if that is not possible. */
+struct journal_header *journal_open(void);
+
+/* After session_move(): goes on in a copy in the new folder, at the same address. */
+bool journal_move(void);
+
+/* The record after this one, or the first after NULL. NULL at the end. */
+struct record *journal_next(const struct record *record);
+
+/* A zeroed record, or NULL with a gap noted. It counts as written once it is committed. */
+void *journal_begin(enum record_type type, size_t size);
+uint32_t journal_commit(const struct record *record);
+
+/* The record in the tree that equals `draft`; a copy is committed if there is none. */
+void *journal_intern(struct tree *tree, const struct record *draft, tree_order *compare);
+
+void *journal_at(uint32_t offset);
+uint32_t journal_offset(const struct record *record);
+
+#endif
