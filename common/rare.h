@@ -4,4 +4,7 @@
 /* Marks a function that a frequent path seldom calls, and that must not be inlined into it. */
 #define RARE __attribute__((cold, noinline))
 
+/* Marks a large function that a hook would otherwise inline, at a cost in size and build time. */
+#define OUT_OF_LINE __attribute__((noinline))
+
 #endif

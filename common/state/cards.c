@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/rare.h"
 #include "common/sizes.h"
 #include "common/uncancelled.h"
 
@@ -14,7 +15,7 @@ enum {
 /* Only a process that is stopped in the middle of its claim keeps one up for this long. */
 #define PATIENCE SECOND
 
-int card_find(struct state_run *run, uint64_t id)
+RARE int card_find(struct state_run *run, uint64_t id)
 {
     for (int card = FIRST_DEVICE_CARD; card < MAX_CARDS; card++) {
         uint64_t known = 0;
@@ -119,7 +120,7 @@ static uint64_t delay_clock(const struct state_run *run, const struct share *sha
 }
 
 /* Frees that end at about the same time share a slot, and all last as long as the last of them. */
-void share_delay(const struct state_run *run, struct share *share, bool pooled, uint64_t bytes)
+RARE void share_delay(const struct state_run *run, struct share *share, bool pooled, uint64_t bytes)
 {
     uint64_t length = run->plan.memory.delay;
     uint64_t until = delay_clock(run, share) + length;
@@ -179,7 +180,7 @@ static struct usage add_up(const struct state_run *run, int card, const struct s
     return sum;
 }
 
-struct usage card_usage(const struct state_run *run, int card)
+OUT_OF_LINE struct usage card_usage(const struct state_run *run, int card)
 {
     return add_up(run, card, NULL, &(bool){false});
 }
@@ -188,8 +189,8 @@ struct usage card_usage(const struct state_run *run, int card)
  * Each claimant shows its claim before it looks at the others', so of two that race at least one
  * sees both. If there is no room for both, the later share steps back for a moment.
  */
-__attribute__((noinline)) bool share_claim(struct state_run *run, struct share *share,
-                                           uint64_t bytes, uint64_t limit)
+OUT_OF_LINE bool share_claim(struct state_run *run, struct share *share, uint64_t bytes,
+                             uint64_t limit)
 {
     uint64_t deadline = 0;
 
@@ -217,7 +218,7 @@ __attribute__((noinline)) bool share_claim(struct state_run *run, struct share *
     return false;
 }
 
-void card_roll_call(struct state_run *run, int card)
+RARE void card_roll_call(struct state_run *run, int card)
 {
     for (uint32_t i = 0; i < share_count(run); i++) {
         const struct state_process *owner = share_owner(run, &run->shares[i]);

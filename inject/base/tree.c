@@ -2,6 +2,7 @@
 #include "inject/base/tree.h"
 
 #include "common/hash.h"
+#include "common/rare.h"
 
 struct tree_node {
     void *item;
@@ -13,7 +14,7 @@ static uint64_t rank_of(const void *item)
     return hash_mix(HASH_START, (uintptr_t)item);
 }
 
-void *tree_find(const struct tree *tree, const void *key, tree_order *compare)
+OUT_OF_LINE void *tree_find(const struct tree *tree, const void *key, tree_order *compare)
 {
     const struct tree_node *node = tree->root;
 
@@ -42,7 +43,7 @@ static void split(struct tree_node *rest, struct tree_node *parent, tree_order *
     *lower = *higher = NULL;
 }
 
-void *tree_add(struct tree *tree, void *item, tree_order *compare)
+OUT_OF_LINE void *tree_add(struct tree *tree, void *item, tree_order *compare)
 {
     uint64_t rank = rank_of(item);
     struct tree_node **place = &tree->root;
@@ -83,7 +84,7 @@ static void join(struct tree_node **place, struct tree_node *lower, struct tree_
     *place = lower ? lower : higher;
 }
 
-void tree_remove(struct tree *tree, const void *key, tree_order *compare)
+OUT_OF_LINE void tree_remove(struct tree *tree, const void *key, tree_order *compare)
 {
     struct tree_node **place = &tree->root;
 

@@ -66,7 +66,7 @@ void admission_price(struct call_event *event)
 }
 
 /* The driver only tells this for the current context's device. Otherwise the count has to serve. */
-RARE static uint64_t really_free(const struct call_event *event, uint64_t held)
+static uint64_t really_free(const struct call_event *event, uint64_t held)
 {
     int device = event->placement.device;
     uint64_t cap = card_caps(session.run, event->placement.card).current;
@@ -165,7 +165,7 @@ static bool fits_at_all(struct call_event *event, uint64_t *need)
     return fits(event, need);
 }
 
-RARE static struct refusal refusal_for(const struct call_event *event, uint64_t need)
+static struct refusal refusal_for(const struct call_event *event, uint64_t need)
 {
     struct usage usage = card_usage(session.run, event->placement.card);
     struct refusal refusal = {
@@ -260,7 +260,7 @@ static void take_back(const struct call_event *event)
         free_now(event->admission.charge.address);
 }
 
-RARE bool admission_confirm(struct call_event *event, struct refusal *refusal)
+bool admission_confirm(struct call_event *event, struct refusal *refusal)
 {
     uint64_t need = 0;
 
@@ -277,7 +277,7 @@ RARE bool admission_confirm(struct call_event *event, struct refusal *refusal)
     return false;
 }
 
-RARE bool admission_explain_failure(const struct call_event *event, struct refusal *refusal)
+bool admission_explain_failure(const struct call_event *event, struct refusal *refusal)
 {
     int card = event->placement.card;
 

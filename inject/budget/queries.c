@@ -1,5 +1,6 @@
 #include "inject/budget/queries.h"
 
+#include "common/rare.h"
 #include "common/sizes.h"
 #include "common/state/cards.h"
 #include "inject/budget/reserves.h"
@@ -16,7 +17,7 @@ static int card_asked_about(const struct call_event *event)
     return nvml_uuid(device, uuid) ? card_find(session.run, card_id(uuid)) : NO_CARD;
 }
 
-static uint64_t free_bytes(int card, uint64_t really_free)
+OUT_OF_LINE static uint64_t free_bytes(int card, uint64_t really_free)
 {
     uint64_t counted = card_counted_cap(session.run, card);
     uint64_t cap = card_caps(session.run, card).current;

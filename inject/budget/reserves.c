@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "common/rare.h"
 #include "common/sizes.h"
 #include "common/state/cards.h"
 #include "inject/budget/shares.h"
@@ -21,7 +22,7 @@ struct reserve {
     int card;
 };
 
-static bool try_size(struct reserve reserve, uint64_t size, uint64_t limit)
+RARE static bool try_size(struct reserve reserve, uint64_t size, uint64_t limit)
 {
     if (reserve.pool)
         footprint_set_reserve(footprint, reserve.pool, size);
@@ -31,7 +32,7 @@ static bool try_size(struct reserve reserve, uint64_t size, uint64_t limit)
 }
 
 /* Of a reserve that does not fit, only what does is charged. */
-static void charge_reserve(struct reserve reserve, uint64_t size, bool context_ended)
+RARE static void charge_reserve(struct reserve reserve, uint64_t size, bool context_ended)
 {
     process_lock();
 
@@ -61,7 +62,7 @@ static void charge_reserve(struct reserve reserve, uint64_t size, bool context_e
 }
 
 /* The pool after `pool`, or the first, that the driver has accepted and still has. */
-static struct pool *next_pool(const struct pool *pool)
+OUT_OF_LINE static struct pool *next_pool(const struct pool *pool)
 {
     process_lock();
 
@@ -74,7 +75,7 @@ static struct pool *next_pool(const struct pool *pool)
 }
 
 /* Trims those of one card first, unless that is NO_CARD. */
-__attribute__((noinline)) static void measure(int trimmed, bool context_ended)
+OUT_OF_LINE static void measure(int trimmed, bool context_ended)
 {
     /* In any other mode, a question about a pool invalidates every capture that is under way. */
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
@@ -118,7 +119,7 @@ static void watch_graphs(const struct placement *placement)
 }
 
 /* An upload takes the memory that the launch would, and runs nothing. */
-RARE bool reserves_fit_graph(const struct call_event *event, uint64_t *need)
+bool reserves_fit_graph(const struct call_event *event, uint64_t *need)
 {
     enum call_id id =
         calls[event->call].is_per_thread ? CALL_cuGraphUpload_ptsz : CALL_cuGraphUpload;

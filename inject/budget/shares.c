@@ -98,7 +98,7 @@ uint64_t shares_unpublished(int card)
     return beyond(footprint->holdings[card].held, shares[card] ? shares[card]->held : 0);
 }
 
-void shares_note_sync(void)
+OUT_OF_LINE void shares_note_sync(void)
 {
     for (int card = 0; card < MAX_CARDS; card++)
         if (shares[card])

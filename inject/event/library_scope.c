@@ -1,5 +1,7 @@
 #include "inject/event/library_scope.h"
 
+#include "common/rare.h"
+
 enum call_id library_scope_call(void)
 {
     return this_thread.library_scope.apis ? this_thread.library_scope.call : CALL_COUNT;
@@ -33,7 +35,7 @@ uint64_t library_scope_stamp(uint64_t serial)
     return scope->apis ? scope->made_in : 0;
 }
 
-void library_scope_note_fault(struct site_record *site)
+RARE void library_scope_note_fault(struct site_record *site)
 {
     struct library_scope *scope = &this_thread.library_scope;
 

@@ -15,6 +15,7 @@
 
 #include "common/proc.h"
 #include "common/process/keeper.h"
+#include "common/rare.h"
 #include "common/uncancelled.h"
 #include "inject/fork_server/atfork.h"
 #include "inject/fork_server/descriptors.h"
@@ -225,7 +226,7 @@ static void become_origin(void)
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }
 
-void fork_server_start(void)
+RARE void fork_server_start(void)
 {
     int state = uncancelled_begin();
 

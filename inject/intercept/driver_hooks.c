@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 
 #include "common/clock.h"
+#include "common/rare.h"
 #include "common/uncancelled.h"
 #include "inject/budget/admission.h"
 #include "inject/fork_server/fork_server.h"
@@ -133,7 +134,7 @@ static CUresult end_call(struct driver_call *call, CUresult status)
     this_thread.is_in_driver = false;
     event->status = (int)status;
     if (calls[event->call].effect == EFFECT_LOOKUP && call->is_recorded && !status)
-        routes_redirect(&event->arguments.lookup, event->arguments.out);
+        routes_redirect(event->arguments.lookup, event->arguments.out);
     if (call->is_recorded)
         event_commit(event, event->status);
     if (call->resident_before)
@@ -151,12 +152,12 @@ static CUresult end_call(struct driver_call *call, CUresult status)
 }
 
 /* The hooks that are not frequent share one copy of the code. */
-__attribute__((noinline)) static void *shared_begin(struct driver_call *call)
+OUT_OF_LINE static void *shared_begin(struct driver_call *call)
 {
     return begin_call(call);
 }
 
-__attribute__((noinline)) static CUresult shared_end(struct driver_call *call, CUresult status)
+OUT_OF_LINE static CUresult shared_end(struct driver_call *call, CUresult status)
 {
     return end_call(call, status);
 }
@@ -174,7 +175,8 @@ static void *bypass(enum call_id call)
 
 /*
  * The calls that make and free plain and stream-ordered blocks are frequent and quick. Their hooks
- * have the pipeline inlined, and the compiler keeps only the steps that their rows can take.
+ * have the pipeline inlined, and the compiler keeps only the steps that their rows can take. That
+ * only works while it sees every use of the event, so no function that takes one is RARE.
  */
 #define CALL(name, suffix, since, class, effect, kind, output, statuses, runtime, parameters,     \
              forwarded, ...)                                                                      \

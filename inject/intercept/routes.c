@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "common/rare.h"
 #include "inject/arch/arch.h"
 #include "inject/intercept/bindings.h"
 #include "inject/intercept/hook_tables.h"
@@ -183,14 +184,14 @@ static enum call_id select_by_version(const struct lookup *lookup)
     return best != CALL_COUNT && driver_next(best) ? best : CALL_COUNT;
 }
 
-void routes_redirect(const struct lookup *lookup, void **function)
+RARE void routes_redirect(struct lookup lookup, void **function)
 {
     bool has_hooks = false;
 
-    if (!lookup->name || !function || !*function)
+    if (!lookup.name || !function || !*function)
         return;
     for (enum call_id call = 0; call < CALL_COUNT; call++) {
-        if (calls[call].file != FILE_NONE || strcmp(calls[call].name, lookup->name) != 0)
+        if (calls[call].file != FILE_NONE || strcmp(calls[call].name, lookup.name) != 0)
             continue;
         has_hooks = true;
         if (*function == driver_hooks[call] || *function == driver_own(call) ||
@@ -202,7 +203,7 @@ void routes_redirect(const struct lookup *lookup, void **function)
     if (!has_hooks)
         return;
 
-    enum call_id call = select_by_version(lookup);
+    enum call_id call = select_by_version(&lookup);
     if (call == CALL_COUNT)
         session_note_gap(GAP_UNROUTED);
     else

@@ -8,7 +8,7 @@
 #include "inject/event/arguments.h"
 
 /* Replaces the function that cuGetProcAddress() has found, if it has a hook. */
-void routes_redirect(const struct lookup *lookup, void **function);
+void routes_redirect(struct lookup lookup, void **function);
 
 /* The exported dlsym calls this, and then jumps to the result with its caller's arguments. */
 dlsym_function *routes_choose_dlsym(void *handle, const char *name);

@@ -1,6 +1,7 @@
 #include "inject/ledger/ledger.h"
 
 #include "common/hash.h"
+#include "common/rare.h"
 #include "common/sizes.h"
 #include "inject/base/raw_malloc.h"
 #include "inject/ledger/site_totals.h"
@@ -171,7 +172,7 @@ static struct object *backing_of(const struct ledger *ledger, const struct objec
 }
 
 /* Ends an object that the driver no longer has, whatever still refers to it here. */
-static void end(struct ledger *ledger, struct object *object)
+OUT_OF_LINE static void end(struct ledger *ledger, struct object *object)
 {
     struct object *backing = backing_of(ledger, object);
 
@@ -268,7 +269,7 @@ static struct object *first_mapping(const struct ledger *ledger, uint64_t start,
     return first;
 }
 
-void ledger_unmap(struct ledger *ledger, const struct release *release, uint64_t size)
+OUT_OF_LINE void ledger_unmap(struct ledger *ledger, const struct release *release, uint64_t size)
 {
     uint64_t start = release->id;
     uint64_t limit = start + size;
@@ -290,7 +291,7 @@ void ledger_retain(struct ledger *ledger, uint64_t handle)
         object->references++;
 }
 
-void ledger_end_context(struct ledger *ledger, uint64_t context, uint64_t ticket)
+RARE void ledger_end_context(struct ledger *ledger, uint64_t context, uint64_t ticket)
 {
     struct object *next;
 

@@ -1,5 +1,7 @@
 #include "inject/ledger/misuse.h"
 
+#include "common/rare.h"
+
 static const struct suspicion innocent = {MISUSE_NONE, 0, 0, 0};
 
 static struct suspicion about(const struct object *object, enum misuse_type type)
@@ -46,7 +48,8 @@ struct suspicion suspect_release(const struct ledger *ledger, enum object_kind k
     return can_release(kind, object->kind) ? innocent : about(object, MISUSE_MISMATCHED_FREE);
 }
 
-struct suspicion suspect_registration(const struct ledger *ledger, uint64_t address, uint64_t size)
+OUT_OF_LINE struct suspicion suspect_registration(const struct ledger *ledger, uint64_t address,
+                                                  uint64_t size)
 {
     const struct object *object = ledger_find(ledger, KIND_REGISTERED, address, size);
 
@@ -72,8 +75,8 @@ struct suspicion suspect_null(uint64_t address, const struct failed_allocation *
     return (struct suspicion){MISUSE_USE_AFTER_FAILURE, failed->site, 0, failed->size};
 }
 
-struct suspicion suspect_access(const struct ledger *ledger, uint64_t address,
-                                const struct failed_allocation *failed)
+OUT_OF_LINE struct suspicion suspect_access(const struct ledger *ledger, uint64_t address,
+                                            const struct failed_allocation *failed)
 {
     const struct object *block = ledger_find(ledger, KIND_DEVICE, address, 0);
     const struct object *mapping = ledger_find(ledger, KIND_MAPPING, address, 0);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/hash.h"
+#include "common/rare.h"
 
 /* Something that has just happened, to compare with the events that rules wait for. */
 struct happening {
@@ -47,7 +48,7 @@ static bool is_open(const struct triggers *triggers, uint32_t index)
 }
 
 /* `until` only counts once a rule is open, so `after: call:A, until: call:B` ignores earlier Bs. */
-static void announce(struct triggers *triggers, const struct happening *happening)
+OUT_OF_LINE static void announce(struct triggers *triggers, const struct happening *happening)
 {
     for (uint32_t i = 0; i < triggers->plan->rule_count; i++) {
         const struct state_rule *rule = &triggers->plan->rules[i];

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/rare.h"
 #include "common/sizes.h"
 #include "inject/base/raw_malloc.h"
 #include "inject/budget/shares.h"
@@ -34,7 +35,7 @@ static void begin_capture(const struct call_event *event)
 }
 
 /* Ends the captures on the stream or in the context, and returns the graph of one of them. */
-static uint64_t end_captures(uint64_t stream, uint64_t context)
+RARE static uint64_t end_captures(uint64_t stream, uint64_t context)
 {
     struct capture *others = NULL;
     struct capture *next;

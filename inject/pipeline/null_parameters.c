@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "common/rare.h"
 #include "common/sizes.h"
 #include "inject/event/library_scope.h"
 #include "inject/pipeline/misuse_check.h"
@@ -27,7 +28,7 @@ static CUresult ask_function(uint64_t kernel, size_t index, size_t *offset, size
 }
 
 /* A launch takes a CUkernel in place of a CUfunction too, which is what the runtime passes. */
-static bool find_parameter(uint64_t kernel, size_t index, size_t *offset, size_t *size)
+RARE static bool find_parameter(uint64_t kernel, size_t index, size_t *offset, size_t *size)
 {
     CUresult status = ask_function(kernel, index, offset, size);
 
@@ -137,7 +138,7 @@ static void follow_wait(const struct call_event *event)
     process_unlock();
 }
 
-static void convict_suspect(void)
+RARE static void convict_suspect(void)
 {
     process_lock();
     if (suspect->misuse && suspect->misuse->made_at != this_process.explained_failure) {
@@ -148,7 +149,7 @@ static void convict_suspect(void)
     process_unlock();
 }
 
-RARE void null_parameters_follow(const struct call_event *event)
+void null_parameters_follow(const struct call_event *event)
 {
     enum call_effect effect = calls[event->call].effect;
 

@@ -89,7 +89,7 @@ static void clear(uint64_t *output)
         *output = 0;
 }
 
-RARE void event_imitate_failure(struct call_event *event, int status)
+void event_imitate_failure(struct call_event *event, int status)
 {
     const struct arguments *arguments = &event->arguments;
     enum failed_output output = calls[event->call].failed_output;
@@ -117,7 +117,7 @@ __attribute__((noinline)) void cufault_fault_fired(const char *call, uint64_t si
 
 /* Shows the program a fault that is on record. This may wait for a debugger, so the lock is free.
  */
-RARE static void deliver_fault(struct call_event *event, int status)
+static void deliver_fault(struct call_event *event, int status)
 {
     library_scope_note_fault(event->site);
     event_imitate_failure(event, status);
@@ -136,7 +136,7 @@ static void record_refusal(struct call_event *event, const struct refusal *refus
 }
 
 /* Remembers a failure, injected or real, for the checks of what the program does next. */
-RARE static void remember_failure(const struct call_event *event, int status)
+static void remember_failure(const struct call_event *event, int status)
 {
     const struct call *row = &calls[event->call];
 
@@ -161,7 +161,7 @@ static void announce(const struct call_event *event)
 }
 
 /* `refusal` is NULL if a rule chose the status. Returns false, as event_decide() then does. */
-RARE static bool fail(struct call_event *event, int status, const struct refusal *refusal)
+static bool fail(struct call_event *event, int status, const struct refusal *refusal)
 {
     process_lock();
     if (refusal)
@@ -177,7 +177,7 @@ RARE static bool fail(struct call_event *event, int status, const struct refusal
  * A wait that fails has still waited, and a failed end of a capture has still ended it. So those
  * two are made, and fail afterwards. Returns true for them.
  */
-RARE static bool fail_by_rule(struct call_event *event, int status)
+static bool fail_by_rule(struct call_event *event, int status)
 {
     enum call_effect effect = calls[event->call].effect;
 
@@ -321,7 +321,7 @@ static void update_ledger(struct call_event *event)
 }
 
 /* The fourth records a real failure. `refusal` is NULL unless the plan has filled the card. */
-RARE static void record_error(struct call_event *event, const struct refusal *refusal)
+static void record_error(struct call_event *event, const struct refusal *refusal)
 {
     const struct call *row = &calls[event->call];
     /* A library may report a lack of memory with any status. */

@@ -139,7 +139,7 @@ bool faults_catch_up(const struct site_record *site)
     return true;
 }
 
-void faults_refuse(struct site_record *site, const struct refusal *refusal)
+RARE void faults_refuse(struct site_record *site, const struct refusal *refusal)
 {
     struct site_faults *refusals = &site->refusals[refusal->cause];
 

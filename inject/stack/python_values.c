@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/types.h>
 
+#include "common/rare.h"
 #include "inject/stack/roots.h"
 #include "inject/state/journal.h"
 #include "inject/state/session.h"
@@ -121,7 +122,7 @@ void python_values_list_now(void)
         list_values(NULL, NULL);
 }
 
-void python_values_arrange(void)
+RARE void python_values_arrange(void)
 {
     if (is_usable && !is_arranged && session.run->exit_questions & EXIT_CENSUS)
         is_arranged = python.add_pending_call(register_at_exit, NULL) == 0;

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "common/rare.h"
 #include "common/state/cards.h"
 #include "common/state/futex.h"
 #include "inject/state/journal.h"
@@ -11,7 +12,7 @@
 /* Reading the debug information of a very large library can take this long. */
 #define PATIENCE (300 * SECOND)
 
-static void ask(_Atomic uint32_t *question, uint32_t subject)
+RARE static void ask(_Atomic uint32_t *question, uint32_t subject)
 {
     uint64_t deadline = now() + PATIENCE;
 
@@ -36,7 +37,7 @@ void harness_ask_at_exit(uint32_t questions)
     ask(&session.process->exit_question, questions);
 }
 
-void harness_ask_to_occupy(void)
+RARE void harness_ask_to_occupy(void)
 {
     struct state_run *run = session.run;
 

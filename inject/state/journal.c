@@ -84,7 +84,7 @@ struct record *journal_next(const struct record *record)
     return journal->header && offset < journal->header->used ? journal_at(offset) : NULL;
 }
 
-void *journal_begin(enum record_type type, size_t size)
+RARE void *journal_begin(enum record_type type, size_t size)
 {
     ASSERT_LOCKED();
     size = (size + 7) & ~(size_t)7;

@@ -12,6 +12,7 @@
 
 #include "common/clock.h"
 #include "common/proc.h"
+#include "common/rare.h"
 #include "common/uncancelled.h"
 #include "inject/state/rank.h"
 
@@ -204,7 +205,7 @@ void session_in_child(void)
     session_read_rank();
 }
 
-uint64_t host_resident_bytes(void)
+RARE uint64_t host_resident_bytes(void)
 {
     int saved_errno = errno;
     char line[128];
@@ -237,7 +238,7 @@ static bool is_traced(void)
     return strstr(status, "\nTracerPid:") && !strstr(status, "\nTracerPid:\t0\n");
 }
 
-void session_await_debugger(void)
+RARE void session_await_debugger(void)
 {
     struct state_run *run = session.run;
 
