@@ -41,6 +41,14 @@ add_custom_command(OUTPUT ${checked} ${man_page} ${completion}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} VERBATIM)
 add_custom_target(options ALL DEPENDS ${checked})
 
+# The schemas and the manual must have every kind of finding in plan/findings.def.
+add_custom_command(OUTPUT findings.checked
+    COMMAND ${CMAKE_COMMAND} -DCHECK=ON -P ${CMAKE_CURRENT_SOURCE_DIR}/plan/finding_kinds.cmake
+    COMMAND ${CMAKE_COMMAND} -E touch findings.checked
+    DEPENDS plan/findings.def plan/finding_kinds.cmake ${schemas}/plan.json ${schemas}/report.json
+        ${manual})
+add_custom_target(findings ALL DEPENDS findings.checked)
+
 install(TARGETS cufault DESTINATION bin)
 install(FILES ${man_page} DESTINATION share/man/man1)
 install(FILES ${completion} DESTINATION share/bash-completion/completions)

@@ -7,11 +7,11 @@
 #include <unistd.h>
 
 #include "harness/campaign/fingerprint.h"
-#include "harness/report/summary.h"
+#include "harness/report/run_record.h"
 #include "harness/util/files.h"
 
 /* A later cufault may judge differently, so it starts over too. */
-#define HEADING "cufault " CUFAULT_VERSION " sweep 2"
+#define HEADING "cufault " CUFAULT_VERSION " sweep 3"
 
 bool checkpoint_open(struct checkpoint *checkpoint, const char *prefix, struct error *error)
 {
@@ -43,10 +43,10 @@ static bool append(const struct checkpoint *checkpoint, const char *text, struct
            FAIL(error, EXIT_INTERNAL, "cannot write %s: %m", checkpoint->path);
 }
 
-bool checkpoint_add(const struct checkpoint *checkpoint, const char *name, const char *summary,
+bool checkpoint_add(const struct checkpoint *checkpoint, const char *name, const char *record,
                     struct error *error)
 {
-    return append(checkpoint, format("%s ", name), error) && append(checkpoint, summary, error) &&
+    return append(checkpoint, format("%s ", name), error) && append(checkpoint, record, error) &&
            append(checkpoint, "\n", error);
 }
 
@@ -74,10 +74,10 @@ static const char *load(struct checkpoint *checkpoint, struct table *saved)
         checkpoint->environment_differs = !same(line, environment_line());
     while (!obstacle && getline(&line, &size, file) > 0) {
         size_t length = strcspn(line, " ");
-        const struct summary *summary = summary_parse(line + length);
+        const struct run_record *record = record_parse(line + length);
 
-        if (summary)
-            table_set(saved, copy_text(line, length), (void *)summary);
+        if (record)
+            table_set(saved, copy_text(line, length), (void *)record);
     }
     free(line);
     if (file)

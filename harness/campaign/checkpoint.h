@@ -26,7 +26,7 @@ void checkpoint_close(struct checkpoint *checkpoint);
 bool checkpoint_begin(struct checkpoint *checkpoint, const struct run *baseline,
                       struct table *saved, struct error *error);
 
-bool checkpoint_add(const struct checkpoint *checkpoint, const char *name, const char *summary,
+bool checkpoint_add(const struct checkpoint *checkpoint, const char *name, const char *record,
                     struct error *error);
 
 /* Forgets every run. */

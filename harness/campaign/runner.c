@@ -6,7 +6,7 @@
 
 #include "common/clock.h"
 #include "common/sizes.h"
-#include "harness/campaign/aftermath.h"
+#include "harness/files/restore.h"
 #include "harness/files/written.h"
 #include "harness/process/capture.h"
 #include "harness/process/execute.h"
@@ -98,6 +98,57 @@ static struct job job_for(struct runner *runner, const struct plan *faults, cons
     };
 }
 
+/*
+ * With no baseline, this is the user's only run. Its files stay, unless faults may have spoilt
+ * them. A program that finishes under a cap has done its work.
+ */
+static bool settle_only_run(const struct undo *undo, const struct job *job, const struct run *run,
+                            bool done, struct error *error)
+{
+    bool has_finished =
+        run->ending.type == ENDED_BY_EXIT && run->ending.code == job->plan->baseline_code;
+    uint64_t harmless = has_finished ? run_refusals(run) : 0;
+    size_t count = 0;
+
+    if (done && run_faults_fired(run) == harmless) {
+        restore_nothing(undo->of_runs);
+        return true;
+    }
+    if (!restore_overwritten(undo->of_runs, undo->keep, &count, error))
+        return false;
+    if (count)
+        fprintf(
+            stderr,
+            "cufault: put back %s that the faulted run had changed; its versions are under %s\n",
+            format_count(count, "file"), undo->keep);
+    return true;
+}
+
+/*
+ * Reads the files that a run has changed into it, and then keeps them or puts them back. `done` is
+ * whether the run was carried out to its end.
+ */
+static bool settle_files(const struct undo *undo, const struct job *job, struct run *run, bool done,
+                         struct error *error)
+{
+    text_list logs = {0};
+
+    /* Runs that go side by side share their log, which is carried out when all have ended. */
+    if (!job->undo_folder || job->is_beside_others)
+        return true;
+    if (job->with_faults && !job->baseline)
+        return settle_only_run(undo, job, run, done, error);
+    if (run->forked)
+        PUSH(logs, undo->of_origin);
+    PUSH(logs, undo->of_runs);
+    if (done)
+        written_collect(&logs, job->baseline, run);
+    if (job->baseline || !done || run->timed_out)
+        return undo_restore(undo, undo->of_runs, error);
+    restore_nothing(undo->of_runs);
+    return true;
+}
+
 static bool perform(struct runner *runner, const struct job *job, const struct run **result,
                     struct error *error)
 {
@@ -110,7 +161,7 @@ static bool perform(struct runner *runner, const struct job *job, const struct r
     bool done = execute(job, run, error);
     if (done)
         products_after(products, &before, run);
-    done = aftermath_settle(&runner->undo, job, run, done, error) && done && signals_check(error);
+    done = settle_files(&runner->undo, job, run, done, error) && done && signals_check(error);
     signals_restore();
     run->input_lost = (job->plan->has_baseline || runner->type != CAMPAIGN_SINGLE) &&
                       input_is_lost(&runner->input);
@@ -234,7 +285,7 @@ bool runner_open(struct runner *runner, struct error *error)
     runner->tenant = NO_TENANT;
     if (!runner_make_folder(campaign->out, error))
         return false;
-    runner->files = claim_take(log_prefix(campaign));
+    runner->files = output_names_reserve(log_prefix(campaign));
     if ((follows_files(runner) &&
          !undo_open(&runner->undo, campaign->out,
                     campaign->plan->has_baseline ? NULL : format("%s.files", runner->files.prefix),
@@ -253,7 +304,7 @@ bool runner_close(struct runner *runner, struct error *error)
     tenant_dismiss(&runner->tenant);
 
     bool done = undo_close(&runner->undo, error);
-    claim_release(&runner->files);
+    output_names_release(&runner->files);
     signals_restore();
     return done;
 }
@@ -287,8 +338,8 @@ bool runner_may_repeat(const struct runner *runner, size_t count)
            (count < MOST_REPEATS && (count + 1) * runner->baseline->duration < TIME_FOR_REPEATS);
 }
 
-bool runner_make_origin(struct runner *runner, struct origin *origin, const char **refusal,
-                        struct error *error)
+bool runner_start_fork_server(struct runner *runner, struct origin *origin, const char **refusal,
+                              struct error *error)
 {
     struct job job = job_for(runner, NULL, "origin");
 
@@ -296,7 +347,7 @@ bool runner_make_origin(struct runner *runner, struct origin *origin, const char
     return execute_as_origin(&job, origin, refusal, error);
 }
 
-bool runner_dismiss_origin(struct runner *runner, struct origin *origin, struct error *error)
+bool runner_stop_fork_server(struct runner *runner, struct origin *origin, struct error *error)
 {
     /* The origin closes its files as it dies, which must not look like another's writing. */
     bool done = !runner->undo.root || undo_restore(&runner->undo, runner->undo.of_runs, error);
@@ -315,16 +366,16 @@ struct evidence runner_evidence(const struct runner *runner)
                              .repeats = runner->repeats};
 }
 
-bool runner_repeat(struct runner *runner, const struct manner *manner, const char *name,
+bool runner_repeat(struct runner *runner, const struct launch_options *launch, const char *name,
                    struct evidence *evidence, struct error *error)
 {
     struct job job = job_for(runner, NULL, name);
     uint64_t patience = BASELINES_PER_CHECK * runner->baseline->duration + SHORTEST_CHECK;
 
-    job.origin = manner->origin;
-    job.devices = manner->devices;
+    job.origin = launch->origin;
+    job.devices = launch->devices;
     job.timeout = least(job.timeout, patience);
-    job.is_beside_others = manner->is_beside_others;
+    job.is_beside_others = launch->is_beside_others;
     *evidence = runner_evidence(runner);
     return perform(runner, &job, &evidence->run, error);
 }
@@ -355,26 +406,27 @@ const struct report *runner_give_up(const struct runner *runner)
     return report;
 }
 
-static bool has_wrong_output(const struct verdict *verdict)
+static bool needs_disturbance(const struct verdict *verdict)
 {
     FOR_EACH (finding, verdict->findings)
-        if (same(finding->kind, "wrong-output"))
+        if (finding_traits[finding->kind].chance == CHANCE_TIMING)
             return true;
     return false;
 }
 
 /* A series does this once for all its runs. A squeeze has most of the repeats from an earlier cap.
  */
-static bool repeat_while_in_doubt(struct runner *runner, struct report *report, struct error *error)
+static bool repeat_while_uncertain(struct runner *runner, struct report *report,
+                                   struct error *error)
 {
     const struct plan *plan = runner->campaign->plan;
     const struct run *repeat = NULL;
 
-    while (runner->type != CAMPAIGN_SERIES && report->verdict.wants_repeats &&
+    while (runner->type != CAMPAIGN_MULTI_RUN && report->verdict.wants_repeats &&
            report->verdict.findings.count &&
            (!repeat || (verdict_baseline_is_usable(plan, repeat) &&
                         runner_may_repeat(runner, runner->repeats.count)))) {
-        if (!runner_another_baseline(runner, has_wrong_output(&report->verdict), &repeat, error))
+        if (!runner_another_baseline(runner, needs_disturbance(&report->verdict), &repeat, error))
             return false;
         PUSH(runner->repeats, repeat);
         report->evidence.repeats = runner->repeats;
@@ -383,22 +435,22 @@ static bool repeat_while_in_doubt(struct runner *runner, struct report *report, 
     return true;
 }
 
-bool runner_try(struct runner *runner, const struct plan *plan, const struct manner *manner,
+bool runner_try(struct runner *runner, const struct plan *plan, const struct launch_options *launch,
                 const char *name, struct report *report, struct error *error)
 {
     struct evidence *evidence = &report->evidence;
     struct job job = job_for(runner, plan, name);
 
-    job.origin = manner->origin;
-    job.devices = manner->devices;
-    job.loop_timeout = manner->cuts_loops ? 2 * runner->baseline->duration + SECOND : 0;
-    job.is_beside_others = manner->is_beside_others;
+    job.origin = launch->origin;
+    job.devices = launch->devices;
+    job.loop_timeout = launch->cuts_loops ? 2 * runner->baseline->duration + SECOND : 0;
+    job.is_beside_others = launch->is_beside_others;
     *report = new_report(runner, plan);
-    evidence->peer = manner->peer;
+    evidence->peer = launch->peer;
     if (!perform(runner, &job, &evidence->run, error))
         return false;
     report->verdict = verdict_judge(evidence);
-    if (!repeat_while_in_doubt(runner, report, error))
+    if (!repeat_while_uncertain(runner, report, error))
         return false;
     /* A squeeze keeps up to a thousand runs. */
     if (runner->type == CAMPAIGN_SQUEEZE) {

@@ -2,7 +2,7 @@
 #ifndef CUFAULT_HARNESS_CAMPAIGN_RUNNER_H
 #define CUFAULT_HARNESS_CAMPAIGN_RUNNER_H
 
-#include "harness/campaign/claim.h"
+#include "harness/campaign/output_names.h"
 #include "harness/files/undo.h"
 #include "harness/process/input.h"
 #include "harness/process/origin.h"
@@ -25,7 +25,7 @@ struct campaign {
 };
 
 /* How a run is started. All zero for the ordinary way. */
-struct manner {
+struct launch_options {
     const struct origin *origin; /* to fork it from */
     const char *devices;         /* for CUDA_VISIBLE_DEVICES */
     bool cuts_loops;             /* one that keeps failing calls need not last until the timeout */
@@ -39,7 +39,7 @@ struct runner {
     enum campaign_type type;
     bool has_jobs; /* so that each card's free memory matters */
 
-    struct claim files;
+    struct output_names files;
     struct input input;
     struct symbolizer *symbolizer;
     struct tenant tenant;
@@ -76,15 +76,15 @@ bool runner_another_baseline(struct runner *runner, bool disturbs, const struct 
 bool runner_may_repeat(const struct runner *runner, size_t count);
 
 /* As execute_as_origin(). */
-bool runner_make_origin(struct runner *runner, struct origin *origin, const char **refusal,
-                        struct error *error);
+bool runner_start_fork_server(struct runner *runner, struct origin *origin, const char **refusal,
+                              struct error *error);
 
 /* Ends the process to fork from, and puts back the files that it has changed. */
-bool runner_dismiss_origin(struct runner *runner, struct origin *origin, struct error *error);
+bool runner_stop_fork_server(struct runner *runner, struct origin *origin, struct error *error);
 
 /* A run with no faults, to be compared with the baseline. It gets little more time than that took.
  */
-bool runner_repeat(struct runner *runner, const struct manner *manner, const char *name,
+bool runner_repeat(struct runner *runner, const struct launch_options *launch, const char *name,
                    struct evidence *evidence, struct error *error);
 
 /* False if the baseline is of no use. runner_give_up() then says why. */
@@ -93,7 +93,7 @@ const struct report *runner_give_up(const struct runner *runner);
 
 /* One faulted run, of the campaign's plan or a variation of it. `name` goes into its logs' names.
  */
-bool runner_try(struct runner *runner, const struct plan *plan, const struct manner *manner,
+bool runner_try(struct runner *runner, const struct plan *plan, const struct launch_options *launch,
                 const char *name, struct report *report, struct error *error);
 
 /* What a run with no fault is judged against. The caller adds that run. */

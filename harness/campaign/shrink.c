@@ -1,16 +1,124 @@
+/*
+ * The search splits a run's faults into parts, and leaves out each part in turn. If the finding
+ * stays, it goes on from that smaller run. If it never does, it halves the parts.
+ *
+ * A fault is known by its call's number at its site. When one is left out, the program's retry of
+ * that call goes too, and so the later calls at the site get lower numbers. Each part is therefore
+ * tried twice: once with the old numbers, and once with numbers that are shifted by what a run
+ * with the part makes more than a run without it.
+ */
 #include "harness/campaign/shrink.h"
 
+#include <string.h>
+
 #include "common/sizes.h"
-#include "harness/campaign/subsets.h"
+#include "harness/plan/trigger.h"
 
 enum {
-    MAX_RUNS = 500
+    MAX_HITS = 1 << 16,
+    MAX_RUNS = 500,
 };
 
+struct hit {
+    size_t rule;
+    uint64_t occurrence;
+};
+
+struct hits {
+    const struct node *rules; /* a list, with no triggers */
+    LIST(struct hit) list;    /* earliest first */
+};
+
+/* The hits from `first` up to `end` are left out. */
+struct omission {
+    size_t first, end;
+    int64_t *shifts; /* For each rule, the number of calls that those hits caused at its site. */
+};
+
+/* Returns false if the faults cannot be named, or are too many. */
+static bool hits_from(const struct named_faults *named, struct hits *hits)
+{
+    *hits = (struct hits){0};
+    if (!named->rules ||
+        !node_parse("faults", named->rules, strlen(named->rules), &hits->rules, &(struct error){0}))
+        return false;
+    FOR_EACH (fault_span, named->spans) {
+        if (fault_span->rule >= hits->rules->items.count ||
+            fault_span->span.last - fault_span->span.first >= MAX_HITS - hits->list.count)
+            return false;
+        for (uint64_t occurrence = fault_span->span.first; occurrence <= fault_span->span.last;
+             occurrence++)
+            PUSH(hits->list, (struct hit){fault_span->rule, occurrence});
+    }
+    return true;
+}
+
+static struct omission omission_of(const struct hits *hits, size_t first, size_t end)
+{
+    return (struct omission){first, end, allocate(hits->rules->items.count * sizeof(int64_t))};
+}
+
+/* It comes after the others, whatever its number. */
+static void add_occurrence(span_list *spans, int64_t wanted)
+{
+    uint64_t last = spans->count ? spans->items[spans->count - 1].last : 0;
+    uint64_t occurrence = most(wanted > 0 ? (uint64_t)wanted : 0, last + 1);
+
+    if (spans->count && occurrence == last + 1)
+        spans->items[spans->count - 1].last++;
+    else
+        PUSH(*spans, (struct span){occurrence, occurrence});
+}
+
+static const struct node *write_rules(const struct hits *hits, const struct omission *omission,
+                                      bool keeps_idle_rules)
+{
+    span_list *spans = allocate(hits->rules->items.count * sizeof *spans);
+    struct node *rules = node_new(NODE_LIST);
+    size_t span_count = 0;
+
+    for (size_t i = 0; i < hits->list.count; i++) {
+        const struct hit *hit = &hits->list.items[i];
+
+        if (i < omission->first)
+            add_occurrence(&spans[hit->rule], (int64_t)hit->occurrence);
+        else if (i >= omission->end)
+            add_occurrence(&spans[hit->rule],
+                           (int64_t)hit->occurrence - omission->shifts[hit->rule]);
+    }
+    for (size_t i = 0; i < hits->rules->items.count; i++) {
+        const struct node *named = hits->rules->items.items[i];
+
+        if (!spans[i].count && keeps_idle_rules)
+            add_occurrence(&spans[i], (int64_t)MAX_OCCURRENCE);
+        if (!spans[i].count)
+            continue;
+
+        struct node *rule = node_with(named, "call", node_get(named, "call"));
+        write_trigger(rule, &spans[i]);
+        node_append(rules, rule);
+        span_count += spans[i].count;
+    }
+    return rules->items.count <= MAX_RULES && span_count <= MAX_SPANS ? rules : NULL;
+}
+
+/* Returns a plan's `faults`, or NULL if a plan cannot hold so many. */
+static const struct node *subset_without(const struct hits *hits, const struct omission *omission)
+{
+    return write_rules(hits, omission, false);
+}
+
+/* The same for the first `count` hits. Every rule stays, so that the run counts its site's calls.
+ */
+static const struct node *subset_of_first(const struct hits *hits, size_t count)
+{
+    return write_rules(hits, &(struct omission){count, hits->list.count, NULL}, true);
+}
+
 struct search {
-    struct series *series;
+    struct multi_run *multi_run;
     const struct trial *original;
-    const struct sign *sign;
+    const struct finding_key *key;
     struct hits hits; /* of the smallest run so far */
     struct shrunk *shrunk;
     struct table tried;
@@ -24,17 +132,17 @@ static bool run_waiting(struct search *search, struct error *error)
 {
     struct hits hits;
 
-    if (!series_run(search->series, &search->waiting, NULL, error))
+    if (!multi_run_run(search->multi_run, &search->waiting, NULL, error))
         return false;
     FOR_EACH (trial, search->waiting) {
-        const struct summary *summary = (*trial)->summary;
+        const struct run_record *record = (*trial)->record;
 
         if (search->has_shrunk) {
             table_set(&search->tried, (*trial)->name, NULL);
             continue;
         }
         search->runs++;
-        if (summary_find(summary, search->sign) && hits_from(&summary->named, &hits) &&
+        if (record_find(record, search->key) && hits_from(&record->named, &hits) &&
             hits.list.count < search->hits.list.count) {
             search->hits = hits;
             search->shrunk->trial = *trial;
@@ -64,7 +172,8 @@ static bool propose(struct search *search, const struct node *rules, struct erro
                             .seed = search->original->seed};
     table_set(&search->tried, name, trial);
     PUSH(search->waiting, trial);
-    return search->waiting.count < search->series->jobs.devices.count || run_waiting(search, error);
+    return search->waiting.count < search->multi_run->jobs.devices.count ||
+           run_waiting(search, error);
 }
 
 static bool goes_on(const struct search *search)
@@ -73,21 +182,21 @@ static bool goes_on(const struct search *search)
 }
 
 /* Of the run with only the first faults. NULL if it has not got to its end. */
-static const struct summary *counted_run(const struct search *search, const struct hits *hits,
-                                         size_t count)
+static const struct run_record *counted_run(const struct search *search, const struct hits *hits,
+                                        size_t count)
 {
     const struct trial *trial =
         table_get(&search->tried, name_for(search, subset_of_first(hits, count)));
 
-    return trial && trial->summary->outcome == OUTCOME_RECOVERED ? trial->summary : NULL;
+    return trial && trial->record->outcome == OUTCOME_RECOVERED ? trial->record : NULL;
 }
 
 /* The calls that some faults cause are those that a run with them makes more than one without. */
 static void find_shifts(const struct search *search, const struct hits *hits,
                         struct omission *omission)
 {
-    const struct summary *without = counted_run(search, hits, omission->first);
-    const struct summary *with = counted_run(search, hits, omission->end);
+    const struct run_record *without = counted_run(search, hits, omission->first);
+    const struct run_record *with = counted_run(search, hits, omission->end);
 
     for (size_t i = 0; with && without && i < with->rules.count; i++)
         omission->shifts[i] =
@@ -128,13 +237,14 @@ static bool do_round(struct search *search, size_t parts, struct error *error)
     return run_waiting(search, error) && try_without_parts(search, &hits, parts, true, error);
 }
 
-bool shrink(struct series *series, const struct trial *trial, const struct sign *sign,
+bool shrink(struct multi_run *multi_run, const struct trial *trial, const struct finding_key *key,
             struct shrunk *shrunk, struct error *error)
 {
-    struct search search = {.series = series, .original = trial, .sign = sign, .shrunk = shrunk};
+    struct search search = {
+        .multi_run = multi_run, .original = trial, .key = key, .shrunk = shrunk};
 
     *shrunk = (struct shrunk){0};
-    if (!hits_from(&trial->summary->named, &search.hits))
+    if (!hits_from(&trial->record->named, &search.hits))
         return true;
     if (search.hits.list.count > 1)
         fprintf(stderr, "cufault: shrinking a run with %zu faults\n", search.hits.list.count);

@@ -2,14 +2,14 @@
 #ifndef CUFAULT_HARNESS_CAMPAIGN_SHRINK_H
 #define CUFAULT_HARNESS_CAMPAIGN_SHRINK_H
 
-#include "harness/campaign/series.h"
+#include "harness/campaign/multi_run.h"
 
 struct shrunk {
     const struct trial *trial; /* NULL if no fault could be left out */
     bool is_minimal;           /* no single fault can be */
 };
 
-bool shrink(struct series *series, const struct trial *trial, const struct sign *sign,
+bool shrink(struct multi_run *multi_run, const struct trial *trial, const struct finding_key *key,
             struct shrunk *shrunk, struct error *error);
 
 #endif

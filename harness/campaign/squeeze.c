@@ -1,14 +1,20 @@
-#include "harness/campaign/squeeze.h"
-
+/* The campaign of `cufault squeeze`. */
 #include <stdlib.h>
 
 #include "common/sizes.h"
+#include "harness/campaign/campaigns.h"
 #include "harness/campaign/caps.h"
-#include "harness/verdict/message.h"
+#include "harness/report/run_record.h"
+#include "harness/report/squeeze_report.h"
 
 enum {
     MAX_STEPS = 1000,
     DEFAULT_STEPS = 16,
+};
+
+struct squeeze {
+    struct overview overview;
+    step_list steps;
 };
 
 static uint64_t largest_context(const struct survey *survey)
@@ -32,42 +38,40 @@ static uint64_t highest_cap(const struct survey *survey, enum memory_mode mode)
 }
 
 /* From just above what the baseline took, down to just above a bare context. */
-static void fill_in(struct descent *descent, const struct runner *runner)
+static void fill_in(struct squeeze_options *caps, const struct runner *runner)
 {
     const struct survey *survey = &runner->tenant.survey;
-    uint64_t floor = descent->to.bytes ? descent->to.bytes : largest_context(survey);
-    uint64_t top = descent->from.bytes ? descent->from.bytes : runner->baseline->charged_peak;
+    uint64_t floor = caps->to.bytes ? caps->to.bytes : largest_context(survey);
+    uint64_t top = caps->from.bytes ? caps->from.bytes : runner->baseline->charged_peak;
 
-    if (!descent->step)
-        for (descent->step = DEVICE_PAGE; descent->step * DEFAULT_STEPS < beyond(top, floor);)
-            descent->step *= 2;
-    if (!descent->from.bytes)
-        descent->from.bytes = least(most(rounded_up(top + 1, descent->step), floor),
-                                    highest_cap(survey, runner->campaign->plan->memory.mode));
-    if (!descent->to.bytes)
-        descent->to.bytes = least(rounded_up(floor + 1, descent->step), descent->from.bytes);
+    if (!caps->step)
+        for (caps->step = DEVICE_PAGE; caps->step * DEFAULT_STEPS < beyond(top, floor);)
+            caps->step *= 2;
+    if (!caps->from.bytes)
+        caps->from.bytes = least(most(rounded_up(top + 1, caps->step), floor),
+                                 highest_cap(survey, runner->campaign->plan->memory.mode));
+    if (!caps->to.bytes)
+        caps->to.bytes = least(rounded_up(floor + 1, caps->step), caps->from.bytes);
 }
 
-static bool check_count(const struct descent *descent, struct error *error)
+static bool check_count(const struct squeeze_options *caps, struct error *error)
 {
-    uint64_t steps = beyond(descent->from.bytes, descent->to.bytes) / descent->step + 1;
+    uint64_t steps = beyond(caps->from.bytes, caps->to.bytes) / caps->step + 1;
 
-    return steps <= MAX_STEPS ||
-           FAIL(error, EXIT_USAGE,
-                "from %s to %s in steps of %s is %" PRIu64
-                " runs, and the most is %d; raise --step",
-                format_size(descent->from.bytes), format_size(descent->to.bytes),
-                format_size(descent->step), steps, MAX_STEPS);
+    return steps <= MAX_STEPS || FAIL(error, EXIT_USAGE,
+                                      "from %s to %s in steps of %s is %" PRIu64
+                                      " runs, and the most is %d; raise --step",
+                                      format_size(caps->from.bytes), format_size(caps->to.bytes),
+                                      format_size(caps->step), steps, MAX_STEPS);
 }
 
 /* The logs keep the output; a thousand runs' worth of it would not fit in memory. */
 static void drop_output(const struct output *output)
 {
     struct output *own = (struct output *)output;
-    const char *tail = output_tail(own);
 
     free(own->text);
-    *own = (struct output){.text = (char *)tail, .size = strlen(tail), .log = own->log};
+    *own = (struct output){.log = own->log};
 }
 
 static bool take_step(struct runner *runner, uint64_t cap, struct squeeze *squeeze,
@@ -78,60 +82,59 @@ static bool take_step(struct runner *runner, uint64_t cap, struct squeeze *squee
 
     *plan = *runner->campaign->plan;
     plan->memory.cap.bytes = cap;
-    if (!runner_try(runner, plan, &(struct manner){0}, format("cap-%" PRIu64, cap), report, error))
+    if (!runner_try(runner, plan, &(struct launch_options){0}, format("cap-%" PRIu64, cap), report,
+                    error))
         return false;
 
-    const struct run *run = report->evidence.run;
     const struct verdict *verdict = &report->verdict;
-    bool recovered = verdict->outcome == OUTCOME_RECOVERED;
-    PUSH(squeeze->reports, report);
-    PUSH(squeeze->steps,
-         (struct step){cap, verdict, recovered ? NULL : error_message(&report->evidence),
-                       run->shortages.count ? run->shortages.items[0].site : NULL});
-    drop_output(&run->out);
-    drop_output(&run->err);
+    struct step step = {report, keep_object(new_object())};
+    record_write(step.record, report);
+    PUSH(squeeze->steps, step);
+    overview_add(&squeeze->overview, report);
+    drop_output(&report->evidence.run->out);
+    drop_output(&report->evidence.run->err);
     fprintf(stderr, "cufault: under %s: %s%s\n", format_cap(cap), outcome_names[verdict->outcome],
             verdict->result == RESULT_PASS ? "" : format(", %s", result_names[verdict->result]));
     return true;
 }
 
 /* Every cap is tried: a program that fails under one may choose a leaner way under the next. */
-static bool descend(struct runner *runner, struct descent descent, struct squeeze *squeeze,
+static bool descend(struct runner *runner, struct squeeze_options caps, struct squeeze *squeeze,
                     struct error *error)
 {
     const struct plan *plan = runner->campaign->plan;
     const struct survey *survey = &runner->tenant.survey;
 
-    if (!caps_check_one(&descent.from, survey, plan->memory.mode, error) ||
-        !caps_check_one(&descent.to, survey, plan->memory.mode, error) ||
-        (descent.from.bytes && descent.to.bytes && descent.step && !check_count(&descent, error)) ||
+    if (!caps_check_one(&caps.from, survey, plan->memory.mode, error) ||
+        !caps_check_one(&caps.to, survey, plan->memory.mode, error) ||
+        (caps.from.bytes && caps.to.bytes && caps.step && !check_count(&caps, error)) ||
         !runner_baseline(runner, error))
         return false;
     if (!runner_can_go_on(runner)) {
-        PUSH(squeeze->reports, runner_give_up(runner));
+        overview_add(&squeeze->overview, runner_give_up(runner));
         return true;
     }
-    fill_in(&descent, runner);
-    if (!check_count(&descent, error))
+    fill_in(&caps, runner);
+    if (!check_count(&caps, error))
         return false;
-    for (uint64_t cap = descent.from.bytes;;
-         cap = most(beyond(cap, descent.step), descent.to.bytes)) {
+    for (uint64_t cap = caps.from.bytes;; cap = most(beyond(cap, caps.step), caps.to.bytes)) {
         if (!take_step(runner, cap, squeeze, error))
             return false;
-        if (cap <= descent.to.bytes)
-            break;
+        if (cap <= caps.to.bytes)
+            return true;
     }
-    squeeze->ranges = ranges_of(&squeeze->steps);
-    return true;
 }
 
-bool campaign_squeeze(const struct campaign *campaign, struct descent descent,
-                      struct squeeze *squeeze, struct error *error)
+bool campaign_squeeze(const struct campaign *campaign, struct squeeze_options caps,
+                      struct document *document, struct error *error)
 {
     struct runner runner = {.campaign = campaign, .type = CAMPAIGN_SQUEEZE};
+    struct squeeze squeeze = {.overview =
+                                  overview_begin("squeeze", campaign->command, campaign->plan)};
+    bool done = runner_open(&runner, error) && descend(&runner, caps, &squeeze, error);
 
-    *squeeze = (struct squeeze){0};
-
-    bool done = runner_open(&runner, error) && descend(&runner, descent, squeeze, error);
-    return runner_close(&runner, error) && done;
+    if (!runner_close(&runner, error) || !done)
+        return false;
+    *document = squeeze_document(squeeze.overview, &squeeze.steps);
+    return true;
 }

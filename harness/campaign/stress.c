@@ -1,10 +1,9 @@
-#include "harness/campaign/stress.h"
-
+/* The campaign of `cufault stress`. */
 #include "common/clock.h"
 #include "common/hash.h"
 #include "common/sizes.h"
-#include "harness/campaign/causes.h"
-#include "harness/campaign/shortcuts.h"
+#include "harness/campaign/confirm.h"
+#include "harness/campaign/fork_and_jobs.h"
 
 enum {
     RATES = 4, /* for about 1, 2, 4 and 8 faults in a run */
@@ -68,53 +67,57 @@ static struct trial *trial_at(const struct plan *plan, const struct rates *rates
     return trial;
 }
 
-static bool run_trials(struct series *series, struct stress_options options, struct error *error)
+static bool run_trials(struct multi_run *multi_run, struct stress_options options,
+                       struct error *error)
 {
-    struct rates rates = rates_for(&series->runner, options.sets_rate);
-    trial_list *all = &series->report->trials;
-    uint64_t first = beyond(options.series.shard.index, 1);
-    uint64_t stride = most(options.series.shard.count, 1);
+    struct rates rates = rates_for(&multi_run->runner, options.sets_rate);
+    trial_list *all = &multi_run->report->trials;
+    uint64_t first = beyond(options.multi_run.shard.index, 1);
+    uint64_t stride = most(options.multi_run.shard.count, 1);
     uint64_t most_runs =
         options.runs ? (beyond(options.runs, first) + stride - 1) / stride : UINT64_MAX;
     struct progress progress = {.total = options.runs ? most_runs : 0};
 
     if (!most_runs) {
-        PUSH(series->report->lone_doubts, EMPTY_SHARD);
+        PUSH(multi_run->report->provisional, EMPTY_SHARD);
         return true;
     }
 
-    bool done = shortcuts_choose(series, error);
-    if (!done || series->report->bad_baseline)
+    bool done = fork_and_jobs_choose(multi_run, error);
+    if (!done || multi_run->report->overview.unusable_baseline)
         return done;
     progress.deadline = options.duration ? now() + options.duration : 0;
     progress_start(&progress);
     while (done && progress.done == all->count && all->count < most_runs) {
         trial_list batch = {0};
 
-        while (batch.count < TRIALS_PER_JOB * series->jobs.devices.count &&
+        while (batch.count < TRIALS_PER_JOB * multi_run->jobs.devices.count &&
                all->count < most_runs) {
             PUSH(batch,
-                 trial_at(series->runner.campaign->plan, &rates, first + stride * all->count));
+                 trial_at(multi_run->runner.campaign->plan, &rates, first + stride * all->count));
             PUSH(*all, batch.items[batch.count - 1]);
         }
-        done = series_run(series, &batch, &progress, error);
+        done = multi_run_run(multi_run, &batch, &progress, error);
     }
     progress_end(&progress);
     return done;
 }
 
-static void check_rules_fired(const struct plan *plan, bool sets_rate, struct series_report *report)
+static void check_rules_fired(const struct plan *plan, bool sets_rate,
+                              struct multi_run_report *report)
 {
-    struct series_counts counts = series_count(report);
-
     for (size_t i = 0; i < plan->rules.count; i++) {
-        uint64_t fired = plan->rules.items[i].is_optional ? counts.runs - counts.unfaulted : 0;
+        bool fired = false;
 
-        FOR_EACH (trial, report->trials)
-            if ((*trial)->summary && i < (*trial)->summary->rules.count)
-                fired += (*trial)->summary->rules.items[i].fired;
+        /* An optional rule need not fire, as long as some other fault does. */
+        FOR_EACH (trial, report->trials) {
+            const struct run_record *record = (*trial)->record;
+
+            fired |= record && i < record->rules.count && record->rules.items[i].fired;
+            fired |= record && plan->rules.items[i].is_optional && record->faults_fired;
+        }
         if (!fired)
-            PUSH(report->lone_doubts,
+            PUSH(report->provisional,
                  sets_rate && i + 1 == plan->rules.count
                      ? format("no run met a random fault (%s)",
                               join(&plan->rules.items[i].call_names, ", "))
@@ -122,27 +125,25 @@ static void check_rules_fired(const struct plan *plan, bool sets_rate, struct se
     }
 }
 
-static bool stress(struct series *series, struct stress_options options, struct error *error)
+static bool stress(struct multi_run *multi_run, struct stress_options options, struct error *error)
 {
-    if (!series_baseline(series, error))
+    if (!multi_run_baseline(multi_run, error))
         return false;
-    if (series->report->bad_baseline)
+    if (multi_run->report->overview.unusable_baseline)
         return true;
 
-    bool done = causes_find(series, run_trials(series, options, error), error);
-    if (done && !series->report->bad_baseline)
-        check_rules_fired(series->runner.campaign->plan, options.sets_rate, series->report);
+    bool done = confirm_defects(multi_run, run_trials(multi_run, options, error), error);
+    if (done && !multi_run->report->overview.unusable_baseline)
+        check_rules_fired(multi_run->runner.campaign->plan, options.sets_rate, multi_run->report);
     return done;
 }
 
 bool campaign_stress(const struct campaign *campaign, struct stress_options options,
-                     struct series_report *report, struct error *error)
+                     struct document *document, struct error *error)
 {
-    struct series series;
+    struct multi_run multi_run;
+    bool done = multi_run_open(&multi_run, campaign, options.multi_run, false, error) &&
+                stress(&multi_run, options, error);
 
-    *report = (struct series_report){0};
-
-    bool done = series_open(&series, campaign, options.series, report, error) &&
-                stress(&series, options, error);
-    return series_close(&series, done, error);
+    return multi_run_close(&multi_run, done, document, error);
 }

@@ -1,26 +1,259 @@
-#include "harness/campaign/sweep.h"
+/* The campaign of `cufault sweep`: it finds the baseline's sites, and runs trials for each. */
+#include <stdlib.h>
+#include <string.h>
 
-#include "harness/campaign/causes.h"
-#include "harness/campaign/shortcuts.h"
-#include "harness/campaign/targets.h"
+#include "common/sizes.h"
+#include "harness/campaign/confirm.h"
+#include "harness/campaign/fork_and_jobs.h"
+#include "harness/plan/match.h"
+#include "harness/plan/status.h"
+#include "harness/symbols/site_name.h"
+#include "harness/symbols/stack_text.h"
 
-static bool resume(struct series *series, bool wanted, struct progress *progress,
+#define FIRST_FAULT "first"
+
+enum {
+    MAX_TRIALS = 1000000
+};
+
+static const char keys_of_a_scope[] = "call error origin inside site stack process rank";
+
+/* A target while the baseline's processes are read. */
+struct entry {
+    struct target target;
+    const struct process *owner;
+    const struct site *site;
+    const struct rule *scope;
+    const struct node *stack;
+    const char *key, *process;
+    bool is_shared;                /* by several processes */
+    const struct process *counted; /* the process whose calls `sum` has */
+    uint64_t sum;
+};
+
+struct entries {
+    bool splits_namesakes;
+    struct rule_set matched; /* the rules that apply to some site */
+    struct table by_key;
+    LIST(struct entry *) all;
+};
+
+bool sweep_check_rules(const struct plan *plan, struct error *error)
+{
+    text_list allowed = split(keys_of_a_scope, ' ');
+
+    FOR_EACH (rule, plan->rules)
+        FOR_EACH (key, rule->node->keys)
+            if (!list_has(&allowed, (*key)->text))
+                return FAIL_AT(error, (*key)->place,
+                               "sweep decides when calls fail, so its rules only say which to try, "
+                               "with %s; not with '%s'",
+                               join(&allowed, ", "), (*key)->text);
+    return true;
+}
+
+void sweep_watch_calls(struct plan *plan)
+{
+    unsigned classes = 0;
+
+    FOR_EACH (rule, plan->rules)
+        for (enum call_id call = 0; call < CALL_COUNT; call++)
+            classes |= (unsigned)selector_has(&rule->selector, call, calls[call].class)
+                       << calls[call].class;
+    /* A persistent fault takes the whole class. */
+    for (enum call_id call = 0; call < CALL_COUNT; call++)
+        if (classes >> calls[call].class & 1)
+            call_set_add(&plan->watched, call);
+}
+
+/* The first rule that applies. All that do are added to `matched`. */
+static const struct rule *scope_of(const struct plan *plan, const struct process *process,
+                                   const struct site *site, struct rule_set *matched)
+{
+    struct candidate candidate = {site->call,    site->enclosing, site->class,      &site->stack,
+                                  process->name, process->alias,  process->ordinal, process->rank};
+    const struct rule *first = NULL;
+
+    FOR_EACH (rule, plan->rules) {
+        if (rule_applies(rule, &candidate)) {
+            rule_set_add(matched, (uint32_t)(rule - plan->rules.items));
+            first = first ? first : rule;
+        }
+    }
+    return first;
+}
+
+static struct target new_target(const struct process *process, const struct site *site,
+                                const char *key, size_t number)
+{
+    json_object *entry = record_write_site(keep_object(new_object()), process, site);
+
+    add_text(entry, "place_without_lines", without_lines(stack_text(&site->stack)));
+    return (struct target){.key = format_hash(key), .entry = entry, .number = number};
+}
+
+/* Processes of one name and rank may share out their work differently, so one trial fails each. */
+static void add_site(struct entries *entries, const struct rule *scope,
+                     const struct process *process, const struct site *site)
+{
+    text_list stack = stack_name(&site->stack);
+    const char *name = entries->splits_namesakes ? process_name(process) : process->name;
+    const char *key = format("%s %d %s %d\n%s", name, process->rank, calls[site->call].name,
+                             scope->per_call.status, join(&stack, "\n"));
+    struct entry *entry = table_get(&entries->by_key, key);
+
+    if (!entry) {
+        entry = NEW(struct entry);
+        *entry = (struct entry){.target = new_target(process, site, key, entries->all.count),
+                                .owner = process,
+                                .site = site,
+                                .scope = scope,
+                                .stack = node_texts(&stack),
+                                .key = key,
+                                .process = name};
+        table_set(&entries->by_key, key, entry);
+        PUSH(entries->all, entry);
+    }
+    entry->is_shared |= entry->counted && entry->counted != process;
+    entry->sum = site->chances + (entry->counted == process ? entry->sum : 0);
+    entry->counted = process;
+    entry->target.calls = most(entry->target.calls, entry->sum);
+}
+
+static struct node *new_rule(const struct entry *entry, const char *call)
+{
+    struct node *rule = node_new(NODE_MAP);
+
+    node_set(rule, "call", node_scalar(call));
+    if (entry->scope->per_call.status)
+        node_set(rule, "error", node_scalar(rule_status(entry->scope, entry->site->call)->name));
+    return rule;
+}
+
+static const struct node *rules_for(const struct entry *entry, uint64_t nth, bool persistent)
+{
+    const struct node *chosen_process = node_get(entry->scope->node, "process");
+    struct node *first = new_rule(entry, calls[entry->site->call].name);
+    struct node *rules = node_new(NODE_LIST);
+
+    node_set(first, "nth", node_number(nth));
+    node_set(first, "process",
+             chosen_process && !strchr(entry->process, '#') ? chosen_process
+                                                            : node_scalar(entry->process));
+    if (entry->owner->rank != NO_RANK)
+        node_set(first, "rank", node_number((uint64_t)entry->owner->rank));
+    node_set(first, "stack", entry->stack);
+    node_append(rules, first);
+    if (persistent) {
+        struct node *rest = new_rule(entry, class_names[entry->site->class]);
+
+        node_set(first, "id", node_scalar(FIRST_FAULT));
+        node_set(rest, "after", node_scalar("fault:" FIRST_FAULT));
+        node_set(rest, "times", node_scalar("forever"));
+        node_set(rest, "optional", node_scalar("true"));
+        node_append(rules, rest);
+    }
+    return rules;
+}
+
+/*
+ * A trial's shard follows from its site alone, so shards agree even if one baseline has a site that
+ * another lacks.
+ */
+static void add_trials(const struct plan *plan, struct entry *entry, uint64_t nth,
+                       struct multi_run_report *report)
+{
+    struct target *target = &entry->target;
+
+    for (int persistent = 0; persistent < 2; persistent++) {
+        uint64_t number = target->trials++;
+        if (!shard_takes(&report->shard, strtoull(target->key + 8, NULL, 16) + number))
+            continue;
+
+        struct trial *trial = NEW(struct trial);
+        *trial = (struct trial){
+            .name = format("%s-%" PRIu64 "%s", target->key, nth, persistent ? "-on" : ""),
+            .number = number,
+            .rules = rules_for(entry, nth, persistent),
+            .seed = plan->seed,
+            .target = target,
+            .nth = nth,
+            .is_persistent = persistent,
+        };
+        PUSH(report->trials, trial);
+    }
+}
+
+static void add_caveats(const struct plan *plan, const struct entries *entries,
+                        struct overview *overview)
+{
+    FOR_EACH (entry, entries->all)
+        if ((*entry)->is_shared)
+            add_once(
+                &overview->unchecked,
+                format(
+                    "the processes of %s one by one, as each run fails them all; --all does that",
+                    (*entry)->process));
+    FOR_EACH (rule, plan->rules)
+        if (!rule_set_has(&entries->matched, (uint32_t)(rule - plan->rules.items)))
+            PUSH(overview->inconclusive,
+                 format("the baseline made no call to sweep (%s)%s", join(&rule->call_names, ", "),
+                        rule->node->place ? format(" for the rule at %s", rule->node->place) : ""));
+}
+
+/*
+ * Fills in the report's targets and its shard's trials, and says what they leave out. With `all`,
+ * every call of every process is failed, and not just three at each site.
+ */
+static bool choose_targets(const struct plan *plan, const struct run *baseline, bool all,
+                           struct multi_run_report *report, struct error *error)
+{
+    struct entries entries = {.splits_namesakes = all};
+    uint64_t total = 0;
+
+    FOR_EACH (process, baseline->processes) {
+        FOR_EACH (site, process->sites) {
+            const struct rule *scope =
+                (*site)->chances ? scope_of(plan, process, *site, &entries.matched) : NULL;
+            if (scope)
+                add_site(&entries, scope, process, *site);
+        }
+    }
+    add_caveats(plan, &entries, &report->overview);
+    FOR_EACH (entry, entries.all)
+        total += 2 * (*entry)->target.calls;
+    if (all && total > MAX_TRIALS)
+        return FAIL(error, EXIT_USAGE,
+                    "--all would take %" PRIu64
+                    " runs, and the most is %d; choose fewer with --calls",
+                    total, MAX_TRIALS);
+    FOR_EACH (entry, entries.all) {
+        uint64_t last = (*entry)->target.calls;
+
+        PUSH(report->targets, &(*entry)->target);
+        for (uint64_t nth = 1; nth <= last; nth = all || nth < 2 ? nth + 1 : most(last, nth + 1))
+            add_trials(plan, *entry, nth, report);
+    }
+    return true;
+}
+
+static bool resume(struct multi_run *multi_run, bool wanted, struct progress *progress,
                    struct error *error)
 {
-    struct series_report *report = series->report;
+    struct multi_run_report *report = multi_run->report;
     struct table saved = {0};
 
-    if (!checkpoint_begin(&series->checkpoint, series->runner.baseline, wanted ? &saved : NULL,
-                          error))
+    if (!checkpoint_begin(&multi_run->checkpoint, multi_run->runner.baseline,
+                          wanted ? &saved : NULL, error))
         return false;
     FOR_EACH (trial, report->trials) {
-        const struct summary *summary = table_get(&saved, (*trial)->name);
+        const struct run_record *record = table_get(&saved, (*trial)->name);
 
-        (*trial)->summary = summary;
-        report->resumed += summary != NULL;
-        progress->failed += summary && summary->findings.count;
+        (*trial)->record = record;
+        report->resumed += record != NULL;
+        progress->failed += record && record->findings.count;
     }
-    if (report->resumed && series->checkpoint.environment_differs)
+    if (report->resumed && multi_run->checkpoint.environment_differs)
         PUSH(report->overview.unchecked,
              "whether the resumed runs still hold, as the environment is not the same");
     progress->total = report->trials.count;
@@ -28,50 +261,48 @@ static bool resume(struct series *series, bool wanted, struct progress *progress
     return true;
 }
 
-static bool run_trials(struct series *series, bool resumes, struct error *error)
+static bool run_trials(struct multi_run *multi_run, bool resumes, struct error *error)
 {
-    const struct series_report *report = series->report;
+    const struct multi_run_report *report = multi_run->report;
     struct progress progress = {0};
 
-    if (!resume(series, resumes, &progress, error) || !shortcuts_choose(series, error))
+    if (!resume(multi_run, resumes, &progress, error) || !fork_and_jobs_choose(multi_run, error))
         return false;
-    if (report->bad_baseline)
+    if (report->overview.unusable_baseline)
         return true;
     fprintf(stderr, "cufault: sweeping %s in %s\n", format_count(report->targets.count, "site"),
             format_count(progress.total - progress.done, "run"));
     progress_start(&progress);
 
-    bool done = series_run(series, &report->trials, &progress, error);
+    bool done = multi_run_run(multi_run, &report->trials, &progress, error);
     progress_end(&progress);
     return done;
 }
 
-static bool sweep(struct series *series, struct sweep_options options, struct error *error)
+static bool sweep(struct multi_run *multi_run, struct sweep_options options, struct error *error)
 {
-    const struct runner *runner = &series->runner;
-    struct series_report *report = series->report;
+    const struct runner *runner = &multi_run->runner;
+    struct multi_run_report *report = multi_run->report;
 
-    if (!checkpoint_open(&series->checkpoint, runner->files.prefix, error) ||
-        !series_baseline(series, error))
+    if (!checkpoint_open(&multi_run->checkpoint, runner->files.prefix, error) ||
+        !multi_run_baseline(multi_run, error))
         return false;
-    if (report->bad_baseline)
+    if (report->overview.unusable_baseline)
         return true;
-    if (!targets_choose(runner->campaign->plan, runner->baseline, options.all, report, error))
+    if (!choose_targets(runner->campaign->plan, runner->baseline, options.all, report, error))
         return false;
     if (report->targets.count && !report->trials.count)
-        PUSH(report->lone_doubts, EMPTY_SHARD);
+        PUSH(report->provisional, EMPTY_SHARD);
     return !report->trials.count ||
-           causes_find(series, run_trials(series, options.resume, error), error);
+           confirm_defects(multi_run, run_trials(multi_run, options.resume, error), error);
 }
 
 bool campaign_sweep(const struct campaign *campaign, struct sweep_options options,
-                    struct series_report *report, struct error *error)
+                    struct document *document, struct error *error)
 {
-    struct series series;
+    struct multi_run multi_run;
+    bool done = multi_run_open(&multi_run, campaign, options.multi_run, true, error) &&
+                sweep(&multi_run, options, error);
 
-    *report = (struct series_report){.is_sweep = true};
-
-    bool done = series_open(&series, campaign, options.series, report, error) &&
-                sweep(&series, options, error);
-    return series_close(&series, done, error);
+    return multi_run_close(&multi_run, done, document, error);
 }

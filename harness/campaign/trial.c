@@ -10,7 +10,7 @@ static const struct recurrence {
 static const struct recurrence always = {"always", 1, 128};
 
 static bool try_rules(struct runner *runner, const struct trial *trial, const struct node *rules,
-                      const struct manner *manner, const char *name, struct report *report,
+                      const struct launch_options *launch, const char *name, struct report *report,
                       struct error *error)
 {
     struct plan *plan = NEW(struct plan);
@@ -19,7 +19,7 @@ static bool try_rules(struct runner *runner, const struct trial *trial, const st
     plan->seed = trial->seed;
     plan->shortage_lasts = trial->is_persistent;
     return plan_set_rules(plan, rules, error) &&
-           runner_try(runner, plan, manner, name, report, error);
+           runner_try(runner, plan, launch, name, report, error);
 }
 
 static const struct node *recurring_rules(const struct trial *trial,
@@ -50,18 +50,18 @@ static size_t count_leaks(const struct verdict *verdict)
     size_t count = 0;
 
     FOR_EACH (finding, verdict->findings)
-        count += same(finding->kind, "leak");
+        count += finding->kind == FINDING_LEAK;
     return count;
 }
 
 /* Sets `*stops` if the recovery still works after more faults than in `recurring`, with no leak. */
 static bool try_always(struct runner *runner, const struct trial *trial,
-                       const struct manner *manner, const struct report *recurring, bool *stops,
-                       struct error *error)
+                       const struct launch_options *launch, const struct report *recurring,
+                       bool *stops, struct error *error)
 {
     struct report report;
 
-    if (!try_rules(runner, trial, recurring_rules(trial, &always), manner,
+    if (!try_rules(runner, trial, recurring_rules(trial, &always), launch,
                    format("%s-%s", trial->name, always.name), &report, error))
         return false;
     *stops = report.verdict.outcome == OUTCOME_RECOVERED && !report.verdict.findings.count &&
@@ -74,8 +74,9 @@ static bool try_always(struct runner *runner, const struct trial *trial,
  * One fault cannot tell an object that the recovery makes once from one that it makes every time.
  * So the site is failed again and again, and a run that settles this takes the place of the first.
  */
-static bool follow_up(struct runner *runner, const struct trial *trial, const struct manner *manner,
-                      struct report *report, struct error *error)
+static bool follow_up(struct runner *runner, const struct trial *trial,
+                      const struct launch_options *launch, struct report *report,
+                      struct error *error)
 {
     const struct verdict *verdict = &report->verdict;
     struct report again;
@@ -85,7 +86,7 @@ static bool follow_up(struct runner *runner, const struct trial *trial, const st
             : !verdict->has_kept)
         return true;
     for (size_t i = 0; i < COUNT_OF(recurrences); i++) {
-        if (!try_rules(runner, trial, recurring_rules(trial, &recurrences[i]), manner,
+        if (!try_rules(runner, trial, recurring_rules(trial, &recurrences[i]), launch,
                        format("%s-%s", trial->name, recurrences[i].name), &again, error))
             return false;
         if (run_faults_fired(again.evidence.run) < 2 || again.verdict.outcome != OUTCOME_RECOVERED)
@@ -93,7 +94,7 @@ static bool follow_up(struct runner *runner, const struct trial *trial, const st
 
         bool recurs = !verdict->findings.count && count_leaks(&again.verdict);
         bool stops = false;
-        if (recurs && !try_always(runner, trial, manner, &again, &stops, error))
+        if (recurs && !try_always(runner, trial, launch, &again, &stops, error))
             return false;
         if (recurs ? !stops
                    : verdict->findings.count && !again.verdict.findings.count &&
@@ -104,19 +105,19 @@ static bool follow_up(struct runner *runner, const struct trial *trial, const st
     return true;
 }
 
-bool trial_perform(struct runner *runner, const struct trial *trial, struct manner manner,
+bool trial_perform(struct runner *runner, const struct trial *trial, struct launch_options launch,
                    struct report *report, struct error *error)
 {
     const struct trial *peer = trial->peer;
 
     if (peer) {
-        if (!try_rules(runner, peer, peer->rules, &manner, format("%s-peer", trial->name), report,
+        if (!try_rules(runner, peer, peer->rules, &launch, format("%s-peer", trial->name), report,
                        error))
             return false;
-        manner.peer = report->evidence.run;
+        launch.peer = report->evidence.run;
     }
-    if (!try_rules(runner, trial, trial->rules, &manner, trial->name, report, error))
+    if (!try_rules(runner, trial, trial->rules, &launch, trial->name, report, error))
         return false;
     return !trial->target || trial->is_persistent ||
-           follow_up(runner, trial, &manner, report, error);
+           follow_up(runner, trial, &launch, report, error);
 }

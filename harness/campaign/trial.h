@@ -3,9 +3,9 @@
 #define CUFAULT_HARNESS_CAMPAIGN_TRIAL_H
 
 #include "harness/campaign/runner.h"
-#include "harness/report/series.h"
+#include "harness/report/multi_run_report.h"
 
-bool trial_perform(struct runner *runner, const struct trial *trial, struct manner manner,
+bool trial_perform(struct runner *runner, const struct trial *trial, struct launch_options launch,
                    struct report *report, struct error *error);
 
 #endif

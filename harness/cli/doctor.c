@@ -1,9 +1,307 @@
-/* `cufault doctor` */
-#include "harness/campaign/checkup.h"
+/* `cufault doctor` checks the installation, the driver and the GPU, and then finds a planted leak.
+ */
+#include <stdlib.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "common/calls/statuses.h"
+#include "common/proc.h"
+#include "common/sizes.h"
+#include "harness/campaign/campaigns.h"
 #include "harness/cli/commands.h"
 #include "harness/cli/options.h"
+#include "harness/process/debugger.h"
+#include "harness/process/environment.h"
 #include "harness/process/signals.h"
 #include "harness/util/escape.h"
+#include "harness/verdict/error_message.h"
+
+#define REINSTALL "install cufault again, and keep its bin and lib folders side by side"
+#define OR_SIMULATE "; with no GPU, use --backend sim"
+
+enum {
+    LEAST_STATE_ROOM = 16 << 20,
+    OLDEST_TESTED_DRIVER = 13000,
+};
+
+enum health {
+    HEALTH_GOOD,
+    HEALTH_LIMITED, /* one feature will not work */
+    HEALTH_BAD,
+    HEALTH_UNTRIED,
+};
+
+struct diagnosis {
+    const char *subject;
+    enum health health;
+    const char *text;
+    const char *remedy; /* NULL if none is needed */
+};
+
+typedef LIST(struct diagnosis) diagnosis_list;
+
+struct doctor {
+    enum backend backend;
+    const char *probe;
+    struct state state; /* whose folder takes the logs */
+    struct report described;
+    diagnosis_list diagnoses;
+};
+
+static bool conclude(struct doctor *doctor, enum health health, const char *text,
+                     const char *remedy)
+{
+    struct diagnosis *diagnosis = &doctor->diagnoses.items[doctor->diagnoses.count - 1];
+
+    *diagnosis = (struct diagnosis){diagnosis->subject, health, text, remedy};
+    return health != HEALTH_BAD;
+}
+
+static bool check_installation(struct doctor *doctor, struct error *error)
+{
+    static const char *const parts[] = {"libcufault_inject.so",      "cufault-tenant",
+                                        "sim/libcuda.so.1",          "sim/libcudart.so.13",
+                                        "no-cache/sitecustomize.py", "cufault-probe"};
+    const char *path = NULL;
+
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (!find_installed(parts[i], &path, error))
+            return conclude(doctor, HEALTH_BAD, error->message, REINSTALL);
+        if (access(path, starts_with(parts[i], "cufault-") ? X_OK : R_OK) != 0)
+            return conclude(
+                doctor, HEALTH_BAD, format("cannot use %s: %m", path),
+                "let this user read and run it, on a file system that is not mounted noexec");
+    }
+    doctor->probe = path;
+    return conclude(
+        doctor, HEALTH_GOOD,
+        format("cufault " CUFAULT_VERSION ", with %.*s", (int)(file_name(path) - path - 1), path),
+        NULL);
+}
+
+static bool check_state(struct doctor *doctor, struct error *error)
+{
+    static const char remedy[] = "make room in /dev/shm (docker run --shm-size=256m), or set "
+                                 "TMPDIR to a folder that you can write";
+    struct plan plan;
+    struct statvfs info = {0};
+
+    plan_default(&plan);
+    if (!state_create(&doctor->state, NULL, &plan, false, error))
+        return conclude(doctor, HEALTH_BAD, error->message, remedy);
+    statvfs(doctor->state.folder, &info);
+
+    const char *folder = doctor->state.folder;
+    uint64_t room = info.f_bavail * info.f_frsize;
+    bool is_short = info.f_blocks && room < LEAST_STATE_ROOM;
+    return conclude(doctor, is_short ? HEALTH_LIMITED : HEALTH_GOOD,
+                    format("in %.*s, with %s free", (int)(file_name(folder) - folder - 1), folder,
+                           format_size(room)),
+                    is_short ? remedy : NULL);
+}
+
+/* As `cufault run` would. */
+static bool try_probe(const struct doctor *doctor, const char *argument, const char *rest,
+                      struct report *report, struct error *error)
+{
+    const char *text =
+        format("{backend: %s, timeout: 2m, env: {" TENANT_DRIVER_VARIABLE ": libcuda.so.1}, %s}",
+               backend_names[doctor->backend], rest);
+    struct plan *plan = NEW(struct plan);
+    const char *const command[] = {doctor->probe, argument, NULL};
+
+    return plan_parse("doctor", text, strlen(text), plan, error) &&
+           campaign_run(
+               &(struct campaign){"cufault", command, plan, doctor->state.folder, .quiet = true},
+               report, error);
+}
+
+static text_list facts(const struct doctor *doctor, const char *key)
+{
+    text_list lines = split(output_tail(&doctor->described.evidence.run->out), '\n');
+    text_list values = {0};
+
+    FOR_EACH (line, lines)
+        if (starts_with(*line, format("%s ", key)))
+            PUSH(values, *line + strlen(key) + 1);
+    return values;
+}
+
+/* -1 if the probe did not get that far. */
+static int64_t number(const struct doctor *doctor, const char *key)
+{
+    text_list values = facts(doctor, key);
+    return values.count ? strtoll(values.items[0], NULL, 10) : -1;
+}
+
+static const char *failure_text(const struct report *report)
+{
+    const struct evidence *evidence = &report->evidence;
+    const char *message = evidence->run ? error_message(evidence) : NULL;
+
+    if (message || !report->verdict.inconclusive.count)
+        return message ? message
+                       : format("%s (%s)", outcome_names[report->verdict.outcome],
+                                report->verdict.outcome_detail);
+    return report->verdict.inconclusive.items[0];
+}
+
+static bool check_injector(struct doctor *doctor, struct error *error)
+{
+    static const char remedy[] =
+        "unset LD_PRELOAD, or " REINSTALL
+        "; a package needs a glibc no older than the one it was built with";
+
+    if (!try_probe(doctor, "describe", "profile: true, baseline: {run: false}", &doctor->described,
+                   error))
+        return conclude(doctor, HEALTH_BAD, error->message, remedy);
+
+    const struct run *run = doctor->described.evidence.run;
+    if (!run->processes.count)
+        return conclude(doctor, HEALTH_BAD,
+                        format("it did not enter a program: %s", failure_text(&doctor->described)),
+                        remedy);
+    return conclude(doctor, HEALTH_GOOD, "it enters a program", NULL);
+}
+
+static bool check_driver(struct doctor *doctor, struct error *error)
+{
+    text_list failure = facts(doctor, "unloadable");
+    int version = (int)number(doctor, "version");
+    const char *text =
+        format("%s, for CUDA %d.%d", doctor->backend == BACKEND_SIM ? "simulated" : "libcuda.so.1",
+               version / 1000, version % 1000 / 10);
+
+    (void)error;
+    if (version < 0)
+        return conclude(
+            doctor, HEALTH_BAD, failure.count ? failure.items[0] : failure_text(&doctor->described),
+            "install NVIDIA's driver, or start the container with --gpus all" OR_SIMULATE);
+    if (version && version < OLDEST_TESTED_DRIVER)
+        return conclude(doctor, HEALTH_LIMITED, text,
+                        "cufault is tested with drivers for CUDA 13, from 580 on");
+    return conclude(doctor, HEALTH_GOOD, version ? text : "libcuda.so.1", NULL);
+}
+
+static const char *remedy_for(int64_t status)
+{
+    enum {
+        STUB_LIBRARY = 34,
+        NO_DEVICE = 100,
+        NOT_READY = 802,
+        MISMATCH = 803,
+        NOT_COMPATIBLE = 804
+    };
+    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+
+    switch (status) {
+    case STUB_LIBRARY:
+        return "take the toolkit's stubs folder out of LD_LIBRARY_PATH";
+    case 0:
+    case NO_DEVICE:
+        return visible ? format("CUDA_VISIBLE_DEVICES is '%s'; unset it, or name a card", visible)
+                       : "ask the scheduler or the container for a GPU (--gres=gpu:1, --gpus "
+                         "all)" OR_SIMULATE;
+    case NOT_READY:
+        return "start nvidia-fabricmanager";
+    case MISMATCH:
+    case NOT_COMPATIBLE:
+        return "libcuda.so.1 and the kernel's module differ: reboot after an upgrade, or remove "
+               "the container's cuda-compat package";
+    default:
+        return "see whether nvidia-smi works, and whether this user can open "
+               "/dev/nvidia*" OR_SIMULATE;
+    }
+}
+
+static bool check_gpu(struct doctor *doctor, struct error *error)
+{
+    int64_t init = number(doctor, "init");
+    const struct status *status = status_by_code(API_DRIVER, (int)init);
+    text_list cards = facts(doctor, "card");
+
+    (void)error;
+    if (init || !cards.count)
+        return conclude(doctor, HEALTH_BAD,
+                        init ? format("cuInit gave status %" PRId64 " (%s)", init,
+                                      status ? status->text : "see cuda.h")
+                             : "there is none",
+                        remedy_for(init));
+    if (number(doctor, "free") < 0)
+        return conclude(doctor, HEALTH_BAD, format("no context starts on %s", cards.items[0]),
+                        "look in nvidia-smi for a process that has filled the card, or has it in "
+                        "exclusive mode");
+    return conclude(doctor, HEALTH_GOOD,
+                    format("%s; %s free%s", join(&cards, "; "),
+                           format_size((uint64_t)number(doctor, "free")),
+                           cards.count > 1 ? " on the first" : ""),
+                    NULL);
+}
+
+static bool check_fault(struct doctor *doctor, struct error *error)
+{
+    static const char remedy[] = "try again with no LD_PRELOAD, and with no other tool that "
+                                 "intercepts CUDA, such as a profiler or a GPU sharing layer";
+    struct report report;
+
+    if (!try_probe(doctor, "leak", "faults: [{call: alloc, nth: 2}]", &report, error))
+        return conclude(doctor, HEALTH_BAD, error->message, remedy);
+
+    const finding_list *findings = &report.verdict.findings;
+    if (!report.evidence.run || !run_faults_fired(report.evidence.run))
+        return conclude(doctor, HEALTH_BAD, format("no fault fired: %s", failure_text(&report)),
+                        remedy);
+    if (findings->count != 1 || findings->items->kind != FINDING_LEAK ||
+        findings->items->bytes != PROBE_BYTES)
+        return conclude(doctor, HEALTH_BAD,
+                        format("a fault fired, but the verdict is wrong: %s",
+                               get_text(keep_object(parse_object(report_document(&report).json)),
+                                        "headline", "")),
+                        remedy);
+    return conclude(
+        doctor, HEALTH_GOOD,
+        format("a fault fired, and the planted leak of %s was found", format_size(PROBE_BYTES)),
+        NULL);
+}
+
+static struct diagnosis check_debugging(void)
+{
+    struct error error;
+    char scope[8];
+
+    proc_read("/proc/sys/kernel/yama/ptrace_scope", scope, sizeof scope);
+    if (*scope == '3' || (*scope == '2' && geteuid()))
+        return (struct diagnosis){"debugging", HEALTH_LIMITED,
+                                  "ptrace is forbidden, so --gdb fails and a hang shows no stacks",
+                                  "set kernel.yama.ptrace_scope to 1"};
+    if (!debugger_check(&error))
+        return (struct diagnosis){"debugging", HEALTH_LIMITED, error.message,
+                                  "install gdb, if you want that option"};
+    return (struct diagnosis){"debugging", HEALTH_GOOD, "gdb is there for --gdb", NULL};
+}
+
+/* Each step needs the ones before it. */
+static diagnosis_list diagnose(enum backend backend)
+{
+    static const struct {
+        const char *subject;
+        bool (*check)(struct doctor *doctor, struct error *error);
+    } steps[] = {
+        {"files", check_installation}, {"run state", check_state}, {"injector", check_injector},
+        {"driver", check_driver},      {"GPU", check_gpu},         {"self-test", check_fault}};
+    struct doctor doctor = {.backend = backend};
+    struct error error;
+    bool is_well = true;
+
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        PUSH(doctor.diagnoses,
+             (struct diagnosis){steps[i].subject, HEALTH_UNTRIED, "not tried", NULL});
+        is_well = is_well && steps[i].check(&doctor, &error);
+    }
+    state_remove(&doctor.state);
+    PUSH(doctor.diagnoses, check_debugging());
+    return doctor.diagnoses;
+}
 
 bool command_doctor(const struct command_line *line, enum exit_status *status, struct error *error)
 {
@@ -18,7 +316,7 @@ bool command_doctor(const struct command_line *line, enum exit_status *status, s
         !read_backend(options_field(&options, OPTION_BACKEND, error), &backend))
         return false;
 
-    diagnosis_list diagnoses = checkup(backend);
+    diagnosis_list diagnoses = diagnose(backend);
     if (!signals_check(error))
         return false;
     FOR_EACH (each, diagnoses) {

@@ -1,11 +1,9 @@
 /* `cufault merge`: checks that the reports are the shards of one campaign, and joins them. */
-#include "harness/campaign/merge.h"
+#include "harness/campaign/merge_shards.h"
 
 #include "harness/cli/commands.h"
 #include "harness/cli/outputs.h"
-#include "harness/report/json.h"
-#include "harness/report/series_shard.h"
-#include "harness/report/suite.h"
+#include "harness/report/suite_report.h"
 #include "harness/util/escape.h"
 #include "harness/util/files.h"
 
@@ -31,8 +29,9 @@ static bool read_part(const char *path, part_list *parts, struct error *error)
     if (!text)
         return FAIL(error, EXIT_USAGE, "cannot read the report %s: %m", path);
 
-    json_object *root = parse_object(text + (starts_with(text, "\xef\xbb\xbf") ? 3 : 0));
-    struct part part = {path, root, shard_read(root), json_read_overview(root)};
+    json_object *root =
+        keep_object(parse_object(text + (starts_with(text, "\xef\xbb\xbf") ? 3 : 0)));
+    struct part part = {path, root, shard_read(root), overview_read(root)};
     const char *version = get_text(root, "cufault", "");
     PUSH(*parts, part);
     if (!get_number(root, "format") || !get_text(root, "verdict", NULL))
@@ -44,6 +43,7 @@ static bool read_part(const char *path, part_list *parts, struct error *error)
     if (!get_object(root, "shard"))
         return FAIL(error, EXIT_USAGE,
                     "%s is foreign: it is not a shard's report, as --shard makes", path);
+    shard_upgrade(root);
     return (part.shard.index && part.shard.index <= part.shard.count &&
             part.shard.count <= MAX_SHARDS) ||
            FAIL(error, EXIT_USAGE, "%s is damaged", path);
@@ -122,17 +122,17 @@ static const char *name_missing(const part_list *parts)
                        : NULL;
 }
 
-static bool join_series(const part_list *parts, const char *missing, struct document *document,
-                        struct error *error)
+static bool join_multi_run(const part_list *parts, const char *missing, struct document *document,
+                           struct error *error)
 {
-    struct series_report *shards = allocate(parts->count * sizeof *shards);
+    struct multi_run_report *shards = allocate(parts->count * sizeof *shards);
 
     for (size_t i = 0; i < parts->count; i++)
-        if (!series_shard_read(parts->items[i].root, &shards[i]))
+        if (!shard_read_runs(parts->items[i].root, &shards[i]))
             return FAIL(error, EXIT_USAGE, "%s is damaged", parts->items[i].path);
 
-    struct series_report report = merge_series(shards, parts->count, missing);
-    *document = series_document(&report);
+    struct multi_run_report report = merge_shards(shards, parts->count, missing);
+    *document = multi_run_document(&report);
     return true;
 }
 
@@ -142,12 +142,10 @@ static bool join_suites(const part_list *parts, const char *missing, struct docu
     struct suite_report report = {0};
 
     if (missing)
-        PUSH(report.doubts, missing);
+        PUSH(report.inconclusive, missing);
     FOR_EACH (part, *parts)
         if (!suite_add_shard(&report, part->root))
             return FAIL(error, EXIT_USAGE, "%s is damaged", part->path);
-    FOR_EACH (entry, report.cases)
-        json_object_get(*entry);
     *document = suite_document(&report);
     return true;
 }
@@ -164,7 +162,7 @@ static bool merge(const struct options *options, part_list *parts, struct docume
     const char *missing = name_missing(parts);
     if (missing && !options_has(options, OPTION_PARTIAL))
         return FAIL(error, EXIT_USAGE, "%s; --partial merges the rest", missing);
-    return (same(parts->items->overview.mode, "suite") ? join_suites : join_series)(
+    return (same(parts->items->overview.mode, "suite") ? join_suites : join_multi_run)(
         parts, missing, document, error);
 }
 
@@ -174,11 +172,7 @@ bool command_merge(const struct command_line *line, enum exit_status *status, st
     struct document document;
     part_list parts = {0};
 
-    if (!options_parse(line, COMMAND_MERGE, &options, error) || !outputs_check(&options, error))
-        return false;
-
-    bool merged = merge(&options, &parts, &document, error);
-    FOR_EACH (part, parts)
-        json_object_put(part->root);
-    return merged && outputs_write(&options, &document, status, error);
+    return options_parse(line, COMMAND_MERGE, &options, error) && outputs_check(&options, error) &&
+           merge(&options, &parts, &document, error) &&
+           outputs_write(&options, &document, status, error);
 }

@@ -1,7 +1,5 @@
 /* What `run`, `sweep`, `stress` and `squeeze` make of their options, and which campaign each
  * starts. */
-#include "harness/campaign/single.h"
-#include "harness/campaign/targets.h"
 #include "harness/cli/task.h"
 #include "harness/process/debugger.h"
 
@@ -42,7 +40,7 @@ static bool perform_run(const struct task *task, const struct campaign *campaign
     return true;
 }
 
-static bool prepare_series(struct task *task, struct error *error)
+static bool prepare_multi_run(struct task *task, struct error *error)
 {
     struct plan *plan = &task->plan;
 
@@ -88,24 +86,20 @@ static bool prepare_sweep(struct task *task, struct error *error)
     bool keeps_rules = plan->rules.count && !options_has(&task->options, OPTION_CALLS);
 
     node_append(rules, rule_for_calls(&task->options));
-    if (!prepare_series(task, error) || !targets_check_rules(plan, error) ||
+    if (!prepare_multi_run(task, error) || !sweep_check_rules(plan, error) ||
         (!keeps_rules && !plan_set_rules(plan, rules, error)))
         return false;
-    targets_watch_calls(plan);
+    sweep_watch_calls(plan);
     return true;
 }
 
 static bool perform_sweep(const struct task *task, const struct campaign *campaign,
                           struct document *document, struct error *error)
 {
-    struct sweep_options sweep = {task->series, options_has(&task->options, OPTION_ALL),
+    struct sweep_options sweep = {task->multi_run, options_has(&task->options, OPTION_ALL),
                                   options_has(&task->options, OPTION_RESUME)};
-    struct series_report report;
 
-    if (!campaign_sweep(campaign, sweep, &report, error))
-        return false;
-    *document = series_document(&report);
-    return true;
+    return campaign_sweep(campaign, sweep, document, error);
 }
 
 /* A plan with no random rule gets one. */
@@ -136,7 +130,7 @@ static bool prepare_stress(struct task *task, struct error *error)
 {
     struct stress_options *stress = &task->stress;
 
-    if (!prepare_series(task, error) ||
+    if (!prepare_multi_run(task, error) ||
         !read_number(options_field(&task->options, OPTION_RUNS, error), 1, MAX_RUNS,
                      &stress->runs) ||
         !read_duration(options_field(&task->options, OPTION_FOR, error), &stress->duration))
@@ -150,30 +144,26 @@ static bool perform_stress(const struct task *task, const struct campaign *campa
                            struct document *document, struct error *error)
 {
     struct stress_options stress = task->stress;
-    struct series_report report;
 
-    stress.series = task->series;
-    if (!campaign_stress(campaign, stress, &report, error))
-        return false;
-    *document = series_document(&report);
-    return true;
+    stress.multi_run = task->multi_run;
+    return campaign_stress(campaign, stress, document, error);
 }
 
-static bool read_descent(const struct options *options, const struct plan *plan,
-                         struct descent *descent, struct error *error)
+static bool read_squeeze_options(const struct options *options, const struct plan *plan,
+                                 struct squeeze_options *caps, struct error *error)
 {
     struct cap step = {0};
 
-    *descent = (struct descent){.from = plan->memory.cap};
-    if (!read_cap(options_field(options, OPTION_FROM, error), &descent->from) ||
-        !read_cap(options_field(options, OPTION_TO, error), &descent->to) ||
+    *caps = (struct squeeze_options){.from = plan->memory.cap};
+    if (!read_cap(options_field(options, OPTION_FROM, error), &caps->from) ||
+        !read_cap(options_field(options, OPTION_TO, error), &caps->to) ||
         !read_cap(options_field(options, OPTION_STEP, error), &step))
         return false;
-    descent->step = step.bytes;
-    if (descent->from.bytes && descent->to.bytes > descent->from.bytes)
+    caps->step = step.bytes;
+    if (caps->from.bytes && caps->to.bytes > caps->from.bytes)
         return FAIL(error, EXIT_USAGE, "the caps fall, so --to (%s) cannot be above the first (%s)",
-                    format_size(descent->to.bytes), format_size(descent->from.bytes));
-    if (!cap_is_given(&descent->from) && !plan->has_baseline)
+                    format_size(caps->to.bytes), format_size(caps->from.bytes));
+    if (!cap_is_given(&caps->from) && !plan->has_baseline)
         return FAIL(error, EXIT_USAGE, "with no baseline to measure, squeeze needs --from");
     return !plan->memory.changes.count ||
            FAIL_AT(error, plan->memory.changes.items[0].node->place,
@@ -183,21 +173,17 @@ static bool read_descent(const struct options *options, const struct plan *plan,
 static bool prepare_squeeze(struct task *task, struct error *error)
 {
     plan_allow_clean_errors(&task->plan);
-    return read_descent(&task->options, &task->plan, &(struct descent){0}, error);
+    return read_squeeze_options(&task->options, &task->plan, &(struct squeeze_options){0}, error);
 }
 
 static bool perform_squeeze(const struct task *task, const struct campaign *campaign,
                             struct document *document, struct error *error)
 {
-    struct descent descent;
-    struct squeeze squeeze;
+    struct squeeze_options caps;
 
     /* The caps are read again, because percentages have become sizes since they were checked. */
-    if (!read_descent(&task->options, &task->plan, &descent, error) ||
-        !campaign_squeeze(campaign, descent, &squeeze, error))
-        return false;
-    *document = squeeze_document(&squeeze);
-    return true;
+    return read_squeeze_options(&task->options, &task->plan, &caps, error) &&
+           campaign_squeeze(campaign, caps, document, error);
 }
 
 const struct mode modes[MODE_COMMAND_COUNT] = {

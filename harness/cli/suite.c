@@ -9,36 +9,35 @@
 #include "harness/cli/outputs.h"
 #include "harness/process/environment.h"
 #include "harness/process/signals.h"
-#include "harness/report/json.h"
 #include "harness/report/redaction.h"
-#include "harness/report/suite.h"
+#include "harness/report/suite_report.h"
 #include "harness/util/escape.h"
 #include "harness/util/files.h"
 
-struct turn {
+struct case_job {
     const char *self, *out;
     const struct case_task *each;
 };
 
 static bool perform_case(void *data, unsigned slot, const char **result, struct error *error)
 {
-    const struct turn *turn = data;
-    const struct task *task = &turn->each->task;
-    const char *folder = turn->each->entry->folder.value;
+    const struct case_job *job = data;
+    const struct task *task = &job->each->task;
+    const char *folder = job->each->entry->folder.value;
     struct campaign campaign = {
-        .self = *folder && strchr(turn->self, '/') ? absolute_path(turn->self) : turn->self,
+        .self = *folder && strchr(job->self, '/') ? absolute_path(job->self) : job->self,
         .command = task->options.command,
         .plan = &task->plan,
-        .out = *folder ? absolute_path(turn->out) : turn->out,
+        .out = *folder ? absolute_path(job->out) : job->out,
         .quiet = true,
-        .variant = format("%s %s %s", turn->each->file, turn->each->entry->name,
+        .variant = format("%s %s %s", job->each->file, job->each->entry->name,
                           options_identity(&task->options, IDENTITY_LOGS)),
     };
     struct document document;
 
     (void)slot;
     if (*folder)
-        campaign.folder = replay_folder(turn->each->entry).value;
+        campaign.folder = replay_folder(job->each->entry).value;
     if (*folder && chdir(folder) != 0)
         return FAIL(error, EXIT_USAGE, "cannot enter the folder %s: %m", folder);
     if (*folder)
@@ -51,13 +50,13 @@ static bool perform_case(void *data, unsigned slot, const char **result, struct 
 }
 
 /* A case that cannot be run stops no other. */
-static void run_case(struct turn *turn, struct case_result *result, struct suite_report *report)
+static void run_case(struct case_job *job, struct case_result *result, struct suite_report *report)
 {
     struct workers workers = {0};
     struct error error;
     void *ended = NULL;
     char *text = NULL;
-    bool done = workers_start(&workers, perform_case, turn, &error);
+    bool done = workers_start(&workers, perform_case, job, &error);
 
     /* A sweep or a stress that is interrupted still has a report. */
     while (workers.busy) {
@@ -81,9 +80,9 @@ static bool is_skipped(const struct case_task *each)
     return only_on != ANY_BACKEND && only_on != (int)each->task.plan.backend;
 }
 
-static void take_turn(struct turn *turn, size_t number, struct suite_report *report)
+static void carry_out_case(struct case_job *job, size_t number, struct suite_report *report)
 {
-    const struct case_task *each = turn->each;
+    const struct case_task *each = job->each;
     const struct suite_case *entry = each->entry;
     struct case_result result = {
         .number = number,
@@ -98,7 +97,7 @@ static void take_turn(struct turn *turn, size_t number, struct suite_report *rep
     if (result.is_skipped)
         result.obstacle = format("it is only for --backend %s", backend_names[entry->only_on]);
     else if (!signals_interruption())
-        run_case(turn, &result, report);
+        run_case(job, &result, report);
 
     const char *verdict = suite_add_case(report, &result);
     if (!signals_interruption())
@@ -186,9 +185,10 @@ bool command_suite(const struct command_line *line, enum exit_status *status, st
     signals_catch();
     for (size_t i = 0; i < cases.count; i++)
         if (shard_takes(&report.shard, i))
-            take_turn(&(struct turn){line->self, options_text(&options, OPTION_OUT, DEFAULT_OUT),
-                                     cases.items[i]},
-                      i, &report);
+            carry_out_case(&(struct case_job){line->self,
+                                              options_text(&options, OPTION_OUT, DEFAULT_OUT),
+                                              cases.items[i]},
+                           i, &report);
     signals_restore();
     report.backend = cases.items[0]->task.plan.backend;
 

@@ -25,11 +25,11 @@ bool task_prepare(struct task *task, struct error *error)
 
     task->written_plan = task->plan.node;
     if (!read_int(options_field(&task->options, OPTION_JOBS, error), 1, MAX_WORKERS, &jobs) ||
-        !options_read_shard(&task->options, &task->series.shard, error) ||
+        !options_read_shard(&task->options, &task->multi_run.shard, error) ||
         !options_apply(&task->options, &task->plan, error))
         return false;
-    task->series.jobs = (unsigned)jobs;
-    task->series.may_fork = !options_has(&task->options, OPTION_NO_FORK);
+    task->multi_run.jobs = (unsigned)jobs;
+    task->multi_run.may_fork = !options_has(&task->options, OPTION_NO_FORK);
     variables_note_in_shell(task->plan.server.drive);
     return modes[task->mode].prepare(task, error);
 }
@@ -67,7 +67,7 @@ bool task_resolve(struct task *task, struct error *error)
             !resolve_cap(options_field(&task->options, option, error), plan, &total,
                          &(struct cap){0}))
             return false;
-    task->series.shard.campaign = format_hash(task_identity(task));
+    task->multi_run.shard.campaign = format_hash(task_identity(task));
     return true;
 }
 

@@ -2,9 +2,7 @@
 #ifndef CUFAULT_HARNESS_CLI_TASK_H
 #define CUFAULT_HARNESS_CLI_TASK_H
 
-#include "harness/campaign/squeeze.h"
-#include "harness/campaign/stress.h"
-#include "harness/campaign/sweep.h"
+#include "harness/campaign/campaigns.h"
 #include "harness/cli/options.h"
 
 struct task {
@@ -13,7 +11,7 @@ struct task {
     struct plan plan; /* Its `path` is NULL if the user gave no plan. */
 
     const struct node *written_plan; /* the plan before the options were applied */
-    struct series_options series;
+    struct multi_run_options multi_run;
     struct stress_options stress;
 };
 

@@ -3,7 +3,9 @@
  * hide. So half of the width goes to time, and half is shared out evenly among the changes.
  */
 #include "common/sizes.h"
-#include "harness/html/parts.h"
+#include "harness/html/html.h"
+#include "harness/report/json_values.h"
+#include "harness/util/escape.h"
 
 enum {
     WIDTH = 900,
@@ -148,8 +150,8 @@ static void print_faults(const struct chart *chart, json_object *run)
 
         FOR_EACH (site, sites)
             if (time_of(*site) == time_of(*fault))
-                title =
-                    format("%s: %s, %s", title, text_in(*site, "call"), text_in(*site, "place"));
+                title = format("%s: %s, %s", title, markup(get_text(*site, "call", "")),
+                               markup(get_text(*site, "place", "")));
         fprintf(chart->stream,
                 "<path class=\"fault\" d=\"M%.1f %dV%dl-5 -9h10l-5 9\"><title>%s</title></path>\n",
                 x_of(chart, time_of(*fault)), BOTTOM, TOP - 8, title);

@@ -2,10 +2,7 @@
 
 #include "harness/util/spelling.h"
 
-const char *const finding_kinds[] = {"outcome",     "leak",        "misuse", "wrong-output",
-                                     "stale-error", "expectation", NULL};
-
-static bool read_kind(struct field field, const char **kind)
+static bool read_kind(struct field field, enum finding_kind *kind)
 {
     int choice = 0;
 
@@ -16,7 +13,7 @@ static bool read_kind(struct field field, const char **kind)
                            field.node->text, outcome_names[outcome]);
     if (!read_choice(field, finding_kinds, &choice))
         return false;
-    *kind = finding_kinds[choice];
+    *kind = (enum finding_kind)choice;
     return true;
 }
 

@@ -2,27 +2,26 @@
 #ifndef CUFAULT_HARNESS_PLAN_ACCEPT_H
 #define CUFAULT_HARNESS_PLAN_ACCEPT_H
 
-#include "harness/plan/expect.h"
+#include "harness/plan/finding_kinds.h"
 
 struct acceptance {
     const struct node *node;
-    const char *kind, *reason;
-    bool is_shared; /* by the cases of a suite, so that only the suite can tell if it is unused */
+    enum finding_kind kind;
+    const char *reason;
+    /* The cases of a suite share the entry, so only the suite can tell if it is unused. */
+    bool is_shared;
 
-    /* Each is empty, or NULL, for any. */
+    /* These narrow the entry. One that is empty or NULL matches any finding. */
     text_list inside;
     pattern_list messages;
     const char *process;
-    unsigned outcomes; /* a bit for each */
+    unsigned outcomes; /* It has a bit for each outcome. */
     uint64_t max_bytes;
 };
 
 typedef LIST(struct acceptance) acceptance_list;
 
-/* Ends with NULL. */
-extern const char *const finding_kinds[];
-
-/* Appends to the list. */
+/* Appends the entries to the list. */
 bool read_accept(struct field field, acceptance_list *list);
 
 #endif

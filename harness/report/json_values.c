@@ -3,6 +3,17 @@
 #include "harness/symbols/stack_text.h"
 #include "harness/util/escape.h"
 
+static void put_held(void *holder)
+{
+    json_object_put(*(json_object **)holder);
+}
+
+json_object *keep_object(json_object *object)
+{
+    *(json_object **)allocate_holder(sizeof(json_object *), put_held) = object;
+    return object;
+}
+
 json_object *new_object(void)
 {
     return must_exist(json_object_new_object());
@@ -60,6 +71,11 @@ void add_number(json_object *object, const char *key, uint64_t number)
     add_number_if(object, key, number, true);
 }
 
+void add_size(json_object *object, const char *key, uint64_t bytes)
+{
+    add_number_if(object, key, bytes, bytes != 0);
+}
+
 void add_stack(json_object *object, const struct stack *stack)
 {
     add_text(object, "place", stack ? stack_text(stack) : NULL);
@@ -101,6 +117,19 @@ void add_process(json_object *object, const struct process *process)
     add_text(object, "process", process ? process_label(process) : NULL);
 }
 
+void add_shared(json_object *object, const char *key, json_object *value)
+{
+    json_object_object_add(object, key, json_object_get(value));
+}
+
+void share_members(json_object *to, json_object *from, const char *keys)
+{
+    text_list list = split(keys, ' ');
+
+    FOR_EACH (key, list)
+        add_shared(to, *key, json_object_object_get(from, *key));
+}
+
 void append_verbatim(json_object *array, const char *json)
 {
     json_object_set_serializer(append_object(array), json_object_userdata_to_json_string,
@@ -132,6 +161,16 @@ const char *get_text(json_object *object, const char *key, const char *absent)
 uint64_t get_number(json_object *object, const char *key)
 {
     return json_object_get_uint64(json_object_object_get(object, key));
+}
+
+int get_choice(json_object *object, const char *key, const char *const *names, int absent)
+{
+    const char *text = json_object_get_string(json_object_object_get(object, key));
+
+    for (int i = 0; names[i]; i++)
+        if (same(names[i], text))
+            return i;
+    return absent;
 }
 
 bool get_flag(json_object *object, const char *key)
@@ -180,6 +219,13 @@ member_list get_items(json_object *object, const char *key)
     for (size_t i = 0; i < count; i++)
         PUSH(items, json_object_array_get_idx(array, i));
     return items;
+}
+
+json_object *get_first(json_object *object, const char *key)
+{
+    json_object *array = json_object_object_get(object, key);
+
+    return json_object_is_type(array, json_type_array) ? json_object_array_get_idx(array, 0) : NULL;
 }
 
 text_list get_texts(json_object *object, const char *key)

@@ -1,23 +1,23 @@
 #include "harness/report/junit.h"
 
 #include "common/sizes.h"
-#include "harness/report/json.h"
-#include "harness/report/suite.h"
+#include "harness/report/suite_report.h"
+#include "harness/report/wording.h"
 #include "harness/util/escape.h"
 #include "harness/util/table.h"
 
 /* An inconclusive test is an error, so that it does not pass for a skipped one. */
-enum standing {
+enum test_status {
     PASSED,
     FAILED,
     IN_ERROR,
     WAS_SKIPPED,
-    STANDINGS
+    STATUS_COUNT
 };
 
 struct test {
     const char *group, *name;
-    enum standing standing;
+    enum test_status status;
     const char *message, *type, *text;
     uint64_t milliseconds;
     const char *out, *err; /* may be NULL */
@@ -26,7 +26,7 @@ struct test {
 struct tests {
     LIST(struct test) all;
     struct table names;
-    uint64_t counts[STANDINGS];
+    uint64_t counts[STATUS_COUNT];
 };
 
 /* GitLab shows only the first of several tests with one name. */
@@ -39,17 +39,17 @@ static void add_test(struct tests *tests, struct test test)
         table_set(&tests->names, key, count = NEW(uint64_t));
     if (++*count > 1)
         test.name = format("%s #%" PRIu64, test.name, *count);
-    tests->counts[test.standing]++;
+    tests->counts[test.status]++;
     PUSH(tests->all, test);
 }
 
-static enum standing standing_of(json_object *object)
+static enum test_status status_of(json_object *object)
 {
-    static const enum standing by_result[] = {
+    static const enum test_status by_result[] = {
         [RESULT_PASS] = PASSED, [RESULT_FAIL] = FAILED, [RESULT_INCONCLUSIVE] = IN_ERROR};
 
     return same(get_text(object, "verdict", NULL), SKIPPED) ? WAS_SKIPPED
-                                                            : by_result[json_read_result(object)];
+                                                            : by_result[report_result(object)];
 }
 
 /* For a report, or a suite's case. */
@@ -63,7 +63,7 @@ static struct test whole_test(json_object *report, const member_list *runs, cons
     return (struct test){
         .group = group,
         .name = name,
-        .standing = standing_of(report),
+        .status = status_of(report),
         .message = get_text(report, "headline", ""),
         .type = get_text(findings.count ? findings.items[0] : NULL, "kind",
                          get_text(report, "verdict", "")),
@@ -78,8 +78,8 @@ static void fail_with(struct test *test, json_object *finding)
 {
     const char *text = get_text(finding, "text", "");
 
-    if (test->standing != FAILED) {
-        test->standing = FAILED;
+    if (test->status != FAILED) {
+        test->status = FAILED;
         test->type = get_text(finding, "kind", "");
         test->message = format("%s: %s", test->type, get_text(finding, "message", ""));
         test->text = text;
@@ -91,20 +91,10 @@ static void fail_with(struct test *test, json_object *finding)
 /* With no lines or offsets, so that a CI server can follow it from one build to the next. */
 static const char *site_name(json_object *site, bool with_process)
 {
-    text_list words = split(get_text(site, "place", ""), ' ');
-    text_list kept = {0};
+    const char *name =
+        format("%s at %s", get_text(site, "call", ""), get_text(site, "place_without_lines", ""));
 
-    FOR_EACH (word, words) {
-        const char *colon = strrchr(*word, ':');
-        const char *end =
-            colon && !colon[1 + strspn(colon + 1, "0123456789")] ? colon : strstr(*word, "+0x");
-
-        if (**word)
-            PUSH(kept, end ? copy_text(*word, (size_t)(end - *word)) : *word);
-    }
-    if (with_process)
-        PUSH(kept, format("[%s]", get_text(site, "process", "")));
-    return format("%s at %s", get_text(site, "call", ""), join(&kept, " "));
+    return with_process ? format("%s [%s]", name, get_text(site, "process", "")) : name;
 }
 
 static void add_sites(struct tests *tests, json_object *report, const member_list *runs,
@@ -112,7 +102,7 @@ static void add_sites(struct tests *tests, json_object *report, const member_lis
 {
     member_list sites = get_items(get_object(report, "sweep"), "sites");
     member_list findings = get_items(report, "findings");
-    bool is_shared = json_names_several_processes(&sites);
+    bool is_shared = names_several_processes(&sites);
     struct test *by_site = allocate((sites.count + 1) * sizeof *by_site);
 
     for (size_t i = 0; i < sites.count; i++)
@@ -137,7 +127,7 @@ static void add_sites(struct tests *tests, json_object *report, const member_lis
 
 static void add_report(struct tests *tests, json_object *report)
 {
-    struct overview overview = json_read_overview(report);
+    struct overview overview = overview_read(report);
     member_list cases = get_items(report, "cases");
     member_list runs = get_items(report, "runs");
     const char *group = format("cufault.%s", overview.mode);
@@ -155,8 +145,8 @@ static void add_report(struct tests *tests, json_object *report)
               *overview.command ? format("%s.%s", group, file_name(*overview.command)) : group);
 
     /* The parts need not show the verdict: a shard may be missing, or too few sites reached. */
-    enum standing standing = standing_of(report);
-    if (!tests->counts[standing])
+    enum test_status status = status_of(report);
+    if (!tests->counts[status])
         add_test(tests, whole_test(report, &runs, group,
                                    overview.plan ? format("%s -- %s", overview.plan, name) : name));
 }
@@ -173,13 +163,13 @@ static const char *seconds(uint64_t milliseconds)
 
 static void print_test(const struct test *test, FILE *stream)
 {
-    const char *tag = test->standing == FAILED ? "failure" : "error";
+    const char *tag = test->status == FAILED ? "failure" : "error";
 
     fprintf(stream, "    <testcase classname=\"%s\" name=\"%s\" time=\"%s\">\n",
             attribute(test->group), attribute(test->name), seconds(test->milliseconds));
-    if (test->standing == WAS_SKIPPED)
+    if (test->status == WAS_SKIPPED)
         fprintf(stream, "      <skipped message=\"%s\"/>\n", attribute(test->message));
-    else if (test->standing != PASSED)
+    else if (test->status != PASSED)
         fprintf(stream, "      <%s type=\"%s\" message=\"%s\">%s</%s>\n", tag,
                 attribute(test->type), attribute(test->message), markup(test->text), tag);
     if (test->out && *test->out)

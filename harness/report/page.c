@@ -1,24 +1,14 @@
 #include "harness/report/page.h"
 
-#include <string.h>
-
-#include "harness/symbols/stack_text.h"
 #include "harness/util/escape.h"
 
 enum {
     TEXT_WIDTH = 38
 };
 
-void page_add(struct page *page, const char *label, const char *text, const struct stack *stack)
+void page_add(struct page *page, const char *label, const char *text, const char *place)
 {
-    PUSH(page->rows, (struct row){label, text, stack ? stack_text(stack) : NULL});
-}
-
-const char *page_in_process(const struct page *page, const char *text,
-                            const struct process *process)
-{
-    return page->names_processes && process ? format("%s [%s]", text, process_label(process))
-                                            : text;
+    PUSH(page->rows, (struct row){label, text, place, false});
 }
 
 void page_print(const struct page *page, FILE *stream)
@@ -28,7 +18,7 @@ void page_print(const struct page *page, FILE *stream)
     FOR_EACH (row, page->rows)
         width = (int)strlen(row->label) > width ? (int)strlen(row->label) : width;
     FOR_EACH (row, page->rows) {
-        const char *text = same(row->label, "replay") ? printable(row->text) : one_line(row->text);
+        const char *text = row->is_command ? printable(row->text) : one_line(row->text);
 
         fprintf(stream, "  %*s%-*s  ", page->indent, "", width, row->label);
         if (!row->place)

@@ -1,31 +1,24 @@
-/* Lays out rows of a report for a terminal: a label, a text and perhaps a place. */
+/* Lays out rows for a terminal. Each has a label, a text and perhaps a place in the source. */
 #ifndef CUFAULT_HARNESS_REPORT_PAGE_H
 #define CUFAULT_HARNESS_REPORT_PAGE_H
 
-#include <stdio.h>
-
-#include "harness/verdict/run.h"
+#include "harness/util/text.h"
 
 struct row {
     const char *label, *text;
-    const char *place; /* may be NULL */
+    const char *place;  /* It may be NULL. */
+    bool is_command; /* The text is for a shell, so its line breaks and tabs must stay. */
 };
 
-typedef LIST(struct row) row_list;
-
+/* It starts zeroed. */
 struct page {
-    row_list rows;
-    bool names_processes;
-    bool is_table; /* a place always stays on the line of its text */
+    LIST(struct row) rows;
+    bool names_processes; /* The run has several, so a row says which one it is about. */
+    bool is_table;        /* A place stays on the line of its text, however long that is. */
     int indent;
 };
 
-void page_add(struct page *page, const char *label, const char *text, const struct stack *stack);
-
-/* The text, with the process if the page has to tell several apart. */
-const char *page_in_process(const struct page *page, const char *text,
-                            const struct process *process);
-
+void page_add(struct page *page, const char *label, const char *text, const char *place);
 void page_print(const struct page *page, FILE *stream);
 
 #endif

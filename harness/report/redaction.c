@@ -2,7 +2,6 @@
 
 #include <json-c/json_visit.h>
 
-#include "harness/report/json.h"
 #include "harness/util/escape.h"
 #include "harness/util/secrets.h"
 #include "harness/util/table.h"
@@ -131,5 +130,5 @@ void redact_document(struct document *document)
     redact(report, NULL);
     add_texts(report, "command", &command);
     document->text = get_text(report, "text", "");
-    document->json = json_end(report);
+    document->json = report_json(report);
 }

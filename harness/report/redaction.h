@@ -4,7 +4,6 @@
 #define CUFAULT_HARNESS_REPORT_REDACTION_H
 
 #include "harness/plan/suite.h"
-#include "harness/report/json_values.h"
 #include "harness/report/report.h"
 
 /* For the report of a suite's case. Its replay commands leave the variables to the shell. */

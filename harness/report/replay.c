@@ -5,7 +5,6 @@
 #include "harness/plan/trigger.h"
 #include "harness/symbols/site_name.h"
 #include "harness/util/table.h"
-#include "harness/verdict/faults.h"
 
 struct writer {
     const struct evidence *evidence;
@@ -28,7 +27,7 @@ static enum grouping grouping_for(const struct site *site)
 }
 
 /* A loop that was still failing when it was killed would get past any finite count. */
-static bool was_cut_short(const struct writer *writer, const struct group *group,
+static bool was_cut_short(const struct writer *writer, const struct site_group *group,
                           const struct span_record *record)
 {
     const struct rule *rule = &writer->evidence->plan->rules.items[record->rule];
@@ -39,7 +38,7 @@ static bool was_cut_short(const struct writer *writer, const struct group *group
            (rule_is_persistent(rule) || record->span.last > record->span.first);
 }
 
-static span_list spans_with(const struct writer *writer, const struct group *group, int status)
+static span_list spans_with(const struct writer *writer, const struct site_group *group, int status)
 {
     span_list spans = {0};
 
@@ -87,7 +86,7 @@ static void add_rule(struct writer *writer, const struct fault *fault, const str
 static void add_group(struct writer *writer, const struct fault *fault)
 {
     enum grouping grouping = grouping_for(fault->site);
-    const struct group *group = &fault->site->leaders[grouping]->groups[grouping];
+    const struct site_group *group = &fault->site->leaders[grouping]->groups[grouping];
     const char *key = format("%p", (const void *)group);
 
     if (table_get(&writer->written, key))
@@ -218,21 +217,22 @@ const char *replay_plan_text(const struct evidence *evidence)
     return node_to_yaml(root);
 }
 
-static int compare_stretches(const void *left, const void *right)
+static int compare_fault_spans(const void *left, const void *right)
 {
-    return compare_numbers(((const struct stretch *)left)->at, ((const struct stretch *)right)->at);
+    return compare_numbers(((const struct fault_span *)left)->at,
+                           ((const struct fault_span *)right)->at);
 }
 
-static void add_stretches(const struct fault *fault, const struct group *group, struct node *rules,
-                          stretch_list *stretches)
+static void add_fault_spans(const struct fault *fault, const struct site_group *group,
+                            struct node *rules, fault_span_list *spans)
 {
     for (const struct status *status = statuses; status < statuses + status_count; status++) {
-        size_t before = stretches->count;
+        size_t before = spans->count;
 
         FOR_EACH (record, group->spans)
             if (status == status_by_code(call_api(fault->site->call), record->status))
-                PUSH(*stretches, (struct stretch){rules->items.count, record->span, record->at});
-        if (stretches->count > before)
+                PUSH(*spans, (struct fault_span){rules->items.count, record->span, record->at});
+        if (spans->count > before)
             node_append(rules, rule_for(fault, BY_LINE, status, NULL));
     }
 }
@@ -252,10 +252,10 @@ struct named_faults replay_name_faults(const struct evidence *evidence)
 
         if (leader && !table_get(&seen, key)) {
             table_set(&seen, key, rules);
-            add_stretches(fault, &leader->groups[BY_LINE], rules, &named.stretches);
+            add_fault_spans(fault, &leader->groups[BY_LINE], rules, &named.spans);
         }
     }
-    SORT(named.stretches, compare_stretches);
+    SORT(named.spans, compare_fault_spans);
     named.rules = node_to_yaml(rules);
     return named;
 }

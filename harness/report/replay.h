@@ -8,17 +8,17 @@
 const char *replay_plan_text(const struct evidence *evidence);
 
 /* Calls that were failed in a row. */
-struct stretch {
+struct fault_span {
     size_t rule;
     struct span span;
     uint64_t at; /* by the run's fault clock */
 };
 
-typedef LIST(struct stretch) stretch_list;
+typedef LIST(struct fault_span) fault_span_list;
 
 struct named_faults {
     const char *rules; /* a YAML list of rules, with no triggers; NULL if they cannot be named */
-    stretch_list stretches; /* earliest first */
+    fault_span_list spans; /* earliest first */
 };
 
 /* What the rules failed, in a form from which any part can be replayed. */

@@ -1,48 +1,15 @@
 #include "harness/report/report.h"
 
-const char *const result_headlines[] = {
-    [RESULT_PASS] = "PASS", [RESULT_FAIL] = "FAIL", [RESULT_INCONCLUSIVE] = "INCONCLUSIVE"};
+#include "common/clock.h"
+#include "harness/report/run_record.h"
+#include "harness/report/terminal.h"
+#include "harness/report/wording.h"
+
+const char *const certainty_names[] = {"confirmed", "flaky", "unconfirmed", NULL};
 
 enum result result_worse(enum result one, enum result other)
 {
     return one == RESULT_FAIL || other == RESULT_PASS ? one : other;
-}
-
-struct overview overview_begin(const char *mode, const char *const *command,
-                               const struct plan *plan)
-{
-    struct overview overview = {mode, command, plan->path, plan->backend, .seed = plan->seed};
-
-    FOR_EACH (entry, plan->accept)
-        PUSH(overview.accepted, (struct accepted){entry->node->place, entry->kind, entry->reason,
-                                                  entry->is_shared, 0});
-    return overview;
-}
-
-static void add_report(struct overview *overview, const struct report *report)
-{
-    const struct evidence *evidence = &report->evidence;
-    const struct run *last = evidence->run ? evidence->run : evidence->baseline;
-
-    overview->result = result_worse(overview->result, report->verdict.result);
-    FOR_EACH (entry, overview->accepted)
-        entry->matches += verdict_count_accepted(&report->verdict, entry->place);
-    add_all_once(&overview->doubts, &report->verdict.doubts);
-    add_all_once(&overview->unchecked, &report->verdict.unchecked);
-    overview->device = overview->device ? overview->device : last->device;
-    if (!overview->device && evidence->baseline && evidence->run)
-        overview->device = evidence->baseline->device;
-    overview->duration += last->duration;
-}
-
-struct overview reports_overview(const char *mode, const report_list *reports)
-{
-    struct overview overview =
-        overview_begin(mode, reports->items[0]->command, reports->items[0]->evidence.plan);
-
-    FOR_EACH (report, *reports)
-        add_report(&overview, *report);
-    return overview;
 }
 
 enum exit_status result_exit_status(enum result result)
@@ -52,4 +19,177 @@ enum exit_status result_exit_status(enum result result)
                                                  [RESULT_INCONCLUSIVE] = EXIT_INCONCLUSIVE};
 
     return by_result[result];
+}
+
+const char *run_circumstances(const struct evidence *evidence)
+{
+    const struct site *last = run_last_fault(evidence->run, NULL);
+    uint64_t count = run_faults_fired(evidence->run);
+    uint64_t cap = evidence->plan->memory.cap.bytes;
+    const char *under = cap ? format(" under a cap of %s", format_cap(cap)) : "";
+
+    if (evidence->plan->memory.changes.count)
+        under = " under a changing cap";
+    if (!last && count)
+        return format("after %s that it armed itself%s", format_count(count, "fault"), under);
+    if (!last)
+        return *under ? format("with nothing refused%s", under) : "with no fault injected";
+
+    bool is_allocation = last->class <= CLASS_PINNED || refusal_count(last->refusals);
+    const char *noun = is_allocation ? "failed allocation" : "failed call";
+    return format("after %s%s", count == 1 ? format("a %s", noun) : format_count(count, noun),
+                  under);
+}
+
+static const char *summary_of(const struct report *report)
+{
+    const struct verdict *verdict = &report->verdict;
+    const struct run *run = report->evidence.run;
+    uint64_t accepted = verdict_count_accepted(verdict, NULL);
+    text_list titles = {0};
+
+    if (verdict->result == RESULT_INCONCLUSIVE)
+        return run ? "the run proves nothing" : "stopped after the baseline";
+
+    const char *circumstances = run_circumstances(&report->evidence);
+    bool untroubled = verdict->outcome == OUTCOME_RECOVERED && !run_faults_fired(run);
+    if (verdict->result == RESULT_PASS)
+        return format("%s %s%s", untroubled ? "finished" : outcome_names[verdict->outcome], circumstances,
+                      accepted ? format(", with %s", format_count(accepted, "accepted finding")) : "");
+    FOR_EACH (finding, verdict->findings)
+        add_once(&titles, finding_title(finding->kind, verdict->outcome));
+    return format("%s %s", join(&titles, " and "), circumstances);
+}
+
+struct overview overview_begin(const char *mode, const char *const *command,
+                               const struct plan *plan)
+{
+    struct overview overview = {mode, command, plan->path, plan->backend, .seed = plan->seed};
+
+    FOR_EACH (entry, plan->accept)
+        PUSH(overview.accepted, (struct accepted){entry->node->place, finding_traits[entry->kind].name, entry->reason,
+                                                  entry->is_shared, 0});
+    return overview;
+}
+
+void overview_add(struct overview *overview, const struct report *report)
+{
+    const struct evidence *evidence = &report->evidence;
+    const struct run *last = evidence->run ? evidence->run : evidence->baseline;
+
+    overview->result = result_worse(overview->result, report->verdict.result);
+    FOR_EACH (entry, overview->accepted)
+        entry->matches += verdict_count_accepted(&report->verdict, entry->place);
+    add_all_once(&overview->inconclusive, &report->verdict.inconclusive);
+    add_all_once(&overview->unchecked, &report->verdict.unchecked);
+    overview->device = overview->device ? overview->device : last->device;
+    if (!overview->device && evidence->baseline && evidence->run)
+        overview->device = evidence->baseline->device;
+    overview->duration += last->duration;
+    overview->summary = summary_of(report);
+    overview->unusable_baseline = evidence->run ? NULL : &report->verdict;
+}
+
+void report_set_verdict(json_object *root, const char *verdict, const char *summary)
+{
+    add_text(root, "verdict", verdict);
+    add_text(root, "headline", format("%s  %s", verdict_word(root), summary));
+    add_text(root, "summary", summary);
+}
+
+enum result report_result(json_object *object)
+{
+    return (enum result)get_choice(object, "verdict", result_names, RESULT_INCONCLUSIVE);
+}
+
+json_object *overview_write(const struct overview *overview)
+{
+    json_object *root = new_object();
+    text_list command = {0};
+
+    for (const char *const *word = overview->command; word && *word; word++)
+        PUSH(command, *word);
+    add_number(root, "format", JSON_FORMAT);
+    report_set_verdict(root, result_names[overview->result], overview->summary);
+    add_text(root, "mode", overview->mode);
+    add_text(root, "cufault", CUFAULT_VERSION);
+    add_text(root, "backend", backend_names[overview->backend]);
+    add_text(root, "device", overview->device);
+    add_text(root, "plan", overview->plan);
+    add_number(root, "seed", overview->seed);
+    add_texts(root, "command", &command);
+    add_number(root, "milliseconds", overview->duration / MILLISECOND);
+    add_texts(root, "inconclusive", &overview->inconclusive);
+    add_texts(root, "unchecked", &overview->unchecked);
+
+    json_object *array = add_array(root, "accept");
+    FOR_EACH (accepted, overview->accepted) {
+        json_object *entry = append_object(array);
+
+        add_text(entry, "place", accepted->place);
+        add_text(entry, "kind", accepted->kind);
+        add_text(entry, "reason", accepted->reason);
+        add_number(entry, "matches", accepted->matches);
+        add_flag(entry, "shared", accepted->is_shared);
+    }
+    /* report_finish() fills this in. It is added now, so that it comes before the runs. */
+    add_text(root, "text", "");
+    if (overview->unusable_baseline)
+        record_write_notes(add_object_if(root, "unusable_baseline", true), overview->unusable_baseline);
+    return root;
+}
+
+struct overview overview_read(json_object *root)
+{
+    text_list command = get_texts(root, "command");
+    member_list entries = get_items(root, "accept");
+
+    PUSH(command, NULL);
+
+    struct overview overview = {
+        .mode = get_text(root, "mode", ""),
+        .command = command.items,
+        .plan = get_text(root, "plan", NULL),
+        .backend = (enum backend)get_choice(root, "backend", backend_names, BACKEND_GPU),
+        .seed = get_number(root, "seed"),
+        .result = report_result(root),
+        .summary = get_text(root, "summary", ""),
+        .inconclusive = get_texts(root, "inconclusive"),
+        .unchecked = get_texts(root, "unchecked"),
+        .device = get_text(root, "device", NULL),
+        .duration = get_number(root, "milliseconds") * MILLISECOND,
+    };
+    FOR_EACH (entry, entries)
+        PUSH(overview.accepted,
+             (struct accepted){get_text(*entry, "place", ""), get_text(*entry, "kind", ""),
+                               get_text(*entry, "reason", ""), get_flag(*entry, "shared"),
+                               get_number(*entry, "matches")});
+    return overview;
+}
+
+const char *report_json(json_object *root)
+{
+    return format("%s\n", finish_object(root, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED));
+}
+
+struct document report_finish(json_object *root)
+{
+    struct document document = {report_result(root), terminal_render(root), NULL};
+
+    add_text(root, "text", document.text);
+    document.json = report_json(root);
+    return document;
+}
+
+struct document report_document(const struct report *report)
+{
+    struct overview overview = overview_begin("run", report->command, report->evidence.plan);
+
+    overview_add(&overview, report);
+
+    json_object *root = overview_write(&overview);
+    json_object *runs = add_array(root, "runs");
+    if (report->evidence.run)
+        record_write(append_object(runs), report);
+    return report_finish(root);
 }

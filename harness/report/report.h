@@ -1,26 +1,36 @@
-/* The result of a command, and the forms in which it is written. */
+/*
+ * A command's report is one JSON object: an overview, the records of its runs, and what the command
+ * adds. The terminal's text, the HTML page and JUnit are all rendered from that object alone.
+ */
 #ifndef CUFAULT_HARNESS_REPORT_REPORT_H
 #define CUFAULT_HARNESS_REPORT_REPORT_H
 
-#include <stdio.h>
+#include "harness/report/json_values.h"
+#include "harness/verdict/verdict.h"
 
-#include "harness/verdict/ranges.h"
+/* A suite's case may have this in place of a verdict. */
+#define SKIPPED "skipped"
 
-struct report {
-    const char *const *command; /* ends with NULL */
-    struct evidence evidence;
-    struct verdict verdict;
-    const char *replay_plan;    /* a path; NULL if there was no faulted run */
-    const char *replay_command; /* for a POSIX shell */
+enum {
+    JSON_FORMAT = 1
 };
 
-/* Never empty. */
-typedef LIST(const struct report *) report_list;
+/* How sure a sweep or a stress is of a defect. */
+enum certainty {
+    CERTAINTY_CONFIRMED,
+    CERTAINTY_FLAKY,
+    CERTAINTY_UNCONFIRMED, /* The campaign was interrupted before a run could confirm it. */
+};
 
-struct squeeze {
-    report_list reports; /* one for each step; or one for a baseline that was of no use */
-    step_list steps;
-    struct ranges ranges;
+extern const char *const certainty_names[];
+
+/* One run that has been judged, before it becomes a record. */
+struct report {
+    const char *const *command; /* It ends with NULL. */
+    struct evidence evidence;
+    struct verdict verdict;
+    const char *replay_plan;    /* A path, or NULL if there was no faulted run. */
+    const char *replay_command; /* A line for a POSIX shell. */
 };
 
 /* How many findings an entry of `accept` has matched. */
@@ -34,41 +44,56 @@ typedef LIST(struct accepted) accepted_list;
 
 /* What the runs of a command come to together. */
 struct overview {
-    const char *mode; /* the command, such as "sweep" */
+    const char *mode; /* The name of the command, such as "sweep". */
     const char *const *command;
-    const char *plan; /* a path; may be NULL */
+    const char *plan; /* A path, or NULL. */
     enum backend backend;
     uint64_t seed;
     enum result result;
-    const char *headline;
-    text_list doubts, unchecked;
+    const char *summary; /* The headline without its verdict. */
+    text_list inconclusive, unchecked;
     accepted_list accepted;
-    const char *device; /* may be NULL */
+    const char *device; /* It may be NULL. */
     uint64_t duration;
+    const struct verdict *unusable_baseline; /* If this is set, no faulted run was made. */
 };
 
-/* A finished report. Its other forms are made from the JSON. */
+/* A finished report. */
 struct document {
     enum result result;
     const char *text, *json;
 };
 
-extern const char *const result_headlines[];
+/* Returns the overview of a command that has run nothing yet. */
+struct overview overview_begin(const char *mode, const char *const *command, const struct plan *plan);
 
-/* Before anything has been run. */
-struct overview overview_begin(const char *mode, const char *const *command,
-                               const struct plan *plan);
+/* Adds a run, or a baseline that was of no use. The summary is then that run's own. */
+void overview_add(struct overview *overview, const struct report *report);
 
-struct overview reports_overview(const char *mode, const report_list *reports);
+/* Returns a new report that has only these members. */
+json_object *overview_write(const struct overview *overview);
+struct overview overview_read(json_object *root);
 
-/* A finding outranks a doubt. */
+/* Sets the verdict, which may be SKIPPED, and the headline of a report or of a suite's case. */
+void report_set_verdict(json_object *root, const char *verdict, const char *summary);
+
+/* Reads the verdict of a report or of a part of one. */
+enum result report_result(json_object *object);
+
+/* Renders the report's text into it, and puts the object. */
+struct document report_finish(json_object *root);
+
+/* Returns the report's JSON as it is written to a file, and puts the object. */
+const char *report_json(json_object *root);
+
+/* The report of `cufault run`. */
+struct document report_document(const struct report *report);
+
+/* Says what the run was put through: "after a failed allocation under a cap of 8 GiB". */
+const char *run_circumstances(const struct evidence *evidence);
+
+/* A failure outranks an inconclusive result, and that a pass. */
 enum result result_worse(enum result one, enum result other);
 enum exit_status result_exit_status(enum result result);
-
-const char *report_headline(const struct report *report);
-const char *report_text(const struct report *report);
-
-struct document report_document(const struct report *report);
-struct document squeeze_document(const struct squeeze *squeeze);
 
 #endif

@@ -1,4 +1,4 @@
-/* One of the parts into which --shard splits a campaign. */
+/* A shard is one of the parts into which --shard splits a campaign. */
 #ifndef CUFAULT_HARNESS_REPORT_SHARD_H
 #define CUFAULT_HARNESS_REPORT_SHARD_H
 
@@ -11,20 +11,34 @@ enum {
 };
 
 struct shard {
-    uint64_t index, count; /* from 1; both are 0 for a campaign that is whole */
-    const char *campaign;  /* a hash of the plans and options that all its shards must share */
+    uint64_t index, count; /* The index starts at 1. Both are 0 for a campaign that is not split. */
+    const char *campaign;  /* A hash of the plans and options that all its shards must share. */
 };
 
-/* Pieces of work are dealt out in turn. */
+struct multi_run_report;
+
+/* True if this piece of work is the shard's. Pieces are dealt out in turn. */
 bool shard_takes(const struct shard *shard, uint64_t piece);
 
-/* What its report leaves unchecked. */
+/* Says what a shard's report leaves unchecked. */
 const char *shard_caveat(const struct shard *shard);
 
-/* Adds `shard` to a report, and returns the object for what only `cufault merge` reads. */
+/* Adds `shard` to a report, and returns its `details`, which only `cufault merge` reads. */
 json_object *shard_write(json_object *root, const struct shard *shard);
-
 struct shard shard_read(json_object *root);
-json_object *shard_details(json_object *root);
+
+/* Fills in the `details` of a sweep or a stress, so that its report can be read back. */
+void shard_write_runs(json_object *details, const struct multi_run_report *report);
+
+/*
+ * Reads such a report back, and returns false if it is damaged. The result points into `root`. Its
+ * defects have no `runs`, and the trials of its defects have no records.
+ */
+bool shard_read_runs(json_object *root, struct multi_run_report *report);
+
+/* Adds to a shard's report what cufault 0.1.0 did not write there yet. It is in shard_upgrade.c. */
+void shard_upgrade(json_object *root);
+
+const char *without_lines(const char *place);
 
 #endif

@@ -15,13 +15,10 @@ enum outcome process_outcome(const struct evidence *evidence, const struct proce
 const char *process_detail(const struct process *process);
 
 /* `process` is NULL for the command's own outcome. */
-struct remark outcome_finding(const struct evidence *evidence, enum outcome outcome,
-                              const char *detail, const struct process *process);
+struct finding outcome_finding(const struct evidence *evidence, enum outcome outcome,
+                               const char *detail, const struct process *process);
 
-/* Adds to the finding where each process waited, and which had ended. */
-void explain_hang(const struct run *run, struct remark *finding, struct verdict *verdict);
-
-void check_casualties(const struct evidence *evidence, struct verdict *verdict);
+void check_killed_workers(const struct evidence *evidence, struct verdict *verdict);
 
 /* False, with a doubt, if a process of this repeat of the baseline was killed. */
 bool check_repeat_is_whole(const struct run *baseline, const struct run *repeat,
@@ -30,12 +27,14 @@ bool check_repeat_is_whole(const struct run *baseline, const struct run *repeat,
 void check_misuse(const struct evidence *evidence, struct verdict *verdict);
 void check_last_error(const struct evidence *evidence, struct verdict *verdict);
 void check_leaks(const struct evidence *evidence, struct verdict *verdict);
+void check_growth(const struct evidence *evidence, struct verdict *verdict);
 void check_results(const struct evidence *evidence, struct verdict *verdict);
 void check_expectations(const struct evidence *evidence, struct verdict *verdict);
 void check_limits(const struct evidence *evidence, struct verdict *verdict);
 void check_rules_fired(const struct evidence *evidence, struct verdict *verdict);
 void check_blind_spots(const struct evidence *evidence, struct verdict *verdict);
-void note_poison(const struct evidence *evidence, struct verdict *verdict);
+void note_caches(const struct evidence *evidence, struct verdict *verdict);
+void note_sticky_errors(const struct evidence *evidence, struct verdict *verdict);
 
 /* This one also applies when there is only a baseline. */
 void check_gaps(const struct evidence *evidence, struct verdict *verdict);
@@ -44,10 +43,10 @@ void check_gaps(const struct evidence *evidence, struct verdict *verdict);
 void accept_findings(const struct evidence *evidence, struct verdict *verdict);
 
 /* For something in the plan that never happened. */
-void add_doubt(const struct evidence *evidence, struct verdict *verdict, const char *doubt);
+void add_unmet(const struct evidence *evidence, struct verdict *verdict, const char *reason);
 
 /* Adds the reasons, if any, why the run was not really observed. False if there is one. */
-bool check_observed(const struct plan *plan, const struct run *run, text_list *doubts);
+bool check_observed(const struct plan *plan, const struct run *run, text_list *inconclusive);
 
 /* The gaps in the records of the baseline and of the run. */
 unsigned evidence_gaps(const struct evidence *evidence);

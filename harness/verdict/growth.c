@@ -1,8 +1,7 @@
-#include "harness/verdict/growth.h"
-
+/* Finds what grows in every iteration. */
 #include "common/sizes.h"
 #include "harness/util/table.h"
-#include "harness/verdict/holders.h"
+#include "harness/verdict/checks.h"
 
 enum {
     CONVINCING_RISES = 3 /* where some iterations have to be excused */
@@ -14,17 +13,6 @@ struct judge {
     bool in_baseline;
     bool by_marks;
 };
-
-uint64_t judged_iterations(const struct process *process)
-{
-    return beyond(process->iterations, WARM_UP_ITERATIONS);
-}
-
-int64_t bytes_per_iteration(const struct process *process, const struct growth *growth)
-{
-    int64_t judged = (int64_t)judged_iterations(process);
-    return judged > 0 ? (int64_t)(growth->last.bytes - growth->warm.bytes) / judged : 0;
-}
 
 /* A call or a clock also ends an iteration after the program's loop, as it winds up. */
 static bool always_rose(const struct judge *judge, const struct process *process,
@@ -57,29 +45,29 @@ static void report(struct judge *judge, const struct process *process, const str
                    const struct growth *growth)
 {
     const struct kind *kind = &kinds[calls[site->call].kind];
-    struct remark remark = {
-        .kind = "leak",
+    struct finding finding = {
+        .kind = FINDING_LEAK,
         .bytes = beyond(growth->risen.bytes, growth->warm.bytes),
         .count = beyond(site->growth.risen.count, site->growth.warm.count),
         .bytes_per_iteration = beyond(growth->risen.bytes, growth->warm.bytes) / growth->rises,
         .stack = &site->stack,
         .process = process,
     };
-    const char *amount = kind->is_memory || !remark.count
-                             ? format("%s of %s memory", format_size(remark.bytes_per_iteration),
+    const char *amount = kind->is_memory || !finding.count
+                             ? format("%s of %s memory", format_size(finding.bytes_per_iteration),
                                       site->class == CLASS_PINNED ? "pinned" : "device")
-                             : format_count(remark.count / growth->rises, kind->noun);
+                             : format_count(finding.count / growth->rises, kind->noun);
 
-    if (!kind->is_memory && remark.count && remark.bytes_per_iteration)
-        amount = format("%s holding %s", amount, format_size(remark.bytes_per_iteration));
+    if (!kind->is_memory && finding.count && finding.bytes_per_iteration)
+        amount = format("%s holding %s", amount, format_size(finding.bytes_per_iteration));
     if (table_get(&judge->reported, site_key(site)))
         return;
     table_set(&judge->reported, site_key(site), judge);
-    remark.message =
+    finding.message =
         format("%s per iteration%s%s: it grew in %s%s", amount, owner_text(&site->stack),
                growth == &site->growth ? "" : ", over several sites", span_text(growth),
                judge->in_baseline ? " of the baseline" : "");
-    PUSH(judge->verdict->findings, remark);
+    PUSH(judge->verdict->findings, finding);
 }
 
 static bool holds(const struct site *site, enum memory_type type)
@@ -108,8 +96,8 @@ static void judge_total(struct judge *judge, const struct process *process, enum
         report(judge, process, fastest, total);
     else if (fastest && total->last.bytes > total->warm.bytes && !judge->in_baseline)
         PUSH(judge->verdict->notes,
-             (struct remark){
-                 .kind = "growth",
+             (struct finding){
+                 .kind = NOTE_GROWTH,
                  .message = format("%s more %s memory%s, in %" PRIu64 " of %s: a cache that is "
                                    "filling, or a slow leak",
                                    format_size(total->last.bytes - total->warm.bytes),
@@ -169,7 +157,7 @@ void check_growth(const struct evidence *evidence, struct verdict *verdict)
     if (!plan->iteration_text || plan->expect.leaks == LEAKS_IGNORE)
         return;
     if (count <= WARM_UP_ITERATIONS) {
-        PUSH(verdict->doubts,
+        PUSH(verdict->inconclusive,
              format("growth cannot be judged: %s came %s after a process's first CUDA call, and it "
                     "takes %d iterations",
                     plan->iteration_text, format_count(count, "time"), WARM_UP_ITERATIONS + 1));

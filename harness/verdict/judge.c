@@ -2,18 +2,18 @@
 
 #include "common/calls/statuses.h"
 #include "harness/verdict/checks.h"
-#include "harness/verdict/growth.h"
 #include "harness/verdict/profile.h"
 
-static bool check_baseline(const struct plan *plan, const struct run *baseline, text_list *doubts)
+static bool check_baseline(const struct plan *plan, const struct run *baseline,
+                           text_list *inconclusive)
 {
     const char *failure = baseline_failure(plan, baseline);
 
     /* A program that the simulated device cannot serve fails through no fault of its own. */
     if (failure && !baseline->unimplemented.count)
-        PUSH(*doubts, format("the baseline failed with no fault injected (%s); see %s", failure,
-                             baseline->err.log));
-    return check_observed(plan, baseline, doubts) && !failure;
+        PUSH(*inconclusive, format("the baseline failed with no fault injected (%s); see %s",
+                                   failure, baseline->err.log));
+    return check_observed(plan, baseline, inconclusive) && !failure;
 }
 
 bool verdict_baseline_is_usable(const struct plan *plan, const struct run *baseline)
@@ -28,10 +28,10 @@ static void advise_on_missing_gpu(const struct evidence *evidence, const struct 
     bool gave_up = run->ending.type != ENDED_BY_EXIT || run->ending.code != 0;
 
     if (run->init_status)
-        PUSH(verdict->doubts, format("cuInit failed with status %d (%s)", run->init_status,
-                                     status ? status->text : "see cuda.h"));
+        PUSH(verdict->inconclusive, format("cuInit failed with status %d (%s)", run->init_status,
+                                           status ? status->text : "see cuda.h"));
     if (evidence->plan->backend == BACKEND_GPU && !run->device && (run->init_status || gave_up))
-        PUSH(verdict->doubts, "no GPU was used; on a machine without one, try --backend sim");
+        PUSH(verdict->inconclusive, "no GPU was used; on a machine without one, try --backend sim");
 }
 
 static void note_strays(const struct run *run, struct verdict *verdict)
@@ -43,8 +43,8 @@ static void note_strays(const struct run *run, struct verdict *verdict)
             add_once(&names, process->name);
     if (names.count)
         PUSH(verdict->notes,
-             (struct remark){
-                 .kind = "process",
+             (struct finding){
+                 .kind = NOTE_PROCESS,
                  .message = format("killed what outlived the command: %s", join(&names, ", ")),
                  .count = names.count,
              });
@@ -56,7 +56,7 @@ static run_list sound_repeats(const struct evidence *evidence, struct verdict *v
     run_list sound = {0};
 
     FOR_EACH (repeat, evidence->repeats)
-        if (check_baseline(evidence->plan, *repeat, &verdict->doubts) &&
+        if (check_baseline(evidence->plan, *repeat, &verdict->inconclusive) &&
             check_repeat_is_whole(evidence->baseline, *repeat, verdict))
             PUSH(sound, *repeat);
     return sound;
@@ -68,12 +68,12 @@ static void judge_run(const struct evidence *given, struct verdict *verdict)
     const struct evidence *evidence = &copy;
 
     check_outcome(evidence, verdict);
-    if (!check_observed(evidence->plan, evidence->run, &verdict->doubts)) {
+    if (!check_observed(evidence->plan, evidence->run, &verdict->inconclusive)) {
         /* How it ended then says nothing about the faults. */
         verdict->findings.count = 0;
         return;
     }
-    check_casualties(evidence, verdict);
+    check_killed_workers(evidence, verdict);
     check_misuse(evidence, verdict);
     check_last_error(evidence, verdict);
     check_growth(evidence, verdict);
@@ -84,7 +84,7 @@ static void judge_run(const struct evidence *given, struct verdict *verdict)
     check_expectations(evidence, verdict);
     check_rules_fired(evidence, verdict);
     check_limits(evidence, verdict);
-    note_poison(evidence, verdict);
+    note_sticky_errors(evidence, verdict);
     note_profile(evidence, verdict);
     note_strays(evidence->run, verdict);
     check_blind_spots(evidence, verdict);
@@ -99,16 +99,16 @@ struct verdict verdict_judge(const struct evidence *evidence)
     if (evidence->run)
         judge_run(evidence, &verdict);
     else
-        check_baseline(evidence->plan, last, &verdict.doubts);
-    if (verdict.doubts.count)
+        check_baseline(evidence->plan, last, &verdict.inconclusive);
+    if (verdict.inconclusive.count)
         advise_on_missing_gpu(evidence, last, &verdict);
     check_gaps(evidence, &verdict);
     FOR_EACH (warning, evidence->plan->warnings)
-        PUSH(verdict.notes, (struct remark){.kind = "plan", .message = *warning});
+        PUSH(verdict.notes, (struct finding){.kind = NOTE_PLAN, .message = *warning});
 
     if (verdict.findings.count)
         verdict.result = RESULT_FAIL;
-    else if (verdict.doubts.count)
+    else if (verdict.inconclusive.count)
         verdict.result = RESULT_INCONCLUSIVE;
     return verdict;
 }

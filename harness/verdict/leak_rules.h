@@ -2,7 +2,41 @@
 #ifndef CUFAULT_HARNESS_VERDICT_LEAK_RULES_H
 #define CUFAULT_HARNESS_VERDICT_LEAK_RULES_H
 
-#include "harness/verdict/balance.h"
+#include "harness/verdict/run.h"
+
+typedef LIST(const struct process *) process_list;
+
+/* One source location, summed over processes and over the compiler's copies of its code. */
+struct balance {
+    const struct site *site;
+    const struct process *process; /* One that left something here. */
+    bool in_run, in_baseline;      /* The site was reached there. */
+    uint64_t failures;
+
+    struct account account; /* In the faulted run. */
+    struct pointers pointers;
+    struct amount usual; /* What the baseline leaves. */
+    struct pointers usual_pointers;
+
+    /* What the run leaves beyond the baseline. The rules in leak_rules.h then lower it. */
+    struct amount excess;
+    uint64_t missing; /* The objects that the baseline leaves beyond the run. */
+
+    struct amount kept;  /* The part of the first excess that the program still has. */
+    struct amount moved; /* The part that stands in for what the baseline leaves at `moved_from`. */
+    const struct site *moved_from;
+    bool is_uncertain; /* The program may point to the excess from a place that was not searched. */
+    bool recurs;       /* The excess is held, but has come again with each fault. */
+};
+
+typedef LIST(struct balance *) balance_list;
+
+/*
+ * Both lists hold processes of one program. With an empty baseline, all that is left is excess.
+ * `was_reset` leaves out what the end of a context took from the faulted processes.
+ */
+balance_list balance_sites(const process_list *faulted, const process_list *baseline,
+                           bool was_reset);
 
 enum process_end {
     END_WENT_ON,   /* The program got over the fault. */

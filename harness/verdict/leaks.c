@@ -3,7 +3,6 @@
 #include "harness/symbols/stack_text.h"
 #include "harness/util/table.h"
 #include "harness/verdict/checks.h"
-#include "harness/verdict/holders.h"
 #include "harness/verdict/leak_rules.h"
 
 /* The processes of one program and rank, which are compared as a whole. */
@@ -119,9 +118,10 @@ static const char *excess_text(const struct balance *balance)
     return text;
 }
 
-static struct remark remark_on(const struct balance *balance, const char *kind, const char *message)
+static struct finding finding_for(const struct balance *balance, enum finding_kind kind,
+                                  const char *message)
 {
-    return (struct remark){
+    return (struct finding){
         .kind = kind,
         .message = message,
         .bytes = balance->excess.bytes,
@@ -165,31 +165,31 @@ static balance_list own_balances(const process_list *processes, const process_li
 }
 
 /* An excuse may be wrong, so the reader is told. */
-static struct remark remark_on_excused(const struct balance *balance, const char *kind,
+static struct finding note_for_excused(const struct balance *balance, enum finding_kind kind,
                                        struct amount amount, const char *reason)
 {
     struct balance excused = {balance->site, balance->process, .excess = amount,
                               .account.left.count = 1};
 
-    return remark_on(&excused, kind, format("%s, %s", excess_text(&excused), reason));
+    return finding_for(&excused, kind, format("%s, %s", excess_text(&excused), reason));
 }
 
 static void note_excused(const struct balance *balance, bool gave_up, struct verdict *verdict)
 {
     if (balance->kept.count)
-        PUSH(verdict->notes, gave_up ? remark_on_excused(balance, "leftover", balance->kept,
-                                                         "held when the program gave up")
-                                     : remark_on_excused(balance, "kept", balance->kept,
-                                                         "which the program still points to"));
+        PUSH(verdict->notes, gave_up ? note_for_excused(balance, NOTE_LEFTOVER, balance->kept,
+                                                        "held when the program gave up")
+                                     : note_for_excused(balance, NOTE_KEPT, balance->kept,
+                                                        "which the program still points to"));
     verdict->has_kept |= balance->kept.count && !gave_up && balance->account.late.count;
     if (!balance->moved.count)
         return;
 
-    struct remark remark =
-        remark_on_excused(balance, "moved", balance->moved, "not counted as a leak");
-    PUSH(remark.related,
+    struct finding finding =
+        note_for_excused(balance, NOTE_MOVED, balance->moved, "not counted as a leak");
+    PUSH(finding.related,
          (struct related){"kept by the baseline", &balance->moved_from->stack, NULL});
-    PUSH(verdict->notes, remark);
+    PUSH(verdict->notes, finding);
 }
 
 /* The runtime also ends its contexts as the process exits, which is not the program's doing. */
@@ -254,12 +254,12 @@ static void report_leak(const struct evidence *evidence, const struct family *fa
                  format("leaks at %s, because runs with no fault leave different amounts there",
                         stack_text(&balance->site->stack)));
     } else if (process->census_refusal) {
-        add_once(&verdict->doubts,
+        add_once(&verdict->inconclusive,
                  format("more is left at %s than in the baseline, and cufault cannot see whether "
                         "the program still points to it: %s",
                         stack_text(&balance->site->stack), strerror(process->census_refusal)));
     } else {
-        PUSH(verdict->findings, remark_on(balance, "leak", excess_text(balance)));
+        PUSH(verdict->findings, finding_for(balance, FINDING_LEAK, excess_text(balance)));
         verdict->has_uncertain_leak |= balance->is_uncertain && !family->gave_up;
         /* Threads and processes share out their work differently each time. */
         verdict->wants_repeats |=
@@ -292,12 +292,12 @@ static void report_strictly(const struct family *family, struct verdict *verdict
 
     FOR_EACH (leak, in_run) {
         table_set(&reported, site_key((*leak)->site), *leak);
-        PUSH(verdict->findings, remark_on(*leak, "leak", excess_text(*leak)));
+        PUSH(verdict->findings, finding_for(*leak, FINDING_LEAK, excess_text(*leak)));
     }
     FOR_EACH (leak, in_baseline)
         if (!table_get(&reported, site_key((*leak)->site)))
-            PUSH(verdict->findings,
-                 remark_on(*leak, "leak", format("%s, in the baseline", excess_text(*leak))));
+            PUSH(verdict->findings, finding_for(*leak, FINDING_LEAK,
+                                                format("%s, in the baseline", excess_text(*leak))));
 }
 
 static void report_leftovers(const struct plan *plan, const struct family *family,
@@ -307,7 +307,7 @@ static void report_leftovers(const struct plan *plan, const struct family *famil
 
     FOR_EACH (leftover, leftovers)
         if ((*leftover)->excess.count)
-            PUSH(verdict->notes, remark_on(*leftover, "leftover", excess_text(*leftover)));
+            PUSH(verdict->notes, finding_for(*leftover, NOTE_LEFTOVER, excess_text(*leftover)));
     if (family->excuse)
         add_once(&verdict->unchecked,
                  format("leaks%s, because %s", plan->iteration_text ? " other than growth" : "",
@@ -343,5 +343,5 @@ void check_leaks(const struct evidence *evidence, struct verdict *verdict)
              format("whether the server frees that later: it was stopped once its memory had been "
                     "still for %" PRIu64 " ms, which 'stop.settle' changes",
                     evidence->plan->server.settling / MILLISECOND));
-    note_holders(evidence, verdict);
+    note_caches(evidence, verdict);
 }

@@ -1,6 +1,5 @@
 /* Words the misuses that the injector recorded. */
 #include "harness/verdict/checks.h"
-#include "harness/verdict/remarks.h"
 
 static const char *object_text(const struct misuse *misuse)
 {
@@ -37,10 +36,10 @@ static const char *describe(const struct misuse *misuse)
     }
 }
 
-static struct remark remark_on(const struct process *process, const struct misuse *misuse)
+static struct finding finding_for(const struct process *process, const struct misuse *misuse)
 {
-    struct remark remark = {
-        .kind = "misuse",
+    struct finding finding = {
+        .kind = FINDING_MISUSE,
         .message = describe(misuse),
         .bytes = misuse->bytes,
         .count = misuse->count,
@@ -50,12 +49,12 @@ static struct remark remark_on(const struct process *process, const struct misus
     const char *made = misuse->type == MISUSE_USE_AFTER_FAILURE ? "failed" : "made";
 
     if (misuse->site->stack.library)
-        remark.message = format("inside %s, %s", misuse->site->stack.library, remark.message);
+        finding.message = format("inside %s, %s", misuse->site->stack.library, finding.message);
     if (misuse->made_at)
-        PUSH(remark.related, (struct related){made, &misuse->made_at->stack, NULL});
+        PUSH(finding.related, (struct related){made, &misuse->made_at->stack, NULL});
     if (misuse->freed_at)
-        PUSH(remark.related, (struct related){"released", &misuse->freed_at->stack, NULL});
-    return remark;
+        PUSH(finding.related, (struct related){"released", &misuse->freed_at->stack, NULL});
+    return finding;
 }
 
 /* A library may try calls that it knows can fail, but not on the program's own objects. */
@@ -100,7 +99,8 @@ void check_misuse(const struct evidence *evidence, struct verdict *verdict)
     FOR_EACH (process, evidence->run->processes)
         FOR_EACH (misuse, process->misuses)
             if (!is_habit(evidence, misuse))
-                remarks_merge(&seen, is_librarys_own(misuse) ? &verdict->notes : &verdict->findings,
-                              format("%d %s", misuse->type, site_key(misuse->site)),
-                              remark_on(process, misuse));
+                findings_merge(&seen,
+                               is_librarys_own(misuse) ? &verdict->notes : &verdict->findings,
+                               format("%d %s", misuse->type, site_key(misuse->site)),
+                               finding_for(process, misuse));
 }

@@ -6,6 +6,11 @@
 
 #define SHORTEST_IDLE_TIME (200 * MILLISECOND)
 
+enum {
+    SHOWN_THREADS = 3, /* of a process */
+    SHOWN_PLACES = 64,
+};
+
 static enum outcome outcome_of_signal(int signal)
 {
     return signal == SIGABRT ? OUTCOME_ABORT : OUTCOME_CRASH;
@@ -118,6 +123,12 @@ static enum outcome server_outcome(const struct served *server)
                : OUTCOME_RECOVERED;
 }
 
+/* True if the server's own end decides the outcome, and not that of its drive. */
+static bool server_decides(const struct served *server)
+{
+    return server->is_server && (server_outcome(server) || !server->was_driven);
+}
+
 /* `stops` if the server is known to stop when it is asked. However a drive dies, it is no crash. */
 static enum outcome command_outcome(const struct run *run, int good_code, bool stops)
 {
@@ -125,7 +136,7 @@ static enum outcome command_outcome(const struct run *run, int good_code, bool s
 
     if (run->timed_out || run->server.was_silent || (run->server.was_forced && stops))
         return OUTCOME_HANG;
-    if (run->server.is_server && (server_outcome(&run->server) || !run->server.was_driven))
+    if (server_decides(&run->server))
         return server_outcome(&run->server);
     if (run->ending.type == ENDED_BY_SIGNAL && !run->server.is_server)
         return outcome_of_signal(run->ending.code);
@@ -148,7 +159,7 @@ static const char *server_detail(const struct run *run, enum outcome outcome)
         return "the server did not stop when it was asked";
     if (!run->server.was_ready)
         return format("%s before the server was ready", ending);
-    if (server_outcome(&run->server) || !run->server.was_driven)
+    if (server_decides(&run->server))
         return run->server.ending.type == ENDED_ON_REQUEST ? ending
                                                            : format("%s in the server", ending);
     return format("%s in the drive", ending_text(run->ending));
@@ -194,18 +205,36 @@ static const struct process *find_crash(const struct evidence *evidence, enum ou
     return first;
 }
 
-struct remark outcome_finding(const struct evidence *evidence, enum outcome outcome,
-                              const char *detail, const struct process *process)
+/* A key for what ended, and how. `process` is NULL for the command itself. */
+static const char *ending_key(const struct run *run, const struct process *process)
+{
+    bool of_server = server_decides(&run->server);
+    struct ending ending = of_server ? run->server.ending : run->ending;
+
+    if (!process)
+        return format("%d %d %d %d", ending.type, ending.code, of_server, run->server.was_ready);
+    /* The signal of a crash only adds something if a handler has turned it into another end. */
+    ending = process->ending;
+    return format("%d %d %d %s", ending.type, ending.code,
+                  ending.type == ENDED_BY_SIGNAL && ending.code == process->crash.signal
+                      ? 0
+                      : process->crash.signal,
+                  process_label(process));
+}
+
+struct finding outcome_finding(const struct evidence *evidence, enum outcome outcome,
+                               const char *detail, const struct process *process)
 {
     const struct site *fault = outcome == OUTCOME_HANG ? run_looping_site(evidence->run) : NULL;
 
     fault = fault ? fault : run_last_fault(evidence->run, process);
     fault = fault ? fault : run_last_fault(evidence->run, NULL);
 
-    struct remark finding = {
-        .kind = "outcome",
+    struct finding finding = {
+        .kind = FINDING_OUTCOME,
         .message = format("%s (%s); expected %s", outcome_names[outcome], detail,
                           expected_outcomes(&evidence->plan->expect)),
+        .check = outcome == OUTCOME_HANG ? "" : ending_key(evidence->run, process),
         .count = 1,
         .stack = fault ? &fault->stack : NULL,
         .process = process,
@@ -221,6 +250,68 @@ struct remark outcome_finding(const struct evidence *evidence, enum outcome outc
     return finding;
 }
 
+/* The threads of CUDA and of libraries wait all the time. */
+static bool runs_own_code(const struct wait *wait)
+{
+    FOR_EACH (frame, wait->stack.frames)
+        if (frame->is_python || (frame->file && !wait->stack.in_python))
+            return true;
+    return wait->stack.entry != NULL;
+}
+
+static void add_waits(const struct process *process, struct finding *finding)
+{
+    text_list places = {0};
+
+    FOR_EACH (wait, process->waits) {
+        const char *place = stack_key(&wait->stack, false);
+
+        if ((!wait->is_first_thread && !runs_own_code(wait)) || list_has(&places, place) ||
+            places.count == SHOWN_THREADS)
+            continue;
+        PUSH(places, place);
+        PUSH(finding->related,
+             (struct related){format("%s%s %s%s%s", wait->is_first_thread ? "" : "a thread of ",
+                                     process_label(process), wait->is_busy ? "runs" : "waits",
+                                     wait->call ? " in " : "", wait->call ? wait->call : ""),
+                              &wait->stack, process});
+    }
+}
+
+/* The others may be waiting for it. */
+static void add_end(const struct run *run, const struct process *process, struct finding *finding)
+{
+    const struct site *fault = run_last_fault(run, process);
+
+    if (process->ending.type == ENDED_BY_EXIT || process->ending.type == ENDED_BY_SIGNAL)
+        PUSH(finding->related,
+             (struct related){format("%s had ended (%s)%s", process_label(process),
+                                     ending_text(process->ending), fault ? " after a fault" : ""),
+                              fault ? &fault->stack : NULL, process});
+}
+
+/* Adds to the finding where each process waited, and which had ended. */
+static void explain_hang(const struct run *run, struct finding *finding, struct verdict *verdict)
+{
+    bool waits_in_cuda = false;
+
+    if (run_looping_site(run) && run_cuda_processes(run) == 1)
+        return;
+    if (run->tracing_refusal)
+        PUSH(verdict->unchecked, format("where the processes wait, because ptrace failed: %s",
+                                        strerror(run->tracing_refusal)));
+    FOR_EACH (process, run->processes)
+        waits_in_cuda |= process->used_cuda && process->waits.count;
+    FOR_EACH (process, run->processes) {
+        if (finding->related.count >= SHOWN_PLACES)
+            break;
+        if (process->used_cuda || process->rank != NO_RANK || !waits_in_cuda)
+            add_waits(process, finding);
+        if (process->used_cuda)
+            add_end(run, process, finding);
+    }
+}
+
 void check_outcome(const struct evidence *evidence, struct verdict *verdict)
 {
     const struct run *run = evidence->run;
@@ -232,9 +323,9 @@ void check_outcome(const struct evidence *evidence, struct verdict *verdict)
                         evidence->baseline && !evidence->baseline->server.was_forced);
     if (run->server.was_forced && verdict->outcome != OUTCOME_HANG)
         PUSH(verdict->notes,
-             (struct remark){.kind = "process",
-                             .message = "the server did not stop when it was asked, and was "
-                                        "killed; see the plan's key 'stop'"});
+             (struct finding){.kind = NOTE_PROCESS,
+                              .message = "the server did not stop when it was asked, and was "
+                                         "killed; see the plan's key 'stop'"});
     FOR_EACH (process, run->processes) {
         if (process->used_cuda && process->ending.type == ENDED_UNSEEN)
             add_once(&verdict->unchecked, format("which signal ended %s", process->name));

@@ -3,7 +3,7 @@
 const char *const portion_type_names[] = {
     [PORTION_LIVE] = "live",       [PORTION_CACHE] = "cache",     [PORTION_IDLE] = "pool-reserve",
     [PORTION_LIBRARY] = "library", [PORTION_CONTEXT] = "context", [PORTION_GRAPHS] = "graphs",
-    [PORTION_DELAYED] = "delayed", [PORTION_MANAGED] = "managed", [PORTION_ROUNDING] = "rounding",
+    [PORTION_DELAYED] = "delayed", [PORTION_MANAGED] = "managed", [PORTION_ROUNDING] = "rounding", NULL
 };
 
 static void add(portion_list *portions, struct portion new)
@@ -50,24 +50,4 @@ static int compare_portions(const void *left, const void *right)
 void portions_sort(portion_list *portions)
 {
     SORT(*portions, compare_portions);
-}
-
-const char *portion_text(const struct portion *portion)
-{
-    static const char *const phrases[] = {
-        [PORTION_LIVE] = "live",
-        [PORTION_IDLE] = "idle in a stream-ordered pool's cache",
-        [PORTION_CONTEXT] = "for the context",
-        [PORTION_GRAPHS] = "for graphs",
-        [PORTION_DELAYED] = "freed, but delayed",
-        [PORTION_MANAGED] = "of managed memory",
-        [PORTION_ROUNDING] = "lost to rounding up to pages",
-    };
-    const char *size = format_size(portion->bytes);
-
-    if (portion->type == PORTION_CACHE)
-        return format("%s in %s's allocator", size, portion->owner);
-    if (portion->type == PORTION_LIBRARY)
-        return format("%s inside %s", size, portion->owner);
-    return format("%s %s", size, phrases[portion->type]);
 }

@@ -14,7 +14,4 @@ void portions_add_site(portion_list *portions, uint32_t process, enum call_id ca
 /* Largest first. */
 void portions_sort(portion_list *portions);
 
-/* "64 MiB inside cuBLAS" */
-const char *portion_text(const struct portion *portion);
-
 #endif

@@ -1,7 +1,6 @@
 #include "harness/verdict/profile.h"
 
 #include "common/sizes.h"
-#include "harness/verdict/growth.h"
 #include "harness/verdict/portions.h"
 
 /* What a program frees as it ends, having kept it for most of its life, was no transient. */
@@ -88,8 +87,8 @@ static const char *host_growth_text(const struct process *process)
 static void note_host(const struct process *process, struct verdict *verdict)
 {
     PUSH(verdict->notes,
-         (struct remark){
-             .kind = "host",
+         (struct finding){
+             .kind = NOTE_HOST,
              .message = format("%s resident before CUDA; a one-time %s to start it%s",
                                format_size(process->host.before_cuda),
                                format_size(process->host.start_up), host_growth_text(process)),
@@ -104,8 +103,8 @@ void note_profile(const struct evidence *evidence, struct verdict *verdict)
     struct transient transient = largest_transient(evidence->run);
 
     if (plan->profile && transient.site)
-        PUSH(verdict->notes, (struct remark){
-                                 .kind = "transient",
+        PUSH(verdict->notes, (struct finding){
+                                 .kind = NOTE_TRANSIENT,
                                  .message = format("%s for %s", format_size(transient.bytes),
                                                    format_duration(transient.lifetime)),
                                  .bytes = transient.bytes,

@@ -7,7 +7,7 @@
 #include "harness/symbols/stack.h"
 
 /* The sites that a replay rule names together. Only a group's leader has it filled in. */
-struct group {
+struct site_group {
     struct group_tally tally;
     LIST(struct span_record) spans;
 };
@@ -35,7 +35,7 @@ struct site {
     struct granted_sizes sizes;
     struct growth growth;
     const struct site *leaders[GROUPING_COUNT]; /* NULL in a run with no rules */
-    struct group groups[GROUPING_COUNT];
+    struct site_group groups[GROUPING_COUNT];
 };
 
 typedef LIST(const struct site *) site_list;
@@ -296,5 +296,42 @@ const char *site_call_name(const struct site *site);
 
 /* The same for the same call on the same source lines, in any run. */
 const char *site_key(const struct site *site);
+
+/* True if what the site leaves is the program's own, and so can be a leak. */
+bool site_is_judged(const struct site *site);
+
+/* The number of the process's iterations that came after the warm-up. */
+uint64_t judged_iterations(const struct process *process);
+
+/* The average growth over those iterations, or 0 if there were none. */
+int64_t bytes_per_iteration(const struct process *process, const struct growth *growth);
+
+/* A site at which at least one call was failed. */
+struct fault {
+    const struct process *process;
+    const struct site *site;
+    const struct site_faults *fired; /* its faults or its refusals */
+};
+
+typedef LIST(struct fault) fault_list;
+
+fault_list run_faults(const struct run *run);
+
+bool fault_is_refusal(const struct fault *fault);
+
+/* "rule", or the plan's key behind a refusal. */
+const char *fault_cause(const struct fault *fault);
+
+/* NULL if the records are damaged. */
+const struct status *fault_status(const struct fault *fault);
+
+/* What the library call around the fault returned: NULL for success, or for an unlisted status. */
+const struct status *fault_surfaced_as(const struct fault *fault);
+
+/* True if the fault hit inside a hooked library call, which then returned. */
+bool fault_surfaced(const struct fault *fault);
+
+/* Words a call that makes this kind of object: "cudaMalloc(64 MiB)", "the context for cudaFree". */
+const char *call_text(enum object_kind kind, const char *name, uint64_t size);
 
 #endif

@@ -3,12 +3,13 @@
 #define CUFAULT_HARNESS_VERDICT_VERDICT_H
 
 #include "harness/plan/plan.h"
+#include "harness/util/table.h"
 #include "harness/verdict/run.h"
 
 enum campaign_type {
     CAMPAIGN_SINGLE,
-    CAMPAIGN_SQUEEZE, /* the cap is one of many, and may be far too small */
-    CAMPAIGN_SERIES,  /* of a sweep or a stress, which judge together whether enough has fired */
+    CAMPAIGN_SQUEEZE,   /* the cap is one of many, and may be far too small */
+    CAMPAIGN_MULTI_RUN, /* of a sweep or a stress, which judge together whether enough has fired */
 };
 
 struct evidence {
@@ -27,20 +28,28 @@ struct related {
     const struct process *process; /* only in a hang */
 };
 
-/* A finding or a note. */
-struct remark {
-    const char *kind;
-    const char *message;
+/* A finding fails its run. A note has the same form, and only informs. */
+struct finding {
+    enum finding_kind kind;
+    const char *message; /* It is only for people: nothing groups or identifies by it. */
+
+    /*
+     * These identify a finding that its stack does not (see finding_key.h), and are never shown.
+     * `check` says what was not met, such as a key of `expect`, and `subject` says for which
+     * pattern or file. Other findings leave them NULL.
+     */
+    const char *check, *subject;
+
     uint64_t bytes, count;
-    uint64_t bytes_per_iteration;  /* of a leak that is growth; otherwise 0 */
-    const struct stack *stack;     /* may be NULL */
-    const struct process *process; /* may be NULL */
+    uint64_t bytes_per_iteration;  /* It is 0 unless the finding is a leak by growth. */
+    const struct stack *stack;     /* It may be NULL. */
+    const struct process *process; /* It may be NULL. */
     bool is_at_crash;              /* The stack is that of a crash or an abort, not of a call. */
     LIST(struct related) related;
-    const struct acceptance *acceptance; /* that made it a note, or NULL */
+    const struct acceptance *acceptance; /* The entry that made a note of it, or NULL. */
 };
 
-typedef LIST(struct remark) remark_list;
+typedef LIST(struct finding) finding_list;
 
 enum result {
     RESULT_PASS,
@@ -50,33 +59,40 @@ enum result {
 
 extern const char *const result_names[];
 
+/* How a program made do with less memory. All members are NULL for a run that did not. */
+struct adaptation {
+    const char *announcement; /* The line in which the program said so. */
+    const char *key;          /* Runs with the same key should have the same results. */
+    const char *results;      /* A hash of the results, or NULL if they are the baseline's. */
+    const char *missed_value; /* What the peer printed and this run did not, or NULL. */
+};
+
 struct verdict {
     enum result result;
     enum outcome outcome;
     const char *outcome_detail; /* "exit 0", "SIGSEGV in worker#2" */
-    remark_list findings, notes;
-    text_list doubts; /* why a pass could not be trusted */
+    finding_list findings, notes;
+    text_list inconclusive; /* why a pass could not be trusted */
     text_list unchecked;
 
     bool wants_repeats;      /* More runs with no fault might show that a finding is only chance. */
     bool has_uncertain_leak; /* More faults might show that the recovery keeps the object. */
     bool has_kept; /* The recovery has kept an object, which it might do after each fault. */
 
-    /* For a run that adapted. Runs with the same `way` should have the same results. */
-    struct {
-        const char *way, *announcement; /* Both are NULL for any other run. */
-        const char *results;            /* A hash, or NULL if they are the baseline's. */
-        const char *missed_value;       /* What the peer printed and this run did not, or NULL. */
-    } adaptation;
+    struct adaptation adaptation;
 };
+
+/*
+ * Several processes or records may report the same thing. The first finding under `key` is added
+ * to the list, and a later one only adds its count. `seen` starts zeroed.
+ */
+void findings_merge(struct table *seen, finding_list *list, const char *key,
+                    struct finding finding);
 
 /* The findings that the `accept` entry at `place` made notes of, or with NULL any entry. */
 uint64_t verdict_count_accepted(const struct verdict *verdict, const char *place);
 
 /* What is said of an entry that made none. */
 const char *unused_text(const char *place, const char *reason);
-
-/* "recovered (exit 0)" */
-const char *verdict_outcome_text(const struct verdict *verdict);
 
 #endif

@@ -199,10 +199,10 @@ static struct ruling judge(const struct story *story)
         verdict_judge(&(struct evidence){stage_plan(story), baseline, .run = run});
     struct ruling ruling = {verdict.result, verdict.outcome, .leaked = 0};
     FOR_EACH (finding, verdict.findings) {
-        ruling.leaked += same(finding->kind, "leak") ? finding->bytes : 0;
-        ruling.outcomes += same(finding->kind, "outcome");
-        ruling.misuses += same(finding->kind, "misuse") ? finding->count : 0;
-        ruling.wrong_outputs += same(finding->kind, "wrong-output");
+        ruling.leaked += finding->kind == FINDING_LEAK ? finding->bytes : 0;
+        ruling.outcomes += finding->kind == FINDING_OUTCOME;
+        ruling.misuses += finding->kind == FINDING_MISUSE ? finding->count : 0;
+        ruling.wrong_outputs += finding->kind == FINDING_WRONG_OUTPUT;
     }
     return ruling;
 }

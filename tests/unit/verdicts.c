@@ -60,7 +60,7 @@ START_TEST(a_larger_cache_is_a_note)
 
     struct verdict verdict = judge();
     ck_assert(verdict.result == RESULT_PASS && verdict.notes.count == 1);
-    ck_assert_str_eq(verdict.notes.items[0].kind, "cache");
+    ck_assert_int_eq(verdict.notes.items[0].kind, NOTE_CACHE);
     ck_assert_uint_eq(verdict.notes.items[0].bytes, 900);
 }
 END_TEST

@@ -1,0 +1,55 @@
+/* The four campaigns. Each runs the program as often as it needs to, and judges the runs. */
+#ifndef CUFAULT_HARNESS_CAMPAIGN_CAMPAIGNS_H
+#define CUFAULT_HARNESS_CAMPAIGN_CAMPAIGNS_H
+
+#include "harness/campaign/runner.h"
+#include "harness/report/shard.h"
+
+/* These options are for a sweep and a stress alike. */
+struct multi_run_options {
+    unsigned jobs;
+    bool may_fork;
+    struct shard shard;
+};
+
+struct sweep_options {
+    struct multi_run_options multi_run;
+    bool all, resume;
+};
+
+struct stress_options {
+    struct multi_run_options multi_run;
+    uint64_t runs, duration; /* The stress ends at the first of these limits. 0 sets none. */
+    bool sets_rate; /* The baseline's number of calls sets the probability of the plan's last rule.
+                     */
+};
+
+/* A size of 0 is chosen from the baseline and the card. */
+struct squeeze_options {
+    struct cap from, to;
+    uint64_t step;
+};
+
+/* `cufault run` makes a baseline and one faulted run. */
+bool campaign_run(const struct campaign *campaign, struct report *report, struct error *error);
+
+/* Refuses a plan whose rules say more than which calls to sweep. */
+bool sweep_check_rules(const struct plan *plan, struct error *error);
+
+/* Makes every run record the sites of all calls that some trial of the sweep may fail. */
+void sweep_watch_calls(struct plan *plan);
+
+/* Fails the calls of each of the baseline's sites in turn. The plan has been through the two above.
+ */
+bool campaign_sweep(const struct campaign *campaign, struct sweep_options options,
+                    struct document *document, struct error *error);
+
+/* Fails calls at random, with another seed in each run. */
+bool campaign_stress(const struct campaign *campaign, struct stress_options options,
+                     struct document *document, struct error *error);
+
+/* Runs the program under one cap after another, from the highest down. */
+bool campaign_squeeze(const struct campaign *campaign, struct squeeze_options options,
+                      struct document *document, struct error *error);
+
+#endif

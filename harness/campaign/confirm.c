@@ -1,0 +1,202 @@
+#include "harness/campaign/confirm.h"
+
+#include "harness/campaign/dedup.h"
+#include "harness/campaign/fork_and_jobs.h"
+#include "harness/campaign/recheck.h"
+#include "harness/campaign/shrink.h"
+
+enum {
+    MOST_CONFIRMING_RUNS = 5
+};
+
+struct confirmation {
+    struct multi_run *multi_run;
+    struct dedup dedup;
+    trial_list repeats; /* that did not confirm their finding, but may have another */
+    bool has_looked_at_variation;
+};
+
+static struct reproducer next_reproducer(const struct confirmation *confirmation)
+{
+    struct reproducer best = dedup_best_reproducer(
+        &confirmation->dedup, &confirmation->multi_run->report->trials, (struct reproducer){0});
+
+    return dedup_best_reproducer(&confirmation->dedup, &confirmation->repeats, best);
+}
+
+static bool shrink_defect(struct confirmation *confirmation, const struct reproducer *reproducer,
+                          struct defect *defect, struct error *error)
+{
+    struct shrunk shrunk;
+    struct trial *again = NULL;
+
+    defect->may_shrink_further = true;
+    if (!shrink(confirmation->multi_run, reproducer->trial, &reproducer->worst->key, &shrunk,
+                error) ||
+        (shrunk.trial &&
+         !multi_run_repeat(confirmation->multi_run, shrunk.trial, true, &again, error)))
+        return false;
+    if (again && !record_find(again->record, &reproducer->worst->key))
+        return true;
+    if (again) {
+        defect->shrunk_from = defect->record->faults_fired;
+        defect->record = again->record;
+    }
+    defect->may_shrink_further = !shrunk.is_minimal;
+    return true;
+}
+
+/* The lead's trial has had a careful run, which showed its finding. */
+static bool add_confirmed(struct confirmation *confirmation, const struct reproducer *reproducer,
+                          struct error *error)
+{
+    struct defect defect = {.record = reproducer->trial->record,
+                            .trial = reproducer->trial,
+                            .repeats = 1,
+                            .recurrences = 1};
+    bool done = confirmation->multi_run->report->is_sweep ||
+                shrink_defect(confirmation, reproducer, &defect, error);
+
+    dedup_add(&confirmation->dedup, defect);
+    dedup_cover(&confirmation->dedup, &reproducer->worst->key,
+                dedup_find(&confirmation->dedup,
+                           &record_find(defect.record, &reproducer->worst->key)->key));
+    return done;
+}
+
+static bool was_cut_short(const struct trial *trial)
+{
+    return trial->record->cut_short;
+}
+
+/* The first careful run has been made, and did not show the finding. */
+static bool measure_rate(struct confirmation *confirmation, const struct reproducer *reproducer,
+                         struct defect *defect, struct error *error)
+{
+    for (defect->repeats = 1; defect->repeats < MOST_CONFIRMING_RUNS; defect->repeats++) {
+        struct trial *again = NULL;
+
+        if (!multi_run_repeat(confirmation->multi_run, reproducer->trial, true, &again, error))
+            return false;
+        defect->recurrences += record_find(again->record, &reproducer->worst->key) != NULL;
+    }
+    return true;
+}
+
+/* Sets `*is_artefact` if forked runs keep showing a finding that no fresh run has shown. */
+static bool blame_forking(struct multi_run *multi_run, const struct reproducer *reproducer,
+                          bool *is_artefact, struct error *error)
+{
+    *is_artefact = reproducer->trial->record->forked && multi_run->report->forks;
+    for (int i = 0; i < 2 && *is_artefact && multi_run_fork_server(multi_run); i++) {
+        struct trial *again = NULL;
+
+        if (!multi_run_repeat(multi_run, reproducer->trial, false, &again, error))
+            return false;
+        *is_artefact = record_find(again->record, &reproducer->worst->key) != NULL;
+    }
+    return true;
+}
+
+/*
+ * A careful run did not show the finding. A shortcut may have made it up, the program may vary by
+ * itself, or the defect comes and goes.
+ */
+static bool explain_absence(struct confirmation *confirmation, const struct reproducer *reproducer,
+                            struct trial *isolated, struct error *error)
+{
+    struct multi_run *multi_run = confirmation->multi_run;
+    struct defect defect = {reproducer->trial->record, reproducer->trial,
+                            .certainty = CERTAINTY_FLAKY};
+    bool is_explained = false;
+
+    if (defect.record->cut_short) {
+        *reproducer->trial = *isolated;
+        multi_run->cuts_loops = false;
+        return multi_run_redo(multi_run, was_cut_short, error);
+    }
+    if (!confirmation->has_looked_at_variation && recheck_may_explain(reproducer->trial)) {
+        confirmation->has_looked_at_variation = true;
+        if (!recheck_variation(multi_run, &is_explained, error))
+            return false;
+        if (is_explained)
+            return true;
+    }
+    if (!measure_rate(confirmation, reproducer, &defect, error) ||
+        (!defect.recurrences && !blame_forking(multi_run, reproducer, &is_explained, error)))
+        return false;
+    if (is_explained) {
+        *reproducer->trial = *isolated;
+        return fork_abandon(
+            multi_run, format("a finding (%s) came only in forked runs", reproducer->worst->title),
+            error);
+    }
+    dedup_add(&confirmation->dedup, defect);
+    PUSH(confirmation->repeats, isolated);
+    return true;
+}
+
+static bool confirm(struct confirmation *confirmation, const struct reproducer *reproducer,
+                    struct error *error)
+{
+    struct trial *isolated = reproducer->trial;
+
+    if (!isolated->is_isolated) {
+        fprintf(stderr, "cufault: confirming a finding (%s) by a fresh run\n",
+                reproducer->worst->title);
+        if (!multi_run_repeat(confirmation->multi_run, reproducer->trial, true, &isolated, error))
+            return false;
+    }
+    if (!record_find(isolated->record, &reproducer->worst->key))
+        return explain_absence(confirmation, reproducer, isolated, error);
+    *reproducer->trial = *isolated;
+    return add_confirmed(confirmation, reproducer, error);
+}
+
+static const struct recorded_finding *unconfirmed_hang(const struct dedup *dedup,
+                                                       const struct run_record *record)
+{
+    FOR_EACH (finding, record->findings)
+        if (finding->kind == FINDING_OUTCOME && record->outcome == OUTCOME_HANG &&
+            !dedup_find(dedup, &finding->key))
+            return finding;
+    return NULL;
+}
+
+/* A loop that was stopped early might have ended, so its run counts as still to do. */
+static void withdraw_cut_runs(struct confirmation *confirmation)
+{
+    struct multi_run_report *report = confirmation->multi_run->report;
+
+    FOR_EACH (trial, report->trials) {
+        const struct run_record *record = (*trial)->record;
+        const struct recorded_finding *hang =
+            record && record->cut_short ? unconfirmed_hang(&confirmation->dedup, record) : NULL;
+
+        if (!hang)
+            continue;
+        const char *place = hang->place;
+        add_once(&report->overview.inconclusive,
+                 format("there was no time to see whether a retry loop ends%s%s", place ? ": " : "",
+                        place ? place : ""));
+        (*trial)->record = NULL;
+    }
+}
+
+bool confirm_defects(struct multi_run *multi_run, bool done, struct error *error)
+{
+    struct confirmation confirmation = {multi_run, .dedup.report = multi_run->report};
+
+    if (multi_run->report->overview.unusable_baseline)
+        return done;
+    done = done && recheck_trials(multi_run, error) && fork_check_again(multi_run, error);
+    for (struct reproducer reproducer; done && (reproducer = next_reproducer(&confirmation)).worst;)
+        done = confirm(&confirmation, &reproducer, error);
+    if (!done)
+        withdraw_cut_runs(&confirmation);
+    for (struct reproducer reproducer; (reproducer = next_reproducer(&confirmation)).worst;)
+        dedup_add(&confirmation.dedup, (struct defect){reproducer.trial->record, reproducer.trial,
+                                                       .certainty = CERTAINTY_UNCONFIRMED});
+    dedup_finish(&confirmation.dedup);
+    return done;
+}

@@ -1,0 +1,204 @@
+#include "harness/campaign/merge_shards.h"
+
+#include "common/sizes.h"
+#include "harness/campaign/dedup.h"
+
+struct merger {
+    struct multi_run_report report;
+    struct table targets;   /* by their keys */
+    trial_list candidates;  /* one for each cause of each shard, with its summary */
+    struct table proposals; /* those causes, by the address of their summary */
+};
+
+static void add_targets(struct merger *merger, const struct multi_run_report *shard)
+{
+    FOR_EACH (target, shard->targets) {
+        struct target *known = table_get(&merger->targets, (*target)->key);
+
+        if (!known) {
+            known = *target;
+            known->number = merger->report.targets.count;
+            table_set(&merger->targets, known->key, known);
+            PUSH(merger->report.targets, known);
+        }
+        known->calls = most(known->calls, (*target)->calls);
+        known->trials = most(known->trials, (*target)->trials);
+    }
+}
+
+static struct trial *adopt(const struct merger *merger, const struct trial *trial,
+                           const struct run_record *record)
+{
+    struct trial *copy = NEW(struct trial);
+    struct run_record *renumbered = NEW(struct run_record);
+
+    *renumbered = *record;
+    *copy = (struct trial){.number = trial->number, .record = renumbered};
+    copy->target = trial->target ? table_get(&merger->targets, trial->target->key) : NULL;
+
+    json_object *run = copy->target ? parse_object(record->json) : NULL;
+    if (run) {
+        add_number(run, "site", copy->target->number);
+        renumbered->json = finish_object(run, JSON_C_TO_STRING_PLAIN);
+    }
+    return copy;
+}
+
+static void add_method(struct multi_run_report *report, const struct multi_run_report *shard)
+{
+    report->overview.device =
+        report->overview.device ? report->overview.device : shard->overview.device;
+    if (shard->overview.device && !same(shard->overview.device, report->overview.device))
+        add_once(&report->overview.unchecked,
+                 format("each run on one model of card: some ran on %s", shard->overview.device));
+    report->overview.duration += shard->overview.duration;
+    report->resumed += shard->resumed;
+    report->start_up += shard->start_up;
+    report->time_in_trials += shard->time_in_trials;
+    report->forks &= shard->forks || !shard->trials.count;
+    report->why_not_forked =
+        report->why_not_forked ? report->why_not_forked : shard->why_not_forked;
+    report->job_limit = report->job_limit ? report->job_limit : shard->job_limit;
+    report->jobs = (unsigned)most(report->jobs, shard->jobs);
+}
+
+static void add_shard(struct merger *merger, const struct multi_run_report *shard)
+{
+    struct multi_run_report *report = &merger->report;
+
+    add_targets(merger, shard);
+    add_method(report, shard);
+    add_all_once(&report->overview.inconclusive, &shard->overview.inconclusive);
+    add_all_once(&report->overview.unchecked, &shard->overview.unchecked);
+    if (shard->was_interrupted)
+        PUSH(report->overview.inconclusive,
+             format("shard %" PRIu64 " was interrupted", shard->shard.index));
+    FOR_EACH (trial, shard->trials)
+        PUSH(report->trials, adopt(merger, *trial, (*trial)->record));
+    FOR_EACH (defect, shard->defects) {
+        struct trial *candidate = adopt(merger, (*defect)->trial, (*defect)->record);
+
+        table_set(&merger->proposals, format("%p", (const void *)candidate->record), *defect);
+        PUSH(merger->candidates, candidate);
+    }
+}
+
+static int compare_trials(const void *left, const void *right)
+{
+    const struct trial *a = *(struct trial *const *)left;
+    const struct trial *b = *(struct trial *const *)right;
+
+    return a->target == b->target ? compare_numbers(a->number, b->number)
+                                  : compare_numbers(a->target->number, b->target->number);
+}
+
+static const struct defect *proposal_of(const struct merger *merger, const struct trial *candidate)
+{
+    return table_get(&merger->proposals, format("%p", (const void *)candidate->record));
+}
+
+/* What one shard has found to have the same cause stays together. */
+static void inherit_keys(const struct merger *merger, struct dedup *dedup,
+                         const trial_list *candidates)
+{
+    FOR_EACH (candidate, *candidates) {
+        const struct defect *proposal = proposal_of(merger, *candidate);
+        struct defect *heir = NULL;
+
+        FOR_EACH (key, proposal->keys)
+            heir = heir ? heir : table_get(&dedup->by_key, *key);
+        FOR_EACH (key, proposal->keys)
+            if (heir && !table_get(&dedup->by_key, *key))
+                dedup_cover_key(dedup, *key, heir);
+    }
+}
+
+/* As one campaign would choose among them, but a run that was confirmed goes before any other. */
+static void choose_defects(struct merger *merger)
+{
+    struct dedup dedup = {.report = &merger->report};
+
+    for (enum certainty certainty = 0; certainty <= CERTAINTY_UNCONFIRMED; certainty++) {
+        trial_list candidates = {0};
+
+        FOR_EACH (candidate, merger->candidates)
+            if (proposal_of(merger, *candidate)->certainty == certainty)
+                PUSH(candidates, *candidate);
+        for (struct reproducer reproducer;
+             (reproducer = dedup_best_reproducer(&dedup, &candidates, (struct reproducer){0}))
+                 .worst;) {
+            const struct defect *proposal = proposal_of(merger, reproducer.trial);
+
+            dedup_add(&dedup, (struct defect){reproducer.trial->record, reproducer.trial,
+                                              .certainty = certainty, .repeats = proposal->repeats,
+                                              .recurrences = proposal->recurrences,
+                                              .shrunk_from = proposal->shrunk_from,
+                                              .may_shrink_further = proposal->may_shrink_further});
+        }
+        inherit_keys(merger, &dedup, &candidates);
+    }
+    dedup_finish(&dedup);
+}
+
+static void check_builds(struct multi_run_report *report, const struct multi_run_report *shards,
+                         size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        FOR_EACH (file, shards[i].files) {
+            const char *name = strchrnul(*file, ' ');
+
+            FOR_EACH (first, shards[0].files)
+                if (same(strchrnul(*first, ' '), name) && !list_has(&shards[0].files, *file))
+                    add_once(&report->overview.inconclusive,
+                             format("shards %" PRIu64 " and %" PRIu64
+                                    " ran different builds of%s; build once, for all shards",
+                                    shards[0].shard.index, shards[i].shard.index, name));
+        }
+    }
+}
+
+/* A run is left out if its own shard's baseline lacks the site. */
+static void check_coverage(struct multi_run_report *report)
+{
+    uint64_t planned = 0;
+
+    FOR_EACH (target, report->targets)
+        planned += (*target)->trials;
+
+    uint64_t lacking = beyond(planned, report->trials.count);
+    text_list *list =
+        10 * lacking > planned ? &report->overview.inconclusive : &report->overview.unchecked;
+    if (lacking && !report->overview.inconclusive.count)
+        PUSH(*list, format("%" PRIu64 " of %s fell to a shard whose baseline did not have the call",
+                           lacking, format_count(planned, "run")));
+}
+
+struct multi_run_report merge_shards(const struct multi_run_report *shards, size_t count,
+                                     const char *missing)
+{
+    struct merger merger = {
+        .report = {.is_sweep = shards->is_sweep, .overview = shards->overview, .forks = true}};
+    struct multi_run_report *report = &merger.report;
+
+    report->overview.inconclusive = report->overview.unchecked = (text_list){0};
+    report->overview.duration = 0;
+    if (missing)
+        PUSH(report->overview.inconclusive, missing);
+    for (size_t i = 0; i < count; i++)
+        add_shard(&merger, &shards[i]);
+    FOR_EACH (reason, shards->provisional) {
+        size_t agreeing = 0;
+
+        for (size_t i = 0; i < count; i++)
+            agreeing += list_has(&shards[i].provisional, *reason);
+        if (agreeing == count)
+            PUSH(report->provisional, *reason);
+    }
+    report->forks &= report->trials.count > 0;
+    check_builds(report, shards, count);
+    check_coverage(report);
+    SORT(report->trials, compare_trials);
+    SORT(merger.candidates, compare_trials);
+    choose_defects(&merger);
+    return *report;
+}

@@ -1,0 +1,119 @@
+#include "harness/campaign/recheck.h"
+
+#include "harness/util/table.h"
+#include "harness/verdict/baseline_diff.h"
+
+bool recheck_add_repeat(struct multi_run *multi_run, enum repeat_style style, bool *has_varied,
+                        struct error *error)
+{
+    struct runner *runner = &multi_run->runner;
+    struct evidence evidence = runner_evidence(runner);
+    struct launch_options forked = {
+        .origin = style == REPEAT_QUICKLY ? multi_run_fork_server(multi_run) : NULL};
+
+    if (forked.origin
+            ? !runner_repeat(runner, &forked, "forked-repeat", &evidence, error)
+            : !runner_another_baseline(runner, style == REPEAT_DISTURBED, &evidence.run, error))
+        return false;
+    /* A fresh run may fail on a file that the process to fork from still holds. */
+    if (baseline_diff_in_end(&evidence))
+        return true;
+    *has_varied |= baseline_diff(&evidence, true) != NULL;
+    PUSH(runner->repeats, evidence.run);
+    return true;
+}
+
+bool recheck_may_explain(const struct trial *trial)
+{
+    FOR_EACH (finding, trial->record->findings)
+        if (finding_traits[finding->kind].chance == CHANCE_SCHEDULING)
+            return true;
+    return trial->record->wants_repeats;
+}
+
+/* Slowing a run down takes time, so it is left out if scheduling may explain all that was found. */
+static enum repeat_style first_repeat(const struct multi_run_report *report)
+{
+    enum chance_source worst = CHANCE_NONE;
+
+    FOR_EACH (trial, report->trials) {
+        for (size_t i = 0; (*trial)->record && i < (*trial)->record->findings.count; i++) {
+            enum chance_source chance =
+                finding_traits[(*trial)->record->findings.items[i].kind].chance;
+
+            worst = chance > worst ? chance : worst;
+        }
+    }
+    return worst == CHANCE_SCHEDULING ? REPEAT_AFRESH : REPEAT_DISTURBED;
+}
+
+/* A line with the time in it may have been the same in the runs that came close together. */
+bool recheck_variation(struct multi_run *multi_run, bool *has_varied, struct error *error)
+{
+    enum repeat_style first = first_repeat(multi_run->report);
+
+    for (size_t count = 0; runner_may_repeat(&multi_run->runner, count); count++)
+        if (!recheck_add_repeat(multi_run, count ? REPEAT_QUICKLY : first, has_varied, error))
+            return false;
+    return !*has_varied || multi_run_redo(multi_run, recheck_may_explain, error);
+}
+
+static bool was_not_reached(const struct trial *trial)
+{
+    return !trial->target->was_reached;
+}
+
+static bool try_unreached_again(struct multi_run *multi_run, struct error *error)
+{
+    const trial_list *trials = &multi_run->report->trials;
+
+    FOR_EACH (trial, *trials)
+        (*trial)->target->was_reached |= trial_has_fired(*trial);
+    return multi_run_redo(multi_run, was_not_reached, error);
+}
+
+static bool has_peer(const struct trial *trial)
+{
+    return trial->peer;
+}
+
+/* The standard for each way of adapting is a run with the baseline's results, or else the first. */
+static bool compare_adapted(struct multi_run *multi_run, struct error *error)
+{
+    const trial_list *trials = &multi_run->report->trials;
+    struct table standards = {0};
+
+    for (int pass = 0; pass < 2; pass++) {
+        FOR_EACH (trial, *trials) {
+            const struct run_record *record = (*trial)->record;
+
+            if (record && record->adaptation.key && !record->findings.count &&
+                (pass || !record->adaptation.results) &&
+                !table_get(&standards, record->adaptation.key))
+                table_set(&standards, record->adaptation.key, *trial);
+        }
+    }
+    FOR_EACH (trial, *trials) {
+        const struct run_record *record = (*trial)->record;
+        const struct trial *standard =
+            record && record->adaptation.key && record->adaptation.results
+                ? table_get(&standards, record->adaptation.key)
+                : NULL;
+
+        if (standard && !same(standard->record->adaptation.results, record->adaptation.results))
+            (*trial)->peer = standard;
+    }
+    return multi_run_redo(multi_run, has_peer, error);
+}
+
+bool recheck_trials(struct multi_run *multi_run, struct error *error)
+{
+    bool wants_repeats = false;
+
+    if (multi_run->report->is_sweep &&
+        !(try_unreached_again(multi_run, error) && compare_adapted(multi_run, error)))
+        return false;
+    FOR_EACH (trial, multi_run->report->trials)
+        wants_repeats |= (*trial)->record && (*trial)->record->wants_repeats;
+    return !wants_repeats || recheck_variation(multi_run, &(bool){false}, error);
+}

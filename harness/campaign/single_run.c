@@ -1,0 +1,28 @@
+/* The campaign of `cufault run`. */
+#include "harness/campaign/campaigns.h"
+#include "harness/campaign/caps.h"
+
+static bool run_plan(struct runner *runner, struct report *report, struct error *error)
+{
+    const struct plan *plan = runner->campaign->plan;
+
+    if (!caps_check(&plan->memory, &runner->tenant.survey, error) ||
+        !runner_baseline(runner, error))
+        return false;
+    if (!runner_can_go_on(runner)) {
+        *report = *runner_give_up(runner);
+        return true;
+    }
+    if (plan->path && !runner->campaign->quiet)
+        fputs("cufault: faulted run\n", stderr);
+    return runner_try(runner, plan, &(struct launch_options){0}, plan->path ? "faulted" : "run",
+                      report, error);
+}
+
+bool campaign_run(const struct campaign *campaign, struct report *report, struct error *error)
+{
+    struct runner runner = {.campaign = campaign};
+    bool done = runner_open(&runner, error) && run_plan(&runner, report, error);
+
+    return runner_close(&runner, error) && done;
+}

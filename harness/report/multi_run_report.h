@@ -1,0 +1,76 @@
+/* The result of a sweep or a stress, whether one campaign made its runs or several shards did. */
+#ifndef CUFAULT_HARNESS_REPORT_MULTI_RUN_REPORT_H
+#define CUFAULT_HARNESS_REPORT_MULTI_RUN_REPORT_H
+
+#include "harness/report/run_record.h"
+#include "harness/report/shard.h"
+
+/* A site that a sweep tries. */
+struct target {
+    const char *key;    /* It is the same on any machine. */
+    json_object *entry; /* Its entry of `sites`, which the report completes. */
+    uint64_t calls;     /* The calls that could fail, in the process that makes the most. */
+    uint64_t trials;    /* The number of its trials in all shards together. */
+    size_t number;      /* Its index in `sites`. */
+    bool was_tried, was_reached; /* These are only complete once the report is being written. */
+};
+
+/* One faulted run that is planned: the campaign's plan, with other rules or another seed. */
+struct trial {
+    const char *name; /* It names the run's logs, and its line in the checkpoint. */
+    uint64_t number;  /* Its place among the trials of its target, or in a stress among all. */
+    const struct node *rules;
+    uint64_t seed;
+
+    struct target *target; /* Only a sweep sets this and the next two. */
+    uint64_t nth;
+    bool is_persistent;
+
+    const struct trial *peer; /* A trial that adapted in the same way, to compare with, or NULL. */
+    const struct run_record *record; /* It is NULL until the trial has run. */
+    bool is_isolated;            /* It runs alone, starts afresh and gets the whole timeout. */
+};
+
+typedef LIST(struct trial *) trial_list;
+
+/* Findings that have one cause. The report shows them once, by one run that has them. */
+struct defect {
+    const struct run_record *record; /* The run that shows it. */
+    const struct trial *trial;   /* The trial that led to that run. */
+    number_list findings;        /* The indexes of the run's findings that no other defect shows. */
+    text_list keys;              /* The keys of all the findings that it covers, in any run. */
+    enum certainty certainty;
+    uint64_t repeats;     /* The fresh runs that were made to confirm it. */
+    uint64_t recurrences; /* Those of them that showed it. */
+    uint64_t shrunk_from; /* The number of faults before shrinking, or 0 if it was not shrunk. */
+    bool may_shrink_further;
+    number_list runs;       /* The indexes in `runs` of those that had one of the findings. */
+    text_list other_places; /* The places of the other faults that led to it. */
+};
+
+struct multi_run_report {
+    bool is_sweep;
+    struct overview overview; /* It lacks what follows from the members below. */
+    struct shard shard;
+    text_list files;       /* In a shard, "HASH NAME" for each of the program's own files. */
+    text_list provisional; /* Reasons to be inconclusive that another shard's runs may remove. */
+
+    LIST(struct target *) targets;
+    trial_list trials;
+    LIST(struct defect *) defects; /* The worst comes first. */
+
+    bool was_interrupted;
+    uint64_t resumed; /* The number of trials that were taken from the checkpoint. */
+    uint64_t start_up, time_in_trials;
+    bool forks;
+    const char *why_not_forked; /* It is NULL if runs are forked, or with --no-fork. */
+    unsigned jobs, cards;
+    const char *job_limit; /* Why there were fewer jobs than the user asked for, or NULL. */
+};
+
+/* True if the first fault of a sweep's trial has fired. */
+bool trial_has_fired(const struct trial *trial);
+
+struct document multi_run_document(const struct multi_run_report *report);
+
+#endif

@@ -1,0 +1,434 @@
+#include "harness/report/run_record.h"
+
+#include "common/calls/statuses.h"
+#include "common/clock.h"
+#include "common/sizes.h"
+#include "harness/symbols/stack_text.h"
+#include "harness/verdict/error_message.h"
+#include "harness/verdict/history.h"
+#include "harness/verdict/portions.h"
+#include "harness/verdict/profile.h"
+
+static json_object *append_finding(json_object *array, const struct finding *finding)
+{
+    json_object *entry = append_object(array);
+
+    add_text(entry, "kind", finding_traits[finding->kind].name);
+    add_text(entry, "message", finding->message);
+    add_number(entry, "bytes", finding->bytes);
+    add_number(entry, "count", finding->count);
+    add_size(entry, "bytes_per_iteration", finding->bytes_per_iteration);
+    add_process(entry, finding->process);
+    add_stack(entry, finding->stack);
+
+    json_object *places = add_array(entry, "related");
+    FOR_EACH (related, finding->related) {
+        json_object *place = append_object(places);
+
+        add_text(place, "role", related->role);
+        add_process(place, related->process);
+        add_stack(place, related->stack);
+    }
+    return entry;
+}
+
+static void add_findings(json_object *object, const struct report *report)
+{
+    const struct finding_key *key = finding_keys(&report->evidence, &report->verdict);
+    json_object *findings = add_array(object, "findings");
+
+    FOR_EACH (finding, report->verdict.findings) {
+        json_object *entry = append_finding(findings, finding);
+        json_object *keys = add_object_if(entry, "keys", true);
+
+        add_text(keys, "site", key->site);
+        add_text(keys, "cause", key->cause);
+        add_text(keys, "shrink", key->shrink);
+        add_flag(entry, "at_crash", finding->is_at_crash);
+        key++;
+    }
+}
+
+void record_write_notes(json_object *object, const struct verdict *verdict)
+{
+    json_object *notes = add_array(object, "notes");
+
+    FOR_EACH (note, verdict->notes)
+        append_finding(notes, note);
+}
+
+json_object *record_write_site(json_object *entry, const struct process *process,
+                               const struct site *site)
+{
+    add_text(entry, "call", site_call_name(site));
+    add_text(entry, "driver_call", calls[site->call].name);
+    add_text(entry, "class", class_names[site->class]);
+    add_process(entry, process);
+    add_text(entry, "library", site->stack.library);
+    add_text(entry, "cache", site->stack.cache ? site->stack.cache->name : NULL);
+    add_stack(entry, &site->stack);
+    return entry;
+}
+
+/* A series has about as many runs as sites, so each lists only those that matter to it. */
+static bool is_listed(const struct report *report, const struct site *site)
+{
+    bool matters = report->evidence.campaign != CAMPAIGN_MULTI_RUN || site_failures(site);
+
+    FOR_EACH (finding, report->verdict.findings)
+        matters |= finding->stack == &site->stack;
+    return matters && site_makes_objects(site);
+}
+
+static void add_sites(json_object *object, const struct report *report)
+{
+    const struct run *run = report->evidence.run;
+    json_object *array = add_array(object, "sites");
+
+    FOR_EACH (process, run->processes) {
+        FOR_EACH (item, process->sites) {
+            const struct site *site = *item;
+            if (!is_listed(report, site))
+                continue;
+
+            json_object *entry = record_write_site(append_object(array), process, site);
+            add_number(entry, "calls", site->calls);
+            add_number(entry, "faults", site_failures(site));
+            add_number(entry, "live_count", site->account.left.count);
+            add_number(entry, "live_bytes", site->account.left.bytes);
+            add_number(entry, "peak_bytes", site->account.peak_bytes);
+            add_signed_if(entry, "bytes_per_iteration", bytes_per_iteration(process, &site->growth),
+                          judged_iterations(process));
+            add_flag(entry, "judged", site_is_judged(site));
+        }
+    }
+}
+
+static void add_surfacing(json_object *entry, const struct fault *fault)
+{
+    const struct site *site = fault->site;
+    const struct status *status = fault_surfaced_as(fault);
+
+    add_text(entry, "library_call",
+             site->enclosing == CALL_COUNT ? NULL : calls[site->enclosing].name);
+    add_signed_if(entry, "library_status", site->surfacing.status, fault_surfaced(fault));
+    add_text(entry, "library_error", status ? status->name : NULL);
+}
+
+static void add_faults(json_object *object, const struct run *run)
+{
+    json_object *array = add_array(object, "faults");
+    fault_list faults = run_faults(run);
+
+    FOR_EACH (fault, faults) {
+        const struct site_faults *fired = fault->fired;
+        const struct status *status = fault_status(fault);
+        json_object *entry = record_write_site(append_object(array), fault->process, fault->site);
+
+        add_text(entry, "cause", fault_cause(fault));
+        add_number_if(entry, "rule", fired->rule + 1, !fault_is_refusal(fault));
+        add_text(entry, "error", status ? status->name : NULL);
+        add_number(entry, "bytes", fired->size);
+        add_number(entry, "count", fired->count);
+        add_number(entry, "microseconds", beyond(fired->first_time, run->started_at) / MICROSECOND);
+        add_surfacing(entry, fault);
+    }
+}
+
+static void add_rules(json_object *object, const struct plan *plan, const struct run *run)
+{
+    json_object *array = add_array(object, "rules");
+
+    for (size_t i = 0; i < plan->rules.count; i++) {
+        json_object *entry = append_object(array);
+
+        add_text(entry, "id", plan->rules.items[i].id);
+        add_number(entry, "matched", run->rules.items[i].matched);
+        add_number(entry, "fired", run->rules.items[i].fired);
+    }
+}
+
+static void add_shortages(json_object *object, const struct run *run)
+{
+    json_object *array = add_array(object, "refusals");
+
+    FOR_EACH (shortage, run->shortages) {
+        json_object *entry = record_write_site(append_object(array),
+                                               run_process(run, shortage->process), shortage->site);
+
+        add_number(entry, "bytes", shortage->size);
+        add_number(entry, "free_bytes", shortage->room);
+        add_size(entry, "cap_bytes", shortage->cap);
+
+        json_object *holders = add_array(entry, "holders");
+        FOR_EACH (portion, shortage->portions) {
+            json_object *holder = append_object(holders);
+
+            add_text(holder, "kind", portion_type_names[portion->type]);
+            add_text(holder, "owner", portion->owner);
+            add_process(holder, run_process(run, portion->process));
+            add_number(holder, "bytes", portion->bytes);
+            add_stack(holder, portion->stack);
+        }
+    }
+}
+
+static void add_balance(json_object *object, const char *key, struct exit_balance balance,
+                        uint64_t peak)
+{
+    json_object *entry = add_object_if(object, key, true);
+
+    add_number(entry, "charged_peak_bytes", peak);
+    add_number(entry, "live_bytes", balance.live);
+    add_number(entry, "cache_bytes", balance.caches);
+    add_number(entry, "library_bytes", balance.libraries);
+}
+
+static void add_transient(json_object *object, struct transient transient)
+{
+    json_object *entry = add_object_if(object, "largest_transient", transient.site != NULL);
+
+    if (!entry)
+        return;
+    add_number(entry, "bytes", transient.bytes);
+    add_number(entry, "milliseconds", transient.lifetime / MILLISECOND);
+    add_process(entry, transient.process);
+    add_stack(entry, &transient.site->stack);
+}
+
+static void add_hosts(json_object *object, const struct run *run)
+{
+    json_object *array = add_array(object, "host_memory");
+
+    FOR_EACH (process, run->processes) {
+        if (!process->used_cuda)
+            continue;
+
+        json_object *entry = append_object(array);
+        bool known = host_growth_is_known(process);
+        add_process(entry, process);
+        add_number(entry, "iterations", process->iterations);
+        add_size(entry, "before_cuda_bytes", process->host.before_cuda);
+        add_number_if(entry, "one_time_bytes", process->host.start_up, process->host.before_cuda);
+        add_number_if(entry, "warm_up_bytes", host_warm_up(process), known);
+        add_signed_if(entry, "bytes_per_iteration",
+                      bytes_per_iteration(process, &process->totals[MEMORY_HOST]), known);
+        add_size(entry, "at_exit_bytes", process->host.at_exit);
+    }
+}
+
+static void add_memory(json_object *run, const struct evidence *evidence)
+{
+    const struct run *seen = evidence->run;
+
+    add_size(run, "cap_bytes", evidence->plan->memory.cap.bytes);
+    add_shortages(run, seen);
+    add_balance(run, "device_memory", balance_at_exit(seen, CLASS_ALLOC), seen->charged_peak);
+    add_balance(run, "pinned_memory", balance_at_exit(seen, CLASS_PINNED), seen->pinned_peak);
+    add_hosts(run, seen);
+    add_transient(run, largest_transient(seen));
+}
+
+static json_object *append_moment(json_object *array, const struct run *run, uint64_t at)
+{
+    json_object *entry = append_object(array);
+
+    add_number(entry, "microseconds", beyond(at, run->started_at) / MICROSECOND);
+    return entry;
+}
+
+/* The timeline is null if `run` is NULL. */
+static void add_timeline(json_object *object, const struct run *run)
+{
+    json_object *timeline = add_object_if(object, "timeline", run != NULL);
+
+    if (!run)
+        return;
+
+    level_list kept = timeline_levels(run->timeline);
+    json_object *levels = add_array(timeline, "levels");
+    json_object *faults = add_array(timeline, "faults");
+    json_object *caps = add_array(timeline, "caps");
+    FOR_EACH (level, kept) {
+        json_object *entry = append_moment(levels, run, level->at);
+
+        add_number(entry, "in_use", level->in_use);
+        add_number(entry, "cached", level->cached);
+        add_number(entry, "overhead", level->overhead);
+    }
+    for (const struct timeline_slot *slot = run->timeline->slots;
+         slot < run->timeline->slots + run->timeline->count; slot++)
+        if (slot->faults)
+            add_number(append_moment(faults, run, slot->first_fault_at), "count", slot->faults);
+    FOR_EACH (step, run->caps)
+        add_number(append_moment(caps, run, step->at), "bytes",
+                   step->cap * most(run->cards.count, 1));
+}
+
+/* A sweep or a stress keeps these only for runs with a finding, or its report would be far longer.
+ */
+static void add_output(json_object *object, const struct report *report)
+{
+    const struct run *run = report->evidence.run;
+    bool is_wanted =
+        report->evidence.campaign != CAMPAIGN_MULTI_RUN || report->verdict.findings.count;
+
+    add_text(object, "stdout_tail", is_wanted ? output_tail(&run->out) : NULL);
+    add_text(object, "stderr_tail", is_wanted ? output_tail(&run->err) : NULL);
+    add_timeline(object, is_wanted ? run : NULL);
+}
+
+/* Only cufault itself reads these members, so they may change in any release. */
+static void add_details(json_object *object, const struct report *report)
+{
+    const struct plan *plan = report->evidence.plan;
+    const struct verdict *verdict = &report->verdict;
+    json_object *details = add_object_if(object, "details", true);
+    number_list accepted = {0};
+
+    FOR_EACH (entry, plan->accept)
+        PUSH(accepted, verdict_count_accepted(verdict, entry->node->place));
+    add_numbers(details, "accepted", &accepted);
+    /* A test suite that arms faults itself is not run for a profile. */
+    add_flag(details, "profile", plan->profile && !run_armed_faults(report->evidence.run));
+    add_flag(details, "iterates", plan->iteration_text != NULL);
+    add_flag(details, "cut_short", report->evidence.run->cut_short);
+    add_flag(details, "wants_repeats", verdict->wants_repeats && verdict->findings.count);
+    add_text(details, "announcement", verdict->adaptation.announcement);
+    add_text(details, "adaptation", verdict->adaptation.key);
+    add_text(details, "results", verdict->adaptation.results);
+}
+
+void record_write(json_object *object, const struct report *report)
+{
+    const struct evidence *evidence = &report->evidence;
+    const struct verdict *verdict = &report->verdict;
+    const struct run *run = evidence->run;
+    const struct site *loop = run_looping_site(run);
+    struct ending ending = run->ending;
+
+    add_text(object, "verdict", result_names[verdict->result]);
+    add_text(object, "outcome", outcome_names[verdict->outcome]);
+    add_text(object, "outcome_detail", verdict->outcome_detail);
+    add_text(object, "circumstances", run_circumstances(evidence));
+    add_text(object, "error_message",
+             verdict->outcome == OUTCOME_RECOVERED ? NULL : error_message(evidence));
+    add_text(object, "retry_loop", loop ? stack_text(&loop->stack) : NULL);
+    add_number_if(object, "exit_code", (uint64_t)ending.code, ending.type == ENDED_BY_EXIT);
+    add_number_if(object, "signal", (uint64_t)ending.code, ending.type == ENDED_BY_SIGNAL);
+    add_number(object, "milliseconds", run->duration / MILLISECOND);
+    add_number(object, "waited_milliseconds", run->waited / MILLISECOND);
+    add_number(object, "cuda_processes", run_cuda_processes(run));
+    add_number(object, "faults_fired", run_faults_fired(run));
+    add_number(object, "peak_bytes", run->peak_bytes);
+    add_text(object, "replay_plan", report->replay_plan);
+    add_text(object, "replay_command", report->replay_command);
+    add_text(object, "stdout_log", run->out.log);
+    add_text(object, "stderr_log", run->err.log);
+    add_output(object, report);
+    add_findings(object, report);
+    record_write_notes(object, verdict);
+    add_texts(object, "inconclusive", &verdict->inconclusive);
+    add_texts(object, "unchecked", &verdict->unchecked);
+    add_rules(object, evidence->plan, run);
+    add_faults(object, run);
+    add_memory(object, evidence);
+    add_sites(object, report);
+    add_details(object, report);
+}
+
+void record_name_faults(json_object *object, const struct report *report)
+{
+    struct named_faults named = replay_name_faults(&report->evidence);
+    json_object *details = get_object(object, "details");
+    json_object *spans = add_array(details, "spans");
+
+    add_text(details, "named_rules", named.rules);
+    FOR_EACH (fault_span, named.spans) {
+        json_object *entry = append_object(spans);
+
+        add_number(entry, "rule", fault_span->rule);
+        add_number(entry, "first", fault_span->span.first);
+        add_number(entry, "last", fault_span->span.last);
+    }
+}
+
+static bool read_finding(json_object *entry, struct run_record *record)
+{
+    json_object *keys = get_object(entry, "keys");
+    struct recorded_finding finding = {
+        .key = {get_text(keys, "site", ""), get_text(keys, "cause", ""),
+                get_text(keys, "shrink", "")},
+        .place = get_text(entry, "place", NULL),
+    };
+
+    if (!keys || !finding_kind_named(get_text(entry, "kind", ""), &finding.kind))
+        return false;
+    finding.title = finding_title(finding.kind, record->outcome);
+    finding.severity = finding_severity(finding.kind, record->outcome);
+    /* An outcome points at the failed call. A crash points at itself, with that call beside it. */
+    if (get_flag(entry, "at_crash"))
+        finding.fault_place = get_text(get_first(entry, "related"), "place", NULL);
+    else if (finding.kind == FINDING_OUTCOME)
+        finding.fault_place = finding.place;
+    PUSH(record->findings, finding);
+    return true;
+}
+
+struct run_record *record_read(json_object *object)
+{
+    json_object *details = get_object(object, "details");
+    member_list findings = get_items(object, "findings");
+    member_list rules = get_items(object, "rules");
+    member_list spans = get_items(details, "spans");
+    struct run_record *record = NEW(struct run_record);
+
+    *record = (struct run_record){
+        .outcome = (enum outcome)get_choice(object, "outcome", outcome_names, OUTCOME_COUNT),
+        .forked = get_flag(object, "forked"),
+        .cut_short = get_flag(details, "cut_short"),
+        .wants_repeats = get_flag(details, "wants_repeats"),
+        .adaptation = {get_text(details, "announcement", NULL),
+                       get_text(details, "adaptation", NULL), get_text(details, "results", NULL),
+                       NULL},
+        .faults_fired = get_number(object, "faults_fired"),
+        .first_fault_place = get_text(get_first(object, "faults"), "place", NULL),
+        .error_message = get_text(object, "error_message", NULL),
+        .inconclusive = get_texts(object, "inconclusive"),
+        .unchecked = get_texts(object, "unchecked"),
+        .accepted = get_numbers(details, "accepted"),
+        .named.rules = get_text(details, "named_rules", NULL),
+    };
+    if (!details || record->outcome == OUTCOME_COUNT)
+        return NULL;
+    FOR_EACH (entry, findings)
+        if (!read_finding(*entry, record))
+            return NULL;
+    FOR_EACH (entry, rules)
+        PUSH(record->rules, (struct rule_counts){.matched = get_number(*entry, "matched"),
+                                                 .fired = get_number(*entry, "fired")});
+    FOR_EACH (entry, spans)
+        PUSH(record->named.spans, (struct fault_span){.rule = get_number(*entry, "rule"),
+                                                      .span = {get_number(*entry, "first"),
+                                                               get_number(*entry, "last")}});
+    record->json = object_text(object);
+    return record;
+}
+
+struct run_record *record_parse(const char *text)
+{
+    json_object *object = parse_object(text);
+    struct run_record *record = record_read(object);
+
+    json_object_put(object);
+    return record;
+}
+
+const struct recorded_finding *record_find(const struct run_record *record,
+                                           const struct finding_key *key)
+{
+    FOR_EACH (finding, record->findings)
+        if (finding_key_recurs(key, &finding->key))
+            return finding;
+    return NULL;
+}

@@ -1,0 +1,60 @@
+/*
+ * A run's record is the JSON object that holds all that is kept of the run. It is the run's entry of
+ * `runs` in a report, which docs/reports.md describes. The same object is a worker's message, a line
+ * of the checkpoint, and what `cufault merge` reads from a shard.
+ */
+#ifndef CUFAULT_HARNESS_REPORT_RUN_RECORD_H
+#define CUFAULT_HARNESS_REPORT_RUN_RECORD_H
+
+#include "harness/report/replay.h"
+#include "harness/report/report.h"
+#include "harness/verdict/finding_key.h"
+
+struct recorded_finding {
+    enum finding_kind kind;
+    const char *title; /* This and the next are as finding_kinds.h gives them for the run. */
+    int severity;
+    struct finding_key key;
+    const char *place;       /* It may be NULL. */
+    const char *fault_place; /* The place of the failed call that an outcome names, or NULL. */
+};
+
+/*
+ * A record, with the members decoded that a sweep or a stress decides by. The rest stays text,
+ * because json-c's trees of a million runs would not fit in memory.
+ */
+struct run_record {
+    const char *json; /* The whole record, on one line. */
+    enum outcome outcome;
+    bool forked, cut_short;
+    bool wants_repeats; /* This and the next are as in the verdict. */
+    struct adaptation adaptation;
+    uint64_t faults_fired;
+    const char *first_fault_place, *error_message; /* Either may be NULL. */
+    LIST(struct rule_counts) rules;
+    LIST(struct recorded_finding) findings;
+    text_list inconclusive, unchecked;
+    number_list accepted;      /* For each entry of `accept`, the findings that it matched. */
+    struct named_faults named; /* Only a run of a stress that has a finding names its faults. */
+};
+
+/* Adds the members of the run's record to `object`. */
+void record_write(json_object *object, const struct report *report);
+
+/* Adds what a stress needs to shrink the run, to an object that record_write() has filled. */
+void record_name_faults(json_object *object, const struct report *report);
+
+/* Adds only the member `notes`. */
+void record_write_notes(json_object *object, const struct verdict *verdict);
+
+/* Adds the members that say which call a site makes, whose it is, and where. Returns `entry`. */
+json_object *record_write_site(json_object *entry, const struct process *process, const struct site *site);
+
+/* Both return NULL for a record that is damaged. */
+struct run_record *record_read(json_object *object);
+struct run_record *record_parse(const char *text);
+
+/* Returns the run's finding that repeats the one with this key, or NULL. */
+const struct recorded_finding *record_find(const struct run_record *record, const struct finding_key *key);
+
+#endif

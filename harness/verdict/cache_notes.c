@@ -1,0 +1,159 @@
+/* Notes the memory that is not the program's to free: caches, and what NVIDIA's code keeps. */
+#include "common/sizes.h"
+#include "harness/verdict/checks.h"
+
+struct owner {
+    const char *name;
+    const struct cache *cache; /* NULL for one of NVIDIA's libraries */
+    struct amount memory;
+    uint64_t handles;
+    bool has_loose_bytes; /* under handles, whose blocks are not counted */
+    bool lent_handles;    /* to a framework, which is not judged */
+    uint64_t usual_bytes; /* in the baseline */
+};
+
+typedef LIST(struct owner) owner_list;
+
+static struct owner *owner_of(owner_list *owners, const struct site *site)
+{
+    const char *library = site_is_judged(site) ? NULL : stack_library_of(&site->stack, site->call);
+    const struct cache *cache = library ? NULL : stack_pool(&site->stack);
+    const char *name = cache ? cache->name : library;
+
+    if (!name)
+        return NULL;
+    FOR_EACH (owner, *owners)
+        if (same(owner->name, name))
+            return owner;
+    PUSH(*owners, (struct owner){.name = name, .cache = cache});
+    return &owners->items[owners->count - 1];
+}
+
+static void add_site(owner_list *owners, const struct site *site, bool in_baseline)
+{
+    struct amount left = site->account.left;
+    struct owner *owner = site->calls ? owner_of(owners, site) : NULL;
+
+    if (!owner || kinds[calls[site->call].kind].is_descriptor)
+        return;
+    left.bytes += site->account.idle_bytes;
+    if (in_baseline) {
+        owner->usual_bytes += left.bytes;
+    } else if (kinds[calls[site->call].kind].is_memory) {
+        owner->memory.count += left.count;
+        owner->memory.bytes += left.bytes;
+    } else if (!stack_is_runtimes_own(&site->stack, site->call)) {
+        owner->handles += left.count;
+        owner->memory.bytes += left.bytes;
+        owner->has_loose_bytes |= left.bytes > 0;
+        owner->lent_handles |= left.count && site->stack.cache && !site->stack.library;
+    }
+}
+
+static void add_run(owner_list *owners, const struct run *run, bool in_baseline)
+{
+    FOR_EACH (process, run->processes)
+        FOR_EACH (site, process->sites)
+            add_site(owners, *site, in_baseline);
+}
+
+static const char *holdings_text(const struct owner *owner)
+{
+    const char *size = format_size(owner->memory.bytes);
+    text_list parts = {0};
+
+    if (owner->has_loose_bytes || (owner->memory.bytes && !owner->memory.count))
+        PUSH(parts, size);
+    else if (owner->memory.count)
+        PUSH(parts, format("%s in %s", size, format_count(owner->memory.count, "block")));
+    if (owner->handles)
+        PUSH(parts, format_count(owner->handles, "handle"));
+    return join(&parts, " and ");
+}
+
+static struct finding note_for(const struct owner *owner, bool has_baseline)
+{
+    const char *held = format("%s holds %s", owner->name, holdings_text(owner));
+
+    if (has_baseline && owner->usual_bytes != owner->memory.bytes)
+        held = format("%s (baseline: %s)", held, format_size(owner->usual_bytes));
+    return (struct finding){
+        .kind = owner->cache ? NOTE_CACHE : NOTE_LIBRARY,
+        .message = owner->cache ? format("%s; %s", held, owner->cache->advice) : held,
+        .bytes = owner->memory.bytes,
+        .count = owner->memory.count,
+    };
+}
+
+/* A pool that was trimmed or destroyed before the end only shows in a profile. */
+static void note_reserve(const struct plan *plan, const struct process *process,
+                         const struct site *site, struct verdict *verdict)
+{
+    const struct account *account = &site->account;
+    uint64_t bytes = account->idle_bytes;
+
+    if (!bytes && plan->profile && account->peak_idle_bytes > POOL_STEP)
+        bytes = account->peak_idle_bytes;
+    if (!bytes || site->stack.library || site->stack.cache)
+        return;
+    PUSH(verdict->notes,
+         (struct finding){
+             .kind = NOTE_CACHE,
+             .message =
+                 format("a stream-ordered pool %s %s idle; cudaMemPoolTrimTo() gives that back",
+                        account->idle_bytes ? "keeps" : "kept up to", format_size(bytes)),
+             .bytes = bytes,
+             .stack = &site->stack,
+             .process = process,
+         });
+}
+
+/* The program was given no handle with which to free this. */
+static void note_kept(const struct process *process, const struct site *site,
+                      struct verdict *verdict)
+{
+    if (site->kept.bytes)
+        PUSH(verdict->notes,
+             (struct finding){
+                 .kind = NOTE_LIBRARY,
+                 .message = format("%s kept %s in %s when %s failed",
+                                   api_names[call_api(site->call)], format_size(site->kept.bytes),
+                                   format_count(site->kept.count, "block"), site_call_name(site)),
+                 .bytes = site->kept.bytes,
+                 .count = site->kept.count,
+                 .stack = &site->stack,
+                 .process = process,
+             });
+}
+
+static bool handles_were_followed(const struct run *run, const char *library)
+{
+    for (enum api api = 0; api < API_COUNT; api++)
+        if (same(api_names[api], library))
+            return run_saw_api(run, api);
+    return false;
+}
+
+void note_caches(const struct evidence *evidence, struct verdict *verdict)
+{
+    owner_list owners = {0};
+
+    FOR_EACH (process, evidence->run->processes) {
+        FOR_EACH (site, process->sites) {
+            note_reserve(evidence->plan, process, *site, verdict);
+            note_kept(process, *site, verdict);
+        }
+    }
+    add_run(&owners, evidence->run, false);
+    if (evidence->baseline)
+        add_run(&owners, evidence->baseline, true);
+    FOR_EACH (owner, owners) {
+        if (owner->memory.count || owner->handles)
+            PUSH(verdict->notes, note_for(owner, evidence->baseline != NULL));
+        if (owner->cache)
+            PUSH(verdict->unchecked, format("leaks inside %s's allocator", owner->name));
+        else if ((owner->memory.count || owner->handles) &&
+                 (owner->lent_handles || !handles_were_followed(evidence->run, owner->name)))
+            PUSH(verdict->unchecked, format("whether %s's handles were destroyed", owner->name));
+    }
+}

@@ -1,0 +1,13 @@
+/* Finds a program's error message in its output. */
+#ifndef CUFAULT_HARNESS_VERDICT_ERROR_MESSAGE_H
+#define CUFAULT_HARNESS_VERDICT_ERROR_MESSAGE_H
+
+#include "harness/verdict/verdict.h"
+
+/* The line of a run's output that best says why it failed, or NULL. */
+const char *error_message(const struct evidence *evidence);
+
+/* To compare by: messages quote sizes, in whatever unit suits them. `message` may be NULL. */
+const char *message_without_numbers(const char *message);
+
+#endif

@@ -1,0 +1,137 @@
+#include "harness/verdict/finding_key.h"
+
+#include "harness/symbols/site_name.h"
+#include "harness/verdict/error_message.h"
+
+/* For each failed call of a run, the names of the frames on its stack. */
+typedef LIST(text_list) failed_stacks;
+
+static const char *hash_of(const char *name, const char *detail)
+{
+    return format_hash(format("%s\n%s", name, detail));
+}
+
+static size_t shared_callers(const text_list *one, const text_list *other)
+{
+    size_t count = 0;
+
+    while (count < one->count && count < other->count &&
+           same(one->items[one->count - 1 - count], other->items[other->count - 1 - count]))
+        count++;
+    return count;
+}
+
+/*
+ * A function that mishandles a failure does so whoever called it. So the callers that a stack
+ * shares with a failed call say nothing about the cause, and are left out. If the failed call is
+ * on that very stack, no frame stands out as the handler, and all are kept.
+ */
+static const char *within_handler(const failed_stacks *failed, const struct stack *stack)
+{
+    text_list frames = stack_name(stack);
+    size_t callers = 0;
+
+    FOR_EACH (names, *failed) {
+        size_t shared = shared_callers(&frames, names);
+
+        if (shared < frames.count && shared > callers)
+            callers = shared;
+    }
+    frames.count -= callers;
+    return join(&frames, "\n");
+}
+
+static const char *functions_of(const struct stack *stack)
+{
+    text_list names = stack ? site_name(stack, BY_FUNCTION) : (text_list){0};
+    return join(&names, "\n");
+}
+
+/*
+ * A check that aborts is one defect, however many calls it guards. If the check is a function, it
+ * always aborts on one line. If it is a macro, it aborts on the line of each call that it guards,
+ * or else on some other line but with the same message.
+ */
+static void key_abort(struct finding_key *key, const struct evidence *evidence,
+                      const struct finding *finding)
+{
+    const char *message = message_without_numbers(error_message(evidence));
+    const char *line = frame_place(finding->stack->frames.items);
+    bool guards_the_call = false;
+
+    FOR_EACH (failed, finding->related)
+        FOR_EACH (frame, failed->stack->frames)
+            guards_the_call |= frame->file && same(frame_place(frame), line);
+    key->site = hash_of(key->shrink, guards_the_call ? "the line of the call" : line);
+    key->cause = *message ? hash_of(key->shrink, message) : key->site;
+}
+
+/* Keys an outcome that has no stack of a crash. Its stack is that of the last call that failed. */
+static void key_exit_or_hang(struct finding_key *key, const struct evidence *evidence,
+                             enum outcome outcome, const struct finding *finding)
+{
+    const struct site *loop = run_looping_site(evidence->run);
+    bool explains = outcome == OUTCOME_CLEAN_ERROR || outcome == OUTCOME_ABORT;
+    const char *message = explains ? error_message(evidence) : NULL;
+
+    /* A program that says why it stops often has one check for many calls. */
+    key->cause = hash_of(key->shrink,
+                         message ? message_without_numbers(message) : functions_of(finding->stack));
+    key->site = loop ? hash_of(key->shrink, site_key(loop)) : key->cause;
+    /*
+     * A retry loop that cufault stopped early might have ended by itself. So it must be confirmed
+     * on its own, even if another loop in the same function is known to hang.
+     */
+    if (evidence->run->cut_short)
+        key->cause = key->site;
+}
+
+static struct finding_key key_of(const struct evidence *evidence, const failed_stacks *failed, enum outcome outcome,
+                                  const struct finding *finding)
+{
+    const char *title = finding_title(finding->kind, outcome);
+    const struct stack *stack = finding->stack;
+    struct finding_key key = {.shrink = hash_of(title, finding->check ? finding->check : "")};
+
+    switch (finding_traits[finding->kind].key) {
+    case KEY_BY_STACK:
+        key.shrink = key.site = hash_of(title, stack ? stack_key(stack, false) : "");
+        key.cause = stack ? hash_of(title, within_handler(failed, stack)) : key.site;
+        break;
+    case KEY_BY_FUNCTIONS:
+        key.site = key.cause = hash_of(key.shrink, functions_of(stack));
+        break;
+    case KEY_BY_CHECK:
+        key.site = key.cause = hash_of(key.shrink, finding->subject);
+        break;
+    case KEY_BY_OUTCOME:
+        if (!finding->is_at_crash) {
+            key_exit_or_hang(&key, evidence, outcome, finding);
+        } else if (outcome == OUTCOME_ABORT) {
+            key_abort(&key, evidence, finding);
+        } else {
+            key.site = hash_of(key.shrink, stack_key(stack, false));
+            key.cause = hash_of(key.shrink, within_handler(failed, stack));
+        }
+        break;
+    }
+    return key;
+}
+
+const struct finding_key *finding_keys(const struct evidence *evidence, const struct verdict *verdict)
+{
+    struct finding_key *keys = allocate(verdict->findings.count * sizeof *keys);
+    fault_list faults = run_faults(evidence->run);
+    failed_stacks failed = {0};
+
+    FOR_EACH (fault, faults)
+        PUSH(failed, stack_name(&fault->site->stack));
+    for (size_t i = 0; i < verdict->findings.count; i++)
+        keys[i] = key_of(evidence, &failed, verdict->outcome, &verdict->findings.items[i]);
+    return keys;
+}
+
+bool finding_key_recurs(const struct finding_key *key, const struct finding_key *again)
+{
+    return same(key->shrink, again->shrink) || same(key->cause, again->cause);
+}

@@ -1,0 +1,21 @@
+/* Reduces a finding to the hashes that tell whether another run has found the same defect. */
+#ifndef CUFAULT_HARNESS_VERDICT_FINDING_KEY_H
+#define CUFAULT_HARNESS_VERDICT_FINDING_KEY_H
+
+#include "harness/verdict/verdict.h"
+
+/* Two findings are one defect if they have the same `site` or the same `cause`. */
+struct finding_key {
+    const char *site;   /* It stands for the exact place at which the finding shows. */
+    const char *cause;  /* It stands for the code that mishandles the failure, whoever called it. */
+    const char *shrink; /* It stays the same when faults that play no part are left out. */
+};
+
+/* Returns an array with the key of each of the verdict's findings. */
+const struct finding_key *finding_keys(const struct evidence *evidence, const struct verdict *verdict);
+
+/* True if a repeated or shrunk run, which has a finding with the key `again`, shows the same one.
+ */
+bool finding_key_recurs(const struct finding_key *key, const struct finding_key *again);
+
+#endif

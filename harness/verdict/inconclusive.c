@@ -1,0 +1,317 @@
+/* The reasons for which a run with no finding is still not a pass, and what it leaves unchecked. */
+#include <signal.h>
+
+#include "common/python.h"
+#include "harness/verdict/checks.h"
+
+enum {
+    NAMED_PROCESSES = 8
+};
+
+static const char *unimplemented_text(const text_list *names)
+{
+    /* The real runtime asks for this undocumented table before anything else. */
+    if (list_has(names, "cuGetExportTable"))
+        return "the program or a library has the static CUDA runtime, which the simulated device "
+               "cannot serve (cuGetExportTable): link with -cudart shared, or use a GPU";
+    return format("the simulated device does not implement %s", join(names, ", "));
+}
+
+/* A program that only asks NVML is worth a verdict where NVML is the point. */
+static bool is_about_nvml(const struct plan *plan)
+{
+    FOR_EACH (rule, plan->rules)
+        if (selector_apis(&rule->selector) >> API_NVML & 1)
+            return true;
+    return plan->profile;
+}
+
+bool check_observed(const struct plan *plan, const struct run *run, text_list *inconclusive)
+{
+    size_t before = inconclusive->count;
+
+    if (run->unimplemented.count)
+        PUSH(*inconclusive, unimplemented_text(&run->unimplemented));
+    else if (run->input_lost)
+        PUSH(*inconclusive,
+             "standard input is too long to repeat for each run: redirect it from a file");
+    else if (!run->processes.count)
+        PUSH(*inconclusive,
+             "cufault could not enter the program: it is statically linked, setuid or "
+             "32-bit, or the loader could not start it");
+    else if (!run_cuda_processes(run) && !(run->gaps & GAP_RECORDS) &&
+             !(run->used_nvml && is_about_nvml(plan)))
+        PUSH(*inconclusive,
+             "no CUDA call was seen: the program made none, found no driver, or ran CUDA "
+             "in a child that lost LD_PRELOAD or " STATE_VARIABLE);
+    return inconclusive->count == before;
+}
+
+/* In a campaign of many runs, some are meant to stop the program before it gets that far. */
+void add_unmet(const struct evidence *evidence, struct verdict *verdict, const char *reason)
+{
+    bool stopped = verdict->outcome != OUTCOME_RECOVERED;
+
+    if (stopped && evidence->campaign == CAMPAIGN_SQUEEZE && run_refusals(evidence->run))
+        add_once(&verdict->unchecked,
+                 "the rest of the plan, under caps that stopped the program early");
+    else if (stopped && evidence->campaign == CAMPAIGN_MULTI_RUN && run_faults_fired(evidence->run))
+        add_once(&verdict->unchecked, "the rest of the plan, in runs that a fault stopped early");
+    else
+        PUSH(verdict->inconclusive, reason);
+}
+
+unsigned evidence_gaps(const struct evidence *evidence)
+{
+    return (evidence->baseline ? evidence->baseline->gaps : 0) |
+           (evidence->run ? evidence->run->gaps : 0);
+}
+
+static uint64_t calls_selected(const struct rule *rule, const struct run *run)
+{
+    uint64_t count = 0;
+
+    FOR_EACH (process, run->processes)
+        FOR_EACH (site, process->sites)
+            if (selector_has(&rule->selector, (*site)->call, (*site)->class))
+                count += (*site)->calls;
+    return count;
+}
+
+static const char *processes_seen(const struct run *run)
+{
+    text_list labels = {0};
+
+    FOR_EACH (process, run->processes)
+        if (process->used_cuda && labels.count <= NAMED_PROCESSES)
+            PUSH(labels, labels.count < NAMED_PROCESSES ? process_label(process) : "...");
+    return format("; CUDA was used by %s", join(&labels, ", "));
+}
+
+static const char *advice_on_linking(const struct rule *rule, const struct run *run)
+{
+    unsigned apis = selector_apis(&rule->selector);
+
+    for (enum api api = 0; api < API_COUNT; api++)
+        if (apis >> api & 1 && api_is_library(api) && !run_saw_api(run, api))
+            return format(
+                " that cufault saw. If %s is linked statically, only faults inside it are "
+                "possible: use 'call: alloc' with 'inside'",
+                api_names[api]);
+    return "";
+}
+
+static const char *why_silent(const struct rule *rule, const struct rule_counts *counts,
+                              const struct run *run)
+{
+    const char *names = join(&rule->call_names, " or ");
+    const char *matched = format_count(counts->matched, "call");
+    uint64_t selected = calls_selected(rule, run);
+
+    if (counts->shadowed)
+        return "an earlier rule failed each call that it would have";
+    if (!selected)
+        return format("the program made no %s call%s", names, advice_on_linking(rule, run));
+    if (!counts->matched)
+        return format("the program made %s, and none passed its filters%s",
+                      format_count(selected, format("%s call", names)),
+                      rule->process || rule->rank != NO_RANK ? processes_seen(run) : "");
+    if (!rule->spans.count)
+        return format("%s matched, and chance spared all; raise 'probability' or change the seed",
+                      matched);
+    return format("%s matched%s, and it starts at call %" PRIu64, matched,
+                  run_cuda_processes(run) > 1 ? " over all processes, each counting for itself"
+                                              : "",
+                  rule->spans.items[0].first);
+}
+
+static bool checks_without_faults(const struct expect *expect)
+{
+    return expect->leaks == LEAKS_STRICT || expect->max_peak != UINT64_MAX ||
+           expect->stdout_patterns.count || expect->stderr_patterns.count;
+}
+
+void check_rules_fired(const struct evidence *evidence, struct verdict *verdict)
+{
+    const struct plan *plan = evidence->plan;
+
+    if (evidence->campaign == CAMPAIGN_MULTI_RUN)
+        return;
+    for (size_t i = 0; i < plan->rules.count; i++) {
+        const struct rule_counts *counts = &evidence->run->rules.items[i];
+        if (!counts->fired &&
+            !(plan->rules.items[i].is_optional && run_faults_fired(evidence->run)))
+            add_unmet(evidence, verdict,
+                      format("%s never fired: %s", plan_name_rule(plan, i),
+                             why_silent(&plan->rules.items[i], counts, evidence->run)));
+    }
+    if (plan->rules.count || memory_is_limited(&plan->memory) || plan->profile ||
+        run_armed_faults(evidence->run))
+        return;
+    if (plan->iteration_text || checks_without_faults(&plan->expect))
+        PUSH(verdict->unchecked, "recovery, because the plan has no faults");
+    else
+        PUSH(verdict->inconclusive, "the plan has no faults, so nothing was tested");
+}
+
+/*
+ * Something outside the run may kill a worker, as the kernel does when memory runs out, behind a
+ * launcher that takes no notice. The worker's part of the program is then untested.
+ */
+static bool was_killed(const struct process *process)
+{
+    return (process->ending.type == ENDED_BY_SIGNAL && process->ending.code == SIGKILL) ||
+           (process->used_cuda && process->ending.type == ENDED_UNSEEN);
+}
+
+static size_t count_survivors(const struct run *run)
+{
+    size_t count = 0;
+
+    FOR_EACH (process, run->processes)
+        count += process->used_cuda && !was_killed(process);
+    return count;
+}
+
+static bool is_earlier(const struct site_faults *faults, uint64_t time)
+{
+    return faults->count && faults->first_time <= time;
+}
+
+static bool has_failed_a_call_by(const struct run *run, uint64_t time)
+{
+    bool failed = run_armed_faults(run);
+
+    FOR_EACH (process, run->processes) {
+        FOR_EACH (site, process->sites) {
+            failed |= is_earlier(&(*site)->faults, time);
+            for (int cause = 0; cause < REFUSAL_CAUSES; cause++)
+                failed |= is_earlier(&(*site)->refusals[cause], time);
+        }
+    }
+    return failed;
+}
+
+/* NULL if there is none. After a fault, killing a worker may be the program's own answer to it. */
+static const char *name_killed_worker(const struct run *run)
+{
+    bool knows_of_one = false;
+
+    FOR_EACH (process, run->processes) {
+        if (was_killed(process) && !has_failed_a_call_by(run, process->ended_at))
+            return process_label(process);
+        knows_of_one |= was_killed(process);
+    }
+    return !knows_of_one && run->gaps & GAP_KILLED_EARLY ? "a new process" : NULL;
+}
+
+static void compare_survivors(const struct run *run, const char *name, const struct run *other,
+                              struct verdict *verdict)
+{
+    const char *killed =
+        count_survivors(run) < count_survivors(other) ? name_killed_worker(run) : NULL;
+
+    if (killed)
+        PUSH(verdict->inconclusive,
+             format("%s was killed in the %s before any fault hit it, so part of "
+                    "the program is untested; the machine may be short of memory",
+                    killed, name));
+}
+
+bool check_repeat_is_whole(const struct run *baseline, const struct run *repeat,
+                           struct verdict *verdict)
+{
+    size_t before = verdict->inconclusive.count;
+
+    compare_survivors(repeat, "repeated baseline", baseline, verdict);
+    return verdict->inconclusive.count == before;
+}
+
+void check_killed_workers(const struct evidence *evidence, struct verdict *verdict)
+{
+    if (!evidence->baseline || verdict->outcome != OUTCOME_RECOVERED)
+        return;
+    compare_survivors(evidence->baseline, "baseline", evidence->run, verdict);
+    compare_survivors(evidence->run, "faulted run", evidence->baseline, verdict);
+}
+
+void check_gaps(const struct evidence *evidence, struct verdict *verdict)
+{
+    unsigned gaps = evidence_gaps(evidence);
+
+    if (gaps & (GAP_RECORDS | GAP_UNANSWERED))
+        PUSH(verdict->inconclusive,
+             "the records are incomplete: one of cufault's tables is full, or "
+             "/dev/shm, memory or file descriptors ran out");
+    if (gaps & GAP_SPANS)
+        PUSH(verdict->unchecked, "which calls failed: they are too many to list, so the replay "
+                                 "plan keeps the rules and the seed");
+    if (gaps & GAP_UNROUTED)
+        PUSH(verdict->unchecked, "calls to driver function versions that cufault has no hook for");
+    if (gaps & GAP_SECOND_COPY)
+        PUSH(verdict->unchecked, "calls to a library of which too many copies are loaded");
+    if (gaps & GAP_GRAPH_MEMORY)
+        PUSH(verdict->unchecked, "leaks of memory that graphs allocate");
+    if (evidence->plan->backend == BACKEND_SIM)
+        PUSH(verdict->unchecked, "kernels and library maths do not run on the simulated device");
+}
+
+static void note_bypasses(const struct run *run, struct verdict *verdict)
+{
+    FOR_EACH (process, run->processes)
+        for (enum api api = 0; api < API_COUNT; api++)
+            if (process->apis_bypassed >> api & 1)
+                add_once(&verdict->unchecked,
+                         format("%s, because some code uses a version or a copy of %s that has no "
+                                "hooks",
+                                api == API_RUNTIME
+                                    ? "stale errors"
+                                    : format("some calls and handles of %s", api_names[api]),
+                                api == API_RUNTIME ? "the runtime" : "it"));
+}
+
+static bool lacks_python_frames(const struct process *process)
+{
+    bool in_python = false;
+
+    FOR_EACH (site, process->sites) {
+        if ((*site)->stack.has_python_frames)
+            return false;
+        in_python |= (*site)->stack.in_python;
+    }
+    return in_python;
+}
+
+/*
+ * Python code reaches CUDA through a few native stacks. Without its frames, many places in the
+ * program count as one site, and a series of runs tries only the first calls of that site.
+ */
+static void check_unread_python(const struct evidence *evidence, struct verdict *verdict)
+{
+    text_list versions = {0};
+
+    FOR_EACH (process, evidence->run->processes)
+        if (lacks_python_frames(process))
+            add_once(&versions,
+                     process->python_version ? process->python_version : "that is embedded");
+    FOR_EACH (version, versions) {
+        const char *reason = format("cufault reads the frames of " PYTHON_VERSIONS
+                                    ", and could not read those of this Python %s",
+                                    *version);
+
+        if (evidence->campaign == CAMPAIGN_MULTI_RUN)
+            PUSH(verdict->inconclusive,
+                 format("Python's call sites cannot be told apart: %s", reason));
+        else
+            PUSH(verdict->notes, (struct finding){
+                                     .kind = NOTE_PYTHON,
+                                     .message = format("native frames only: %s", reason),
+                                 });
+    }
+}
+
+void check_blind_spots(const struct evidence *evidence, struct verdict *verdict)
+{
+    note_bypasses(evidence->run, verdict);
+    check_unread_python(evidence, verdict);
+}

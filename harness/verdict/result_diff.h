@@ -1,0 +1,34 @@
+/* Compares what a run has produced, its output and its files, with what it should have. */
+#ifndef CUFAULT_HARNESS_VERDICT_RESULT_DIFF_H
+#define CUFAULT_HARNESS_VERDICT_RESULT_DIFF_H
+
+#include "harness/results/compare.h"
+#include "harness/verdict/verdict.h"
+
+struct result_diff {
+    uint64_t count;      /* The lines, or for a binary or missing file the files, that differ. */
+    const char *message; /* About the first product that differs. It is NULL if none does. */
+    const char *value;   /* The expected value that standard output lacks, or NULL. */
+    const char *announcement;
+    text_list unchecked, inconclusive;
+};
+
+/* The standard is `peer`, or if that is NULL the baseline. */
+struct result_diff compare_results(const struct evidence *evidence, const struct run *peer,
+                                   bool allows_another_method);
+
+/*
+ * The run's version of a file that the baseline wrote, or NULL. Its path may have other numbers in
+ * it, such as the time or the number of the experiment.
+ */
+const struct written_file *written_counterpart(const struct run *baseline,
+                                               const struct written_file *usual,
+                                               const struct run *run);
+
+/* False for a file that `ignore_files` names. */
+bool file_is_compared(const struct expect *expect, const char *path);
+
+/* The same for two runs whose products are the same, byte for byte. */
+const char *results_hash(const struct run *run);
+
+#endif

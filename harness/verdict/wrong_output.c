@@ -1,0 +1,159 @@
+/* Judges the results of a run that ended as its baseline did, and excuses a program that adapted.
+ */
+#include "harness/util/table.h"
+#include "harness/verdict/checks.h"
+#include "harness/verdict/result_diff.h"
+
+static struct table sizes_by_site(const struct run *run)
+{
+    struct table all = {0};
+
+    FOR_EACH (process, run->processes) {
+        FOR_EACH (site, process->sites) {
+            const char *key = (*site)->sizes.largest ? site_key(*site) : NULL;
+            struct granted_sizes *sizes = key ? table_get(&all, key) : NULL;
+
+            if (key && !sizes) {
+                sizes = NEW(struct granted_sizes);
+                *sizes = (*site)->sizes;
+                table_set(&all, key, sizes);
+            } else if (key) {
+                sizes->smallest = least(sizes->smallest, (*site)->sizes.smallest);
+                sizes->largest = most(sizes->largest, (*site)->sizes.largest);
+            }
+        }
+    }
+    return all;
+}
+
+/* `usual` is NULL for a site that the baseline does not reach. `denied` is the largest failure. */
+static bool has_shrunk(const struct site *site, const struct granted_sizes *usual, uint64_t denied)
+{
+    const struct granted_sizes *sizes = &site->sizes;
+    uint64_t failed = site->faults.size;
+
+    for (int cause = 0; cause < REFUSAL_CAUSES; cause++)
+        failed = most(failed, site->refusals[cause].size);
+    if (sizes->retried && sizes->retried < failed)
+        return true;
+    if (usual)
+        return sizes->smallest < usual->smallest || sizes->largest < usual->largest;
+    return sizes->late_count && sizes->smallest < denied;
+}
+
+/*
+ * Tells from a run's allocations whether the program asked for less once memory was short. Returns
+ * NULL if it did not. Otherwise the result is a key, which is the same for two runs if the same
+ * sites asked for the same smaller sizes from the same point on.
+ */
+static const char *adaptation_key(const struct run *baseline, const struct run *run)
+{
+    struct table usual = sizes_by_site(baseline);
+    fault_list faults = run_faults(run);
+    text_list shrunk = {0};
+    bool is_hidden = false;
+    uint64_t denied = 0;
+
+    /* A pool hides the program's requests, and a program that saw a cap may fail no call. */
+    FOR_EACH (fault, faults) {
+        denied = most(denied, fault->fired->size);
+        is_hidden |= fault->site->stack.cache || fault->site->stack.library;
+    }
+    FOR_EACH (process, run->processes) {
+        is_hidden |= process->saw_a_limit;
+        FOR_EACH (site, process->sites)
+            if ((*site)->sizes.largest &&
+                has_shrunk(*site, table_get(&usual, site_key(*site)), denied))
+                PUSH(shrunk, format("%s %" PRIu64 " %" PRIu64, site_key(*site),
+                                    (*site)->sizes.smallest, (*site)->sizes.late_count));
+    }
+    if (!shrunk.count && is_hidden && run->peak_bytes < baseline->peak_bytes)
+        FOR_EACH (fault, faults)
+            PUSH(shrunk, format("%s %" PRIu64, site_key(fault->site), fault->site->calls));
+    if (!shrunk.count && !(is_hidden && run->peak_bytes < baseline->peak_bytes))
+        return NULL;
+    SORT(shrunk, compare_texts);
+    return format_hash(join(&shrunk, "\n"));
+}
+
+static void add_finding(const struct run *run, finding_list *list, enum finding_kind kind,
+                        const char *message, uint64_t count)
+{
+    const struct site *fault = run_last_fault(run, NULL);
+
+    PUSH(*list, (struct finding){.kind = kind,
+                                 .message = message,
+                                 .count = count,
+                                 .stack = fault ? &fault->stack : NULL});
+}
+
+static void compare_with_peer(const struct evidence *evidence, struct verdict *verdict)
+{
+    const struct site *fault = run_last_fault(evidence->peer, NULL);
+    struct result_diff difference = compare_results(evidence, evidence->peer, true);
+
+    if (!difference.message)
+        return;
+    add_finding(evidence->run, &verdict->findings, FINDING_WRONG_OUTPUT,
+                format("from a run that adapted in the same way, %s", difference.message),
+                difference.count);
+    PUSH(verdict->findings.items[verdict->findings.count - 1].related,
+         (struct related){"that run's call failed", fault ? &fault->stack : NULL, NULL});
+    verdict->adaptation.missed_value = difference.value;
+    verdict->wants_repeats = true;
+}
+
+/*
+ * A program that says that it works in another way may change the lines that tell how it works. One
+ * that also asks for less may change its results too. Returns what is still wrong.
+ */
+static struct result_diff excuse_adapting(const struct evidence *evidence, const char *announcement,
+                                          struct verdict *verdict)
+{
+    struct result_diff difference = compare_results(evidence, NULL, true);
+    const char *key = adaptation_key(evidence->baseline, evidence->run);
+
+    if (!key && difference.message)
+        return difference;
+    verdict->adaptation.announcement = announcement;
+    add_finding(evidence->run, &verdict->notes, NOTE_ADAPTED,
+                format("the program %s, and said \"%s\"", key ? "asked for less" : "did without",
+                       announcement),
+                difference.count);
+    if (!key)
+        return difference;
+    verdict->adaptation.key = key;
+    verdict->adaptation.results = difference.message ? results_hash(evidence->run) : NULL;
+    if (evidence->peer && same(key, adaptation_key(evidence->baseline, evidence->peer)))
+        compare_with_peer(evidence, verdict);
+    return (struct result_diff){.unchecked = difference.unchecked,
+                                .inconclusive = difference.inconclusive};
+}
+
+void check_results(const struct evidence *evidence, struct verdict *verdict)
+{
+    const struct expect *expect = &evidence->plan->expect;
+
+    if (evidence->run->unfollowed)
+        PUSH(verdict->inconclusive,
+             format("a file that the run changed may not be as it was, because it "
+                    "could not be recorded: %s",
+                    evidence->run->unfollowed));
+    if (!command_ended_well(evidence) || !expect->same_output)
+        return;
+    if (!evidence->baseline) {
+        PUSH(verdict->unchecked, "the output, because there is no baseline to compare with");
+        return;
+    }
+
+    struct result_diff difference = compare_results(evidence, NULL, false);
+    bool was_short = run_faults_fired(evidence->run) || evidence->run->caps.count;
+    if (was_short && difference.announcement && !expect->is_output_strict)
+        difference = excuse_adapting(evidence, difference.announcement, verdict);
+    add_all_once(&verdict->unchecked, &difference.unchecked);
+    add_all_once(&verdict->inconclusive, &difference.inconclusive);
+    if (difference.message)
+        add_finding(evidence->run, &verdict->findings, FINDING_WRONG_OUTPUT, difference.message,
+                    difference.count);
+    verdict->wants_repeats |= difference.message != NULL;
+}
