@@ -1,4 +1,4 @@
-/* The driver, loaded at run time: there may be none. */
+/* Loads the driver at run time, because there may be none. */
 #ifndef CUFAULT_TENANT_DRIVER_H
 #define CUFAULT_TENANT_DRIVER_H
 
@@ -21,10 +21,10 @@ struct driver {
 
 extern struct driver driver;
 
-/* False if there is no driver; dlerror() then says why. */
+/* Returns false if there is no driver. dlerror() then says why. */
 bool driver_load(void);
 
-/* Loads it first. False if there is no driver, or no GPU. */
+/* Loads and initialises the driver. Returns false if there is none, or no GPU. */
 bool driver_start(void);
 
 /* Makes the device's primary context current, and starts it the first time. */

@@ -1,8 +1,8 @@
 /*
- * cufault-tenant: the harness's own user of the GPU. It measures the cards and, with the argument
- * `occupy`, fills them; `free` has it look at the free memory of each. It is a process of its own
- * so that the harness never starts CUDA, and so that the driver takes all its memory back however
- * it ends.
+ * The GPU helper is the harness's own user of the GPU. It measures the cards. With the argument
+ * `occupy` it then fills them, and with `free` it also measures the free memory of each. It is a
+ * process of its own so that the harness never starts CUDA, and so that the driver takes all its
+ * memory back however it ends.
  */
 #include <stdio.h>
 #include <string.h>

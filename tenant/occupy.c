@@ -15,7 +15,9 @@ enum {
     RETRY_MS = 100
 };
 
-/* A socket with an abstract name leaves no file behind, and nothing is ever sent to it. */
+/*
+ * The lease is a socket's abstract name, which leaves no file behind. Nothing is ever sent to it.
+ */
 static bool lease(const struct surveyed_card *card)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
@@ -38,7 +40,7 @@ static bool lease(const struct surveyed_card *card)
     return true;
 }
 
-/* In the order of their ids, so that two tenants cannot wait for each other. */
+/* The cards are taken in the order of their ids, so that two helpers cannot wait for each other. */
 bool lease_cards(const struct survey *survey)
 {
     for (uint64_t taken = 0;;) {
@@ -68,7 +70,7 @@ struct hoard {
     } blocks[MAX_BLOCKS];
     int count;
     uint64_t bytes;
-    uint64_t available; /* to the tenant and the run together */
+    uint64_t available; /* This much is available to the helper and the run together. */
 };
 
 static void give_back(struct hoard *hoard, uint64_t wanted)

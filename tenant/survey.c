@@ -10,10 +10,11 @@
 enum {
     MAX_USERS = 1024,
     PROBES = 3,
-    BYTES_PER_THREAD = 2048, /* a default stack, and about as much again for the rest */
+    /* A thread takes a default stack, and about as much again for the rest. */
+    BYTES_PER_THREAD = 2048,
 };
 
-/* NVML's nvmlProcessInfo_v2_t. Its header is not part of every toolkit. */
+/* This is NVML's nvmlProcessInfo_v2_t, whose header is not part of every toolkit. */
 struct user {
     unsigned pid;
     uint64_t bytes;
@@ -54,7 +55,10 @@ static bool list_users(const struct nvml *nvml, struct users *users)
     return nvml->list_users(nvml->card, &users->count, users->list) == 0;
 }
 
-/* In a container NVML has other numbers for processes, so ours is the one that grows by `size`. */
+/*
+ * Returns what NVML says that this process holds, or 0. In a container NVML has other numbers for
+ * processes, so this allocates `size` bytes and looks for the one that grows by as much.
+ */
 static uint64_t own_use(const struct nvml *nvml, uint64_t size)
 {
     static struct users before, after;
@@ -90,8 +94,11 @@ static uint64_t estimate(int device)
 }
 
 /*
+ * Finds out what a context takes. The device's only context must be current.
+ *
  * The change in free memory is no measure: on a shared card, others allocate while a context
- * starts. Without NVML, all that is in use is ours only if it is too little for two contexts.
+ * starts. NVML knows the figure. Without NVML, all that is in use counts as this context's if it is
+ * too little for two contexts. Otherwise the estimate has to do.
  */
 static void context_measure(int device, struct surveyed_card *card)
 {
@@ -147,7 +154,7 @@ void survey_measure(struct survey *survey, bool every_card)
             context_measure(device, card);
         card->free = driver_free_bytes();
     }
-    /* For those that were too full for a context just now. */
+    /* A card that was too full for a context may have a later one of the same model. */
     for (int device = 0; device < survey->count; device++)
         copy_from_same_model(survey, &survey->cards[device]);
 }

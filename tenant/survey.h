@@ -4,10 +4,10 @@
 
 #include "common/process/tenant.h"
 
-/* What can be had without a context. */
+/* Fills in all that can be found out without a context. */
 void survey_list(struct survey *survey);
 
-/* The rest. Unless it is for `every_card`, one card of each model stands for the others. */
+/* Fills in the rest. Without `every_card`, one card of each model stands for the others. */
 void survey_measure(struct survey *survey, bool every_card);
 
 #endif

@@ -13,7 +13,7 @@
 #include "harness/util/table.h"
 
 enum {
-    CLOCK_TICK_MS = 20 /* file times are no finer than the kernel's tick */
+    CLOCK_TICK_MS = 20 /* File times are no finer than the kernel's tick. */
 };
 
 /* Files beyond this many bytes in one run are compared by their hashes, with no tolerance. */

@@ -1,4 +1,7 @@
-/* Reads the files that a run has written, before they are put back. */
+/*
+ * Reads the files that a run has written, before they are put back: those that its undo log names,
+ * and those that the plan lists in `expect.same_files`.
+ */
 #ifndef CUFAULT_HARNESS_FILES_OUTPUT_FILES_H
 #define CUFAULT_HARNESS_FILES_OUTPUT_FILES_H
 
@@ -13,10 +16,10 @@ void written_collect(const text_list *folders, const struct run *baseline, struc
 /* Frees the contents that the run does not share. Their sizes and hashes stay. */
 void written_drop_contents(struct run *run, const struct run *baseline);
 
-/* Identifies each file as it is before the run, so that a stale one cannot pass for a new one. */
+/* Identifies each listed file before the run, so that a stale one cannot pass for a new one. */
 text_list products_before(const text_list *paths);
 
-/* Fills in `run->files`. */
+/* Fills in `run->files` for the same list, after the run. */
 void products_after(const text_list *paths, const text_list *before, struct run *run);
 
 #endif

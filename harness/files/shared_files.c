@@ -17,7 +17,9 @@ enum {
     LARGEST_ENVIRONMENT = 1 << 20,
 };
 
-/* The kernel merges equal events that come in a row, so those for opening keep them apart. */
+/*
+ * Only closes are counted. Opens are watched too, because the kernel merges equal events in a row.
+ */
 void sharing_watch(struct sharing *sharing, const struct run *baseline)
 {
     struct stat info;
@@ -84,7 +86,7 @@ static bool has_a_writer(const char *path)
     return is_refused;
 }
 
-/* The link to a file that is open for writing is writable itself. */
+/* In /proc, the link to a file that is open for writing is writable itself. */
 static bool is_held_by_a_stranger(const struct watched_file *file)
 {
     pid_list processes = has_a_writer(file->path) ? all_processes() : (pid_list){0};
@@ -104,6 +106,10 @@ static bool is_held_by_a_stranger(const struct watched_file *file)
     return false;
 }
 
+/*
+ * A file is shared if writers have closed it more often than the runs have opened it, or if the
+ * runs have opened it and an outsider still has it open for writing.
+ */
 void sharing_look(const struct sharing *sharing, const text_list *logs)
 {
     struct index closes = read_closes(sharing);

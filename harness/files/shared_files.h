@@ -24,7 +24,10 @@ struct sharing {
 void sharing_watch(struct sharing *sharing, const struct run *baseline);
 void sharing_close(struct sharing *sharing);
 
-/* Call this before the files are put back. `logs` are the folders of the campaign's undo logs. */
+/*
+ * Marks the files that an outsider has written to. Call this before the files are put back. `logs`
+ * are the folders of the campaign's undo logs.
+ */
 void sharing_look(const struct sharing *sharing, const text_list *logs);
 
 /* Call this afterwards, so that putting them back does not count as another's writing. */

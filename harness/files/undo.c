@@ -16,7 +16,7 @@
 #include "harness/util/files.h"
 
 enum {
-    DYING_TIME_MS = 500 /* The keepers kill their runs as soon as the harness is gone. */
+    DYING_TIME_MS = 500 /* The reapers kill their runs as soon as the harness is gone. */
 };
 
 static bool make_log(const char *folder)
@@ -52,7 +52,10 @@ static bool put_back(const struct undo *undo, struct error *error)
     return done;
 }
 
-/* It waits for the end of its pipe. A harness that ends in order kills it first. */
+/*
+ * The guard waits until its pipe closes, which means that the harness has died. A harness that ends
+ * in order kills the guard first.
+ */
 static _Noreturn void become_guard(const struct undo *undo, int pipe)
 {
     sigset_t all;

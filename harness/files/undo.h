@@ -1,9 +1,13 @@
 /*
  * Keeps the undo logs of a campaign, in a hidden folder inside its output folder.
  *
+ * Every run must find the program's files as the first did. So before a process changes a path, the
+ * injector appends a record of its present state to a log, with a copy of the file if contents
+ * would be lost. After the run, undo_log.c carries the log out from its last record to its first.
+ *
  * The files that the baseline leaves are the ones that the user ends up with. What any later run
- * changes is put back after that run. What the process to fork from has changed must last as long
- * as it does, so it has a log of its own.
+ * changes is put back after that run. What a fork server has changed must last as long as the
+ * server does, so it has a log of its own.
  */
 #ifndef CUFAULT_HARNESS_FILES_UNDO_H
 #define CUFAULT_HARNESS_FILES_UNDO_H
@@ -17,16 +21,17 @@
 /* It starts zeroed. */
 struct undo {
     const char *root;
-    const char *of_runs, *of_origin; /* The folders of the two logs. */
-    const char *keep; /* With no baseline, the folder for restore_overwritten(). Otherwise NULL. */
+    const char *of_runs, *of_origin; /* These are the folders of the two logs. */
+    /* With no baseline, restore_overwritten() saves files here. Otherwise it is NULL. */
+    const char *keep;
     struct sharing sharing;
     pid_t guard;
     int guard_pipe;
 };
 
 /*
- * A process stands by from now on, which puts the files back if the harness is killed. Close it
- * whether or not this succeeds.
+ * Creates the logs, and starts a guard process that puts the files back if the harness is killed.
+ * Call undo_close() whether or not this succeeds.
  */
 bool undo_open(struct undo *undo, const char *out, const char *keep, struct error *error);
 
@@ -40,7 +45,7 @@ bool undo_close(struct undo *undo, struct error *error);
 bool undo_describe(const char *folder, const char *state, bool is_required,
                    struct undo_state *shared, struct error *error);
 
-/* After the run: fails if a process had to end because it could not save a file. */
+/* Call this after the run. It fails if a process had to end because it could not save a file. */
 bool undo_check(const struct undo_state *shared, struct run *run, struct error *error);
 
 #endif

@@ -57,7 +57,9 @@ bool undo_may_have_changed(const struct undo_entry *entry)
             (record->is_recent || nanoseconds_of(info.st_ctim) != record->changed_at));
 }
 
-/* The mark lies above the logs, so that it holds for both, and for the guard too. */
+/*
+ * The mark lies in the folder above the logs, so that it holds for both, and the guard sees it too.
+ */
 const char *undo_shared_mark(const char *folder, uint64_t inode)
 {
     return format("%s/../shared-%" PRIu64, folder, inode);
@@ -86,7 +88,7 @@ static bool copy_into(int file, const char *source)
     return done;
 }
 
-/* Only the file's owner may do this, and the contents matter more. */
+/* Errors are ignored: only the file's owner may do this, and the contents matter more. */
 static void put_back_attributes(int file, const struct undo_record *record)
 {
     struct timespec times[] = {
@@ -100,8 +102,9 @@ static void put_back_attributes(int file, const struct undo_record *record)
 }
 
 /*
- * The same file is written over, so that its other names and its open descriptors stay good. Any
- * other file may be a link to one that the program never wrote, so it is replaced.
+ * If the path still names the same file, that is written over, so that its other names and its open
+ * descriptors stay good. Any other file may be a link to one that the program never wrote, so it is
+ * replaced.
  */
 static bool put_back_contents(const char *copy, const struct undo_entry *entry)
 {
@@ -158,7 +161,7 @@ static bool take_away(const char *path)
            faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW) != 0;
 }
 
-/* A record is written before its change, which may then have failed. */
+/* Undoes one record. The change may never have happened, because the record is written first. */
 static bool undo(const char *folder, const struct undo_entry *entry)
 {
     struct stat info;
@@ -191,7 +194,7 @@ static bool undo(const char *folder, const struct undo_entry *entry)
     }
 }
 
-/* The copy of a file that was not changed serves the next run too. */
+/* The copies of files that were not changed are kept, because they serve the next run too. */
 static void empty_log(const char *folder, const undo_entries *entries)
 {
     const char *marks = format("%s/" UNDO_MARKS, folder);

@@ -1,4 +1,4 @@
-/* Reads an undo log. */
+/* Reads an undo log, and carries it out. For the latter, no process of its runs may be left. */
 #ifndef CUFAULT_HARNESS_FILES_UNDO_LOG_H
 #define CUFAULT_HARNESS_FILES_UNDO_LOG_H
 
@@ -12,10 +12,10 @@ struct undo_entry {
 
 typedef LIST(struct undo_entry) undo_entries;
 
-/* The entries of the log in this folder, earliest first. */
+/* Returns the entries of the log in this folder, earliest first. */
 undo_entries undo_read(const char *folder);
 
-/* A file or folder that the log's runs have made and that is still there, or NULL. */
+/* Returns a file or folder that the log's runs have made and that is still there, or NULL. */
 const char *undo_find_made(const char *folder);
 
 /* False if the path still has the very file that an UNDO_FILE or UNDO_SHORTER entry describes. */
@@ -29,9 +29,9 @@ const char *undo_shared_mark(const char *folder, uint64_t inode);
 bool restore_files(const char *folder, struct error *error);
 
 /*
- * For a run with no baseline, whose files may be all that the user has of its work. This only puts
- * back those that it overwrote or removed, and first saves its own versions under `keep`. It then
- * empties the log, and adds the files that were put back to `*count`.
+ * This is for a run with no baseline, whose files may be all that the user has of its work. It only
+ * puts back those that the run overwrote or removed, and first saves the run's versions under
+ * `keep`. It then empties the log, and adds the number of those files to `*count`.
  */
 bool restore_overwritten(const char *folder, const char *keep, size_t *count, struct error *error);
 

@@ -13,7 +13,8 @@
 
 enum {
     MOST_SEGMENTS = 32,
-    RUNNING_STACK = 64 << 10, /* The bytes that are searched of a thread that does not wait. */
+    /* So many bytes are searched of the stack of a thread that is running. */
+    RUNNING_STACK = 64 << 10,
 };
 
 size_t address_space_read(const struct address_space *space, uint64_t address, void *data,
@@ -22,7 +23,9 @@ size_t address_space_read(const struct address_space *space, uint64_t address, v
     return pread_all(space->memory, data, size, (off_t)address);
 }
 
-/* NULL for a module whose variables are neither the program's nor CUDA's. */
+/*
+ * Returns the list for a module's variables, or NULL if they are neither the program's nor CUDA's.
+ */
 static address_ranges *list_for(struct address_space *space, const char *path)
 {
     static const char *const machinery[] = {
@@ -128,9 +131,10 @@ const struct address_range *range_at(const struct address_range *ranges, size_t 
 }
 
 /*
- * The kernel gives a waiting thread's call as "NUMBER ARGUMENT... STACK PC". For one that runs, as
- * OpenMP's workers do between loops, it only has the list of robust mutexes. The C library keeps
- * that at the top of the thread's stack, above its thread-local data.
+ * For a thread that waits in a system call, /proc gives "NUMBER ARGUMENT... STACK PC". For one that
+ * is running, as OpenMP's workers are between loops, the kernel only knows where its list of robust
+ * mutexes is. The C library keeps that list at the top of the thread's stack, above its
+ * thread-local data, so the memory just below it is taken.
  */
 static struct address_range stack_of(const struct address_space *space, pid_t thread)
 {

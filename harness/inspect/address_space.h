@@ -12,12 +12,13 @@ typedef LIST(struct address_range) address_ranges;
 struct address_space {
     pid_t process;
     int memory;
-    address_ranges own_data, cuda_data; /* The variables of the program, and of NVIDIA's code. */
-    address_ranges anonymous;           /* Writable memory with no file, in ascending order. */
-    address_ranges heap;                /* The part of that which brk() gives. */
+    /* These are the variables of the program, and of NVIDIA's code. */
+    address_ranges own_data, cuda_data;
+    address_ranges anonymous; /* This is writable memory with no file, in ascending order. */
+    address_ranges heap;      /* This is the part of that which brk() gives. */
 };
 
-/* False, with errno set, if the system keeps the process closed. Close it either way. */
+/* Returns false, with errno set, if access is refused. Close it either way. */
 bool address_space_open(struct address_space *space, pid_t process);
 void address_space_close(struct address_space *space);
 
@@ -25,10 +26,10 @@ void address_space_close(struct address_space *space);
 size_t address_space_read(const struct address_space *space, uint64_t address, void *data,
                           size_t size);
 
-/* The live part of the stack of each thread that waits in a system call, other than CUDA's own. */
+/* Returns the live part of each thread's stack, leaving out the driver's own threads. */
 address_ranges address_space_stacks(const struct address_space *space);
 
-/* The one of these ascending ranges that holds the address, or NULL. */
+/* Finds the range that holds the address, or NULL. The ranges must be in ascending order. */
 const struct address_range *range_at(const struct address_range *ranges, size_t count,
                                      uint64_t address);
 

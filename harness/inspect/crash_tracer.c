@@ -12,13 +12,14 @@
 #include "harness/inspect/remote_stack.h"
 #include "harness/util/processes.h"
 
-#define TIME_TO_EXIT (500 * MILLISECOND) /* After an alarm whose handler ends the process. */
+/* A process that ends this soon after an alarm was ended by its handler. */
+#define TIME_TO_EXIT (500 * MILLISECOND)
 
 enum {
     MOST_HANDLED_SIGNALS = 100, /* A virtual machine may raise and handle thousands. */
     NULL_PAGES = 1 << 12,
     MOST_ANCESTORS = 8,
-    FRAMES_OF_AN_EXIT = 12, /* Enough to get from the system call to the caller of a handler. */
+    FRAMES_OF_AN_EXIT = 12, /* They reach from the system call to the caller of a handler. */
 };
 
 struct process_tracer {
@@ -32,13 +33,15 @@ struct process_tracer {
     unsigned handled_count, alarm_count;
     uint64_t alarm_at;
 
-    /* The last signal of a crash, unless that came inside the handler of an earlier one. */
+    /*
+     * These describe the last fatal signal, leaving out any that came in an earlier one's handler.
+     */
     int signal;
     pid_t crashed_thread;
     struct remote_stack stack;
     bool is_a_defect; /* No handler is meant to carry on after such a signal. */
     bool ended_in_handler;
-    frame_list exit_frames; /* The stack of the thread that exited with an error. */
+    frame_list exit_frames; /* This is the stack of the thread that exited with an error. */
 };
 
 static bool is_crash(int signal)
@@ -132,7 +135,10 @@ static void see_stop(struct process_tracer *tracer, pid_t thread, int status)
         ptrace(PTRACE_CONT, thread, NULL, event ? 0 : signal);
 }
 
-/* A thread that is not traced yet may start another meanwhile. */
+/*
+ * Traces every thread. It repeats until none is new, as a thread that is not traced yet may start
+ * another.
+ */
 static void seize(struct process_tracer *tracer, pid_t process)
 {
     long options = PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
@@ -185,7 +191,7 @@ static void end_tracer(struct process_tracer *tracer)
     tracer->is_running = false;
 }
 
-/* A run may start thousands of processes, one after another. */
+/* Joins the threads that have finished, because a run may start thousands of processes in turn. */
 static void join_finished(struct crash_tracer *crashes)
 {
     for (size_t i = crashes->first_running; i < crashes->tracers.count; i++) {
@@ -214,7 +220,7 @@ static void start_tracer(struct crash_tracer *crashes, uint32_t index)
         TEMP_FAILURE_RETRY(sem_wait(&tracer->has_seized));
 }
 
-/* The index of the process's parent, or its own if the parent is not part of the run. */
+/* Returns the index of the process's parent, or its own if the parent is not part of the run. */
 static uint32_t parent_of(const struct state *state, uint32_t index)
 {
     const struct state_process *table = state->run->processes;
@@ -285,7 +291,9 @@ static frame_list frames_of_terminate(const struct process_tracer *tracer,
     return (frame_list){0};
 }
 
-/* The program's own line says more than one in a header of the C++ library. */
+/*
+ * The innermost frames are dropped until the program's own, which says more than the C++ library's.
+ */
 static struct crash crash_of(int signal, const frame_list *frames, struct symbolizer *symbolizer)
 {
     const char *call = NULL;

@@ -12,10 +12,10 @@
 #include "harness/inspect/remote_stack.h"
 #include "harness/util/processes.h"
 
-#define PATIENCE (5 * SECOND) /* for all processes together */
+#define PATIENCE (5 * SECOND) /* All processes together get this much time. */
 
 enum {
-    STOP_TRIES = 200 /* a millisecond each: a thread may be stuck in the kernel */
+    STOP_TRIES = 200 /* Each takes a millisecond. A thread may be stuck in the kernel. */
 };
 
 struct visit {
@@ -60,7 +60,7 @@ static void visit_process(struct visit *visit, uint32_t index)
     remote_close(&remote);
 }
 
-/* Those that use CUDA come first, in case the time runs out. */
+/* It goes through the table twice, so that the CUDA processes come first if time runs out. */
 static void *visit_all(void *data)
 {
     struct visit *visit = data;
@@ -76,7 +76,10 @@ static void *visit_all(void *data)
     return NULL;
 }
 
-/* When a thread ends, the kernel lets go of all that it traced, even of one that never stopped. */
+/*
+ * The work is done on a thread of its own. When that ends, the kernel lets go of all that it
+ * traced, even of a thread that never stopped.
+ */
 struct hang_snapshot hang_snapshot_take(const struct state *state)
 {
     struct hang_snapshot snapshot = {.was_taken = true};

@@ -1,4 +1,4 @@
-/* Looks at where the threads of a run that hangs are, just before it is killed. */
+/* Looks at where the threads of a hanging run are, just before the run is killed. */
 #ifndef CUFAULT_HARNESS_INSPECT_HANG_SNAPSHOT_H
 #define CUFAULT_HARNESS_INSPECT_HANG_SNAPSHOT_H
 
@@ -7,18 +7,18 @@
 #include "harness/verdict/run.h"
 
 struct thread_snapshot {
-    uint32_t process; /* its index */
+    uint32_t process; /* This is its index in the process table. */
     bool is_first_thread, is_busy;
-    frame_list frames; /* native ones have only a module and an offset */
+    frame_list frames; /* The native ones have only a module and an offset. */
 };
 
 struct hang_snapshot {
     bool was_taken;
     LIST(struct thread_snapshot) threads;
-    int refusal; /* the errno with which the system kept some process closed, or 0 */
+    int refusal; /* It is the errno with which ptrace was refused for some process, or 0. */
 };
 
-/* It stops each thread for a moment, with ptrace. */
+/* Stops each thread with ptrace, and unwinds it. */
 struct hang_snapshot hang_snapshot_take(const struct state *state);
 
 /* Fills in the `waits` of the run's processes. */

@@ -58,7 +58,7 @@ static void add_block(struct heap_blocks *blocks, struct address_range block)
     blocks->items[blocks->count++] = block;
 }
 
-/* `start` is the address of a block. Its size is 0 if the word before it cannot be a size. */
+/* Returns the size of the block at `start`, or 0 if the word before it cannot be a size. */
 static uint64_t size_at(struct walk *walk, uint64_t start, uint64_t end)
 {
     uint64_t size = word_at(walk, start - 8) & ~(uint64_t)FLAGS;
@@ -72,7 +72,9 @@ static void add_heap(struct walk *walk, struct address_range heap, struct heap_b
 {
     uint64_t start = heap.start + ALIGNMENT;
 
-    /* The size of an arena's header depends on the version. Nothing in it reads as a first block.
+    /*
+     * The size of an arena's header depends on glibc's version. Nothing in the header looks like a
+     * first block, so this skips ahead until something does.
      */
     while (start < heap.start + LARGEST_HEADER &&
            !(word_at(walk, start - 8) & PREVIOUS_IN_USE && size_at(walk, start, heap.end)))

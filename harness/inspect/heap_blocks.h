@@ -8,7 +8,7 @@
 #include "harness/inspect/address_space.h"
 
 struct heap_blocks {
-    /* In ascending order. heap_blocks_free() gives them back. */
+    /* The blocks are in ascending order. heap_blocks_free() gives the array back. */
     struct address_range *items;
     size_t count, capacity;
 };
@@ -16,7 +16,10 @@ struct heap_blocks {
 struct heap_blocks heap_blocks_read(const struct address_space *space);
 void heap_blocks_free(struct heap_blocks *blocks);
 
-/* A large block has a mapping of its own, and is not listed. Empty if none starts at `address`. */
+/*
+ * A large block has a mapping of its own, and is not listed. This returns such a block if one
+ * starts at `address`, and otherwise an empty range.
+ */
 struct address_range heap_mapped_block(const struct address_space *space, uint64_t address);
 
 #endif

@@ -8,8 +8,10 @@
 
 enum {
     CHUNK_WORDS = 8 << 10,
-    SEARCHED_BYTES = 16 << 20, /* Of one block. A larger one is an array of data. */
-    SEARCHED_PAGES = 64 << 10, /* Of pinned memory, and of what the program has mapped itself. */
+    /* This much of one heap block is scanned. A larger one is an array of data. */
+    SEARCHED_BYTES = 16 << 20,
+    /* This much is scanned of pinned memory, and of the program's own mappings. */
+    SEARCHED_PAGES = 64 << 10,
 
     /* With another malloc() the blocks' ends are not known, so only a little is searched. */
     GUESSED_SIZE = 512,
@@ -33,7 +35,7 @@ struct walk {
     size_t unreached;
     enum reach reach; /* It is given to the targets that are found now. */
     struct heap_blocks blocks;
-    struct index owners; /* By the address of a block. */
+    struct index owners; /* It gives an enum owner for the address of a block. */
     LIST(struct pending) pending;
     uint64_t words[CHUNK_WORDS];
 };
@@ -53,6 +55,7 @@ static void visit_range(struct walk *walk, struct pending part, word_visitor *vi
     }
 }
 
+/* Visits each word of the roots, and then, breadth first, of the blocks that the visitor queues. */
 static void visit_all(struct walk *walk, const address_ranges *roots, word_visitor *visitor)
 {
     FOR_EACH (range, *roots)
@@ -78,7 +81,10 @@ static void note_value(struct walk *walk, uint64_t value, unsigned depth)
                               depth + 1});
 }
 
-/* The frame of `main` is full of small numbers that mean something else. */
+/*
+ * A word may be a pointer, or two small handles of 32 bits. Those do not count in the frame of
+ * `main`, which is full of small numbers that mean something else.
+ */
 static void note_target(struct walk *walk, uint64_t word, unsigned depth)
 {
     if (word >= SMALLEST_POINTER)
@@ -157,6 +163,11 @@ static void follow_mapping(struct walk *walk, uint64_t word, unsigned depth)
                 OWNER_SEARCHED, depth);
 }
 
+/*
+ * Marks the heap blocks that are CUDA's: those behind its handles, and all that these and its
+ * variables lead to. A block that a variable of the program points to is claimed for the program
+ * before the pointers are followed.
+ */
 static void set_cuda_aside(struct walk *walk)
 {
     const struct memory_scan *scan = walk->scan;
@@ -175,7 +186,11 @@ static void set_cuda_aside(struct walk *walk)
     visit_all(walk, &scan->space->cuda_data, claim_for_cuda);
 }
 
-/* A thread that exits has said which of its frames are live, and waits inside the injector. */
+/*
+ * Lists where the scan starts, apart from the frame of `main`. The thread that exits is waiting
+ * inside the injector, whose frames point to the targets too, so only the part of its stack that it
+ * has declared as the program's is taken.
+ */
 static address_ranges full_roots(const struct memory_scan *scan)
 {
     const struct pointer_roots *roots = scan->roots;
@@ -199,6 +214,14 @@ static address_ranges full_roots(const struct memory_scan *scan)
     return all;
 }
 
+/*
+ * The scan has up to three passes, and each only looks for the targets that are still missing:
+ *
+ * 1. The roots alone are scanned. Most lifelong objects have a variable of their own, so the heap
+ *    need seldom be read.
+ * 2. The heap is divided between CUDA and the program, and pointers are followed from the roots.
+ * 3. Pointers are followed from the frame of `main`, which is weaker evidence.
+ */
 void memory_scan_run(const struct memory_scan *scan)
 {
     struct walk *walk = must_exist(calloc(1, sizeof *walk));
@@ -209,7 +232,6 @@ void memory_scan_run(const struct memory_scan *scan)
     walk->scan = scan;
     walk->unreached = scan->targets.count;
     walk->reach = REACH_FULL;
-    /* Most lifelong objects have a variable of their own, which spares reading the heap. */
     visit_all(walk, &full, note_target);
     if (walk->unreached) {
         walk->blocks = heap_blocks_read(scan->space);

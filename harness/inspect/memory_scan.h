@@ -1,10 +1,10 @@
 /*
- * Searches a process for the program's own pointers to some objects, as a conservative garbage
- * collector would: any word whose value lies inside an object counts as a pointer to it.
+ * Scans a process's memory for the program's own pointers to some targets, as a conservative
+ * garbage collector would: any word whose value lies inside a target counts as a pointer to it.
  *
- * The search starts from the program's variables and live frames, and follows pointers through the
- * heap. The driver points to every object too. So all that NVIDIA's code can reach is set aside
- * first, and the search never enters it.
+ * The scan starts from the program's variables and live frames, and follows pointers through the
+ * heap. The driver points to every target too, so whatever NVIDIA's code can reach is set aside
+ * first, and the scan never enters it.
  */
 #ifndef CUFAULT_HARNESS_INSPECT_MEMORY_SCAN_H
 #define CUFAULT_HARNESS_INSPECT_MEMORY_SCAN_H
@@ -17,7 +17,7 @@ enum {
     SMALLEST_POINTER = 1 << 16
 };
 
-/* From the weakest evidence to the strongest. */
+/* These go from the weakest evidence to the strongest. */
 enum reach {
     REACH_NONE,
     REACH_FROM_MAIN, /* Only the frame of `main` leads to it. */
@@ -27,11 +27,12 @@ enum reach {
 struct memory_scan {
     const struct address_space *space;
     const struct pointer_roots *roots;
-    number_list handles; /* The values by which the program knows CUDA's own structures. */
+    number_list handles; /* By these values the program knows CUDA's own structures. */
 
-    address_ranges targets; /* In ascending order. */
-    struct index readable;  /* The starts of those that are host memory, and may hold pointers. */
-    enum reach *reaches;    /* The result, with one entry for each target. */
+    address_ranges targets; /* They must be in ascending order. */
+    /* It has the starts of the targets that are host memory, and are scanned too. */
+    struct index readable;
+    enum reach *reaches; /* This is the result, with one entry for each target. */
 };
 
 void memory_scan_run(const struct memory_scan *scan);

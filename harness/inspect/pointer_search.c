@@ -17,7 +17,8 @@ enum {
 struct site_count {
     bool is_judged;
     struct amount lost, from_main, reached;
-    bool kept_after[UINT8_MAX + 1]; /* By the number of failures before an object that is kept. */
+    /* The index is the number of failures that came before an object that is kept. */
+    bool kept_after[UINT8_MAX + 1];
 };
 
 struct entry {
@@ -83,9 +84,11 @@ static const struct heap_blocks *heap_of(struct count *count)
 }
 
 /*
- * A cuFFT plan is a small number, which stands all over memory. The program still has it if it is
- * still where cuFFT wrote it, and that place is a variable or can be reached. A recovery may have
- * copied its plan to a cache, so for that one the number is enough.
+ * A cuFFT plan is a small number, and such numbers stand all over memory. So the plan counts as
+ * held if it is still where cuFFT wrote it, and that place is a variable, the frame of `main`, or a
+ * heap block that can be reached. In the last case the block becomes the target. A recovery may
+ * have copied its plan to a cache, so for a plan that was made after a failure the number itself is
+ * the target of last resort.
  */
 static struct address_range target_for_plan(struct count *count, struct entry *entry)
 {
@@ -113,6 +116,9 @@ static struct address_range target_for_plan(struct count *count, struct entry *e
     return block ? *block : entry->reach ? (struct address_range){0} : by_value;
 }
 
+/*
+ * Returns the values that would be a pointer to the object, or an empty range if none are sought.
+ */
 static struct address_range target_of(struct count *count, struct entry *entry)
 {
     const struct object *object = &entry->object;

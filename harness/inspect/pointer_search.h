@@ -1,6 +1,10 @@
 /*
- * Finds out, for each site of a process that is about to end, how many of the objects that it
- * leaves the program still points to.
+ * The search for pointers tells an object that a program has lost from one that it merely keeps
+ * until it ends.
+ *
+ * A process that exits with objects left asks for the search, and waits. The harness reads the list
+ * of those objects from the injector's ledger, in the process's own memory, and memory_scan.c looks
+ * for pointers to each. The verdict gets only the sums for each site.
  */
 #ifndef CUFAULT_HARNESS_INSPECT_POINTER_SEARCH_H
 #define CUFAULT_HARNESS_INSPECT_POINTER_SEARCH_H
@@ -10,12 +14,12 @@
 #include "harness/verdict/run.h"
 
 struct pointer_search {
-    uint32_t process;   /* Its index. */
-    int refusal;        /* The errno with which the system kept the process closed, or 0. */
+    uint32_t process;   /* This is its index in the process table. */
+    int refusal;        /* It is the errno with which access to its memory was refused, or 0. */
     struct index sites; /* The key is the offset of a site's record. */
 };
 
-/* The process should be standing still. Any thread may call this. */
+/* Searches a process, which should be standing still. Any thread may call this. */
 const struct pointer_search *pointer_search_run(const struct state *state, uint32_t process);
 
 /* Fills in `pointers` for each site of the process, once the run's records are collected. */

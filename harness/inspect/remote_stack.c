@@ -12,7 +12,10 @@ enum {
     PAGE = 4096
 };
 
-/* Zeros for whatever cannot be read. Page by page, as an object may lie at the end of a mapping. */
+/*
+ * Copies memory from the process, with zeros for whatever cannot be read. It reads page by page,
+ * because an object may lie at the end of a mapping.
+ */
 static const char *fetch(const struct python_reader *python, const char *address, size_t size)
 {
     char *copy = allocate(size);
@@ -37,6 +40,10 @@ static const char *state_of(const struct python_roots *roots, pid_t process, pid
     return NULL;
 }
 
+/*
+ * Appends a thread's Python frames, innermost first. The journal only knows the interpreter's state
+ * for threads that have called CUDA from Python.
+ */
 static void remote_python_frames(const struct journal_header *journal, pid_t process, pid_t thread,
                                  frame_list *frames)
 {

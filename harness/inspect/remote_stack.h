@@ -15,8 +15,9 @@ struct remote {
 
 struct remote_stack {
     frame_list frames; /* The native ones have only a module and an offset. Python's come last. */
-    number_list interrupted; /* The addresses at which the thread stands, or met a signal. */
-    bool starts_in_a_file;   /* And not in code that was generated at run time. */
+    number_list interrupted; /* The thread stands at these addresses, or met a signal there. */
+    /* It is false if the thread is in code that was generated at run time. */
+    bool starts_in_a_file;
 };
 
 /* Returns 0 or an errno. Close it either way. */
@@ -25,7 +26,7 @@ void remote_close(struct remote *remote);
 
 struct remote_stack remote_unwind(struct remote *remote, pid_t thread);
 
-/* The same frames in source terms. */
+/* Returns the same frames in source terms. */
 frame_list remote_symbolize(const frame_list *frames, struct symbolizer *symbolizer);
 
 #endif

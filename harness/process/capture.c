@@ -15,7 +15,7 @@
 
 enum {
     CHUNK = 1 << 16,
-    LARGEST_OUTPUT = 64 << 20, /* an endless retry loop may print without end */
+    LARGEST_OUTPUT = 64 << 20, /* An endless retry loop may print without end. */
 };
 
 static const char last_words[] = "\ncufault: the log stops here, at 64 MiB\n";
@@ -62,7 +62,7 @@ static void add_to_log(struct capture *capture, const char *data, size_t size)
         capture->log_error = errno;
 }
 
-/* The output must not fill the disk, as that of an endless loop would. */
+/* The spool is given up before it takes half of the disk's free space, as an endless loop would. */
 static void spool(struct capture *capture, const char *data, size_t size)
 {
     struct statvfs disk;
@@ -137,7 +137,7 @@ bool capture_finish(struct capture *capture, const struct output *appendix, stru
 {
     while (!signals_interruption() && capture_read(capture))
         continue;
-    if (capture->mid_line) /* what is printed next starts a line of its own */
+    if (capture->mid_line) /* What cufault prints next should start a line of its own. */
         pass_on(capture, "\n", 1);
     if (appendix && appendix->size) {
         if (capture->mid_line)

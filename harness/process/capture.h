@@ -6,9 +6,9 @@
 #include "harness/verdict/run.h"
 
 struct capture {
-    int pipe; /* -1 once the stream has ended */
+    int pipe; /* It is -1 once the stream has ended. */
     int onward, log;
-    int log_error; /* an errno */
+    int log_error; /* It is the errno of a write to the log that failed, or 0. */
     struct output *output;
     size_t capacity;
     bool mid_line;
@@ -27,10 +27,10 @@ struct capture {
 bool capture_open(struct capture *capture, int onward, struct output *output, int *stream,
                   struct error *error);
 
-/* Starts the output with what a forked run's origin has printed. */
+/* Starts the output with what the run's fork server has printed. */
 void capture_prefix(struct capture *capture, const struct output *earlier);
 
-/* Handles some of what is waiting in the pipe. False if there was nothing. */
+/* Handles some of what is waiting in the pipe. Returns false if there was nothing. */
 bool capture_read(struct capture *capture);
 
 /* Reads the rest, and adds `appendix` unless that is NULL. Fails if the log is incomplete. */
@@ -38,7 +38,7 @@ bool capture_finish(struct capture *capture, const struct output *appendix, stru
 
 void capture_close(struct capture *capture);
 
-/* Gives back the room that the whole of a truncated output takes. */
+/* Unmaps the file that holds the whole of a truncated output. */
 void capture_drop_whole(struct output *output);
 
 #endif

@@ -7,7 +7,7 @@
 #define STALL (300 * MILLISECOND)
 
 enum {
-    FAULTS_OF_A_LOOP = 50 /* in the later part of the run */
+    FAULTS_OF_A_LOOP = 50 /* So many faults in the later part of a run show that it is in a loop. */
 };
 
 void deadline_start(struct deadline *deadline)
@@ -33,6 +33,10 @@ static uint64_t time_used(struct deadline *deadline, const struct site_resolver 
                   resolver->time_spent + deadline->time_stalled);
 }
 
+/*
+ * The older of the two samples was taken between a quarter and half of the way through the run. The
+ * faults since then are the late ones, which tell an endless retry loop from a hang.
+ */
 bool deadline_has_passed(struct deadline *deadline, const struct site_resolver *resolver,
                          struct run *run)
 {

@@ -5,21 +5,23 @@
 #include "harness/state/site_resolver.h"
 
 struct deadline {
-    uint64_t timeout;      /* 0 for none */
-    uint64_t loop_timeout; /* for a run that keeps failing calls; 0 for the same */
+    uint64_t timeout; /* It is 0 for none. */
+    /* This one is for a run that keeps failing calls. With 0, there is none. */
+    uint64_t loop_timeout;
 
     uint64_t started_at, last_turn, time_stalled;
-    uint64_t sampled_at, samples[2]; /* of the fault clock, each time that the run's age doubles */
+    /* The fault clock is sampled each time that the run's age doubles. */
+    uint64_t sampled_at, samples[2];
 };
 
 /* The caller sets the first two members. */
 void deadline_start(struct deadline *deadline);
 
-/* Call it on each turn of the main loop. Once it is true, `run` says why. */
+/* Call this on each turn of the main loop. Once it returns true, `run` says why. */
 bool deadline_has_passed(struct deadline *deadline, const struct site_resolver *resolver,
                          struct run *run);
 
-/* In place of that, on a turn that is not the program's time. */
+/* Call this instead on a turn whose time does not count against the program. */
 void deadline_pause(struct deadline *deadline);
 
 #endif

@@ -28,7 +28,7 @@ bool debugger_check(struct error *error)
     return find_gdb() || FAIL(error, EXIT_USAGE, "--gdb needs gdb, which is not in PATH");
 }
 
-/* A file on standard input is the program's, as in a replay command. */
+/* If standard input is a file, it is meant for the program, so gdb reads the terminal instead. */
 static _Noreturn void become_gdb(const char *const *command)
 {
     struct stat input;

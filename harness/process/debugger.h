@@ -1,4 +1,4 @@
-/* For --gdb: attaches gdb to the process that meets a run's first fault. */
+/* Attaches gdb to the process that meets a run's first fault, for --gdb. */
 #ifndef CUFAULT_HARNESS_PROCESS_DEBUGGER_H
 #define CUFAULT_HARNESS_PROCESS_DEBUGGER_H
 
@@ -7,14 +7,14 @@
 #include "harness/state/state.h"
 
 struct debugger {
-    pid_t pid; /* 0 unless it is running */
+    pid_t pid; /* It is 0 unless gdb is running. */
     bool has_started;
 };
 
-/* Before anything is run. */
+/* Fails if gdb is not installed. Call this before anything is run. */
 bool debugger_check(struct error *error);
 
-/* Call it on each turn of the main loop. True while gdb is running. */
+/* Call this on each turn of the main loop. It returns true while gdb is running. */
 bool debugger_follow(struct debugger *debugger, struct state_run *run);
 
 /* Waits for the user to leave gdb, unless the harness was interrupted. */

@@ -8,24 +8,24 @@
 #include "common/process/tenant.h"
 
 /*
- * Without the first, CUDA cannot map its memory. Without the second, ASan refuses to start behind
- * a preload. The third keeps a sanitizer's report from passing for a clean error.
+ * Without the first option, CUDA cannot map its memory. Without the second, ASan refuses to start
+ * behind a preload. The third keeps a sanitizer's report from passing for a clean error.
  */
 #define ASAN_DEFAULTS "protect_shadow_gap=0:verify_asan_link_order=0:abort_on_error=1"
 
 static text_list saved;
 
-/* The program's environment, and the part of it that the injector carries into every child. */
+/* This holds the program's environment, and the part of it that goes into every child. */
 struct settings {
     text_list *environment;
-    text_list carried; /* as in the run state */
+    text_list carried; /* Each entry is an enum carrying, and then NAME=value. */
 };
 
 void environment_save(void)
 {
     for (char **variable = environ; *variable; variable++)
         PUSH(saved, *variable);
-    /* libdw would download debug files, with the program waiting. */
+    /* Otherwise libdw would download debug files while the program waits. */
     unsetenv("DEBUGINFOD_URLS");
 }
 
@@ -39,7 +39,7 @@ static const char **find(const text_list *environment, const char *name)
     return NULL;
 }
 
-/* NULL if the variable is absent or empty. */
+/* Returns NULL if the variable is absent or empty. */
 static const char *get(const text_list *environment, const char *name)
 {
     const char **variable = find(environment, name);
@@ -172,8 +172,8 @@ bool environment_for_tenant(const struct plan *plan, const char **program, text_
         return false;
     put_users(plan, environment);
     put(environment, format(TENANT_DRIVER_VARIABLE "=%s", driver));
-    put(environment, "LD_PRELOAD=");      /* the user's is meant for the program */
-    put(environment, STATE_VARIABLE "="); /* so that an outer cufault does not follow it */
+    put(environment, "LD_PRELOAD=");      /* The user's preloads are meant for the program. */
+    put(environment, STATE_VARIABLE "="); /* An outer cufault must not follow the helper. */
     PUSH(*environment, NULL);
     return true;
 }
@@ -197,7 +197,7 @@ const char *environment_devices(const struct plan *plan)
     return get(&environment, "CUDA_VISIBLE_DEVICES");
 }
 
-/* CuPy's switch is a function, which a sitecustomize module calls. */
+/* CuPy's cache can only be turned off by a call, which a sitecustomize module makes. */
 static bool turn_caches_off(struct settings *settings, struct error *error)
 {
     const char *folder = NULL;
@@ -237,7 +237,9 @@ bool environment_build(const struct plan *plan, const struct state *state, const
     if (!put_preloads(&settings, plan->backend, state, error) ||
         (plan->no_cache && !turn_caches_off(&settings, error)))
         return false;
-    /* Or the line that says it is ready would stay in its buffer. */
+    /*
+     * Otherwise the line with which a Python server says that it is ready would stay in its buffer.
+     */
     if (plan->server.ready.text && !find(environment, "PYTHONUNBUFFERED"))
         carry(&settings, CARRY_IF_ABSENT, "PYTHONUNBUFFERED", "1");
     if (devices)

@@ -1,3 +1,16 @@
+/*
+ * A run has four steps: start_run(), supervise(), conclude() and clean_up().
+ *
+ * The command is not the harness's child. A reaper stands between them, and reports on a socket
+ * when the command has ended and when all its descendants have. Meanwhile, the harness's threads
+ * share the work:
+ *
+ * - The main thread runs supervise(). It moves input and output, and enforces the time limits.
+ * - The site resolver's thread answers the queries for which the program's processes wait.
+ * - In a run with faults, one thread for each process traces it, to see where it crashes.
+ *
+ * The other threads are stopped before conclude() reads the run state into a `struct run`.
+ */
 #include "harness/process/execute.h"
 
 #include <stdio.h>
@@ -21,7 +34,7 @@
 #include "harness/util/escape.h"
 #include "harness/util/files.h"
 
-/* How long processes that do not use CUDA may outlive the command. */
+/* Processes that do not use CUDA may outlive the command for this long. */
 #define GRACE (2 * SECOND)
 
 enum {
@@ -44,17 +57,18 @@ struct execution {
     struct crash_tracer crashes;
     struct validation_timer validation_timer;
 
-    /* The first are taken on the thread of the answers, and replace those of a running server. */
+    /*
+     * The resolver's thread adds to the first list as processes exit. The second list is of a
+     * server that was still running. If a process is in both, its search at exit counts.
+     */
     LIST(const struct pointer_search *) exit_searches, server_searches;
     bool is_origin;
 
-    uint64_t idle_since; /* when the command and its last CUDA process ended, or 0 */
+    uint64_t idle_since; /* The command and its last CUDA process had ended by then, or it is 0. */
     bool command_ended, all_ended, killing, said_waiting;
 };
 
-static const rule_list no_rules;
-
-/* If the tenant has died, that is noticed when the run is over. */
+/* If the GPU helper has died, conclude() notices that. */
 static void follow_cap(void *owner)
 {
     const struct execution *execution = owner;
@@ -67,17 +81,20 @@ static void meet_process(void *owner, uint32_t index)
     crash_tracer_watch(&execution->crashes, index);
 }
 
-static void see_exit(void *owner, uint32_t index, uint32_t questions)
+static void see_exit(void *owner, uint32_t index, uint32_t queries)
 {
     struct execution *execution = owner;
 
-    if (questions & EXIT_CENSUS)
+    if (queries & EXIT_CENSUS)
         PUSH(execution->exit_searches, pointer_search_run(&execution->state, index));
-    if (questions & EXIT_UNTRACE)
+    if (queries & EXIT_UNTRACE)
         crash_tracer_release(&execution->crashes, index);
 }
 
-/* gdb needs the process for itself, and a profile should disturb it as little as it can. */
+/*
+ * A process can only have one tracer, and gdb needs to be that. A run without faults, such as a
+ * profile, is not traced either, so as to disturb it less.
+ */
 static bool watches_crashes(const struct job *job)
 {
     return job->with_faults && !job->with_debugger &&
@@ -107,7 +124,10 @@ static bool prepare(struct execution *execution, struct error *error)
     const struct job *job = execution->job;
     struct launch *launch = &execution->launch;
     text_list environment = {0};
-    /* An origin's keeper may kill the run's own, and must then remove its state as well. */
+    /*
+     * A forked run's state lies inside its fork server's, because that server's reaper may kill the
+     * run's own reaper, and must then remove both.
+     */
     const char *home = execution->run->forked ? job->origin->state.folder : NULL;
 
     if (!state_create(&execution->state, home, job->plan, job->with_faults, error) ||
@@ -140,6 +160,7 @@ static bool start_run(struct execution *execution, struct error *error)
 {
     const struct job *job = execution->job;
     struct launch *launch = &execution->launch;
+    static const rule_list no_rules;
 
     if (!prepare(execution, error))
         return false;
@@ -149,7 +170,7 @@ static bool start_run(struct execution *execution, struct error *error)
             ? !origin_fork(job->origin, &execution->keeper, launch, job->is_beside_others)
             : !keeper_start(&execution->keeper, launch, error))
         return false;
-    /* An origin's input stays open, to tell how much of it was read. */
+    /* A fork server's input stays open here, to tell later how much of it was read. */
     for (size_t i = execution->is_origin; i < COUNT_OF(launch->streams); i++)
         close_file(&launch->streams[i]);
     execution->crashes.state = &execution->state;
@@ -215,6 +236,11 @@ static void give_up(struct execution *execution)
     server_run_dismiss(&execution->server);
 }
 
+/*
+ * Ends a run that has had its time. Which limit applies depends on the run's state: none while gdb
+ * is running, the time to stop for a server whose work is done, the timeout while the program
+ * works, and otherwise GRACE for the processes that it has left behind.
+ */
 static void enforce_limits(struct execution *execution)
 {
     enum server_phase phase = execution->server.phase;
@@ -245,7 +271,9 @@ static bool server_lives(const struct execution *execution)
     return !execution->command_ended || state_running_cuda_process(&execution->state);
 }
 
-/* A server that dies of its stop signal never gets to ask for a census. */
+/*
+ * A server that dies of its stop signal cannot ask for a search as it exits, so it gets one before.
+ */
 static void search_server_for_pointers(struct execution *execution)
 {
     uint32_t count = execution->job->takes_census ? state_process_count(&execution->state) : 0;
@@ -258,7 +286,7 @@ static void search_server_for_pointers(struct execution *execution)
     }
 }
 
-/* A server that is ready before it has started CUDA cannot be an origin, and gets no requests. */
+/* A server that is ready before it has started CUDA cannot be a fork server, and is not driven. */
 static bool follow_server(struct execution *execution, struct error *error)
 {
     struct server_run *server = &execution->server;
@@ -284,6 +312,10 @@ static bool is_over(const struct execution *execution)
     return execution->all_ended && execution->server.phase == SERVER_NONE;
 }
 
+/*
+ * False for a run that was to be forked, until the new process has taken over its state. The flag
+ * is read as a byte, because a faulty program may have left any value in it.
+ */
 static bool has_begun(const struct execution *execution)
 {
     const struct state_run *run = execution->state.run;
@@ -291,7 +323,7 @@ static bool has_begun(const struct execution *execution)
     return !execution->run->forked || (run && !is_blank(&run->fork.has_begun, sizeof(bool)));
 }
 
-/* A run that is being forked is still copying its state. */
+/* Fails if the state is damaged. It is not validated while a forked run is still copying it. */
 static bool watch_state(struct execution *execution, struct error *error)
 {
     if (execution->resolver.met_damage)
@@ -300,6 +332,13 @@ static bool watch_state(struct execution *execution, struct error *error)
            validate_when_due(&execution->validation_timer, &execution->state, error);
 }
 
+/*
+ * The main loop. It runs until every process has ended, or until a fork server is ready. A
+ * descriptor that is closed or unused is -1, which poll() ignores.
+ *
+ * The limits are not enforced on a turn on which the reaper has spoken: its next message may be
+ * waiting already, and may say that the run is over.
+ */
 static bool supervise(struct execution *execution, struct error *error)
 {
     const struct drive *drive = &execution->server.drive;
@@ -327,6 +366,7 @@ static bool supervise(struct execution *execution, struct error *error)
     return !signals_interruption();
 }
 
+/* Fills in the run from the run state and from what the other threads have seen. */
 static bool conclude(struct execution *execution, struct error *error)
 {
     const struct drive *drive = &execution->server.drive;
@@ -352,6 +392,7 @@ static bool conclude(struct execution *execution, struct error *error)
                 "the process that occupies the card was killed during the run");
 }
 
+/* Whatever happens after this, clean_up() must follow. */
 static struct execution new_execution(const struct job *job, struct run *run)
 {
     *run = (struct run){
@@ -373,6 +414,9 @@ static struct execution new_execution(const struct job *job, struct run *run)
     };
 }
 
+/*
+ * Kills what is left of the run, and releases everything. It fails if the harness was interrupted.
+ */
 static bool clean_up(struct execution *execution, struct error *error)
 {
     debugger_finish(&execution->debugger);
@@ -403,6 +447,7 @@ static bool execute_once(const struct job *job, bool forked, struct run *run, st
     return clean_up(&execution, error) && done;
 }
 
+/* If the fork server cannot start the run, the command is started afresh instead. */
 bool execute(const struct job *job, struct run *run, struct error *error)
 {
     if (job->origin) {
@@ -414,7 +459,10 @@ bool execute(const struct job *job, struct run *run, struct error *error)
     return execute_once(job, false, run, error);
 }
 
-/* Files are dated by a clock that may lag. Those made after this returns are dated later. */
+/*
+ * Returns the time, and waits until new files get a later one: their times come from a coarse clock
+ * that lags.
+ */
 static uint64_t settled_file_time(void)
 {
     uint64_t time = time_on(CLOCK_REALTIME);
@@ -425,7 +473,10 @@ static uint64_t settled_file_time(void)
     return time;
 }
 
-/* Takes the process and its state out of the execution's hands. */
+/*
+ * Moves the stopped process, its reaper and its state to the fork server, so that clean_up() leaves
+ * them alone. Returns NULL, or the reason why the process cannot be a fork server.
+ */
 static const char *keep_origin(struct execution *execution, struct origin *origin)
 {
     const struct origin_state *state = &execution->state.run->origin;

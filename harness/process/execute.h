@@ -9,22 +9,24 @@
 #include "harness/symbols/symbolizer.h"
 #include "harness/verdict/run.h"
 
+/* A job is all that one run of the command is started with. */
 struct job {
-    const char *const *command; /* ends with NULL */
+    const char *const *command; /* It ends with NULL. */
     const struct plan *plan;
     bool with_faults;
-    bool quiet;                  /* the output only goes to the logs */
-    uint64_t timeout;            /* nanoseconds; 0 for none */
-    uint64_t disturbance;        /* As in the run state. */
-    uint64_t loop_timeout;       /* a shorter one for a run that keeps failing calls, or 0 */
-    const char *devices;         /* for CUDA_VISIBLE_DEVICES; NULL to leave that alone */
-    const struct origin *origin; /* to fork the run from, where its plan allows; may be NULL */
+    bool quiet;           /* The output goes only to the logs. */
+    uint64_t timeout;     /* It is in nanoseconds, and 0 means none. */
+    uint64_t disturbance; /* It is copied to the plan in the run state. */
+    /* A run that keeps failing calls gets this shorter one, unless it is 0. */
+    uint64_t loop_timeout;
+    const char *devices;         /* It replaces CUDA_VISIBLE_DEVICES, unless it is NULL. */
+    const struct origin *origin; /* The run is forked from it if possible. It may be NULL. */
     bool with_debugger, is_beside_others;
-    bool takes_census;          /* Its leaks are judged by what the program still points to. */
+    bool takes_census;          /* Leaks are judged by what the program still points to. */
     const struct run *baseline; /* It is NULL for the baseline itself, and where there is none. */
-    uint64_t compared_output;   /* The most bytes of standard output that are kept to compare. */
-    const char *undo_folder;    /* For its undo log. NULL if its files are not followed. */
-    const char *log_prefix;     /* a path, to which .stdout and .stderr are added */
+    uint64_t compared_output;   /* At most this much of standard output is kept to compare. */
+    const char *undo_folder;    /* It holds the undo log. With NULL, no files are followed. */
+    const char *log_prefix;     /* The logs are this path with .stdout and .stderr added. */
     struct input *input;
     struct symbolizer *symbolizer;
     const struct tenant *tenant;
@@ -34,8 +36,9 @@ struct job {
 bool execute(const struct job *job, struct run *run, struct error *error);
 
 /*
- * Runs the command up to its first cuInit, and keeps it there. If it cannot be an origin,
- * it runs to its end, and `*refusal` says why, with the program as "it".
+ * Runs the command up to its first cuInit, and keeps it there as a fork server. A command that
+ * cannot serve as one runs to its end. `*refusal` then gives the reason, as a sentence in which
+ * "it" is the program.
  */
 bool execute_as_origin(const struct job *job, struct origin *origin, const char **refusal,
                        struct error *error);

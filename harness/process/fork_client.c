@@ -17,7 +17,9 @@ void origin_ask_for(const struct launch *launch)
             state->streams[i] = (struct file_identity){info.st_dev, info.st_ino};
 }
 
-/* The assignment that the origin was started with, or else the bare name. */
+/*
+ * Returns this variable's assignment in the server's environment, or its bare name if it had none.
+ */
 static const char *as_started(const struct origin *origin, const char *assignment)
 {
     size_t length = strcspn(assignment, "=");
@@ -28,6 +30,10 @@ static const char *as_started(const struct origin *origin, const char *assignmen
     return copy_text(assignment, length);
 }
 
+/*
+ * For each variable that differs, the request has the old and the new assignment, so that the
+ * injector can tell whether the program has changed that variable itself.
+ */
 static bool fill_request(const struct origin *origin, const struct launch *launch,
                          struct origin_request *request)
 {

@@ -1,5 +1,18 @@
-/* The harness's side of an origin (see common/state/origin.h): what it has done, and asking it to
- * fork. */
+/*
+ * The harness's side of the fork server, which spares each run the program's start-up.
+ *
+ * 1. The harness marks a run as wanted for a fork server, and starts the command as usual.
+ * 2. At the first cuInit, before the driver starts, the injector stops the program and listens on a
+ *    socket in the run's folder. The harness keeps that process, its state and its output so far.
+ * 3. For each later run, the harness creates a new state and connects to the socket. It sends the
+ *    state's folder, the environment variables that differ, and the three standard streams.
+ * 4. The server forks a reaper, which forks the run. The connection becomes that reaper's socket,
+ *    so from here on the run is supervised like any other.
+ *
+ * The run is given the server's output as its beginning, and skips the input that the server has
+ * read. If the fork fails, or the plan bears on what the server had done already, the new state is
+ * never marked as begun, and execute() starts the command afresh.
+ */
 #ifndef CUFAULT_HARNESS_PROCESS_FORK_CLIENT_H
 #define CUFAULT_HARNESS_PROCESS_FORK_CLIENT_H
 
@@ -11,25 +24,25 @@ struct origin {
     struct keeper keeper;
     const char *const *environment;
 
-    uint64_t started_at, stopped_at; /* by the real-time clock */
+    uint64_t started_at, stopped_at; /* They are by the real-time clock, as files' times are. */
 
-    /* Before it stopped. */
+    /* These say what the process had done before it stopped. */
     struct output out, err;
     off_t input_consumed;
     int lost_threads;
 };
 
-/* Before the command starts: has it stop at its first cuInit. */
+/* Tells the injector to stop the command at its first cuInit. Call this before it starts. */
 void origin_ask_for(const struct launch *launch);
 
 /*
- * In place of keeper_start(). False if the origin has gone. A run that goes beside others must not
- * remove the files that the origin has made.
+ * Has the server fork a run, and connects to that run's reaper. It fails if the server has gone. A
+ * run that goes beside others is kept from removing the files that the server has made.
  */
 bool origin_fork(const struct origin *origin, struct keeper *keeper, const struct launch *launch,
                  bool is_beside_others);
 
-/* The runs that were forked from it must have ended. */
+/* Ends the server and removes its state. The runs that were forked from it must have ended. */
 void origin_dismiss(struct origin *origin);
 
 #endif

@@ -130,7 +130,9 @@ static void receive(struct input *input)
         input->exhausted = size == 0 || (errno != EINTR && errno != EAGAIN);
         return;
     }
-    /* Out of room: this run still gets everything, as the spool starts over. */
+    /*
+     * If the spool is full, it starts over. This run still gets everything, but later ones cannot.
+     */
     if (!keep(input, data, size)) {
         input->dropped = input->received;
         input->broken = !keep(input, data, size);

@@ -12,14 +12,14 @@
 
 struct input {
     bool relayed, withheld, is_sealed;
-    off_t start; /* of a file, or -1 */
+    off_t start; /* If the input is a file, runs start at this offset. Otherwise it is -1. */
 
-    int spool; /* what was read so far, from offset `dropped` on */
+    int spool; /* This file holds what was read so far, from the offset `dropped` on. */
     off_t received, dropped;
     bool exhausted;
-    bool broken; /* the spool cannot be written at all */
+    bool broken; /* The spool cannot be written at all. */
 
-    /* For the current run. */
+    /* These are about the current run. */
     int pipe;
     off_t sent;
 };
@@ -33,21 +33,24 @@ void input_withhold(struct input *input);
 void input_seal(struct input *input);
 
 /*
- * Sets `*stream` to a descriptor for the program, which the caller closes. A forked run skips what
- * its origin has consumed of relayed input.
+ * Sets `*stream` to a descriptor for the program, which the caller closes. Of relayed input, a
+ * forked run skips what its fork server has consumed.
  */
 bool input_begin_run(struct input *input, off_t skipped, int *stream, struct error *error);
 off_t input_consumed(const struct input *input, int stream);
 void input_end_run(struct input *input);
 
-/* What to wait for before calling input_relay(). The descriptor is -1 if there is nothing to do. */
+/* Says what to wait for before input_relay(). The descriptor is -1 if there is nothing to do. */
 struct pollfd input_wanted(const struct input *input);
 void input_relay(struct input *input);
 
 /* True if a run that starts now would not get the input from its beginning. */
 bool input_is_lost(const struct input *input);
 
-/* Sets `*path` to a file with the same input, if need be a copy under `prefix`; NULL for none. */
+/*
+ * Sets `*path` to a file with the same input, which may be a copy under `prefix`. It is NULL if
+ * there was no input.
+ */
 bool input_save(const struct input *input, const char *prefix, const char **path,
                 struct error *error);
 

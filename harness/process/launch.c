@@ -12,7 +12,7 @@
 #include "harness/util/processes.h"
 
 enum {
-    QUIET_ROUNDS = 5, /* a process is not to be known while it forks or execs */
+    QUIET_ROUNDS = 5, /* One round may miss a process that is in a fork or an exec. */
     MOST_ROUNDS = 50,
     ROUND_MS = 10,
 };
@@ -78,7 +78,10 @@ void keeper_kill_all(const struct keeper *keeper)
     send(keeper->socket, "k", 1, MSG_NOSIGNAL);
 }
 
-/* The process table lacks an origin, and may have been overwritten. A mapping cannot mislead. */
+/*
+ * Strays are known by their mappings, because the process table lacks a fork server, and may have
+ * been overwritten.
+ */
 static bool is_stray(const struct state *state, pid_t pid)
 {
     return getsid(pid) != getsid(0) &&

@@ -16,15 +16,15 @@
 #include "harness/util/files.h"
 #include "harness/util/processes.h"
 
-#define QUIET_LINE (500 * MILLISECOND) /* after which a line with no end is searched too */
+#define QUIET_LINE (500 * MILLISECOND) /* After this, a line with no end is searched too. */
 #define SEARCH_TIME (100 * MILLISECOND)
 #define TIME_TO_ADVISE (30 * SECOND)
-#define DRIVE_GRACE (5 * SECOND) /* for which a drive may outlive a server that has failed */
+#define DRIVE_GRACE (5 * SECOND)          /* A drive may outlive a failed server for this long. */
 #define SHORTEST_WAIT (150 * MILLISECOND) /* No client has a shorter timeout than this. */
 
 enum {
     LONGEST_LINE = 8 << 10,
-    MOST_SETTLING = 10, /* times `stop.settle`, for memory that keeps changing */
+    MOST_SETTLING = 10, /* Memory that keeps changing gets this many times `stop.settle`. */
     MOST_MS_TO_DIE = 2000,
     CURL_TIMED_OUT = 28,
     TIMEOUT_TIMED_OUT = 124,
@@ -51,6 +51,7 @@ static bool drive_start(struct drive *drive, const struct plan *plan, const text
     return started;
 }
 
+/* Takes what the drive has printed, and notices its end. It does not wait. */
 static bool drive_follow(struct drive *drive, struct error *error)
 {
     capture_read(&drive->captures[0]);
@@ -66,6 +67,7 @@ static bool drive_follow(struct drive *drive, struct error *error)
     return true;
 }
 
+/* Kills whatever is left of the drive, but keeps its output. */
 static void drive_dismiss(struct drive *drive)
 {
     /* A drive's processes are not listed, so only their group is known. */
@@ -110,6 +112,11 @@ static bool says_timed_out(const struct output *output, const struct output *usu
     return false;
 }
 
+/*
+ * A client that gave up on a silent server must be told from one that got an error for an answer.
+ * Its own timeout would otherwise make a deadlock look like a clean error. One sign is the drive's
+ * exit code or message, and left_a_connection_open() looks for the other.
+ */
 static bool drive_reported_a_timeout(const struct server_run *server)
 {
     struct ending ending = server->drive.ending;
@@ -123,6 +130,7 @@ static bool drive_reported_a_timeout(const struct server_run *server)
            says_timed_out(&server->drive.outputs[1], &server->baseline->err);
 }
 
+/* Counts the sockets that the run's processes have open. */
 static uint64_t count_sockets(const struct state *state)
 {
     uint32_t processes = state_process_count(state);
@@ -140,7 +148,10 @@ static uint64_t count_sockets(const struct state *state)
     return count;
 }
 
-/* A server that works closes its end of a connection once the client has gone. */
+/*
+ * True if the drive waited and failed, and the server still has more sockets than in the baseline.
+ * A server that works closes its end of a connection once the client has gone.
+ */
 static bool left_a_connection_open(const struct server_run *server)
 {
     return drive_has_failed(server) && drive_has_waited(server) &&
@@ -159,8 +170,8 @@ static bool would_die_waiting(pid_t pid, int signal)
 }
 
 /*
- * A shell that dies together with its child may reap it and never record a crash. So the shell goes
- * first, and the keeper adopts the child.
+ * A shell that dies together with its child may reap it and never record a crash. So the shell is
+ * stopped first, and the reaper adopts the child.
  */
 static void stop_if_wrapper(const struct state_process *process, int signal)
 {
@@ -170,6 +181,7 @@ static void stop_if_wrapper(const struct state_process *process, int signal)
         poll(NULL, 0, 1);
 }
 
+/* Sends the signal once to every process, as a service manager would, and marks each as asked. */
 static void stop_processes(const struct state *state, int signal)
 {
     struct state_process *first = state->run->processes;
@@ -214,7 +226,7 @@ static void enter(struct server_run *server, enum server_phase phase)
     server->phase_began = server->last_change = now();
 }
 
-/* For how long the figure has been what it is. */
+/* Returns for how long the figure has been what it is now. */
 static uint64_t time_unchanged(struct server_run *server, uint64_t figure)
 {
     if (figure != server->last_seen)
@@ -224,8 +236,9 @@ static uint64_t time_unchanged(struct server_run *server, uint64_t figure)
 }
 
 /*
- * Line by line, and only for a moment, as a pattern may take long. A progress bar ends its lines
- * with a carriage return. Half a line may match with half a port number, so it has to wait.
+ * Searches the output line by line, and only for a moment, because a pattern may be slow. A
+ * progress bar ends its lines with a carriage return. An unfinished line has to wait until the
+ * output is quiet, or the pattern might match half of a port number.
  */
 static text_list search(const struct pattern *pattern, const struct output *output,
                         size_t *searched, bool is_quiet)
@@ -357,7 +370,9 @@ void server_run_dismiss(struct server_run *server)
     server->phase = SERVER_NONE;
 }
 
-/* A master may stop its workers with another signal. A shell passes one on as 128 and its number.
+/*
+ * An ending that the stop caused is no failure. A master may stop its workers with another signal,
+ * and a shell reports a signal as an exit code of 128 plus its number.
  */
 static void excuse(struct ending *ending, int stop_signal)
 {

@@ -1,13 +1,17 @@
-/* Takes a server through a run: waits until it is ready, drives it, and asks it to stop. */
+/*
+ * Takes a command that is a server through a run: waits until it is ready, runs the plan's `drive`
+ * command against it, lets its memory settle, and asks it to stop.
+ */
 #ifndef CUFAULT_HARNESS_PROCESS_SERVER_RUN_H
 #define CUFAULT_HARNESS_PROCESS_SERVER_RUN_H
 
 #include "harness/process/capture.h"
 #include "harness/process/launch.h"
 
+/* The `drive` command runs without the injector, under a reaper of its own. */
 struct drive {
     const char *program;
-    struct state state; /* which only its keeper uses */
+    struct state state; /* Only its reaper uses this. */
     struct keeper keeper;
     struct capture captures[2];
     struct output outputs[2];
@@ -16,10 +20,10 @@ struct drive {
 };
 
 enum server_phase {
-    SERVER_NONE, /* the command is no server, or there is nothing more to do for it */
+    SERVER_NONE, /* The command is no server, or there is nothing more to do for it. */
     SERVER_STARTING,
     SERVER_DRIVING,
-    SERVER_SETTLING, /* it may still be freeing what its last request took */
+    SERVER_SETTLING, /* The server may still be freeing what its last request took. */
     SERVER_SETTLED,  /* This lasts for one turn, in which the server can be looked at. */
     SERVER_STOPPING,
 };
@@ -33,20 +37,22 @@ struct server_run {
 
     enum server_phase phase;
     uint64_t phase_began, last_change;
-    uint64_t last_seen; /* a figure that changes while the server prints, or frees */
-    size_t searched[2]; /* of each stream */
+    uint64_t last_seen; /* This figure changes while the server prints or frees. */
+    size_t searched[2]; /* So many bytes of each stream were searched for `ready`. */
     bool has_advised;
     struct drive drive;
 };
 
-/* Whatever happens next, end with drive_close() on its drive. */
+/* Whatever happens after this, server_run_close() must follow. */
 struct server_run server_run_begin(const struct plan *plan, struct run *run,
                                    const struct run *baseline, bool quiet);
 
-/* The match of `ready` and its groups, once the server has printed it; until then empty. */
+/* Returns the match of `ready` and its groups, or nothing until the server has printed it. */
 text_list server_run_find_ready(struct server_run *server);
 
-/* Call it on each turn of the main loop, after setting `state`. `lives` is whether the server does.
+/*
+ * Set `state` first, and then call this on each turn of the main loop. `lives` says whether the
+ * server is still running.
  */
 bool server_run_follow(struct server_run *server, bool lives, struct error *error);
 
@@ -56,8 +62,10 @@ bool server_run_is_overdue(const struct server_run *server);
 /* Ends the drive, if it is running. */
 void server_run_dismiss(struct server_run *server);
 
-/* After the run's records are collected: says how the server ended, and gives the run the drive's
- * end. */
+/*
+ * Records how the server ended, and makes the drive's ending that of the run. Call this after the
+ * run's records are collected.
+ */
 void server_run_conclude(const struct server_run *server);
 
 /* Kills what is left of the drive, and frees its output. */

@@ -24,10 +24,10 @@ void signals_catch(void)
         struct sigaction action = {.sa_handler = note_interruption};
 
         sigaction(handled[i], NULL, &original[i]);
-        if (handled[i] == SIGCHLD) /* if it is ignored, children vanish without a status */
+        if (handled[i] == SIGCHLD) /* While it is ignored, children vanish without a status. */
             action.sa_handler = SIG_DFL;
         else if (handled[i] == SIGPIPE || handled[i] == SIGXFSZ ||
-                 original[i].sa_handler == SIG_IGN) /* as under nohup */
+                 original[i].sa_handler == SIG_IGN) /* It stays ignored, as nohup intends. */
             action.sa_handler = SIG_IGN;
         sigaction(handled[i], &action, NULL);
     }

@@ -6,7 +6,9 @@
 
 #include "harness/util/error.h"
 
-/* Also ignores SIGPIPE and SIGXFSZ. System calls are not restarted. Pairs of these may be nested.
+/*
+ * The first also ignores SIGPIPE and SIGXFSZ. System calls are not restarted after a signal. Pairs
+ * of these calls may be nested.
  */
 void signals_catch(void);
 void signals_restore(void);
@@ -14,16 +16,16 @@ void signals_restore(void);
 /* Puts back what the harness started with, for a program that is about to be run. */
 void signals_reset(void);
 
-/* The signal that asked the harness to stop, or 0. */
+/* Returns the signal that asked the harness to stop, or 0. */
 int signals_interruption(void);
 
-/* Fails if there was one. */
+/* Fails if there was such a signal. */
 bool signals_check(struct error *error);
 
 /* While this is on, Ctrl-C is meant for a child that has the terminal. */
 void signals_leave_to_child(bool leave);
 
-/* As fork(), but the child is killed when the calling thread ends, however soon that is. */
+/* Works like fork(), but the child is killed when the calling thread ends, however soon. */
 pid_t fork_dependant(void);
 
 #endif

@@ -128,10 +128,10 @@ static bool read_shortage(struct reader *reader, const struct shortage_record *r
 }
 
 /*
- * False if the function with the site had returned when `main` made the call that ended the
- * program. For one that is inlined into `main` the address cannot show that, because the optimiser
- * merges equal calls of exit(). There `main` must be seen to act on the result of a function that
- * failed.
+ * Returns false if the function that holds the site had returned by the time that `main` made the
+ * call that ended the program. If that function was inlined into `main`, addresses cannot show
+ * this, because the optimiser merges equal calls of exit(). The source must then show that `main`
+ * exits in reaction to the function's failure.
  */
 static bool may_end_the_program(const struct site *site, const frame_list *ending)
 {
@@ -327,6 +327,7 @@ static int compare_shortages(const void *left, const void *right)
                            ((const struct shortage *)right)->at);
 }
 
+/* Fails if a journal is damaged, which includes one that has lost a site that was answered. */
 static bool read_processes(const struct site_resolver *resolver, struct run *run)
 {
     const struct state *state = resolver->state;

@@ -5,7 +5,7 @@
 #include "harness/state/site_resolver.h"
 #include "harness/verdict/run.h"
 
-/* Fails if the state is damaged. */
+/* Fills in the run. It fails if the state is damaged. */
 bool collect_run(const struct site_resolver *resolver, struct run *run, struct error *error);
 
 struct ending ending_of_status(int wait_status);

@@ -9,7 +9,7 @@
 #include "harness/util/files.h"
 
 enum {
-    USUAL_RECORD = 1024 /* most take one read of this size */
+    USUAL_RECORD = 1024 /* Most records need only one read of this size. */
 };
 
 static bool read_at(const struct journal *journal, size_t offset, void *data, size_t size)
@@ -17,7 +17,9 @@ static bool read_at(const struct journal *journal, size_t offset, void *data, si
     return pread(journal->file, data, size, (off_t)offset) == (ssize_t)size;
 }
 
-/* The file grows before its header says so. */
+/*
+ * The file grows before its header says so, and so it may be longer than that, but never shorter.
+ */
 bool journal_attach(struct journal *journal, const char *folder, uint32_t process)
 {
     struct stat info;
@@ -105,7 +107,10 @@ struct stack journal_stack(const struct journal *journal, const struct site_reco
     for (uint32_t i = 0; i < site->frame_count; i++)
         journal_frames(journal, &site->frames[i], symbolizer, &frames);
 
-    /* A library has helpers whose names say nothing. A frame with a line is a callback. */
+    /*
+     * Inside a library call, a caller with no source line is one of the library's helpers, whatever
+     * its name. A caller with a line is the program's callback.
+     */
     struct stack stack = stack_from_frames(frames);
     if (!stack.library && site->enclosing != CALL_COUNT && stack.native.count &&
         !stack.native.items[0].file)

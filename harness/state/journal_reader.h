@@ -10,20 +10,20 @@
 
 struct journal {
     int file;
-    struct journal_header header; /* as it was when the file was opened */
+    struct journal_header header; /* This is the header as it was when the file was opened. */
 };
 
-/* False, and `file` is -1, if it is missing or its header is damaged. */
+/* Returns false, and sets `file` to -1, if the journal is missing or its header is damaged. */
 bool journal_attach(struct journal *journal, const char *folder, uint32_t process);
 void journal_detach(struct journal *journal);
 
-/* False unless a whole record, with its values in range, lies at `offset`. */
+/* Returns false unless a whole record, with its values in range, lies at `offset`. */
 bool journal_read(const struct journal *journal, uint32_t offset, union any_record *copy);
 
-/* Only to a part that its process is waiting for. */
+/* Writes to the journal. That is only safe in a record for which its process is waiting. */
 bool journal_write(const struct journal *journal, size_t offset, const void *data, size_t size);
 
-/* True if nothing follows the last record, but one that its process did not live to finish. */
+/* True if all that follows the last record is one that its process did not live to finish. */
 bool journal_ends_cleanly(const struct journal *journal);
 
 /* Appends the source frames behind one recorded frame. */

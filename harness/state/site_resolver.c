@@ -24,6 +24,7 @@ struct known_site {
     uint64_t fingerprint;
 };
 
+/* Hashes the parts of a site's record that never change once it is answered. */
 static uint64_t fingerprint_of(const struct site_record *record)
 {
     uint64_t hash = hash_mix(hash_mix(record->call, record->class), record->enclosing);
@@ -82,7 +83,10 @@ static bool read_armed_rule(const char *text, struct rule *rule, struct error *e
                    MAX_ARMED_SPANS);
 }
 
-/* NULL, with the reason in the request, if it is not valid. */
+/*
+ * Compiles the request's rule once. If that is not valid, it returns NULL, with the reason in the
+ * request.
+ */
 static const struct rule *find_rule(struct table *rules, struct request_record *request)
 {
     const char *text = COPY_FIELD(request->text);
@@ -166,6 +170,7 @@ static void add_share_portions(const struct site_resolver *resolver, uint32_t ow
     portions_add(portions, owner, PORTION_DELAYED, usage.delayed);
 }
 
+/* Lists who holds the card's memory at this moment. The caller fills in `site`. */
 static struct shortage shortage_now(const struct site_resolver *resolver, uint32_t process,
                                     const struct shortage_record *record)
 {
@@ -197,7 +202,7 @@ static const char *group_name(const struct candidate *site, enum grouping groupi
     return format("%s\n%s", calls[site->call].name, join(&entries, "\n"));
 }
 
-/* The first site of the process that had this name. */
+/* Returns the first site that was given with this key, which is `site` if the key is new. */
 static uint32_t leader_of(struct site_resolver *resolver, const char *key, uint32_t site)
 {
     uint32_t *leader = table_get(&resolver->leaders, key);
@@ -228,6 +233,10 @@ static struct candidate candidate_for(const struct state *state, uint32_t index,
     };
 }
 
+/*
+ * Says which rules apply to a site. The salt for random faults comes from names and not from
+ * addresses, so that a seed gives the same faults after a rebuild.
+ */
 static struct site_answer answer_for(struct site_resolver *resolver, const struct candidate *site,
                                      uint32_t process, uint32_t offset)
 {
@@ -243,7 +252,10 @@ static struct site_answer answer_for(struct site_resolver *resolver, const struc
     return answer;
 }
 
-/* A compiler copies a line's code, and Python changes its way to a line once that is hot. */
+/*
+ * Returns an earlier site of the process that is the same in source terms, or 0. One source line
+ * can have several stacks: a compiler copies code, and Python changes its path once a line is hot.
+ */
 static uint32_t original_of(struct site_resolver *resolver, const struct site_record *record,
                             const struct stack *stack, uint32_t process, uint32_t offset)
 {

@@ -21,7 +21,7 @@
 #define TEMPLATE PREFIX "XXXXXX"
 
 enum {
-    SECONDS_TO_LOCK = 60 /* a newer folder may be about to be locked */
+    SECONDS_TO_LOCK = 60 /* A folder that is newer than this may be about to be locked. */
 };
 
 static int open_folder(const char *path)
@@ -41,6 +41,10 @@ static void remove_if_abandoned(const char *path)
     close_file(&folder);
 }
 
+/*
+ * Removes this user's state folders that no harness has locked, as after a kill of harness and
+ * reaper.
+ */
 static void folder_remove_abandoned(const char *parent)
 {
     text_list names = folder_names(parent);

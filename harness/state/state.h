@@ -1,4 +1,4 @@
-/* The private folder of one run, and the run file in it. */
+/* Creates and removes the private folder of one run, and reads the run file in it. */
 #ifndef CUFAULT_HARNESS_STATE_STATE_H
 #define CUFAULT_HARNESS_STATE_STATE_H
 
@@ -7,18 +7,20 @@
 struct state {
     const char *folder;
     struct state_run *run;
-    int lock;      /* open while there is a folder */
-    uint64_t seal; /* a hash of what only the harness writes */
+    int lock;      /* It is open while there is a folder. */
+    uint64_t seal; /* This is a hash of the parts that only the harness writes. */
 };
 
-/* Inside the folder `home`, unless that is NULL. On failure nothing is left behind. */
+/*
+ * Creates the state, inside the folder `home` unless that is NULL. A failure leaves nothing behind.
+ */
 bool state_create(struct state *state, const char *home, const struct plan *plan, bool with_faults,
                   struct error *error);
 void state_remove(struct state *state);
 
 /*
- * Just before the command starts. The plan's durations count from here, and the harness survives
- * whatever the program does to this run file, until it seals another.
+ * Call this just before the command starts. The plan's durations count from here. Until another
+ * state is sealed, the harness survives whatever the program does to this run file.
  */
 void state_seal(struct state *state);
 
@@ -28,22 +30,24 @@ bool state_is_as_sealed(const struct state *state);
 /* Raises the event `ready`. */
 void state_announce_ready(const struct state *state);
 
-/* How many entries of the process table can be read, whatever the program did to the count. */
+/*
+ * Returns how many entries of the process table can be read, whatever the program did to the count.
+ */
 uint32_t state_process_count(const struct state *state);
 
 const char *state_process_name(const struct state_process *process);
 const char *state_process_alias(const struct state_process *process);
 
 /*
- * The process's place, from 1, among those with its name and rank, in the order of fork or exec.
- * `namesakes` is set if there are others.
+ * Returns the process's place, from 1, among those with its name and rank, in the order of fork or
+ * exec. `namesakes` is set if another of them has used CUDA.
  */
 unsigned state_process_ordinal(const struct state *state, uint32_t index, bool *namesakes);
 
-/* The name of a process that has used CUDA and is still running, or NULL. */
+/* Returns the name of a process that has used CUDA and is still running, or NULL. */
 const char *state_running_cuda_process(const struct state *state);
 
-/* Where the simulated device lists the calls that it lacks. */
+/* Returns the path of the file in which the simulated device lists the calls that it lacks. */
 const char *state_simulator_log(const struct state *state);
 
 #endif

@@ -50,7 +50,7 @@ static bool journal_is_valid(const struct state *state, uint32_t index, bool is_
     return is_valid;
 }
 
-/* It also finds those whose entry in the process table was wiped. */
+/* Lists the journals that the process table promises, and those whose entry there was wiped. */
 static number_list list_journals(const struct state *state)
 {
     number_list indices = {0};
@@ -91,7 +91,7 @@ bool validate_when_due(struct validation_timer *timer, const struct state *state
         return true;
     timer->interval = is_first ? FIRST_INTERVAL : least(2 * timer->interval, LONGEST_INTERVAL);
     timer->next_at = now() + timer->interval;
-    /* A copy of what is being written may be torn, but not twice in a row. */
+    /* A copy of what is being written may be torn, so only three failures in a row count. */
     for (int looks = 0; !is_first && !validate_state(state, false, error); looks++)
         if (looks == 2)
             return false;

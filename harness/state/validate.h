@@ -4,19 +4,22 @@
 
 #include "harness/state/state.h"
 
-/* Starts zeroed. */
+/* It starts zeroed. */
 struct validation_timer {
     uint64_t next_at, interval;
 };
 
-/* Looks at all of it. Unless the run is over, it skips what a process may be in the middle of. */
+/* Checks the whole state. Unless the run is over, it skips what a process may be writing. */
 bool validate_state(const struct state *state, bool is_over, struct error *error);
 
-/* For each turn of a run's loop. It looks now and then, as damage can make the program hang. */
+/*
+ * Call this on each turn of the main loop. It checks the state at growing intervals, because damage
+ * can make the program hang.
+ */
 bool validate_when_due(struct validation_timer *timer, const struct state *state,
                        struct error *error);
 
-/* False, to be returned. */
+/* These two fill in the error and return false. */
 bool fail_on_damaged_run_file(struct error *error);
 bool fail_on_damaged_journal(struct error *error);
 

@@ -4,11 +4,11 @@
 
 enum {
     MAX_PID = 1 << 22,
-    FLAG_BITS = 20,    /* more than any set of flags has */
-    COUNTER_BITS = 60, /* more than any count, time or amount of memory that is held has */
+    FLAG_BITS = 20,    /* No set of flags has this many. */
+    COUNTER_BITS = 60, /* No count, time or amount of memory needs this many. */
 };
 
-/* For a counter, or a structure that has nothing else. */
+/* COUNTS takes a counter, or a structure that holds nothing but counters. */
 #define COUNTS(member) are_counters(&(member), sizeof(member))
 #define IS_FLAG(member) (*(const volatile unsigned char *)&(member) <= 1)
 #define IS_TEXT(member) (memchr(member, 0, sizeof(member)) != NULL)
@@ -117,7 +117,7 @@ static bool process_is_valid(const struct state_process *process)
            IS_TEXT(process->name) && IS_TEXT(process->alias);
 }
 
-/* One that is being taken has no owner yet. */
+/* A share that is just being taken has UINT32_MAX for its owner. */
 static bool share_is_valid(const struct state_run *run, const struct share *share)
 {
     if (is_blank(share, sizeof *share))

@@ -1,6 +1,6 @@
 /*
- * What each part of the run state can hold, at whichever instruction its writer stops. A stray
- * write that leaves a possible value is not noticed.
+ * Says which values each field of the run state can hold, at whichever instruction its writer
+ * stops. A stray write that leaves a possible value is not noticed.
  */
 #ifndef CUFAULT_HARNESS_STATE_VALIDATE_FIELDS_H
 #define CUFAULT_HARNESS_STATE_VALIDATE_FIELDS_H
@@ -31,7 +31,7 @@ union any_record {
 bool header_is_valid(const struct journal_header *header);
 bool record_is_valid(const union any_record *record);
 
-/* With the first `count` entries of its process table. */
+/* Checks the run file, with the first `count` entries of its process table. */
 bool run_file_is_valid(const struct state_run *run, uint32_t count);
 
 bool is_blank(const void *data, size_t size);

@@ -13,7 +13,7 @@ typedef LIST(Dwarf_Die) die_list;
 
 struct search {
     Dwarf_Addr address;
-    bool everywhere; /* also inside types and other functions, which is slow in C++ */
+    bool everywhere; /* It also looks inside types and other functions, which is slow in C++. */
     die_list found;
 };
 
@@ -101,7 +101,7 @@ static const char *with_scope(Dwarf_Die declaration, const char *name)
     follow(&declaration, DW_AT_specification);
 
     int count = dwarf_getscopes_die(&declaration, &scopes);
-    for (int i = 1; i + 1 < count; i++) /* the first is the function, the last its file */
+    for (int i = 1; i + 1 < count; i++) /* The first is the function, and the last its file. */
         if (dwarf_diename(&scopes[i]))
             name = format("%s::%s", function_name(dwarf_diename(&scopes[i])), name);
     free(scopes);
@@ -158,7 +158,10 @@ static Dwarf_Die functions_unit(Dwarf_Die *unit)
     return type == DW_UT_skeleton && split.addr ? split : *unit;
 }
 
-/* A checking macro has a block too, whose variable is a status. */
+/*
+ * True for a variable that may be a loop's counter. A macro that checks a call opens a block too,
+ * but its variable is a status.
+ */
 static bool may_count(Dwarf_Die variable)
 {
     Dwarf_Attribute attribute;

@@ -20,8 +20,8 @@ struct debug_info {
 struct debug_info debug_info_read(Dwfl_Module *module);
 
 /*
- * The source frames at one instruction, innermost first. `physical` is the frame as the symbol
- * table knows it, and is the only result if there is no debug information.
+ * Returns the source frames at one instruction, innermost first. `physical` is the frame as the
+ * symbol table knows it, and is the only result if there is no debug information.
  */
 frame_list debug_info_frames(const struct debug_info *info, struct frame physical);
 

@@ -6,11 +6,13 @@
 
 #include "harness/util/text.h"
 
-/* From the C++ runtime library. */
+/* This comes from the C++ runtime library. */
 char *cxx_demangle(const char *symbol, char *buffer, size_t *size,
                    int *status) __asm__("__cxa_demangle");
 
-/* Past the bracketed group that starts at `text`. Inside ( ), < and > may be operators. */
+/*
+ * Skips the bracketed group that starts at `text`. Inside ( ), the signs < and > may be operators.
+ */
 static const char *skip_group(const char *text)
 {
     int rounds = 0;
@@ -25,7 +27,7 @@ static const char *skip_group(const char *text)
     return text;
 }
 
-/* The length of "operator()", "operator<<" or "operator new" at `text`, or 0. */
+/* Returns the length of a name such as "operator<<" or "operator new" at `text`, or 0. */
 static size_t operator_length(const char *text)
 {
     const size_t keyword = strlen("operator");
@@ -40,7 +42,7 @@ static size_t operator_length(const char *text)
     return keyword + strspn(text + keyword, "+-*/%^&|~!=<>,[]");
 }
 
-/* The length of what is at `text` and is no part of a name, or 0. */
+/* Returns the length of a qualifier or a bracketed group at `text`, or 0. */
 static size_t noise_length(const char *text)
 {
     static const char *const words[] = {"(anonymous namespace)::", " const", " volatile", " &&",
@@ -66,7 +68,7 @@ static const char *simplify(const char *text)
 
         if (skipped) {
             text += skipped;
-        } else if (*text == ' ') { /* what came before was the return type */
+        } else if (*text == ' ') { /* What came before was the return type. */
             end = name;
             text++;
         } else {

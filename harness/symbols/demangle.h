@@ -3,8 +3,9 @@
 #define CUFAULT_HARNESS_SYMBOLS_DEMANGLE_H
 
 /*
- * "gpu::Buffer::resize": demangled, without return type, parameters or template arguments, and
- * without the suffixes that a compiler gives its copies of a function (.cold, .isra.0).
+ * Returns a name such as "gpu::Buffer::resize": demangled, without return type, parameters or
+ * template arguments, and without the suffix that a compiler gives its copy of a function, such as
+ * ".cold".
  */
 const char *function_name(const char *symbol);
 

@@ -1,14 +1,14 @@
-/* One frame of a call stack, in source terms. No I/O. */
+/* Describes one frame of a call stack, in source terms. It does no I/O. */
 #ifndef CUFAULT_HARNESS_SYMBOLS_FRAME_H
 #define CUFAULT_HARNESS_SYMBOLS_FRAME_H
 
 #include "harness/util/text.h"
 
 struct frame {
-    const char *function; /* NULL without symbols */
-    const char *file;     /* NULL without debug information */
+    const char *function; /* It is NULL without symbols. */
+    const char *file;     /* It is NULL without debug information. */
     int line;
-    const char *module; /* a path; NULL for generated code and for Python */
+    const char *module; /* It is a path, or NULL for generated code and for Python. */
     uint64_t offset;
     bool is_python;
     bool may_be_in_loop; /* The line lies in a block that declares a counter or an iterator. */
@@ -16,16 +16,18 @@ struct frame {
 
 typedef LIST(struct frame) frame_list;
 
-/* The function's name, or else its module's: never an address, so it survives a rebuild. */
+/*
+ * Returns the function's name, or else its module's. It has no address, and so survives a rebuild.
+ */
 const char *frame_name(const struct frame *frame);
 
-/* "solver.c:48", or "libfoo.so+0x1a2b" without debug information. */
+/* Returns "solver.c:48", or "libfoo.so+0x1a2b" without debug information. */
 const char *frame_place(const struct frame *frame);
 
 /* True for frames of the C and C++ libraries, whose details say nothing about the program. */
 bool frame_is_system(const struct frame *frame);
 
-/* True also for a part of `main` that the optimiser has split off. */
+/* True for `main`, and for a part of it that the optimiser has split off. */
 bool frame_is_main(const struct frame *frame);
 
 /* True for a Python frame of the standard library or of an installed package. */

@@ -3,15 +3,18 @@
 #include <fnmatch.h>
 
 /*
- * Globs. A library that is linked statically is only known by its functions. They are spelled out,
- * because programs name their own helpers after the libraries too.
+ * `module` and `function` are globs. A library that is linked statically is only known by its
+ * functions. Those are spelled out, because programs name their own helpers after the libraries
+ * too.
  */
 struct library {
     const char *name, *module, *function;
 };
 
-/* A wheel adds a hash to the name of a library that it carries. The C library's fnmatch() gets
- * a plain * in front of this wrong. */
+/*
+ * A wheel adds a hash to the name of a library that it carries. The globs put no plain * in front
+ * of this pattern, because the C library's fnmatch() gets that wrong.
+ */
 #define RENAMED "?(-+([0-9a-f])).so*"
 
 static const struct library libraries[] = {

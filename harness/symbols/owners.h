@@ -4,27 +4,27 @@
 
 #include "harness/symbols/frame.h"
 
-/* A pooling allocator that keeps what the program frees. */
+/* A cache is a pooling allocator that keeps what the program frees. */
 struct cache {
     const char *name;
-    const char *advice; /* how to look inside */
-    bool has_switch;    /* that --no-cache uses */
+    const char *advice; /* It tells the user how to look inside. */
+    bool has_switch;    /* The option --no-cache can turn it off. */
 
-    /* Globs that tell whether the switch took effect. Each may be NULL. */
-    const char *pool_function;   /* is on the stack only if the pool is on */
-    const char *direct_function; /* has to be there, if the switch alone cannot be trusted */
+    /* These globs tell whether the switch took effect. Each may be NULL. */
+    const char *pool_function;   /* It is on the stack only if the pool is on. */
+    const char *direct_function; /* It must be on the stack if the pool is off. */
 };
 
 extern const struct cache cub_cache;
 
-/* Both take frames that start at the caller of the CUDA runtime or driver. NULL for none. */
+/* Both take frames that start at the caller of the CUDA runtime or driver, and may return NULL. */
 const char *find_library(const frame_list *frames);
 const struct cache *find_cache(const frame_list *frames);
 
-/* For an allocator that is written in Python. */
+/* Finds an allocator that is written in Python. */
 const struct cache *find_python_cache(const frame_list *python);
 
-/* Under --no-cache: true if the allocation with these frames did not go through the pool. */
+/* True if, under --no-cache, the allocation with these frames did not go through the pool. */
 bool cache_was_bypassed(const struct cache *cache, const frame_list *frames);
 
 #endif

@@ -7,7 +7,9 @@
 
 #define END_OF_STACK "$"
 
-/* Without its scope, which a compiler words differently once it inlines a local function. */
+/*
+ * The scope is left out, because a compiler words it differently once it inlines a local function.
+ */
 static const char *plain_name(const struct frame *frame)
 {
     const char *name = frame_name(frame);
@@ -18,8 +20,8 @@ static const char *plain_name(const struct frame *frame)
 }
 
 /*
- * Neighbours of the same name count as one frame. That folds recursion, and the unnamed frames of
- * a stripped library, whose number changes with its version.
+ * Consecutive frames with the same name count as one. That folds recursion, and the unnamed frames
+ * of a stripped library, whose number changes with its version.
  */
 static frame_list folded(const frame_list *all)
 {

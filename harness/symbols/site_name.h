@@ -1,4 +1,4 @@
-/* How plans name a site: by the functions on its stack, innermost first. No I/O. */
+/* Names sites as plans do: by the functions on the stack, innermost first. It does no I/O. */
 #ifndef CUFAULT_HARNESS_SYMBOLS_SITE_NAME_H
 #define CUFAULT_HARNESS_SYMBOLS_SITE_NAME_H
 
@@ -6,15 +6,19 @@
 #include "harness/symbols/stack.h"
 
 /*
- * The value of `site` that matches this stack's group and no other. An entry is a function, or
- * with BY_LINE "function file:line". A last "$" stands for the end of the stack.
+ * Returns the value of `site` that matches this stack's group and no other. An entry is a function,
+ * or with BY_LINE "function file:line". A last "$" stands for the end of the stack.
  */
 text_list site_name(const struct stack *stack, enum grouping grouping);
 
-/* True if the stack starts with these entries. One may also be scoped, or a bare "file:line". */
+/*
+ * True if the stack starts with these entries. An entry may also have a scope, or be "file:line".
+ */
 bool site_matches(const text_list *site, const struct stack *stack);
 
-/* The value of `stack` that matches these frames alone: each with its line, and none folded. */
+/*
+ * Returns the value of `stack` that matches only these frames: each with its line, and none folded.
+ */
 text_list stack_name(const struct stack *stack);
 bool stack_has_name(const struct stack *stack, const text_list *name);
 

@@ -8,10 +8,10 @@
 
 enum {
     LARGEST_SOURCE = 16 << 20,
-    LINES_OF_A_TEST = 5, /* From a call to the last line of the `if` that tests its result. */
+    LINES_OF_A_TEST = 5, /* The `if` that tests a call's result ends at most so many lines later. */
 };
 
-/* The lines of each file that was asked for. One thread at a time resolves sites. */
+/* This caches the lines of each file. It needs no lock, as one thread at a time resolves sites. */
 static struct table sources;
 
 static void forget_sources(void *unused)
@@ -20,6 +20,7 @@ static void forget_sources(void *unused)
     sources = (struct table){0};
 }
 
+/* A file that cannot be read has no lines. */
 static const text_list *source_lines(const char *path)
 {
     text_list *lines = table_get(&sources, path);

@@ -10,7 +10,10 @@
  */
 bool source_reacts_to(const struct frame *reaction, const struct frame *call);
 
-/* The innermost class around the frame's line. NULL if there is none, or no source to read. */
+/*
+ * Returns the innermost class around a Python frame's line, since the frame only has the method's
+ * name. It is NULL if there is none, or no source to read.
+ */
 const char *python_class_of(const struct frame *frame);
 
 #endif

@@ -11,7 +11,7 @@ static bool is_evaluation(const struct frame *frame)
            starts_with(frame->function, "_TAIL_CALL_");
 }
 
-/* Which of the interpreter's functions lie between two calls changes as it warms up. */
+/* The interpreter's own frames are left out, because they change as it warms up. */
 static bool is_machinery(const struct frame *frame)
 {
     const char *module = frame->module ? file_name(frame->module) : "";
@@ -21,6 +21,7 @@ static bool is_machinery(const struct frame *frame)
            starts_with(module, "libffi") || starts_with(frame->function, "_Py");
 }
 
+/* True if the interpreter is running code on this stack, whether or not its frames were read. */
 static bool python_is_running(const frame_list *native)
 {
     FOR_EACH (frame, *native)
@@ -29,6 +30,7 @@ static bool python_is_running(const frame_list *native)
     return false;
 }
 
+/* Returns the native frames that Python called, then Python's, then whatever lies further out. */
 static frame_list python_merge(const frame_list *native, const frame_list *python)
 {
     frame_list frames = {0};
@@ -77,7 +79,7 @@ static bool in_static_runtime(const struct frame *frame)
     return starts_with(frame->function, "libcudart_static_");
 }
 
-/* The C++ overloads in cuda_runtime.h, which are compiled into the program. */
+/* True for the C++ overloads in cuda_runtime.h, which are compiled into the program. */
 static bool is_overload(const struct frame *frame, const struct frame *callee)
 {
     if (frame->file)

@@ -38,8 +38,10 @@ static const char *frame_text(const struct frame *frame)
                   frame->file ? frame_place(frame) : file_name(frame->module));
 }
 
-/* Dozens of a framework's frames lie between CUDA and the user's script. Its innermost names the
- * work. */
+/*
+ * Dozens of a framework's frames lie between CUDA and the user's script. Only the innermost of its
+ * Python frames is kept, because that one names the work.
+ */
 static frame_list frames_of_script(const struct stack *stack)
 {
     const struct frame *first = stack->frames.items;

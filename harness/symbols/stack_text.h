@@ -4,7 +4,7 @@
 
 #include "harness/symbols/stack.h"
 
-/* "solver_init  solver.c:46 < main  main.c:19" */
+/* Returns a text such as "solver_init  solver.c:46 < main  main.c:19". */
 const char *stack_text(const struct stack *stack);
 
 #endif

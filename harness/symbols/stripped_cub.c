@@ -9,13 +9,14 @@
 #include "harness/util/index.h"
 #include "harness/util/table.h"
 
-/* How the mangled name of the class ends, whatever its namespace. */
+/* The class's mangled name ends like this, whatever its namespace. */
 #define TYPE_NAME "22CachingDeviceAllocatorE"
 
 /* DeviceAllocate() looks for an idle block, takes a new one, and empties its cache to retry. */
 static const char allocators_calls[] =
     "cudaEventQuery cudaMalloc cudaFree cudaEventDestroy cudaEventCreateWithFlags";
 
+/* An image is a module's file, mapped into memory. It is empty if that cannot be read. */
 struct image {
     const unsigned char *bytes;
     size_t size;
@@ -55,7 +56,7 @@ static struct image image_open(const char *path)
     return image;
 }
 
-/* NULL unless the section has `size` bytes at the address. */
+/* Returns NULL unless the section has `size` bytes at the address. */
 static const unsigned char *bytes_at(const struct section *section, uint64_t address, size_t size)
 {
     uint64_t offset = address - section->address;
@@ -75,7 +76,7 @@ static bool read_entry(const struct section *section, uint64_t offset, size_t in
     return bytes != NULL;
 }
 
-/* NULL unless a whole string starts at this offset. */
+/* Returns NULL unless a whole string starts at this offset. */
 static const char *string_at(const struct section *strings, size_t offset)
 {
     return offset < strings->size && memchr(strings->bytes + offset, 0, strings->size - offset)
@@ -108,6 +109,7 @@ static struct section find_section(const struct image *image, const char *name)
     return (struct section){0};
 }
 
+/* True if a string among the module's constants ends in `text`. */
 static bool image_has_string(const struct image *image, const char *text)
 {
     struct section constants = find_section(image, ".rodata");
@@ -115,7 +117,10 @@ static bool image_has_string(const struct image *image, const char *text)
     return constants.size && memmem(constants.bytes, constants.size, text, strlen(text) + 1);
 }
 
-/* The unwinder's table lists where each function starts, in order. Stripping leaves it. */
+/*
+ * Finds the bounds of the function around an address. The unwinder's table, which stripping leaves,
+ * lists in order where each function starts.
+ */
 static bool find_function(const struct image *image, uint64_t address, uint64_t *start,
                           uint64_t *end)
 {
@@ -170,8 +175,8 @@ static uint64_t slot_of_stub(const struct section *stubs, uint64_t address)
 }
 
 /*
- * Every byte is tried as the start of a call, direct or through a slot. One that is not is most
- * unlikely to lead exactly to the slot of an imported function.
+ * Lists the imported functions that some code calls. Every byte is tried as the start of a call,
+ * since one that is no call is most unlikely to lead exactly to the slot of an imported function.
  */
 static text_list calls_between(const struct image *image, uint64_t start, uint64_t end)
 {
@@ -216,7 +221,7 @@ static bool makes_allocators_calls(const struct image *image, uint64_t address)
     return true;
 }
 
-/* The answer for each module and each place in one. One thread at a time resolves sites. */
+/* This caches the result for each module and place. One thread at a time resolves sites. */
 static struct table results;
 
 static void forget_results(void *unused)
@@ -225,7 +230,7 @@ static void forget_results(void *unused)
     results = (struct table){0};
 }
 
-/* Asks about the whole module if `frame` is NULL. */
+/* Examines one function, or the whole module if `frame` is NULL. */
 static bool examine(const char *key, const char *module, const struct frame *frame)
 {
     bool *result = table_get(&results, key);

@@ -8,7 +8,7 @@
 
 struct symbol {
     uint64_t start, size;
-    const char *name; /* libdw's own string */
+    const char *name; /* The string belongs to libdw. */
 };
 
 typedef LIST(struct symbol) symbol_list;
@@ -22,7 +22,9 @@ struct module {
     struct index frames; /* It maps each offset that was resolved to a frame_list. */
 };
 
-/* Of several names for one function, the last is used: make that the same one every time. */
+/*
+ * If a function has several names, the last is used. Sorting by name makes that the same each time.
+ */
 static int compare_symbols(const void *left, const void *right)
 {
     const struct symbol *a = left;
@@ -33,6 +35,9 @@ static int compare_symbols(const void *left, const void *right)
     return strcmp(a->name, b->name);
 }
 
+/*
+ * Lists a module's functions by address, because libdw's own look-up reads every symbol each time.
+ */
 static symbol_list symtab_read(Dwfl_Module *module)
 {
     symbol_list symbols = {0};

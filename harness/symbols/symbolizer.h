@@ -5,7 +5,7 @@
 #include "harness/symbols/stack.h"
 #include "harness/util/table.h"
 
-/* Starts zeroed. It keeps each module open, and remembers each answer. */
+/* It starts zeroed. It keeps each module open, and remembers each result. */
 struct symbolizer {
     struct table modules;
 };

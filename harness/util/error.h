@@ -1,4 +1,4 @@
-/* The harness's one way to fail: fill in a `struct error` and return false. */
+/* The harness has one way to fail: fill in a `struct error` and return false. */
 #ifndef CUFAULT_HARNESS_UTIL_ERROR_H
 #define CUFAULT_HARNESS_UTIL_ERROR_H
 
@@ -9,9 +9,9 @@
 
 struct error {
     enum exit_status status;
-    const char *place; /* file:line:column, or NULL */
+    const char *place; /* It is "file:line:column", or NULL. */
     const char *message;
-    int signal; /* not 0 if this signal interrupted the work: die of it after cleaning up */
+    int signal; /* If this signal interrupted the work, the harness dies of it after cleaning up. */
 };
 
 static inline bool set_error(struct error *error, enum exit_status status, const char *place,
@@ -21,7 +21,7 @@ static inline bool set_error(struct error *error, enum exit_status status, const
     return false;
 }
 
-/* Both are false, to be returned. The message is a printf format, in which %m works. */
+/* Both give false, for the caller to return. The message is a printf format, in which %m works. */
 #define FAIL(error, status, ...) set_error(error, status, NULL, format(__VA_ARGS__))
 #define FAIL_AT(error, place, ...) set_error(error, EXIT_USAGE, place, format(__VA_ARGS__))
 

@@ -3,11 +3,11 @@
 #include "harness/util/text.h"
 
 struct character {
-    size_t length; /* 1 for a stray byte */
+    size_t length; /* It is 1 for a stray byte. */
     bool is_valid, is_printable;
 };
 
-/* XML has no place for the last two, even as a reference. */
+/* U+FFFE and U+FFFF count too, because XML has no place for them, even as a reference. */
 static bool is_control(uint32_t code)
 {
     return (code < ' ' && code != '\t' && code != '\n') || (code >= 0x7f && code < 0xa0) ||

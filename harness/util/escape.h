@@ -2,22 +2,22 @@
 #ifndef CUFAULT_HARNESS_UTIL_ESCAPE_H
 #define CUFAULT_HARNESS_UTIL_ESCAPE_H
 
-/* The text with '?' for every byte that is not part of valid UTF-8. */
+/* Returns the text with '?' for every byte that is not part of valid UTF-8. */
 const char *valid_utf8(const char *text);
 
-/* The same, and with '?' for control characters other than tabs and line feeds. */
+/* This also puts '?' for control characters other than tabs and line feeds. */
 const char *printable(const char *text);
 
-/* Printable, and with a space for a tab and '?' for a line feed. */
+/* This is like printable(), but puts a space for a tab and '?' for a line feed. */
 const char *one_line(const char *text);
 
-/* Printable, and fit for an element or a quoted attribute of HTML or XML. */
+/* Returns printable text that is fit for an element or a quoted attribute of HTML or XML. */
 const char *markup(const char *text);
 
-/* One word for a POSIX shell. It is printable, whatever bytes it stands for. */
+/* Quotes one word for a POSIX shell. The result is printable, whatever bytes it stands for. */
 const char *shell_quote(const char *word);
 
-/* Of words that end with NULL. */
+/* Quotes and joins the words of an array that ends with NULL. */
 const char *shell_line(const char *const *words);
 
 #endif

@@ -1,4 +1,4 @@
-/* What cufault exits with. */
+/* These are the statuses that cufault exits with. */
 #ifndef CUFAULT_HARNESS_UTIL_EXIT_STATUS_H
 #define CUFAULT_HARNESS_UTIL_EXIT_STATUS_H
 

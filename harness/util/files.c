@@ -112,7 +112,7 @@ bool make_folders(const char *path)
     return make_parents(format("%s/", path)) && access(format("%s/.", path), W_OK | X_OK) == 0;
 }
 
-/* Such as /dev/stdout and pipes, which cannot be replaced. */
+/* True for what cannot be replaced, such as /dev/stdout or a pipe. */
 static bool is_special(const char *path)
 {
     struct stat info;
@@ -122,7 +122,7 @@ static bool is_special(const char *path)
            (stat(path, &info) == 0 && !S_ISREG(info.st_mode));
 }
 
-/* Whether or not the file at their end exists. */
+/* Follows symbolic links, whether or not the file at their end exists. */
 static const char *follow_links(const char *path)
 {
     char target[PATH_MAX];
@@ -146,7 +146,7 @@ int create_beside(const char *path, mode_t mode, const char **created)
     return file;
 }
 
-/* Closes the file. Going past `ulimit -f` is an error like any other. */
+/* Writes the text and closes the file. Going past `ulimit -f` is an error like any other. */
 static bool fill(int file, const char *text)
 {
     struct sigaction before;
@@ -186,7 +186,10 @@ static bool write_in_place(const char *path, const char *text, bool is_private)
     return false;
 }
 
-/* A file may be writable where its folder is not, or be mounted by itself into a container. */
+/*
+ * It falls back on writing in place, because a file may be writable where its folder is not, or be
+ * mounted by itself into a container.
+ */
 static bool replace(const char *path, const char *text, bool is_private)
 {
     struct stat old;

@@ -1,4 +1,4 @@
-/* A hash table from 64-bit keys to numbers, for more entries than a `table` holds cheaply. */
+/* Maps 64-bit keys to numbers or pointers, in a hash table. For string keys there is table.h. */
 #ifndef CUFAULT_HARNESS_UTIL_INDEX_H
 #define CUFAULT_HARNESS_UTIL_INDEX_H
 
@@ -17,10 +17,10 @@ struct index {
     int bits;
 };
 
-/* The value under `key`, or 0. */
+/* Returns the value under `key`, or 0. */
 size_t index_get(const struct index *index, uint64_t key);
 
-/* The place of that value, which is good until the next call of this function. */
+/* Returns the place of that value, which is good until the next key is added. */
 size_t *index_at(struct index *index, uint64_t key);
 
 /* These two use the table for pointers. A key that is absent gives NULL. */

@@ -16,7 +16,7 @@
 /* Blocks come from malloc one by one, so that sanitizers see their bounds. */
 struct block {
     struct block *previous;
-    void (*clear)(void *holder); /* may be NULL */
+    void (*clear)(void *holder); /* It may be NULL. */
     max_align_t data[];
 };
 

@@ -1,6 +1,7 @@
 /*
- * The harness's memory. What it learns is needed until the report is written, so nothing is freed
- * on its own: everything goes when the program ends. Running out of memory ends it too.
+ * Manages the harness's memory. What the harness learns is needed until the report is written, so
+ * nothing is freed on its own: everything goes when the program ends. Running out of memory ends
+ * the program too.
  */
 #ifndef CUFAULT_HARNESS_UTIL_MEMORY_H
 #define CUFAULT_HARNESS_UTIL_MEMORY_H
@@ -11,7 +12,10 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 #define NEW(type) ((type *)allocate(sizeof(type)))
 
-/* A growable array. Pushing may move the items, so keep no pointer to one across a push. */
+/*
+ * A LIST is a growable array. Pushing may move the items, so keep no pointer to one across a push.
+ * A copy of a list shares its items, and is such a pointer too.
+ */
 #define LIST(type)               \
     struct {                     \
         __typeof__(type) *items; \
@@ -40,10 +44,10 @@ static inline int compare_numbers(uint64_t a, uint64_t b)
     return (a > b) - (a < b);
 }
 
-/* Zeroed memory. Any thread may call it. */
+/* Returns zeroed memory. Any thread may call it. */
 void *allocate(size_t size) __attribute__((malloc, returns_nonnull));
 
-/* The same, for a place in which a library keeps memory of its own, which `clear` gives back. */
+/* Does the same for a structure that owns other resources. release_memory() calls `clear` on it. */
 void *allocate_holder(size_t size, void (*clear)(void *holder)) __attribute__((returns_nonnull));
 
 /* Frees all that was allocated, for a program that handles one input after another. */

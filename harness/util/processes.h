@@ -1,4 +1,4 @@
-/* Lists the threads of another process. */
+/* Reads from /proc what the harness needs to know about other processes. */
 #ifndef CUFAULT_HARNESS_UTIL_PROCESSES_H
 #define CUFAULT_HARNESS_UTIL_PROCESSES_H
 
@@ -12,10 +12,12 @@ typedef LIST(pid_t) pid_list;
 /* Lists every process of the machine that /proc shows. */
 pid_list all_processes(void);
 
-/* Those that have not ended. The first thread may have, if `main` has called pthread_exit(). */
+/*
+ * Lists the threads that have not ended. The first may have, if `main` has called pthread_exit().
+ */
 pid_list live_threads(pid_t process);
 
-/* An id under which /proc shows the process's memory. */
+/* Returns the id of a live thread, under which /proc shows the process's memory. */
 pid_t live_thread(pid_t process);
 
 /* Reads the file /proc/PID/NAME. The text is empty if the file cannot be read. */

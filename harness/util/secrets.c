@@ -8,9 +8,9 @@
 #include "harness/util/files.h"
 
 enum {
-    SHORTEST_SECRET = 3, /* under a telling name */
-    SHORTEST_VALUE = 6,  /* that is unlikely to be in a text by chance */
-    SHORTEST_PART = 8,   /* the same for what is left of a value where a quotation was cut */
+    SHORTEST_SECRET = 3, /* This limit holds if the name suggests a secret. */
+    SHORTEST_VALUE = 6,  /* A value of this length is unlikely to be in a text by chance. */
+    SHORTEST_PART = 8,   /* So is this much of a value, where a quotation was cut. */
 };
 
 struct secret {
@@ -112,7 +112,7 @@ static size_t match_end(const struct secret *secret, const char *text)
     return 0;
 }
 
-/* How many bytes at `at`, which is a place in `text`, give the value away. */
+/* Returns how many bytes at `at`, which is a place in `text`, give the value away. */
 static size_t match(const struct secret *secret, const char *text, const char *at)
 {
     size_t length = 0;

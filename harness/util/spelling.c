@@ -31,7 +31,7 @@ const char *find_word(const char *word, const text_list *words)
     return NULL;
 }
 
-/* Insertions, deletions, replacements and swaps of neighbours that turn one word into the other. */
+/* Counts the insertions, deletions, replacements and swaps that turn one word into the other. */
 static size_t distance(const char *a, const char *b)
 {
     size_t rows = strnlen(a, LONGEST_WORD);

@@ -7,15 +7,15 @@
 /* True if the two differ at most in letter case, and in '-' for '_'. Either may be NULL. */
 bool same_word(const char *a, const char *b);
 
-/* The one of `words` that is the same word, or NULL. */
+/* Returns the one of `words` that is the same word, or NULL. */
 const char *find_word(const char *word, const text_list *words);
 
-/* The closest of `words`, or NULL if none is close. Case does not count. */
+/* Returns the closest of `words`, or NULL if none is close. Case does not count. */
 const char *nearest_spelling(const char *word, const text_list *words);
 
 /*
- * The end of an error message: "; did you mean 'x'?". If no word is close it gives `otherwise`,
- * or lists the words if that is NULL.
+ * Returns the end of an error message: "; did you mean 'x'?". If no word is close, it gives
+ * `otherwise`, or lists the words if that is NULL.
  */
 const char *suggest(const char *word, const text_list *words, const char *otherwise);
 

@@ -1,13 +1,13 @@
-/* A map from strings to pointers, on the C library's balanced trees. */
+/* Maps strings to pointers, with the C library's balanced trees. */
 #ifndef CUFAULT_HARNESS_UTIL_TABLE_H
 #define CUFAULT_HARNESS_UTIL_TABLE_H
 
-/* Starts zeroed. Like all of the harness's memory, it lives until the program ends. */
+/* It starts zeroed. Like all of the harness's memory, it lives until the program ends. */
 struct table {
     void **root;
 };
 
-/* The value under `key`, or NULL. */
+/* Returns the value under `key`, or NULL. */
 void *table_get(const struct table *table, const char *key);
 
 /* Keeps `key` itself, not a copy. */

@@ -1,4 +1,4 @@
-/* Building and formatting strings. The results live until the program ends. */
+/* Builds and formats strings. The results live until the program ends. */
 #ifndef CUFAULT_HARNESS_UTIL_TEXT_H
 #define CUFAULT_HARNESS_UTIL_TEXT_H
 
@@ -15,7 +15,7 @@ typedef LIST(uint64_t) number_list;
 char *format(const char *pattern, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 char *copy_text(const char *text, size_t length) __attribute__((returns_nonnull));
 
-/* Of a character array that another process wrote, and may not have terminated. */
+/* Copies a character array that another process wrote, and may not have terminated. */
 #define COPY_FIELD(field) copy_text(field, strnlen(field, sizeof(field)))
 
 const char *join(const text_list *parts, const char *separator);
@@ -26,19 +26,19 @@ bool starts_with(const char *text, const char *prefix);
 bool list_has(const text_list *list, const char *text);
 void add_once(text_list *list, const char *text);
 void add_all_once(text_list *list, const text_list *more);
-int compare_texts(const void *left, const void *right); /* for SORT */
+int compare_texts(const void *left, const void *right); /* This is for SORT. */
 const char *file_name(const char *path);
 
-/* "64 MiB", "1.5 GiB", "12 bytes" */
+/* Gives "64 MiB", "1.5 GiB" or "12 bytes". */
 const char *format_size(uint64_t bytes);
-/* Never rounded, so that it can be typed again: "8 GiB", "7936 MiB" */
+/* Gives "8 GiB" or "7936 MiB". It never rounds, so that the size can be typed again. */
 const char *format_cap(uint64_t bytes);
-/* "0.7 s", "250 ms" */
+/* Gives "0.7 s" or "25 ms". */
 const char *format_duration(uint64_t nanoseconds);
-/* "1 block", "2 blocks" */
+/* Gives "1 block" or "2 blocks". */
 const char *format_count(uint64_t count, const char *noun);
 
-/* 16 hexadecimal digits that stand for the text, on any machine. */
+/* Gives 16 hexadecimal digits that stand for the text, on any machine. */
 const char *format_hash(const char *text);
 
 /* Collects what is printed to `stream`, which is open from the first call to the second. */
