@@ -1,4 +1,4 @@
-add_executable(cufault-tenant driver.c main.c occupy.c survey.c)
+add_executable(cufault-tenant driver.c main.c)
 add_executable(cufault-probe driver.c probe.c)
 
 foreach(target cufault-tenant cufault-probe)

@@ -14,9 +14,24 @@
 
 #include <sys/types.h>
 
-#include "harness/files/shared_files.h"
 #include "harness/util/error.h"
 #include "harness/verdict/run.h"
+
+struct watched_file {
+    const char *path;
+    uint64_t inode;
+    int watch;
+};
+
+/*
+ * A process outside the runs may write to a file that they write too, such as a table of results to
+ * which several jobs append. Putting that file back would destroy the other's work. So the files
+ * are watched with inotify, and one that is found to be shared is left as it is from then on.
+ */
+struct sharing {
+    LIST(struct watched_file) files;
+    int events; /* It is open while there are files. */
+};
 
 /* It starts zeroed. */
 struct undo {
@@ -34,6 +49,12 @@ struct undo {
  * Call undo_close() whether or not this succeeds.
  */
 bool undo_open(struct undo *undo, const char *out, const char *keep, struct error *error);
+
+/* Begins to watch the files that the baseline has left. */
+void sharing_watch(struct sharing *sharing, const struct run *baseline);
+
+/* Drops the events so far, so that the harness's own writing does not count as an outsider's. */
+void sharing_forget(const struct sharing *sharing);
 
 /* Carries out one of the two logs. */
 bool undo_restore(const struct undo *undo, const char *log, struct error *error);

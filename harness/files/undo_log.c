@@ -228,11 +228,6 @@ bool restore_files(const char *folder, struct error *error)
     return done;
 }
 
-static bool make_folder_for(const char *path)
-{
-    return make_folders(copy_text(path, (size_t)(file_name(path) - path)));
-}
-
 static bool keep_version(const char *keep, const char *path)
 {
     const char *kept = format("%s%s", keep, path);
@@ -240,8 +235,9 @@ static bool keep_version(const char *keep, const char *path)
     if (access(path, F_OK) != 0)
         return true;
 
-    int file =
-        make_folder_for(kept) ? open(kept, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600) : -1;
+    int file = make_folders(folder_of(kept))
+                   ? open(kept, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600)
+                   : -1;
     bool done = copy_into(file, path);
     close_file(&file);
     return done;
@@ -259,7 +255,7 @@ bool restore_overwritten(const char *folder, const char *keep, size_t *count, st
             table_set(&seen, entry->path, entry);
         if (!is_first || entry->record.type != UNDO_FILE || !undo_may_have_changed(entry))
             continue;
-        if (!keep_version(keep, entry->path) || !make_folder_for(entry->path) ||
+        if (!keep_version(keep, entry->path) || !make_folders(folder_of(entry->path)) ||
             !undo(folder, entry))
             return blame(folder, entry, error);
         ++*count;

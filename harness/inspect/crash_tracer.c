@@ -135,10 +135,7 @@ static void see_stop(struct process_tracer *tracer, pid_t thread, int status)
         ptrace(PTRACE_CONT, thread, NULL, event ? 0 : signal);
 }
 
-/*
- * Traces every thread. It repeats until none is new, as a thread that is not traced yet may start
- * another.
- */
+/* It repeats until no thread is new, as one that is not traced yet may start another. */
 static void seize(struct process_tracer *tracer, pid_t process)
 {
     long options = PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;

@@ -1,10 +1,9 @@
 /*
- * The search for pointers tells an object that a program has lost from one that it merely keeps
- * until it ends.
+ * The search for pointers tells an object that a program has lost from one that it merely keeps.
  *
  * A process that exits with objects left asks for the search, and waits. The harness reads the list
- * of those objects from the injector's ledger, in the process's own memory, and memory_scan.c looks
- * for pointers to each. The verdict gets only the sums for each site.
+ * of those objects from the injector's ledger, in the process's own memory, and looks for pointers
+ * to each. The verdict gets only the sums for each site.
  */
 #ifndef CUFAULT_HARNESS_INSPECT_POINTER_SEARCH_H
 #define CUFAULT_HARNESS_INSPECT_POINTER_SEARCH_H

@@ -75,26 +75,14 @@ static void spool(struct capture *capture, const char *data, size_t size)
         close_file(&capture->spool);
 }
 
-static void begin_spool(struct capture *capture)
-{
-    const struct output *output = capture->output;
-    const char *path = NULL;
-    int file = capture->spool_limit ? create_beside(output->log, 0600, &path) : -1;
-
-    if (file < 0)
-        return;
-    capture->spool = open(path, O_RDWR | O_CLOEXEC);
-    close(file);
-    unlink(path);
-    spool(capture, output->text, output->size);
-}
-
 static void keep(struct capture *capture, const char *data, size_t size)
 {
     struct output *output = capture->output;
 
-    if (!output->truncated && output->size + size > LARGEST_OUTPUT)
-        begin_spool(capture);
+    if (!output->truncated && output->size + size > LARGEST_OUTPUT && capture->spool_limit) {
+        capture->spool = open_nameless(folder_of(output->log));
+        spool(capture, output->text, output->size);
+    }
     if (capture->spool >= 0)
         spool(capture, data, size);
     if (output->truncated)

@@ -154,12 +154,15 @@ static bool put_preloads(struct settings *settings, enum backend backend, const 
     return true;
 }
 
-static void put_users(const struct plan *plan, text_list *environment)
+static text_list users_environment(const struct plan *plan)
 {
+    text_list environment = {0};
+
     FOR_EACH (variable, saved)
-        PUSH(*environment, *variable);
+        PUSH(environment, *variable);
     FOR_EACH (variable, plan->env)
-        put(environment, *variable);
+        put(&environment, *variable);
+    return environment;
 }
 
 bool environment_for_tenant(const struct plan *plan, const char **program, text_list *environment,
@@ -170,7 +173,7 @@ bool environment_for_tenant(const struct plan *plan, const char **program, text_
     if (!find_installed("cufault-tenant", program, error) ||
         (plan->backend == BACKEND_SIM && !find_installed("sim/libcuda.so.1", &driver, error)))
         return false;
-    put_users(plan, environment);
+    *environment = users_environment(plan);
     put(environment, format(TENANT_DRIVER_VARIABLE "=%s", driver));
     put(environment, "LD_PRELOAD=");      /* The user's preloads are meant for the program. */
     put(environment, STATE_VARIABLE "="); /* An outer cufault must not follow the helper. */
@@ -180,9 +183,8 @@ bool environment_for_tenant(const struct plan *plan, const char **program, text_
 
 text_list environment_for_drive(const struct plan *plan, const text_list *variables)
 {
-    text_list environment = {0};
+    text_list environment = users_environment(plan);
 
-    put_users(plan, &environment);
     FOR_EACH (variable, *variables)
         put(&environment, *variable);
     PUSH(environment, NULL);
@@ -191,9 +193,8 @@ text_list environment_for_drive(const struct plan *plan, const text_list *variab
 
 const char *environment_devices(const struct plan *plan)
 {
-    text_list environment = {0};
+    text_list environment = users_environment(plan);
 
-    put_users(plan, &environment);
     return get(&environment, "CUDA_VISIBLE_DEVICES");
 }
 
@@ -233,7 +234,7 @@ bool environment_build(const struct plan *plan, const struct state *state, const
 {
     struct settings settings = {.environment = environment};
 
-    put_users(plan, environment);
+    *environment = users_environment(plan);
     if (!put_preloads(&settings, plan->backend, state, error) ||
         (plan->no_cache && !turn_caches_off(&settings, error)))
         return false;

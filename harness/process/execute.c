@@ -14,16 +14,15 @@
 #include "harness/process/execute.h"
 
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/sizes.h"
 #include "harness/files/undo.h"
 #include "harness/inspect/crash_tracer.h"
 #include "harness/inspect/hang_snapshot.h"
 #include "harness/inspect/pointer_search.h"
 #include "harness/process/capture.h"
-#include "harness/process/deadline.h"
 #include "harness/process/debugger.h"
 #include "harness/process/environment.h"
 #include "harness/process/server_run.h"
@@ -37,9 +36,19 @@
 /* Processes that do not use CUDA may outlive the command for this long. */
 #define GRACE (2 * SECOND)
 
+/* A turn of the main loop that takes longer was held up, by a pager or by Ctrl-Z. */
+#define STALL (300 * MILLISECOND)
+
 enum {
-    TICK_MS = 50, /* The loop takes a turn at least this often. */
+    FAULTS_OF_A_LOOP = 50, /* So many faults in the later part of a run show a retry loop. */
+    TICK_MS = 50,          /* The loop takes a turn at least this often. */
     LONGEST_CLOCK_LAG_MS = 20,
+};
+
+struct deadline {
+    uint64_t started_at, last_turn, time_stalled;
+    uint64_t sampled_at,
+        samples[2]; /* The fault clock is sampled whenever the run's age doubles. */
 };
 
 struct execution {
@@ -165,7 +174,7 @@ static bool start_run(struct execution *execution, struct error *error)
     if (!prepare(execution, error))
         return false;
     state_seal(&execution->state);
-    deadline_start(&execution->deadline);
+    execution->deadline.started_at = execution->deadline.last_turn = now();
     if (execution->run->forked
             ? !origin_fork(job->origin, &execution->keeper, launch, job->is_beside_others)
             : !keeper_start(&execution->keeper, launch, error))
@@ -236,6 +245,53 @@ static void give_up(struct execution *execution)
     server_run_dismiss(&execution->server);
 }
 
+/* Keeps the time since the last turn from counting against the program. */
+static void deadline_pause(struct deadline *deadline)
+{
+    uint64_t time = now();
+
+    deadline->time_stalled += time - deadline->last_turn;
+    deadline->last_turn = time;
+}
+
+/* The program is not charged for time in which it may have been waiting for the harness. */
+static uint64_t time_used(struct deadline *deadline, const struct site_resolver *resolver)
+{
+    if (now() - deadline->last_turn > STALL)
+        deadline_pause(deadline);
+    deadline->last_turn = now();
+    return beyond(deadline->last_turn - deadline->started_at,
+                  resolver->time_spent + deadline->time_stalled);
+}
+
+/*
+ * The older of the two samples was taken between a quarter and half of the way through the run. The
+ * faults since then are the late ones, which tell an endless retry loop from a hang.
+ */
+static bool deadline_has_passed(struct execution *execution)
+{
+    const struct job *job = execution->job;
+    const struct site_resolver *resolver = &execution->resolver;
+    struct deadline *deadline = &execution->deadline;
+    struct run *run = execution->run;
+    uint64_t used = time_used(deadline, resolver);
+    uint64_t clock = resolver->state->run->fault_clock;
+
+    if (used >= 2 * deadline->sampled_at) {
+        deadline->sampled_at = used;
+        deadline->samples[0] = deadline->samples[1];
+        deadline->samples[1] = clock;
+    }
+    if (resolver->busy)
+        return false;
+    run->late_faults_from = deadline->samples[0] + 1;
+    run->timed_out = job->timeout && used > job->timeout;
+    run->cut_short = !run->timed_out && job->loop_timeout && used > job->loop_timeout &&
+                     clock - deadline->samples[0] >= FAULTS_OF_A_LOOP;
+    run->timed_out |= run->cut_short;
+    return run->timed_out;
+}
+
 /*
  * Ends a run that has had its time. Which limit applies depends on the run's state: none while gdb
  * is running, the time to stop for a server whose work is done, the timeout while the program
@@ -254,7 +310,7 @@ static void enforce_limits(struct execution *execution)
         overdue = execution->run->server.was_forced = server_run_is_overdue(&execution->server);
     } else if (awaits_origin || phase != SERVER_NONE || is_working(execution)) {
         execution->idle_since = 0;
-        overdue = deadline_has_passed(&execution->deadline, &execution->resolver, execution->run);
+        overdue = deadline_has_passed(execution);
     } else {
         execution->idle_since = execution->idle_since ? execution->idle_since : now();
         overdue = now() - execution->idle_since > GRACE;
@@ -410,7 +466,6 @@ static struct execution new_execution(const struct job *job, struct run *run)
         .err = CAPTURE_CLOSED,
         .server = server_run_begin(job->plan, run, job->baseline, job->quiet),
         .crashes.lock = PTHREAD_MUTEX_INITIALIZER,
-        .deadline = {.timeout = job->timeout, .loop_timeout = job->loop_timeout},
     };
 }
 
@@ -459,10 +514,7 @@ bool execute(const struct job *job, struct run *run, struct error *error)
     return execute_once(job, false, run, error);
 }
 
-/*
- * Returns the time, and waits until new files get a later one: their times come from a coarse clock
- * that lags.
- */
+/* Returns the time once the coarse clock that dates files has passed it. */
 static uint64_t settled_file_time(void)
 {
     uint64_t time = time_on(CLOCK_REALTIME);

@@ -15,16 +15,6 @@ enum {
     LARGEST_SPOOL = 1 << 30,
 };
 
-static int open_spool(const char *folder)
-{
-    char *path = format("%s/cufault-input-XXXXXX", folder ? folder : "/tmp");
-    int file = mkostemp(path, O_CLOEXEC);
-
-    if (file >= 0)
-        unlink(path);
-    return file;
-}
-
 bool input_open(struct input *input, struct error *error)
 {
     struct stat info = {0};
@@ -36,9 +26,9 @@ bool input_open(struct input *input, struct error *error)
     input->relayed = S_ISFIFO(info.st_mode) || S_ISSOCK(info.st_mode) || isatty(STDIN_FILENO);
     if (!input->relayed)
         return true;
-    input->spool = open_spool(getenv("TMPDIR"));
+    input->spool = open_nameless(getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
     if (input->spool < 0)
-        input->spool = open_spool("/dev/shm");
+        input->spool = open_nameless("/dev/shm");
     return input->spool >= 0 ||
            FAIL(error, EXIT_INTERNAL, "cannot create a file to keep standard input in: %m");
 }

@@ -78,10 +78,7 @@ void keeper_kill_all(const struct keeper *keeper)
     send(keeper->socket, "k", 1, MSG_NOSIGNAL);
 }
 
-/*
- * Strays are known by their mappings, because the process table lacks a fork server, and may have
- * been overwritten.
- */
+/* The process table lacks a fork server and may be damaged, so the mappings are asked instead. */
 static bool is_stray(const struct state *state, pid_t pid)
 {
     return getsid(pid) != getsid(0) &&

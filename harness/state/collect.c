@@ -7,7 +7,6 @@
 #include "harness/state/journal_reader.h"
 #include "harness/state/validate.h"
 #include "harness/symbols/source.h"
-#include "harness/util/escape.h"
 #include "harness/util/files.h"
 #include "harness/verdict/history.h"
 

@@ -83,10 +83,7 @@ static bool read_armed_rule(const char *text, struct rule *rule, struct error *e
                    MAX_ARMED_SPANS);
 }
 
-/*
- * Compiles the request's rule once. If that is not valid, it returns NULL, with the reason in the
- * request.
- */
+/* Compiles each rule once. For an invalid one it returns NULL, with the reason in the request. */
 static const struct rule *find_rule(struct table *rules, struct request_record *request)
 {
     const char *text = COPY_FIELD(request->text);

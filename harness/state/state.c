@@ -41,10 +41,7 @@ static void remove_if_abandoned(const char *path)
     close_file(&folder);
 }
 
-/*
- * Removes this user's state folders that no harness has locked, as after a kill of harness and
- * reaper.
- */
+/* Removes this user's state folders that no harness has locked any more. */
 static void folder_remove_abandoned(const char *parent)
 {
     text_list names = folder_names(parent);

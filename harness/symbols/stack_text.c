@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "harness/symbols/stack.h"
-
 enum {
     LONGEST_NAME = 32,
     SHOWN_FRAMES = 4,
@@ -52,7 +50,7 @@ static frame_list frames_of_script(const struct stack *stack)
     FOR_EACH (frame, stack->frames)
         scripts += frame->is_python && !python_is_installed(frame);
     FOR_EACH (frame, stack->frames) {
-        bool has_room = frames.count < SHOWN_FRAMES - 1; /* for a line of Python after it */
+        bool has_room = frames.count < SHOWN_FRAMES - 1; /* A line of Python must follow. */
 
         if (frame->is_python ? !scripts || !frames.count || !python_is_installed(frame)
                              : own_code && has_room && same(frame->module, first->module) &&

@@ -3,10 +3,11 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
-#include <string.h>
+#include <stdlib.h>
 #include <sys/param.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
@@ -146,6 +147,16 @@ int create_beside(const char *path, mode_t mode, const char **created)
     return file;
 }
 
+int open_nameless(const char *folder)
+{
+    char *path = format("%s/.cufault-XXXXXX", folder);
+    int file = mkostemp(path, O_CLOEXEC);
+
+    if (file >= 0)
+        unlink(path);
+    return file;
+}
+
 /* Writes the text and closes the file. Going past `ulimit -f` is an error like any other. */
 static bool fill(int file, const char *text)
 {
@@ -264,6 +275,11 @@ bool same_file(const char *one, const char *other)
 
     return other && stat(one, &a) == 0 && stat(other, &b) == 0 && S_ISREG(a.st_mode) &&
            a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+const char *folder_of(const char *path)
+{
+    return dirname(format("%s", path));
 }
 
 const char *absolute_path(const char *path)

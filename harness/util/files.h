@@ -44,9 +44,13 @@ bool discard_file(const char *path);
 /* Opens a new hidden file in the folder of `path`, to be renamed to it. Returns -1 on failure. */
 int create_beside(const char *path, mode_t mode, const char **created);
 
+/* Opens a new file in this folder that is gone once it is closed. Returns -1 on failure. */
+int open_nameless(const char *folder);
+
 /* True for two names of one regular file. `other` may be NULL. */
 bool same_file(const char *one, const char *other);
 
+const char *folder_of(const char *path);
 const char *absolute_path(const char *path);
 
 /* Hashes and measures the file from `offset` to its end. */

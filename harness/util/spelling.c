@@ -52,7 +52,8 @@ static size_t distance(const char *a, const char *b)
     return cost[rows][columns];
 }
 
-const char *nearest_spelling(const char *word, const text_list *words)
+/* Returns the closest of `words`, or NULL if none is close. Case does not count. */
+static const char *nearest_spelling(const char *word, const text_list *words)
 {
     const char *nearest = NULL;
     size_t limit = strlen(word) / 3 + 1;

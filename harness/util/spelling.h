@@ -10,9 +10,6 @@ bool same_word(const char *a, const char *b);
 /* Returns the one of `words` that is the same word, or NULL. */
 const char *find_word(const char *word, const text_list *words);
 
-/* Returns the closest of `words`, or NULL if none is close. Case does not count. */
-const char *nearest_spelling(const char *word, const text_list *words);
-
 /*
  * Returns the end of an error message: "; did you mean 'x'?". If no word is close, it gives
  * `otherwise`, or lists the words if that is NULL.

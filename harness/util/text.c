@@ -1,9 +1,7 @@
 #include "harness/util/text.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/clock.h"
 #include "common/hash.h"
