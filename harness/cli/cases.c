@@ -64,7 +64,7 @@ bool cases_read(const char *path, const struct node *node, const struct options 
     return true;
 }
 
-/* A whole name, or else a glob, or else a part of a name. */
+/* A case's whole name means only that case. Any other pattern is a glob, or a part of a name. */
 static bool is_named(const char *name, const char *pattern, const text_list *names)
 {
     if (list_has(names, pattern))
@@ -72,7 +72,7 @@ static bool is_named(const char *name, const char *pattern, const text_list *nam
     return strpbrk(pattern, "*?[") ? fnmatch(pattern, name, 0) == 0 : strstr(name, pattern) != NULL;
 }
 
-/* Sets `marks` to `value` for each name that the option has. */
+/* Sets the mark of each case that the option names to `value`. */
 static bool mark(const struct options *options, enum option option, const text_list *names,
                  bool *marks, bool value, struct error *error)
 {

@@ -13,14 +13,14 @@ struct case_task {
 
 typedef LIST(struct case_task *) case_list;
 
-/* Appends the cases of a file, all checked. `options` override theirs. */
+/* Checks the cases of a file and appends them. `options` override the cases' own. */
 bool cases_read(const char *path, const struct node *node, const struct options *options,
                 case_list *cases, struct error *error);
 
-/* Keeps those that --filter and --skip leave. */
+/* Keeps the cases that --filter and --skip leave. */
 bool cases_choose(const struct options *options, case_list *cases, struct error *error);
 
-/* One line for each. */
+/* Prints a line for each case. */
 void cases_print(const case_list *cases, FILE *stream);
 
 #endif

@@ -20,11 +20,16 @@ enum command {
 };
 
 struct syntax {
-    const char *name, *usage;
+    const char *name;
+    const char *words;    /* what follows the name in its usage */
     const char *operands; /* what its files are, or "" if it takes none; NULL for a mode */
+    const char *help;
 };
 
 extern const struct syntax syntaxes[COMMAND_COUNT];
+
+/* Returns a line such as "cufault check FILE". */
+const char *usage_of(const struct syntax *syntax);
 
 struct command_line {
     const char *self;         /* cufault, as the user called it */

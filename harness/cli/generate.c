@@ -31,12 +31,16 @@ static const char *name_commands(unsigned commands, const char *separator)
 
 static const char *fill_man_page(const char *page)
 {
+    text_list usages = {0};
     text_list entries = {0};
 
+    for (enum command command = 0; command < COMMAND_COUNT; command++)
+        PUSH(usages, format("\\fB%s\\fR", usage_of(&syntaxes[command])));
     for (const struct option_row *row = option_rows; row < option_rows + OPTION_COUNT; row++)
         PUSH(entries,
              format(".TP\n\\fB%s\\fR\n%c%s.\n.br\nCommands: %s.", option_synopsis(row),
                     toupper(*row->help), row->help + 1, name_commands(row->commands, ", ")));
+    page = replace(page, "@USAGES@", replace(join(&usages, "\n"), "-", "\\-"));
     return replace(page, "@OPTIONS@", replace(join(&entries, "\n"), "-", "\\-"));
 }
 

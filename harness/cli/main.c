@@ -9,39 +9,20 @@
 #include "harness/util/escape.h"
 #include "harness/util/spelling.h"
 
-static const char before_options[] =
-    "Makes a CUDA program's allocations fail, and judges how it copes.\n"
-    "\n"
-    "Usage:\n"
-    "  cufault sweep [PLAN] [OPTIONS] -- COMMAND...    fail each allocation site in turn\n"
-    "  cufault stress [PLAN] [OPTIONS] -- COMMAND...   fail calls at random, and shrink findings\n"
-    "  cufault run PLAN [OPTIONS] -- COMMAND...        run a baseline, then the plan, and judge\n"
-    "  cufault run [OPTIONS] -- COMMAND...             run once, and show memory use by site\n"
-    "  cufault squeeze [PLAN] [OPTIONS] -- COMMAND...  run under falling caps\n"
-    "  cufault suite FILE... [OPTIONS]                 many of those, with one report\n"
-    "  cufault merge REPORT... [OPTIONS]               join the JSON reports of shards\n"
-    "  cufault check PLAN                              validate and explain a plan or a suite\n"
-    "  cufault doctor [--backend gpu|sim]              test this machine's set-up\n"
-    "  cufault calls                                   list calls, classes and statuses\n"
-    "  cufault --version\n"
-    "\n"
-    "Options, which override the plan:\n";
-
-static const char after_options[] =
-    "\n"
-    "A PLAN or a suite's FILE of - is read from standard input.\n"
-    "The smallest plan fails the first device allocation:\n"
-    "  faults: [{call: alloc}]\n"
-    "\n"
-    "Exit status: 0 pass, 1 finding, 2 bad usage or plan, 3 inconclusive, 4 cufault failed\n";
-
 static void print_help(FILE *stream)
 {
-    fputs(before_options, stream);
+    fputs("Makes a CUDA program's allocations fail, and judges how it copes.\n\nUsage:\n", stream);
+    for (enum command command = 0; command < COMMAND_COUNT; command++)
+        fprintf(stream, "  %-46s  %s\n", usage_of(&syntaxes[command]), syntaxes[command].help);
+    fputs("  cufault --version\n\nOptions, which override the plan:\n", stream);
     for (enum option option = 0; option < OPTION_COUNT; option++)
         fprintf(stream, "  %-18s  %s\n", option_synopsis(&option_rows[option]),
                 option_rows[option].help);
-    fputs(after_options, stream);
+    fputs("\nA PLAN or a suite's FILE of - is read from standard input.\n"
+          "The smallest plan fails the first device allocation:\n"
+          "  faults: [{call: alloc}]\n\n"
+          "Exit status: 0 pass, 1 finding, 2 bad usage or plan, 3 inconclusive, 4 cufault failed\n",
+          stream);
 }
 
 static bool asks_for_help(const char *const *words)
@@ -75,7 +56,7 @@ static bool dispatch(const char *const *argv, enum exit_status *status, struct e
                 suggest(argv[1], &names, NULL));
 }
 
-/* Otherwise the next file that is opened would stand in for a closed standard stream. */
+/* Opens /dev/null for each closed standard stream, lest the next file take its descriptor. */
 static void fill_standard_streams(void)
 {
     int file;

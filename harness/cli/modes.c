@@ -51,7 +51,7 @@ static bool prepare_multi_run(struct task *task, struct error *error)
     return check_cap(plan, error) &&
            (plan->has_baseline ||
             FAIL(error, EXIT_USAGE, "this command cannot do without a baseline: %s",
-                 syntaxes[task->mode].usage));
+                 usage_of(&syntaxes[task->mode])));
 }
 
 /*

@@ -6,22 +6,28 @@
 #include "harness/util/escape.h"
 #include "harness/util/spelling.h"
 
+#define PLAN_AND_PROGRAM "[PLAN] [OPTIONS] -- COMMAND..."
+
 const struct syntax syntaxes[COMMAND_COUNT] = {
-    [COMMAND_RUN] = {"run", "cufault run [PLAN] [OPTIONS] -- COMMAND...", NULL},
-    [COMMAND_SWEEP] = {"sweep", "cufault sweep [PLAN] [OPTIONS] -- COMMAND...", NULL},
-    [COMMAND_STRESS] = {"stress",
-                        "cufault stress [PLAN] [--runs N] [--for DURATION] [OPTIONS] -- COMMAND...",
-                        NULL},
-    [COMMAND_SQUEEZE] =
-        {"squeeze",
-         "cufault squeeze [PLAN] [--from SIZE] [--to SIZE] [--step SIZE] [OPTIONS] -- COMMAND...",
-         NULL},
-    [COMMAND_SUITE] = {"suite", "cufault suite FILE... [OPTIONS]", "the files of suites"},
-    [COMMAND_MERGE] = {"merge", "cufault merge REPORT... [OPTIONS]", "the JSON reports of shards"},
-    [COMMAND_CHECK] = {"check", "cufault check FILE", "one plan or suite"},
-    [COMMAND_DOCTOR] = {"doctor", "cufault doctor [--backend gpu|sim]", ""},
-    [COMMAND_CALLS] = {"calls", "cufault calls", ""},
+    [COMMAND_RUN] = {"run", PLAN_AND_PROGRAM, NULL, "judge a plan, or show memory use by site"},
+    [COMMAND_SWEEP] = {"sweep", PLAN_AND_PROGRAM, NULL, "fail each allocation site in turn"},
+    [COMMAND_STRESS] = {"stress", PLAN_AND_PROGRAM, NULL,
+                        "fail calls at random, and shrink findings"},
+    [COMMAND_SQUEEZE] = {"squeeze", PLAN_AND_PROGRAM, NULL, "run under falling caps"},
+    [COMMAND_SUITE] = {"suite", "FILE... [OPTIONS]", "the files of suites",
+                       "many of those, with one report"},
+    [COMMAND_MERGE] = {"merge", "REPORT... [OPTIONS]", "the JSON reports of shards",
+                       "join the JSON reports of shards"},
+    [COMMAND_CHECK] = {"check", "FILE", "one plan or suite",
+                       "validate and explain a plan or a suite"},
+    [COMMAND_DOCTOR] = {"doctor", "[--backend gpu|sim]", "", "test this machine's set-up"},
+    [COMMAND_CALLS] = {"calls", "", "", "list calls, classes and statuses"},
 };
+
+const char *usage_of(const struct syntax *syntax)
+{
+    return format("cufault %s%s%s", syntax->name, *syntax->words ? " " : "", syntax->words);
+}
 
 const struct option_type_row option_types[] = {
     [TYPE_FLAG] = {NULL, "flag"},
@@ -87,8 +93,7 @@ static bool refuse_option(const char *name, const struct option_row *row, enum c
     text_list known = {0};
 
     if (row == &option_rows[OPTION_CAP] && is_mode)
-        return FAIL(error, EXIT_USAGE, "this command sets the cap itself: %s",
-                    syntaxes[command].usage);
+        return FAIL(error, EXIT_USAGE, "this command sets the cap itself; use --from and --to");
     if (row == &option_rows[OPTION_SHARD])
         return FAIL(error, EXIT_USAGE, "--shard only splits a sweep, a stress or a suite");
     for (enum option option = 0; option < OPTION_COUNT; option++)
@@ -189,7 +194,7 @@ static bool parse_operand(const struct command_line *line, const char *const *wo
         return refuse_bare_command(line, syntax, word, error);
     if (!syntax->operands && options->files.count)
         return FAIL(error, EXIT_USAGE, "unexpected '%s'; put '--' before the command: %s", *word,
-                    syntax->usage);
+                    usage_of(syntax));
     if (same(*word, "-") && list_has(&options->files, *word))
         return FAIL(error, EXIT_USAGE, "- is given twice");
     PUSH(options->files, *word);
@@ -212,13 +217,13 @@ bool options_parse(const struct command_line *line, enum command command, struct
     }
     if (syntax->operands && *words)
         return FAIL(error, EXIT_USAGE, "this command runs no program of its own: %s",
-                    syntax->usage);
+                    usage_of(syntax));
     if (syntax->operands)
         return !*syntax->operands == !options->files.count ||
                FAIL(error, EXIT_USAGE, "this command takes %s: %s",
-                    *syntax->operands ? syntax->operands : "only options", syntax->usage);
+                    *syntax->operands ? syntax->operands : "only options", usage_of(syntax));
     options->command = *words ? words + 1 : words;
-    return *options->command || FAIL(error, EXIT_USAGE, "no command to run: %s", syntax->usage);
+    return *options->command || FAIL(error, EXIT_USAGE, "no command to run: %s", usage_of(syntax));
 }
 
 static bool read_option(struct options *options, struct field map, size_t index,

@@ -32,19 +32,14 @@ static void imply_outcomes(struct expect *expect, int baseline_code)
 
 static bool read_outcomes(struct field field, int baseline_code, struct expect *expect)
 {
-    field_list items = {0};
-    int outcome = 0;
+    unsigned outcomes = 0;
+    bool read = read_choices(field, outcome_names, &outcomes);
 
+    for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+        expect->outcomes[outcome] = outcomes >> outcome & 1;
     if (!field.node)
         imply_outcomes(expect, baseline_code);
-    if (!read_one_or_many(field, &items))
-        return false;
-    FOR_EACH (item, items) {
-        if (!read_choice(*item, outcome_names, &outcome))
-            return false;
-        expect->outcomes[outcome] = true;
-    }
-    return true;
+    return read;
 }
 
 static bool check_exit_codes(struct field field, int baseline_code, const struct expect *expect)

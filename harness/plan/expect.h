@@ -4,7 +4,7 @@
 
 #include "harness/plan/values.h"
 
-/* From best to worst. */
+/* They are ordered from best to worst. */
 enum outcome {
     OUTCOME_RECOVERED,
     OUTCOME_CLEAN_ERROR,
@@ -41,7 +41,7 @@ struct expect {
 /* `baseline_code` tells whether an expected exit code is that of an error. */
 bool read_expect(struct field field, int baseline_code, struct expect *expect);
 
-/* "recovered or clean-error" */
+/* Returns a text such as "recovered or clean-error". */
 const char *expected_outcomes(const struct expect *expect);
 
 #endif

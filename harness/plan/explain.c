@@ -1,6 +1,5 @@
 /* Says in words what a plan will do, for `cufault check`. */
 #include "harness/plan/plan.h"
-#include "harness/plan/trigger.h"
 #include "harness/util/escape.h"
 
 static void say(FILE *stream, const char *label, const char *text)
@@ -104,11 +103,20 @@ static void explain_rule(const struct rule *rule, FILE *stream)
               stream);
 }
 
-/* `map` has the cap under that key. */
+/* A percentage has no size yet, so it is read from the key `cap` of `map`. */
 static const char *cap_text(const struct cap *cap, const struct node *map)
 {
     return cap->bytes ? exact_size(cap->bytes)
                       : format("%g%% of the total", cap_percentage(node_get(map, "cap")));
+}
+
+static const char *delay_text(const struct memory *memory)
+{
+    if (memory->delay_type == DELAY_SYNC)
+        return "until the process next synchronises";
+    if (memory->delay_type == DELAY_ALLOCS)
+        return format("for the next %s", format_count(memory->delay, "allocation attempt"));
+    return format("for %s", format_duration(memory->delay));
 }
 
 static void explain_memory(const struct plan *plan, FILE *stream)
@@ -131,7 +139,7 @@ static void explain_memory(const struct plan *plan, FILE *stream)
     if (memory->pinned_cap.bytes)
         say(stream, "pinned_cap", exact_size(memory->pinned_cap.bytes));
     if (memory->delay_type)
-        say(stream, "frees", format("freed bytes stay unavailable %s", memory_delay_text(memory)));
+        say(stream, "frees", format("freed bytes stay unavailable %s", delay_text(memory)));
 }
 
 static void explain_results(const struct expect *expect, FILE *stream)

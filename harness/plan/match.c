@@ -38,7 +38,7 @@ static bool process_matches(const struct rule *rule, const struct candidate *can
            fnmatch(wanted, candidate->called_as, 0) == 0;
 }
 
-/* An entry point that ends in a tail call is not on the stack. */
+/* A library function that made a tail call has left the stack, so its hook's record is asked. */
 static bool is_enclosed_by(const struct candidate *candidate, const char *glob)
 {
     return candidate->enclosing != CALL_COUNT &&
@@ -63,7 +63,7 @@ bool rule_applies(const struct rule *rule, const struct candidate *candidate)
            (!rule->stack.count || stack_has_name(candidate->stack, &rule->stack));
 }
 
-/* Python's methods may be named with their class, and a frame with no name by its place. */
+/* A pool's glob may name a Python method as Class.method, and a nameless frame by its address. */
 static bool frame_matches(const char *glob, const struct frame *frame)
 {
     if (!frame->is_python)

@@ -5,9 +5,10 @@
 #include "harness/plan/plan.h"
 #include "harness/symbols/stack.h"
 
+/* What a rule's filters need to know of a site and its process. */
 struct candidate {
     enum call_id call;
-    enum call_id enclosing; /* as in a site record */
+    enum call_id enclosing; /* the library call that made this one, or CALL_COUNT */
     enum call_class class;
     const struct stack *stack;
     const char *process, *called_as;
@@ -17,7 +18,7 @@ struct candidate {
 
 bool rule_applies(const struct rule *rule, const struct candidate *candidate);
 
-/* Settles whether the call with this stack fills a pool, whose blocks are not judged. */
+/* Notes in the stack whether its call fills a pool, whose blocks are not judged. */
 void pools_attribute(const struct plan *plan, enum call_class class, struct stack *stack);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "harness/plan/trigger.h"
 #include "harness/util/spelling.h"
 
 #define MAX_ATTEMPTS (UINT64_C(1) << 32)
@@ -47,18 +46,14 @@ bool cap_is_given(const struct cap *cap)
 
 static bool read_change(struct field entry, const rule_list *rules, struct memory *memory)
 {
-    struct change change = {.node = entry.node};
-    const char *missing = node_get(entry.node, "after") ? "cap" : "after";
+    struct later_cap change = {.node = entry.node};
 
     if (memory->changes.count == MAX_CHANGES)
         return FAIL_AT(entry.error, entry.node->place, "a plan has at most %d changes",
                        MAX_CHANGES);
-    if (!read_keys(entry, "after cap"))
-        return false;
-    if (!node_get(entry.node, missing))
-        return FAIL_AT(entry.error, entry.node->place,
-                       "this change has no '%s'; write {after: \"mark:NAME\", cap: 6GiB}", missing);
-    if (!read_event(field_of(entry, "after"), rules, &change.after) ||
+    if (!read_keys(entry, "after cap") || !require(entry, "after", "an event, such as mark:NAME") ||
+        !require(entry, "cap", "the new size, such as 6GiB") ||
+        !read_event(field_of(entry, "after"), rules, &change.after) ||
         !read_cap(field_of(entry, "cap"), &change.cap))
         return false;
     PUSH(memory->changes, change);
@@ -117,15 +112,6 @@ bool memory_caps_devices(const struct memory *memory)
 bool memory_is_limited(const struct memory *memory)
 {
     return memory_caps_devices(memory) || memory->pinned_cap.bytes || memory->delay_type;
-}
-
-const char *memory_delay_text(const struct memory *memory)
-{
-    if (memory->delay_type == DELAY_SYNC)
-        return "until the process next synchronises";
-    if (memory->delay_type == DELAY_ALLOCS)
-        return format("for the next %s", format_count(memory->delay, "allocation attempt"));
-    return format("for %s", format_duration(memory->delay));
 }
 
 void memory_compile(const struct memory *memory, bool card_is_real, struct memory_plan *compiled)

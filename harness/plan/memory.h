@@ -13,10 +13,11 @@ extern const char *const memory_mode_names[];
 
 struct cap {
     uint64_t bytes;    /* 0 for none, and for a percentage until the cards have been measured */
-    const char *place; /* for the errors that only the card reveals */
+    const char *place; /* where it was given, since it may turn out not to suit the card */
 };
 
-struct change {
+/* An entry of `changes`. */
+struct later_cap {
     const struct node *node;
     struct event after;
     struct cap cap;
@@ -25,16 +26,16 @@ struct change {
 struct memory {
     struct cap cap, pinned_cap;
     enum memory_mode mode;
-    LIST(struct change) changes;
+    LIST(struct later_cap) changes;
     enum delay_type delay_type;
     uint64_t delay;
 };
 
-/* A size, or a percentage of the card. */
+/* Reads a size, or a percentage of the card. */
 bool read_cap(struct field field, struct cap *cap);
 bool cap_is_given(const struct cap *cap);
 
-/* 50 for a node that says 50%. 0 for any other node, and for NULL. */
+/* Returns 50 for a node that says 50%, and 0 for NULL or a node that is no percentage. */
 double cap_percentage(const struct node *node);
 
 /* `rules` gives the ids for fault:ID. */
@@ -46,10 +47,9 @@ bool memory_caps_devices(const struct memory *memory);
 /* True if there is any cap or delay. */
 bool memory_is_limited(const struct memory *memory);
 
-/* "for 50 ms" */
-const char *memory_delay_text(const struct memory *memory);
-
-/* Each process has a simulated card of its own, which no tenant can fill: there the cap is counted.
+/*
+ * Writes the part that the injector applies. On the simulated device even `mode: occupy` is
+ * counted, because each process has a card of its own that no other can fill.
  */
 void memory_compile(const struct memory *memory, bool card_is_real, struct memory_plan *compiled);
 

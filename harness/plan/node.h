@@ -31,7 +31,7 @@ struct node {
     node_list items;   /* of a list, or the values of a map */
     bool is_merged;    /* This key came through `<<`, so it gives way to the map's own. */
 
-    /* Only in the root of a document. */
+    /* Only the root of a document has these. */
     struct extent extent;
     const char *lookalike; /* a hint about a curly quote or the like in its text, or NULL */
 };
@@ -46,7 +46,7 @@ void node_append(struct node *list, const struct node *item);
 /* Does nothing if `value` is NULL. */
 void node_set(struct node *map, const char *key, const struct node *value);
 
-/* A copy of a mapping, which may be NULL, with one key set. */
+/* Copies the mapping, which may be NULL, and sets one key. A NULL value removes the key. */
 struct node *node_with(const struct node *map, const char *key, const struct node *value);
 
 /*
@@ -55,24 +55,24 @@ struct node *node_with(const struct node *map, const char *key, const struct nod
  */
 void node_respell(const struct node *scalar, const char *text);
 
-/* The key may be in any letter case. NULL if it, or the map itself, is absent. */
+/* The key may be in any letter case. Returns NULL if the key or the map is absent. */
 const struct node *node_get(const struct node *map, const char *key);
 
 /* Parses a file's contents, which must be one document. An empty one gives a NODE_NULL. */
 bool node_parse(const char *name, const char *text, size_t size, const struct node **root,
                 struct error *error);
 
-/* The same for a file. `noun` is what messages call it. */
+/* Reads and parses a file. `noun` is what messages call it, such as "plan". */
 bool node_load(const char *noun, const char *path, const struct node **root, struct error *error);
 
-/* The same for a file that the command line names, where "-" stands for standard input. */
+/* Does the same for a file that the command line names, where "-" stands for standard input. */
 bool node_load_operand(const char *noun, const char *path, const struct node **root,
                        struct error *error);
 
-/* Adds the document's lookalike, if it has one, to an error in it. False, to be returned. */
+/* Adds the document's `lookalike` hint, if it has one, to an error. Always returns false. */
 bool node_blame_lookalike(const struct node *root, struct error *error);
 
-/* Adds it to the warnings. */
+/* Adds that hint to the warnings, for a document that is valid all the same. */
 void node_warn_of_lookalike(const struct node *root, const char *name, text_list *warnings);
 
 const char *node_to_yaml(const struct node *root);

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "harness/plan/trigger.h"
 #include "harness/util/spelling.h"
 
 const char *const backend_names[] = {"gpu", "sim", NULL};
@@ -89,7 +88,7 @@ static bool read_iteration(struct field field, struct plan *plan)
            refuse(field, "an event that comes again and again");
 }
 
-/* The option is --cap, so that is the likeliest slip. */
+/* Two mistakes get their own advice: `cap` at the top, as --cap suggests, and a suite as a plan. */
 static bool check_no_stray_keys(const struct node *root, struct error *error)
 {
     FOR_EACH (key, root->keys) {
@@ -197,7 +196,8 @@ void plan_compile(const struct plan *plan, bool with_faults, struct state_plan *
     compiled->iteration = plan->iteration;
     compiled->awaited = plan->iteration.calls;
     compiled->selected = plan->watched;
-    /* The baseline counts the same calls, which tells a retry from the next piece of work. */
+    /* The baseline counts the selected calls too, so that a verdict can tell a retry from new work.
+     */
     FOR_EACH (rule, plan->rules)
         compile_calls(rule, compiled);
     if (!with_faults)

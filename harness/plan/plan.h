@@ -39,7 +39,8 @@ struct plan {
     bool has_baseline;
     int baseline_code;
     rule_list rules;
-    bool shortage_lasts; /* of two rules, the second fails a whole class once the first has fired */
+    bool shortage_lasts; /* A sweep made two rules: once the first fires, the second fails its
+                            class. */
     struct memory memory;
     struct event iteration;
     const char *iteration_text; /* NULL for none */
@@ -54,41 +55,41 @@ struct plan {
 
 bool plan_load(const char *path, struct plan *plan, struct error *error);
 
-/* What holds when there is no plan. */
+/* Sets the defaults that hold when the user gives no plan. */
 void plan_default(struct plan *plan);
 
-/* `name` is the file name for messages. */
+/* Reads a plan from its text. `name` is the file's name, for messages. */
 bool plan_parse(const char *name, const char *text, size_t size, struct plan *plan,
                 struct error *error);
 
-/* From a mapping, which may be part of another file. */
+/* Reads a plan from a mapping, which may be part of a suite. */
 bool plan_read(const char *name, const struct node *node, struct plan *plan, struct error *error);
 
-/* Adds a suite's entries to the plan's own. */
+/* Adds the entries of a suite's `accept` to the plan's own. */
 void plan_share_acceptances(struct plan *plan, const acceptance_list *shared);
 
 /* Replaces the plan with `node`, which is its own mapping with some keys overridden. */
 bool plan_read_again(struct plan *plan, const struct node *node, struct error *error);
 
-/* Writes the part that the injector applies. A baseline only counts its iterations. */
+/* Writes the part that the injector applies. A baseline only counts calls and iterations. */
 void plan_compile(const struct plan *plan, bool with_faults, struct state_plan *compiled);
 
-/* Once the options are applied: fails if the plan waits for a server, and there is none. */
+/* Fails if the plan waits for the event `ready` and has no such pattern. Apply options first. */
 bool plan_check_events(const struct plan *plan, struct error *error);
 
 /* Call this after judging a run. It fails if a search with one of the patterns has given up. */
 bool plan_check_patterns(const struct plan *plan, struct error *error);
 
-/* True if a change of the cap, or the iteration, needs the rules to keep their ids. */
+/* True if a change of the cap, or the iteration, waits for fault:ID. The rules must then stay. */
 bool plan_waits_for_a_fault(const struct plan *plan);
 
-/* Unless the plan says which outcomes it expects. */
+/* Lets a run end in a clean error, unless the plan says which outcomes it expects. */
 void plan_allow_clean_errors(struct plan *plan);
 
 /* Replaces `faults` with this list. */
 bool plan_set_rules(struct plan *plan, const struct node *rules, struct error *error);
 
-/* "rule 2 (plan.yaml:7:5)", with its id if it has one. */
+/* Returns a name such as "rule 2 (plan.yaml:7:5)". A rule's id takes the place of its number. */
 const char *plan_name_rule(const struct plan *plan, size_t index);
 
 /* Says in words what the plan will do. */

@@ -5,6 +5,8 @@
 #include "common/state/run.h"
 #include "harness/plan/selector.h"
 
+#define MAX_OCCURRENCE (UINT64_C(1) << 62)
+
 enum origin_filter {
     ORIGIN_APP,
     ORIGIN_LIBRARY,
@@ -18,9 +20,9 @@ struct rule {
     const struct node *node;
     const char *id;
     text_list call_names;
-    bool is_optional; /* it need not fire, as long as some fault does */
+    bool is_optional; /* The rule need not fire, as long as another does. */
 
-    /* Filters that depend only on the site and the process. */
+    /* These filters depend only on the site and the process, so the harness applies them. */
     struct selector selector;
     enum origin_filter origin;
     text_list inside;
@@ -28,7 +30,7 @@ struct rule {
     const char *process;
     int rank;
 
-    /* The rest, which the injector applies to each call. */
+    /* The injector applies the rest to each call. */
     struct state_rule per_call;
     span_list spans;
 };
@@ -43,5 +45,14 @@ const struct status *rule_status(const struct rule *rule, enum call_id call);
 
 /* True if the rule, once it has started, fails every call that it matches. */
 bool rule_is_persistent(const struct rule *rule);
+
+/* Reads an event, such as `after` or `until`. `rules` gives the ids for fault:ID. */
+bool read_event(struct field field, const rule_list *rules, struct event *event);
+
+/* Returns the span as it is written under `occurrences`: 3, 3-5 or 3-forever. */
+const char *format_span(struct span span);
+
+/* Sets the keys of a rule that fails these calls. There is at least one span. */
+void write_trigger(struct node *rule, const span_list *spans);
 
 #endif

@@ -40,8 +40,8 @@ static bool matches_runtime_name(const char *glob, enum call_id call)
     return false;
 }
 
-/* The calls that a name is looked for among. */
-typedef bool scope(enum call_id call);
+/* A name is looked for only among the calls that such a filter lets through. */
+typedef bool call_filter(enum call_id call);
 
 static bool allocates(enum call_id call)
 {
@@ -53,8 +53,8 @@ static bool can_fail(enum call_id call)
     return class_can_fail(calls[call].class);
 }
 
-/* Not launches, polls and the like, which come by the thousand, nor the libraries. */
-static bool is_landmark(enum call_id call)
+/* An event's glob prefers these. Launches, polls and library calls come by the thousand. */
+static bool is_usual_event(enum call_id call)
 {
     enum call_effect effect = calls[call].effect;
     bool is_work =
@@ -68,7 +68,7 @@ static bool can_be_awaited(enum call_id call)
     return call_api(call) != API_RUNTIME;
 }
 
-static bool add_matches(struct selector *selector, const char *name, scope *is_among)
+static bool add_matches(struct selector *selector, const char *name, call_filter *is_among)
 {
     bool found = false;
 
@@ -79,12 +79,12 @@ static bool add_matches(struct selector *selector, const char *name, scope *is_a
         if (!is_among(call))
             continue;
         if (in_class && allocates(call))
-            selector->classes |= 1U << row->class; /* which a site's own class decides */
+            selector->classes |= 1U << row->class; /* A site's class may not be its row's. */
         else if (in_class || matches(name, row->name))
             call_set_add(&selector->by_driver_name, call);
-        /* Any runtime function may be the one that starts CUDA. */
+        /* Any runtime function may start CUDA, so an event does not take cuInit by those names. */
         else if (matches_runtime_name(name, call) &&
-                 (row->class != CLASS_INIT || is_among != is_landmark))
+                 (row->class != CLASS_INIT || is_among != is_usual_event))
             call_set_add(&selector->by_runtime_name, call);
         else
             continue;
@@ -93,7 +93,7 @@ static bool add_matches(struct selector *selector, const char *name, scope *is_a
     return found;
 }
 
-static text_list valid_names(scope *is_among)
+static text_list valid_names(call_filter *is_among)
 {
     text_list names = {0};
 
@@ -136,7 +136,7 @@ static const char *cased_as(const char *glob, const char *name)
     return copy;
 }
 
-/* Such as "[aA][lL]*" for "AL*". */
+/* Returns a glob that ignores case, such as "[aA][lL]*" for "AL*". */
 static const char *in_either_case(const char *glob)
 {
     struct draft draft;
@@ -152,6 +152,7 @@ static const char *in_either_case(const char *glob)
     return draft_end(&draft);
 }
 
+/* Returns a glob that matches as written what this one matches when case is ignored. */
 static const char *glob_spelling(const char *glob, const text_list *names)
 {
     FOR_EACH (name, *names) {
@@ -198,10 +199,10 @@ bool selector_add(struct selector *selector, const char *name, enum selector_use
     const char *see = "'cufault calls' lists the calls and classes";
     const char *place = field.node->place;
     const char *plain = without_variant(name);
-    scope *wide = use == TO_FAIL ? can_fail : can_be_awaited;
+    call_filter *wide = use == TO_FAIL ? can_fail : can_be_awaited;
 
-    /* "cuMem*" is about allocations, and must not count copies and queries as well. */
-    if (add_matches(selector, plain, use == TO_FAIL ? allocates : is_landmark) ||
+    /* The narrow filter goes first, so "cuMem*" takes allocations and not copies and queries. */
+    if (add_matches(selector, plain, use == TO_FAIL ? allocates : is_usual_event) ||
         add_matches(selector, plain, wide))
         return true;
     if (add_matches(&(struct selector){0}, plain, can_be_awaited))

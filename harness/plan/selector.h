@@ -7,9 +7,9 @@
 
 struct selector {
     unsigned classes;               /* a bit for each enum call_class */
-    struct call_set by_driver_name; /* or a library's */
+    struct call_set by_driver_name; /* A library's calls are here too. */
     struct call_set by_runtime_name;
-    unsigned excluded_apis; /* a bit for each that does not have the rule's status */
+    unsigned excluded_apis; /* a bit for each API that lacks the rule's status */
 };
 
 enum selector_use {
@@ -17,7 +17,7 @@ enum selector_use {
     TO_AWAIT, /* any hooked call, as an event */
 };
 
-/* The name or glob in the letter case of the calls. One that matches as it is typed stays so. */
+/* Returns the name or glob in the calls' letter case. One that matches as typed is not changed. */
 const char *selector_spelling(const char *name);
 
 /* Adds a class, a driver or runtime name, or a glob. `field` is where errors point. */
@@ -31,13 +31,13 @@ void selector_widen(struct selector *selector, const char *name);
 bool selector_has_directly(const struct selector *selector, enum call_id call,
                            enum call_class class);
 
-/* The same, or by a runtime name. */
+/* True if the call is selected in any way, also by a runtime name. */
 bool selector_has(const struct selector *selector, enum call_id call, enum call_class class);
 
-/* A bit for each API that has a selected call. */
+/* Returns a bit for each API that has a selected call. */
 unsigned selector_apis(const struct selector *selector);
 
-/* Every row that is selected in any way. */
+/* Returns every row that is selected in any way. */
 struct call_set selector_rows(const struct selector *selector);
 
 #endif

@@ -362,7 +362,7 @@ bool read_patterns(struct field field, pattern_list *patterns)
 static const char sections[] =
     "faults memory changes frees expect env baseline pools accept stop options plan";
 
-bool is_empty_section(const char *key, const struct node *value)
+static bool is_empty_section(const char *key, const struct node *value)
 {
     if (value->type != NODE_NULL)
         return false;
@@ -380,7 +380,7 @@ bool check_key_is_single(struct field map, const struct node *key)
     return true;
 }
 
-/* A mapping's own key comes before one that was merged into it. The count if there is neither. */
+/* Prefers a mapping's own key to a merged one. Returns the number of keys if there is neither. */
 static size_t index_of(const struct node *map, const char *name)
 {
     size_t found = map->keys.count;
@@ -392,7 +392,8 @@ static size_t index_of(const struct node *map, const char *name)
     return found;
 }
 
-static void tidy(struct node *map, const text_list *names)
+/* Puts the keys into the spelling and order of `names`, and drops empty sections. */
+static void normalize_keys(struct node *map, const text_list *names)
 {
     const struct node written = *map;
 
@@ -408,7 +409,7 @@ static void tidy(struct node *map, const text_list *names)
     }
 }
 
-/* An editor finds its schema by the first, and the others are places to define anchors in. */
+/* An editor finds the schema through `$schema`, and people define anchors under `x-` keys. */
 static bool is_for_other_tools(const char *key)
 {
     return same_word(key, "$schema") || starts_with(key, "x-") || starts_with(key, "X-");
@@ -434,7 +435,7 @@ static bool read_map(struct field field, const char *known, bool is_document)
         if (!check_key_is_single(field, *key))
             return false;
     }
-    tidy((struct node *)field.node, &names);
+    normalize_keys((struct node *)field.node, &names);
     return true;
 }
 

@@ -21,7 +21,7 @@ typedef LIST(struct field) field_list;
 
 struct field field_of(struct field map, const char *key);
 
-/* The items of a list, or the value itself if it is not one. */
+/* Gives the items of a list, or the value itself if it is not one. */
 bool read_one_or_many(struct field field, field_list *items);
 
 /*
@@ -30,13 +30,11 @@ bool read_one_or_many(struct field field, field_list *items);
  */
 bool read_keys(struct field field, const char *known);
 
-/* The same for a plan or a suite. It drops `$schema` and `x-` keys, and adds a missing version. */
+/* Does that for a whole plan or suite. It drops `$schema` and `x-` keys, and adds a missing
+ * version. */
 bool read_document_keys(struct field root, const char *known, int version);
 
-/* True for a key such as `expect` with nothing under it, which is as good as absent. */
-bool is_empty_section(const char *key, const struct node *value);
-
-/* Fails if the mapping has this one of its keys earlier too, in another spelling. */
+/* Fails if an earlier key of the mapping is this one in another spelling. */
 bool check_key_is_single(struct field map, const struct node *key);
 
 bool read_text(struct field field, const char **text);
@@ -45,7 +43,7 @@ bool read_texts(struct field field, text_list *texts);
 bool read_pattern(struct field field, struct pattern *pattern);
 bool read_patterns(struct field field, pattern_list *patterns);
 
-/* A command: a list whose first word is not empty. */
+/* Reads a command: a list whose first word is not empty. */
 bool read_words(struct field field, text_list *words);
 
 bool read_flag(struct field field, bool *flag);
@@ -55,17 +53,16 @@ bool read_probability(struct field field, double *probability);
 bool read_tolerance(struct field field, double *tolerance);
 bool read_size(struct field field, uint64_t *bytes);
 
-/* Such as 30s, or 1m30s with its units from the largest down. */
+/* Reads a duration such as 30s, or 1m30s with its units from the largest down. */
 bool read_duration(struct field field, uint64_t *nanoseconds);
 
-/* True for a number with something after it. Where a count could be meant, a duration needs that.
- */
+/* True for "3s" and false for "3". Where a count could be meant, a duration needs its unit. */
 bool has_a_unit(const char *text);
 
-/* One of `names`, which ends with NULL. */
+/* Reads one of `names`, which ends with NULL. */
 bool read_choice(struct field field, const char *const *names, int *choice);
 
-/* One or a list of them. Sets a bit for each. */
+/* Reads one of `names` or a list of them, and sets a bit for each. */
 bool read_choices(struct field field, const char *const *names, unsigned *choices);
 
 /* Checks a document's `version`, if it has one. */

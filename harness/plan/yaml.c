@@ -29,8 +29,8 @@ struct reader {
     size_t size, offset;
     yaml_parser_t parser;
     yaml_event_t event;
-    struct table anchors; /* only of finished nodes, so that no node can contain itself */
-    struct extent extent; /* so far; its depth is the greatest within the current node */
+    struct table anchors; /* Only finished nodes are here, so no node can contain itself. */
+    struct extent extent; /* of all so far, but with the depth of the current node alone */
     const char *lookalike;
     struct error *error;
 };
@@ -71,8 +71,7 @@ static int feed_parser(void *data, unsigned char *buffer, size_t size, size_t *l
     return reader->parser.tag_directives.top - reader->parser.tag_directives.start <= MAX_TAGS;
 }
 
-/* For a bad byte libyaml gives only an offset. Lines and columns can be counted from it in UTF-8.
- */
+/* For a bad byte libyaml gives only an offset, from which lines can be counted in UTF-8. */
 static yaml_mark_t mark_of_bad_byte(const struct reader *reader)
 {
     const char *end = reader->text + reader->parser.problem_offset;
@@ -345,7 +344,7 @@ static bool skip_events(struct reader *reader, int count)
     return true;
 }
 
-/* What a stray `---` starts, if only comments follow it. */
+/* A stray `---` with only comments after it starts such a document. */
 static bool is_blank(const struct node *document)
 {
     return document->type == NODE_NULL && !*document->text;
@@ -357,7 +356,8 @@ static bool read_stream(struct reader *reader, const struct node **root)
 
     empty->place = place_of(reader, (yaml_mark_t){0});
     *root = empty;
-    if (!skip_events(reader, 2)) /* the start of the stream, then of a document if there is one */
+    /* The first event starts the stream. The second starts a document, or ends the stream. */
+    if (!skip_events(reader, 2))
         return false;
     while (reader->event.type != YAML_STREAM_END_EVENT) {
         yaml_mark_t start = reader->event.start_mark;

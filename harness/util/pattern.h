@@ -21,8 +21,7 @@ bool pattern_compile(struct pattern *pattern, struct error *error);
 /* True if the pattern matches anywhere in the text. ^ and $ match at every line. */
 bool pattern_matches(const struct pattern *pattern, const char *text);
 
-/* Returns the first match in a line, then up to nine of its groups. No match gives an empty list.
- */
+/* Returns the first match in a line and up to nine of its groups, or else an empty list. */
 text_list pattern_groups(const struct pattern *pattern, const char *line);
 
 /*

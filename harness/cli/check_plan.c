@@ -1,4 +1,4 @@
-/* `cufault check` */
+/* `cufault check` validates a plan or a suite, and says what it will do. */
 #include "harness/cli/cases.h"
 #include "harness/cli/commands.h"
 
@@ -41,7 +41,7 @@ bool command_check(const struct command_line *line, enum exit_status *status, st
 
     if (!path || line->words[1] || (*path == '-' && path[1]))
         return FAIL(error, EXIT_USAGE, "check takes %s: %s", syntaxes[COMMAND_CHECK].operands,
-                    syntaxes[COMMAND_CHECK].usage);
+                    usage_of(&syntaxes[COMMAND_CHECK]));
     *status = EXIT_PASS;
     return node_load_operand("plan", path, &node, error) &&
            (node_get(node, "cases") ? check_suite(path, node, error)

@@ -1,4 +1,4 @@
-/* `cufault calls` */
+/* `cufault calls` lists the calls, classes and statuses that a plan can name. */
 #include <stdio.h>
 
 #include "common/calls/calls.h"
