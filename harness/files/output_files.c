@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "common/hash.h"
-#include "harness/files/undo_log.h"
+#include "harness/files/restore.h"
 #include "harness/util/files.h"
 #include "harness/util/table.h"
 

@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "harness/files/undo_log.h"
+#include "harness/files/restore.h"
 #include "harness/util/escape.h"
 #include "harness/util/files.h"
 #include "harness/util/index.h"

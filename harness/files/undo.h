@@ -3,7 +3,7 @@
  *
  * Every run must find the program's files as the first did. So before a process changes a path, the
  * injector appends a record of its present state to a log, with a copy of the file if contents
- * would be lost. After the run, undo_log.c carries the log out from its last record to its first.
+ * would be lost. After the run, restore.c carries the log out from its last record to its first.
  *
  * The files that the baseline leaves are the ones that the user ends up with. What any later run
  * changes is put back after that run. What a fork server has changed must last as long as the

@@ -1,1 +1,1 @@
-#include "harness/files/undo_log.h"
+#include "harness/files/restore.h"

@@ -129,7 +129,7 @@ static bool share_is_valid(const struct state_run *run, const struct share *shar
            COUNTS(share->contexts) && COUNTS(share->graphs) && COUNTS(share->managed);
 }
 
-static bool accounts_are_valid(const struct state_run *run)
+static bool budgets_are_valid(const struct state_run *run)
 {
     for (const struct card *card = run->cards; card < run->cards + MAX_CARDS; card++)
         if (!IS_FLAG(card->context_is_estimate) || !COUNTS(card->context_bytes) ||
@@ -162,5 +162,5 @@ bool run_file_is_valid(const struct state_run *run, uint32_t count)
             return false;
     return IS_FLAG(run->is_ready) && IS_FLAG(run->fork.has_begun) && !(run->gaps >> FLAG_BITS) &&
            run->origin.phase <= ORIGIN_REFUSED && run->debuggee >= DEBUGGER_GONE &&
-           run->debuggee <= MAX_PID && accounts_are_valid(run) && tallies_are_valid(run);
+           run->debuggee <= MAX_PID && budgets_are_valid(run) && tallies_are_valid(run);
 }

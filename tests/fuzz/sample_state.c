@@ -70,21 +70,21 @@ static void append_records(struct writer *writer)
     struct stale_record stale = {{0}, handle, failed, cached, .count = 1, .at = 2, .status = 2};
     struct shortage_record shortage = {{0}, failed, FIRST_DEVICE_CARD, 1, 9, 9, 1};
     struct request_record request = {.type = REQUEST_MATCH, .site = failed, .text = "alloc"};
-    uint32_t questions[] = {failed,
-                            cached,
-                            handle,
-                            inner,
-                            append(writer, RECORD_SHORTAGE, &shortage, sizeof shortage),
-                            append(writer, RECORD_REQUEST, &request, sizeof request)};
+    uint32_t queries[] = {failed,
+                          cached,
+                          handle,
+                          inner,
+                          append(writer, RECORD_SHORTAGE, &shortage, sizeof shortage),
+                          append(writer, RECORD_REQUEST, &request, sizeof request)};
 
     for (uint32_t grouping = 0; grouping < GROUPING_COUNT; grouping++)
         append(writer, RECORD_SPAN, &(struct span_record){{0}, failed, grouping, 2, 0, 1, {2, 2}},
                sizeof(struct span_record));
     append(writer, RECORD_MISUSE, &misuse, sizeof misuse);
     append(writer, RECORD_STALE, &stale, sizeof stale);
-    writer->sample->questions.count = 0;
-    for (size_t i = 0; i < COUNT_OF(questions); i++)
-        PUSH(writer->sample->questions, questions[i]);
+    writer->sample->queries.count = 0;
+    for (size_t i = 0; i < COUNT_OF(queries); i++)
+        PUSH(writer->sample->queries, queries[i]);
 }
 
 static int write_journal(struct sample *sample, uint32_t index)
@@ -165,8 +165,8 @@ void sample_ask(struct sample *sample)
     for (uint32_t i = 0; i < SAMPLE_PROCESSES; i++) {
         struct state_process *process = &sample->state.run->processes[i];
 
-        FOR_EACH (question, sample->questions) {
-            process->question = (uint32_t)*question;
+        FOR_EACH (query, sample->queries) {
+            process->question = (uint32_t)*query;
             site_resolver_serve(&sample->resolver);
         }
         process->flags |= PROCESS_EXITED | PROCESS_MAIN_RETURNED;

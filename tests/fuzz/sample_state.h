@@ -1,4 +1,4 @@
-/* A run state with a record of every type, made from the structures as the injector would. */
+/* Makes a run state with a record of every type, from the structures, as the injector would. */
 #ifndef CUFAULT_TESTS_FUZZ_SAMPLE_STATE_H
 #define CUFAULT_TESTS_FUZZ_SAMPLE_STATE_H
 
@@ -8,7 +8,7 @@ enum {
     SAMPLE_PROCESSES = 2
 };
 
-/* One structure in one of the files. */
+/* A part is one structure in one of the files. */
 struct part {
     int file;
     size_t offset, size;
@@ -19,13 +19,13 @@ struct sample {
     struct site_resolver resolver;
     int run_file, journals[SAMPLE_PROCESSES];
     LIST(struct part) parts;
-    number_list questions; /* the same in each journal */
+    number_list queries; /* They are the same in each journal. */
 };
 
 /* The plan must have a rule. */
 void sample_create(struct sample *sample, const struct plan *plan);
 
-/* Has each process ask each of its questions. */
+/* Has each process post each of its queries, and the resolver answer it. */
 void sample_ask(struct sample *sample);
 
 void sample_remove(struct sample *sample);

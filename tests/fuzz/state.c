@@ -1,6 +1,6 @@
 /*
  * The input is a list of scribbles on a sound run state, before or after the harness has answered
- * its questions. The harness must call the state damaged, or make every form of report from it.
+ * its queries. The harness must call the state damaged, or make every form of report from it.
  * Scribbles name a structure and not a place in a file, so most outlive a change of the layout.
  */
 #include <unistd.h>
@@ -19,8 +19,8 @@
 struct scribble {
     uint8_t part;
     uint8_t is_late : 1;
-    uint8_t width : 2; /* as a power of 2 */
-    uint8_t cuts : 5;  /* the file ends there, if all are set */
+    uint8_t width : 2; /* It is a power of 2. */
+    uint8_t cuts : 5;  /* If all bits are set, the file is cut there. */
     uint16_t place;
     uint8_t bytes[8];
 };
@@ -49,7 +49,7 @@ static void scribble_on(const struct sample *sample, const char *input, size_t s
     }
 }
 
-/* False if the state is damaged. */
+/* Returns false if the state is damaged. */
 static bool collect(const struct plan *plan, const char *input, size_t size, struct run *run)
 {
     struct sample sample;

@@ -1,4 +1,4 @@
-#include "harness/files/undo_log.h"
+#include "harness/files/restore.h"
 
 #include <errno.h>
 #include <fcntl.h>
