@@ -28,7 +28,8 @@ struct python_layout {
 
 enum {
     ABSENT = -1,
-    FREE_THREADED_EXTRA = 16, /* by which the head of every object is longer in such a build */
+    /* The head of every object is so much longer in a free-threaded build. */
+    FREE_THREADED_EXTRA = 16,
     OBJECT_TYPE = 8,
     OBJECT_LENGTH = 16,
     TYPE_BASIC_SIZE = 32,
@@ -113,7 +114,7 @@ static const char *object_at(const struct python_reader *reader, const char *add
                    size);
 }
 
-/* As UTF-8. A surrogate stands for a byte of a file name that was not. */
+/* Writes a character as UTF-8. A surrogate stands for a byte of a file name that was not UTF-8. */
 static char *put_character(char *out, uint32_t code)
 {
     if (code < 0x80 || (code >= 0xdc80 && code <= 0xdcff)) {
@@ -171,7 +172,7 @@ static int line_in_3_10(int first, const uint8_t *table, size_t size, int64_t of
     return has_line ? (int)line : 0;
 }
 
-/* Six bits to a byte, lowest first. The lowest of all is the sign. */
+/* A number has six bits in each byte, lowest first. The lowest bit of all is the sign. */
 static int signed_number(const uint8_t *bytes, size_t size)
 {
     unsigned value = 0;

@@ -16,10 +16,8 @@ find_program(CUFAULT_PYTHON python3 DOC "A Python that has pytest")
 set(end_to_end ${CUFAULT_PYTHON} -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/e2e
     --prefix=${PROJECT_BINARY_DIR} --backend=sim --numprocesses=auto --maxschedchunk=1 --durations=20)
 if(CUFAULT_SANITIZE)
-    # Only the harness is sanitized. These files test what runs inside a program, or repeat with
-    # other programs what the remaining files make the harness do.
-    foreach(name benchmarks examples host_loader host_surroundings host_threads injector last_error
-            library_workloads linking manual operations plugin reuse sweep_workloads table)
+    # These files only repeat, with other programs, what the remaining files make cufault do.
+    foreach(name benchmarks examples library_workloads manual plugin sweep_workloads)
         list(APPEND end_to_end --ignore=${CMAKE_CURRENT_SOURCE_DIR}/e2e/test_${name}.py)
     endforeach()
 else()

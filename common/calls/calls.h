@@ -46,9 +46,9 @@ enum call_effect {
     EFFECT_UNMAP,
     EFFECT_RETAIN,
     EFFECT_LEND, /* hands out an object that the driver owns */
-    EFFECT_USE,  /* of a library's handle, which owns what the call allocates */
+    EFFECT_USE,  /* It uses a library's handle, which owns what the call allocates. */
     EFFECT_COPY,
-    EFFECT_LAUNCH, /* of a kernel */
+    EFFECT_LAUNCH, /* It launches a kernel. */
     EFFECT_SYNC,
     EFFECT_TRIM, /* gives a reserve back to the device */
     EFFECT_CHOOSE_POOL,
@@ -110,7 +110,7 @@ enum failed_output {
 
 enum {
     MAX_DOCUMENTED_STATUSES = 14,
-    TABLE_VERSION = 13000, /* of CUDA, up to which the table has every variant of its calls */
+    TABLE_VERSION = 13000, /* The table has every variant of its calls up to this CUDA version. */
 };
 
 struct call {

@@ -45,7 +45,7 @@ enum file_id {
 
 struct file {
     enum api api;
-    const char *stem; /* with which the symbol versions of all the library's files start */
+    const char *stem; /* The symbol versions of all the library's files start with this. */
     const char *versions[MAX_VERSIONS + 1]; /* ends at the first NULL */
 };
 

@@ -6,7 +6,7 @@
 #include <stddef.h>
 
 enum {
-    STATUS_OUT_OF_MEMORY = 2 /* of the driver */
+    STATUS_OUT_OF_MEMORY = 2 /* This is the driver's number for it. */
 };
 
 /* Each numbers its statuses in its own way, except that the runtime follows the driver. */
@@ -32,10 +32,10 @@ struct status {
     enum api api;
     int code;
     const char *name;
-    const char *runtime_name; /* only for the driver's */
+    const char *runtime_name; /* Only the driver's statuses have one. */
     const char *text;
     int cudnn_8_code;
-    bool in_cudnn_8; /* under this name */
+    bool in_cudnn_8; /* cuDNN 8 has the status under this name. */
     bool sticky;     /* poisons the context */
 };
 

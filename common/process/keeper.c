@@ -120,7 +120,7 @@ static void keep(struct watch *watch, const char *folder)
         keeper_tell(watch->socket, KEEPER_CANNOT_START, errno);
         watch->command = 0;
     }
-    /* Its own name keeps it out of `pkill cufault`. */
+    /* A name of its own keeps the reaper out of `pkill cufault`. */
     prctl(PR_SET_NAME, "run-keeper");
     close_all_but(watch->socket);
     guard_mapping(watch->run, STATE_RUN_CAPACITY);
@@ -137,7 +137,7 @@ bool keeper_fork(int socket, struct state_run *run, const char *folder)
     sigset_t all;
     sigset_t mask;
 
-    /* Its own session keeps it out of `kill -- -GROUP`. */
+    /* A session of its own keeps it out of `kill -- -GROUP`. */
     setsid();
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     sigfillset(&all);

@@ -1,7 +1,7 @@
 /*
- * The keeper: a process between the harness and the command, which sees to it that nothing of a run
- * survives. It adopts the run's orphans, and when its socket to the harness closes, however the
- * harness ended, it kills them all and removes the run state.
+ * The reaper is a process between the harness and the command, which sees to it that nothing of a
+ * run survives. It adopts the run's orphans. When its socket to the harness closes, however the
+ * harness has ended, it kills them all and removes the run state.
  */
 #ifndef CUFAULT_COMMON_PROCESS_KEEPER_H
 #define CUFAULT_COMMON_PROCESS_KEEPER_H
@@ -25,9 +25,9 @@ struct keeper_message {
 void keeper_tell(int socket, enum keeper_news news, int value);
 
 /*
- * Makes the calling process a keeper, and forks the command's. It returns in that child, with the
- * caller's signal settings, as false; and in the keeper, once the run and its state are gone, as
- * true. Any byte from the harness has every process of the run killed.
+ * Makes the calling process a reaper, and forks the command's. It returns false in that child, with
+ * the caller's signal settings. It returns true in the reaper, once the run and its state are gone.
+ * Any byte from the harness has every process of the run killed.
  */
 bool keeper_fork(int socket, struct state_run *run, const char *folder);
 

@@ -1,4 +1,4 @@
-/* How the run state holds the cards' accounts. cards.h works on them. */
+/* How the run state holds the cards' budgets. cards.h works on them. */
 #ifndef CUFAULT_COMMON_STATE_CARD_LAYOUT_H
 #define CUFAULT_COMMON_STATE_CARD_LAYOUT_H
 
@@ -17,12 +17,14 @@ enum {
     DELAY_SLOTS = 32,
 };
 
-/* Known by its UUID, because processes and NVML may each number the devices differently. */
+/*
+ * A card is known by its UUID, because processes and NVML may each number the devices differently.
+ */
 struct card {
     _Atomic uint64_t id;
     uint64_t context_bytes; /* 0 unless the harness has measured it */
     bool context_is_estimate;
-    _Atomic uint64_t attempts; /* to allocate, counted for `frees.delay` */
+    _Atomic uint64_t attempts; /* The attempts to allocate, which `frees.delay` can count. */
     _Atomic uint64_t peak;
     _Atomic uint64_t unseen; /* on an occupied card: what the driver took beyond the count */
 };

@@ -1,8 +1,8 @@
 /*
- * One account for each device, and one for pinned memory, over all the processes of a run.
+ * One budget for each device, and one for pinned memory, over all the processes of a run.
  *
- * An account is the sum of its shares, and only a share's own process writes to it. So there is no
- * total to repair and no lock to break when a process dies: its share just stops counting.
+ * A budget's use is the sum of its shares, and only a share's own process writes to it. So there is
+ * no total to repair and no lock to break when a process dies: its share just stops counting.
  */
 #ifndef CUFAULT_COMMON_STATE_CARDS_H
 #define CUFAULT_COMMON_STATE_CARDS_H

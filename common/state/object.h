@@ -17,7 +17,7 @@ enum object_state {
     OBJECT_RECLAIMED, /* destroyed with its context; the program never released it */
 };
 
-/* Only for a library's handles, and for what library calls make. */
+/* Who owns what. Only a library's handles have this, and the objects that library calls make. */
 struct ties {
     struct object *object;
     uint64_t made_in;     /* the same for all that one library call makes, or 0 */
@@ -32,7 +32,7 @@ struct ties {
 struct object {
     uint64_t id;             /* an address or a handle */
     uint64_t size;           /* in bytes, or 0; for a context, what it is charged */
-    struct account *account; /* NULL for an object that cannot leak */
+    struct account *account; /* The totals of its site, or NULL for an object that cannot leak. */
     union {
         uint64_t context;  /* for the kinds that are in one */
         struct pool *pool; /* for a stream-ordered block, or NULL */
@@ -46,8 +46,8 @@ struct object {
     uint8_t kind;
     uint8_t charge_type;
     bool on_host, managed;
-    bool is_cache;           /* a framework's */
-    uint8_t failures_before; /* As in the recorder, when it was made. */
+    bool is_cache;           /* It is part of a framework's pool. */
+    uint8_t failures_before; /* The process's count of failed calls when it was made. */
 
     /* Kept by the ledger. */
     uint8_t state;

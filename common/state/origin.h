@@ -1,8 +1,8 @@
 /*
- * An origin is a process that was stopped at its first cuInit, so that runs can be forked from it.
+ * The messages of a fork server, which inject/fork_server/fork_server.h explains.
  *
  * It listens on a socket in its run's folder. Each connection brings one request, with the three
- * standard streams attached, and then serves as the socket of that run's keeper.
+ * standard streams attached, and then serves as the socket of that run's reaper.
  */
 #ifndef CUFAULT_COMMON_STATE_ORIGIN_H
 #define CUFAULT_COMMON_STATE_ORIGIN_H
@@ -24,26 +24,29 @@ struct file_identity {
     uint64_t device, inode;
 };
 
-/* In the origin's run file. */
+/* This lies in the fork server's run file. */
 struct origin_state {
     _Atomic uint32_t phase;
-    struct file_identity streams[3]; /* that the harness gave the command */
-    int32_t lost_threads;            /* which a fork leaves behind */
+    struct file_identity streams[3]; /* The standard streams that the harness gave the command. */
+    int32_t lost_threads;            /* The number of threads that a fork leaves behind. */
     char refusal[300];
 };
 
-/* In the run file of a run that is forked. */
+/* This lies in the run file of a forked run. */
 struct forked_state {
-    /* Files that were made in this time are not removed. By the real-time clock; 0 for none. */
+    /*
+     * Files that were made between these real times are not removed. Both are 0 if none are kept.
+     */
     uint64_t spared_from, spared_until;
-    bool has_begun; /* false if the plan bears on what the origin had done, or the move failed */
+    /* This stays false if the plan bears on what the server had done, or the move failed. */
+    bool has_begun;
 };
 
 struct origin_request {
-    char folder[1024]; /* of the new run */
+    char folder[1024]; /* The folder of the new run. */
 
     /*
-     * Pairs of NAME=value, each terminated: as the origin was started (just NAME if it was not
+     * Pairs of NAME=value, each terminated: as the server was started (just NAME if it was not
      * set), and as this run has it. An empty text ends them.
      */
     char settings[16 << 10];

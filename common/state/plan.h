@@ -94,7 +94,7 @@ struct cap_change {
 struct memory_plan {
     uint64_t cap, pinned_cap; /* 0 for none */
     bool counted;             /* the injector refuses what goes over `cap` */
-    bool occupied;            /* a tenant takes the rest of each card */
+    bool occupied;            /* the GPU helper takes the rest of each card */
     enum delay_type delay_type;
     uint64_t delay; /* in nanoseconds, synchronisations or attempts to allocate */
     uint32_t change_count;
@@ -110,8 +110,8 @@ struct state_plan {
     uint64_t disturbance;
     struct memory_plan memory;
     struct event iteration;
-    struct call_set selected; /* by some rule */
-    struct call_set awaited;  /* by some event */
+    struct call_set selected; /* The calls that some rule names. */
+    struct call_set awaited;  /* The calls that some `after`, `until` or iteration waits for. */
     uint32_t rule_count;
     struct state_rule rules[MAX_RULES];
     struct span spans[MAX_SPANS];

@@ -57,7 +57,7 @@ enum process_flag {
     PROCESS_KILLED = 1 << 6,   /* by the harness, when the run was over */
     PROCESS_DEAD = 1 << 7,     /* as another process found, before any parent did */
     PROCESS_USED_NVML = 1 << 8,
-    PROCESS_SAW_A_LIMIT = 1 << 9,      /* in the answer to a query */
+    PROCESS_SAW_A_LIMIT = 1 << 9,      /* A cap has changed the answer to one of its queries. */
     PROCESS_OUTLIVED_POISON = 1 << 10, /* it destroyed a poisoned context, and started another */
     PROCESS_ASKED_TO_STOP = 1 << 11,   /* as part of a server whose work was done */
     PROCESS_SIGNALLED = 1 << 12,       /* it has sent a signal to another process */
@@ -71,7 +71,7 @@ enum debugging {
     DEBUGGER_GONE = -2,
 };
 
-/* The question that has the harness bring the tenant in line with the cap. */
+/* This query has the harness bring the GPU helper in line with the cap. */
 #define QUESTION_OCCUPY 1
 
 /* What a process may ask of the harness as it exits. */
@@ -124,8 +124,8 @@ struct state_process {
     _Atomic uint32_t apis_seen;         /* a bit for each library whose entry points it called */
     _Atomic uint32_t apis_bypassed;     /* those that some of its code calls past the hooks */
     _Atomic uint32_t releases_bypassed; /* those whose handles it may destroy that way */
-    _Atomic uint64_t loads_seen;        /* by the last look for those two */
-    _Atomic uint64_t poisoned_calls;    /* that failed afterwards because of it */
+    _Atomic uint64_t loads_seen;        /* The number of loads at the last look for those two. */
+    _Atomic uint64_t poisoned_calls; /* The calls that have failed because of the sticky status. */
     struct host_memory host;
     struct rank_evidence rank_evidence;
     char name[MAX_NAME];  /* of the program file */
@@ -135,21 +135,23 @@ struct state_process {
 struct state_run {
     uint64_t version;
     uint64_t started_at;       /* CLOCK_MONOTONIC, in nanoseconds */
-    _Atomic bool is_ready;     /* the server has said so */
+    _Atomic bool is_ready;     /* The server has said that it is ready. */
     _Atomic uint32_t doorbell; /* incremented after a question is posted */
     _Atomic uint32_t gaps;
     _Atomic uint32_t process_count;
     _Atomic int32_t init_status; /* of the last cuInit that failed */
     /*
-     * As requested, over all cards. The first process to hold any counts them apart from the
-     * others, which spares a lone one the locked instructions. Its number counts from 1.
+     * The device bytes that were requested, over all cards. The first process to hold any counts
+     * them apart from the others, which spares a lone process the locked instructions. Its number
+     * counts from 1.
      */
     _Atomic int64_t first_bytes, other_bytes;
     _Atomic uint32_t first_holder;
     _Atomic uint64_t peak_bytes;
     _Atomic uint64_t fault_clock;             /* orders faults across processes */
     _Atomic uint64_t changed_at[MAX_CHANGES]; /* when each change of the cap comes, or 0 */
-    _Atomic uint64_t cap_occupied;            /* what the tenant leaves; 0 while it is short */
+    /* What the GPU helper leaves free, or 0 while it holds too little. */
+    _Atomic uint64_t cap_occupied;
     _Atomic uint64_t frees_delayed;
     _Atomic uint32_t share_count;
     int32_t harness_pid, command_pid;
@@ -183,7 +185,9 @@ void state_raise(_Atomic uint64_t *peak, uint64_t value);
 
 int64_t state_device_bytes(const struct state_run *run);
 
-/* Moves the device memory that a process holds by `change`. One of its threads at a time. */
+/*
+ * Changes the device memory that a process holds. Only one of its threads may call this at a time.
+ */
 void state_charge(struct state_run *run, struct state_process *process, int64_t change);
 
 /* Records one way in which a process ended, and takes its memory off the run's total. */
@@ -192,7 +196,7 @@ void state_end_process(struct state_run *run, struct state_process *process, enu
 /* Records the status that wait() gave for `pid`. */
 void state_reap(struct state_run *run, int pid, int wait_status);
 
-/* With all that is in it. */
+/* Removes the folder with all that is in it. */
 void state_remove_folder(const char *path);
 
 #endif

@@ -28,7 +28,7 @@ struct timeline_slot {
 struct timeline {
     uint32_t count;
     uint32_t merges; /* a slot stands for 2 to this power of entries */
-    uint64_t room;   /* for entries, in the last slot */
+    uint64_t room;   /* The number of entries that the last slot can still take. */
     struct level last;
     struct timeline_slot slots[TIMELINE_SLOTS];
 };

@@ -22,7 +22,7 @@ enum {
     UNDO_PATH_SIZE = 1024
 };
 
-/* In the run file. */
+/* This lies in the run file. */
 struct undo_state {
     char folder[UNDO_PATH_SIZE];    /* It is empty if the run's files are not followed. */
     char exempt[2][UNDO_PATH_SIZE]; /* cufault's own folders. */

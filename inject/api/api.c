@@ -9,7 +9,7 @@
 #include "inject/rules/plan_events.h"
 #include "inject/state/process_state.h"
 
-/* Under the process's lock. */
+/* The process's lock guards these. */
 static struct notice problems, reply;
 static int saved_errno;
 

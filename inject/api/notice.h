@@ -16,10 +16,10 @@ void notice_clear(struct notice *notice);
 void notice_add(struct notice *notice, const char *pattern, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* "64 MiB", or "1000 bytes" where no unit is exact. */
+/* Adds "64 MiB", or "1000 bytes" where no unit is exact. */
 void notice_add_size(struct notice *notice, uint64_t bytes);
 
-/* "cudaMalloc(64 MiB) at solver_init  solver.c:48", without the size if that is 0. */
+/* Adds "cudaMalloc(64 MiB) at solver_init  solver.c:48", without the size if that is 0. */
 void notice_add_call(struct notice *notice, const struct site_record *site, uint64_t size);
 
 #endif

@@ -12,25 +12,24 @@ enum phase {
     PHASE_BEGUN,
     PHASE_WARMING_UP,
     PHASE_FAILING,
-    PHASE_RECOVERING, /* with no fault, so that what a handler has given up is set up again */
+    PHASE_RECOVERING, /* A pass with no fault sets up again what a handler has given up. */
     PHASE_OVER,
-};
-
-enum {
-    /* A persistent fault ends after so many failures, and so many more for each usual call. */
-    PATIENCE = 1000,
-    PATIENCE_PER_CALL = 10,
 };
 
 static struct loop {
     enum phase phase;
     char rule[MAX_REQUEST_TEXT];
-    uint64_t nth, patience;
+    uint64_t nth, retry_limit;
     bool is_persistent;
-    struct arming_tally tally; /* of the last pass with a rule to fail */
+    struct arming_tally tally; /* What the rule did in the last pass that was to fail. */
     uint64_t misuses;
     bool has_problem;
 } loop;
+
+uint64_t cufault_retry_limit(uint64_t usual_calls)
+{
+    return 1000 + 10 * usual_calls;
+}
 
 static bool arm(struct span span, struct notice *problems)
 {
@@ -85,10 +84,10 @@ static void judge_pass(struct notice *problems)
     notice_add(problems, "%s", growth.text);
 }
 
-/* The first pass may set things up that last. */
+/* The first pass may set up things that last, so leaks count from its end. */
 static void end_warm_up(void)
 {
-    loop.patience = PATIENCE + PATIENCE_PER_CALL * arming_tally().matched;
+    loop.retry_limit = cufault_retry_limit(arming_tally().matched);
     loop.misuses = inventory_take().counters[CUFAULT_MISUSES];
     loop.nth = 1;
     loop.phase = PHASE_FAILING;
@@ -99,7 +98,7 @@ static void end_faulted_pass(struct notice *problems)
 {
     loop.tally = arming_tally();
     loop.phase = loop.tally.fired ? PHASE_RECOVERING : PHASE_OVER;
-    if (loop.tally.fired == loop.patience) {
+    if (loop.tally.fired == loop.retry_limit) {
         report("retries without end", problems);
         loop.phase = PHASE_OVER;
     }
@@ -137,7 +136,7 @@ bool sweep_loop_next(struct notice *problems)
     if (loop.phase == PHASE_WARMING_UP || loop.phase == PHASE_RECOVERING)
         return arm((struct span){FOREVER, FOREVER}, problems);
     return loop.phase == PHASE_FAILING &&
-           arm((struct span){loop.nth, loop.nth + (loop.is_persistent ? loop.patience - 1 : 0)},
+           arm((struct span){loop.nth, loop.nth + (loop.is_persistent ? loop.retry_limit - 1 : 0)},
                problems);
 }
 

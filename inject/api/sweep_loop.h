@@ -1,11 +1,20 @@
-/* The loop of cufault.h that fails each call of a block in turn. The caller holds the recorder's
- * lock. */
+/*
+ * The loop of cufault.h that fails each call of a block in turn. The caller holds the process's
+ * lock.
+ */
 #ifndef CUFAULT_INJECT_API_SWEEP_LOOP_H
 #define CUFAULT_INJECT_API_SWEEP_LOOP_H
 
 #include "inject/api/notice.h"
+#include "inject/base/interposition.h"
 
-/* Each adds what is wrong to `problems`. */
+/*
+ * The number of failures after which a persistent fault ends, for a block that usually makes so many
+ * calls. It is exported for the Python package, whose sweep has the same limit.
+ */
+EXPORT uint64_t cufault_retry_limit(uint64_t usual_calls);
+
+/* Each of these adds what it finds wrong to `problems`. */
 bool sweep_loop_begin(const char *rule, struct notice *problems);
 bool sweep_loop_next(struct notice *problems);
 bool sweep_loop_end(struct notice *problems);

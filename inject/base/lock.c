@@ -6,7 +6,7 @@
 #include "inject/arch/arch.h"
 
 enum {
-    SPINS = 256, /* before each sleep */
+    SPINS = 256, /* A thread tries so many times before each sleep. */
     FIRST_SLEEP_US = 16,
     LONGEST_SLEEP_US = 1024,
 };
@@ -27,7 +27,9 @@ void lock_await(struct lock *lock)
     int saved_errno = errno;
     useconds_t sleep = FIRST_SLEEP_US;
 
-    /* Or a thread that always comes straight back would keep the sleepers out. */
+    /*
+     * A thread steps back for one that has waited long, or it could keep the sleepers out for ever.
+     */
     if (lock->is_wanted && atomic_exchange(&lock->is_wanted, false))
         uncancelled_sleep(2 * LONGEST_SLEEP_US);
     while (!spin_for(lock)) {

@@ -13,7 +13,7 @@
 /* Starts zeroed. */
 struct lock {
     _Atomic bool is_taken;
-    _Atomic bool is_wanted; /* by a thread that has waited long */
+    _Atomic bool is_wanted; /* A thread has waited long for it. */
 };
 
 RARE void lock_await(struct lock *lock);

@@ -1,7 +1,7 @@
 /*
  * Memory for use under the process's lock. The program may have replaced malloc() with one that
- * holds a lock across fork(), or that calls CUDA. So that is never called there, and nor is
- * anything in the C library that would call it, such as tsearch() or fopen().
+ * holds a lock across fork(), or that calls CUDA. So under the lock the injector calls neither
+ * malloc() nor a function of the C library that would, such as tsearch() or fopen().
  */
 #ifndef CUFAULT_INJECT_BASE_RAW_MALLOC_H
 #define CUFAULT_INJECT_BASE_RAW_MALLOC_H
@@ -9,7 +9,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Before the first block is taken. Without it these are plain malloc(), which sanitizers see. */
+/*
+ * Call this before the first allocation. Without it these are plain malloc(), which sanitizers see.
+ */
 void raw_malloc_init(void);
 
 /* True if the program has a malloc() of its own. */

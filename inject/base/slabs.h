@@ -1,6 +1,6 @@
 /*
- * Many small places of one size, cut from a few blocks of heap.h. Taken singly, they would outlast
- * the driver's blocks between them, and slow its own malloc() down.
+ * Many small places of one size, cut from a few large blocks. If they were allocated singly, they
+ * would outlast the driver's blocks between them, and slow its own malloc() down.
  */
 #ifndef CUFAULT_INJECT_BASE_SLABS_H
 #define CUFAULT_INJECT_BASE_SLABS_H
@@ -10,17 +10,17 @@
 /* Starts zeroed. */
 struct slabs {
     struct slab *newest;
-    size_t fresh; /* places in it that were never used */
-    void *spare;  /* places that were given back, each starting with the address of the next */
+    size_t fresh; /* So many places in the newest slab were never used. */
+    void *spare;  /* A list of the places that were given back, linked through their first words. */
 };
 
-/* `size` is the same each time, and a multiple of a pointer's. NULL for lack of memory. */
+/* `size` is always the same, and a multiple of a pointer's. Returns NULL for lack of memory. */
 void *slabs_take(struct slabs *slabs, size_t size);
 
 /* Keeps the place for the next taker, and writes over its start. */
 void slabs_give(struct slabs *slabs, void *place);
 
-/* Ends every place, given back or not. */
+/* Frees every place, whether or not it was given back. */
 void slabs_clear(struct slabs *slabs);
 
 #endif

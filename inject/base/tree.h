@@ -1,4 +1,4 @@
-/* An ordered set of pointers, as tsearch() keeps one, but in the memory of heap.h. */
+/* An ordered set of pointers, like that of tsearch(), but in the memory of raw_malloc.h. */
 #ifndef CUFAULT_INJECT_BASE_TREE_H
 #define CUFAULT_INJECT_BASE_TREE_H
 
@@ -20,7 +20,7 @@ void *tree_add(struct tree *tree, void *item, tree_order *compare);
 
 void tree_remove(struct tree *tree, const void *key, tree_order *compare);
 
-/* In order. */
+/* Visits the items in their order. */
 void tree_visit(const struct tree *tree, void (*visitor)(void *item, void *data), void *data);
 
 /* Empties the tree, and calls `release` for each item. */

@@ -9,7 +9,7 @@
 #include "inject/state/harness_queries.h"
 #include "inject/state/session.h"
 
-/* Beyond any card, and small enough to add up. */
+/* This is more than any card has, and small enough that a sum of charges cannot overflow. */
 #define LARGEST_CHARGE (UINT64_C(1) << 56)
 
 static struct footprint *const footprint = &this_process.ledger.footprint;
@@ -65,7 +65,9 @@ void admission_price(struct call_event *event)
     process_unlock();
 }
 
-/* The driver only tells this for the current context's device. Otherwise the count has to serve. */
+/*
+ * The driver only tells the free memory of the current context's device. For another it is counted.
+ */
 static uint64_t really_free(const struct call_event *event, uint64_t held)
 {
     int device = event->placement.device;
@@ -94,7 +96,7 @@ static uint64_t managed_limit(const struct call_event *event, uint64_t cap, stru
     return least(whole, beyond(cap, card->unseen));
 }
 
-/* What the card's account may come to. With no counted cap, that depends on the real card. */
+/* What the card's budget may come to. With no counted cap, that depends on the real card. */
 static uint64_t limit_for(const struct call_event *event)
 {
     const struct memory_plan *plan = &session.run->plan.memory;
@@ -107,7 +109,9 @@ static uint64_t limit_for(const struct call_event *event)
     struct usage usage = card_usage(session.run, card);
     if (plan->occupied)
         limit = managed_limit(event, card_caps(session.run, card).current, usage);
-    /* A pool would hand a delayed block out again, out of a reserve that is paid for. */
+    /*
+     * A pool would hand a delayed block out again, so its allocations are always held to a limit.
+     */
     if (usage.delayed || (plan->delay_type && event->admission.charge.type == CHARGE_POOLED))
         limit = least(limit, usage.held + really_free(event, usage.held));
     return limit;
@@ -213,7 +217,10 @@ bool admission_request(struct call_event *event, struct refusal *refusal)
     }
     *refusal = refusal_for(event, need);
     if (is_small) {
-        /* A page may still have room, but not for the taking if a delayed free has left it. */
+        /*
+         * A page may still have room for it. That room does not count if a delayed free has left
+         * it.
+         */
         admission->state = ADMISSION_PAGE_TRIAL;
         refusal->cause = REFUSED_BY_DELAY;
         return !card_usage(session.run, card).delayed;

@@ -31,7 +31,10 @@ OUT_OF_LINE static uint64_t free_bytes(int card, uint64_t really_free)
     return beyond(cap ? least(really_free, cap) : really_free, usage.delayed);
 }
 
-/* The two shares differ, so that a figure for the memory in use changes too. */
+/*
+ * Makes the card look a little smaller. The two figures shrink by different fractions, so that a
+ * figure for the memory in use changes too.
+ */
 static void disturb(const struct memory_answer *answer)
 {
     if (answer->total)

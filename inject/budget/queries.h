@@ -4,7 +4,7 @@
 
 #include "inject/event/event.h"
 
-/* After the real call has succeeded. The process's lock must not be held. */
+/* This comes after the real call has succeeded. The process's lock must not be held. */
 void queries_correct(const struct call_event *event);
 
 #endif

@@ -31,7 +31,10 @@ RARE static bool try_size(struct reserve reserve, uint64_t size, uint64_t limit)
     return shares_publish(reserve.card, limit);
 }
 
-/* Of a reserve that does not fit, only what does is charged. */
+/*
+ * Charges a reserve that the driver has reported. If it does not fit, only the part that does
+ * counts.
+ */
 RARE static void charge_reserve(struct reserve reserve, uint64_t size, bool context_ended)
 {
     process_lock();
@@ -74,7 +77,9 @@ OUT_OF_LINE static struct pool *next_pool(const struct pool *pool)
     return next;
 }
 
-/* Trims those of one card first, unless that is NO_CARD. */
+/*
+ * Asks the driver for every reserve. Those on the card `trimmed`, if it is one, are trimmed first.
+ */
 OUT_OF_LINE static void measure(int trimmed, bool context_ended)
 {
     /* In any other mode, a question about a pool invalidates every capture that is under way. */
@@ -201,7 +206,10 @@ void reserves_follow(struct call_event *event)
         this_process.has_reserves = true;
 }
 
-/* With several streams, a pool on a full card would have waited for a free instead of growing. */
+/*
+ * How far the pool's reserve is above what could be charged. With several streams that is not
+ * `binding`: on a full card the pool would have waited for a free instead of growing.
+ */
 static uint64_t excess_of(const struct call_event *event, bool binding)
 {
     const struct pool *pool = event->admission.charge.pool;

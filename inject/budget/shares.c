@@ -1,7 +1,5 @@
 #include "inject/budget/shares.h"
 
-#include <string.h>
-
 #include "common/rare.h"
 #include "common/sizes.h"
 #include "common/state/cards.h"
@@ -20,7 +18,10 @@ RARE static struct share *take_share(int card)
     return shares[card];
 }
 
-/* What the card would lose. A delayed block of a pool costs nothing while the reserve covers it. */
+/*
+ * What the card would lose by this holding. A pool's delayed block costs nothing inside its
+ * reserve.
+ */
 RARE static uint64_t growth_of(const struct share *share, const struct holding *holding)
 {
     uint64_t delayed = share_delayed(session.run, share, true);
@@ -42,7 +43,9 @@ RARE static void delay_frees(struct share *share, struct holding *holding)
     }
 }
 
-/* Readers need these in order, but not at once. Only a claim has to wait until it is seen. */
+/*
+ * Other processes need these stores in order, but not at once. Only a claim must be seen at once.
+ */
 static void show(_Atomic uint64_t *place, uint64_t value)
 {
     atomic_store_explicit(place, value, memory_order_release);
@@ -63,7 +66,7 @@ bool shares_publish(int card, uint64_t limit)
         uint64_t growth = delays ? growth_of(share, holding) : beyond(holding->held, share->held);
         if (growth && !share_claim(session.run, share, growth, limit))
             return false;
-        /* In the order in which no reader sees too little. */
+        /* In this order, no other process ever sees too little memory in use. */
         show(&share->idle, least(share->idle, holding->idle));
         show(&share->held, holding->held);
         show(&share->idle, holding->idle);

@@ -21,21 +21,21 @@ struct lookup {
 };
 
 struct arguments {
-    void *out;       /* receives the 64-bit pointer or handle that the call makes */
-    uint64_t object; /* what the call acts on; the target of a copy */
-    uint64_t source; /* the source of a copy, the handle to map, or the pool to draw from */
+    void *out;       /* This receives the 64-bit pointer or handle that the call makes. */
+    uint64_t object; /* What the call acts on, or the target of a copy. */
+    uint64_t source; /* The source of a copy, the handle to map, or the pool to draw from. */
     uint64_t size;
     size_t *pitch;
     size_t width, rows;
     CUstream stream;
-    void **parameters, **extra; /* of a kernel, as cuLaunchKernel takes them */
+    void **parameters, **extra; /* A kernel's arguments, as cuLaunchKernel takes them. */
     const CUmemLocation *location;
     CUDA_GRAPH_INSTANTIATE_PARAMS *instantiation;
     int device;
-    bool names_device; /* and not that of the current context */
-    bool invalid;      /* the driver refuses these arguments before it looks for memory */
-    bool unbacked;     /* an array whose memory is mapped in later */
-    bool managed;      /* a pool of managed memory */
+    bool names_device; /* The call is about `device`, and not about the current context's. */
+    bool invalid;      /* The driver refuses these arguments before it looks for memory. */
+    bool unbacked;     /* The call makes an array whose memory is mapped in later. */
+    bool managed;      /* The call makes a pool of managed memory. */
     struct lookup lookup;
     struct memory_answer answer;
 };

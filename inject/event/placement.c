@@ -39,7 +39,7 @@ static bool is_usable(const struct call_event *event)
     if (call_api(event->call) != API_DRIVER)
         return true;
     if (row->effect == EFFECT_INIT)
-        return !driver_is_initialised(); /* it cannot fail once it has worked */
+        return !driver_is_initialised(); /* cuInit cannot fail once it has worked. */
     if (kinds[row->kind].in_context || is_stream_ordered(row) || submits_work(row) ||
         row->effect == EFFECT_QUERY)
         return event->placement.device >= 0;
@@ -49,7 +49,10 @@ static bool is_usable(const struct call_event *event)
 /* Only the known host types are host memory. An unknown type stays on the context's device. */
 static void follow_location(struct placement *placement, const CUmemLocation *location)
 {
-    /* Newer headers than the build needs have this. The first byte of its id is the device. */
+    /*
+     * Only newer headers than the build needs have this type. The first byte of its id is the
+     * device.
+     */
     enum {
         DEVICE_LOCALITY_DOMAIN = 6
     };

@@ -1,4 +1,6 @@
-#include <dlfcn.h>
+/* Stands in for the functions of the C library that make, change or remove a file. */
+#undef _FORTIFY_SOURCE /* It would define some of them in the headers. */
+
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
@@ -14,7 +16,7 @@
 #include "inject/files/undo_log.h"
 #include "inject/state/session.h"
 
-/* 0 if the file system does not say. */
+/* When the file was made, or 0 if the file system does not say. */
 static uint64_t time_of_birth(int folder, const char *path)
 {
     int saved_errno = errno;
@@ -42,9 +44,6 @@ static bool must_keep_for_other_runs(int folder, const char *path)
     return birth >= state->spared_from && birth <= state->spared_until;
 }
 
-/* Stands in for the functions of the C library that make, change or remove a file. */
-#undef _FORTIFY_SOURCE /* It would define some of them in the headers. */
-
 /* Programs that are built with _FORTIFY_SOURCE call these. */
 // NOLINTBEGIN(bugprone-reserved-identifier)
 int __open_2(const char *path, int flags);
@@ -52,18 +51,6 @@ int __open64_2(const char *path, int flags);
 int __openat_2(int folder, const char *path, int flags);
 int __openat64_2(int folder, const char *path, int flags);
 // NOLINTEND(bugprone-reserved-identifier)
-
-/*
- * Each hook calls its namesake, which may be another preload's. That is looked up ahead of time,
- * because programs write files inside signal handlers. A hook may still come first.
- */
-#define DECLARE_REAL(name)                                     \
-    static __typeof__(name) *_Atomic real_##name;              \
-    __attribute__((constructor)) static void find_##name(void) \
-    {                                                          \
-        real_##name = real_dlsym()(RTLD_NEXT, #name);          \
-    }
-#define REAL(name) (real_##name ? real_##name : (find_##name(), real_##name))
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a type and lists in parentheses
 #define BEFORE(type, name, parameters, arguments, ...) \
@@ -114,7 +101,10 @@ static void before_cut(int file)
         undo_before_use(file, O_WRONLY);
 }
 
-/* Each of these has a twin for large files, whose name ends in `size`. */
+/*
+ * Each of these functions has a twin for large files. `size` is the end of the names: 64, or
+ * nothing.
+ */
 #define TWINS(size)                                                                          \
     OPEN(open##size, (const char *path, int flags, ...), (path, flags, mode), AT_FDCWD)      \
     OPEN(openat##size, (int folder, const char *path, int flags, ...),                       \

@@ -27,7 +27,7 @@
 
 enum {
     MOST_LINKS = 16,
-    SPARE_BYTES = 64 << 20, /* A copy leaves this much of its disk to the program. */
+    SPARE_BYTES = 64 << 20, /* A copy leaves at least this much of its disk to the program. */
     MOVES_MARK = 0,         /* The size of this mark counts the renamed folders. */
 };
 
@@ -40,7 +40,7 @@ enum change {
     CHANGE_REMOVE,
 };
 
-/* It is mapped for each call, because a signal handler's stack may be small. */
+/* Room for paths. It is mapped for each call, because a signal handler's stack may be small. */
 struct work {
     int folder, log;
     char path[PATH_MAX], other[PATH_MAX], scratch[PATH_MAX];
@@ -256,7 +256,10 @@ static bool add_record(struct work *work, const struct stat *file)
     return true;
 }
 
-/* A faulted run must not destroy what cannot be put back. */
+/*
+ * Gives up on saving a file. A faulted run then ends, as it must not destroy what cannot be put
+ * back.
+ */
 static void give_up(const struct work *work)
 {
     struct undo_state *state = &session.run->undo;
@@ -321,7 +324,7 @@ static void record_change(struct work *work, enum change change)
 }
 
 struct visit {
-    struct work *work; /* NULL if there is nothing to do. */
+    struct work *work; /* This is NULL if there is nothing to do. */
     int saved_errno;
     sigset_t mask;
 };

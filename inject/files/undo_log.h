@@ -10,16 +10,18 @@
 /* `folder` is a descriptor or AT_FDCWD, as for openat(). `flags` are those of open(). */
 void undo_before_open(int folder, const char *path, int flags);
 
-/* For a file that is open for writing, and is about to be used with these flags. */
+/* This is for a file that is open for writing, and is about to be used with these flags. */
 void undo_before_use(int descriptor, int flags);
 
-/* Before a folder or a link is made, and after a temporary file or folder was. */
+/* The first comes before a folder or a link is made, the second after a temporary one was. */
 void undo_before_making(int folder, const char *path);
 void undo_after_making(const char *path);
 
 void undo_before_chmod(int folder, const char *path);
 
-/* False for the log itself, which must stay although the program clears the output folder. */
+/*
+ * Returns false for the log itself, which must stay although the program clears the output folder.
+ */
 bool undo_before_removal(int folder, const char *path);
 
 void undo_before_rename(int from_folder, const char *from, int to_folder, const char *to);

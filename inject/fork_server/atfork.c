@@ -25,7 +25,10 @@ static void run_hidden_handlers(void)
         hidden_handlers[i]();
 }
 
-/* PyTorch registers this before it calls cuInit, so it cannot know that the driver is untouched. */
+/*
+ * PyTorch's handler marks every child as unfit for CUDA. It is registered before cuInit, so it
+ * cannot know that a fork server has not touched the driver yet.
+ */
 static bool marks_children_unfit(handler *child)
 {
     Dl_info info;
@@ -58,8 +61,8 @@ EXPORT register_function __register_atfork;
 int __register_atfork(handler *prepare, handler *parent, handler *child, void *module)
 {
     register_function *real = register_own_first();
-    bool is_origin = session.run && session.run->origin.phase == ORIGIN_WANTED;
-    int slot = is_origin && marks_children_unfit(child) ? hidden_count++ : MAX_HIDDEN;
+    bool is_server = session.run && session.run->origin.phase == ORIGIN_WANTED;
+    int slot = is_server && marks_children_unfit(child) ? hidden_count++ : MAX_HIDDEN;
 
     if (slot >= MAX_HIDDEN)
         return real(prepare, parent, child, module);

@@ -21,8 +21,8 @@ enum {
 
 struct descriptor {
     int number;
-    int stream; /* the standard stream that it leads to; otherwise it is a file or a folder */
-    int twin;   /* an earlier descriptor that it is a duplicate of, or its own number */
+    int stream; /* The standard stream that it leads to, or NO_STREAM for a file or a folder. */
+    int twin;   /* An earlier descriptor that it is a duplicate of, or else its own number. */
     struct stat file;
     off_t offset;
 };
@@ -43,7 +43,10 @@ static int stream_of(const struct stat *file)
     return NO_STREAM;
 }
 
-/* What the user left open for cufault is shared by runs that start afresh, too. */
+/*
+ * True for a descriptor that the user left open for cufault. Runs that start afresh share those
+ * too.
+ */
 static bool is_inherited(const struct descriptor *own)
 {
     char path[PATH_SIZE];
@@ -54,7 +57,7 @@ static bool is_inherited(const struct descriptor *own)
            has_identity(&own->file, (struct file_identity){file.st_dev, file.st_ino});
 }
 
-/* Duplicates share their flags. */
+/* Duplicates of one descriptor share their flags, so a change to one shows in the other. */
 static bool are_twins(int one, int other)
 {
     int flags = fcntl(one, F_GETFL);
@@ -179,7 +182,9 @@ bool descriptors_survey(void)
 
     for (struct descriptor *own = descriptors; own < descriptors + count; own++)
         own->twin = twin_of(own);
-    /* That also lets go of the origin's file locks, which would block runs that start afresh. */
+    /*
+     * Reopening also lets go of the server's file locks, which would block runs that start afresh.
+     */
     for (const struct descriptor *own = descriptors; usable && own < descriptors + count; own++)
         usable = own->stream != NO_STREAM || renew_file(own) || refuse(own->number);
     return usable;

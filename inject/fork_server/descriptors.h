@@ -4,13 +4,13 @@
 
 #include <stdbool.h>
 
-/* Refuses, as an obstacle, what cannot be copied. */
+/* Returns false, and tells the harness why, if a descriptor is open that cannot be copied. */
 bool descriptors_check(void);
 
-/* The same in the origin, which has no other threads; it remembers them. */
+/* Checks again in the fork server, which has no other threads, and remembers the descriptors. */
 bool descriptors_survey(void);
 
-/* In a forked run. It closes `streams`. */
+/* Gives a forked run its own copies, and these standard streams. It closes `streams`. */
 bool descriptors_renew(const int streams[3]);
 
 /* Once the run has begun, this enters the files that it can write into its own undo log. */

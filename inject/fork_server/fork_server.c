@@ -27,7 +27,7 @@
 #include "inject/state/process_state.h"
 #include "inject/state/session.h"
 
-/* A variable that the program has changed is its own business. */
+/* Gives the run its own environment variables, except for those that the program has changed. */
 static void apply_settings(const char *settings)
 {
     while (*settings) {
@@ -52,7 +52,9 @@ static bool has_called(const struct call_set *wanted)
     return call_set_has(wanted, CALL_cuGetProcAddress_v2);
 }
 
-/* A time counts from the start of the command. */
+/*
+ * True if the fork server may have lived through the event. A time counts from the command's start.
+ */
 static bool may_have_passed(const struct event *event)
 {
     return event->type == EVENT_TIME || (event->type == EVENT_MARK && this_process.has_marked) ||
@@ -73,7 +75,10 @@ static bool plan_is_in_time(void)
            !(plan->memory.cap || plan->memory.change_count);
 }
 
-/* CUDA may be starting inside a library call, which already has its site. */
+/*
+ * CUDA may be starting inside a library call, which already has its site. The harness is asked
+ * about each such site again, for this run's plan.
+ */
 static bool sites_are_in_time(void)
 {
     for (const struct record *record = NULL; (record = journal_next(record));) {
@@ -102,10 +107,10 @@ static bool start_forked_run(struct state_run *run, const struct origin_request 
 }
 
 enum {
-    THREAD_PATIENCE_MS = 50 /* a thread that has been joined is still listed for a moment */
+    THREAD_PATIENCE_MS = 50 /* A thread that has been joined is still listed for a moment. */
 };
 
-/* Past the exit hook, and with no buffer flushed: each forked run does both for itself. */
+/* Exits past the exit hook and flushes no buffer, because each forked run does both for itself. */
 static _Noreturn void vanish(void)
 {
     for (;;)
@@ -119,13 +124,18 @@ static int count_other_threads(void)
     return proc_status(getpid()).threads - 1;
 }
 
-/* Returns only if this process has to go on by itself after all. */
+/*
+ * Lets the first process die, so that its copy serves. Returns only if it has to go on by itself.
+ */
 static void hand_over(pid_t copy)
 {
     int threads = count_other_threads();
 
     session.run->origin.lost_threads = threads;
-    /* An error path may need them. That risk is only worth taking to save Python's imports. */
+    /*
+     * An error path may need the lost threads. That risk is only worth taking to save Python's
+     * imports.
+     */
     if (!threads || python_is_loaded())
         vanish();
     kill(copy, SIGKILL);
@@ -133,7 +143,10 @@ static void hand_over(pid_t copy)
     obstacles_refuse("it has other threads when it starts CUDA");
 }
 
-/* Other threads would go on changing the process between one run's fork and the next. */
+/*
+ * Forks a copy that has no other threads, which would go on changing the process between one run's
+ * fork and the next. Returns true in that copy.
+ */
 static bool freeze(void)
 {
     pid_t self = getpid();
@@ -165,7 +178,7 @@ static bool open_listener(int *listener)
            obstacles_refuse("a socket cannot be made: %m");
 }
 
-/* Becomes the run's keeper, and returns in its child. */
+/* Makes this process the reaper of a new run, and returns in its child, which is the run. */
 static void start_run(int socket)
 {
     static struct origin_request request;
@@ -206,8 +219,8 @@ static void serve(int listener)
     }
 }
 
-/* A process that refuses runs on to its end, where it clears up what it has begun. */
-static void become_origin(void)
+/* A process that cannot serve runs on to its end, where it clears up what it has begun. */
+static void become_server(void)
 {
     int listener = -1;
     sigset_t all;
@@ -230,6 +243,6 @@ RARE void fork_server_start(void)
 {
     int state = uncancelled_begin();
 
-    become_origin();
+    become_server();
     uncancelled_end(state);
 }

@@ -49,7 +49,7 @@ void bypasses_look(void)
         symbols_visit_references(NULL, check_reference);
 }
 
-/* For the callers in one segment. Entries are never freed, so reading them takes no lock. */
+/* The binding for the callers in one segment. Entries are never freed, so reading takes no lock. */
 struct entry {
     uintptr_t start, end;
     struct binding binding;
@@ -102,7 +102,7 @@ static void *find_in(void *scope, enum call_id call, int version)
     return function;
 }
 
-/* In the object and in what it depends on. */
+/* Looks in the named object and in those that it depends on. */
 static void *find_from(const char *name, enum call_id call, int version)
 {
     void *handle = *name ? dlopen(name, RTLD_LAZY | RTLD_NOLOAD) : NULL;
@@ -148,7 +148,9 @@ static void *choose(enum call_id call, int version, const char *caller)
     return function;
 }
 
-/* -1 if it is not the library's function in a version that has hooks. The lock is held. */
+/*
+ * The function's version, or -1 if that has no hooks or is not the library's. This needs the lock.
+ */
 static int version_at(enum call_id call, const void *function)
 {
     return file_version(calls[call].file, symbols_describe(calls[call].symbol, function).version);

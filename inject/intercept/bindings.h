@@ -1,6 +1,10 @@
 /*
- * Notices code that still reaches a library's entry points past their hooks: it uses a version that
- * has no hooks, or redirects.h could not reach its references.
+ * Finds the function that the caller of a library hook would have reached without cufault. A
+ * process may hold several versions of a library, and several copies of one, some of them opened
+ * RTLD_LOCAL.
+ *
+ * It also notices code that bypasses the hooks, because it uses a version that has none, or because
+ * redirects.c could not reach its references.
  */
 #ifndef CUFAULT_INJECT_INTERCEPT_BINDINGS_H
 #define CUFAULT_INJECT_INTERCEPT_BINDINGS_H
@@ -10,12 +14,9 @@
 #include "inject/loader/driver.h"
 
 /*
- * Finds the function that the caller of a library hook would have reached without cufault. A
- * process may hold several versions of a library, and several copies of one, some of them opened
- * RTLD_LOCAL.
+ * Looks for bypasses in what was loaded since the last time. The caller holds the lock, or is
+ * exiting.
  */
-
-/* Looks at what was loaded since the last time. The caller holds the lock, or is exiting. */
 void bypasses_look(void);
 
 /* Records that some code makes this call unseen. */
@@ -28,11 +29,11 @@ void bypasses_note(enum call_id call);
 bool bypasses_is_nvidias(uintptr_t base);
 
 struct binding {
-    word_function *real; /* NULL if there is none */
-    int version;         /* its place in the file's list, or -1 if the function is not followed */
-    uint64_t copy;       /* tells the library's loaded copies apart; not 0, and below 2^32 */
-    bool is_internal;    /* the caller is part of the library */
-    _Atomic bool *is_foreign; /* to remember what the harness says of the caller; may be NULL */
+    word_function *real; /* This is NULL if no such function is loaded. */
+    int version;      /* Its place in the file's list of versions, or -1 if it is not followed. */
+    uint64_t copy;    /* This tells the library's loaded copies apart. It is between 1 and 2^32. */
+    bool is_internal; /* The caller is part of the library. */
+    _Atomic bool *is_foreign; /* Where to remember that the caller is a framework; or NULL. */
 };
 
 /* `hook` is a place in the call's row of `library_hooks`. */
@@ -47,7 +48,10 @@ void *bindings_hook_for(enum call_id call, void *function);
 /* What a caller gets that was not linked with the library, but looked the function up. */
 void *bindings_default(enum call_id call, int version);
 
-/* They hold until a library is unloaded. The count is also the last look at what is loaded. */
+/*
+ * Bindings hold until a library is unloaded. Counting the unloads also takes a last look for
+ * bypasses.
+ */
 bool bindings_exist(void);
 uint64_t bindings_count_unloads(void);
 void bindings_forget(void);

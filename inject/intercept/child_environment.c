@@ -12,12 +12,12 @@
 /* One of cufault's variables. */
 struct variable {
     enum carrying how;
-    const char *setting; /* NAME=value; for a list, the value is the part that comes first */
-    size_t prefix;       /* the length of NAME= */
-    const char *last;    /* the part of a list that comes last, or "" */
+    const char *setting; /* NAME=value. For a list, the value is the part that comes first. */
+    size_t prefix;       /* The length of NAME=. */
+    const char *last;    /* The part of a list that comes last, or "". */
 };
 
-/* Counts what is written to it. With no `start`, that is all it does. */
+/* A text that is being written. With no `start`, it only counts its length. */
 struct text {
     char *start;
     size_t length;
@@ -63,7 +63,10 @@ static const char *value_in(char *const *given, const char *setting, size_t pref
     return value;
 }
 
-/* A forked run's folder lies inside its origin's, whose name the program may have kept. */
+/*
+ * True if the child is to join this run. A forked run's folder lies inside its fork server's, whose
+ * name the program may have kept.
+ */
 static bool is_followed(char *const *given)
 {
     const char *folder = value_in(given, STATE_VARIABLE "=", sizeof STATE_VARIABLE);

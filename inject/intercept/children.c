@@ -11,30 +11,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "inject/base/interposition.h"
 #include "inject/intercept/child_environment.h"
-#include "inject/loader/driver.h"
 #include "inject/state/session.h"
 
-/* Each hook calls its namesake, which may be another preload's. */
-static __typeof__(wait) *real_wait;
-static __typeof__(waitpid) *real_waitpid;
-static __typeof__(wait3) *real_wait3;
-static __typeof__(wait4) *real_wait4;
-static __typeof__(waitid) *real_waitid;
-static __typeof__(kill) *real_kill;
-
-/* Ahead of time, because programs wait inside signal handlers. A hook may still come first. */
-__attribute__((constructor)) static void find_real_functions(void)
-{
-    if (real_waitid)
-        return;
-    real_kill = real_dlsym()(RTLD_NEXT, "kill");
-    real_wait = real_dlsym()(RTLD_NEXT, "wait");
-    real_waitpid = real_dlsym()(RTLD_NEXT, "waitpid");
-    real_wait3 = real_dlsym()(RTLD_NEXT, "wait3");
-    real_wait4 = real_dlsym()(RTLD_NEXT, "wait4");
-    real_waitid = real_dlsym()(RTLD_NEXT, "waitid");
-}
+DECLARE_REAL(waitid)
+DECLARE_REAL(kill)
 
 static void note_end(pid_t pid, int status)
 {
@@ -42,50 +24,28 @@ static void note_end(pid_t pid, int status)
         state_reap(session.run, pid, status);
 }
 
-static pid_t note_child(pid_t child, const int *status)
-{
-    if (child > 0)
-        note_end(child, *status);
-    return child;
-}
+/* The real function always gets a place for the status, even if the caller does not want it. */
+#define WAIT(name, parameters, arguments)         \
+    DECLARE_REAL(name)                            \
+    EXPORT pid_t name parameters                  \
+    {                                             \
+        int *place = status ? status : &(int){0}; \
+        pid_t child = REAL(name) arguments;       \
+                                                  \
+        if (child > 0)                            \
+            note_end(child, *place);              \
+        return child;                             \
+    }
 
-EXPORT pid_t wait4(pid_t pid, int *status, int options, struct rusage *usage)
-{
-    int *place = status ? status : &(int){0};
-
-    find_real_functions();
-    return note_child(real_wait4(pid, place, options, usage), place);
-}
-
-EXPORT pid_t wait3(int *status, int options, struct rusage *usage)
-{
-    int *place = status ? status : &(int){0};
-
-    find_real_functions();
-    return note_child(real_wait3(place, options, usage), place);
-}
-
-EXPORT pid_t waitpid(pid_t pid, int *status, int options)
-{
-    int *place = status ? status : &(int){0};
-
-    find_real_functions();
-    return note_child(real_waitpid(pid, place, options), place);
-}
-
-EXPORT pid_t wait(int *status)
-{
-    int *place = status ? status : &(int){0};
-
-    find_real_functions();
-    return note_child(real_wait(place), place);
-}
+WAIT(wait4, (pid_t pid, int *status, int options, struct rusage *usage),
+     (pid, place, options, usage))
+WAIT(wait3, (int *status, int options, struct rusage *usage), (place, options, usage))
+WAIT(waitpid, (pid_t pid, int *status, int options), (pid, place, options))
+WAIT(wait, (int *status), (place))
 
 EXPORT int waitid(idtype_t type, id_t id, siginfo_t *info, int options)
 {
-    find_real_functions();
-
-    int result = real_waitid(type, id, info, options);
+    int result = REAL(waitid)(type, id, info, options);
     if (result != 0 || !info)
         return result;
     if (info->si_code == CLD_EXITED)
@@ -100,7 +60,6 @@ EXPORT int kill(pid_t pid, int signal)
 {
     struct state_process *own = session.process;
 
-    find_real_functions();
     if (signal && own && pid != getpid()) {
         struct state_process *other = pid > 0 ? state_find_process(session.run, pid) : NULL;
 
@@ -108,10 +67,13 @@ EXPORT int kill(pid_t pid, int signal)
         if (other && signal == SIGKILL)
             other->flags |= PROCESS_KILLED_BY_PEER;
     }
-    return real_kill(pid, signal);
+    return REAL(kill)(pid, signal);
 }
 
-/* system() and pclose() wait inside the C library, and do not say for whom: find who is gone. */
+/*
+ * system() and pclose() wait inside the C library and do not say for whom, so this finds who is
+ * gone.
+ */
 static int note_unnamed_end(int status)
 {
     int saved_errno = errno;

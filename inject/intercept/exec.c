@@ -3,7 +3,6 @@
  * given. The C library's variants call each other directly, so each needs a hook. All of this may
  * run after vfork() or in a signal handler.
  */
-#include <dlfcn.h>
 #include <errno.h>
 #include <spawn.h>
 #include <stdarg.h>
@@ -21,7 +20,6 @@ enum starter {
     BY_EXECVEAT,
     BY_POSIX_SPAWN,
     BY_POSIX_SPAWNP,
-    STARTER_COUNT
 };
 
 /* The arguments of any of these functions, but for the environment. */
@@ -40,43 +38,34 @@ enum {
     MOST_ON_STACK = 8 << 10
 };
 
-typedef int exec_at_function(int folder, const char *path, char *const words[],
-                             char *const environment[], int flags);
+/* The C library's headers declare this only from version 2.34 on. */
+int execveat(int folder, const char *path, char *const words[], char *const environment[],
+             int flags); // NOLINT(readability-redundant-declaration)
 
-/* Each may be another preload's. */
-static void *real[STARTER_COUNT];
-static __typeof__(execv) *real_execv, *real_execvp;
-
-/* This runs ahead of time because dlsym() is not safe in the hooks. One may still come first. */
-__attribute__((constructor)) static void find_real_starters(void)
-{
-    static const char *const names[STARTER_COUNT] = {"execve",   "execvpe",     "fexecve",
-                                                     "execveat", "posix_spawn", "posix_spawnp"};
-
-    if (real_execvp)
-        return;
-    for (int i = 0; i < STARTER_COUNT; i++)
-        real[i] = real_dlsym()(RTLD_NEXT, names[i]);
-    real_execv = real_dlsym()(RTLD_NEXT, "execv");
-    real_execvp = real_dlsym()(RTLD_NEXT, "execvp");
-}
+DECLARE_REAL(execv)
+DECLARE_REAL(execvp)
+DECLARE_REAL(execve)
+DECLARE_REAL(execvpe)
+DECLARE_REAL(fexecve)
+DECLARE_REAL(execveat)
+DECLARE_REAL(posix_spawn)
+DECLARE_REAL(posix_spawnp)
 
 static int call_real(const struct start *start, char *const *environment)
 {
-    void *function = real[start->by];
-
     switch (start->by) {
     case BY_EXECVE:
+        return REAL(execve)(start->path, start->words, environment);
     case BY_EXECVPE:
-        return ((__typeof__(execve) *)function)(start->path, start->words, environment);
+        return REAL(execvpe)(start->path, start->words, environment);
     case BY_FEXECVE:
-        return ((__typeof__(fexecve) *)function)(start->file, start->words, environment);
+        return REAL(fexecve)(start->file, start->words, environment);
     case BY_EXECVEAT:
-        return ((exec_at_function *)function)(start->file, start->path, start->words, environment,
-                                              start->flags);
+        return REAL(execveat)(start->file, start->path, start->words, environment, start->flags);
     default:
-        return ((__typeof__(posix_spawn) *)function)(start->child, start->path, start->actions,
-                                                     start->attributes, start->words, environment);
+        return (start->by == BY_POSIX_SPAWN ? REAL(posix_spawn) : REAL(posix_spawnp))(
+            start->child, start->path, start->actions, start->attributes, start->words,
+            environment);
     }
 }
 
@@ -98,7 +87,6 @@ static int start_program(struct start start, char *const *given)
 {
     size_t size = child_environment_size(given);
 
-    find_real_starters();
     if (!size)
         return call_real(&start, given);
     if (size > MOST_ON_STACK)
@@ -150,15 +138,14 @@ EXPORT int posix_spawnp(pid_t *child, const char *path, const posix_spawn_file_a
 
 EXPORT int execv(const char *path, char *const words[])
 {
-    find_real_starters();
-    return child_environment_size(environ) ? execve(path, words, environ) : real_execv(path, words);
+    return child_environment_size(environ) ? execve(path, words, environ)
+                                           : REAL(execv)(path, words);
 }
 
 EXPORT int execvp(const char *path, char *const words[])
 {
-    find_real_starters();
     return child_environment_size(environ) ? execvpe(path, words, environ)
-                                           : real_execvp(path, words);
+                                           : REAL(execvp)(path, words);
 }
 
 /* Starts a program whose words are `first` and then `rest`, up to a null pointer. */

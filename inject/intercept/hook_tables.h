@@ -1,4 +1,4 @@
-/* The exported replacement for every row of the call table. */
+/* The hook of every row of the call table, for the code that hands hooks out. */
 #ifndef CUFAULT_INJECT_INTERCEPT_HOOK_TABLES_H
 #define CUFAULT_INJECT_INTERCEPT_HOOK_TABLES_H
 
@@ -9,8 +9,9 @@
  * these. They are not exported, but handed out.
  */
 enum {
-    HOOK_UNVERSIONED = MAX_VERSIONS, /* for a reference with no version that is not bound yet */
-    FIRST_DIRECT_HOOK,               /* each of these leads to the function that it was given */
+    /* This is for a reference with no version that is not bound yet. */
+    HOOK_UNVERSIONED = MAX_VERSIONS,
+    FIRST_DIRECT_HOOK, /* Each direct hook leads to the one function that it was given. */
     DIRECT_HOOKS = 4,
     HOOKS_OF_ROW = FIRST_DIRECT_HOOK + DIRECT_HOOKS,
 };

@@ -16,7 +16,7 @@ struct library_call {
     bool is_recorded;
     int version;
     const uint64_t *words;
-    uint64_t made; /* the ledger's id of the new object */
+    uint64_t made; /* The ledger's id of the new object. */
 };
 
 enum {
@@ -107,7 +107,7 @@ static void note_storage(const struct library_call *call)
     process_unlock();
 }
 
-/* Returns the library's errno. */
+/* Makes the real call and commits it. Returns the errno that the library has left. */
 static int make_call(struct library_call *call, const struct binding *binding, int saved_errno)
 {
     const struct call *row = &calls[call->event.call];
@@ -155,7 +155,7 @@ static int follow(struct library_call *call, const struct binding *binding, int 
         event->arguments.out = output_of(call) ? &call->made : NULL;
     else
         event->arguments.object = id_of(row, binding, call->words[0]);
-    /* Unless the driver says more. A descriptor belongs to no device. */
+    /* This holds unless the pipeline asks the driver. A descriptor belongs to no device. */
     event->placement = (struct placement){
         .device = -1, .card = NO_CARD, .usable = true, .capturing = this_process.captures};
     event->is_anonymous =

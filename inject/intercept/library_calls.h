@@ -1,4 +1,4 @@
-/* The path that every hooked call of a library takes. */
+/* NVIDIA's libraries as a source of events. Every hook of library_hooks.c comes here. */
 #ifndef CUFAULT_INJECT_INTERCEPT_LIBRARY_CALLS_H
 #define CUFAULT_INJECT_INTERCEPT_LIBRARY_CALLS_H
 

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "inject/intercept/bindings.h"
-#include "inject/loader/driver.h"
 #include "inject/stack/modules.h"
 #include "inject/stack/python_values.h"
 #include "inject/stack/roots.h"
@@ -20,7 +19,10 @@ typedef int start_function(main_function *main, int argc, char **argv, void *ini
 
 static main_function *program_main;
 
-/* Looked up ahead of time: _exit() is called from signal handlers, where dlsym() is not safe. */
+/*
+ * This is looked up ahead of time, because signal handlers call _exit(), and dlsym() is unsafe
+ * there.
+ */
 static void (*real_exit)(int code);
 
 /* A child of vfork() shares this memory, and must not write to its parent's entry. */
@@ -56,7 +58,10 @@ static bool has_begun_exit(void)
     return exiting == getpid();
 }
 
-/* The program's destructors come later, and may take its pointers away without freeing anything. */
+/*
+ * Lets the harness look for pointers before the destructors run, which may take them away and free
+ * nothing.
+ */
 static void begin_exit(const uintptr_t *stack, bool may_lock)
 {
     int saved_errno = errno;

@@ -87,7 +87,7 @@ void __gmon_start__(void); // NOLINT(bugprone-reserved-identifier)
 
 /*
  * This may run before the injector's own constructors, so it does not join the run. It holds the
- * recorder's lock because a fork must not catch it with the loader's list locked.
+ * process's lock because a fork must not catch it with the loader's list locked.
  */
 EXPORT void __gmon_start__(void) // NOLINT(bugprone-reserved-identifier)
 {

@@ -30,13 +30,11 @@ static int close_with(close_function *real, void *handle)
     return result;
 }
 
+DECLARE_REAL(dlclose)
+
 EXPORT int dlclose(void *handle)
 {
-    static close_function *_Atomic next;
-
-    if (!next)
-        next = real_dlsym()(RTLD_NEXT, "dlclose");
-    return close_with(next, handle);
+    return close_with(REAL(dlclose), handle);
 }
 
 static int close_directly(void *handle)
@@ -88,7 +86,7 @@ static void *dlsym_with_hooks(void *handle, const char *symbol)
     errno = saved_errno;
     void *found = real_dlsym()(handle, symbol);
     if (found == driver_hooks[call] && !next)
-        return real_dlsym()(RTLD_NEXT, symbol); /* a probe must not take our hook for a driver */
+        return real_dlsym()(RTLD_NEXT, symbol); /* A probe must not take our hook for a driver. */
     return found && found == own ? driver_hooks[call] : found;
 }
 
@@ -129,7 +127,7 @@ static void *dlsym_with_library_hooks(void *handle, const char *symbol)
     int version = version_of(handle, call, found);
     void *hook = version >= 0 ? hook_for(call, version, found) : NULL;
 
-    /* Again, so that dlerror() tells about the caller's lookup. */
+    /* The lookup is repeated, so that dlerror() tells about it. */
     errno = saved_errno;
     found = real_dlsym()(handle, symbol);
     return hook ? hook : found;

@@ -25,7 +25,7 @@ bool shares_a_page(uint64_t size)
     return size <= DEVICE_PAGE / 2;
 }
 
-/* Without what it shares with other blocks. */
+/* The bytes that a charge takes by itself, without the rest of a page that it shares. */
 static uint64_t own_bytes(const struct charge *charge)
 {
     bool paged = charge->type == CHARGE_BLOCK || charge->type == CHARGE_ARRAY ||

@@ -20,8 +20,8 @@ static bool can_release(enum object_kind call, enum object_kind object)
 }
 
 /*
- * Only for memory. Handles have makers that are not hooked, and unregistering a range in case it
- * was registered is a harmless idiom.
+ * Judges the release of an unknown object. Only memory is suspect: handles have makers that are not
+ * hooked, and unregistering a range in case it was registered is a harmless idiom.
  */
 static struct suspicion suspect_stranger(enum object_kind kind)
 {

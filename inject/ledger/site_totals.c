@@ -87,7 +87,7 @@ void totals_adopt(struct object *object, struct object *handle, uint64_t time)
 {
     struct account *account = book(object, -1);
 
-    /* The peak moves with it, or its site would seem to have had a transient. */
+    /* The peak moves with the object, or its own site would seem to have held it for a moment. */
     account->peak_bytes = beyond(account->peak_bytes, object_bytes(object));
     account->trough_bytes = beyond(account->trough_bytes, object_bytes(object));
     object->ties->owner = handle;

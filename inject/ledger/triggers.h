@@ -1,4 +1,4 @@
-/* Decides which calls of one process fail. Pure: no clock, no lock, no CUDA. */
+/* Decides which calls of one process fail, by the rules' counts, windows and probabilities. */
 #ifndef CUFAULT_INJECT_LEDGER_TRIGGERS_H
 #define CUFAULT_INJECT_LEDGER_TRIGGERS_H
 
@@ -10,25 +10,26 @@ enum {
 
 struct triggers {
     const struct state_plan *plan;
-    const _Atomic bool *is_ready; /* the server */
+    const _Atomic bool *is_ready; /* The harness sets this when the server is ready. */
     struct rule_tally *tallies;
     uint64_t (*elapsed)(void); /* Gives the nanoseconds since the run started. */
     uint64_t counted[MAX_RULES];
-    struct rule_set opened; /* whose `after` event has happened */
-    struct rule_set closed; /* whose `until` event has happened */
+    struct rule_set opened; /* The rules whose `after` event has happened. */
+    struct rule_set closed; /* The rules whose `until` event has happened. */
 
-    /* For the caller to act on, and clear. */
-    uint64_t changes_due; /* a bit for each change of the cap whose event has happened */
+    /* The caller acts on these two, and clears them. */
+    uint64_t changes_due; /* A bit for each change of the cap whose event has happened. */
     bool iteration_ended;
 };
 
 /* A call that could be failed. */
 struct attempt {
-    const struct rule_set *rules; /* those that apply to its site */
+    const struct rule_set *rules; /* The rules that apply to its site. */
     uint64_t size;
     int device;
     bool capturing;
-    uint64_t identity; /* the same for the same call in another run: drives random faults */
+    /* This seeds random faults. It is the same for the same call in another run. */
+    uint64_t identity;
 };
 
 /* Counts the call for every rule it matches. Returns the first rule that fires, or NO_RULE. */

@@ -1,7 +1,6 @@
 #include "inject/loader/driver.h"
 
 #include <dlfcn.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -48,7 +47,10 @@ static void *look_up_next(enum call_id call)
     return next ? next : own;
 }
 
-/* All are found with cuInit: later, dlsym() may wait for a constructor that awaits this thread. */
+/*
+ * All functions are found at cuInit. Later, dlsym() may wait for a constructor that waits for this
+ * thread.
+ */
 RARE static void *find_next(enum call_id call)
 {
     void *next = look_up_next(call);

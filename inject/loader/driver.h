@@ -1,4 +1,4 @@
-/* Reaches the real driver, which the injector does not link. */
+/* Reaches the real driver and NVML, which the injector does not link. */
 #ifndef CUFAULT_INJECT_LOADER_DRIVER_H
 #define CUFAULT_INJECT_LOADER_DRIVER_H
 
@@ -8,11 +8,6 @@
 #include "common/rare.h"
 #include "inject/base/interposition.h"
 #include "inject/state/process_state.h"
-
-/*
- * The little of NVML that the injector needs. Its header is not part of every toolkit, and its
- * statuses pass through the hooks as the driver's do: 0 is success in both.
- */
 
 RARE void *driver_look_up(void *_Atomic *cache, const char *symbol);
 
@@ -61,6 +56,10 @@ void driver_wait_for_stream(CUstream stream);
 void driver_trim_pool(uint64_t pool);
 void driver_trim_graphs(int device);
 
+/*
+ * This is the little of NVML that the injector needs. Its header is not part of every toolkit, and
+ * its statuses pass through the hooks as the driver's do: 0 is success in both.
+ */
 typedef struct nvml_device *nvml_device;
 
 struct nvml_memory {
@@ -83,7 +82,7 @@ struct memory_answer {
 struct memory_answer nvml_answer(struct nvml_memory *memory);
 struct memory_answer nvml_answer_v2(struct nvml_memory_v2 *memory);
 
-/* The same bytes as the driver gives for the device. */
+/* Gives the same bytes as the driver does for that device. */
 bool nvml_uuid(nvml_device card, unsigned char uuid[16]);
 
 #endif

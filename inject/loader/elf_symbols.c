@@ -4,9 +4,10 @@
 #include <link.h>
 #include <string.h>
 
+#include "inject/arch/arch.h"
 #include "inject/loader/segments.h"
 
-#define VERSION_INDEX 0x7fff /* without the bit that marks it as hidden */
+#define VERSION_INDEX 0x7fff /* This leaves out the bit that marks a version as hidden. */
 
 struct tables {
     uintptr_t base;
@@ -130,33 +131,30 @@ static void find_candidates(const struct tables *tables, const char *name, uint3
         continue;
 }
 
+/* A search for the definitions of `name`. Its other inputs may be left out. */
 struct search {
     const char *name, *version;
-    bool has_begun;
+    bool skips_to_injector;             /* Only the objects after the injector count. */
+    bool (*passes)(const char *soname); /* The definitions in objects that pass are counted. */
+    const void *address;                /* The definition that lies here is described. */
+
     struct definitions found;
+    unsigned passed;
+    bool is_indirect;
+    struct description description;
 };
-
-static bool defines(const struct tables *tables, uint32_t index, const char *name)
-{
-    const Elf64_Sym *symbol = &tables->symbols[index];
-
-    return symbol->st_shndx != SHN_UNDEF && strcmp(tables->names + symbol->st_name, name) == 0;
-}
-
-static bool is_injector(const struct tables *tables)
-{
-    return segment_is_injectors(tables->dynamic);
-}
 
 static void consider(struct search *search, const struct tables *tables, uint32_t index)
 {
     const Elf64_Sym *symbol = &tables->symbols[index];
 
-    if (!defines(tables, index, search->name))
+    if (symbol->st_shndx == SHN_UNDEF || strcmp(tables->names + symbol->st_name, search->name) != 0)
         return;
 
     const char *version = version_of(tables, index);
     void *address = (void *)at(tables->base + symbol->st_value);
+    /* The address of an indirect function is only known once its resolver has run. */
+    search->is_indirect |= ELF64_ST_TYPE(symbol->st_info) != STT_FUNC;
     if (version && search->version && strcmp(version, search->version) != 0)
         return;
     if (!search->found.count++)
@@ -164,64 +162,86 @@ static void consider(struct search *search, const struct tables *tables, uint32_
     search->found.unversioned += !version;
     if (version && !search->found.first_versioned)
         search->found.first_versioned = address;
+    search->passed += search->passes && search->passes(soname_of(tables));
+    if (address == search->address)
+        search->description = (struct description){version, soname_of(tables)};
+}
+
+static struct search search_in(struct search search, const struct tables *tables)
+{
+    uint32_t first, end;
+
+    find_candidates(tables, search.name, &first, &end);
+    for (uint32_t i = first; i < end; i++)
+        consider(&search, tables, i);
+    return search;
 }
 
 static int search_object(struct dl_phdr_info *info, size_t size, void *data)
 {
     struct search *search = data;
     struct tables tables = tables_of(info);
-    uint32_t first, end;
 
     (void)size;
-    find_candidates(&tables, search->name, &first, &end);
-    for (uint32_t i = first; search->has_begun && !is_injector(&tables) && i < end; i++)
-        consider(search, &tables, i);
-    search->has_begun |= is_injector(&tables);
+    if (segment_is_injectors(tables.dynamic))
+        search->skips_to_injector = false;
+    else if (!search->skips_to_injector)
+        *search = search_in(*search, &tables);
     return 0;
+}
+
+static struct search search_all(struct search search)
+{
+    dl_iterate_phdr(search_object, &search);
+    return search;
 }
 
 struct definitions symbols_find(const char *name, const char *version)
 {
-    struct search search = {.name = name, .version = version, .has_begun = !version};
+    return search_all((struct search){name, version, .skips_to_injector = version != NULL}).found;
+}
 
-    dl_iterate_phdr(search_object, &search);
-    return search.found;
+struct description symbols_describe(const char *name, const void *address)
+{
+    return search_all((struct search){.name = name, .address = address}).description;
+}
+
+bool symbols_are_all_in(const char *name, bool (*passes)(const char *soname))
+{
+    struct search search = search_all((struct search){.name = name, .passes = passes});
+
+    return search.passed && search.passed == search.found.count;
 }
 
 void *symbols_own_function(void *handle, const char *name)
 {
-    struct search search = {.name = name};
     struct link_map *object;
-    uint32_t first, end;
 
     if (dlinfo(handle, RTLD_DI_LINKMAP, &object) != 0)
         return NULL;
 
     struct tables tables = tables_at(object->l_addr, object->l_ld);
-    find_candidates(&tables, name, &first, &end);
-    for (uint32_t i = first; i < end; i++)
-        if (ELF64_ST_TYPE(tables.symbols[i].st_info) == STT_FUNC)
-            consider(&search, &tables, i);
-    return search.found.count == 1 ? search.found.first : NULL;
+    struct search search = search_in((struct search){.name = name}, &tables);
+    return search.found.count == 1 && !search.is_indirect ? search.found.first : NULL;
 }
 
-struct question {
+struct version_query {
     uintptr_t base;
     const char *stem;
 };
 
 static int check_versions(struct dl_phdr_info *info, size_t size, void *data)
 {
-    const struct question *question = data;
+    const struct version_query *version_query = data;
 
     (void)size;
-    if (info->dlpi_addr != question->base)
+    if (info->dlpi_addr != version_query->base)
         return 0;
 
     struct tables tables = tables_of(info);
     for (const Elf64_Verdef *each = tables.defined; each; each = next_defined(each)) {
         const char *name = name_of_defined(&tables, each);
-        if (name && strncmp(name, question->stem, strlen(question->stem)) == 0)
+        if (name && strncmp(name, version_query->stem, strlen(version_query->stem)) == 0)
             return 1;
     }
     return 0;
@@ -229,66 +249,19 @@ static int check_versions(struct dl_phdr_info *info, size_t size, void *data)
 
 bool symbols_have_version(uintptr_t base, const char *stem)
 {
-    return dl_iterate_phdr(check_versions, &(struct question){base, stem});
+    return dl_iterate_phdr(check_versions, &(struct version_query){base, stem});
 }
 
 void *symbols_own_export(const char *name)
 {
     extern const char start[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
     static struct tables tables;
-    struct search search = {.name = name};
-    uint32_t first, end;
 
     if (!tables.dynamic)
         tables = tables_at((uintptr_t)start, _DYNAMIC);
-    find_candidates(&tables, name, &first, &end);
-    for (uint32_t i = first; i < end; i++)
-        consider(&search, &tables, i);
-    return search.found.unversioned ? search.found.first : NULL;
-}
 
-/* Either describes the definition at `address`, or holds every definition's object to `passes`. */
-struct survey {
-    const char *name;
-    const void *address;
-    struct description description;
-    bool (*passes)(const char *soname);
-    unsigned passed, failed;
-};
-
-static int survey_object(struct dl_phdr_info *info, size_t size, void *data)
-{
-    struct survey *survey = data;
-    struct tables tables = tables_of(info);
-    uint32_t first, end;
-
-    (void)size;
-    find_candidates(&tables, survey->name, &first, &end);
-    for (uint32_t i = first; i < end && !is_injector(&tables); i++) {
-        if (!defines(&tables, i, survey->name))
-            continue;
-        if (survey->passes)
-            *(survey->passes(soname_of(&tables)) ? &survey->passed : &survey->failed) += 1;
-        else if (at(tables.base + tables.symbols[i].st_value) == survey->address)
-            survey->description = (struct description){version_of(&tables, i), soname_of(&tables)};
-    }
-    return 0;
-}
-
-struct description symbols_describe(const char *name, const void *address)
-{
-    struct survey survey = {.name = name, .address = address};
-
-    dl_iterate_phdr(survey_object, &survey);
-    return survey.description;
-}
-
-bool symbols_are_all_in(const char *name, bool (*passes)(const char *soname))
-{
-    struct survey survey = {.name = name, .passes = passes};
-
-    dl_iterate_phdr(survey_object, &survey);
-    return survey.passed && !survey.failed;
+    struct definitions found = search_in((struct search){.name = name}, &tables).found;
+    return found.unversioned ? found.first : NULL;
 }
 
 const char *reference_version(const struct reference *reference)
@@ -317,8 +290,8 @@ static bool fills_in_address(const Elf64_Rela *relocation)
 {
     uint32_t type = ELF64_R_TYPE(relocation->r_info);
 
-    return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT ||
-           (type == R_X86_64_64 && !relocation->r_addend &&
+    return type == ARCH_CALL_RELOCATION || type == ARCH_ADDRESS_RELOCATION ||
+           (type == ARCH_WORD_RELOCATION && !relocation->r_addend &&
             relocation->r_offset % sizeof(void *) == 0);
 }
 
@@ -336,7 +309,8 @@ static void visit_relocation(const struct dl_phdr_info *info, const struct table
             .tables = tables,
             .symbol = index,
             .slot = slot,
-            .is_lazy = ELF64_R_TYPE(relocation->r_info) == R_X86_64_JUMP_SLOT && holds(info, *slot),
+            .is_lazy =
+                ELF64_R_TYPE(relocation->r_info) == ARCH_CALL_RELOCATION && holds(info, *slot),
         });
 }
 

@@ -1,7 +1,7 @@
 /*
  * Reads the dynamic symbol tables of the loaded objects. dlsym() waits for any dlopen() that is
- * under way, whose constructors may be waiting for this thread; these functions do not. As for a
- * stack, the caller holds the process's lock.
+ * under way, whose constructors may be waiting for this thread; these functions do not. The caller
+ * holds the process's lock, for the reason that segments.h gives.
  */
 #ifndef CUFAULT_INJECT_LOADER_ELF_SYMBOLS_H
 #define CUFAULT_INJECT_LOADER_ELF_SYMBOLS_H
@@ -10,16 +10,18 @@
 #include <stdint.h>
 
 struct definitions {
-    unsigned count;       /* in that version or in none, which the loader takes for any */
-    unsigned unversioned; /* those of them that have no version */
+    unsigned count;       /* Those in that version, or in none, which the loader takes for any. */
+    unsigned unversioned; /* Those of them that have no version. */
     void *first;
     void *first_versioned;
 };
 
-/* In the objects loaded after the injector. With a NULL version, in all others. */
+/*
+ * Looks in the objects that were loaded after the injector or, with a NULL version, in all others.
+ */
 struct definitions symbols_find(const char *name, const char *version);
 
-/* In one open object, with no need of the lock. NULL unless it has one plain definition. */
+/* Looks in one open object, and needs no lock. Gives NULL unless it has one plain definition. */
 void *symbols_own_function(void *handle, const char *name);
 
 /* True if the object at this load address defines a symbol version that starts with `stem`. */
@@ -31,7 +33,7 @@ void *symbols_own_export(const char *name);
 /* Each is NULL if the definition has none, or if there is no such definition. */
 struct description {
     const char *version;
-    const char *soname; /* of its object */
+    const char *soname; /* That of the object which defines it. */
 };
 
 /* Describes the definition of `name` that lies at `address`. */
@@ -42,12 +44,12 @@ bool symbols_are_all_in(const char *name, bool (*passes)(const char *soname));
 
 /* A place in which an object keeps the address of a symbol that it does not define. */
 struct reference {
-    uintptr_t base; /* of the object */
+    uintptr_t base; /* The object's load address. */
     const char *name;
     void **slot;
-    bool is_lazy; /* the loader binds it at the first call, which has not come yet */
+    bool is_lazy; /* The loader binds it at the first call, which has not come yet. */
     const struct tables *tables;
-    uint32_t symbol; /* its index in those */
+    uint32_t symbol; /* Its index in those tables. */
 };
 
 /* The symbol version that it asks for, or NULL. */

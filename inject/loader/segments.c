@@ -48,8 +48,8 @@ bool segment_is_injectors(const void *address)
 
 struct protection {
     uintptr_t address, page_size;
-    bool is_data;      /* its segment was loaded writable */
-    bool is_protected; /* the loader has since made its page read-only */
+    bool is_data;      /* Its segment was loaded writable. */
+    bool is_protected; /* The loader has since made its page read-only. */
 };
 
 /* The loader rounds both ends of the protected range down to a page. */
@@ -117,7 +117,7 @@ bool segments_may_have_gone(void)
     return closing || (has_closed && atomic_exchange(&has_closed, false));
 }
 
-/* "start-end permissions offset device inode path" */
+/* A line reads "start-end permissions offset device inode path". */
 static const char *path_in(const char *line, uintptr_t address)
 {
     char *rest;
@@ -129,7 +129,7 @@ static const char *path_in(const char *line, uintptr_t address)
 
 static const char *search(int file, uintptr_t address)
 {
-    /* Too large for a thread with a small stack. */
+    /* These are static because a thread's stack may be small. The process's lock guards them. */
     static char chunk[4096], line[PATH_MAX + 128];
     size_t length = 0;
 

@@ -1,16 +1,17 @@
-/* Finds the loaded object that an address lies in. As for a stack, the caller holds the lock. */
+/*
+ * Finds the loaded object that an address lies in. Walking the loader's list takes a lock that
+ * fork() does not reset. So the caller holds the process's lock, for which fork() waits.
+ */
 #ifndef CUFAULT_INJECT_LOADER_SEGMENTS_H
 #define CUFAULT_INJECT_LOADER_SEGMENTS_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Reads this process's mappings, without allocating. Needs the process's lock. */
-
 struct segment {
     uintptr_t start, end;
-    uintptr_t base;   /* of its object */
-    const char *name; /* the loader's, which may be relative or empty */
+    uintptr_t base;   /* The load address of its object. */
+    const char *name; /* The loader's name for that object, which may be relative or empty. */
 };
 
 /* How often objects have been loaded, and unloaded: addresses are reused after that. */
@@ -20,14 +21,16 @@ struct segment_changes {
 
 struct segment_changes segments_changes(void);
 
-/* Around dlclose(). These two need no lock. */
+/* These two come before and after dlclose(), and need no lock. */
 void segments_begin_close(void);
 void segments_end_close(void);
 
-/* Far cheaper than segments_changes(): whether dlclose() has run since this was last asked. */
+/*
+ * True if dlclose() has run since this was last asked. It is far cheaper than segments_changes().
+ */
 bool segments_may_have_gone(void);
 
-/* False for generated code. */
+/* Returns false for code that was generated at run time. */
 bool segment_find(uintptr_t address, struct segment *segment);
 
 /* True for an address in the injector itself. This needs no lock. */

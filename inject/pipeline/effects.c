@@ -15,7 +15,7 @@
 
 struct capture {
     uint64_t stream, context;
-    uint64_t graph; /* if the program supplied one */
+    uint64_t graph; /* The graph that the program has supplied, or 0. */
     struct capture *next;
 };
 
@@ -182,7 +182,7 @@ static void add_made(const struct call_event *event, uint64_t id)
         note_activity(ledger->time);
 }
 
-/* For what the program may be handed many times, and cannot leak. */
+/* Adds an object that the program may be handed many times, and cannot leak. */
 static void add_once(const struct call_event *event)
 {
     struct object object = object_from(event, output_of(event));

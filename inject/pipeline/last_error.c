@@ -35,7 +35,7 @@ static uint64_t target_of(const struct call_event *event)
     return event->arguments.out ? ID(event->arguments.out) : event->arguments.object;
 }
 
-/* A library has a runtime of its own, and a sticky error cannot be handled. */
+/* A failure inside a library is left out, as that has a runtime of its own. So is a sticky one. */
 void last_error_on_failure(const struct call_event *event, int status)
 {
     const struct status *known = status_by_code(API_DRIVER, status);

@@ -8,7 +8,7 @@
 #include "common/calls/calls.h"
 #include "common/calls/words.h"
 
-/* Before the call is made, and without the lock. `words` are its arguments. */
+/* This comes before the call is made, without the lock. `words` are its arguments. */
 void null_operands_check(enum call_id call, const uint64_t words[MAX_WORDS]);
 
 #endif

@@ -1,6 +1,5 @@
 #include "inject/pipeline/null_parameters.h"
 
-#include <stdatomic.h>
 #include <string.h>
 
 #include "common/rare.h"
@@ -9,13 +8,12 @@
 #include "inject/pipeline/misuse_check.h"
 #include "inject/stack/python_frames.h"
 #include "inject/stack/sites.h"
-#include "inject/state/session.h"
 
 /* How much a launch's parameters look like the pointer of a failed allocation. */
 enum likeness {
     UNLIKE,
-    SMALL_WORD,   /* an offset from null, or a zero inside a structure */
-    NULL_POINTER, /* a zero that has a parameter of a pointer's size to itself */
+    SMALL_WORD,   /* It has an offset from null, or a zero inside a structure. */
+    NULL_POINTER, /* It has a zero that is a whole parameter of a pointer's size. */
 };
 
 static struct suspect_launch *const suspect = &this_process.suspect;

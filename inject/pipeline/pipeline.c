@@ -4,7 +4,6 @@
 
 #include "common/calls/statuses.h"
 #include "common/clock.h"
-#include "common/rare.h"
 #include "common/uncancelled.h"
 #include "inject/budget/admission.h"
 #include "inject/budget/queries.h"
@@ -21,6 +20,11 @@
 #include "inject/stack/python_frames.h"
 #include "inject/state/journal.h"
 #include "inject/state/session.h"
+
+enum {
+    CALLS_OF_A_STORM = 64, /* So many calls in one tick of the coarse clock make a storm. */
+    EXACT_IN_A_STORM = 16, /* One call in so many then gets the exact time. */
+};
 
 static bool is_selected(enum call_id call)
 {
@@ -303,12 +307,27 @@ static bool is_release_in_vain(const struct call_event *event)
 }
 
 /*
+ * The exact time costs more than any other step. So in a storm of calls, which the cheap coarse
+ * clock reveals, most changes are dated just after the one before. They are less than a tick early.
+ */
+static void date_changes(void)
+{
+    uint64_t tick = time_on(CLOCK_MONOTONIC_COARSE);
+    uint64_t calls_in_tick = tick == this_process.tick ? this_process.calls_in_tick + 1 : 0;
+    bool is_exact = calls_in_tick < CALLS_OF_A_STORM || calls_in_tick % EXACT_IN_A_STORM == 0;
+
+    this_process.tick = tick;
+    this_process.calls_in_tick = calls_in_tick;
+    this_process.ledger.time = is_exact ? now() : this_process.ledger.time + 1;
+}
+
+/*
  * The third changes the ledger. The pool is looked at first, while the ledger still has the entry
  * that the new block will replace. The promise and the object are published together, at the end.
  */
 static void update_ledger(struct call_event *event)
 {
-    this_process.ledger.time = now();
+    date_changes();
     this_process.ledger.footprint.delays_frees = session.run->plan.memory.delay_type != DELAY_NONE;
     admission_end(event);
     reserves_follow(event);

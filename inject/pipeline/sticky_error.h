@@ -7,7 +7,7 @@
 
 #include "inject/event/event.h"
 
-/* For a call that a rule has failed. Does nothing unless the status is sticky. */
+/* This is for a call that a rule has failed. It does nothing unless the status is sticky. */
 void sticky_error_start(const struct call_event *event, int status);
 
 /* The status that the call has to fail with, which is then counted; or 0. */

@@ -104,7 +104,8 @@ RARE int arming_decide(struct site_record *site, struct attempt attempt)
     if (triggers_decide(triggers, &attempt) == NO_RULE)
         return 0;
     site->arming.faults++;
-    timeline_add_faults(&journal_open()->timeline, now(), 1);
+    this_process.ledger.time = now();
+    timeline_add_faults(&journal_open()->timeline, this_process.ledger.time, 1);
     if (!tally->fired++) {
         tally->first_site = site;
         tally->first_size = attempt.size;

@@ -88,7 +88,7 @@ static void extend_spans(const struct site_record *site, enum grouping grouping,
 static void count_fault(struct site_faults *faults, uint32_t rule, int status, uint64_t size)
 {
     uint64_t time = atomic_fetch_add(&session.run->fault_clock, 1) + 1;
-    uint64_t moment = now();
+    uint64_t moment = this_process.ledger.time = now();
 
     timeline_add_faults(&journal_open()->timeline, moment, 1);
     if (!faults->count)

@@ -29,7 +29,7 @@ static void close_at_site(struct site_record *site, void *data)
         sample.live.bytes;
 }
 
-/* Only the first of them can have seen a change. */
+/* Ends `count` iterations. Only the first of them can have seen a change. */
 RARE static void close_iterations(uint64_t count)
 {
     struct boundary boundary = {.iteration = session.process->iterations + 1};
@@ -60,7 +60,7 @@ RARE static void change_caps(uint64_t due)
     harness_ask_to_occupy();
 }
 
-/* A fault may have made these due as well. */
+/* A mark, a call or the call's fault may have made these due. */
 static void do_what_is_due(struct triggers *triggers)
 {
     ASSERT_LOCKED();

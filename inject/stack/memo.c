@@ -10,12 +10,13 @@
 #include "inject/state/process_state.h"
 
 enum {
-    MEMO_BYTES = 4 << 20, /* beyond which all are dropped, and those in use come back */
+    MEMO_BYTES = 4 << 20, /* Beyond this all memos are dropped, and those in use soon come back. */
 };
 
 /*
- * The first stack from a frame is filed under that frame's address. One that differs from it is
- * filed under the first word that differs, and so on, so a search compares only a few.
+ * One remembered stack. The first stack from a frame is filed under that frame's address. One that
+ * differs from it is filed under the first word that differs, and so on. So the memos of one frame
+ * form a decision tree, and a search compares only a few.
  */
 struct memo {
     uint64_t key;
@@ -24,7 +25,7 @@ struct memo {
     uint32_t witness_count;
     struct native_stack stack;
     struct memo *next;
-    struct witness witnesses[]; /* and then the addresses */
+    struct witness witnesses[]; /* The stack's addresses follow these. */
 };
 
 static struct stack_caches *const caches = &this_process.stacks;
@@ -65,7 +66,7 @@ static uint64_t first_key(const void *frame, uint32_t call_key)
     return (uintptr_t)frame * 31 + call_key;
 }
 
-/* NULL if the stack is the memo's. */
+/* The first witness that does not hold now, or NULL if the thread's stack is the memo's. */
 static const struct witness *first_to_differ(const struct memo *memo)
 {
     const struct witness *end = memo->witnesses + memo->witness_count;
@@ -77,7 +78,10 @@ static const struct witness *first_to_differ(const struct memo *memo)
     return NULL;
 }
 
-/* NULL if there is none; `*key` is then where to file it. */
+/*
+ * The memo of the thread's stack. If there is none, this gives NULL, and `*key` says where to file
+ * it.
+ */
 static struct memo *recall(const void *frame, uint32_t call_key, uint64_t *key)
 {
     const struct witness *witness;
@@ -118,7 +122,7 @@ static struct memo *remember(const struct unwinding *found, const void *frame, u
 
 RARE static struct native_stack *learn(const void *frame, uint32_t call_key)
 {
-    /* Under the lock, and they spare a small thread stack. */
+    /* These are static because a thread's stack may be small. The process's lock guards them. */
     static struct unwinding found;
     static struct native_stack passing;
 
@@ -129,7 +133,7 @@ RARE static struct native_stack *learn(const void *frame, uint32_t call_key)
     return memo ? &memo->stack : &passing;
 }
 
-/* Not inlined, so that its frame stays as it is from recall() to unwind(). */
+/* This is not inlined, so that its frame stays as it is from recall() to unwind(). */
 __attribute__((noinline, flatten)) struct native_stack *memo_find_stack(uint32_t call_key)
 {
     const void *frame = __builtin_frame_address(0);

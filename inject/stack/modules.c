@@ -7,14 +7,13 @@
 #include "inject/loader/segments.h"
 #include "inject/state/journal.h"
 #include "inject/state/process_state.h"
-#include "inject/state/session.h"
 
 /* A module by the name that the loader knows it under, which may be relative or empty. */
 struct known_module {
     uint32_t record;
     const char *name;
-    ino_t inode;      /* of the file that the name led to, or 0 */
-    uint64_t unloads; /* when that was so */
+    ino_t inode;      /* That of the file which the name led to, or 0. */
+    uint64_t unloads; /* The number of unloads at that time. */
 };
 
 static int compare_names(const void *left, const void *right)
@@ -23,28 +22,9 @@ static int compare_names(const void *left, const void *right)
                   ((const struct known_module *)right)->name);
 }
 
-static int compare_paths(const void *left, const void *right)
-{
-    return strcmp(((const struct module_record *)left)->path,
-                  ((const struct module_record *)right)->path);
-}
-
 static uint32_t write_module(const char *path)
 {
-    size_t length = strlen(path) + 1;
-    size_t size = (sizeof(struct module_record) + length + 7) & ~(size_t)7;
-    struct module_record *draft = raw_calloc(size);
-    if (!draft) {
-        session_note_gap(GAP_RECORDS);
-        return 0;
-    }
-    draft->record = (struct record){RECORD_MODULE, (uint32_t)size};
-    memcpy(draft->path, path, length);
-
-    const struct record *record =
-        journal_intern(&this_process.journal.modules, &draft->record, compare_paths);
-    raw_free(draft);
-    return record ? journal_offset(record) : 0;
+    return journal_intern_text(RECORD_MODULE, path, strlen(path) + 1);
 }
 
 static const char *path_of(const struct segment *segment)

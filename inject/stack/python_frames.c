@@ -7,50 +7,10 @@
 
 #include "common/python.h"
 #include "common/rare.h"
-#include "inject/base/raw_malloc.h"
 #include "inject/loader/elf_symbols.h"
 #include "inject/stack/python_values.h"
 #include "inject/state/journal.h"
 #include "inject/state/process_state.h"
-
-struct function {
-    const char *text; /* in the journal */
-    size_t size;
-    uint32_t record;
-};
-
-static int compare_functions(const void *left, const void *right)
-{
-    const struct function *a = left;
-    const struct function *b = right;
-
-    if (a->size != b->size)
-        return a->size < b->size ? -1 : 1;
-    return memcmp(a->text, b->text, a->size);
-}
-
-/* The offset of the record with this name and file, which is added if it is new; 0 for no room. */
-static uint32_t find_function(const char *text, size_t size)
-{
-    const struct function *found = tree_find(&this_process.journal.functions,
-                                             &(struct function){text, size, 0}, compare_functions);
-    if (found)
-        return found->record;
-
-    struct function_record *record = journal_begin(RECORD_FUNCTION, sizeof *record + size);
-    if (!record)
-        return 0;
-    memcpy(record->text, text, size);
-
-    uint32_t offset = journal_commit(&record->record);
-    struct function *entry = raw_malloc(sizeof *entry);
-    if (entry) {
-        *entry = (struct function){record->text, size, offset};
-        if (!tree_add(&this_process.journal.functions, entry, compare_functions))
-            raw_free(entry);
-    }
-    return offset;
-}
 
 /* None of these functions needs the GIL. Racing threads store the same values. */
 static int (*_Atomic is_initialised)(void);
@@ -79,7 +39,7 @@ bool python_is_loaded(void)
     return found;
 }
 
-/* Such as "3.14.0", with a "t" after it for a free-threaded build. */
+/* Writes a name such as "3.14.0", with a "t" after it for a free-threaded build. */
 static void name_version(char *name, size_t size, const char *description)
 {
     snprintf(name, size, "%.*s%s", (int)strcspn(description, " "), description,
@@ -121,13 +81,14 @@ void python_note_load(void)
         has_searched = false;
 }
 
-/* 0 for a frame that is left out. */
+/* The frame as one word, or 0 for a frame that is left out. */
 static uint64_t word_of(const struct python_reader *reader, const char *frame)
 {
     /* This is static because a thread's stack may be small. The process's lock guards it. */
     static struct python_frame found;
-    uint32_t function =
-        python_read_frame(reader, frame, &found) ? find_function(found.text, found.size) : 0;
+    uint32_t function = python_read_frame(reader, frame, &found)
+                            ? journal_intern_text(RECORD_FUNCTION, found.text, found.size)
+                            : 0;
 
     return function ? PYTHON_FRAME | (uint64_t)function << 32 | (uint32_t)found.line : 0;
 }

@@ -22,7 +22,9 @@ struct method {
     const char *text;
 };
 
-/* It starts from the modules, so that garbage that has not been collected yet does not count. */
+/*
+ * This script starts from the modules, so garbage that has not been collected yet does not count.
+ */
 static const char walk[] =
     "import gc, sys\n"
     "found, seen, todo = set(), set(), [sys.modules]\n"

@@ -5,10 +5,16 @@
 #ifndef CUFAULT_INJECT_STACK_PYTHON_VALUES_H
 #define CUFAULT_INJECT_STACK_PYTHON_VALUES_H
 
-/* Arranges for that, the first time. It needs no GIL, and the caller holds the process's lock. */
+/*
+ * Registers that function, the first time. It needs no GIL, and the caller holds the process's
+ * lock.
+ */
 void python_values_arrange(void);
 
-/* For os._exit(), which runs no such function. This does nothing unless the caller has the GIL. */
+/*
+ * This is for os._exit(), which runs no such function. It does nothing unless the caller has the
+ * GIL.
+ */
 void python_values_list_now(void);
 
 /* Looks the interpreter's functions up. The caller does not hold the lock. */

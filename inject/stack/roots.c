@@ -3,17 +3,15 @@
 #include <limits.h>
 #include <link.h>
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "common/sizes.h"
 #include "inject/base/raw_malloc.h"
 #include "inject/state/harness_queries.h"
 #include "inject/state/journal.h"
 #include "inject/state/session.h"
 
 enum {
-    LARGEST_FRAME = 1 << 20,        /* In words. */
+    LARGEST_FRAME = 1 << 20,        /* This counts words. */
     OTHER_THREADS_STACK = 16 << 10, /* The bytes that are searched where the top is not known. */
 };
 

@@ -15,9 +15,9 @@
 
 /* A site under the addresses it has in this process. */
 struct loaded_site {
-    uint32_t call_key; /* the call, its class and the library call around it */
+    uint32_t call_key; /* This stands for the call, its class and the library call around it. */
     uint32_t count;
-    const uint64_t *words; /* the native frames, and then Python's */
+    const uint64_t *words; /* The native frames, and then Python's. */
     struct site_record *site;
 };
 
@@ -104,7 +104,7 @@ static void remember(const struct loaded_site *key)
         raw_free(entry);
 }
 
-/* Under the lock, and spares a small thread stack. */
+/* This buffer is static because a thread's stack may be small. The process's lock guards it. */
 static uint64_t words[2 * MAX_FRAMES];
 
 static uint32_t call_key_of(enum call_id call, enum call_class class, enum call_id enclosing)
@@ -135,7 +135,7 @@ struct site_record *sites_find(enum call_id call, enum call_class class, enum ca
     struct native_stack *native = memo_find_stack(call_key_of(call, class, enclosing));
     uint32_t python_frames = python_is_found() ? python_capture(words + native->count) : 0;
 
-    /* Many of Python's stacks share a native one. */
+    /* Many of Python's stacks share one native stack, so its memo cannot keep their site. */
     if (python_frames) {
         struct site_record *site = find_loaded(call, class, enclosing, native, python_frames);
 

@@ -2,30 +2,27 @@
 
 #include <unwind.h>
 
+#include "inject/loader/segments.h"
 #include "inject/stack/roots.h"
 
 enum {
-    TOP_WORDS = 64, /* of a frame, which hold those even after it has aligned the stack */
+    TOP_WORDS = 64, /* A frame saves its caller's registers within so many words of its top. */
 };
 
 static const int kept_registers[ARCH_KEPT_REGISTER_COUNT] = {ARCH_KEPT_REGISTERS};
 
-/* The bounds of the injector's code, from the linker. */
-extern const char code_start[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
-extern const char code_end[] __asm__("__etext") __attribute__((visibility("hidden")));
-
 struct frame {
-    const uintptr_t *bottom, *top; /* its own return address lies just below the top */
-    uintptr_t frame_pointer;       /* while it makes its call */
+    const uintptr_t *bottom, *top; /* The frame's own return address lies just below its top. */
+    uintptr_t frame_pointer;       /* Its value while the frame makes its call. */
 };
 
 struct walk {
     struct unwinding *result;
-    const uintptr_t *origin;
+    const uintptr_t *start;
     const uintptr_t *last_bottom;
     uintptr_t last_registers[ARCH_KEPT_REGISTER_COUNT];
-    struct frame last;  /* whose top is not known until its caller is reached */
-    struct frame saver; /* the nearest one inside that has put `last.frame_pointer` aside */
+    struct frame last;  /* Its top is not known until its caller is reached. */
+    struct frame saver; /* The nearest inner frame that has saved `last.frame_pointer`. */
 };
 
 static void add_witness(struct unwinding *result, const uintptr_t *slot)
@@ -48,8 +45,8 @@ static const uintptr_t *find_word(const uintptr_t *bottom, const uintptr_t *top,
 
 /*
  * A return address settles the size of its frame, unless that has used alloca() or aligned the
- * stack. Such a frame is found through frame_pointer, and for some its top is a word that it has
- * saved.
+ * stack. Such a frame is found through the frame pointer, and for some its top is a word that it
+ * has saved.
  */
 static void witness_size(struct walk *walk, const struct frame *frame)
 {
@@ -57,7 +54,7 @@ static void witness_size(struct walk *walk, const struct frame *frame)
         (const uintptr_t *)frame->frame_pointer; // NOLINT(performance-no-int-to-ptr)
 
     if (frame_pointer < frame->bottom || frame_pointer >= frame->top ||
-        frame_pointer == walk->origin)
+        frame_pointer == walk->start)
         return;
     add_witness(walk->result,
                 find_word(walk->saver.bottom, walk->saver.top, TOP_WORDS, frame->frame_pointer));
@@ -107,12 +104,14 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data
     if (result->is_witnessed) {
         struct frame frame = {bottom, NULL, _Unwind_GetGR(context, ARCH_FRAME_POINTER)};
 
-        /* Frames inside the origin's are gone by the time that anyone compares. */
-        if (result->witness_count || frame.bottom > walk->origin)
+        /*
+         * The frames inside the starting one are gone by the time that the witnesses are compared.
+         */
+        if (result->witness_count || frame.bottom > walk->start)
             witness_return(walk, &frame, address);
         walk->last = frame;
     }
-    if (address < (uintptr_t)code_start || address >= (uintptr_t)code_end)
+    if (!segment_is_injectors((const void *)address)) // NOLINT(performance-no-int-to-ptr)
         result->addresses[result->count++] = interrupted ? address : address - 1;
     return result->count == MAX_FRAMES ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
@@ -121,5 +120,5 @@ void unwind(struct unwinding *result, const void *frame)
 {
     result->count = result->witness_count = 0;
     result->is_witnessed = true;
-    _Unwind_Backtrace(add_frame, &(struct walk){.result = result, .origin = frame});
+    _Unwind_Backtrace(add_frame, &(struct walk){.result = result, .start = frame});
 }

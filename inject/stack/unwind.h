@@ -18,12 +18,12 @@ struct unwinding {
     uint64_t addresses[MAX_FRAMES];
 
     /*
-     * Another stack from the same frame is this one if all of these hold. Each slot is only known
-     * to be readable once those before it have held.
+     * Another stack from the same frame equals this one if all of these hold. They must be compared
+     * in order, because a slot is only known to be readable once those before it have held.
      */
     uint32_t witness_count;
     struct witness witnesses[MAX_WITNESSES];
-    bool is_witnessed; /* false if no words can tell, as inside a signal handler */
+    bool is_witnessed; /* This is false if no words can tell, as inside a signal handler. */
 };
 
 /* `frame` is __builtin_frame_address(0) of the caller. */

@@ -2,14 +2,14 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "common/rare.h"
+#include "inject/base/raw_malloc.h"
 #include "inject/state/process_state.h"
 #include "inject/state/session.h"
 
 enum {
-    GROWTH = 32 << 10 /* more than the largest record */
+    GROWTH = 32 << 10 /* The file grows by this much, which is more than the largest record. */
 };
 
 static struct journal_state *const journal = &this_process.journal;
@@ -87,7 +87,7 @@ struct record *journal_next(const struct record *record)
 RARE void *journal_begin(enum record_type type, size_t size)
 {
     ASSERT_LOCKED();
-    size = (size + 7) & ~(size_t)7;
+    size = rounded_up(size, 8);
     if (!journal_open())
         return NULL;
     if (journal->header->used + size > journal->file_size && !grow()) {
@@ -118,6 +118,31 @@ void *journal_intern(struct tree *tree, const struct record *draft, tree_order *
         tree_add(tree, record, compare);
     }
     return record;
+}
+
+static int compare_whole(const void *left, const void *right)
+{
+    const struct record *a = left;
+    const struct record *b = right;
+
+    return a->size == b->size ? memcmp(a, b, a->size) : a->size < b->size ? -1 : 1;
+}
+
+uint32_t journal_intern_text(enum record_type type, const char *text, size_t size)
+{
+    size_t whole = rounded_up(sizeof(struct record) + size, 8);
+    struct record *draft = raw_calloc(whole);
+
+    if (!draft) {
+        session_note_gap(GAP_RECORDS);
+        return 0;
+    }
+    *draft = (struct record){type, (uint32_t)whole};
+    memcpy(draft + 1, text, size);
+
+    const struct record *record = journal_intern(&journal->texts, draft, compare_whole);
+    raw_free(draft);
+    return record ? journal_offset(record) : 0;
 }
 
 void *journal_at(uint32_t offset)

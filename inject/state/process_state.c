@@ -4,7 +4,6 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "common/rare.h"
 #include "inject/base/lock.h"
 #include "inject/base/raw_malloc.h"
 #include "inject/state/session.h"

@@ -35,7 +35,7 @@ struct journal_state {
     size_t file_size;
     bool is_unavailable;
     struct request_record *request;
-    struct tree sites, modules, functions, misuses, stale_reads;
+    struct tree sites, texts, misuses, stale_reads;
 };
 
 /* Caches that lead from addresses in this process to records. An unloaded library outdates them. */
@@ -71,6 +71,8 @@ struct process_state {
     int shortages;              /* How often the harness has looked at who holds the memory. */
     uint64_t iteration_ends_at; /* For timed iterations. It is 0 until the first CUDA call. */
     uint32_t explained_failure; /* The site of a failure whose misuse is on record already. */
+    uint64_t tick,
+        calls_in_tick; /* The coarse time of the last commit, and those before it then. */
     struct suspect_launch suspect;
     struct ledger ledger;
     struct share *shares[MAX_CARDS];

@@ -29,7 +29,7 @@ static const struct source sources[RANK_SOURCES] = {
 };
 
 enum {
-    LONGEST_SETTING = 127 /* the part of a NAME=value text that is compared */
+    LONGEST_SETTING = 127 /* So much of a NAME=value text is compared. */
 };
 
 static int rank_of(unsigned source)

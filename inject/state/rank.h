@@ -7,7 +7,7 @@
 
 #include "common/state/run.h"
 
-/* For a new program. `starter` is the entry of the one that started it, or NULL if it has none. */
+/* This is for a new program. `starter` is the entry of the one that started it, or NULL. */
 void rank_begin(struct state_process *process, const struct state_process *starter);
 
 /* Follows what the process itself has set since the last look. This is safe in a forked child. */

@@ -22,8 +22,9 @@ static char run_path[PATH_MAX];
 static _Thread_local struct state_process *entry_for_child;
 
 /*
- * Never under the number of a standard stream that the program has closed: another thread may still
- * write to that. The placeholders refuse reads and writes just as a closed descriptor does.
+ * The file never gets the number of a standard stream that the program has closed, because another
+ * thread may still write to that. The placeholders refuse reads and writes just as a closed
+ * descriptor does.
  */
 static int open_state_file(const char *path, int flags)
 {
@@ -50,7 +51,7 @@ bool session_grow_file(const char *path, size_t from, size_t size)
     int error = file < 0 ? errno : EINTR;
 
     if (file >= 0 && !from)
-        fchmod(file, 0600); /* whatever the program's umask is */
+        fchmod(file, 0600); /* The program's umask must not lock the harness out. */
     while (error == EINTR)
         error = posix_fallocate(file, (off_t)from, (off_t)(size - from));
     if (file >= 0)
@@ -128,7 +129,7 @@ struct state_run *session_map_run(const char *folder)
     return run && run->version == STATE_VERSION ? run : NULL;
 }
 
-/* A forked run may start programs with a copy of the environment that its origin had. */
+/* A forked run may start programs with a copy of the environment that its fork server had. */
 static struct state_run *find_forked_run(void)
 {
     char link[PATH_MAX + 32];
@@ -176,7 +177,8 @@ bool session_move(struct state_run *run)
     run->gaps |= session.run->gaps;
     if (!session_replace_mapping(session.run, run, STATE_RUN_CAPACITY))
         return false;
-    session.process->flags &= ~(uint32_t)PROCESS_ENDS; /* of the process that the origin froze */
+    /* Those are the first process's, which has died. */
+    session.process->flags &= ~(uint32_t)PROCESS_ENDS;
     session.process->pid = getpid();
     session.process->parent = getppid();
     session.run->process_count = count;
@@ -212,7 +214,7 @@ RARE uint64_t host_resident_bytes(void)
 
     proc_read("/proc/self/statm", line, sizeof line);
 
-    /* "size resident ...", in pages. */
+    /* The line reads "size resident ...", in pages. */
     uint64_t pages = strtoull(line + strcspn(line, " "), NULL, 10);
     errno = saved_errno;
     return pages * (uint64_t)getpagesize();

@@ -8,15 +8,14 @@
 
 #include "common/state/run.h"
 
-/* Measures this process's host memory. */
-/* For --gdb: holds the run's first fault until the harness has attached the debugger. */
-
-/* In an origin's folder, a link to the folder of the run whose keeper has this process id. */
+/*
+ * In a fork server's folder, this links to the folder of the run whose reaper has this process id.
+ */
 #define KEEPER_LINK_FORMAT "%s/keeper-%d"
 
 struct session {
-    struct state_run *run;         /* NULL outside a run: the hooks then only forward */
-    struct state_process *process; /* NULL if the table had no room */
+    struct state_run *run; /* This is NULL outside a run, where the hooks only pass calls on. */
+    struct state_process *process; /* This is NULL if the table had no room. */
     char folder[PATH_MAX];
 };
 
@@ -29,13 +28,13 @@ void session_open(void);
 struct state_run *session_map_run(const char *folder);
 
 /*
- * For a process forked from an origin: enters the run that session_map_run() gave, with a copy of
- * the process table. The run takes the old one's address, so that pointers into it stay good.
+ * Moves the child of a fork server into the run that session_map_run() gave, with a copy of the
+ * process table. The run takes the old one's address, so that pointers into it stay good.
  */
 bool session_move(struct state_run *run);
 bool session_replace_mapping(void *old, void *new, size_t capacity);
 
-/* Around fork(). The entry is taken in the parent, so that children are listed in their order. */
+/* The child's entry is taken before the fork, so that children are listed in their order. */
 void session_before_fork(void);
 void session_in_child(void);
 
@@ -56,7 +55,9 @@ bool session_grow_file(const char *path, size_t from, size_t size);
 /* Maps `capacity` bytes of a state file, which may be shorter. NULL on failure. */
 void *session_map_file(const char *path, size_t capacity);
 
-/* 0 without /proc. It takes no lock and leaves errno alone. */
+/*
+ * This process's resident host memory, or 0 without /proc. It takes no lock and leaves errno alone.
+ */
 uint64_t host_resident_bytes(void);
 
 /*
@@ -65,6 +66,7 @@ uint64_t host_resident_bytes(void);
  */
 void session_admit_tracer(int pid);
 
+/* For --gdb, this holds the run's first fault until the harness has attached the debugger. */
 void session_await_debugger(void);
 
 #endif

@@ -17,6 +17,7 @@ _SIGNATURES = {
     "arm_nth": (ctypes.c_int, (ctypes.c_char_p, ctypes.c_uint64, ctypes.c_uint64)),
     "lift": (None, ()),
     "read": (ctypes.c_int64, (ctypes.c_int,)),
+    "retry_limit": (ctypes.c_uint64, (ctypes.c_uint64,)),
     "first_fault": (ctypes.c_char_p, ()),
     "live": (ctypes.c_char_p, ()),
     "checkpoint": (None, ()),
@@ -109,6 +110,11 @@ def lift() -> None:
 
 def read(counter: int) -> int:
     return int(_injector().cufault_read(counter))
+
+
+def retry_limit() -> int:
+    """The failures after which a persistent fault ends, going by the calls that the rule counted."""
+    return int(_injector().cufault_retry_limit(read(Counter.MATCHED)))
 
 
 def counters() -> Counters:

@@ -22,10 +22,6 @@ from cufault.adapters import Adapter, detect, is_out_of_memory
 _NEVER = (2**63, 1)
 _TRIGGER_KEYS = {"nth", "times", "probability", "occurrences"}
 
-# A persistent fault ends after so many failures, and so many more for each usual call.
-_PATIENCE = 1000
-_PATIENCE_PER_CALL = 10
-
 
 @dataclasses.dataclass(frozen=True)
 class _Outcome:
@@ -76,7 +72,7 @@ class _Sweeper:
                 f"with no fault, the function does not repeat its result: {difference}. Give it "
                 "fresh state with setup=, say what to compare with key=, or raise rtol="
             )
-        self._patience = _PATIENCE + _PATIENCE_PER_CALL * _native.read(Counter.MATCHED)
+        self._retry_limit = _native.retry_limit()
         self._misuses = _native.read(Counter.MISUSES)
         del again
         self._holdings = Holdings(self.adapters or ())
@@ -112,7 +108,7 @@ class _Sweeper:
         problems = {"wrong-value": outcome.difference} if outcome.difference else {}
         if outcome.error is not None and not (fired and outcome.is_allowed):
             problems["exception"] = outcome.error
-        if fired == self._patience:
+        if fired == self._retry_limit:
             problems["hang"] = f"it was still retrying after {fired} failures, when the fault ended"
         if not fired:
             return problems
@@ -131,7 +127,7 @@ class _Sweeper:
 
     def try_fault(self, nth: int, persistent: bool) -> bool:
         """False when the sweep is over."""
-        problems = self._judge_call(self.make_call(), (nth, self._patience if persistent else 1))
+        problems = self._judge_call(self.make_call(), (nth, self._retry_limit if persistent else 1))
         fired = _native.read(Counter.FIRED)
         if leaks := self._holdings.leaks():
             problems.setdefault("leak", leaks)

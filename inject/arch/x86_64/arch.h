@@ -10,6 +10,11 @@
 /* In DWARF's numbering: rbx, rbp and r12 to r15, whose values outlast a call. */
 #define ARCH_KEPT_REGISTERS 3, 6, 12, 13, 14, 15
 
+/* The relocations that fill in a slot for calls, a slot for an address, and a word of data. */
+#define ARCH_CALL_RELOCATION R_X86_64_JUMP_SLOT
+#define ARCH_ADDRESS_RELOCATION R_X86_64_GLOB_DAT
+#define ARCH_WORD_RELOCATION R_X86_64_64
+
 enum {
     ARCH_KEPT_REGISTER_COUNT = 6,
     ARCH_FRAME_POINTER = 6,
