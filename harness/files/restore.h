@@ -21,8 +21,7 @@ const char *undo_find_made(const char *folder);
 /* False if the path still has the very file that an UNDO_FILE or UNDO_SHORTER entry describes. */
 bool undo_may_have_changed(const struct undo_entry *entry);
 
-/* Returns the path of a mark whose presence says that a file is shared, and must not be put back.
- */
+/* Returns the path of the mark which says that a file is shared, and must not be put back. */
 const char *undo_shared_mark(const char *folder, uint64_t inode);
 
 /* Puts every file back as it was before the first record, and empties the log. */

@@ -165,8 +165,7 @@ static void add_imports(const struct image *image, const char *section, struct i
     }
 }
 
-/* Returns the slot through which a stub at this address jumps, or 0 if the section has none there.
- */
+/* Returns the slot through which a stub at this address jumps, or 0 if none lies there. */
 static uint64_t slot_of_stub(const struct section *stubs, uint64_t address)
 {
     const unsigned char *code = bytes_at(stubs, address, 1);
