@@ -134,7 +134,8 @@ const struct address_range *range_at(const struct address_range *ranges, size_t 
  * For a thread that waits in a system call, /proc gives "NUMBER ARGUMENT... STACK PC". For one that
  * is running, as OpenMP's workers are between loops, the kernel only knows where its list of robust
  * mutexes is. The C library keeps that list at the top of the thread's stack, above its
- * thread-local data, so the memory just below it is taken.
+ * thread-local data, so the memory just below it is taken. The first thread has its list
+ * elsewhere, among the loader's data.
  */
 static struct address_range stack_of(const struct address_space *space, pid_t thread)
 {
@@ -152,7 +153,7 @@ static struct address_range stack_of(const struct address_space *space, pid_t th
     bool waits = words.count > 2;
     if (waits)
         address = strtoull(words.items[words.count - 2], NULL, 16);
-    else
+    else if (thread != space->process)
         syscall(SYS_get_robust_list, thread, &address, &size);
 
     const struct address_range *mapping =

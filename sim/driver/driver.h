@@ -19,8 +19,8 @@
 #define CONTEXT_MEMORY (UINT64_C(512) << 20)
 #define HOST_MEMORY (UINT64_C(64) << 30)
 
-/* Above the addresses that a process can map. */
-#define FIRST_ADDRESS (UINT64_C(1) << 48)
+/* This is above what a process can map, and no row of small 16-bit counters looks like it. */
+#define FIRST_ADDRESS (UINT64_C(0xda) << 48)
 #define LAST_ADDRESS (UINT64_C(1) << 49)
 
 enum {
