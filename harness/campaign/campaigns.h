@@ -20,8 +20,7 @@ struct sweep_options {
 struct stress_options {
     struct multi_run_options multi_run;
     uint64_t runs, duration; /* The stress ends at the first of these limits. 0 sets none. */
-    bool sets_rate; /* The baseline's number of calls sets the probability of the plan's last rule.
-                     */
+    bool sets_rate; /* The baseline's calls set the probability of the last rule. */
 };
 
 /* A size of 0 is chosen from the baseline and the card. */
@@ -39,8 +38,7 @@ bool sweep_check_rules(const struct plan *plan, struct error *error);
 /* Makes every run record the sites of all calls that some trial of the sweep may fail. */
 void sweep_watch_calls(struct plan *plan);
 
-/* Fails the calls of each of the baseline's sites in turn. The plan has been through the two above.
- */
+/* Fails each of the baseline's sites in turn. Call the two functions above on the plan first. */
 bool campaign_sweep(const struct campaign *campaign, struct sweep_options options,
                     struct document *document, struct error *error);
 

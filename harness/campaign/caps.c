@@ -3,7 +3,7 @@
 #include "common/sizes.h"
 #include "harness/process/tenant.h"
 
-/* Rounded down, so that the size can be used as a cap. */
+/* The size is rounded down, so that it can be used as a cap. */
 static const char *in_mebibytes(uint64_t bytes)
 {
     return format("%" PRIu64 " MiB", bytes / MEBIBYTE);
@@ -21,7 +21,10 @@ static bool check_on_card(const struct cap *cap, const struct surveyed_card *car
                        "a cap of %s is above the %s that 'mode: occupy' finds free on the %s; "
                        "lower it, or choose an idle card with CUDA_VISIBLE_DEVICES",
                        format_size(cap->bytes), in_mebibytes(card->free), card->name);
-    /* Later on, another tenant may well take so much that no further context fits. */
+    /*
+     * Only the first cap must fit a context. A later one stands for another user who fills the
+     * card.
+     */
     if (is_first && cap->bytes && cap->bytes < card->context_bytes)
         return FAIL_AT(error, cap->place,
                        "a cap of %s is below the %s that a CUDA context takes on the %s, so no "
@@ -31,8 +34,7 @@ static bool check_on_card(const struct cap *cap, const struct surveyed_card *car
     return true;
 }
 
-/* A counted cap need only suit one card, such as the large one beside a small one for the display.
- */
+/* A counted cap need only suit one card, as a machine may have a small one for its display. */
 static bool check(const struct cap *cap, const struct survey *survey, enum memory_mode mode,
                   bool is_first, struct error *error)
 {

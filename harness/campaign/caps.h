@@ -5,7 +5,7 @@
 #include "common/process/tenant.h"
 #include "harness/plan/plan.h"
 
-/* For the cap with which a run starts. One of 0 bytes stands for none. */
+/* Checks the cap with which a run starts. A cap of 0 bytes stands for none. */
 bool caps_check_one(const struct cap *cap, const struct survey *survey, enum memory_mode mode,
                     struct error *error);
 
@@ -15,7 +15,7 @@ bool caps_check(const struct memory *memory, const struct survey *survey, struct
 bool caps_measure_total(const struct plan *plan, const char *place, uint64_t *total,
                         struct error *error);
 
-/* The same from a survey. One cap holds for every card, so their totals have to agree. */
+/* Finds that total in a survey. One cap holds for every card, so their totals have to agree. */
 bool caps_common_total(const struct survey *survey, const char *place, uint64_t *total,
                        struct error *error);
 

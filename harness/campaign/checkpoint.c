@@ -58,7 +58,7 @@ bool checkpoint_clear(const struct checkpoint *checkpoint, struct error *error)
            append(checkpoint, environment_line(), error);
 }
 
-/* Why nothing can be taken from the file, or NULL. A line that was cut off is run again. */
+/* Returns why nothing can be taken from the file, or NULL. A line that was cut off is run again. */
 static const char *load(struct checkpoint *checkpoint, struct table *saved)
 {
     FILE *file = fopen(checkpoint->path, "re");

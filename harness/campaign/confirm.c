@@ -12,7 +12,7 @@ enum {
 struct confirmation {
     struct multi_run *multi_run;
     struct dedup dedup;
-    trial_list repeats; /* that did not confirm their finding, but may have another */
+    trial_list repeats; /* Isolated runs that lacked their finding, but may have another. */
     bool has_looked_at_variation;
 };
 
@@ -46,7 +46,7 @@ static bool shrink_defect(struct confirmation *confirmation, const struct reprod
     return true;
 }
 
-/* The lead's trial has had a careful run, which showed its finding. */
+/* Adds the defect of a trial whose isolated run has shown its finding. */
 static bool add_confirmed(struct confirmation *confirmation, const struct reproducer *reproducer,
                           struct error *error)
 {
@@ -69,7 +69,7 @@ static bool was_cut_short(const struct trial *trial)
     return trial->record->cut_short;
 }
 
-/* The first careful run has been made, and did not show the finding. */
+/* Counts how often the finding recurs, after the first isolated run has not shown it. */
 static bool measure_rate(struct confirmation *confirmation, const struct reproducer *reproducer,
                          struct defect *defect, struct error *error)
 {
@@ -99,11 +99,13 @@ static bool blame_forking(struct multi_run *multi_run, const struct reproducer *
 }
 
 /*
- * A careful run did not show the finding. A shortcut may have made it up, the program may vary by
- * itself, or the defect comes and goes.
+ * Finds out why an isolated run did not show the finding. There are four explanations, which are
+ * tried in turn: a retry loop was stopped too early; the program varies by itself; forking made the
+ * finding up; or the defect is flaky.
  */
-static bool explain_absence(struct confirmation *confirmation, const struct reproducer *reproducer,
-                            struct trial *isolated, struct error *error)
+static bool explain_unconfirmed(struct confirmation *confirmation,
+                                const struct reproducer *reproducer, struct trial *isolated,
+                                struct error *error)
 {
     struct multi_run *multi_run = confirmation->multi_run;
     struct defect defect = {reproducer->trial->record, reproducer->trial,
@@ -148,7 +150,7 @@ static bool confirm(struct confirmation *confirmation, const struct reproducer *
             return false;
     }
     if (!record_find(isolated->record, &reproducer->worst->key))
-        return explain_absence(confirmation, reproducer, isolated, error);
+        return explain_unconfirmed(confirmation, reproducer, isolated, error);
     *reproducer->trial = *isolated;
     return add_confirmed(confirmation, reproducer, error);
 }

@@ -35,7 +35,9 @@ static struct reproducer reproducer_of(const struct dedup *dedup, struct trial *
     return reproducer;
 }
 
-/* The worst finding first, by the simplest run that shows the most. */
+/*
+ * The worst finding wins, then the run with the fewest faults, then the one with the most findings.
+ */
 static bool is_better(const struct reproducer *reproducer, const struct reproducer *best)
 {
     if (!reproducer->worst || !best->worst)
@@ -76,7 +78,10 @@ void dedup_add(struct dedup *dedup, struct defect draft)
         PUSH(dedup->report->defects, defect);
 }
 
-/* The failed call that led to the finding. Among random faults, only an outcome names one. */
+/*
+ * Returns the place of the failed call that led to the finding, or NULL. In a sweep that is the
+ * first fault. Among the random faults of a stress, only an outcome names one.
+ */
 static const char *place_of_fault(const struct dedup *dedup, const struct run_record *record,
                                   const struct recorded_finding *finding)
 {
@@ -111,7 +116,10 @@ static int severity_of(const struct defect *defect)
     return worst;
 }
 
-/* Leads come worst first, but a repeated run may bring a worse one. Equals keep their order. */
+/*
+ * Defects are found worst first, but a confirming run may bring a worse one. This sort is stable,
+ * so equals keep their order.
+ */
 static void put_worst_first(struct defect **defects, size_t count)
 {
     for (size_t i = 1; i < count; i++) {

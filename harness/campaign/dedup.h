@@ -1,37 +1,37 @@
-/* Groups the findings of a series by their cause. It runs nothing. */
+/* Groups the findings of a sweep or a stress into defects, by their keys. It runs nothing. */
 #ifndef CUFAULT_HARNESS_CAMPAIGN_DEDUP_H
 #define CUFAULT_HARNESS_CAMPAIGN_DEDUP_H
 
 #include "harness/report/multi_run_report.h"
 #include "harness/util/table.h"
 
-/* The caller sets the report, whose causes are filled in. */
+/* The caller sets the report, whose defects are filled in. */
 struct dedup {
     struct multi_run_report *report;
-    struct table by_key; /* causes, by each key of the findings that they cover */
+    struct table by_key; /* The defects, by each key of the findings that they cover. */
 };
 
-/* A run with findings that no cause covers yet. */
+/* A run with findings that no defect covers yet. */
 struct reproducer {
     struct trial *trial;
     const struct recorded_finding *worst; /* The worst of them, or NULL if there is no such run. */
     size_t count;
 };
 
-/* The best of these trials, if it is better than `best`. */
+/* Returns the best reproducer among these trials, or `best` if none is better. */
 struct reproducer dedup_best_reproducer(const struct dedup *dedup, const trial_list *trials,
                                         struct reproducer best);
 
-/* A cause for the findings of its run that are new, if there are any. */
+/* Adds a defect for those findings of the draft's run that are new, if there are any. */
 void dedup_add(struct dedup *dedup, struct defect draft);
 
-/* NULL if no cause covers the finding. */
+/* Returns NULL if no defect covers the finding. */
 struct defect *dedup_find(const struct dedup *dedup, const struct finding_key *key);
 
 void dedup_cover(struct dedup *dedup, const struct finding_key *key, struct defect *defect);
 void dedup_cover_key(struct dedup *dedup, const char *key, struct defect *defect);
 
-/* Takes what is left as unconfirmed, counts each cause's runs, and puts the worst first. */
+/* Adds what is left as unconfirmed, counts each defect's runs, and puts the worst first. */
 void dedup_finish(struct dedup *dedup);
 
 #endif

@@ -7,7 +7,10 @@
 #include "harness/util/files.h"
 #include "harness/util/table.h"
 
-/* Its scripts, its executable unless that is an interpreter, and libraries with line numbers. */
+/*
+ * A program's own files are its scripts, its executable unless that is an interpreter, and any
+ * library with line numbers.
+ */
 static bool is_own(const struct process *process, const struct stack *stack,
                    const struct frame *frame)
 {

@@ -4,10 +4,12 @@
 
 #include "harness/verdict/run.h"
 
-/* A hash of every such file's size and date. Quick, and good on one machine. */
+/*
+ * Returns a hash of every such file's size and date. That is quick, but only holds on one machine.
+ */
 const char *fingerprint_dates(const struct run *run);
 
-/* "HASH NAME" for the contents of each that is the program's own. */
+/* Returns "HASH NAME" for the contents of each such file that is the program's own. */
 text_list fingerprint_files(const struct run *run);
 
 #endif

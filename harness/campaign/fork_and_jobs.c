@@ -14,7 +14,10 @@
 enum {
     SECOND_TRIES = 2,
 
-    /* The first forked run may use up something that the process to fork from has made. */
+    /*
+     * There are two, since the first forked run may use something up that the fork server has made,
+     * as by renaming a file.
+     */
     FORKED_CHECKS = 2,
     CHECKS_SIDE_BY_SIDE = 2,
 };
@@ -24,18 +27,20 @@ static bool stop_forking(struct multi_run *multi_run, const char *reason, struct
     fprintf(stderr, "cufault: each run starts afresh, because %s\n", reason);
     multi_run->report->forks = false;
     multi_run->report->why_not_forked = reason;
-    return runner_stop_fork_server(&multi_run->runner, &multi_run->origin, error);
+    return runner_stop_fork_server(&multi_run->runner, &multi_run->fork_server, error);
 }
 
 static bool run_forked(struct multi_run *multi_run, struct evidence *evidence, struct error *error)
 {
-    return runner_repeat(&multi_run->runner, &(struct launch_options){.origin = &multi_run->origin},
+    return runner_repeat(&multi_run->runner,
+                         &(struct launch_options){.fork_server = &multi_run->fork_server},
                          "forked-check", evidence, error);
 }
 
 /*
- * Sets `*obstacle` if forked runs are not like the baseline. A result may only vary by itself, so
- * it counts if fresh runs do not explain it, and it comes again in another forked run.
+ * Sets `*obstacle` if forked runs are not like the baseline. A different result may be mere chance.
+ * So it only counts if fresh runs do not vary in that way, and it comes again in another forked
+ * run.
  */
 static bool check_forked(struct multi_run *multi_run, bool by_calls, const char **obstacle,
                          struct error *error)
@@ -76,7 +81,7 @@ static bool try_forking(struct multi_run *multi_run, struct error *error)
     const char *obstacle = NULL;
 
     fputs("cufault: starting a run to fork from\n", stderr);
-    if (!runner_start_fork_server(&multi_run->runner, &multi_run->origin, &obstacle, error))
+    if (!runner_start_fork_server(&multi_run->runner, &multi_run->fork_server, &obstacle, error))
         return false;
     if (obstacle)
         obstacle = format("the program cannot be forked: %s", obstacle);
@@ -93,7 +98,7 @@ static bool try_forking(struct multi_run *multi_run, struct error *error)
 static bool check_in_worker(void *task, unsigned slot, const char **result, struct error *error)
 {
     struct multi_run *multi_run = task;
-    struct launch_options launch = {.origin = multi_run_fork_server(multi_run),
+    struct launch_options launch = {.fork_server = multi_run_fork_server(multi_run),
                                     .devices = multi_run->jobs.devices.items[slot],
                                     .is_beside_others = true};
     struct evidence evidence;
@@ -231,7 +236,7 @@ bool fork_check_again(struct multi_run *multi_run, struct error *error)
         return false;
     if (obstacle)
         return fork_abandon(multi_run, format("after the faulted runs, %s", obstacle), error);
-    /* Runs that start afresh may need the names of the origin's files. */
+    /* Runs that start afresh may want to make files that the fork server still has. */
     return !multi_run->fork_server_file ||
-           runner_stop_fork_server(&multi_run->runner, &multi_run->origin, error);
+           runner_stop_fork_server(&multi_run->runner, &multi_run->fork_server, error);
 }

@@ -2,8 +2,7 @@
 
 #include "common/sizes.h"
 
-/* No call shows what kernels and streams take, and an error path may need more than the baseline.
- */
+/* No call shows what kernels and streams take, and an error path may need more than usual. */
 #define LEAST_MARGIN (256 * MEBIBYTE)
 
 struct jobs jobs_just_one(const char *limit)
@@ -17,7 +16,7 @@ struct jobs jobs_just_one(const char *limit)
 static uint64_t need_on(const struct surveyed_card *card, const struct plan *plan,
                         const struct run *baseline)
 {
-    /* The second has managed memory too. */
+    /* The requested peak also has managed memory, which a cap does not charge. */
     uint64_t peak = most(baseline->charged_peak, baseline->peak_bytes + card->context_bytes);
 
     if (plan->memory.cap.bytes && !plan->memory.changes.count &&
@@ -40,7 +39,10 @@ static bool was_used(const struct surveyed_card *card, const struct run *baselin
     return false;
 }
 
-/* The program sees as many devices as before, with another card in the place of its own. */
+/*
+ * Returns a CUDA_VISIBLE_DEVICES under which the program sees as many devices as before, but with
+ * another card in the place of its own. It is NULL for no change.
+ */
 static const char *rotated(const char *visible, int count, int steps)
 {
     text_list names = split(visible ? visible : "", ',');

@@ -7,8 +7,8 @@
 #include "harness/verdict/run.h"
 
 struct jobs {
-    text_list devices; /* for each job, its CUDA_VISIBLE_DEVICES; NULL to leave that alone */
-    const char *limit; /* why there are fewer than were wanted, or NULL */
+    text_list devices; /* Each job's CUDA_VISIBLE_DEVICES, or NULL to leave that alone. */
+    const char *limit; /* Why there are fewer than were wanted, or NULL. */
     unsigned cards;
 };
 

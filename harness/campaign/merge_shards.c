@@ -3,11 +3,16 @@
 #include "common/sizes.h"
 #include "harness/campaign/dedup.h"
 
+/* A defect that one shard has found. The trial comes first, so a pointer to it is one to this. */
+struct proposal {
+    struct trial trial; /* It has the record of the run that shows the defect. */
+    const struct defect *defect;
+};
+
 struct merger {
     struct multi_run_report report;
-    struct table targets;   /* by their keys */
-    trial_list candidates;  /* one for each cause of each shard, with its summary */
-    struct table proposals; /* those causes, by the address of their summary */
+    struct table targets;  /* The merged targets, by their keys. */
+    trial_list candidates; /* The trials of the proposals of all shards. */
 };
 
 static void add_targets(struct merger *merger, const struct multi_run_report *shard)
@@ -26,6 +31,7 @@ static void add_targets(struct merger *merger, const struct multi_run_report *sh
     }
 }
 
+/* Copies a shard's trial, and gives it and its record the number of its merged target. */
 static struct trial *adopt(const struct merger *merger, const struct trial *trial,
                            const struct run_record *record)
 {
@@ -76,10 +82,10 @@ static void add_shard(struct merger *merger, const struct multi_run_report *shar
     FOR_EACH (trial, shard->trials)
         PUSH(report->trials, adopt(merger, *trial, (*trial)->record));
     FOR_EACH (defect, shard->defects) {
-        struct trial *candidate = adopt(merger, (*defect)->trial, (*defect)->record);
+        struct proposal *proposal = NEW(struct proposal);
 
-        table_set(&merger->proposals, format("%p", (const void *)candidate->record), *defect);
-        PUSH(merger->candidates, candidate);
+        *proposal = (struct proposal){*adopt(merger, (*defect)->trial, (*defect)->record), *defect};
+        PUSH(merger->candidates, &proposal->trial);
     }
 }
 
@@ -92,17 +98,16 @@ static int compare_trials(const void *left, const void *right)
                                   : compare_numbers(a->target->number, b->target->number);
 }
 
-static const struct defect *proposal_of(const struct merger *merger, const struct trial *candidate)
+static const struct defect *proposal_of(const struct trial *candidate)
 {
-    return table_get(&merger->proposals, format("%p", (const void *)candidate->record));
+    return ((const struct proposal *)candidate)->defect;
 }
 
-/* What one shard has found to have the same cause stays together. */
-static void inherit_keys(const struct merger *merger, struct dedup *dedup,
-                         const trial_list *candidates)
+/* Findings that one shard has found to be one defect stay together. */
+static void inherit_keys(struct dedup *dedup, const trial_list *candidates)
 {
     FOR_EACH (candidate, *candidates) {
-        const struct defect *proposal = proposal_of(merger, *candidate);
+        const struct defect *proposal = proposal_of(*candidate);
         struct defect *heir = NULL;
 
         FOR_EACH (key, proposal->keys)
@@ -113,7 +118,9 @@ static void inherit_keys(const struct merger *merger, struct dedup *dedup,
     }
 }
 
-/* As one campaign would choose among them, but a run that was confirmed goes before any other. */
+/*
+ * Chooses among the shards' defects as one campaign would, but prefers those that were confirmed.
+ */
 static void choose_defects(struct merger *merger)
 {
     struct dedup dedup = {.report = &merger->report};
@@ -122,12 +129,12 @@ static void choose_defects(struct merger *merger)
         trial_list candidates = {0};
 
         FOR_EACH (candidate, merger->candidates)
-            if (proposal_of(merger, *candidate)->certainty == certainty)
+            if (proposal_of(*candidate)->certainty == certainty)
                 PUSH(candidates, *candidate);
         for (struct reproducer reproducer;
              (reproducer = dedup_best_reproducer(&dedup, &candidates, (struct reproducer){0}))
                  .worst;) {
-            const struct defect *proposal = proposal_of(merger, reproducer.trial);
+            const struct defect *proposal = proposal_of(reproducer.trial);
 
             dedup_add(&dedup, (struct defect){reproducer.trial->record, reproducer.trial,
                                               .certainty = certainty, .repeats = proposal->repeats,
@@ -135,7 +142,7 @@ static void choose_defects(struct merger *merger)
                                               .shrunk_from = proposal->shrunk_from,
                                               .may_shrink_further = proposal->may_shrink_further});
         }
-        inherit_keys(merger, &dedup, &candidates);
+        inherit_keys(&dedup, &candidates);
     }
     dedup_finish(&dedup);
 }
@@ -157,7 +164,7 @@ static void check_builds(struct multi_run_report *report, const struct multi_run
     }
 }
 
-/* A run is left out if its own shard's baseline lacks the site. */
+/* A planned run is missing if it fell to a shard whose baseline did not have its site. */
 static void check_coverage(struct multi_run_report *report)
 {
     uint64_t planned = 0;

@@ -4,8 +4,10 @@
 
 #include "harness/report/multi_run_report.h"
 
-/* The shards are those of one campaign, in their order. `missing` is a doubt that names those that
- * are not there, or NULL. */
+/*
+ * The shards are those of one campaign, in their order. `missing` is a sentence that names the
+ * shards that are not there, or NULL.
+ */
 struct multi_run_report merge_shards(const struct multi_run_report *shards, size_t count,
                                      const char *missing);
 

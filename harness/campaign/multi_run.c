@@ -25,7 +25,7 @@ bool multi_run_open(struct multi_run *multi_run, const struct campaign *campaign
         .options = options,
         .report = report,
         .checkpoint.file = -1,
-        .origin.keeper.socket = -1,
+        .fork_server.keeper.socket = -1,
         .jobs = jobs_just_one(NULL),
         .cuts_loops = true,
         .started_at = now(),
@@ -40,7 +40,7 @@ bool multi_run_open(struct multi_run *multi_run, const struct campaign *campaign
 
 const struct origin *multi_run_fork_server(const struct multi_run *multi_run)
 {
-    return multi_run->origin.state.run ? &multi_run->origin : NULL;
+    return multi_run->fork_server.state.run ? &multi_run->fork_server : NULL;
 }
 
 void multi_run_give_up(struct multi_run *multi_run, const struct run *baseline)
@@ -73,10 +73,10 @@ static void note_method(const struct multi_run *multi_run)
     struct multi_run_report *report = multi_run->report;
     struct overview *overview = &report->overview;
 
-    if (report->forks && multi_run->origin.lost_threads)
+    if (report->forks && multi_run->fork_server.lost_threads)
         PUSH(overview->unchecked,
              format("the work of %s that began before CUDA did; --no-fork keeps them",
-                    format_count((uint64_t)multi_run->origin.lost_threads, "thread")));
+                    format_count((uint64_t)multi_run->fork_server.lost_threads, "thread")));
     if (report->forks && multi_run->fork_server_file && report->jobs > 1)
         PUSH(overview->unchecked, format("what runs do to each other through %s, which they share; "
                                          "--no-fork gives each its own",
@@ -90,7 +90,7 @@ bool multi_run_close(struct multi_run *multi_run, bool done, struct document *do
     multi_run->report->was_interrupted = !done && error->signal && multi_run->runner.baseline;
     checkpoint_close(&multi_run->checkpoint);
 
-    bool is_clean = runner_stop_fork_server(&multi_run->runner, &multi_run->origin, error);
+    bool is_clean = runner_stop_fork_server(&multi_run->runner, &multi_run->fork_server, error);
     is_clean &= runner_close(&multi_run->runner, error);
     signals_restore();
     if (!is_clean || !(done || multi_run->report->was_interrupted))
@@ -173,8 +173,8 @@ static bool start(struct multi_run *multi_run, struct workers *workers, struct t
     return trial->record || workers_start(workers, carry_out, task, error);
 }
 
-bool multi_run_run(struct multi_run *multi_run, const trial_list *trials, struct progress *progress,
-                   struct error *error)
+bool multi_run_perform(struct multi_run *multi_run, const trial_list *trials,
+                       struct progress *progress, struct error *error)
 {
     uint64_t deadline = progress && progress->deadline ? progress->deadline : UINT64_MAX;
     uint64_t started_at = now();
@@ -209,7 +209,7 @@ bool multi_run_repeat(struct multi_run *multi_run, const struct trial *trial, bo
     (*copy)->record = NULL;
     (*copy)->is_isolated = isolated;
     PUSH(trials, *copy);
-    return multi_run_run(multi_run, &trials, NULL, error);
+    return multi_run_perform(multi_run, &trials, NULL, error);
 }
 
 bool multi_run_redo(struct multi_run *multi_run, bool (*needs_redo)(const struct trial *trial),
@@ -229,7 +229,7 @@ bool multi_run_redo(struct multi_run *multi_run, bool (*needs_redo)(const struct
     progress.total = again.count;
     progress_start(&progress);
 
-    bool done = multi_run_run(multi_run, &again, &progress, error);
+    bool done = multi_run_perform(multi_run, &again, &progress, error);
     progress_end(&progress);
     return done;
 }

@@ -8,7 +8,10 @@
 
 #include "harness/util/files.h"
 
-/* A lock goes with its holder, however that dies. Where locks do not work, every name is free. */
+/*
+ * The kernel drops a lock when its process dies. Where locks do not work, every name counts as
+ * free.
+ */
 static bool try_to_lock(struct output_names *names)
 {
     struct stat info = {0};
@@ -20,7 +23,8 @@ static bool try_to_lock(struct output_names *names)
             return errno != EACCES;
         if (flock(names->file, LOCK_EX | LOCK_NB) != 0)
             return errno != EWOULDBLOCK;
-    } while (fstat(names->file, &info) == 0 && !info.st_nlink); /* its last holder removed it */
+        /* If not, its last owner has just removed it. */
+    } while (fstat(names->file, &info) == 0 && !info.st_nlink);
     return true;
 }
 

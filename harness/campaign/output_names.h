@@ -3,12 +3,12 @@
 #define CUFAULT_HARNESS_CAMPAIGN_OUTPUT_NAMES_H
 
 struct output_names {
-    const char *prefix; /* a path, to which the files' endings are added */
-    const char *lock;   /* NULL once it is released */
+    const char *prefix; /* A path, to which the files' endings are added. */
+    const char *lock;   /* It is NULL once the names are released. */
     int file;
 };
 
-/* `wanted` itself if nobody has it, or else with a number added. */
+/* The prefix is `wanted` if nobody else has that, and otherwise has a number added. */
 struct output_names output_names_reserve(const char *wanted);
 void output_names_release(struct output_names *names);
 

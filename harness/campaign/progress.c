@@ -27,7 +27,7 @@ void progress_start(struct progress *progress)
     progress->done_before = progress->shown_done = progress->done;
 }
 
-/* UINT64_MAX while there is nothing to go by. */
+/* Returns UINT64_MAX while there is nothing to go by. */
 static uint64_t time_left(const struct progress *progress)
 {
     uint64_t done = progress->done - progress->done_before;

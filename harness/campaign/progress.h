@@ -1,4 +1,4 @@
-/* Shows how far a series of runs has come: in place on a terminal, and as plain lines elsewhere. */
+/* Shows how far a campaign has come: in place on a terminal, and as plain lines elsewhere. */
 #ifndef CUFAULT_HARNESS_CAMPAIGN_PROGRESS_H
 #define CUFAULT_HARNESS_CAMPAIGN_PROGRESS_H
 
@@ -6,8 +6,8 @@
 #include <stdint.h>
 
 struct progress {
-    uint64_t total;    /* runs; 0 if only the deadline ends them */
-    uint64_t deadline; /* or 0 */
+    uint64_t total;    /* The number of runs, or 0 if only the deadline ends them. */
+    uint64_t deadline; /* It is 0 if there is none. */
     uint64_t done, failed;
 
     uint64_t started_at, done_before, shown_at, shown_done;
@@ -20,7 +20,7 @@ void progress_start(struct progress *progress);
 /* Shows nothing if it is too soon after the last time. */
 void progress_show(struct progress *progress);
 
-/* Before anything else is printed. */
+/* Call this before anything else is printed. */
 void progress_end(struct progress *progress);
 
 #endif

@@ -9,13 +9,13 @@ bool recheck_add_repeat(struct multi_run *multi_run, enum repeat_style style, bo
     struct runner *runner = &multi_run->runner;
     struct evidence evidence = runner_evidence(runner);
     struct launch_options forked = {
-        .origin = style == REPEAT_QUICKLY ? multi_run_fork_server(multi_run) : NULL};
+        .fork_server = style == REPEAT_QUICKLY ? multi_run_fork_server(multi_run) : NULL};
 
-    if (forked.origin
+    if (forked.fork_server
             ? !runner_repeat(runner, &forked, "forked-repeat", &evidence, error)
             : !runner_another_baseline(runner, style == REPEAT_DISTURBED, &evidence.run, error))
         return false;
-    /* A fresh run may fail on a file that the process to fork from still holds. */
+    /* A fresh run may fail on a file that the fork server still holds. */
     if (baseline_diff_in_end(&evidence))
         return true;
     *has_varied |= baseline_diff(&evidence, true) != NULL;
@@ -47,7 +47,6 @@ static enum repeat_style first_repeat(const struct multi_run_report *report)
     return worst == CHANCE_SCHEDULING ? REPEAT_AFRESH : REPEAT_DISTURBED;
 }
 
-/* A line with the time in it may have been the same in the runs that came close together. */
 bool recheck_variation(struct multi_run *multi_run, bool *has_varied, struct error *error)
 {
     enum repeat_style first = first_repeat(multi_run->report);
@@ -77,11 +76,15 @@ static bool has_peer(const struct trial *trial)
     return trial->peer;
 }
 
-/* The standard for each way of adapting is a run with the baseline's results, or else the first. */
+/*
+ * Runs that adapted in the same way must have the same results. The reference for each way is a run
+ * with the baseline's results, or else the first. A run that differs from its reference is done
+ * again beside it, so that the difference can be judged.
+ */
 static bool compare_adapted(struct multi_run *multi_run, struct error *error)
 {
     const trial_list *trials = &multi_run->report->trials;
-    struct table standards = {0};
+    struct table references = {0};
 
     for (int pass = 0; pass < 2; pass++) {
         FOR_EACH (trial, *trials) {
@@ -89,19 +92,19 @@ static bool compare_adapted(struct multi_run *multi_run, struct error *error)
 
             if (record && record->adaptation.key && !record->findings.count &&
                 (pass || !record->adaptation.results) &&
-                !table_get(&standards, record->adaptation.key))
-                table_set(&standards, record->adaptation.key, *trial);
+                !table_get(&references, record->adaptation.key))
+                table_set(&references, record->adaptation.key, *trial);
         }
     }
     FOR_EACH (trial, *trials) {
         const struct run_record *record = (*trial)->record;
-        const struct trial *standard =
+        const struct trial *reference =
             record && record->adaptation.key && record->adaptation.results
-                ? table_get(&standards, record->adaptation.key)
+                ? table_get(&references, record->adaptation.key)
                 : NULL;
 
-        if (standard && !same(standard->record->adaptation.results, record->adaptation.results))
-            (*trial)->peer = standard;
+        if (reference && !same(reference->record->adaptation.results, record->adaptation.results))
+            (*trial)->peer = reference;
     }
     return multi_run_redo(multi_run, has_peer, error);
 }

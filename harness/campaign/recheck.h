@@ -1,6 +1,6 @@
 /*
- * Looks over the trials of a series once they have run, and repeats those whose verdict depends on
- * other runs.
+ * Goes over the trials of a sweep or a stress once they have run, and repeats those whose verdict
+ * depends on other runs.
  */
 #ifndef CUFAULT_HARNESS_CAMPAIGN_RECHECK_H
 #define CUFAULT_HARNESS_CAMPAIGN_RECHECK_H
@@ -8,9 +8,9 @@
 #include "harness/campaign/multi_run.h"
 
 enum repeat_style {
-    REPEAT_QUICKLY,
+    REPEAT_QUICKLY, /* It is forked, if there is a fork server. */
     REPEAT_AFRESH,
-    REPEAT_DISTURBED, /* Afresh too, and as runner_another_baseline() says. */
+    REPEAT_DISTURBED, /* It starts afresh, is slowed down, and sees less free memory. */
 };
 
 /* Makes one more run with no faults, and adds it to the repeats if it ends as the baseline did. */
@@ -21,8 +21,8 @@ bool recheck_add_repeat(struct multi_run *multi_run, enum repeat_style style, bo
 bool recheck_may_explain(const struct trial *trial);
 
 /*
- * Makes several, and sets `*has_varied` if something differed in them that had not before. It then
- * repeats the trials with a finding that this may explain.
+ * Makes several runs with no faults, and sets `*has_varied` if something differed in them that had
+ * not before. It then repeats the trials with a finding that this may explain.
  */
 bool recheck_variation(struct multi_run *multi_run, bool *has_varied, struct error *error);
 

@@ -21,7 +21,7 @@
 #define SHORTEST_CHECK (8 * SECOND)
 #define TIMEOUT_WITHOUT_BASELINE (600 * SECOND)
 #define TIME_FOR_REPEATS (2 * SECOND)
-#define TIME_OF_DISTURBANCE (1200 * MILLISECOND) /* It shows even in whole seconds. */
+#define TIME_OF_DISTURBANCE (1200 * MILLISECOND) /* This shows even in whole seconds. */
 #define SPARE_OUTPUT (64 * MEBIBYTE)
 
 enum {
@@ -31,7 +31,7 @@ enum {
     BASELINES_PER_CHECK = 4,
 };
 
-/* Named by content, so that files of different campaigns never replace each other. */
+/* A file is named by its content, so that different campaigns never replace each other's files. */
 static const char *path_for(const struct campaign *campaign, const char *content)
 {
     const char *slash = campaign->out[strlen(campaign->out) - 1] == '/' ? "" : "/";
@@ -52,12 +52,11 @@ static uint64_t timeout_for(const struct plan *plan, const struct run *baseline)
         return plan->timeout;
     if (!baseline)
         return plan->profile && !plan->server.ready.text ? 0 : TIMEOUT_WITHOUT_BASELINE;
-
-    uint64_t derived = (baseline->duration * BASELINES_PER_TIMEOUT / SECOND + 1) * SECOND;
-    return derived > SHORTEST_DERIVED_TIMEOUT ? derived : SHORTEST_DERIVED_TIMEOUT;
+    return most((baseline->duration * BASELINES_PER_TIMEOUT / SECOND + 1) * SECOND,
+                SHORTEST_DERIVED_TIMEOUT);
 }
 
-/* A run that fails nothing and has no baseline is just the user's program. */
+/* Files need not be put back after a run with no faults and no baseline: that is the user's own. */
 static bool follows_files(const struct runner *runner)
 {
     const struct plan *plan = runner->campaign->plan;
@@ -179,7 +178,7 @@ static uint64_t count_allocations(const struct run *run)
     return count;
 }
 
-/* Only the first two are shown as they run. */
+/* Only the first two baselines show their output as they run. */
 static bool perform_baseline(struct runner *runner, bool disturbs, const struct run **result,
                              struct error *error)
 {
@@ -213,7 +212,9 @@ static const char *replay_command(const struct campaign *campaign, const char *p
     return campaign->folder ? format("(cd %s && %s)", shell_quote(campaign->folder), line) : line;
 }
 
-/* A replay has no other run to compare with, so its plan expects the value that the peer printed.
+/*
+ * Returns a plan that also expects `value` in the output. A replay has no peer to compare with, so
+ * it must be told the value that the peer printed.
  */
 static const struct plan *expecting(const struct plan *plan, const char *value)
 {
@@ -255,7 +256,7 @@ static bool write_replay(const struct runner *runner, struct report *report, str
     return true;
 }
 
-/* In a folder such as /tmp anyone can make it first, and lay links where its files will go. */
+/* In a folder such as /tmp, anyone can make the output folder first and lay links in it. */
 static bool may_be_a_trap(const char *out)
 {
     struct stat here;
@@ -338,21 +339,21 @@ bool runner_may_repeat(const struct runner *runner, size_t count)
            (count < MOST_REPEATS && (count + 1) * runner->baseline->duration < TIME_FOR_REPEATS);
 }
 
-bool runner_start_fork_server(struct runner *runner, struct origin *origin, const char **refusal,
-                              struct error *error)
+bool runner_start_fork_server(struct runner *runner, struct origin *fork_server,
+                              const char **refusal, struct error *error)
 {
     struct job job = job_for(runner, NULL, "origin");
 
     job.undo_folder = runner->undo.of_origin;
-    return execute_as_origin(&job, origin, refusal, error);
+    return execute_as_origin(&job, fork_server, refusal, error);
 }
 
-bool runner_stop_fork_server(struct runner *runner, struct origin *origin, struct error *error)
+bool runner_stop_fork_server(struct runner *runner, struct origin *fork_server, struct error *error)
 {
-    /* The origin closes its files as it dies, which must not look like another's writing. */
+    /* The fork server closes its files as it dies, which must not look like another's writing. */
     bool done = !runner->undo.root || undo_restore(&runner->undo, runner->undo.of_runs, error);
 
-    origin_dismiss(origin);
+    origin_dismiss(fork_server);
     sharing_forget(&runner->undo.sharing);
     return done &&
            (!runner->undo.root || undo_restore(&runner->undo, runner->undo.of_origin, error));
@@ -372,7 +373,7 @@ bool runner_repeat(struct runner *runner, const struct launch_options *launch, c
     struct job job = job_for(runner, NULL, name);
     uint64_t patience = BASELINES_PER_CHECK * runner->baseline->duration + SHORTEST_CHECK;
 
-    job.origin = launch->origin;
+    job.origin = launch->fork_server;
     job.devices = launch->devices;
     job.timeout = least(job.timeout, patience);
     job.is_beside_others = launch->is_beside_others;
@@ -386,22 +387,11 @@ bool runner_can_go_on(const struct runner *runner)
            verdict_baseline_is_usable(runner->campaign->plan, runner->baseline);
 }
 
-static struct report new_report(const struct runner *runner, const struct plan *plan)
-{
-    return (struct report){
-        .command = runner->campaign->command,
-        .evidence = {.plan = plan,
-                     .baseline = runner->baseline,
-                     .campaign = runner->type,
-                     .repeats = runner->repeats},
-    };
-}
-
 const struct report *runner_give_up(const struct runner *runner)
 {
     struct report *report = NEW(struct report);
 
-    *report = new_report(runner, runner->campaign->plan);
+    *report = (struct report){runner->campaign->command, .evidence = runner_evidence(runner)};
     report->verdict = verdict_judge(&report->evidence);
     return report;
 }
@@ -414,7 +404,9 @@ static bool needs_disturbance(const struct verdict *verdict)
     return false;
 }
 
-/* A series does this once for all its runs. A squeeze has most of the repeats from an earlier cap.
+/*
+ * Adds runs with no fault while those might explain a finding. A sweep or a stress does not do this
+ * here, but once for all its runs. A squeeze keeps the repeats from one cap to the next.
  */
 static bool repeat_while_uncertain(struct runner *runner, struct report *report,
                                    struct error *error)
@@ -441,11 +433,12 @@ bool runner_try(struct runner *runner, const struct plan *plan, const struct lau
     struct evidence *evidence = &report->evidence;
     struct job job = job_for(runner, plan, name);
 
-    job.origin = launch->origin;
+    job.origin = launch->fork_server;
     job.devices = launch->devices;
     job.loop_timeout = launch->cuts_loops ? 2 * runner->baseline->duration + SECOND : 0;
     job.is_beside_others = launch->is_beside_others;
-    *report = new_report(runner, plan);
+    *report = (struct report){runner->campaign->command, .evidence = runner_evidence(runner)};
+    evidence->plan = plan;
     evidence->peer = launch->peer;
     if (!perform(runner, &job, &evidence->run, error))
         return false;

@@ -13,31 +13,30 @@
 #define DEFAULT_OUT "cufault-out"
 
 struct campaign {
-    const char *self; /* cufault, as the user called it */
+    const char *self; /* The path of cufault, as the user typed it. */
     const char *const *command;
     const struct plan *plan;
-    const char *out; /* the folder for logs and replay plans */
+    const char *out; /* The folder for logs and replay plans. */
     bool with_debugger;
-    bool quiet;         /* the program's output only goes to the logs */
-    const char *folder; /* that the harness has changed to, as the user would name it; or NULL */
-    const char
-        *variant; /* What the names of its logs depend on, beside the command and the plan. */
+    bool quiet;          /* The program's output only goes to the logs. */
+    const char *folder;  /* The folder that the harness has changed to, or NULL. */
+    const char *variant; /* The names of its logs depend on this, the command and the plan. */
 };
 
-/* How a run is started. All zero for the ordinary way. */
+/* How a run is started. With all members zero, it starts afresh and alone. */
 struct launch_options {
-    const struct origin *origin; /* to fork it from */
-    const char *devices;         /* for CUDA_VISIBLE_DEVICES */
-    bool cuts_loops;             /* one that keeps failing calls need not last until the timeout */
+    const struct origin *fork_server; /* If this is set, the run is forked from it. */
+    const char *devices;              /* If this is set, it is CUDA_VISIBLE_DEVICES. */
+    bool cuts_loops; /* A run that keeps failing calls is stopped before its timeout. */
     bool is_beside_others;
-    const struct run *peer; /* As in the evidence. */
+    const struct run *peer; /* The evidence takes this over. */
 };
 
 /* The caller sets the first three members, and zeroes the rest. */
 struct runner {
     const struct campaign *campaign;
     enum campaign_type type;
-    bool has_jobs; /* so that each card's free memory matters */
+    bool has_jobs; /* Runs may go side by side, so each card's free memory matters. */
 
     struct output_names files;
     struct input input;
@@ -45,12 +44,12 @@ struct runner {
     struct tenant tenant;
     struct undo undo;
     const struct run *baseline; /* It is NULL until it has been run. */
-    run_list repeats;           /* As in the evidence. */
+    run_list repeats;           /* The evidence of every later run takes these over. */
     unsigned baselines_run;
     bool has_disturbed;
 };
 
-/* The output folder. */
+/* Makes the output folder. */
 bool runner_make_folder(const char *out, struct error *error);
 
 /* Close the runner whether or not this succeeds. */
@@ -59,12 +58,12 @@ bool runner_open(struct runner *runner, struct error *error);
 /* Fails if a file cannot be put back. `error` is left alone otherwise. */
 bool runner_close(struct runner *runner, struct error *error);
 
-/* Does nothing if the plan has none. */
+/* Runs the baseline, unless the plan has none. */
 bool runner_baseline(struct runner *runner, struct error *error);
 
 /*
- * Another run with no faults, started afresh. It is not added to the repeats. The first for which
- * `disturbs` is set is slowed down and sees less free memory, as a run with a fault may.
+ * Makes another run with no faults, started afresh, and does not add it to the repeats. The first
+ * for which `disturbs` is set is slowed down and sees less free memory, as a run with a fault may.
  */
 bool runner_another_baseline(struct runner *runner, bool disturbs, const struct run **run,
                              struct error *error);
@@ -75,14 +74,17 @@ bool runner_another_baseline(struct runner *runner, bool disturbs, const struct 
  */
 bool runner_may_repeat(const struct runner *runner, size_t count);
 
-/* As execute_as_origin(). */
-bool runner_start_fork_server(struct runner *runner, struct origin *origin, const char **refusal,
-                              struct error *error);
+/* Starts the program and holds it at its first cuInit. Sets `*refusal` if it cannot be forked. */
+bool runner_start_fork_server(struct runner *runner, struct origin *fork_server,
+                              const char **refusal, struct error *error);
 
-/* Ends the process to fork from, and puts back the files that it has changed. */
-bool runner_stop_fork_server(struct runner *runner, struct origin *origin, struct error *error);
+/* Ends the fork server, and puts back the files that it has changed. */
+bool runner_stop_fork_server(struct runner *runner, struct origin *fork_server,
+                             struct error *error);
 
-/* A run with no faults, to be compared with the baseline. It gets little more time than that took.
+/*
+ * Makes a run with no faults, to compare with the baseline. It gets little more time than that
+ * took.
  */
 bool runner_repeat(struct runner *runner, const struct launch_options *launch, const char *name,
                    struct evidence *evidence, struct error *error);
@@ -91,12 +93,14 @@ bool runner_repeat(struct runner *runner, const struct launch_options *launch, c
 bool runner_can_go_on(const struct runner *runner);
 const struct report *runner_give_up(const struct runner *runner);
 
-/* One faulted run, of the campaign's plan or a variation of it. `name` goes into its logs' names.
+/*
+ * Makes and judges one faulted run, of the campaign's plan or a variation of it. `name` goes into
+ * the names of its logs.
  */
 bool runner_try(struct runner *runner, const struct plan *plan, const struct launch_options *launch,
                 const char *name, struct report *report, struct error *error);
 
-/* What a run with no fault is judged against. The caller adds that run. */
+/* Returns the evidence that all runs share. The caller adds the run itself. */
 struct evidence runner_evidence(const struct runner *runner);
 
 #endif

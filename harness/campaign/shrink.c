@@ -19,14 +19,15 @@ enum {
     MAX_RUNS = 500,
 };
 
+/* One failed call: the rule that names its site, and its number there. */
 struct hit {
     size_t rule;
     uint64_t occurrence;
 };
 
 struct hits {
-    const struct node *rules; /* a list, with no triggers */
-    LIST(struct hit) list;    /* earliest first */
+    const struct node *rules; /* A list of rules with no triggers. */
+    LIST(struct hit) list;    /* The earliest comes first. */
 };
 
 /* The hits from `first` up to `end` are left out. */
@@ -58,7 +59,7 @@ static struct omission omission_of(const struct hits *hits, size_t first, size_t
     return (struct omission){first, end, allocate(hits->rules->items.count * sizeof(int64_t))};
 }
 
-/* It comes after the others, whatever its number. */
+/* The new occurrence comes after the others, even if its shifted number is lower. */
 static void add_occurrence(span_list *spans, int64_t wanted)
 {
     uint64_t last = spans->count ? spans->items[spans->count - 1].last : 0;
@@ -108,8 +109,7 @@ static const struct node *subset_without(const struct hits *hits, const struct o
     return write_rules(hits, omission, false);
 }
 
-/* The same for the first `count` hits. Every rule stays, so that the run counts its site's calls.
- */
+/* The same for the first `count` hits. Every rule stays, to count the calls at its site. */
 static const struct node *subset_of_first(const struct hits *hits, size_t count)
 {
     return write_rules(hits, &(struct omission){count, hits->list.count, NULL}, true);
@@ -119,20 +119,20 @@ struct search {
     struct multi_run *multi_run;
     const struct trial *original;
     const struct finding_key *key;
-    struct hits hits; /* of the smallest run so far */
+    struct hits hits; /* The faults of the smallest run so far. */
     struct shrunk *shrunk;
     struct table tried;
     trial_list waiting;
     size_t runs;
-    bool has_shrunk; /* in this round */
+    bool has_shrunk; /* A smaller run was found in this round. */
 };
 
-/* The first that shows the finding wins, so that the result does not depend on the jobs. */
+/* The first run that shows the finding wins, so that the result does not depend on the jobs. */
 static bool run_waiting(struct search *search, struct error *error)
 {
     struct hits hits;
 
-    if (!multi_run_run(search->multi_run, &search->waiting, NULL, error))
+    if (!multi_run_perform(search->multi_run, &search->waiting, NULL, error))
         return false;
     FOR_EACH (trial, search->waiting) {
         const struct run_record *record = (*trial)->record;
@@ -181,9 +181,9 @@ static bool goes_on(const struct search *search)
     return !search->has_shrunk && search->runs < MAX_RUNS;
 }
 
-/* Of the run with only the first faults. NULL if it has not got to its end. */
+/* Returns the record of the run with only the first faults, or NULL if that did not recover. */
 static const struct run_record *counted_run(const struct search *search, const struct hits *hits,
-                                        size_t count)
+                                            size_t count)
 {
     const struct trial *trial =
         table_get(&search->tried, name_for(search, subset_of_first(hits, count)));
@@ -191,7 +191,7 @@ static const struct run_record *counted_run(const struct search *search, const s
     return trial && trial->record->outcome == OUTCOME_RECOVERED ? trial->record : NULL;
 }
 
-/* The calls that some faults cause are those that a run with them makes more than one without. */
+/* Measures the calls that the omitted faults cause, by comparing runs with and without them. */
 static void find_shifts(const struct search *search, const struct hits *hits,
                         struct omission *omission)
 {
@@ -201,12 +201,12 @@ static void find_shifts(const struct search *search, const struct hits *hits,
     for (size_t i = 0; with && without && i < with->rules.count; i++)
         omission->shifts[i] =
             (int64_t)(with->rules.items[i].matched - without->rules.items[i].matched);
-    /* Failing that, each is taken to have been retried once. */
+    /* If either run is lacking, each fault is taken to have been retried once. */
     for (size_t i = omission->first; !(with && without) && i < omission->end; i++)
         omission->shifts[hits->list.items[i].rule]++;
 }
 
-/* Leaves out each of so many parts in turn. The last comes first: it renumbers nothing. */
+/* Leaves out each of so many parts in turn. The last is tried first, as it renumbers nothing. */
 static bool try_without_parts(struct search *search, const struct hits *hits, size_t parts,
                               bool renumbers, struct error *error)
 {
@@ -248,7 +248,7 @@ bool shrink(struct multi_run *multi_run, const struct trial *trial, const struct
         return true;
     if (search.hits.list.count > 1)
         fprintf(stderr, "cufault: shrinking a run with %zu faults\n", search.hits.list.count);
-    /* One part is all of them: a cap or a delay may be enough by itself. */
+    /* The first round leaves out all faults, because a cap or a delay may be enough by itself. */
     for (size_t parts = 1; search.hits.list.count;) {
         if (!do_round(&search, parts, error))
             return false;

@@ -5,8 +5,8 @@
 #include "harness/campaign/multi_run.h"
 
 struct shrunk {
-    const struct trial *trial; /* NULL if no fault could be left out */
-    bool is_minimal;           /* no single fault can be */
+    const struct trial *trial; /* It is NULL if no fault could be left out. */
+    bool is_minimal;           /* No further fault can be left out. */
 };
 
 bool shrink(struct multi_run *multi_run, const struct trial *trial, const struct finding_key *key,

@@ -26,7 +26,7 @@ static uint64_t largest_context(const struct survey *survey)
     return bytes;
 }
 
-/* The most that caps_check_one() allows. */
+/* Returns the highest cap that caps_check_one() allows. */
 static uint64_t highest_cap(const struct survey *survey, enum memory_mode mode)
 {
     uint64_t bytes = mode == MODE_OCCUPY || !survey->count ? UINT64_MAX : 0;
@@ -37,7 +37,7 @@ static uint64_t highest_cap(const struct survey *survey, enum memory_mode mode)
     return bytes / MEBIBYTE * MEBIBYTE;
 }
 
-/* From just above what the baseline took, down to just above a bare context. */
+/* By default the caps go from just above what the baseline took to just above a bare context. */
 static void fill_in(struct squeeze_options *caps, const struct runner *runner)
 {
     const struct survey *survey = &runner->tenant.survey;

@@ -6,7 +6,7 @@
 #include "harness/campaign/fork_and_jobs.h"
 
 enum {
-    RATES = 4, /* for about 1, 2, 4 and 8 faults in a run */
+    RATES = 4, /* They give about 1, 2, 4 and 8 faults in a run. */
     TRIALS_PER_JOB = 256,
 };
 
@@ -15,7 +15,10 @@ struct rates {
     const struct node *rules[RATES];
 };
 
-/* A power of two, so that a call more or less does not change which faults a seed gives. */
+/*
+ * Rounds up to a power of two, so that a call more or less does not change which faults a seed
+ * gives.
+ */
 static uint64_t calls_roughly(const struct rule *rule, const struct run *baseline)
 {
     uint64_t count = 0;
@@ -97,7 +100,7 @@ static bool run_trials(struct multi_run *multi_run, struct stress_options option
                  trial_at(multi_run->runner.campaign->plan, &rates, first + stride * all->count));
             PUSH(*all, batch.items[batch.count - 1]);
         }
-        done = multi_run_run(multi_run, &batch, &progress, error);
+        done = multi_run_perform(multi_run, &batch, &progress, error);
     }
     progress_end(&progress);
     return done;

@@ -26,14 +26,14 @@ struct entry {
     const struct rule *scope;
     const struct node *stack;
     const char *key, *process;
-    bool is_shared;                /* by several processes */
-    const struct process *counted; /* the process whose calls `sum` has */
+    bool is_shared;                /* Several processes have the site. */
+    const struct process *counted; /* The process whose calls `sum` counts. */
     uint64_t sum;
 };
 
 struct entries {
     bool splits_namesakes;
-    struct rule_set matched; /* the rules that apply to some site */
+    struct rule_set matched; /* The rules that apply to some site. */
     struct table by_key;
     LIST(struct entry *) all;
 };
@@ -66,7 +66,7 @@ void sweep_watch_calls(struct plan *plan)
             call_set_add(&plan->watched, call);
 }
 
-/* The first rule that applies. All that do are added to `matched`. */
+/* Returns the first rule that applies to the site, and adds all that do to `matched`. */
 static const struct rule *scope_of(const struct plan *plan, const struct process *process,
                                    const struct site *site, struct rule_set *matched)
 {
@@ -92,7 +92,10 @@ static struct target new_target(const struct process *process, const struct site
     return (struct target){.key = format_hash(key), .entry = entry, .number = number};
 }
 
-/* Processes of one name and rank may share out their work differently, so one trial fails each. */
+/*
+ * Processes of one name and rank may share out their work differently in each run. So they are one
+ * target, and its trials fail the call in all of them.
+ */
 static void add_site(struct entries *entries, const struct rule *scope,
                      const struct process *process, const struct site *site)
 {
@@ -274,7 +277,7 @@ static bool run_trials(struct multi_run *multi_run, bool resumes, struct error *
             format_count(progress.total - progress.done, "run"));
     progress_start(&progress);
 
-    bool done = multi_run_run(multi_run, &report->trials, &progress, error);
+    bool done = multi_run_perform(multi_run, &report->trials, &progress, error);
     progress_end(&progress);
     return done;
 }

@@ -6,7 +6,10 @@ static const struct recurrence {
     uint64_t step, count;
 } recurrences[] = {{"alternate", 2, 64}, {"thrice", 1, 3}};
 
-/* Objects that each keep a block of their own stop making more once all have failed. */
+/*
+ * A recovery may keep a block for each of many objects. That looks like a leak until every object
+ * has had its fault, so this fails all calls.
+ */
 static const struct recurrence always = {"always", 1, 128};
 
 static bool try_rules(struct runner *runner, const struct trial *trial, const struct node *rules,
@@ -29,7 +32,10 @@ static const struct node *recurring_rules(const struct trial *trial,
     struct node *occurrences = node_new(NODE_LIST);
     struct node *rule = node_new(NODE_MAP);
     struct node *rules = node_new(NODE_LIST);
-    /* The trial's own call is among those that fail. The last call has only earlier ones. */
+    /*
+     * The trial's own call must be among those that fail. If it is the site's last, all the others
+     * have to come before it.
+     */
     uint64_t before = recurrence->step > 1 || recurrence == &always
                           ? least((trial->nth - 1) / recurrence->step, recurrence->count - 1)
                           : 0;
@@ -96,6 +102,7 @@ static bool follow_up(struct runner *runner, const struct trial *trial,
         bool stops = false;
         if (recurs && !try_always(runner, trial, launch, &again, &stops, error))
             return false;
+        /* This run replaces the first if it shows a leak that goes on, or that there is none. */
         if (recurs ? !stops
                    : verdict->findings.count && !again.verdict.findings.count &&
                          again.verdict.has_kept)

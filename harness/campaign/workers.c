@@ -17,7 +17,7 @@ enum {
     CHUNK = 1 << 16,
 };
 
-/* It writes its result or its error message, and exits with the error's status. */
+/* The worker writes its result or its error message, and exits with the error's status. */
 static _Noreturn void become_worker(work *function, void *task, unsigned slot, int pipe)
 {
     struct error error = {EXIT_INTERNAL, NULL, "", 0};
@@ -55,7 +55,7 @@ bool workers_start(struct workers *workers, work *function, void *task, struct e
     return pid > 0;
 }
 
-/* False at the end. */
+/* Returns false at the end of the pipe. */
 static bool read_more(struct worker *worker)
 {
     worker->text = must_exist(realloc(worker->text, worker->size + CHUNK + 1));
@@ -66,7 +66,7 @@ static bool read_more(struct worker *worker)
     return size > 0;
 }
 
-/* Returns its wait status. */
+/* Frees the worker's slot, and returns its wait status. */
 static int release(struct workers *workers, struct worker *worker)
 {
     int status = 0;

@@ -13,24 +13,24 @@ enum {
     MAX_WORKERS = 256
 };
 
-/* Runs in the worker. */
+/* A function of this type runs in the worker. */
 typedef bool work(void *task, unsigned slot, const char **result, struct error *error);
 
 struct worker {
-    pid_t pid; /* 0 for a free slot */
+    pid_t pid; /* It is 0 in a free slot. */
     int pipe;
     void *task;
     char *text;
     size_t size;
 };
 
-/* Starts zeroed. */
+/* It starts zeroed. */
 struct workers {
     struct worker slots[MAX_WORKERS];
     unsigned busy;
 };
 
-/* In the lowest free slot. The harness must have no other thread. */
+/* Starts a worker in the lowest free slot. The harness must have no other thread. */
 bool workers_start(struct workers *workers, work *function, void *task, struct error *error);
 
 /*
@@ -42,7 +42,7 @@ bool workers_collect(struct workers *workers, void **task, char **result, struct
 /* Passes an interruption on to those that are busy. */
 void workers_interrupt(const struct workers *workers);
 
-/* The same, and waits until their runs are gone. */
+/* Interrupts them, and waits until their runs are gone. */
 void workers_stop(struct workers *workers);
 
 #endif

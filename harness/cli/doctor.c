@@ -1,5 +1,4 @@
-/* `cufault doctor` checks the installation, the driver and the GPU, and then finds a planted leak.
- */
+/* `cufault doctor` checks the installation, the driver and the GPU, and finds a planted leak. */
 #include <stdlib.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -26,7 +25,7 @@ enum {
 
 enum health {
     HEALTH_GOOD,
-    HEALTH_LIMITED, /* one feature will not work */
+    HEALTH_LIMITED, /* One feature will not work. */
     HEALTH_BAD,
     HEALTH_UNTRIED,
 };
@@ -35,7 +34,7 @@ struct diagnosis {
     const char *subject;
     enum health health;
     const char *text;
-    const char *remedy; /* NULL if none is needed */
+    const char *remedy; /* It is NULL if none is needed. */
 };
 
 typedef LIST(struct diagnosis) diagnosis_list;
@@ -43,7 +42,7 @@ typedef LIST(struct diagnosis) diagnosis_list;
 struct doctor {
     enum backend backend;
     const char *probe;
-    struct state state; /* whose folder takes the logs */
+    struct state state; /* Its folder takes the logs. */
     struct report described;
     diagnosis_list diagnoses;
 };
@@ -100,7 +99,7 @@ static bool check_state(struct doctor *doctor, struct error *error)
                     is_short ? remedy : NULL);
 }
 
-/* As `cufault run` would. */
+/* Runs the probe as `cufault run` would. `rest` has further keys of its plan. */
 static bool try_probe(const struct doctor *doctor, const char *argument, const char *rest,
                       struct report *report, struct error *error)
 {
@@ -127,7 +126,7 @@ static text_list facts(const struct doctor *doctor, const char *key)
     return values;
 }
 
-/* -1 if the probe did not get that far. */
+/* Returns -1 if the probe did not get that far. */
 static int64_t number(const struct doctor *doctor, const char *key)
 {
     text_list values = facts(doctor, key);

@@ -1,5 +1,7 @@
-/* What `run`, `sweep`, `stress` and `squeeze` make of their options, and which campaign each
- * starts. */
+/*
+ * What `run`, `sweep`, `stress` and `squeeze` make of their options, and which campaign each
+ * starts.
+ */
 #include "harness/cli/task.h"
 #include "harness/process/debugger.h"
 

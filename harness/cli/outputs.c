@@ -15,7 +15,7 @@
 
 static const struct form {
     enum option option;
-    const char *(*render)(json_object *report); /* NULL for the JSON itself */
+    const char *(*render)(json_object *report); /* It is NULL for the JSON itself. */
 } forms[] = {{OPTION_JSON, NULL}, {OPTION_JUNIT, junit_render}, {OPTION_HTML, html_render}};
 
 enum {
@@ -137,7 +137,7 @@ void outputs_watch_old_reports(const char *const *words)
     on_exit(remove_after_error, NULL);
 }
 
-/* For a file that need not exist yet, in a folder that does. */
+/* Resolves the path of a file that need not exist yet, in a folder that does. */
 static const char *full_name(const char *path)
 {
     char folder[PATH_MAX];
@@ -189,8 +189,10 @@ bool outputs_check(const struct options *options, struct error *error)
     return true;
 }
 
-/* The files come first, as printing ends the harness if its reader has gone. One that fails stops
- * no other. */
+/*
+ * The files are written first, because printing ends the harness if its reader has gone. A file
+ * that cannot be written stops no other.
+ */
 bool outputs_write(const struct options *options, const struct document *document,
                    enum exit_status *status, struct error *error)
 {

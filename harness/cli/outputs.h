@@ -12,10 +12,11 @@
  */
 void outputs_watch_old_reports(const char *const *words);
 
-/* Before the runs, which may take long. */
+/* Checks the paths of the reports. Call it before the runs, which may take long. */
 bool outputs_check(const struct options *options, struct error *error);
 
-/* After an interruption this fails, so that the harness dies of the signal and a script stops too.
+/*
+ * This fails after an interruption, so that the harness dies of the signal and a script stops too.
  */
 bool outputs_write(const struct options *options, const struct document *document,
                    enum exit_status *status, struct error *error);

@@ -10,7 +10,7 @@ struct task {
     struct options options;
     struct plan plan; /* Its `path` is NULL if the user gave no plan. */
 
-    const struct node *written_plan; /* the plan before the options were applied */
+    const struct node *written_plan; /* The plan before the options were applied. */
     struct multi_run_options multi_run;
     struct stress_options stress;
 };

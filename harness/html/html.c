@@ -7,10 +7,10 @@
 #include "harness/util/escape.h"
 
 enum {
-    SHOWN_ITEMS = 50, /* of any one list; the JSON has the rest */
-    SHOWN_CELLS = 24, /* of one site and kind of fault, beside those with a finding */
+    SHOWN_ITEMS = 50, /* The JSON has the rest of any list. */
+    SHOWN_CELLS = 24, /* This limits the passes, and the failures, of one cell. */
     SITES_ON_A_SCREEN = 12,
-    SHOWN_RUNS = 1000, /* of a stress */
+    SHOWN_RUNS = 1000, /* This limits the cells of a stress. */
 };
 
 /* A report, or a suite's case. */
@@ -27,7 +27,7 @@ static const char *text_in(json_object *object, const char *key)
     return markup(get_text(object, key, ""));
 }
 
-/* The place in one line, which opens to the whole stack. */
+/* Prints the place in one line, which opens to the whole stack. */
 static void print_stack(FILE *stream, json_object *owner)
 {
     member_list frames = get_items(owner, "stack");
@@ -183,7 +183,7 @@ static void print_run(FILE *stream, json_object *run)
     print_some(stream, "Notes", get_items(run, "notes"), print_note);
 }
 
-/* For each run, the first defect that it shows, or 0. */
+/* Returns for each run the number of the first defect that it shows, or 0. */
 static const uint64_t *defects_of(const struct view *view)
 {
     member_list findings = get_items(view->report, "findings");
@@ -221,7 +221,7 @@ static void print_defects(const struct view *view)
     }
 }
 
-/* The sign says what the colour does. */
+/* A cell has a letter or a number too, so that its colour is never the only clue. */
 static void print_cell(const struct view *view, json_object *run, uint64_t defect)
 {
     const char *outcome = text_in(run, "outcome");
@@ -399,7 +399,7 @@ static void print_setting(FILE *stream, const struct overview *overview)
             markup(device ? device : ""));
 }
 
-/* An entry that one case does not need may serve another. */
+/* A case lists no unused entry of `accept`, because another case may need it. */
 static void print_caveats(FILE *stream, const struct overview *overview, bool is_case)
 {
     text_list accepted = {0};

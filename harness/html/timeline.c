@@ -14,7 +14,7 @@ enum {
     TOP = 22,
     BOTTOM = 190,
     HEIGHT = 212,
-    TAIL = 24, /* of the width, for the last level */
+    TAIL = 24, /* This much of the width is kept for the last level. */
     TIME_LABELS = 6,
     MOST_RULES = 5,
 };
@@ -22,8 +22,8 @@ enum {
 struct chart {
     FILE *stream;
     member_list levels, faults, caps;
-    number_list times;  /* rising, and each different */
-    uint64_t step, top; /* bytes: between two rules, and at the top */
+    number_list times;  /* They rise, and no two are the same. */
+    uint64_t step, top; /* The bytes between two rules, and at the top. */
 };
 
 static uint64_t time_of(json_object *entry)
@@ -31,7 +31,7 @@ static uint64_t time_of(json_object *entry)
     return get_number(entry, "microseconds");
 }
 
-/* Of the lowest `layers`. */
+/* Adds up the bytes of the lowest `layers`. */
 static uint64_t height_of(json_object *level, int layers)
 {
     static const char *const keys[] = {"in_use", "cached", "overhead"};

@@ -19,8 +19,7 @@ enum key_method {
     KEY_BY_OUTCOME,   /* Their runs crashed, hung or gave up in the same way. */
 };
 
-/* What may make a run with no fault differ from the baseline, so that it seems to have a finding.
- */
+/* What may make even a run with no fault differ from the baseline, as if it had a finding. */
 enum chance_source {
     CHANCE_NONE,
     CHANCE_SCHEDULING, /* Threads share out work differently. Any fresh run can show that. */
@@ -36,8 +35,7 @@ struct finding_traits {
 
 extern const struct finding_traits finding_traits[];
 
-/* The names of the findings without the notes, in the order of the enum. The list ends with NULL.
- */
+/* The names of the findings, without the notes, in the order of the enum. It ends with NULL. */
 extern const char *const finding_kinds[];
 
 /* Returns false if no finding or note has this name. */

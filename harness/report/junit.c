@@ -20,7 +20,7 @@ struct test {
     enum test_status status;
     const char *message, *type, *text;
     uint64_t milliseconds;
-    const char *out, *err; /* may be NULL */
+    const char *out, *err; /* Either may be NULL. */
 };
 
 struct tests {
@@ -52,7 +52,7 @@ static enum test_status status_of(json_object *object)
                                                             : by_result[report_result(object)];
 }
 
-/* For a report, or a suite's case. */
+/* Makes one test of a whole report, or of a suite's case. */
 static struct test whole_test(json_object *report, const member_list *runs, const char *group,
                               const char *name)
 {
@@ -88,7 +88,7 @@ static void fail_with(struct test *test, json_object *finding)
     }
 }
 
-/* With no lines or offsets, so that a CI server can follow it from one build to the next. */
+/* A name has no lines or offsets, so that a CI server can follow the test from build to build. */
 static const char *site_name(json_object *site, bool with_process)
 {
     const char *name =
@@ -144,7 +144,7 @@ static void add_report(struct tests *tests, json_object *report)
     add_sites(tests, report, &runs,
               *overview.command ? format("%s.%s", group, file_name(*overview.command)) : group);
 
-    /* The parts need not show the verdict: a shard may be missing, or too few sites reached. */
+    /* The tests so far need not show the verdict: a shard may be missing, or a site not reached. */
     enum test_status status = status_of(report);
     if (!tests->counts[status])
         add_test(tests, whole_test(report, &runs, group,

@@ -37,7 +37,9 @@ bool trial_has_fired(const struct trial *trial)
     return record && record->rules.count && record->rules.items[0].fired;
 }
 
-/* A site is untested if even its first call did not come again. A later one may depend on timing.
+/*
+ * A site is untested if even its first call did not come again. That a later call did not come may
+ * be due to timing, so it is only unchecked.
  */
 static void judge_reach(const struct multi_run_report *report, struct overview *overview)
 {

@@ -6,16 +6,17 @@
 #include "harness/util/secrets.h"
 #include "harness/util/table.h"
 
-/* Tools rely on the values of these members, which are cufault's own words and the files it made.
+/*
+ * These members are never redacted. They hold cufault's own words and paths, which tools rely on.
  */
 static const char own_members[] = "verdict mode backend outcome kind language cause status cufault "
                                   "campaign replay_plan stdout_log stderr_log";
 
 struct redaction {
-    const struct suite_case *entry; /* NULL outside a suite */
+    const struct suite_case *entry; /* It is NULL outside a suite. */
     text_list own_members;
-    text_list replays;      /* the replay commands that may have a value in them */
-    struct table rewritten; /* what each of those becomes */
+    text_list replays;      /* The replay commands that may have a value in them. */
+    struct table rewritten; /* What each of those becomes. */
 };
 
 struct expansion replay_folder(const struct suite_case *entry)

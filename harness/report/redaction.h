@@ -1,18 +1,19 @@
-/* Takes the values of variables out of a finished report. Its other forms are made from the JSON.
- */
+/* Takes the values of variables out of a finished report, before its other forms are rendered. */
 #ifndef CUFAULT_HARNESS_REPORT_REDACTION_H
 #define CUFAULT_HARNESS_REPORT_REDACTION_H
 
 #include "harness/plan/suite.h"
 #include "harness/report/report.h"
 
-/* For the report of a suite's case. Its replay commands leave the variables to the shell. */
+/* Redacts the report of a suite's case. Its replay commands leave the variables to the shell. */
 void redact_case(json_object *report, const struct suite_case *entry);
 
-/* For a command that was typed, whose server's drive may use variables. */
+/* Redacts the report of a typed command, in which only a server's drive can use variables. */
 void redact_document(struct document *document);
 
-/* The case's folder as a replay command changes to it. With "./" in front, CDPATH does not count.
+/*
+ * Returns the folder that a case's replay command changes to. It starts with "./", so that CDPATH
+ * does not count.
  */
 struct expansion replay_folder(const struct suite_case *entry);
 

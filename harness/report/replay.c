@@ -9,7 +9,7 @@
 struct writer {
     const struct evidence *evidence;
     struct node *rules;
-    struct table written; /* groups */
+    struct table written; /* The groups of sites that have their rules already. */
     size_t span_count;
 };
 
@@ -52,7 +52,7 @@ static span_list spans_with(const struct writer *writer, const struct site_group
     return spans;
 }
 
-/* Without a trigger if `spans` is NULL. */
+/* The rule has no trigger if `spans` is NULL. */
 static struct node *rule_for(const struct fault *fault, enum grouping grouping,
                              const struct status *status, const span_list *spans)
 {
@@ -116,7 +116,7 @@ static bool rules_repeat_better(const struct plan *plan, const fault_list *fault
     return has_namesakes;
 }
 
-/* NULL if the plan's own rules have to serve. */
+/* Returns a rule for each site with a fault, or NULL if the plan's own rules have to serve. */
 static const struct node *named_faults(const struct evidence *evidence)
 {
     struct writer writer = {.evidence = evidence, .rules = node_new(NODE_LIST)};
@@ -191,7 +191,7 @@ const char *replay_plan_text(const struct evidence *evidence)
     /* A command or a campaign may have changed these, so they are written as the run had them. */
     const struct {
         const char *key;
-        const struct node *value; /* NULL to leave the key out */
+        const struct node *value; /* NULL leaves the key out. */
     } actual[] = {
         {"version", node_number(PLAN_VERSION)},
         {"backend", node_scalar(backend_names[plan->backend])},

@@ -4,24 +4,24 @@
 
 #include "harness/verdict/verdict.h"
 
-/* A plan that fails the same calls again, with every option that was in effect. */
+/* Returns a plan that fails the same calls again, with every option that was in effect. */
 const char *replay_plan_text(const struct evidence *evidence);
 
-/* Calls that were failed in a row. */
+/* Calls that were failed in a row at one site. */
 struct fault_span {
     size_t rule;
     struct span span;
-    uint64_t at; /* by the run's fault clock */
+    uint64_t at; /* When it began, by the run's fault clock. */
 };
 
 typedef LIST(struct fault_span) fault_span_list;
 
 struct named_faults {
-    const char *rules; /* a YAML list of rules, with no triggers; NULL if they cannot be named */
-    fault_span_list spans; /* earliest first */
+    const char *rules; /* A YAML list of rules with no triggers, or NULL if they cannot be named. */
+    fault_span_list spans; /* The earliest comes first. */
 };
 
-/* What the rules failed, in a form from which any part can be replayed. */
+/* Returns what the rules failed, in a form from which any part can be replayed. */
 struct named_faults replay_name_faults(const struct evidence *evidence);
 
 #endif

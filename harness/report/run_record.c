@@ -70,7 +70,7 @@ json_object *record_write_site(json_object *entry, const struct process *process
     return entry;
 }
 
-/* A series has about as many runs as sites, so each lists only those that matter to it. */
+/* A sweep has about as many runs as sites, so each run lists only the sites that matter to it. */
 static bool is_listed(const struct report *report, const struct site *site)
 {
     bool matters = report->evidence.campaign != CAMPAIGN_MULTI_RUN || site_failures(site);
@@ -104,34 +104,43 @@ static void add_sites(json_object *object, const struct report *report)
     }
 }
 
-static void add_surfacing(json_object *entry, const struct fault *fault)
+/* If the fault hit inside a hooked library call, this adds what that call then returned. */
+static void add_library_result(json_object *entry, const struct site *site)
 {
-    const struct site *site = fault->site;
-    const struct status *status = fault_surfaced_as(fault);
+    bool is_inside = site->enclosing != CALL_COUNT;
+    bool has_returned = is_inside && site->surfacing.known;
+    const struct status *status = NULL;
 
-    add_text(entry, "library_call",
-             site->enclosing == CALL_COUNT ? NULL : calls[site->enclosing].name);
-    add_signed_if(entry, "library_status", site->surfacing.status, fault_surfaced(fault));
+    if (has_returned)
+        status = site->surfacing.by_cudnn_8
+                     ? status_of_cudnn_8(site->surfacing.status)
+                     : status_by_code(call_api(site->enclosing), site->surfacing.status);
+    add_text(entry, "library_call", is_inside ? calls[site->enclosing].name : NULL);
+    add_signed_if(entry, "library_status", site->surfacing.status, has_returned);
     add_text(entry, "library_error", status ? status->name : NULL);
 }
 
 static void add_faults(json_object *object, const struct run *run)
 {
+    static const char *const causes[] = {[REFUSED_BY_CAP] = "cap",
+                                         [REFUSED_BY_PINNED_CAP] = "pinned_cap",
+                                         [REFUSED_BY_DELAY] = "delay"};
     json_object *array = add_array(object, "faults");
     fault_list faults = run_faults(run);
 
     FOR_EACH (fault, faults) {
         const struct site_faults *fired = fault->fired;
-        const struct status *status = fault_status(fault);
+        const struct status *status = status_by_code(call_api(fault->site->call), fired->status);
         json_object *entry = record_write_site(append_object(array), fault->process, fault->site);
 
-        add_text(entry, "cause", fault_cause(fault));
+        add_text(entry, "cause",
+                 fault_is_refusal(fault) ? causes[fired - fault->site->refusals] : "rule");
         add_number_if(entry, "rule", fired->rule + 1, !fault_is_refusal(fault));
         add_text(entry, "error", status ? status->name : NULL);
         add_number(entry, "bytes", fired->size);
         add_number(entry, "count", fired->count);
         add_number(entry, "microseconds", beyond(fired->first_time, run->started_at) / MICROSECOND);
-        add_surfacing(entry, fault);
+        add_library_result(entry, fault->site);
     }
 }
 
@@ -265,8 +274,7 @@ static void add_timeline(json_object *object, const struct run *run)
                    step->cap * most(run->cards.count, 1));
 }
 
-/* A sweep or a stress keeps these only for runs with a finding, or its report would be far longer.
- */
+/* A sweep or a stress keeps these only for runs with a finding, to keep its report short. */
 static void add_output(json_object *object, const struct report *report)
 {
     const struct run *run = report->evidence.run;

@@ -108,7 +108,7 @@ static bool read_targets(json_object *root, struct multi_run_report *report)
     return sites.count == targets.count && (report->is_sweep || !targets.count);
 }
 
-/* NULL if it is damaged. */
+/* Returns NULL if the entry is damaged. */
 static struct trial *read_trial(json_object *entry, const struct multi_run_report *report)
 {
     struct trial *trial = NEW(struct trial);

@@ -198,7 +198,7 @@ static int compare_cases(const void *left, const void *right)
                            get_number(*(json_object *const *)right, "number"));
 }
 
-/* Its runs move to the report's own `runs`, as for any other command. */
+/* The case's runs move to the suite's own `runs`, where any other command has them. */
 static void move_case(json_object *entry, json_object *cases, json_object *all_runs)
 {
     member_list runs = get_items(entry, "runs");

@@ -7,34 +7,34 @@
 #include "harness/report/shard.h"
 
 struct case_result {
-    size_t number; /* from 0, among the cases of all shards */
+    size_t number; /* Its place among the cases of all shards, from 0. */
     const struct suite_case *entry;
     const char *file;
-    json_object *report; /* which the suite's report takes over; NULL if there is none */
+    json_object *report; /* The suite's report takes this over. It is NULL if there is none. */
 
-    /* For a case with no report. */
+    /* These describe a case that has no report. */
     struct overview plan;
     const char *obstacle;
     bool is_skipped;
 };
 
-/* Starts zeroed. */
+/* It starts zeroed. */
 struct suite_report {
-    member_list cases;          /* each with its `runs` */
-    uint64_t planned, left_out; /* in all shards; and by a filter */
+    member_list cases;          /* Each still has its own `runs`. */
+    uint64_t planned, left_out; /* The cases of all shards, and those that a filter left out. */
     enum backend backend;
     struct shard shard;
-    text_list inconclusive; /* beside the cases' own */
-    const char *failure;    /* of cufault itself, in some case; or NULL */
+    text_list inconclusive; /* These come on top of the cases' own reasons. */
+    const char *failure;    /* How cufault itself failed in some case, or NULL. */
 };
 
 /* Returns the case's verdict, or SKIPPED. */
 const char *suite_add_case(struct suite_report *report, const struct case_result *result);
 
-/* Adds the cases of a shard's report, and takes no reference to them. False if that is damaged. */
+/* Adds the cases of a shard's report. Returns false if that is damaged. */
 bool suite_add_shard(struct suite_report *report, json_object *root);
 
-/* The cases are gone afterwards. */
+/* Puts the cases, so they are gone afterwards. */
 struct document suite_document(struct suite_report *report);
 
 /* The entries of a suite's `runs` that belong to one of its `cases`. */

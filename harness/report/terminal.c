@@ -10,7 +10,7 @@ enum {
     HEADLINE_WIDTH = 68,
     SHOWN_HOLDERS = 4,
     SHOWN_FAULTS = 6,
-    SHOWN_NOTES = 10, /* Of each kind. */
+    SHOWN_NOTES = 10, /* This many of each kind are shown. */
     SHOWN_PLACES = 5,
     SHOWN_SITES = 15,
 };
@@ -63,7 +63,8 @@ static void add_related(struct page *page, json_object *finding)
     FOR_EACH (related, places) {
         const char *place = get_text(*related, "place", NULL);
 
-        page_add(page, "", format("  %s%s", get_text(*related, "role", ""), place ? " at" : ""), place);
+        page_add(page, "", format("  %s%s", get_text(*related, "role", ""), place ? " at" : ""),
+                 place);
     }
 }
 
@@ -80,8 +81,10 @@ static void add_holders(struct page *page, json_object *refusal)
     uint64_t cap = get_number(refusal, "cap_bytes");
     uint64_t rest = 0;
 
-    page_add(page, "free", format("%s%s at that moment", format_size(get_number(refusal, "free_bytes")),
-                    cap ? format(" of %s", format_cap(cap)) : ""), NULL);
+    page_add(page, "free",
+             format("%s%s at that moment", format_size(get_number(refusal, "free_bytes")),
+                    cap ? format(" of %s", format_cap(cap)) : ""),
+             NULL);
     for (size_t i = 0; i < holders.count; i++) {
         if (i < SHOWN_HOLDERS)
             add_entry(page, i ? "" : "held", holder_text(holders.items[i]), holders.items[i]);
@@ -110,7 +113,9 @@ static void add_faults(struct page *page, json_object *run)
         }
     }
     if (faults.count > SHOWN_FAULTS)
-        page_add(page, "fault", format("and at %s", format_count(faults.count - SHOWN_FAULTS, "other site")), NULL);
+        page_add(page, "fault",
+                 format("and at %s", format_count(faults.count - SHOWN_FAULTS, "other site")),
+                 NULL);
 }
 
 /* Adds what each entry of `accept` came to over many runs. */
@@ -119,9 +124,12 @@ static void add_accepted(struct page *page, const struct overview *overview)
     FOR_EACH (entry, overview->accepted) {
         if (entry->matches)
             page_add(page, finding_traits[NOTE_ACCEPTED].name,
-                     format("%s: %s (%s)", entry->kind, format_count(entry->matches, "finding"), entry->reason), NULL);
+                     format("%s: %s (%s)", entry->kind, format_count(entry->matches, "finding"),
+                            entry->reason),
+                     NULL);
         else if (!entry->is_shared)
-            page_add(page, finding_traits[NOTE_UNUSED].name, unused_text(entry->place, entry->reason), NULL);
+            page_add(page, finding_traits[NOTE_UNUSED].name,
+                     unused_text(entry->place, entry->reason), NULL);
     }
 }
 
@@ -141,8 +149,10 @@ static void add_findings(struct page *page, json_object *run)
 
     FOR_EACH (finding, findings)
         outcome = has_kind(*finding, FINDING_OUTCOME) ? *finding : outcome;
-    page_add(page, finding_traits[FINDING_OUTCOME].name, get_text(outcome, "message", outcome_text(run)),
-             get_flag(outcome, "at_crash") ? get_text(outcome, "place", NULL) : get_text(run, "retry_loop", NULL));
+    page_add(page, finding_traits[FINDING_OUTCOME].name,
+             get_text(outcome, "message", outcome_text(run)),
+             get_flag(outcome, "at_crash") ? get_text(outcome, "place", NULL)
+                                           : get_text(run, "retry_loop", NULL));
     if (get_choice(run, "outcome", outcome_names, OUTCOME_COUNT) == OUTCOME_HANG)
         add_related(page, outcome);
     FOR_EACH (finding, findings)
@@ -172,9 +182,12 @@ static void add_notes(struct page *page, json_object *run, bool is_profile)
 
 static void add_totals(struct page *page, const char *label, json_object *memory, uint64_t peak)
 {
-    page_add(page, label, format("peak %s; at exit %s live, %s in caches, %s inside libraries", format_size(peak),
-             format_size(get_number(memory, "live_bytes")), format_size(get_number(memory, "cache_bytes")),
-             format_size(get_number(memory, "library_bytes"))), NULL);
+    page_add(page, label,
+             format("peak %s; at exit %s live, %s in caches, %s inside libraries",
+                    format_size(peak), format_size(get_number(memory, "live_bytes")),
+                    format_size(get_number(memory, "cache_bytes")),
+                    format_size(get_number(memory, "library_bytes"))),
+             NULL);
 }
 
 /* What grows comes first, then what is large. get_number() reads a negative growth as 0. */
@@ -184,7 +197,8 @@ static int compare_sites(const void *left, const void *right)
     int order = 0;
 
     for (size_t i = 0; !order && i < COUNT_OF(keys); i++)
-        order = compare_numbers(get_number(*(json_object *const *)right, keys[i]), get_number(*(json_object *const *)left, keys[i]));
+        order = compare_numbers(get_number(*(json_object *const *)right, keys[i]),
+                                get_number(*(json_object *const *)left, keys[i]));
     return order;
 }
 
@@ -200,13 +214,16 @@ static const char *growth_text(json_object *site)
 
     if (!growth)
         return known ? "0" : "-";
-    return format("%c%s", growth > 0 ? '+' : '-', format_size((uint64_t)(growth > 0 ? growth : -growth)));
+    return format("%c%s", growth > 0 ? '+' : '-',
+                  format_size((uint64_t)(growth > 0 ? growth : -growth)));
 }
 
 /* `growth` is NULL for a table without that column. */
-static const char *columns(const char *count, const char *live, const char *peak, const char *growth, const char *call)
+static const char *columns(const char *count, const char *live, const char *peak,
+                           const char *growth, const char *call)
 {
-    return format("%7s %11s %11s%s  %-26s", count, live, peak, growth ? format(" %14s", growth) : "", call);
+    return format("%7s %11s %11s%s  %-26s", count, live, peak,
+                  growth ? format(" %14s", growth) : "", call);
 }
 
 static void add_site(struct page *page, json_object *site, bool with_growth)
@@ -217,7 +234,8 @@ static void add_site(struct page *page, json_object *site, bool with_growth)
 
     page_add(page, "",
              columns(format("%" PRIu64, get_number(site, "calls")),
-                     in_bytes ? format_size(get_number(site, "live_bytes")) : format("%" PRIu64, get_number(site, "live_count")),
+                     in_bytes ? format_size(get_number(site, "live_bytes"))
+                              : format("%" PRIu64, get_number(site, "live_count")),
                      in_bytes ? format_size(get_number(site, "peak_bytes")) : "-",
                      with_growth ? growth_text(site) : NULL,
                      in_process(page, owner ? format("%s (%s)", call, owner) : call, site)),
@@ -239,11 +257,17 @@ static void print_sites(FILE *stream, json_object *run)
         return;
     SORT(sites, compare_sites);
     page.is_table = true;
-    page_add(&page, "", format("%s  SITE", columns("CALLS", "AT EXIT", "PEAK", with_growth ? "PER ITERATION" : NULL, "CALL")), NULL);
+    page_add(&page, "",
+             format("%s  SITE", columns("CALLS", "AT EXIT", "PEAK",
+                                        with_growth ? "PER ITERATION" : NULL, "CALL")),
+             NULL);
     for (size_t i = 0; i < least(sites.count, SHOWN_SITES); i++)
         add_site(&page, sites.items[i], with_growth);
     if (sites.count > SHOWN_SITES)
-        page_add(&page, "", format("and %s, which --json lists", format_count(sites.count - SHOWN_SITES, "smaller site")), NULL);
+        page_add(&page, "",
+                 format("and %s, which --json lists",
+                        format_count(sites.count - SHOWN_SITES, "smaller site")),
+                 NULL);
     fputc('\n', stream);
     page_print(&page, stream);
 }
@@ -257,7 +281,8 @@ static void print_run(FILE *stream, json_object *run, const struct overview *ove
     add_faults(&page, run);
     add_findings(&page, run);
     if (is_profile && get_number(run, "cuda_processes"))
-        add_totals(&page, "device", get_object(run, "device_memory"), get_number(run, "peak_bytes"));
+        add_totals(&page, "device", get_object(run, "device_memory"),
+                   get_number(run, "peak_bytes"));
     if (is_profile && get_number(pinned, "charged_peak_bytes"))
         add_totals(&page, "pinned", pinned, get_number(pinned, "charged_peak_bytes"));
     add_notes(&page, run, is_profile);
@@ -276,10 +301,14 @@ static void print_range(FILE *stream, json_object *squeeze, json_object *range, 
     member_list findings = get_items(run, "findings");
     struct page page = page_for(run);
 
-    fprintf(stream, "  %s (%s)%s%s\n", range_text(range), one_line(get_text(run, "outcome_detail", "")),
-            refusal ? "" : ", nothing refused", report_result(run) == RESULT_INCONCLUSIVE ? ", inconclusive" : "");
+    fprintf(stream, "  %s (%s)%s%s\n", range_text(range),
+            one_line(get_text(run, "outcome_detail", "")), refusal ? "" : ", nothing refused",
+            report_result(run) == RESULT_INCONCLUSIVE ? ", inconclusive" : "");
     if (get_flag(range, "above_a_pass"))
-        page_add(&page, "flag", format("fails although the smaller cap of %s passes", format_cap(get_number(squeeze, "smallest_passing_cap"))), NULL);
+        page_add(&page, "flag",
+                 format("fails although the smaller cap of %s passes",
+                        format_cap(get_number(squeeze, "smallest_passing_cap"))),
+                 NULL);
     if (get_text(range, "message", NULL))
         page_add(&page, "message", get_text(range, "message", ""), NULL);
     if (refusal) {
@@ -294,7 +323,7 @@ static void print_range(FILE *stream, json_object *squeeze, json_object *range, 
     page_print(&page, stream);
 }
 
-/* This and the like functions below print a report's body, and start the page that ends it. */
+/* This and the next print_ functions print the body, and add rows to the page that follows it. */
 static void print_squeeze(FILE *stream, json_object *report, struct page *end)
 {
     json_object *squeeze = get_object(report, "squeeze");
@@ -325,13 +354,18 @@ static void add_certainty(struct page *page, json_object *report, json_object *d
     int certainty = get_choice(defect, "status", certainty_names, CERTAINTY_CONFIRMED);
 
     if (get_number(defect, "shrunk_from"))
-        page_add(page, "shrunk", format("from %s", format_count(get_number(defect, "shrunk_from"), "fault")), NULL);
+        page_add(page, "shrunk",
+                 format("from %s", format_count(get_number(defect, "shrunk_from"), "fault")), NULL);
     if (get_flag(defect, "may_shrink_further"))
         page_add(page, "", "fewer faults may do: shrinking did not get to its end", NULL);
     if (certainty == CERTAINTY_FLAKY)
-        page_add(page, "flaky", format("it came back in %" PRIu64 " of %s%s", get_number(defect, "recurrences"),
+        page_add(page, "flaky",
+                 format("it came back in %" PRIu64 " of %s%s", get_number(defect, "recurrences"),
                         format_count(most(get_number(defect, "repeats"), 1), "repeat"),
-                        get_number(own_part(report), "jobs") > 1 ? "; if the runs disturb each other, use --jobs 1" : ""), NULL);
+                        get_number(own_part(report), "jobs") > 1
+                            ? "; if the runs disturb each other, use --jobs 1"
+                            : ""),
+                 NULL);
     if (certainty == CERTAINTY_UNCONFIRMED)
         page_add(page, "caution", "there was no time to confirm it by a fresh run", NULL);
 }
@@ -366,14 +400,20 @@ static void add_coverage(struct page *page, json_object *sweep, bool is_shard)
 {
     member_list sites = get_items(sweep, "sites");
     uint64_t tried = get_number(sweep, "sites_tried");
-    const char *untried = is_shard && !get_flag(sweep, "interrupted") ? "in other shards" : "still to do";
+    const char *untried =
+        is_shard && !get_flag(sweep, "interrupted") ? "in other shards" : "still to do";
     size_t missed = 0;
 
-    page_add(page, "sites", format("%" PRIu64 " tried, %" PRIu64 " not reached%s", tried, get_number(sweep, "sites_not_reached"),
-                    sites.count > tried ? format(", %" PRIu64 " %s", sites.count - tried, untried) : ""), NULL);
+    page_add(
+        page, "sites",
+        format("%" PRIu64 " tried, %" PRIu64 " not reached%s", tried,
+               get_number(sweep, "sites_not_reached"),
+               sites.count > tried ? format(", %" PRIu64 " %s", sites.count - tried, untried) : ""),
+        NULL);
     FOR_EACH (site, sites)
         if (get_flag(*site, "tried") && !get_flag(*site, "reached") && ++missed <= SHOWN_PLACES)
-            page_add(page, "", format("  not reached: %s", get_text(*site, "call", "")), get_text(*site, "place", NULL));
+            page_add(page, "", format("  not reached: %s", get_text(*site, "call", "")),
+                     get_text(*site, "place", NULL));
     add_more(page, missed, SHOWN_PLACES, "other site");
 }
 
@@ -385,30 +425,38 @@ static void add_outcomes(struct page *page, json_object *own)
 
     for (const char *const *name = outcome_names; *name; name++)
         if (get_number(get_object(own, "outcomes"), *name))
-            PUSH(parts, format("%" PRIu64 " %s", get_number(get_object(own, "outcomes"), *name), *name));
-    page_add(page, "runs", format("%s%s%s", parts.count ? join(&parts, ", ") : "none",
-               unfaulted ? format("; %" PRIu64 " met no fault", unfaulted) : "",
-               resumed ? format("; %" PRIu64 " resumed", resumed) : ""), NULL);
+            PUSH(parts,
+                 format("%" PRIu64 " %s", get_number(get_object(own, "outcomes"), *name), *name));
+    page_add(page, "runs",
+             format("%s%s%s", parts.count ? join(&parts, ", ") : "none",
+                    unfaulted ? format("; %" PRIu64 " met no fault", unfaulted) : "",
+                    resumed ? format("; %" PRIu64 " resumed", resumed) : ""),
+             NULL);
 }
 
 /* Adds the first few of the program's own messages, each with the fault that led to it. */
 static void add_messages(struct page *page, const char *label, const member_list *entries)
 {
     for (size_t i = 0; i < least(entries->count, SHOWN_PLACES); i++)
-        add_entry(page, i ? "" : label, get_text(entries->items[i], "message", "with no message"), entries->items[i]);
+        add_entry(page, i ? "" : label, get_text(entries->items[i], "message", "with no message"),
+                  entries->items[i]);
 }
 
 static void add_method(struct page *page, json_object *own)
 {
-    const char *start = get_flag(own, "forked") ? "forked at the first cuInit" : "afresh for each run";
+    const char *start =
+        get_flag(own, "forked") ? "forked at the first cuInit" : "afresh for each run";
     const char *obstacle = get_text(own, "not_forked_because", NULL);
     const char *limit = get_text(own, "jobs_limited_because", NULL);
     uint64_t cards = get_number(own, "cards");
 
     page_add(page, "started", obstacle ? format("%s, because %s", start, obstacle) : start, NULL);
     if (get_number(own, "jobs") > 1 || limit)
-        page_add(page, "jobs", format("%" PRIu64 "%s%s", get_number(own, "jobs"), cards > 1 ? format(" on %" PRIu64 " cards", cards) : "",
-                        limit ? format(", because %s", limit) : ""), NULL);
+        page_add(page, "jobs",
+                 format("%" PRIu64 "%s%s", get_number(own, "jobs"),
+                        cards > 1 ? format(" on %" PRIu64 " cards", cards) : "",
+                        limit ? format(", because %s", limit) : ""),
+                 NULL);
 }
 
 static void print_multi_run(FILE *stream, json_object *report, struct page *end)
@@ -438,11 +486,13 @@ static void print_cases(FILE *stream, json_object *report)
     struct page table = {0};
 
     FOR_EACH (entry, cases)
-        page_add(&table, one_line(get_text(*entry, "name", "")), get_text(*entry, "headline", ""), NULL);
+        page_add(&table, one_line(get_text(*entry, "name", "")), get_text(*entry, "headline", ""),
+                 NULL);
     page_print(&table, stream);
     FOR_EACH (entry, cases)
         if (report_result(*entry) != RESULT_PASS && *get_text(*entry, "text", ""))
-            fprintf(stream, "\n--- %s\n%s", one_line(get_text(*entry, "name", "")), printable(get_text(*entry, "text", "")));
+            fprintf(stream, "\n--- %s\n%s", one_line(get_text(*entry, "name", "")),
+                    printable(get_text(*entry, "text", "")));
 }
 
 static void print_headline(FILE *stream, json_object *report, const struct overview *overview)
@@ -452,7 +502,8 @@ static void print_headline(FILE *stream, json_object *report, const struct overv
     if (starts_with(device, "NVIDIA "))
         device += strlen("NVIDIA ");
     fprintf(stream, "%-*s  %s%s%s\n", HEADLINE_WIDTH, one_line(get_text(report, "headline", "")),
-            device ? one_line(device) : "", device ? ", " : "", format_duration(overview->duration));
+            device ? one_line(device) : "", device ? ", " : "",
+            format_duration(overview->duration));
 }
 
 const char *terminal_render(json_object *report)

@@ -21,7 +21,7 @@ enum {
 };
 
 enum key {
-    KEY_EXACT_VALUES, /* All that a partner must have exactly. */
+    KEY_EXACT_VALUES, /* This key has all the values that a partner must have exactly. */
     KEY_SHAPE,
     KEY_LENGTH,
     KEY_COUNT

@@ -16,8 +16,9 @@ struct parsed_line {
 };
 
 /*
- * It is called for a line that has changed, for one that is missing (`actual` is NULL), and for one
- * that is new (`expected` is NULL). The two lines of a change have the same number of tokens.
+ * A visitor is called for a line that has changed, for one that is missing (`actual` is NULL), and
+ * for one that is new (`expected` is NULL). The two lines of a change have the same number of
+ * tokens.
  */
 typedef void difference_visitor(const struct parsed_line *expected,
                                 const struct parsed_line *actual, void *data);

@@ -17,7 +17,7 @@ static const char changes[] =
 /* A program that leaves work out has not adapted. */
 static const char losses[] = "skip* drop* ignor* discard*";
 
-/* The name of a function, such as all_reduce, says nothing. */
+/* True if the line has one of the words. A part of a name such as all_reduce does not count. */
 static bool mentions(const struct tokens *tokens, const char *words)
 {
     for (const struct token *token = tokens->items; token < tokens->items + tokens->count; token++)
@@ -26,7 +26,7 @@ static bool mentions(const struct tokens *tokens, const char *words)
     return false;
 }
 
-/* "batch size 32", "4 chunks", "tile 16x16" or "mode: streaming", but not "batch loss 0.5". */
+/* True for the value in "batch size 32", "4 chunks" or "mode: streaming", not "batch loss 0.5". */
 static bool is_setting(const struct tokens *tokens, size_t index)
 {
     const struct token *token = &tokens->items[index];
@@ -44,8 +44,7 @@ static bool is_setting(const struct tokens *tokens, size_t index)
             !token_names(after_noun, "size"));
 }
 
-/* "retrying with 32" and "in 4 passes" name a setting, where "retry 1 of 3" only tells of failure.
- */
+/* "retrying with 32" and "in 4 passes" name a setting, but "retry 1 of 3" does not. */
 static bool names_a_setting(const struct tokens *tokens)
 {
     bool is_introduced = false;

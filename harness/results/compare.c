@@ -11,19 +11,19 @@ enum {
 };
 
 struct comparison {
-    const struct standard *standard;
+    const struct reference *reference;
     struct tolerance tolerance;
     struct variation variation;
     bool rows_may_be_surplus;
-    struct index result_shapes; /* Those of the baseline's lines. It is filled when first needed. */
+    struct index result_shapes; /* The shapes of the baseline's lines, once they are needed. */
     struct text_difference difference;
 
     /* If the first change is a missing line, the new line that is most like it stands for it. */
     struct parsed_line missing;
-    size_t likeness;
+    size_t common_tokens;
 };
 
-/* A line of data, as opposed to one of a log, which a retry may well print again. */
+/* True for a line of data. A line of a log is none, and a retry may well print that again. */
 static bool is_row(const struct comparison *comparison, const struct parsed_line *line)
 {
     bool has_number = false;
@@ -35,7 +35,7 @@ static bool is_row(const struct comparison *comparison, const struct parsed_line
             line->tokens.items[i].type == TOKEN_WORD || line->tokens.items[i].type == TOKEN_CODE;
     }
     return has_number && !line->is_progress &&
-           (!has_word || comparison->standard->kind == TEXT_TABLE);
+           (!has_word || comparison->reference->kind == TEXT_TABLE);
 }
 
 static void learn(const struct parsed_line *expected, const struct parsed_line *actual, void *data)
@@ -75,7 +75,7 @@ static bool has_shape_of_a_result(struct comparison *comparison, const struct pa
     struct parsed_line usual = {0};
 
     for (struct bytes rest = comparison->result_shapes.slots ? (struct bytes){0}
-                                                             : comparison->standard->baseline;
+                                                             : comparison->reference->baseline;
          rest.size;) {
         line_parse(&usual, take_line(&rest));
         *index_at(&comparison->result_shapes, shape_of(&usual.tokens)) = 1;
@@ -100,11 +100,11 @@ static bool is_result(struct comparison *comparison, const struct parsed_line *l
 {
     const struct varying_shape *shape = variation_find(&comparison->variation, &line->tokens);
 
-    if (comparison->standard->peer && !has_shape_of_a_result(comparison, line))
+    if (comparison->reference->peer && !has_shape_of_a_result(comparison, line))
         return false;
     if (shape && shape->may_be_missing && (is_missing || !shape->is_general))
         return false;
-    return !line->is_progress && !is_ignored(comparison->standard->expect, line->text);
+    return !line->is_progress && !is_ignored(comparison->reference->expect, line->text);
 }
 
 static const char *quote(const struct parsed_line *line, size_t token)
@@ -149,29 +149,29 @@ static void describe(struct comparison *comparison, const struct parsed_line *ex
 static void offer_substitute(struct comparison *comparison, const struct parsed_line *line)
 {
     const struct tokens *missing = &comparison->missing.tokens;
-    size_t likeness = 0;
+    size_t common_tokens = 0;
 
-    while (likeness < least(missing->count, line->tokens.count) &&
-           tokens_are_same(&missing->items[likeness], &line->tokens.items[likeness]))
-        likeness++;
+    while (common_tokens < least(missing->count, line->tokens.count) &&
+           tokens_are_same(&missing->items[common_tokens], &line->tokens.items[common_tokens]))
+        common_tokens++;
 
     /* With nothing in common, a line of as many words will do, as FAILED does for PASSED. */
-    if (likeness > comparison->likeness ||
+    if (common_tokens > comparison->common_tokens ||
         (missing->count && missing->count == line->tokens.count &&
          !comparison->difference.actual)) {
-        comparison->likeness = likeness;
-        comparison->difference.expected = quote(&comparison->missing, beyond(likeness, 1));
-        comparison->difference.actual = quote(line, beyond(likeness, 1));
+        comparison->common_tokens = common_tokens;
+        comparison->difference.expected = quote(&comparison->missing, beyond(common_tokens, 1));
+        comparison->difference.actual = quote(line, beyond(common_tokens, 1));
     }
 }
 
 static void judge_new_line(struct comparison *comparison, const struct parsed_line *line)
 {
     offer_substitute(comparison, line);
-    if (comparison->standard->kind != TEXT_LOG && !comparison->rows_may_be_surplus &&
+    if (comparison->reference->kind != TEXT_LOG && !comparison->rows_may_be_surplus &&
         !comparison->difference.expected && is_row(comparison, line) &&
         has_shape_of_a_result(comparison, line) &&
-        !is_ignored(comparison->standard->expect, line->text) && !comparison->difference.changed++)
+        !is_ignored(comparison->reference->expect, line->text) && !comparison->difference.changed++)
         comparison->difference.actual = quote(line, 0);
 }
 
@@ -185,28 +185,28 @@ static void judge(const struct parsed_line *expected, const struct parsed_line *
         difference->announcement = quote(actual, 0);
     if (!expected && actual)
         judge_new_line(comparison, actual);
-    if (comparison->standard->kind == TEXT_LOG &&
+    if (comparison->reference->kind == TEXT_LOG &&
         !(expected && actual && changes_a_measurement(&expected->tokens, &actual->tokens)))
         return;
     if (!expected || !is_result(comparison, expected, !actual) ||
-        (comparison->standard->allows_another_method && tells_only_the_method(expected, actual)))
+        (comparison->reference->allows_another_method && tells_only_the_method(expected, actual)))
         return;
     if (!difference->changed++)
         describe(comparison, expected, actual);
 }
 
-struct text_difference compare_text(const struct standard *standard, struct bytes actual)
+struct text_difference compare_text(const struct reference *reference, struct bytes actual)
 {
-    struct bytes expected = standard->peer ? *standard->peer : standard->baseline;
-    struct comparison comparison = {standard,
-                                    .tolerance = {standard->expect->rtol, standard->expect->atol}};
+    struct bytes expected = reference->peer ? *reference->peer : reference->baseline;
+    struct comparison comparison = {
+        reference, .tolerance = {reference->expect->rtol, reference->expect->atol}};
     struct alignment alignment = {comparison.tolerance, &comparison.variation, learn, &comparison};
 
     if (expected.size == actual.size &&
         (!actual.size || !memcmp(expected.data, actual.data, actual.size)))
         return comparison.difference;
-    FOR_EACH (repeat, standard->repeats)
-        align_texts(&alignment, standard->baseline, *repeat);
+    FOR_EACH (repeat, reference->repeats)
+        align_texts(&alignment, reference->baseline, *repeat);
     alignment.visitor = judge;
     align_texts(&alignment, expected, actual);
     comparison.difference.varying = comparison.variation.shapes.count;

@@ -13,8 +13,8 @@ enum text_kind {
     TEXT_LOG,    /* Lines come and go, and only a measured value that changes counts. */
 };
 
-/* What a text is measured against. */
-struct standard {
+/* What a text is compared with. */
+struct reference {
     const struct expect *expect;
     enum text_kind kind;
     struct bytes baseline;
@@ -34,6 +34,6 @@ struct text_difference {
     const char *announcement;      /* The first line that says that the program adapted, or NULL. */
 };
 
-struct text_difference compare_text(const struct standard *standard, struct bytes actual);
+struct text_difference compare_text(const struct reference *reference, struct bytes actual);
 
 #endif

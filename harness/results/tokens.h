@@ -40,13 +40,13 @@ struct bytes line_as_shown(struct bytes line);
 void tokens_split(struct tokens *tokens, struct bytes line);
 void tokens_free(struct tokens *tokens);
 
-/* NULL for an index outside the line. One below zero wraps around, and so is outside too. */
+/* Returns NULL outside the line. An index below zero wraps around, and so is outside too. */
 static inline struct token *token_at(const struct tokens *tokens, size_t index)
 {
     return index < tokens->count ? &tokens->items[index] : NULL;
 }
 
-/* The next three are false for NULL. */
+/* The next three functions are false for NULL. */
 bool token_is_number(const struct token *token);
 bool token_is_mark(const struct token *token, const char *marks);
 

@@ -79,7 +79,7 @@ static size_t date(const struct line *line, size_t index)
     return year->length == 4 && !strncmp(year->text, "20", 2) ? 5 : 0;
 }
 
-/* "/s" or "per second" */
+/* True for "/s" or "per second". */
 static bool is_per_time(const struct line *line, size_t index)
 {
     return (token_is_mark(at(line, index), "/") || token_names(at(line, index), "per")) &&
@@ -158,8 +158,7 @@ static size_t memory_figure(const struct line *line, size_t index)
            (token_names(label, memory_words) && token_names(label, "bytes"));
 }
 
-/* Only the first percentage on a line is its progress. Another may be a result, as in "top1=93%".
- */
+/* Only the first percentage on a line is its progress. A later one may be a result: "top1=93%". */
 static size_t progress(const struct line *line, size_t index)
 {
     if (joined_numbers(line, index, "/") == 3)
@@ -204,7 +203,7 @@ static bool is_address(const struct line *line, size_t index)
            token_names(tokens_label(line->tokens, index), "ptr pointer addr*");
 }
 
-/* The block characters of Unicode, or a row such as [====>   ] or |####   |. */
+/* Recognises a progress bar: block characters, or a row such as [====>   ] or |####   |. */
 static size_t bar(const struct line *line, size_t index)
 {
     const struct token *first = at(line, index);

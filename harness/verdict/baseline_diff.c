@@ -15,7 +15,7 @@ struct tallies {
     LIST(struct tally *) all;
 };
 
-/* There is one tally for each run: the baseline, its repeats, and last the run in question. */
+/* A site has a tally for each run: the baseline, its repeats, and last the run in question. */
 static void add_site(struct tallies *tallies, const struct process *process,
                      const struct site *site, size_t column)
 {

@@ -4,7 +4,7 @@
 
 #include "harness/verdict/verdict.h"
 
-/* How its end was different, as in "it ended with exit 1"; or NULL. */
+/* Says how the run's end differs, as in "it ended with exit 1", or returns NULL. */
 const char *baseline_diff_in_end(const struct evidence *evidence);
 
 /*

@@ -4,12 +4,12 @@
 
 struct owner {
     const char *name;
-    const struct cache *cache; /* NULL for one of NVIDIA's libraries */
+    const struct cache *cache; /* It is NULL for one of NVIDIA's libraries. */
     struct amount memory;
     uint64_t handles;
-    bool has_loose_bytes; /* under handles, whose blocks are not counted */
-    bool lent_handles;    /* to a framework, which is not judged */
-    uint64_t usual_bytes; /* in the baseline */
+    bool has_loose_bytes; /* Some of its memory lies under handles, and has no count of blocks. */
+    bool lent_handles;    /* A framework, which is not judged, holds some of its handles. */
+    uint64_t usual_bytes; /* What it held in the baseline. */
 };
 
 typedef LIST(struct owner) owner_list;
@@ -108,7 +108,7 @@ static void note_reserve(const struct plan *plan, const struct process *process,
          });
 }
 
-/* The program was given no handle with which to free this. */
+/* A library call that failed has kept this memory, and gave the program no handle to free it by. */
 static void note_kept(const struct process *process, const struct site *site,
                       struct verdict *verdict)
 {

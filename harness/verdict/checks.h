@@ -1,4 +1,7 @@
-/* The checks that make up a verdict. Each adds its findings, notes and doubts. */
+/*
+ * The checks that make up a verdict. judge.c calls them in order. Each adds its findings, its
+ * notes, its reasons to be inconclusive, and what it could not check.
+ */
 #ifndef CUFAULT_HARNESS_VERDICT_CHECKS_H
 #define CUFAULT_HARNESS_VERDICT_CHECKS_H
 
@@ -20,7 +23,7 @@ struct finding outcome_finding(const struct evidence *evidence, enum outcome out
 
 void check_killed_workers(const struct evidence *evidence, struct verdict *verdict);
 
-/* False, with a doubt, if a process of this repeat of the baseline was killed. */
+/* If a worker of this repeat of the baseline was killed, says so and returns false. */
 bool check_repeat_is_whole(const struct run *baseline, const struct run *repeat,
                            struct verdict *verdict);
 
@@ -42,16 +45,19 @@ void check_gaps(const struct evidence *evidence, struct verdict *verdict);
 /* This one comes last. */
 void accept_findings(const struct evidence *evidence, struct verdict *verdict);
 
-/* For something in the plan that never happened. */
+/*
+ * Reports that something in the plan never happened. That makes the run inconclusive, unless it is
+ * one of many and a fault or a cap stopped it early.
+ */
 void add_unmet(const struct evidence *evidence, struct verdict *verdict, const char *reason);
 
-/* Adds the reasons, if any, why the run was not really observed. False if there is one. */
+/* If cufault did not really see the run, this adds the reason and returns false. */
 bool check_observed(const struct plan *plan, const struct run *run, text_list *inconclusive);
 
 /* The gaps in the records of the baseline and of the run. */
 unsigned evidence_gaps(const struct evidence *evidence);
 
-/* Why the baseline is no standard to compare with, or NULL. */
+/* Says why runs cannot be compared with this baseline, or returns NULL if they can. */
 const char *baseline_failure(const struct plan *plan, const struct run *baseline);
 
 #endif

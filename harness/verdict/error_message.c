@@ -4,9 +4,9 @@
 #include <string.h>
 
 enum {
-    SEARCHED_BYTES = 1 << 16, /* of the end of a stream */
+    SEARCHED_BYTES = 1 << 16, /* Only this much of the end of a stream is searched. */
     LONGEST_MESSAGE = 160,
-    COMPARED_WORDS = 12, /* fewer than a shortened message keeps */
+    COMPARED_WORDS = 12, /* A message that is cut to its longest still has this many. */
 };
 
 static bool mentions(const char *line, const char *words)
@@ -26,7 +26,9 @@ static text_list last_lines(const struct output *output)
     return split(output->text ? output->text + skipped : "", '\n');
 }
 
-/* The last line with one of the words, or with any if that is NULL, that the baseline lacks. */
+/*
+ * Returns the last line that the baseline lacks and that has one of `words`. NULL takes any line.
+ */
 static const char *last_new_line(const struct output *output, const struct output *usual,
                                  const char *words)
 {
@@ -42,7 +44,10 @@ static const char *last_new_line(const struct output *output, const struct outpu
     return NULL;
 }
 
-/* An exception in a handler comes after the one that was being handled, and ended the program. */
+/*
+ * Returns the last exception that the baseline lacks. If a handler raises another, Python prints
+ * that last, and it is the one that ended the program.
+ */
 static const char *last_python_exception(const struct output *output, const struct output *usual)
 {
     text_list lines = last_lines(output);
@@ -81,7 +86,7 @@ const char *error_message(const struct evidence *evidence)
     line = line ? line : last_new_line(&evidence->run->err, &usual->err, NULL);
     if (line && evidence->plan->server.ready.text &&
         pattern_matches(&evidence->plan->server.ready, line))
-        return NULL; /* it is new only in its port */
+        return NULL; /* The line is new only because it has another port. */
     return line && strlen(line) > LONGEST_MESSAGE ? format("%.*s...", LONGEST_MESSAGE, line) : line;
 }
 
@@ -118,7 +123,8 @@ const char *message_without_numbers(const char *message)
 
         if (!has_digit && !after_number && kept.count < COMPARED_WORDS)
             PUSH(kept, *word);
-        after_number = has_digit && (*word)[strlen(*word) - 1] != ':'; /* a unit, perhaps */
+        /* The next word may be a unit. */
+        after_number = has_digit && (*word)[strlen(*word) - 1] != ':';
     }
     return join(&kept, " ");
 }

@@ -7,7 +7,10 @@
 /* The line of a run's output that best says why it failed, or NULL. */
 const char *error_message(const struct evidence *evidence);
 
-/* To compare by: messages quote sizes, in whatever unit suits them. `message` may be NULL. */
+/*
+ * Returns the form in which messages are compared. It has no numbers and no units, because messages
+ * quote sizes in whatever unit suits them. `message` may be NULL.
+ */
 const char *message_without_numbers(const char *message);
 
 #endif

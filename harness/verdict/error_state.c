@@ -25,8 +25,9 @@ static bool used_what_failed(const struct process *process, const struct site *f
 }
 
 /*
- * A program that checks nothing but the last error also goes on allocating, and is right to be
- * told. So the next call is a retry only if it is one that the baseline does not make.
+ * True if the program retried the failed call before it read the error. The next allocation may not
+ * be a retry: a program that only checks the last error also goes on allocating, and is right to be
+ * told of the failure. So that call counts as a retry only if the baseline does not make it.
  */
 static bool was_retried(const struct evidence *evidence, const struct stale_read *read)
 {
@@ -37,7 +38,7 @@ static bool was_retried(const struct evidence *evidence, const struct stale_read
 
     uint64_t made = calls_at(evidence->run, read->next_at);
     uint64_t usual = calls_at(evidence->baseline, read->next_at);
-    /* Counting does not show it if the program then stopped early. */
+    /* A program that stopped early makes fewer calls, even with a retry. */
     return made > usual || (made < usual && looks_like_one);
 }
 
@@ -51,7 +52,10 @@ static bool was_handled(const struct evidence *evidence, const struct process *p
            (did_without || was_retried(evidence, read));
 }
 
-/* cudaGetLastError() is also how a program clears the error, and then it ignores the result. */
+/*
+ * True if the program acted on the error that it read. It may not have, because cudaGetLastError()
+ * is also the way to clear the error.
+ */
 static bool was_believed(const struct evidence *evidence, const struct process *process,
                          const struct stale_read *read, enum outcome outcome)
 {

@@ -111,7 +111,7 @@ static void check_peak(const struct expect *expect, const struct run *run, struc
 {
     if (run->peak_bytes <= expect->max_peak)
         return;
-    add_finding(verdict, "max_peak", "",
+    add_finding(verdict, "max_peak", NULL,
                 format("the peak of %s is %s over the limit", format_size(run->peak_bytes),
                        format_size(run->peak_bytes - expect->max_peak)));
 

@@ -102,7 +102,7 @@ static struct finding_key key_of(const struct evidence *evidence, const failed_s
         key.site = key.cause = hash_of(key.shrink, functions_of(stack));
         break;
     case KEY_BY_CHECK:
-        key.site = key.cause = hash_of(key.shrink, finding->subject);
+        key.site = key.cause = hash_of(key.shrink, finding->subject ? finding->subject : "");
         break;
     case KEY_BY_OUTCOME:
         if (!finding->is_at_crash) {

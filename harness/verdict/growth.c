@@ -4,21 +4,25 @@
 #include "harness/verdict/checks.h"
 
 enum {
-    CONVINCING_RISES = 3 /* where some iterations have to be excused */
+    CONVINCING_RISES = 3 /* Growth needs this many if some iterations are excused. */
 };
 
-struct judge {
+struct growth_check {
     struct verdict *verdict;
-    struct table reported; /* by site */
+    struct table reported; /* The sites that have a finding already. */
     bool in_baseline;
     bool by_marks;
 };
 
-/* A call or a clock also ends an iteration after the program's loop, as it winds up. */
-static bool always_rose(const struct judge *judge, const struct process *process,
+/*
+ * True if the amount rose in every judged iteration in which an allocation could succeed. If a call
+ * or a clock ends the iterations, the last one may come after the program's loop, while it winds
+ * up. That one need not rise.
+ */
+static bool always_rose(const struct growth_check *check, const struct process *process,
                         const struct growth *growth)
 {
-    bool wound_up = !judge->by_marks && growth->last_busy + 1 == process->iterations;
+    bool wound_up = !check->by_marks && growth->last_busy + 1 == process->iterations;
 
     if ((wound_up || growth->thwarted) && growth->rises < CONVINCING_RISES)
         return false;
@@ -41,8 +45,8 @@ static const char *owner_text(const struct stack *stack)
     return stack->cache ? format(", through %s's allocator", stack->cache->name) : "";
 }
 
-static void report(struct judge *judge, const struct process *process, const struct site *site,
-                   const struct growth *growth)
+static void add_leak(struct growth_check *check, const struct process *process,
+                     const struct site *site, const struct growth *growth)
 {
     const struct kind *kind = &kinds[calls[site->call].kind];
     struct finding finding = {
@@ -60,14 +64,14 @@ static void report(struct judge *judge, const struct process *process, const str
 
     if (!kind->is_memory && finding.count && finding.bytes_per_iteration)
         amount = format("%s holding %s", amount, format_size(finding.bytes_per_iteration));
-    if (table_get(&judge->reported, site_key(site)))
+    if (table_get(&check->reported, site_key(site)))
         return;
-    table_set(&judge->reported, site_key(site), judge);
+    table_set(&check->reported, site_key(site), check);
     finding.message =
         format("%s per iteration%s%s: it grew in %s%s", amount, owner_text(&site->stack),
                growth == &site->growth ? "" : ", over several sites", span_text(growth),
-               judge->in_baseline ? " of the baseline" : "");
-    PUSH(judge->verdict->findings, finding);
+               check->in_baseline ? " of the baseline" : "");
+    PUSH(check->verdict->findings, finding);
 }
 
 static bool holds(const struct site *site, enum memory_type type)
@@ -76,9 +80,12 @@ static bool holds(const struct site *site, enum memory_type type)
            (site->class == CLASS_PINNED) == (type == MEMORY_PINNED);
 }
 
-/* A caching allocator grows wherever it happens to run short, so no one site need grow every time.
+/*
+ * Judges a process's memory as a whole. A caching allocator grows wherever it happens to run short,
+ * so its total can grow in every iteration although no single site does.
  */
-static void judge_total(struct judge *judge, const struct process *process, enum memory_type type)
+static void judge_total(struct growth_check *check, const struct process *process,
+                        enum memory_type type)
 {
     const struct growth *total = &process->totals[type];
     const struct site *fastest = NULL;
@@ -86,16 +93,16 @@ static void judge_total(struct judge *judge, const struct process *process, enum
     FOR_EACH (site, process->sites) {
         if (!holds(*site, type))
             continue;
-        if (always_rose(judge, process, &(*site)->growth))
+        if (always_rose(check, process, &(*site)->growth))
             return;
         if (!fastest || bytes_per_iteration(process, &(*site)->growth) >
                             bytes_per_iteration(process, &fastest->growth))
             fastest = *site;
     }
-    if (fastest && always_rose(judge, process, total))
-        report(judge, process, fastest, total);
-    else if (fastest && total->last.bytes > total->warm.bytes && !judge->in_baseline)
-        PUSH(judge->verdict->notes,
+    if (fastest && always_rose(check, process, total))
+        add_leak(check, process, fastest, total);
+    else if (fastest && total->last.bytes > total->warm.bytes && !check->in_baseline)
+        PUSH(check->verdict->notes,
              (struct finding){
                  .kind = NOTE_GROWTH,
                  .message = format("%s more %s memory%s, in %" PRIu64 " of %s: a cache that is "
@@ -111,8 +118,8 @@ static void judge_total(struct judge *judge, const struct process *process, enum
              });
 }
 
-/* Memory has only moved to a site if the process as a whole never grew. */
-static bool is_leaking(const struct judge *judge, const struct process *process,
+/* If the process as a whole never grew, memory has only moved to the site, and is no leak. */
+static bool is_leaking(const struct growth_check *check, const struct process *process,
                        const struct site *site)
 {
     enum memory_type type = site->class == CLASS_PINNED ? MEMORY_PINNED : MEMORY_DEVICE;
@@ -120,21 +127,21 @@ static bool is_leaking(const struct judge *judge, const struct process *process,
     /* A framework caches these for each shape that it meets, and most are not even followed. */
     if (kinds[calls[site->call].kind].is_descriptor && !site_is_judged(site))
         return false;
-    return always_rose(judge, process, &site->growth) && process_shows_releases(process, site) &&
+    return always_rose(check, process, &site->growth) && process_shows_releases(process, site) &&
            !stack_is_runtimes_own(&site->stack, site->call) &&
            (!kinds[calls[site->call].kind].is_memory || process->totals[type].rises);
 }
 
-static void judge_run(struct judge *judge, const struct run *run)
+static void judge_run(struct growth_check *check, const struct run *run)
 {
     FOR_EACH (process, run->processes) {
         if (!process->used_cuda || !judged_iterations(process))
             continue;
         FOR_EACH (site, process->sites)
-            if (is_leaking(judge, process, *site))
-                report(judge, process, *site, &(*site)->growth);
-        judge_total(judge, process, MEMORY_DEVICE);
-        judge_total(judge, process, MEMORY_PINNED);
+            if (is_leaking(check, process, *site))
+                add_leak(check, process, *site, &(*site)->growth);
+        judge_total(check, process, MEMORY_DEVICE);
+        judge_total(check, process, MEMORY_PINNED);
     }
 }
 
@@ -152,7 +159,8 @@ void check_growth(const struct evidence *evidence, struct verdict *verdict)
 {
     const struct plan *plan = evidence->plan;
     uint64_t count = most(most_iterations(evidence->run), most_iterations(evidence->baseline));
-    struct judge judge = {.verdict = verdict, .by_marks = plan->iteration.type == EVENT_MARK};
+    struct growth_check check = {.verdict = verdict,
+                                 .by_marks = plan->iteration.type == EVENT_MARK};
 
     if (!plan->iteration_text || plan->expect.leaks == LEAKS_IGNORE)
         return;
@@ -163,10 +171,10 @@ void check_growth(const struct evidence *evidence, struct verdict *verdict)
                     plan->iteration_text, format_count(count, "time"), WARM_UP_ITERATIONS + 1));
         return;
     }
-    judge_run(&judge, evidence->run);
-    judge.in_baseline = true;
+    judge_run(&check, evidence->run);
+    check.in_baseline = true;
     if (evidence->baseline)
-        judge_run(&judge, evidence->baseline);
+        judge_run(&check, evidence->baseline);
     FOR_EACH (process, evidence->run->processes)
         if (process->used_cuda && !judged_iterations(process))
             add_once(&verdict->unchecked,

@@ -32,7 +32,7 @@ static void add_entry(struct history *history, struct level change, uint64_t fau
     PUSH(history->entries, (struct history_entry){change, faults, history->entries.count, false});
 }
 
-/* A fall wraps around, and comes right again in the sum. */
+/* The change of a fall is negative and wraps around, which comes right again in the sum. */
 void history_add(struct history *history, const struct timeline *timeline, uint64_t ended_at)
 {
     level_list levels = timeline_levels(timeline);

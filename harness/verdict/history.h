@@ -10,18 +10,21 @@
 typedef LIST(struct level) level_list;
 
 struct history_entry {
-    struct level change; /* from the level before it, in the same process */
+    struct level change; /* The change from the level before it in the same process. */
     uint64_t faults;
     size_t order;
     bool is_end;
 };
 
-/* Starts zeroed. */
+/* It starts zeroed. */
 struct history {
     LIST(struct history_entry) entries;
 };
 
-/* What the timeline has kept, in the order of time. It may have been overwritten. */
+/*
+ * Returns the levels that the timeline has kept, in the order of time. It is safe for a timeline
+ * that the program has overwritten.
+ */
 level_list timeline_levels(const struct timeline *timeline);
 
 /* `ended_at` is when the process gave everything back by ending, or 0. */

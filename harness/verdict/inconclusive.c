@@ -17,7 +17,7 @@ static const char *unimplemented_text(const text_list *names)
     return format("the simulated device does not implement %s", join(names, ", "));
 }
 
-/* A program that only asks NVML is worth a verdict where NVML is the point. */
+/* A program that only calls NVML deserves a verdict if the plan is about NVML. */
 static bool is_about_nvml(const struct plan *plan)
 {
     FOR_EACH (rule, plan->rules)
@@ -47,7 +47,6 @@ bool check_observed(const struct plan *plan, const struct run *run, text_list *i
     return inconclusive->count == before;
 }
 
-/* In a campaign of many runs, some are meant to stop the program before it gets that far. */
 void add_unmet(const struct evidence *evidence, struct verdict *verdict, const char *reason)
 {
     bool stopped = verdict->outcome != OUTCOME_RECOVERED;
@@ -173,26 +172,20 @@ static size_t count_survivors(const struct run *run)
     return count;
 }
 
-static bool is_earlier(const struct site_faults *faults, uint64_t time)
-{
-    return faults->count && faults->first_time <= time;
-}
-
 static bool has_failed_a_call_by(const struct run *run, uint64_t time)
 {
-    bool failed = run_armed_faults(run);
+    fault_list faults = run_faults(run);
 
-    FOR_EACH (process, run->processes) {
-        FOR_EACH (site, process->sites) {
-            failed |= is_earlier(&(*site)->faults, time);
-            for (int cause = 0; cause < REFUSAL_CAUSES; cause++)
-                failed |= is_earlier(&(*site)->refusals[cause], time);
-        }
-    }
-    return failed;
+    FOR_EACH (fault, faults)
+        if (fault->fired->first_time <= time)
+            return true;
+    return run_armed_faults(run);
 }
 
-/* NULL if there is none. After a fault, killing a worker may be the program's own answer to it. */
+/*
+ * Names a worker that was killed before any fault, or returns NULL. After a fault, killing a worker
+ * may be the program's own answer to it.
+ */
 static const char *name_killed_worker(const struct run *run)
 {
     bool knows_of_one = false;
@@ -284,7 +277,7 @@ static bool lacks_python_frames(const struct process *process)
 
 /*
  * Python code reaches CUDA through a few native stacks. Without its frames, many places in the
- * program count as one site, and a series of runs tries only the first calls of that site.
+ * program count as one site, and a sweep tries only the first calls of that site.
  */
 static void check_unread_python(const struct evidence *evidence, struct verdict *verdict)
 {

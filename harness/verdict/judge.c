@@ -34,7 +34,7 @@ static void advise_on_missing_gpu(const struct evidence *evidence, const struct 
         PUSH(verdict->inconclusive, "no GPU was used; on a machine without one, try --backend sim");
 }
 
-static void note_strays(const struct run *run, struct verdict *verdict)
+static void note_killed_processes(const struct run *run, struct verdict *verdict)
 {
     text_list names = {0};
 
@@ -51,15 +51,15 @@ static void note_strays(const struct run *run, struct verdict *verdict)
 }
 
 /* A repeat that failed, or that lost a worker, does not show what varies by itself. */
-static run_list sound_repeats(const struct evidence *evidence, struct verdict *verdict)
+static run_list usable_repeats(const struct evidence *evidence, struct verdict *verdict)
 {
-    run_list sound = {0};
+    run_list usable = {0};
 
     FOR_EACH (repeat, evidence->repeats)
         if (check_baseline(evidence->plan, *repeat, &verdict->inconclusive) &&
             check_repeat_is_whole(evidence->baseline, *repeat, verdict))
-            PUSH(sound, *repeat);
-    return sound;
+            PUSH(usable, *repeat);
+    return usable;
 }
 
 static void judge_run(const struct evidence *given, struct verdict *verdict)
@@ -69,7 +69,7 @@ static void judge_run(const struct evidence *given, struct verdict *verdict)
 
     check_outcome(evidence, verdict);
     if (!check_observed(evidence->plan, evidence->run, &verdict->inconclusive)) {
-        /* How it ended then says nothing about the faults. */
+        /* The end of a run that cufault did not see says nothing about the faults. */
         verdict->findings.count = 0;
         return;
     }
@@ -77,7 +77,7 @@ static void judge_run(const struct evidence *given, struct verdict *verdict)
     check_misuse(evidence, verdict);
     check_last_error(evidence, verdict);
     check_growth(evidence, verdict);
-    copy.repeats = sound_repeats(given, verdict);
+    copy.repeats = usable_repeats(given, verdict);
     check_leaks(evidence, verdict);
     if (copy.repeats.count == given->repeats.count)
         check_results(evidence, verdict);
@@ -86,7 +86,7 @@ static void judge_run(const struct evidence *given, struct verdict *verdict)
     check_limits(evidence, verdict);
     note_sticky_errors(evidence, verdict);
     note_profile(evidence, verdict);
-    note_strays(evidence->run, verdict);
+    note_killed_processes(evidence->run, verdict);
     check_blind_spots(evidence, verdict);
     accept_findings(evidence, verdict);
 }

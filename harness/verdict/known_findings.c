@@ -5,7 +5,9 @@
 #include "harness/verdict/checks.h"
 #include "harness/verdict/error_message.h"
 
-/* A finding that points nowhere is taken to be where the last call failed. A crash is also there.
+/*
+ * A finding with no stack counts as inside the last call that failed. A crash counts as inside both
+ * its own stack and that of the failed call.
  */
 static bool is_inside(const struct acceptance *acceptance, const struct evidence *evidence,
                       const struct finding *finding)
@@ -66,8 +68,9 @@ static const struct acceptance *find(const struct evidence *evidence, enum outco
 }
 
 /*
- * Only the worst process has a finding. Once that is accepted, the worst of those that are not
- * takes its place. An error exit with no fault of its own is taken to follow from the accepted end.
+ * Only the process with the worst outcome has an `outcome` finding. Once that is accepted, the
+ * worst process that is not accepted takes its place. A process that exits with an error but met no
+ * fault is passed over, because its exit probably follows from the accepted one.
  */
 static void judge_other_processes(const struct evidence *evidence, struct verdict *verdict)
 {
@@ -95,7 +98,7 @@ static void judge_other_processes(const struct evidence *evidence, struct verdic
     PUSH(verdict->findings, found);
 }
 
-/* A campaign of many runs, or a suite, can only tell at its end. */
+/* Only a single run can tell that an entry is unused. A longer campaign tells at its end. */
 static void note_unused(const struct evidence *evidence, struct verdict *verdict)
 {
     FOR_EACH (acceptance, evidence->plan->accept)

@@ -2,15 +2,15 @@
 
 #include "harness/util/table.h"
 
-struct row {
+struct site_sum {
     struct balance balance;
     struct amount most_in_one; /* What a single process of the baseline leaves. */
     struct pointers pointers_in_one;
 };
 
-struct sheet {
+struct balance_table {
     struct table by_key;
-    LIST(struct row *) rows;
+    LIST(struct site_sum *) sums;
 };
 
 static void add_amount(struct amount *sum, struct amount amount, uint64_t times)
@@ -26,26 +26,26 @@ static void add_pointers(struct pointers *sum, const struct pointers *pointers, 
     sum->recoveries = most(sum->recoveries, pointers->recoveries);
 }
 
-static struct row *row_for(struct sheet *sheet, const struct site *site)
+static struct site_sum *sum_for(struct balance_table *table, const struct site *site)
 {
     const char *key = site_key(site);
-    struct row *row = table_get(&sheet->by_key, key);
+    struct site_sum *sum = table_get(&table->by_key, key);
 
-    if (!row) {
-        row = NEW(struct row);
-        row->balance.site = site;
-        table_set(&sheet->by_key, key, row);
-        PUSH(sheet->rows, row);
+    if (!sum) {
+        sum = NEW(struct site_sum);
+        sum->balance.site = site;
+        table_set(&table->by_key, key, sum);
+        PUSH(table->sums, sum);
     }
-    return row;
+    return sum;
 }
 
-static void add_faulted(struct sheet *sheet, const struct process *process, bool was_reset)
+static void add_faulted(struct balance_table *table, const struct process *process, bool was_reset)
 {
     FOR_EACH (entry, process->sites) {
         const struct site *site = *entry;
         uint64_t failures = site_failures(site) + site->armed_faults + site->real_failures;
-        struct balance *balance = &row_for(sheet, site)->balance;
+        struct balance *balance = &sum_for(table, site)->balance;
         struct amount left = was_reset ? account_live(&site->account) : site->account.left;
 
         balance->in_run = true;
@@ -59,32 +59,32 @@ static void add_faulted(struct sheet *sheet, const struct process *process, bool
     }
 }
 
-static void add_baseline(struct sheet *sheet, const struct process *process)
+static void add_baseline(struct balance_table *table, const struct process *process)
 {
     FOR_EACH (site, process->sites) {
         struct amount left = (*site)->account.left;
-        struct row *row = row_for(sheet, *site);
+        struct site_sum *sum = sum_for(table, *site);
 
-        row->balance.in_baseline = true;
-        add_amount(&row->balance.usual, left, 1);
-        add_pointers(&row->balance.usual_pointers, &(*site)->pointers, 1);
-        if (left.count > row->most_in_one.count) {
-            row->most_in_one = left;
-            row->pointers_in_one = (*site)->pointers;
+        sum->balance.in_baseline = true;
+        add_amount(&sum->balance.usual, left, 1);
+        add_pointers(&sum->balance.usual_pointers, &(*site)->pointers, 1);
+        if (left.count > sum->most_in_one.count) {
+            sum->most_in_one = left;
+            sum->pointers_in_one = (*site)->pointers;
         }
     }
 }
 
-static void close_row(struct row *row, uint64_t extra_processes)
+static void close_sum(struct site_sum *sum, uint64_t extra_processes)
 {
-    struct balance *balance = &row->balance;
+    struct balance *balance = &sum->balance;
 
-    /* A worker that was started again keeps what every worker keeps. */
-    add_amount(&balance->usual, row->most_in_one, extra_processes);
-    add_pointers(&balance->usual_pointers, &row->pointers_in_one, extra_processes);
+    /* An extra worker, such as one that was started again, may keep what any worker keeps. */
+    add_amount(&balance->usual, sum->most_in_one, extra_processes);
+    add_pointers(&balance->usual_pointers, &sum->pointers_in_one, extra_processes);
     if (balance->account.left.count > balance->usual.count)
         balance->excess = amount_beyond(balance->account.left, balance->usual);
-    /* A cache has no fixed size. */
+    /* A cache has no fixed size, so a smaller one lacks nothing. */
     if (!stack_pool(&balance->site->stack))
         balance->missing = beyond(balance->usual.count, balance->account.left.count);
 }
@@ -92,21 +92,21 @@ static void close_row(struct row *row, uint64_t extra_processes)
 balance_list balance_sites(const process_list *faulted, const process_list *baseline,
                            bool was_reset)
 {
-    struct sheet sheet = {0};
+    struct balance_table table = {0};
     balance_list balances = {0};
 
     FOR_EACH (process, *faulted)
-        add_faulted(&sheet, *process, was_reset);
+        add_faulted(&table, *process, was_reset);
     FOR_EACH (process, *baseline)
-        add_baseline(&sheet, *process);
-    FOR_EACH (row, sheet.rows) {
-        close_row(*row, beyond(faulted->count, baseline->count));
-        PUSH(balances, &(*row)->balance);
+        add_baseline(&table, *process);
+    FOR_EACH (sum, table.sums) {
+        close_sum(*sum, beyond(faulted->count, baseline->count));
+        PUSH(balances, &(*sum)->balance);
     }
     return balances;
 }
 
-struct inquiry {
+struct leak_context {
     const balance_list *all;
     balance_list failed, lacking; /* The sites with a failure, and those with missing objects. */
     enum process_end end;
@@ -181,7 +181,9 @@ static bool shares_frame_with_main(const struct stack *stack)
     return index && frame->offset == frame[-1].offset && same(frame->module, frame[-1].module);
 }
 
-/* True if both calls were made below one call in `main`. A function other than `main` held both. */
+/*
+ * True if both calls were made below the same call in `main`, so that another function held both.
+ */
 static bool share_a_call_of_main(const struct stack *one, const struct stack *other)
 {
     size_t depth = depth_below_main(one);
@@ -201,12 +203,12 @@ static bool same_calls_below_main(const struct stack *one, const struct stack *o
 }
 
 /* A helper that `main` calls from several lines is most likely one that makes a single object. */
-static bool is_made_by_a_wrapper(const struct inquiry *inquiry, const struct balance *balance)
+static bool is_made_by_a_wrapper(const struct leak_context *context, const struct balance *balance)
 {
     const struct stack *stack = &balance->site->stack;
     size_t depth = depth_below_main(stack);
 
-    FOR_EACH (other, *inquiry->all)
+    FOR_EACH (other, *context->all)
         if (balance->failures && depth != SIZE_MAX &&
             !share_a_call_of_main(stack, &(*other)->site->stack) &&
             depth_below_main(&(*other)->site->stack) == depth &&
@@ -224,46 +226,52 @@ static bool loops_below_main(const struct stack *stack)
 }
 
 /* Objects with the stack of the failed call may come from earlier turns of a loop in `main`. */
-static bool may_come_from_mains_loop(const struct inquiry *inquiry, const struct balance *balance)
+static bool may_come_from_mains_loop(const struct leak_context *context,
+                                     const struct balance *balance)
 {
     const struct stack *stack = &balance->site->stack;
     size_t depth = depth_below_main(stack);
 
     return depth != SIZE_MAX &&
            (stack->native.items[depth].may_be_in_loop ||
-            (!loops_below_main(stack) && is_made_by_a_wrapper(inquiry, balance)));
+            (!loops_below_main(stack) && is_made_by_a_wrapper(context, balance)));
 }
 
 /* True if the call that made the object and a call that failed lie below one call in `main`. */
-static bool is_near_a_failure(const struct inquiry *inquiry, const struct balance *balance)
+static bool is_near_a_failure(const struct leak_context *context, const struct balance *balance)
 {
-    FOR_EACH (failed, inquiry->failed)
+    FOR_EACH (failed, context->failed)
         if (share_a_call_of_main(&balance->site->stack, &(*failed)->site->stack))
             return true;
     return false;
 }
 
 /* `main` made the object, or had been handed it by the time that a call failed. */
-static bool belongs_to_main(const struct inquiry *inquiry, const struct balance *balance)
+static bool belongs_to_main(const struct leak_context *context, const struct balance *balance)
 {
     const struct stack *stack = &balance->site->stack;
     size_t depth = depth_below_main(stack);
 
     if (depth == SIZE_MAX || stack->in_python || (depth && balance->account.late.count))
         return false;
-    return !is_near_a_failure(inquiry, balance) || (balance->failures && !loops_below_main(stack) &&
-                                                    may_come_from_mains_loop(inquiry, balance));
+    return !is_near_a_failure(context, balance) || (balance->failures && !loops_below_main(stack) &&
+                                                    may_come_from_mains_loop(context, balance));
 }
 
-/* The site with a failed call whose lifelong object this one may replace, or NULL. */
-static struct balance *find_replaced(const struct inquiry *inquiry, const struct balance *balance)
+/*
+ * Returns a site whose call failed and so lacks a lifelong object that this one may replace, or
+ * NULL.
+ */
+static struct balance *find_replaced(const struct leak_context *context,
+                                     const struct balance *balance)
 {
-    FOR_EACH (other, inquiry->lacking)
+    FOR_EACH (other, context->lacking)
         if ((*other)->missing && (*other)->failures && are_alike(balance, *other))
             return *other;
     return NULL;
 }
 
+/* Returns the part of `left` with no pointer to it. With `trusts`, those of `main` count too. */
 static struct amount lost_of(struct amount left, const struct pointers *pointers, bool trusts)
 {
     return amount_beyond(left, trusts ? pointers->held
@@ -271,16 +279,17 @@ static struct amount lost_of(struct amount left, const struct pointers *pointers
 }
 
 /*
- * A pointer in the frame of `main` does not always mean that `main` has the object. A function that
- * fails may have filled half of an array there. A variable of an inlined function stays there after
- * that has returned, so it only counts for an object that replaces one of the same standing.
+ * True if a pointer in the frame of `main` shows that `main` has the object. There are two cases in
+ * which it does not. A function that failed may have filled half of an array that `main` passed to
+ * it. And the variable of an inlined function stays in that frame after the function has returned.
+ * Such a pointer counts only if the object replaces one that the baseline holds in the same way.
  */
-static bool trusts_main(const struct inquiry *inquiry, const struct balance *balance)
+static bool trusts_main(const struct leak_context *context, const struct balance *balance)
 {
-    if (inquiry->end != END_WENT_ON && is_near_a_failure(inquiry, balance))
-        return may_come_from_mains_loop(inquiry, balance);
+    if (context->end != END_WENT_ON && is_near_a_failure(context, balance))
+        return may_come_from_mains_loop(context, balance);
 
-    const struct balance *replaced = find_replaced(inquiry, balance);
+    const struct balance *replaced = find_replaced(context, balance);
     return !shares_frame_with_main(&balance->site->stack) ||
            (replaced && lost_of(replaced->usual, &replaced->usual_pointers, false).count);
 }
@@ -289,33 +298,35 @@ static bool trusts_main(const struct inquiry *inquiry, const struct balance *bal
  * A recovery that keeps one more object after every fault leaks, whatever points to them. That is
  * not so where the failed calls were for lifelong objects, or each thread may keep one.
  */
-static bool comes_with_each_fault(const struct inquiry *inquiry, const struct balance *balance)
+static bool comes_with_each_fault(const struct leak_context *context, const struct balance *balance)
 {
     uint64_t recoveries = least(balance->pointers.recoveries, balance->excess.count);
     uint64_t replaced = 0;
     bool is_each = false;
 
-    FOR_EACH (failed, inquiry->failed) {
+    FOR_EACH (failed, context->failed) {
         is_each |= (*failed)->failures >= 2 && (*failed)->failures <= recoveries;
         replaced += *failed == balance && balance->usual.count ? recoveries : (*failed)->missing;
     }
     return is_each && replaced < recoveries && recoveries > balance->process->most_threads;
 }
 
-/* The baseline frees these, and the run held them when the call failed and then never freed them.
+/*
+ * Counts the objects that the run made before the fault and never freed, although the baseline
+ * frees them. They are leaked whatever still points to them.
  */
-static uint64_t count_forgotten(const struct inquiry *inquiry, const struct balance *balance)
+static uint64_t count_forgotten(const struct leak_context *context, const struct balance *balance)
 {
     uint64_t early = beyond(balance->account.left.count, balance->account.late.count);
 
-    if (inquiry->end == END_MUST_FREE)
+    if (context->end == END_MUST_FREE)
         return early;
-    if (inquiry->end == END_GAVE_UP || !inquiry->failed.count || !balance->in_baseline ||
+    if (context->end == END_GAVE_UP || !context->failed.count || !balance->in_baseline ||
         balance->usual.count)
         return 0;
 
     /* A buffer that could not grow stays as it was. */
-    const struct balance *replaced = find_replaced(inquiry, balance);
+    const struct balance *replaced = find_replaced(context, balance);
     return beyond(early, replaced ? replaced->missing : 0);
 }
 
@@ -331,22 +342,23 @@ static bool may_have_a_hidden_pointer(const struct balance *balance, bool trusts
 }
 
 /* A recovery that does not make the object again after later faults knows that it has it. */
-static bool is_made_once_for_many_faults(const struct inquiry *inquiry,
+static bool is_made_once_for_many_faults(const struct leak_context *context,
                                          const struct balance *balance)
 {
-    FOR_EACH (failed, inquiry->failed)
+    FOR_EACH (failed, context->failed)
         if ((*failed)->failures >= 2 * balance->excess.count)
-            return inquiry->end == END_WENT_ON;
+            return context->end == END_WENT_ON;
     return false;
 }
 
-static void excuse_held(const struct inquiry *inquiry, struct balance *balance)
+/* Moves the part of the excess that the program still holds from `excess` to `kept`. */
+static void excuse_held(const struct leak_context *context, struct balance *balance)
 {
-    bool trusts = trusts_main(inquiry, balance);
+    bool trusts = trusts_main(context, balance);
     struct amount usually_lost = lost_of(balance->usual, &balance->usual_pointers, trusts);
     struct amount lost =
         amount_beyond(lost_of(balance->account.left, &balance->pointers, trusts), usually_lost);
-    uint64_t leaked = most(lost.count, count_forgotten(inquiry, balance));
+    uint64_t leaked = most(lost.count, count_forgotten(context, balance));
 
     /* The baseline lets go of its memory here too, and the run only took it in smaller pieces. */
     if (usually_lost.bytes && !balance->excess.bytes && balance->failures)
@@ -356,12 +368,12 @@ static void excuse_held(const struct inquiry *inquiry, struct balance *balance)
         balance->site->sizes.retried < balance->site->faults.size)
         leaked = beyond(leaked, balance->failures);
     balance->is_uncertain = may_have_a_hidden_pointer(balance, trusts);
-    if (balance->is_uncertain && is_made_once_for_many_faults(inquiry, balance))
+    if (balance->is_uncertain && is_made_once_for_many_faults(context, balance))
         leaked = 0;
-    if (inquiry->end == END_GAVE_UP && belongs_to_main(inquiry, balance))
+    if (context->end == END_GAVE_UP && belongs_to_main(context, balance))
         leaked = 0;
     balance->recurs =
-        !leaked && inquiry->end != END_GAVE_UP && comes_with_each_fault(inquiry, balance);
+        !leaked && context->end != END_GAVE_UP && comes_with_each_fault(context, balance);
     if (balance->recurs)
         return;
     balance->kept = excuse(balance, beyond(balance->excess.count, leaked));
@@ -399,9 +411,9 @@ static bool may_stand_in(const struct balance *to, const struct balance *from)
            (on_same_line(to, from) || (is_late && from->in_run));
 }
 
-static void excuse_stand_ins(const struct inquiry *inquiry, struct balance *to)
+static void excuse_stand_ins(const struct leak_context *context, struct balance *to)
 {
-    FOR_EACH (entry, inquiry->lacking) {
+    FOR_EACH (entry, context->lacking) {
         struct balance *from = *entry;
         bool trusts = !shares_frame_with_main(&from->site->stack);
         uint64_t unpointed = lost_of(from->usual, &from->usual_pointers, trusts).count;
@@ -416,9 +428,9 @@ static void excuse_stand_ins(const struct inquiry *inquiry, struct balance *to)
     }
 }
 
-static bool has_failed_in(const struct inquiry *inquiry, enum api api)
+static bool has_failed_in(const struct leak_context *context, enum api api)
 {
-    FOR_EACH (failed, inquiry->failed) {
+    FOR_EACH (failed, context->failed) {
         const struct site *site = (*failed)->site;
 
         if (call_api(site->call) == api ||
@@ -428,17 +440,20 @@ static bool has_failed_in(const struct inquiry *inquiry, enum api api)
     return false;
 }
 
-/* After a library ran short, the program may hand it a work area, to which only the library points.
+/*
+ * After a library ran short of memory, the program may hand it a work area of its own. Only the
+ * library then points to that, so it looks lost, but it stands in for what the library holds in the
+ * baseline.
  */
-static void excuse_work_area(const struct inquiry *inquiry, struct balance *to)
+static void excuse_work_area(const struct leak_context *context, struct balance *to)
 {
     if (!to->excess.count || !to->account.late.count || !kinds[kind_of(to)].is_memory)
         return;
-    FOR_EACH (entry, *inquiry->all) {
+    FOR_EACH (entry, *context->all) {
         struct balance *from = *entry;
         enum api api = call_api(from->site->call);
 
-        if (api_is_library(api) && !from->site->stack.cache && has_failed_in(inquiry, api) &&
+        if (api_is_library(api) && !from->site->stack.cache && has_failed_in(context, api) &&
             beyond(from->usual.bytes, from->account.left.bytes) >= size_of_one(to->excess) &&
             !to->moved.count) {
             to->moved = excuse(to, 1);
@@ -450,23 +465,23 @@ static void excuse_work_area(const struct inquiry *inquiry, struct balance *to)
 
 void leak_rules_apply(const balance_list *balances, enum process_end end)
 {
-    struct inquiry inquiry = {balances, .end = end};
+    struct leak_context context = {balances, .end = end};
     balance_list suspects = {0};
 
     FOR_EACH (balance, *balances) {
         if ((*balance)->failures)
-            PUSH(inquiry.failed, *balance);
+            PUSH(context.failed, *balance);
         if ((*balance)->missing)
-            PUSH(inquiry.lacking, *balance);
+            PUSH(context.lacking, *balance);
         if ((*balance)->excess.count && site_is_judged((*balance)->site))
             PUSH(suspects, *balance);
     }
     FOR_EACH (balance, suspects)
-        excuse_held(&inquiry, *balance);
+        excuse_held(&context, *balance);
     FOR_EACH (balance, suspects) {
         if ((*balance)->recurs)
             continue;
-        excuse_stand_ins(&inquiry, *balance);
-        excuse_work_area(&inquiry, *balance);
+        excuse_stand_ins(&context, *balance);
+        excuse_work_area(&context, *balance);
     }
 }

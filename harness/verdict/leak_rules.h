@@ -1,4 +1,7 @@
-/* Decides which of the objects that a run leaves beyond its baseline are leaks. */
+/*
+ * Compares what a faulted run leaves at each site with what the baseline leaves there, and decides
+ * which of the excess is leaked.
+ */
 #ifndef CUFAULT_HARNESS_VERDICT_LEAK_RULES_H
 #define CUFAULT_HARNESS_VERDICT_LEAK_RULES_H
 
@@ -9,16 +12,16 @@ typedef LIST(const struct process *) process_list;
 /* One source location, summed over processes and over the compiler's copies of its code. */
 struct balance {
     const struct site *site;
-    const struct process *process; /* One that left something here. */
+    const struct process *process; /* A process that left something here. */
     bool in_run, in_baseline;      /* The site was reached there. */
     uint64_t failures;
 
-    struct account account; /* In the faulted run. */
+    struct account account; /* The totals of the faulted run. */
     struct pointers pointers;
     struct amount usual; /* What the baseline leaves. */
     struct pointers usual_pointers;
 
-    /* What the run leaves beyond the baseline. The rules in leak_rules.h then lower it. */
+    /* What the run leaves beyond the baseline. leak_rules_apply() then lowers it. */
     struct amount excess;
     uint64_t missing; /* The objects that the baseline leaves beyond the run. */
 
@@ -41,8 +44,7 @@ balance_list balance_sites(const process_list *faulted, const process_list *base
 enum process_end {
     END_WENT_ON,   /* The program got over the fault. */
     END_GAVE_UP,   /* It ended with an error, and its `main` need not free what it holds. */
-    END_MUST_FREE, /* It ended with an error, and the plan wants its error paths to free everything.
-                    */
+    END_MUST_FREE, /* It ended with an error, and the plan wants it to free all. */
 };
 
 /* Lowers the excess of each balance to what is leaked, and says what became of the rest. */

@@ -6,15 +6,15 @@
 #include "harness/verdict/leak_rules.h"
 
 /* The processes of one program and rank, which are compared as a whole. */
-struct family {
+struct program {
     process_list judged, excused, baseline;
     const char *excuse;
     bool gave_up; /* One of those that are judged ended with an error. */
 };
 
-struct families {
+struct programs {
     struct table by_name;
-    LIST(struct family *) all;
+    LIST(struct program *) all;
 };
 
 static bool is_python(const struct process *process)
@@ -25,7 +25,10 @@ static bool is_python(const struct process *process)
     return starts_with(process->name, "python");
 }
 
-/* A process that dies of the signal frees nothing, so the baseline's must have done the same. */
+/*
+ * A server that dies of the signal that stops it frees nothing. So its leaks can only be judged if
+ * the baseline's server died in the same way.
+ */
 static bool was_stopped_alike(const struct evidence *evidence, const struct process *process)
 {
     if (process->ending.type != ENDED_ON_REQUEST || !evidence->baseline ||
@@ -60,29 +63,29 @@ static const char *excuse_of(const struct evidence *evidence, const struct proce
     if (process->poison)
         return "the program gave up on a poisoned context; 'leaks: error-paths' judges this too";
     if (process->was_asked_to_stop)
-        return NULL; /* a server that has outlived the failure */
+        return NULL; /* This is a server that has outlived the failure. */
     if (process->main_returned && !is_python(process))
         return NULL;
     return "the program gave up without unwinding; 'leaks: error-paths' judges this too";
 }
 
-static struct family *family_of(struct families *families, const struct process *process)
+static struct program *program_of(struct programs *programs, const struct process *process)
 {
     const char *key = format("%d %s", process->rank, process->name);
-    struct family *family = table_get(&families->by_name, key);
+    struct program *program = table_get(&programs->by_name, key);
 
-    if (!family) {
-        family = NEW(struct family);
-        table_set(&families->by_name, key, family);
-        PUSH(families->all, family);
+    if (!program) {
+        program = NEW(struct program);
+        table_set(&programs->by_name, key, program);
+        PUSH(programs->all, program);
     }
-    return family;
+    return program;
 }
 
-static void enrol(struct families *families, const struct evidence *evidence,
-                  const struct process *process, enum outcome outcome)
+static void add_process(struct programs *programs, const struct evidence *evidence,
+                        const struct process *process, enum outcome outcome)
 {
-    struct family *family = family_of(families, process);
+    struct program *program = program_of(programs, process);
     bool failed = process->ending.type == ENDED_BY_EXIT && process->ending.code &&
                   process->ending.code != evidence->plan->baseline_code &&
                   !process->was_asked_to_stop;
@@ -94,11 +97,11 @@ static void enrol(struct families *families, const struct evidence *evidence,
     const char *excuse = excuse_of(evidence, process, outcome);
 
     if (excuse) {
-        family->excuse = excuse;
-        PUSH(family->excused, process);
+        program->excuse = excuse;
+        PUSH(program->excused, process);
     } else {
-        PUSH(family->judged, process);
-        family->gave_up |= outcome == OUTCOME_CLEAN_ERROR && !process->was_asked_to_stop;
+        PUSH(program->judged, process);
+        program->gave_up |= outcome == OUTCOME_CLEAN_ERROR && !process->was_asked_to_stop;
     }
 }
 
@@ -152,7 +155,7 @@ static balance_list own_of(const balance_list *all)
     return chosen;
 }
 
-/* Those that leave more than the baseline does, whatever points to it. */
+/* Returns the program's own sites that leave more than the baseline does, whatever points to it. */
 static balance_list own_balances(const process_list *processes, const process_list *baseline)
 {
     balance_list all = balance_sites(processes, baseline, false);
@@ -164,7 +167,7 @@ static balance_list own_balances(const process_list *processes, const process_li
     return own_of(&exceeding);
 }
 
-/* An excuse may be wrong, so the reader is told. */
+/* A rule may excuse a real leak, so the reader is told of what was excused. */
 static struct finding note_for_excused(const struct balance *balance, enum finding_kind kind,
                                        struct amount amount, const char *reason)
 {
@@ -205,16 +208,19 @@ static bool is_reset(const struct site *site)
     return !site->stack.library;
 }
 
-/* A reset that the baseline makes too frees nothing in time for a program that goes on. */
-static bool resets_on_error_path(const struct family *family)
+/*
+ * True if the run reset the device because of the fault, which frees everything. If the program
+ * went on, a reset that the baseline makes too does not count: it comes too late to help.
+ */
+static bool resets_on_error_path(const struct program *program)
 {
     text_list usual = {0};
 
-    FOR_EACH (process, family->baseline)
+    FOR_EACH (process, program->baseline)
         FOR_EACH (site, (*process)->sites)
-            if (is_reset(*site) && !family->gave_up)
+            if (is_reset(*site) && !program->gave_up)
                 PUSH(usual, site_key(*site));
-    FOR_EACH (process, family->judged)
+    FOR_EACH (process, program->judged)
         FOR_EACH (site, (*process)->sites)
             if (is_reset(*site) && !list_has(&usual, site_key(*site)))
                 return true;
@@ -244,7 +250,7 @@ static bool varies_by_itself(const struct evidence *evidence, const struct balan
     return false;
 }
 
-static void report_leak(const struct evidence *evidence, const struct family *family,
+static void report_leak(const struct evidence *evidence, const struct program *program,
                         const struct balance *balance, struct verdict *verdict)
 {
     const struct process *process = balance->process;
@@ -260,34 +266,34 @@ static void report_leak(const struct evidence *evidence, const struct family *fa
                         stack_text(&balance->site->stack), strerror(process->census_refusal)));
     } else {
         PUSH(verdict->findings, finding_for(balance, FINDING_LEAK, excess_text(balance)));
-        verdict->has_uncertain_leak |= balance->is_uncertain && !family->gave_up;
+        verdict->has_uncertain_leak |= balance->is_uncertain && !program->gave_up;
         /* Threads and processes share out their work differently each time. */
         verdict->wants_repeats |=
-            balance->in_baseline && (process->thread_count > 1 || family->baseline.count > 1);
+            balance->in_baseline && (process->thread_count > 1 || program->baseline.count > 1);
     }
 }
 
-static void report_leaks(const struct evidence *evidence, const struct family *family,
+static void report_leaks(const struct evidence *evidence, const struct program *program,
                          struct verdict *verdict)
 {
     balance_list all =
-        balance_sites(&family->judged, &family->baseline, resets_on_error_path(family));
+        balance_sites(&program->judged, &program->baseline, resets_on_error_path(program));
     enum process_end end = evidence->plan->expect.leaks == LEAKS_AUTO ? END_GAVE_UP : END_MUST_FREE;
 
-    leak_rules_apply(&all, family->gave_up ? end : END_WENT_ON);
+    leak_rules_apply(&all, program->gave_up ? end : END_WENT_ON);
 
     balance_list own = own_of(&all);
     FOR_EACH (balance, own) {
         if ((*balance)->excess.count)
-            report_leak(evidence, family, *balance, verdict);
-        note_excused(*balance, family->gave_up, verdict);
+            report_leak(evidence, program, *balance, verdict);
+        note_excused(*balance, program->gave_up, verdict);
     }
 }
 
-static void report_strictly(const struct family *family, struct verdict *verdict)
+static void report_strictly(const struct program *program, struct verdict *verdict)
 {
-    balance_list in_run = own_balances(&family->judged, &(process_list){0});
-    balance_list in_baseline = own_balances(&family->baseline, &(process_list){0});
+    balance_list in_run = own_balances(&program->judged, &(process_list){0});
+    balance_list in_baseline = own_balances(&program->baseline, &(process_list){0});
     struct table reported = {0};
 
     FOR_EACH (leak, in_run) {
@@ -300,24 +306,24 @@ static void report_strictly(const struct family *family, struct verdict *verdict
                                                 format("%s, in the baseline", excess_text(*leak))));
 }
 
-static void report_leftovers(const struct plan *plan, const struct family *family,
+static void report_leftovers(const struct plan *plan, const struct program *program,
                              struct verdict *verdict)
 {
-    balance_list leftovers = own_balances(&family->excused, &family->baseline);
+    balance_list leftovers = own_balances(&program->excused, &program->baseline);
 
     FOR_EACH (leftover, leftovers)
         if ((*leftover)->excess.count)
             PUSH(verdict->notes, finding_for(*leftover, NOTE_LEFTOVER, excess_text(*leftover)));
-    if (family->excuse)
+    if (program->excuse)
         add_once(&verdict->unchecked,
                  format("leaks%s, because %s", plan->iteration_text ? " other than growth" : "",
-                        family->excuse));
+                        program->excuse));
 }
 
 void check_leaks(const struct evidence *evidence, struct verdict *verdict)
 {
     enum leak_mode mode = evidence->plan->expect.leaks;
-    struct families families = {0};
+    struct programs programs = {0};
     size_t before = verdict->findings.count;
 
     if (mode == LEAKS_IGNORE) {
@@ -326,17 +332,17 @@ void check_leaks(const struct evidence *evidence, struct verdict *verdict)
     }
     FOR_EACH (process, evidence->run->processes)
         if (process->used_cuda)
-            enrol(&families, evidence, process, verdict->outcome);
+            add_process(&programs, evidence, process, verdict->outcome);
     if (evidence->baseline)
         FOR_EACH (process, evidence->baseline->processes)
             if (process->used_cuda)
-                PUSH(family_of(&families, process)->baseline, process);
-    FOR_EACH (family, families.all) {
+                PUSH(program_of(&programs, process)->baseline, process);
+    FOR_EACH (program, programs.all) {
         if (mode == LEAKS_STRICT)
-            report_strictly(*family, verdict);
+            report_strictly(*program, verdict);
         else
-            report_leaks(evidence, *family, verdict);
-        report_leftovers(evidence->plan, *family, verdict);
+            report_leaks(evidence, *program, verdict);
+        report_leftovers(evidence->plan, *program, verdict);
     }
     if (evidence->run->server.was_asked_to_stop && verdict->findings.count > before)
         PUSH(verdict->unchecked,

@@ -59,7 +59,10 @@ static bool uses_managed_memory(const struct run *run)
     return false;
 }
 
-/* Nothing is counted against an occupied card, so its other users can move the cap. */
+/*
+ * An occupied card has no count of its own. The cap is whatever is free, so other users can move
+ * it.
+ */
 static void check_occupation(const struct memory *memory, const struct run *run,
                              struct verdict *verdict)
 {
@@ -103,7 +106,10 @@ static void list_blind_spots(const struct evidence *evidence, struct verdict *ve
         PUSH(verdict->unchecked, "managed memory, which a counted cap does not charge");
 }
 
-/* The largest idle reserve of another process, if the call would have fitted without them. */
+/*
+ * Returns the largest idle reserve of another process, if the call would have fitted without such
+ * reserves. Otherwise it returns NULL.
+ */
 static const struct portion *blocking_reserve(const struct run *run,
                                               const struct shortage *shortage)
 {
@@ -143,7 +149,9 @@ static void blame_reserve(const struct run *run, const struct shortage *shortage
         .message =
             format("a stream-ordered pool's cache of %s is the cause of the failure of %s in "
                    "%s; synchronise, trim the pool or lower its release threshold",
-                   format_size(reserve->bytes), call_text(calls[shortage->site->call].kind, site_call_name(shortage->site), shortage->size),
+                   format_size(reserve->bytes),
+                   call_text(calls[shortage->site->call].kind, site_call_name(shortage->site),
+                             shortage->size),
                    process_label(victim)),
         .bytes = reserve->bytes,
         .count = 1,

@@ -81,7 +81,7 @@ static uint64_t count_null_operands(const struct run *run, const char *key)
 }
 
 /* A null operand that the program passes as often with no fault does not come from the fault. */
-static bool is_habit(const struct evidence *evidence, const struct misuse *misuse)
+static bool is_usual_null_operand(const struct evidence *evidence, const struct misuse *misuse)
 {
     if (!is_null_operand(misuse))
         return false;
@@ -98,7 +98,7 @@ void check_misuse(const struct evidence *evidence, struct verdict *verdict)
 
     FOR_EACH (process, evidence->run->processes)
         FOR_EACH (misuse, process->misuses)
-            if (!is_habit(evidence, misuse))
+            if (!is_usual_null_operand(evidence, misuse))
                 findings_merge(&seen,
                                is_librarys_own(misuse) ? &verdict->notes : &verdict->findings,
                                format("%d %s", misuse->type, site_key(misuse->site)),

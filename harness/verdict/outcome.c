@@ -7,7 +7,7 @@
 #define SHORTEST_IDLE_TIME (200 * MILLISECOND)
 
 enum {
-    SHOWN_THREADS = 3, /* of a process */
+    SHOWN_THREADS = 3, /* This many threads of each process are shown. */
     SHOWN_PLACES = 64,
 };
 
@@ -26,7 +26,10 @@ static size_t count_alike(const struct run *run, const struct process *process)
     return count;
 }
 
-/* Without CUDA only a crash counts: scripts are full of commands whose exit code is an answer. */
+/*
+ * Judges a process by its own end alone. For one that does not use CUDA only a crash counts,
+ * because scripts are full of commands whose exit code is an answer.
+ */
 static enum outcome outcome_alone(const struct process *process, int good_code)
 {
     struct ending ending = process->ending;
@@ -98,7 +101,7 @@ enum outcome process_outcome(const struct evidence *evidence, const struct proce
     struct ending ending = process->ending;
 
     if (process->was_asked_to_stop && outcome == OUTCOME_CLEAN_ERROR && !evidence->baseline)
-        return OUTCOME_RECOVERED; /* there is no telling what it usually says to that */
+        return OUTCOME_RECOVERED; /* With no baseline, its usual answer to that is unknown. */
     /* A worker that was hit by a fault and then kills itself was not dismissed. */
     if (ending.type == ENDED_BY_SIGNAL && ending.code == SIGKILL &&
         !process->was_killed_by_a_peer && run_last_fault(evidence->run, process))
@@ -129,7 +132,10 @@ static bool server_decides(const struct served *server)
     return server->is_server && (server_outcome(server) || !server->was_driven);
 }
 
-/* `stops` if the server is known to stop when it is asked. However a drive dies, it is no crash. */
+/*
+ * `stops` is true if the server is known to stop when it is asked. A drive that dies of a signal is
+ * not a crash of the program.
+ */
 static enum outcome command_outcome(const struct run *run, int good_code, bool stops)
 {
     bool is_good = run->ending.type == ENDED_BY_EXIT && run->ending.code == good_code;
@@ -250,7 +256,10 @@ struct finding outcome_finding(const struct evidence *evidence, enum outcome out
     return finding;
 }
 
-/* The threads of CUDA and of libraries wait all the time. */
+/*
+ * The threads of CUDA and of libraries wait all the time, so only the program's own are of
+ * interest.
+ */
 static bool runs_own_code(const struct wait *wait)
 {
     FOR_EACH (frame, wait->stack.frames)
@@ -278,7 +287,7 @@ static void add_waits(const struct process *process, struct finding *finding)
     }
 }
 
-/* The others may be waiting for it. */
+/* A process that has ended is listed too, because the others may be waiting for it. */
 static void add_end(const struct run *run, const struct process *process, struct finding *finding)
 {
     const struct site *fault = run_last_fault(run, process);

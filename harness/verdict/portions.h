@@ -1,4 +1,4 @@
-/* Sorts taken memory by who holds it. */
+/* Breaks the memory that is in use down by who holds it. */
 #ifndef CUFAULT_HARNESS_VERDICT_PORTIONS_H
 #define CUFAULT_HARNESS_VERDICT_PORTIONS_H
 
@@ -11,7 +11,7 @@ void portions_add(portion_list *portions, uint32_t process, enum portion_type ty
 void portions_add_site(portion_list *portions, uint32_t process, enum call_id call,
                        const struct stack *stack, const struct account *account);
 
-/* Largest first. */
+/* Puts the largest first. */
 void portions_sort(portion_list *portions);
 
 #endif

@@ -38,7 +38,7 @@ struct exit_balance balance_at_exit(const struct run *run, enum call_class class
 
     FOR_EACH (process, run->processes) {
         FOR_EACH (site, process->sites) {
-            /* With what the runtime's teardown reclaimed. */
+            /* This includes what the runtime's teardown reclaimed. */
             struct account left = {.left = (*site)->account.left,
                                    .idle_bytes = (*site)->account.idle_bytes};
             if (((*site)->class == CLASS_PINNED) == (class == CLASS_PINNED))

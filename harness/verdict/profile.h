@@ -7,7 +7,7 @@
 /* Memory that a site held at its peak, and gave back while the program went on. */
 struct transient {
     const struct process *process;
-    const struct site *site; /* NULL if there was none */
+    const struct site *site; /* It is NULL if there was none. */
     uint64_t bytes, lifetime;
 };
 
@@ -17,7 +17,7 @@ struct exit_balance {
 
 struct transient largest_transient(const struct run *run);
 
-/* Of CLASS_ALLOC or CLASS_PINNED. */
+/* `class` is CLASS_ALLOC or CLASS_PINNED. */
 struct exit_balance balance_at_exit(const struct run *run, enum call_class class);
 
 bool host_growth_is_known(const struct process *process);

@@ -86,15 +86,15 @@ static const char *change_text(const struct text_difference *difference, const c
     return format("%s differs: %s", name, change);
 }
 
-/* `product` names the text in messages. */
+/* `name` stands for the text in messages. */
 static struct text_difference compare_as_text(struct comparison *comparison,
-                                              struct standard standard, struct bytes actual,
+                                              struct reference reference, struct bytes actual,
                                               const char *name)
 {
-    standard.expect = &comparison->evidence->plan->expect;
-    standard.allows_another_method = comparison->allows_another_method;
+    reference.expect = &comparison->evidence->plan->expect;
+    reference.allows_another_method = comparison->allows_another_method;
 
-    struct text_difference difference = compare_text(&standard, actual);
+    struct text_difference difference = compare_text(&reference, actual);
     if (difference.changed)
         add_difference(comparison, difference.changed, change_text(&difference, name));
     if (difference.varying)
@@ -111,10 +111,10 @@ static void compare_output(struct comparison *comparison)
     struct bytes actual = output_bytes(&evidence->run->out);
     struct bytes peer =
         output_bytes(&(comparison->peer ? comparison->peer : evidence->baseline)->out);
-    struct standard standard = {.baseline = output_bytes(&evidence->baseline->out),
-                                .peer = comparison->peer ? &peer : NULL};
+    struct reference reference = {.baseline = output_bytes(&evidence->baseline->out),
+                                  .peer = comparison->peer ? &peer : NULL};
 
-    if (!standard.baseline.data || !peer.data || !actual.data) {
+    if (!reference.baseline.data || !peer.data || !actual.data) {
         PUSH(comparison->result.inconclusive,
              "the output cannot be compared: it is more than twice as long as the baseline's, or "
              "the disk of the output folder has no room for it");
@@ -122,8 +122,8 @@ static void compare_output(struct comparison *comparison)
     }
     FOR_EACH (repeat, evidence->repeats)
         if (output_bytes(&(*repeat)->out).data)
-            PUSH(standard.repeats, output_bytes(&(*repeat)->out));
-    comparison->result.value = compare_as_text(comparison, standard, actual, "the output").value;
+            PUSH(reference.repeats, output_bytes(&(*repeat)->out));
+    comparison->result.value = compare_as_text(comparison, reference, actual, "the output").value;
 }
 
 /* Many programs log their results, and most loggers write to standard error. */
@@ -133,14 +133,14 @@ static void compare_log(struct comparison *comparison)
     const struct output *usual = &evidence->baseline->err;
     const struct output *peer = comparison->peer ? &comparison->peer->err : usual;
     struct bytes peer_text = {peer->text, peer->size};
-    struct standard standard = {.kind = TEXT_LOG,
-                                .baseline = {usual->text, usual->size},
-                                .peer = comparison->peer ? &peer_text : NULL};
+    struct reference reference = {.kind = TEXT_LOG,
+                                  .baseline = {usual->text, usual->size},
+                                  .peer = comparison->peer ? &peer_text : NULL};
     size_t unchecked = comparison->result.unchecked.count;
 
     FOR_EACH (repeat, evidence->repeats)
-        PUSH(standard.repeats, (struct bytes){(*repeat)->err.text, (*repeat)->err.size});
-    compare_as_text(comparison, standard,
+        PUSH(reference.repeats, (struct bytes){(*repeat)->err.text, (*repeat)->err.size});
+    compare_as_text(comparison, reference,
                     (struct bytes){evidence->run->err.text, evidence->run->err.size},
                     "standard error");
     comparison->result.unchecked.count = unchecked;
@@ -175,12 +175,12 @@ static bool binary_files_agree(const struct expect *expect, const struct written
 struct versions {
     const struct written_file *usual;
     written_list repeats;
-    bool was_started_alike; /* One of the repeats was forked if the run was, and else was not. */
+    bool was_started_alike; /* Some repeat was forked if the run was, or fresh if it was fresh. */
 };
 
 /*
- * The baseline has made the database or the checkpoint that later runs go on from. If they all
- * agree with each other, they are the standard.
+ * The baseline may have made a database or a checkpoint that every later run goes on from. So if
+ * all repeats agree with each other, the run is compared with their version and not the baseline's.
  */
 static void follow_state(struct versions *versions)
 {
@@ -202,17 +202,20 @@ static void compare_text_file(struct comparison *comparison, const struct versio
                               const struct written_file *expected,
                               const struct written_file *actual)
 {
-    struct standard standard = {.kind = is_table(actual->path) ? TEXT_TABLE : TEXT_OUTPUT,
-                                .baseline = versions->usual->contents,
-                                .peer = comparison->peer ? &expected->contents : NULL};
+    struct reference reference = {.kind = is_table(actual->path) ? TEXT_TABLE : TEXT_OUTPUT,
+                                  .baseline = versions->usual->contents,
+                                  .peer = comparison->peer ? &expected->contents : NULL};
 
     FOR_EACH (file, versions->repeats)
         if ((*file)->contents.data)
-            PUSH(standard.repeats, (*file)->contents);
-    compare_as_text(comparison, standard, actual->contents, actual->path);
+            PUSH(reference.repeats, (*file)->contents);
+    compare_as_text(comparison, reference, actual->contents, actual->path);
 }
 
-/* Sets `*varies` if the runs with no fault differ in more than a few bytes. */
+/*
+ * True if the files agree apart from the bytes that vary with no fault, such as time stamps. Sets
+ * `*varies` if the runs with no fault differ in more than a few bytes.
+ */
 static bool agrees_but_for_stamps(const struct expect *expect, const struct versions *versions,
                                   const struct written_file *expected,
                                   const struct written_file *actual, bool *varies)

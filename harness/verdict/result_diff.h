@@ -7,13 +7,13 @@
 
 struct result_diff {
     uint64_t count;      /* The lines, or for a binary or missing file the files, that differ. */
-    const char *message; /* About the first product that differs. It is NULL if none does. */
+    const char *message; /* It describes the first output or file that differs, or is NULL. */
     const char *value;   /* The expected value that standard output lacks, or NULL. */
     const char *announcement;
     text_list unchecked, inconclusive;
 };
 
-/* The standard is `peer`, or if that is NULL the baseline. */
+/* Compares the run with `peer`, or if that is NULL with the baseline. */
 struct result_diff compare_results(const struct evidence *evidence, const struct run *peer,
                                    bool allows_another_method);
 
@@ -28,7 +28,7 @@ const struct written_file *written_counterpart(const struct run *baseline,
 /* False for a file that `ignore_files` names. */
 bool file_is_compared(const struct expect *expect, const char *path);
 
-/* The same for two runs whose products are the same, byte for byte. */
+/* Returns a hash that is the same for two runs whose output and files are, byte for byte. */
 const char *results_hash(const struct run *run);
 
 #endif

@@ -237,10 +237,8 @@ bool is_dismissal(int signal)
 
 static int compare_faults(const void *left, const void *right)
 {
-    uint64_t a = ((const struct fault *)left)->fired->first_at;
-    uint64_t b = ((const struct fault *)right)->fired->first_at;
-
-    return (a > b) - (a < b);
+    return compare_numbers(((const struct fault *)left)->fired->first_at,
+                           ((const struct fault *)right)->fired->first_at);
 }
 
 fault_list run_faults(const struct run *run)
@@ -263,36 +261,6 @@ fault_list run_faults(const struct run *run)
 bool fault_is_refusal(const struct fault *fault)
 {
     return fault->fired != &fault->site->faults;
-}
-
-const char *fault_cause(const struct fault *fault)
-{
-    static const char *const causes[] = {[REFUSED_BY_CAP] = "cap",
-                                         [REFUSED_BY_PINNED_CAP] = "pinned_cap",
-                                         [REFUSED_BY_DELAY] = "delay"};
-
-    return fault_is_refusal(fault) ? causes[fault->fired - fault->site->refusals] : "rule";
-}
-
-const struct status *fault_status(const struct fault *fault)
-{
-    return status_by_code(call_api(fault->site->call), fault->fired->status);
-}
-
-bool fault_surfaced(const struct fault *fault)
-{
-    return fault->site->surfacing.known && fault->site->enclosing != CALL_COUNT;
-}
-
-const struct status *fault_surfaced_as(const struct fault *fault)
-{
-    const struct surfacing *surfacing = &fault->site->surfacing;
-
-    if (!fault_surfaced(fault))
-        return NULL;
-    return surfacing->by_cudnn_8
-               ? status_of_cudnn_8(surfacing->status)
-               : status_by_code(call_api(fault->site->enclosing), surfacing->status);
 }
 
 const char *call_text(enum object_kind kind, const char *name, uint64_t size)

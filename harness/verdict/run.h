@@ -6,7 +6,7 @@
 #include "harness/results/tokens.h"
 #include "harness/symbols/stack.h"
 
-/* The sites that a replay rule names together. Only a group's leader has it filled in. */
+/* A group is the sites that one rule of a replay plan names together. Only its leader has this. */
 struct site_group {
     struct group_tally tally;
     LIST(struct span_record) spans;
@@ -20,13 +20,13 @@ struct pointers {
 };
 
 struct site {
-    uint32_t offset; /* Of its record in the journal. */
+    uint32_t offset; /* The offset of its record in the journal. */
     enum call_id call;
     enum call_class class;
-    enum call_id enclosing; /* as in its record */
+    enum call_id enclosing; /* The hooked library call around it, or CALL_COUNT. */
     struct stack stack;
     uint64_t calls, chances, real_failures;
-    uint64_t armed_faults; /* through cufault.h */
+    uint64_t armed_faults; /* The faults that the program armed through cufault.h. */
     struct site_faults faults, refusals[REFUSAL_CAUSES];
     struct surfacing surfacing;
     struct amount kept;
@@ -34,7 +34,7 @@ struct site {
     struct pointers pointers;
     struct granted_sizes sizes;
     struct growth growth;
-    const struct site *leaders[GROUPING_COUNT]; /* NULL in a run with no rules */
+    const struct site *leaders[GROUPING_COUNT]; /* They are NULL in a run with no rules. */
     struct site_group groups[GROUPING_COUNT];
 };
 
@@ -43,14 +43,14 @@ typedef LIST(const struct site *) site_list;
 struct misuse {
     enum misuse_type type;
     const struct site *site;
-    const struct site *made_at, *freed_at; /* either may be NULL */
+    const struct site *made_at, *freed_at; /* Either may be NULL. */
     uint64_t bytes, count;
 };
 
-/* As in a stale_record. */
+/* A read of the last error that gave an earlier failure. stale_record describes the members. */
 struct stale_read {
     const struct site *site, *failed_at;
-    const struct site *next_at; /* may be NULL */
+    const struct site *next_at; /* It may be NULL. */
     unsigned flags;
     int status;
     uint64_t count, at;
@@ -60,54 +60,54 @@ enum ending_type {
     ENDED_BY_EXIT,
     ENDED_BY_SIGNAL,
     ENDED_BY_EXEC,
-    ENDED_BY_HARNESS, /* it was still running when the run was over */
-    ENDED_ON_REQUEST, /* of the signal that stops a server, or by force after that */
-    ENDED_UNSEEN,     /* neither it nor a parent recorded an end, so it did not exit */
+    ENDED_BY_HARNESS, /* It was still running when the run was over. */
+    ENDED_ON_REQUEST, /* The signal that stops a server ended it, or a kill after that. */
+    ENDED_UNSEEN,     /* Neither it nor a parent recorded an end, so it did not exit. */
 };
 
 struct ending {
     enum ending_type type;
-    int code; /* the exit code or the signal */
+    int code; /* The exit code or the signal. */
 };
 
 /* Where a thread was when its run was given up as a hang. */
 struct wait {
     struct stack stack;
-    const char *call; /* that it was in; may be NULL */
+    const char *call; /* The function that the thread was in, or NULL. */
     bool is_first_thread, is_busy;
 };
 
 /* The signal of a crash or an abort, and where the process was when it came. */
 struct crash {
-    int signal; /* 0 if none was seen. */
+    int signal; /* It is 0 if none was seen. */
     struct stack stack;
 };
 
 struct process {
     const char *name, *alias;
-    uint32_t index; /* in the run state */
+    uint32_t index; /* Its index in the run state. */
     int rank;
-    unsigned ordinal;   /* among those of the same name and rank, from 1 */
-    bool has_namesakes; /* so that the name alone does not identify it */
+    unsigned ordinal;   /* Its place among those of the same name and rank, from 1. */
+    bool has_namesakes; /* Its name alone does not identify it. */
     bool used_cuda;
-    bool main_returned;                  /* Or it exited, itself or by a helper. */
-    uint64_t thread_count, most_threads; /* As in its journal. */
+    bool main_returned; /* This is also true if `main` called exit(), itself or by a helper. */
+    uint64_t thread_count, most_threads; /* These come from its journal. */
     bool has_signalled;                  /* It has sent a signal to another process. */
     bool was_killed_by_a_peer;           /* Another process of the run has sent it SIGKILL. */
     bool has_met_an_alarm;               /* It ended right after the only SIGALRM that it got. */
     int census_refusal; /* An errno, if its memory could not be searched for pointers. */
     struct crash crash;
-    bool saw_a_limit;           /* it was told of less memory than the card has */
-    const char *python_version; /* NULL if no interpreter was found */
+    bool saw_a_limit;           /* It was told of less memory than the card has. */
+    const char *python_version; /* It is NULL if no interpreter was found. */
     bool was_asked_to_stop;
     struct ending ending;
-    uint64_t ended_at; /* CLOCK_MONOTONIC; 0 if nobody saw it */
+    uint64_t ended_at; /* A time by CLOCK_MONOTONIC, or 0 if nobody saw the end. */
     LIST(struct wait) waits;
     site_list sites;
     LIST(struct misuse) misuses;
     LIST(struct stale_read) stale_reads;
-    unsigned apis_seen, apis_bypassed, releases_bypassed; /* as in the run state */
-    int poison;                                           /* a sticky status, or 0 */
+    unsigned apis_seen, apis_bypassed, releases_bypassed; /* Each has a bit for an API. */
+    int poison;                                           /* The sticky error that it met, or 0. */
     uint64_t poisoned_calls;
     bool outlived_poison;
 
@@ -120,7 +120,7 @@ struct process {
 enum portion_type {
     PORTION_LIVE,
     PORTION_CACHE,
-    PORTION_IDLE, /* the reserve of a stream-ordered pool */
+    PORTION_IDLE, /* The reserve of a stream-ordered pool. */
     PORTION_LIBRARY,
     PORTION_CONTEXT,
     PORTION_GRAPHS,
@@ -129,12 +129,12 @@ enum portion_type {
     PORTION_ROUNDING,
 };
 
-/* Some of the memory that is taken. */
+/* One holder of a card's memory, and how much it holds. */
 struct portion {
     enum portion_type type;
-    uint32_t process;          /* its index */
-    const char *owner;         /* the cache or the library, or NULL */
-    const struct stack *stack; /* may be NULL */
+    uint32_t process;          /* The index of the process. */
+    const char *owner;         /* The name of the cache or the library, or NULL. */
+    const struct stack *stack; /* It may be NULL. */
     uint64_t bytes;
 };
 
@@ -142,23 +142,23 @@ typedef LIST(struct portion) portion_list;
 
 /* The first refusal at a site, and who held the card's memory at that moment. */
 struct shortage {
-    uint32_t process; /* its index */
+    uint32_t process; /* The index of the process. */
     const struct site *site;
-    uint64_t at, size, need, room; /* as in a shortage_record */
-    uint64_t cap;                  /* 0 for none */
-    portion_list portions;         /* largest first */
+    uint64_t at, size, need, room; /* shortage_record describes these. */
+    uint64_t cap;                  /* It is 0 if there was none. */
+    portion_list portions;         /* The largest comes first. */
 };
 
 struct output {
-    char *text; /* terminated; null bytes read as '?' */
+    char *text; /* It is terminated, and has '?' for each null byte. */
     size_t size;
     bool truncated;
-    struct bytes
-        whole;       /* All of an output that is truncated. Its data is NULL if it is too long. */
-    const char *log; /* a path */
+    /* If `text` is truncated, this is all of it. Its data is NULL if that is too long to keep. */
+    struct bytes whole;
+    const char *log; /* The path of its log. */
 };
 
-/* One of `expect.same_files`, after the run. */
+/* The state of one of `expect.same_files` after the run. */
 struct file_state {
     bool exists, written;
     uint64_t size, hash;
@@ -166,10 +166,10 @@ struct file_state {
 
 /* A file that a run has made, changed or removed, as the run left it. */
 struct written_file {
-    const char *path; /* From the working folder if it lies there, and otherwise absolute. */
+    const char *path; /* It is relative if the file lies in the working folder. */
     bool exists;
-    uint64_t size, hash;   /* Of what the run added, for a file that it only appended to. */
-    struct bytes contents; /* The same part. Its data is NULL if it is too long to keep. */
+    uint64_t size, hash;   /* If the run only appended, these describe what it added. */
+    struct bytes contents; /* That same part. Its data is NULL if it is too long to keep. */
 };
 
 struct rule_counts {
@@ -179,10 +179,10 @@ struct rule_counts {
 /* What became of a command that is a server. */
 struct served {
     bool is_server, was_ready, was_driven;
-    bool was_silent; /* for longer than the drive would wait */
+    bool was_silent; /* It kept the drive waiting until that timed out. */
     bool was_asked_to_stop, was_forced;
     uint64_t drive_duration;
-    uint64_t open_sockets; /* Once it had settled after the drive. */
+    uint64_t open_sockets; /* They are counted once it has settled after the drive. */
     struct ending ending;
 };
 
@@ -191,60 +191,66 @@ struct cap_step {
 };
 
 struct run {
-    struct ending
-        ending; /* of the command itself, or of a server's `drive` if that came to its end */
+    struct ending ending; /* How the command ended, or a server's drive if that came to its end. */
     struct served server;
-    uint64_t started_at;             /* CLOCK_MONOTONIC */
-    const struct timeline *timeline; /* of all processes together */
-    LIST(struct cap_step) caps;      /* of each device, earliest first */
-    int tracing_refusal;             /* an errno, if a hang or a crash could not be looked into */
+    uint64_t started_at;             /* A time by CLOCK_MONOTONIC. */
+    const struct timeline *timeline; /* It adds up all processes. */
+    LIST(struct cap_step) caps;      /* The caps that each device had in turn. */
+    int tracing_refusal; /* An errno, if ptrace could not look into a hang or a crash. */
     bool timed_out;
-    bool cut_short;            /* it counts as timed out early, because it kept failing calls */
-    uint64_t late_faults_from; /* the fault clock a quarter to half of the way to the timeout */
+    bool cut_short; /* It was timed out early, because it kept failing calls. */
+    /*
+     * The fault clock as it was a quarter to half of the way to the timeout. A site that failed a
+     * call after that may be in a retry loop.
+     */
+    uint64_t late_faults_from;
     bool forked;
-    uint64_t timeout, duration; /* nanoseconds */
-    uint64_t waited;            /* the part of that in which a process waited for the harness */
+    uint64_t timeout, duration; /* Both are in nanoseconds. */
+    uint64_t waited; /* The part of the duration in which a process waited for the harness. */
     LIST(struct process) processes;
     struct output out, err;
     LIST(struct file_state) files;
-    LIST(struct written_file) written; /* In the order of their paths. */
-    const char *unfollowed; /* Why some file that it changed is missing there, or NULL. */
+    LIST(struct written_file) written; /* They are in the order of their paths. */
+    const char *unfollowed; /* Why `written` lacks a file that the run changed, or NULL. */
     LIST(struct rule_counts) rules;
-    uint64_t peak_bytes;                /* as requested, over all devices */
-    uint64_t charged_peak, pinned_peak; /* as a cap counts; the first on the fullest device */
-    LIST(struct shortage) shortages;    /* earliest first */
-    uint64_t changes_made;              /* a bit for each change of the cap */
+    uint64_t peak_bytes; /* The peak of the requested sizes, over all devices. */
+    /* These are counted as a cap counts, the first on the fullest device. */
+    uint64_t charged_peak, pinned_peak;
+    LIST(struct shortage) shortages; /* The earliest comes first. */
+    uint64_t changes_made;           /* It has a bit for each change of the cap that came. */
     uint64_t frees_delayed;
-    LIST(uint64_t) cards;   /* the ids of those that it took memory on */
-    bool used_unknown_card; /* one that the tenant did not measure */
+    LIST(uint64_t) cards;   /* The ids of the cards that it took memory on. */
+    bool used_unknown_card; /* It used a card that the GPU helper had not measured. */
     bool context_is_estimate;
-    bool was_crowded; /* other users kept the tenant from leaving exactly the cap */
+    bool was_crowded; /* Other users kept the GPU helper from leaving exactly the cap free. */
     bool used_nvml;
-    const char *device; /* NULL if none was used */
-    unsigned gaps;      /* enum gap */
+    const char *device; /* It is NULL if none was used. */
+    unsigned gaps;      /* It has the bits of enum gap. */
     int init_status;
-    bool input_lost;         /* standard input was too long to repeat */
-    text_list unimplemented; /* calls that the simulated device lacks */
+    bool input_lost;         /* Standard input was too long to repeat. */
+    text_list unimplemented; /* The calls that it made and the simulated device lacks. */
 };
 
 typedef LIST(const struct run *) run_list;
 
-/* By rules, by refusals for lack of room, and through cufault.h. */
+/* Counts the calls that were failed by rules, for lack of room, and through cufault.h. */
 uint64_t run_faults_fired(const struct run *run);
 uint64_t run_armed_faults(const struct run *run);
 uint64_t run_refusals(const struct run *run);
 
 size_t run_cuda_processes(const struct run *run);
 
-/* NULL if the index is not that of a listed process. */
+/* Returns NULL if no listed process has this index. */
 const struct process *run_process(const struct run *run, uint32_t index);
 
-/* The site of the latest fault in `process`, or in the whole run if that is NULL. May be NULL. */
+/*
+ * Returns the site of the latest fault in `process`, or with NULL in the whole run. It may be NULL.
+ */
 const struct site *run_last_fault(const struct run *run, const struct process *process);
 
 /*
- * In a run that timed out while it kept failing calls, or in which a process was stopped while it
- * did, the first site of that loop. Or NULL.
+ * Returns the first site of a retry loop that never ended, or NULL. That is a loop that was still
+ * failing calls when the run timed out, or when its process was stopped.
  */
 const struct site *run_looping_site(const struct run *run);
 
@@ -254,13 +260,13 @@ bool process_was_stopped(const struct process *process);
 /* The site at which such a process was still failing calls when it was stopped, or NULL. */
 const struct site *process_looping_site(const struct process *process);
 
-/* When a call last failed there, by CLOCK_MONOTONIC. 0 if none did, or for NULL. */
+/* When a call last failed at the site, by CLOCK_MONOTONIC. It is 0 if none did, and for NULL. */
 uint64_t site_last_failure_time(const struct site *site);
 
-/* By rules and by refusals. */
+/* Counts the calls that were failed by rules or for lack of room. */
 uint64_t site_failures(const struct site *site);
 
-/* When a call last failed there, by the run's fault clock. 0 if none did, or for NULL. */
+/* The same time by the run's fault clock, which orders the faults of all processes. */
 uint64_t site_last_failed_at(const struct site *site);
 
 /* True if some process called one of the library's hooked entry points. */
@@ -281,20 +287,20 @@ bool is_dismissal(int signal);
 /* "exit 1", "SIGSEGV" */
 const char *ending_text(struct ending ending);
 
-/* All of it, if that was kept. */
+/* Returns the whole output. Its data is NULL if that was too long to keep. */
 struct bytes output_bytes(const struct output *output);
 
-/* NULL if the run did not touch that file. */
+/* Returns NULL if the run did not touch that file. */
 const struct written_file *run_written_file(const struct run *run, const char *path);
 
-/* A copy of its last lines, of at most 2 KiB. */
+/* Returns a copy of the last lines, of at most 2 KiB. */
 const char *output_tail(const struct output *output);
 
 bool site_makes_objects(const struct site *site);
 
 const char *site_call_name(const struct site *site);
 
-/* The same for the same call on the same source lines, in any run. */
+/* Returns a key that is the same for the same call on the same source lines, in any run. */
 const char *site_key(const struct site *site);
 
 /* True if what the site leaves is the program's own, and so can be a leak. */
@@ -310,26 +316,16 @@ int64_t bytes_per_iteration(const struct process *process, const struct growth *
 struct fault {
     const struct process *process;
     const struct site *site;
-    const struct site_faults *fired; /* its faults or its refusals */
+    /* It points to the site's `faults`, or to one of its `refusals`. */
+    const struct site_faults *fired;
 };
 
 typedef LIST(struct fault) fault_list;
 
+/* Returns the faults in the order in which they began. */
 fault_list run_faults(const struct run *run);
 
 bool fault_is_refusal(const struct fault *fault);
-
-/* "rule", or the plan's key behind a refusal. */
-const char *fault_cause(const struct fault *fault);
-
-/* NULL if the records are damaged. */
-const struct status *fault_status(const struct fault *fault);
-
-/* What the library call around the fault returned: NULL for success, or for an unlisted status. */
-const struct status *fault_surfaced_as(const struct fault *fault);
-
-/* True if the fault hit inside a hooked library call, which then returned. */
-bool fault_surfaced(const struct fault *fault);
 
 /* Words a call that makes this kind of object: "cudaMalloc(64 MiB)", "the context for cudaFree". */
 const char *call_text(enum object_kind kind, const char *name, uint64_t size);

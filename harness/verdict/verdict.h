@@ -8,14 +8,14 @@
 
 enum campaign_type {
     CAMPAIGN_SINGLE,
-    CAMPAIGN_SQUEEZE,   /* the cap is one of many, and may be far too small */
-    CAMPAIGN_MULTI_RUN, /* of a sweep or a stress, which judge together whether enough has fired */
+    CAMPAIGN_SQUEEZE,   /* Its cap is one of many, and may be far too small. */
+    CAMPAIGN_MULTI_RUN, /* A sweep or a stress judges over all runs whether enough has fired. */
 };
 
 struct evidence {
     const struct plan *plan;
-    const struct run *baseline; /* NULL with --no-baseline */
-    const struct run *run;      /* NULL if the baseline was of no use */
+    const struct run *baseline; /* It is NULL with --no-baseline. */
+    const struct run *run;      /* It is NULL if the baseline was of no use. */
     enum campaign_type campaign;
     run_list repeats;       /* Further runs with no fault, which show what varies by itself. */
     const struct run *peer; /* A run that adapted as this one did before, or NULL. */
@@ -24,8 +24,8 @@ struct evidence {
 /* Another place that matters to a finding. */
 struct related {
     const char *role;              /* "allocated", "first released" */
-    const struct stack *stack;     /* may be NULL */
-    const struct process *process; /* only in a hang */
+    const struct stack *stack;     /* It may be NULL. */
+    const struct process *process; /* Only the places of a hang have this. */
 };
 
 /* A finding fails its run. A note has the same form, and only informs. */
@@ -72,7 +72,7 @@ struct verdict {
     enum outcome outcome;
     const char *outcome_detail; /* "exit 0", "SIGSEGV in worker#2" */
     finding_list findings, notes;
-    text_list inconclusive; /* why a pass could not be trusted */
+    text_list inconclusive; /* The reasons why a pass could not be trusted. */
     text_list unchecked;
 
     bool wants_repeats;      /* More runs with no fault might show that a finding is only chance. */
@@ -89,10 +89,10 @@ struct verdict {
 void findings_merge(struct table *seen, finding_list *list, const char *key,
                     struct finding finding);
 
-/* The findings that the `accept` entry at `place` made notes of, or with NULL any entry. */
+/* Counts the findings that the `accept` entry at `place` matched, or with NULL that any did. */
 uint64_t verdict_count_accepted(const struct verdict *verdict, const char *place);
 
-/* What is said of an entry that made none. */
+/* Words the note for an entry of `accept` that matched nothing. */
 const char *unused_text(const char *place, const char *reason);
 
 #endif

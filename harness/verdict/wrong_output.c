@@ -1,5 +1,4 @@
-/* Judges the results of a run that ended as its baseline did, and excuses a program that adapted.
- */
+/* Judges the results of a run that ended as its baseline did, unless the program adapted. */
 #include "harness/util/table.h"
 #include "harness/verdict/checks.h"
 #include "harness/verdict/result_diff.h"
@@ -54,7 +53,10 @@ static const char *adaptation_key(const struct run *baseline, const struct run *
     bool is_hidden = false;
     uint64_t denied = 0;
 
-    /* A pool hides the program's requests, and a program that saw a cap may fail no call. */
+    /*
+     * A pool hides the program's own requests, and a program that saw a cap may fail no call at
+     * all. In both cases only a lower peak shows that it asked for less.
+     */
     FOR_EACH (fault, faults) {
         denied = most(denied, fault->fired->size);
         is_hidden |= fault->site->stack.cache || fault->site->stack.library;

@@ -12,11 +12,11 @@ static struct bytes bytes_of(const char *text)
 /* `repeat` may be NULL. */
 static struct text_difference compare(const char *baseline, const char *repeat, const char *actual)
 {
-    struct standard standard = {&expect, .baseline = bytes_of(baseline)};
+    struct reference reference = {&expect, .baseline = bytes_of(baseline)};
 
     if (repeat)
-        PUSH(standard.repeats, bytes_of(repeat));
-    return compare_text(&standard, bytes_of(actual));
+        PUSH(reference.repeats, bytes_of(repeat));
+    return compare_text(&reference, bytes_of(actual));
 }
 
 struct pair {

@@ -1,6 +1,7 @@
 /* Verdicts on made-up evidence, for the cases that the simulated device cannot produce. */
 #include <signal.h>
 
+#include "harness/verdict/finding_key.h"
 #include "harness/verdict/judge.h"
 #include "tests/unit/stacks.h"
 #include "tests/unit/unit.h"
@@ -248,6 +249,21 @@ START_TEST(incomplete_records_give_neither_a_pass_nor_a_leak)
 }
 END_TEST
 
+START_TEST(a_key_does_not_depend_on_the_message)
+{
+    expect = "{stdout: [done 1, done 2]}";
+
+    struct verdict verdict = judge();
+    struct evidence evidence = {.baseline = &baseline, .run = &run};
+    const struct finding_key *keys = finding_keys(&evidence, &verdict);
+    ck_assert_uint_eq(verdict.findings.count, 2);
+    ck_assert_str_ne(keys[0].cause, keys[1].cause);
+
+    verdict.findings.items[0].message = "in other words";
+    ck_assert_str_eq(finding_keys(&evidence, &verdict)->cause, keys[0].cause);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, start, NULL);
@@ -263,6 +279,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, callers_without_names_are_told_apart);
     tcase_add_test(tests, a_cache_that_shrank_excuses_no_leak);
     tcase_add_test(tests, a_restarted_worker_keeps_what_workers_keep);
+    tcase_add_test(tests, a_key_does_not_depend_on_the_message);
     ADD_TABLE_TEST(tests, weighs_the_end_of_a_child, children);
     ADD_TABLE_TEST(tests, compares_output, outputs);
     tcase_add_loop_test(tests, incomplete_records_give_neither_a_pass_nor_a_leak, 0, 2);
