@@ -21,7 +21,7 @@
 
 /* This is above what a process can map, and no row of small 16-bit counters looks like it. */
 #define FIRST_ADDRESS (UINT64_C(0xda) << 48)
-#define LAST_ADDRESS (UINT64_C(1) << 49)
+#define LAST_ADDRESS (UINT64_C(0xdb) << 48)
 
 enum {
     MAX_DEVICES = 16,
