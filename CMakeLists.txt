@@ -5,7 +5,7 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL
     message(FATAL_ERROR "cufault runs on x86-64 Linux only")
 endif()
 
-set(CUFAULT_STATIC OFF CACHE STRING "Link libyaml, json-c and libdw statically: ON, OFF or AUTO")
+set(CUFAULT_STATIC OFF CACHE STRING "Link the third-party libraries statically: ON, OFF or AUTO")
 option(CUFAULT_WORKLOADS "Build the workloads, which need nvcc and which the tests need" ON)
 option(CUFAULT_FIELD_TRIAL "Also build the field trial's Thrust and CUB programs, which is slow" OFF)
 option(CUFAULT_PACKAGE "Build for a package" OFF)
@@ -60,7 +60,7 @@ include(cmake/SymbolVersions.cmake)
 add_subdirectory(common)
 add_subdirectory(inject)
 add_subdirectory(harness)
-add_subdirectory(tenant)
+add_subdirectory(gpu_helper)
 add_subdirectory(sim)
 add_subdirectory(python)
 

@@ -43,7 +43,7 @@ STEPS = {
         "budget/reserves.c",
         "budget/shares.c",
         "ledger/footprint.c",
-        "state/cards.c",
+        "state/device_budget.c",
     ],
     "The lock": ["base/lock.h"],
     "Waiting for the lock": ["common/uncancelled.h", "base/lock.c"],  # The first has its sleep.

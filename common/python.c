@@ -177,7 +177,7 @@ static int signed_number(const uint8_t *bytes, size_t size)
 {
     unsigned value = 0;
 
-    for (size_t i = 0; i < least(size, 5) && (!i || bytes[i - 1] & 64); i++)
+    for (size_t i = 0; i < min_u64(size, 5) && (!i || bytes[i - 1] & 64); i++)
         value |= (bytes[i] & 63U) << 6 * i;
     return value & 1 ? -(int)(value >> 1) : (int)(value >> 1);
 }
@@ -236,8 +236,8 @@ static int line_of(const struct python_reader *reader, const char *frame, const 
 {
     const struct python_layout *layout = reader->layout;
     const char *lines = pointer_at(code, layout->lines);
-    size_t size = least((uint64_t)number_at(object_at(reader, lines, HEAD), OBJECT_LENGTH),
-                        LONGEST_LINE_TABLE);
+    size_t size = min_u64((uint64_t)number_at(object_at(reader, lines, HEAD), OBJECT_LENGTH),
+                          LONGEST_LINE_TABLE);
     const uint8_t *table =
         (const uint8_t *)object_at(reader, lines, BYTES_DATA + size) + BYTES_DATA;
     int first = int_at(code, layout->first_line);

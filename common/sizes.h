@@ -12,20 +12,20 @@
 /* The unit in which a stream-ordered pool grows. */
 #define POOL_STEP (32 * MEBIBYTE)
 
-static inline uint64_t least(uint64_t a, uint64_t b)
+static inline uint64_t min_u64(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;
 }
 
-static inline uint64_t most(uint64_t a, uint64_t b)
+static inline uint64_t max_u64(uint64_t a, uint64_t b)
 {
     return a > b ? a : b;
 }
 
 /* How far `value` is above `limit`, or 0. */
-static inline uint64_t beyond(uint64_t value, uint64_t limit)
+static inline uint64_t sub_sat(uint64_t value, uint64_t limit)
 {
-    return value - least(value, limit);
+    return value - min_u64(value, limit);
 }
 
 static inline uint64_t rounded_up(uint64_t size, uint64_t unit)

@@ -27,14 +27,14 @@ struct amount {
     uint64_t count, bytes;
 };
 
-static inline struct amount amount_beyond(struct amount whole, struct amount part)
+static inline struct amount amount_sub_sat(struct amount whole, struct amount part)
 {
-    return (struct amount){beyond(whole.count, part.count), beyond(whole.bytes, part.bytes)};
+    return (struct amount){sub_sat(whole.count, part.count), sub_sat(whole.bytes, part.bytes)};
 }
 
-static inline struct amount amount_least(struct amount one, struct amount other)
+static inline struct amount amount_min(struct amount one, struct amount other)
 {
-    return (struct amount){least(one.count, other.count), least(one.bytes, other.bytes)};
+    return (struct amount){min_u64(one.count, other.count), min_u64(one.bytes, other.bytes)};
 }
 
 /* What is live as each iteration ends. */
@@ -42,9 +42,9 @@ struct growth {
     struct amount warm;  /* after the warm-up */
     struct amount risen; /* after the last rise */
     struct amount last;
-    uint64_t rises;     /* the later iterations that ended with more than they began with */
-    uint64_t thwarted;  /* those in which it could not grow, because every call failed */
-    uint64_t last_busy; /* the last iteration of either sort */
+    uint64_t rises;      /* the later iterations that ended with more than they began with */
+    uint64_t all_failed; /* those in which it could not grow, because every call failed */
+    uint64_t last_busy;  /* the last iteration of either sort */
     uint64_t calls, failures;
 };
 
@@ -147,10 +147,10 @@ struct frame_record {
  * What the objects made at one site add up to. What a library allocates under a handle counts at
  * the handle's site, as bytes of device memory, for as long as the handle lives.
  */
-struct account {
-    struct amount left;      /* not released by the program */
-    struct amount late;      /* the part of `left` made after an allocation had failed */
-    struct amount reclaimed; /* the part of `left` destroyed with its context */
+struct site_totals {
+    struct amount left;          /* not released by the program */
+    struct amount after_failure; /* the part of `left` made after an allocation had failed */
+    struct amount reclaimed;     /* the part of `left` destroyed with its context */
     uint64_t peak_bytes, peak_at;
     uint64_t trough_bytes, trough_at; /* the least since the peak was first reached */
     uint64_t fall_bytes,
@@ -160,10 +160,10 @@ struct account {
     uint64_t peak_idle_bytes;
 };
 
-static inline struct amount account_live(const struct account *account)
+static inline struct amount totals_live(const struct site_totals *totals)
 {
-    return (struct amount){account->left.count - account->reclaimed.count,
-                           account->left.bytes - account->reclaimed.bytes};
+    return (struct amount){totals->left.count - totals->reclaimed.count,
+                           totals->left.bytes - totals->reclaimed.bytes};
 }
 
 /*
@@ -224,7 +224,7 @@ static inline uint64_t refusal_count(const struct site_faults refusals[REFUSAL_C
 }
 
 /* What became of a site's faults in the library call that they hit. */
-struct surfacing {
+struct library_result {
     int32_t status; /* the first failure; 0 if the library absorbed every fault */
     bool known;
     bool by_cudnn_8; /* which has its own numbers */
@@ -241,25 +241,25 @@ struct site_arming {
 /* The sizes of the blocks that a site's calls got. Each is 0 until there is one. */
 struct granted_sizes {
     uint64_t smallest, largest;
-    uint64_t retried;    /* The first after a call at this site had failed. */
-    uint64_t late_count; /* The number of blocks after any call had failed. */
+    uint64_t retried;             /* The first after a call at this site had failed. */
+    uint64_t count_after_failure; /* The number of blocks after any call had failed. */
 };
 
 struct site_record {
     struct record record;
-    uint16_t call;      /* enum call_id */
-    uint16_t class;     /* enum call_class: `pinned` where the call asks for host memory */
-    uint16_t enclosing; /* the library call in which it is made, or CALL_COUNT */
+    uint16_t call;         /* enum call_id */
+    uint16_t class;        /* enum call_class: `pinned` where the call asks for host memory */
+    uint16_t library_call; /* the library call in which it is made, or CALL_COUNT */
     uint16_t frame_count;
     uint64_t calls;
-    uint64_t chances;                            /* the calls that a rule could have failed */
+    uint64_t eligible_calls;                     /* the calls that a rule could have failed */
     uint64_t real_failures;                      /* the driver or the library itself made nothing */
     struct site_faults faults;                   /* by rules */
     struct site_faults refusals[REFUSAL_CAUSES]; /* for lack of room */
     struct site_arming arming;
-    struct surfacing surfacing;
+    struct library_result library_result;
     struct amount kept; /* by a library, of what it allocated in calls here that failed */
-    struct account account;
+    struct site_totals totals;
     struct granted_sizes sizes;
     struct growth growth;
     struct site_answer answer;

@@ -18,21 +18,22 @@ enum object_state {
 };
 
 /* Who owns what. Only a library's handles have this, and the objects that library calls make. */
-struct ties {
+struct ownership {
     struct object *object;
     uint64_t made_in;     /* the same for all that one library call makes, or 0 */
     struct object *owner; /* the handle that it was made under, or NULL */
-    LIST_HEAD(, ties) owned;
-    LIST_ENTRY(ties) sibling;
+    LIST_HEAD(, ownership) owned;
+    LIST_ENTRY(ownership) sibling;
     uint64_t stored_at;  /* For a cuFFT plan, the address at which its maker got it. */
     struct amount *kept; /* where it is tallied, if a failed library call left it */
 };
 
 /* A program may hold millions, so the enums are kept in bytes. */
 struct object {
-    uint64_t id;             /* an address or a handle */
-    uint64_t size;           /* in bytes, or 0; for a context, what it is charged */
-    struct account *account; /* The totals of its site, or NULL for an object that cannot leak. */
+    uint64_t id;   /* an address or a handle */
+    uint64_t size; /* in bytes, or 0; for a context, what it is charged */
+    struct site_totals
+        *totals; /* The totals of its site, or NULL for an object that cannot leak. */
     union {
         uint64_t context;  /* for the kinds that are in one */
         struct pool *pool; /* for a stream-ordered block, or NULL */
@@ -54,14 +55,14 @@ struct object {
     uint32_t references; /* a VMM allocation lives until these and its mappings are gone */
     uint64_t serial;
     TAILQ_ENTRY(object) link;
-    struct ties *ties; /* or NULL */
+    struct ownership *ownership; /* or NULL */
 };
 
 _Static_assert(sizeof(struct object) <= 88, "with its node in a tree, that is 112 bytes");
 
 static inline struct object *object_owner(const struct object *object)
 {
-    return object->ties ? object->ties->owner : NULL;
+    return object->ownership ? object->ownership->owner : NULL;
 }
 
 static inline uint64_t object_bytes(const struct object *object)

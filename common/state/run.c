@@ -14,7 +14,7 @@
 
 struct state_process *state_find_process(struct state_run *run, int pid)
 {
-    for (uint32_t i = (uint32_t)least(run->process_count, MAX_PROCESSES); i-- > 0;) {
+    for (uint32_t i = (uint32_t)min_u64(run->process_count, MAX_PROCESSES); i-- > 0;) {
         struct state_process *process = &run->processes[i];
         if ((process->flags & PROCESS_LISTED) && process->pid == pid)
             return process->flags & PROCESS_REAPED ? NULL : process;

@@ -12,8 +12,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "common/state/card_layout.h"
-#include "common/state/origin.h"
+#include "common/state/device_budget_layout.h"
+#include "common/state/fork_protocol.h"
 #include "common/state/plan.h"
 #include "common/state/undo.h"
 
@@ -72,12 +72,12 @@ enum debugging {
 };
 
 /* This query has the harness bring the GPU helper in line with the cap. */
-#define QUESTION_OCCUPY 1
+#define QUERY_OCCUPY 1
 
 /* What a process may ask of the harness as it exits. */
-enum exit_question {
-    EXIT_CENSUS = 1 << 0,  /* Look for the pointers to what it leaves. */
-    EXIT_UNTRACE = 1 << 1, /* Stop tracing it, because LeakSanitizer is about to. */
+enum exit_query {
+    EXIT_POINTER_SEARCH = 1 << 0, /* Look for the pointers to what it leaves. */
+    EXIT_UNTRACE = 1 << 1,        /* Stop tracing it, because LeakSanitizer is about to. */
 };
 
 /* Resident bytes. Each is 0 if it was not measured. */
@@ -115,10 +115,10 @@ struct state_process {
     int32_t pid, parent, rank;
     int32_t exit_code, wait_status;
     _Atomic uint32_t
-        question; /* what awaits the harness: a journal offset, QUESTION_OCCUPY, or 0 */
-    _Atomic uint32_t exit_question; /* A set of enum exit_question. It needs no lock. */
-    _Atomic int64_t device_bytes;   /* its part of the run's `other_bytes` */
-    uint64_t ended_at;              /* by the clock of `started_at`; 0 until then */
+        site_query; /* what awaits the harness: a journal offset, QUESTION_OCCUPY, or 0 */
+    _Atomic uint32_t exit_query;  /* A set of enum exit_question. It needs no lock. */
+    _Atomic int64_t device_bytes; /* its part of the run's `other_bytes` */
+    uint64_t ended_at;            /* by the clock of `started_at`; 0 until then */
     uint64_t iterations;
     int32_t poison;                     /* the sticky status that it was given, or 0 */
     _Atomic uint32_t apis_seen;         /* a bit for each library whose entry points it called */
@@ -156,9 +156,9 @@ struct state_run {
     _Atomic uint32_t share_count;
     int32_t harness_pid, command_pid;
     _Atomic int32_t debuggee; /* an enum debugging, or the process that waits for gdb */
-    uint32_t exit_questions;  /* Those that the harness wants to be asked. */
+    uint32_t exit_queries;    /* Those that the harness wants to be asked. */
     struct undo_state undo;
-    struct origin_state origin;
+    struct fork_server_state fork_server;
     struct forked_state fork;
     /* Terminated texts, each an enum carrying and then NAME=value. An empty text ends them. */
     char carried[MAX_CARRIED_BYTES];

@@ -1,7 +1,7 @@
 #include "harness/campaign/caps.h"
 
 #include "common/sizes.h"
-#include "harness/process/tenant.h"
+#include "harness/process/gpu_helper_client.h"
 
 /* The size is rounded down, so that it can be used as a cap. */
 static const char *in_mebibytes(uint64_t bytes)
@@ -51,7 +51,8 @@ bool caps_check_one(const struct cap *cap, const struct survey *survey, enum mem
     return check(cap, survey, mode, true, error);
 }
 
-bool caps_check(const struct memory *memory, const struct survey *survey, struct error *error)
+bool caps_check(const struct memory_limits *memory, const struct survey *survey,
+                struct error *error)
 {
     FOR_EACH (change, memory->changes)
         if (!check(&change->cap, survey, memory->mode, false, error))
@@ -89,11 +90,11 @@ bool caps_measure_total(const struct plan *plan, const char *place, uint64_t *to
                         struct error *error)
 {
     struct plan counting = *plan;
-    struct tenant tenant = NO_TENANT;
+    struct gpu_helper gpu_helper = NO_GPU_HELPER;
 
     counting.memory.mode = MODE_COUNT; /* The cards are not to be filled yet. */
 
-    bool measured = tenant_start(&tenant, &counting, false, error);
-    tenant_dismiss(&tenant);
-    return measured && caps_common_total(&tenant.survey, place, total, error);
+    bool measured = gpu_helper_start(&gpu_helper, &counting, false, error);
+    gpu_helper_dismiss(&gpu_helper);
+    return measured && caps_common_total(&gpu_helper.survey, place, total, error);
 }

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "harness/symbols/python.h"
+#include "harness/symbols/stack.h"
 #include "harness/util/files.h"
 #include "harness/util/table.h"
 
@@ -15,7 +15,7 @@ static bool is_own(const struct process *process, const struct stack *stack,
                    const struct frame *frame)
 {
     if (frame->is_python)
-        return !python_is_installed(frame);
+        return !frame_is_installed_python(frame);
     if (starts_with(file_name(frame->module), "libpython"))
         return false;
     return same(file_name(frame->module), process->name) ? !stack->in_python : frame->file != NULL;

@@ -5,7 +5,7 @@
 #include "common/clock.h"
 #include "harness/campaign/recheck.h"
 #include "harness/campaign/workers.h"
-#include "harness/files/undo_records.h"
+#include "harness/files/restore.h"
 #include "harness/process/environment.h"
 #include "harness/verdict/baseline_diff.h"
 #include "harness/verdict/judge.h"
@@ -91,7 +91,7 @@ static bool try_forking(struct multi_run *multi_run, struct error *error)
     if (obstacle)
         return stop_forking(multi_run, obstacle, error);
     multi_run->report->forks = true;
-    multi_run->fork_server_file = undo_find_made(multi_run->runner.undo.of_origin);
+    multi_run->fork_server_file = undo_find_made(multi_run->runner.undo.of_fork_server);
     return true;
 }
 
@@ -179,7 +179,7 @@ static bool choose_jobs(struct multi_run *multi_run, struct error *error)
     const char *shared = find_shared_file(runner);
 
     multi_run->jobs = jobs_choose(multi_run->options.jobs, plan, runner->baseline,
-                                  &runner->tenant.survey, environment_devices(plan));
+                                  &runner->gpu_helper.survey, environment_devices(plan));
     if (multi_run->jobs.devices.count > 1 && shared)
         multi_run->jobs = jobs_just_one(format(
             "every run writes %s; name it under 'ignore_files' if that does no harm", shared));

@@ -17,12 +17,12 @@ static uint64_t need_on(const struct surveyed_card *card, const struct plan *pla
                         const struct run *baseline)
 {
     /* The requested peak also has managed memory, which a cap does not charge. */
-    uint64_t peak = most(baseline->charged_peak, baseline->peak_bytes + card->context_bytes);
+    uint64_t peak = max_u64(baseline->charged_peak, baseline->peak_bytes + card->context_bytes);
 
     if (plan->memory.cap.bytes && !plan->memory.changes.count &&
         baseline->charged_peak >= baseline->peak_bytes)
-        peak = least(peak, plan->memory.cap.bytes);
-    return peak + most(peak / 4, LEAST_MARGIN);
+        peak = min_u64(peak, plan->memory.cap.bytes);
+    return peak + max_u64(peak / 4, LEAST_MARGIN);
 }
 
 static uint64_t room_on(const struct surveyed_card *card, const struct plan *plan,
@@ -65,14 +65,14 @@ static int find_room(const struct plan *plan, const struct run *baseline,
     for (int device = 0; device < survey->count; device++) {
         if (was_used(&survey->cards[device], baseline)) {
             home = device;
-            shared_room = least(shared_room, room_on(&survey->cards[device], plan, baseline));
+            shared_room = min_u64(shared_room, room_on(&survey->cards[device], plan, baseline));
         }
     }
     /* Another model may take other ways through a library, and so have other sites. */
     for (int device = 0; baseline->cards.count == 1 && device < survey->count; device++)
         if (same(survey->cards[device].name, survey->cards[home].name))
             room[device] = room_on(&survey->cards[device], plan, baseline);
-    room[home] = most(shared_room, 1);
+    room[home] = max_u64(shared_room, 1);
     return home;
 }
 

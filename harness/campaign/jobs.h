@@ -2,7 +2,7 @@
 #ifndef CUFAULT_HARNESS_CAMPAIGN_JOBS_H
 #define CUFAULT_HARNESS_CAMPAIGN_JOBS_H
 
-#include "common/process/tenant.h"
+#include "common/process/gpu_helper_protocol.h"
 #include "harness/plan/plan.h"
 #include "harness/verdict/run.h"
 

@@ -26,8 +26,8 @@ static void add_targets(struct merger *merger, const struct multi_run_report *sh
             table_set(&merger->targets, known->key, known);
             PUSH(merger->report.targets, known);
         }
-        known->calls = most(known->calls, (*target)->calls);
-        known->trials = most(known->trials, (*target)->trials);
+        known->calls = max_u64(known->calls, (*target)->calls);
+        known->trials = max_u64(known->trials, (*target)->trials);
     }
 }
 
@@ -65,7 +65,7 @@ static void add_method(struct multi_run_report *report, const struct multi_run_r
     report->why_not_forked =
         report->why_not_forked ? report->why_not_forked : shard->why_not_forked;
     report->job_limit = report->job_limit ? report->job_limit : shard->job_limit;
-    report->jobs = (unsigned)most(report->jobs, shard->jobs);
+    report->jobs = (unsigned)max_u64(report->jobs, shard->jobs);
 }
 
 static void add_shard(struct merger *merger, const struct multi_run_report *shard)
@@ -172,7 +172,7 @@ static void check_coverage(struct multi_run_report *report)
     FOR_EACH (target, report->targets)
         planned += (*target)->trials;
 
-    uint64_t lacking = beyond(planned, report->trials.count);
+    uint64_t lacking = sub_sat(planned, report->trials.count);
     text_list *list =
         10 * lacking > planned ? &report->overview.inconclusive : &report->overview.unchecked;
     if (lacking && !report->overview.inconclusive.count)

@@ -25,7 +25,7 @@ bool multi_run_open(struct multi_run *multi_run, const struct campaign *campaign
         .options = options,
         .report = report,
         .checkpoint.file = -1,
-        .fork_server.keeper.socket = -1,
+        .fork_server.reaper.socket = -1,
         .jobs = jobs_just_one(NULL),
         .cuts_loops = true,
         .started_at = now(),
@@ -38,7 +38,7 @@ bool multi_run_open(struct multi_run *multi_run, const struct campaign *campaign
     return runner_open(&multi_run->runner, error);
 }
 
-const struct origin *multi_run_fork_server(const struct multi_run *multi_run)
+const struct fork_server *multi_run_fork_server(const struct multi_run *multi_run)
 {
     return multi_run->fork_server.state.run ? &multi_run->fork_server : NULL;
 }
@@ -56,7 +56,7 @@ bool multi_run_baseline(struct multi_run *multi_run, struct error *error)
 {
     struct runner *runner = &multi_run->runner;
 
-    if (!caps_check(&runner->campaign->plan->memory, &runner->tenant.survey, error) ||
+    if (!caps_check(&runner->campaign->plan->memory, &runner->gpu_helper.survey, error) ||
         !runner_baseline(runner, error))
         return false;
     input_seal(&runner->input);
@@ -138,7 +138,7 @@ static const struct node *recurring_rules(const struct trial *trial,
      * have to come before it.
      */
     uint64_t before = recurrence->step > 1 || recurrence == &always
-                          ? least((trial->nth - 1) / recurrence->step, recurrence->count - 1)
+                          ? min_u64((trial->nth - 1) / recurrence->step, recurrence->count - 1)
                           : 0;
     uint64_t first = trial->nth - before * recurrence->step;
 

@@ -14,7 +14,7 @@ struct multi_run {
     struct multi_run_options options;
     struct multi_run_report *report;
     struct checkpoint checkpoint;
-    struct origin fork_server;
+    struct fork_server fork_server;
     const char *fork_server_file; /* A file that the fork server has made, or NULL. */
     struct jobs jobs;
     bool cuts_loops;
@@ -26,7 +26,7 @@ bool multi_run_open(struct multi_run *multi_run, const struct campaign *campaign
                     struct multi_run_options options, bool is_sweep, struct error *error);
 
 /* Returns NULL if there is none, or no longer one. */
-const struct origin *multi_run_fork_server(const struct multi_run *multi_run);
+const struct fork_server *multi_run_fork_server(const struct multi_run *multi_run);
 
 /* Runs the baseline. If that is of no use, the report then says so. */
 bool multi_run_baseline(struct multi_run *multi_run, struct error *error);

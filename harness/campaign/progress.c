@@ -31,11 +31,11 @@ void progress_start(struct progress *progress)
 static uint64_t time_left(const struct progress *progress)
 {
     uint64_t done = progress->done - progress->done_before;
-    uint64_t left = progress->deadline ? beyond(progress->deadline, now()) : UINT64_MAX;
+    uint64_t left = progress->deadline ? sub_sat(progress->deadline, now()) : UINT64_MAX;
 
     if (progress->total && done)
-        left = least(left, (now() - progress->started_at) / done *
-                               beyond(progress->total, progress->done));
+        left = min_u64(left, (now() - progress->started_at) / done *
+                                 sub_sat(progress->total, progress->done));
     return left;
 }
 

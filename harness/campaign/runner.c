@@ -6,11 +6,10 @@
 
 #include "common/clock.h"
 #include "common/sizes.h"
+#include "harness/files/output_files.h"
 #include "harness/files/restore.h"
-#include "harness/files/written.h"
 #include "harness/process/capture.h"
 #include "harness/process/execute.h"
-#include "harness/process/products.h"
 #include "harness/process/signals.h"
 #include "harness/report/replay.h"
 #include "harness/util/escape.h"
@@ -52,8 +51,8 @@ static uint64_t timeout_for(const struct plan *plan, const struct run *baseline)
         return plan->timeout;
     if (!baseline)
         return plan->profile && !plan->server.ready.text ? 0 : TIMEOUT_WITHOUT_BASELINE;
-    return most((baseline->duration * BASELINES_PER_TIMEOUT / SECOND + 1) * SECOND,
-                SHORTEST_DERIVED_TIMEOUT);
+    return max_u64((baseline->duration * BASELINES_PER_TIMEOUT / SECOND + 1) * SECOND,
+                   SHORTEST_DERIVED_TIMEOUT);
 }
 
 /* Files need not be put back after a run with no faults and no baseline: that is the user's own. */
@@ -86,14 +85,14 @@ static struct job job_for(struct runner *runner, const struct plan *faults, cons
                        ? timeout_for(plan, runner->baseline)
                        : plan->timeout,
         .with_debugger = faults && runner->campaign->with_debugger,
-        .takes_census = plan->has_baseline && plan->expect.leaks < LEAKS_STRICT,
+        .searches_pointers = plan->has_baseline && plan->expect.leaks < LEAKS_STRICT,
         .baseline = runner->baseline,
         .compared_output = compared_output(plan, runner->baseline),
         .undo_folder = runner->undo.of_runs,
         .log_prefix = format("%s.%s", runner->files.prefix, name),
         .input = &runner->input,
         .symbolizer = runner->symbolizer,
-        .tenant = &runner->tenant,
+        .gpu_helper = &runner->gpu_helper,
     };
 }
 
@@ -138,10 +137,10 @@ static bool settle_files(const struct undo *undo, const struct job *job, struct 
     if (job->with_faults && !job->baseline)
         return settle_only_run(undo, job, run, done, error);
     if (run->forked)
-        PUSH(logs, undo->of_origin);
+        PUSH(logs, undo->of_fork_server);
     PUSH(logs, undo->of_runs);
     if (done)
-        written_collect(&logs, job->baseline, run);
+        output_files_collect(&logs, job->baseline, run);
     if (job->baseline || !done || run->timed_out)
         return undo_restore(undo, undo->of_runs, error);
     restore_nothing(undo->of_runs);
@@ -151,15 +150,15 @@ static bool settle_files(const struct undo *undo, const struct job *job, struct 
 static bool perform(struct runner *runner, const struct job *job, const struct run **result,
                     struct error *error)
 {
-    const text_list *products = &job->plan->expect.same_files;
-    text_list before = products_before(products);
+    const text_list *listed_files = &job->plan->expect.same_files;
+    text_list before = output_files_identify(listed_files);
     struct run *run = NEW(struct run);
 
     signals_catch();
 
     bool done = execute(job, run, error);
     if (done)
-        products_after(products, &before, run);
+        output_files_read_listed(listed_files, &before, run);
     done = settle_files(&runner->undo, job, run, done, error) && done && signals_check(error);
     signals_restore();
     run->input_lost = (job->plan->has_baseline || runner->type != CAMPAIGN_SINGLE) &&
@@ -188,7 +187,7 @@ static bool perform_baseline(struct runner *runner, bool disturbs, const struct 
 
     job.quiet |= number > 2;
     if (disturbs && !runner->has_disturbed) {
-        job.disturbance = TIME_OF_DISTURBANCE / most(count_allocations(runner->baseline), 1) + 1;
+        job.disturbance = TIME_OF_DISTURBANCE / max_u64(count_allocations(runner->baseline), 1) + 1;
         job.timeout += 2 * TIME_OF_DISTURBANCE;
         runner->has_disturbed = true;
     }
@@ -283,7 +282,7 @@ bool runner_open(struct runner *runner, struct error *error)
                     memory_caps_devices(&campaign->plan->memory);
 
     runner->symbolizer = NEW(struct symbolizer);
-    runner->tenant = NO_TENANT;
+    runner->gpu_helper = NO_GPU_HELPER;
     if (!runner_make_folder(campaign->out, error))
         return false;
     runner->files = output_names_reserve(log_prefix(campaign));
@@ -291,7 +290,8 @@ bool runner_open(struct runner *runner, struct error *error)
          !undo_open(&runner->undo, campaign->out,
                     campaign->plan->has_baseline ? NULL : format("%s.files", runner->files.prefix),
                     error)) ||
-        (surveyed && !tenant_start(&runner->tenant, campaign->plan, runner->has_jobs, error)) ||
+        (surveyed &&
+         !gpu_helper_start(&runner->gpu_helper, campaign->plan, runner->has_jobs, error)) ||
         !input_open(&runner->input, error))
         return false;
     if (campaign->with_debugger)
@@ -302,9 +302,10 @@ bool runner_open(struct runner *runner, struct error *error)
 bool runner_close(struct runner *runner, struct error *error)
 {
     signals_catch();
-    tenant_dismiss(&runner->tenant);
+    gpu_helper_dismiss(&runner->gpu_helper);
 
-    bool done = undo_close(&runner->undo, error);
+    bool done =
+        undo_close(&runner->undo, error) && plan_check_patterns(runner->campaign->plan, error);
     output_names_release(&runner->files);
     signals_restore();
     return done;
@@ -339,24 +340,25 @@ bool runner_may_repeat(const struct runner *runner, size_t count)
            (count < MOST_REPEATS && (count + 1) * runner->baseline->duration < TIME_FOR_REPEATS);
 }
 
-bool runner_start_fork_server(struct runner *runner, struct origin *fork_server,
+bool runner_start_fork_server(struct runner *runner, struct fork_server *fork_server,
                               const char **refusal, struct error *error)
 {
     struct job job = job_for(runner, NULL, "origin");
 
-    job.undo_folder = runner->undo.of_origin;
-    return execute_as_origin(&job, fork_server, refusal, error);
+    job.undo_folder = runner->undo.of_fork_server;
+    return execute_as_fork_server(&job, fork_server, refusal, error);
 }
 
-bool runner_stop_fork_server(struct runner *runner, struct origin *fork_server, struct error *error)
+bool runner_stop_fork_server(struct runner *runner, struct fork_server *fork_server,
+                             struct error *error)
 {
     /* The fork server closes its files as it dies, which must not look like another's writing. */
     bool done = !runner->undo.root || undo_restore(&runner->undo, runner->undo.of_runs, error);
 
-    origin_dismiss(fork_server);
+    fork_server_dismiss(fork_server);
     sharing_forget(&runner->undo.sharing);
     return done &&
-           (!runner->undo.root || undo_restore(&runner->undo, runner->undo.of_origin, error));
+           (!runner->undo.root || undo_restore(&runner->undo, runner->undo.of_fork_server, error));
 }
 
 struct evidence runner_evidence(const struct runner *runner)
@@ -373,9 +375,9 @@ bool runner_repeat(struct runner *runner, const struct launch_options *launch, c
     struct job job = job_for(runner, NULL, name);
     uint64_t patience = BASELINES_PER_CHECK * runner->baseline->duration + SHORTEST_CHECK;
 
-    job.origin = launch->fork_server;
+    job.fork_server = launch->fork_server;
     job.devices = launch->devices;
-    job.timeout = least(job.timeout, patience);
+    job.timeout = min_u64(job.timeout, patience);
     job.is_beside_others = launch->is_beside_others;
     *evidence = runner_evidence(runner);
     return perform(runner, &job, &evidence->run, error);
@@ -433,7 +435,7 @@ bool runner_try(struct runner *runner, const struct plan *plan, const struct lau
     struct evidence *evidence = &report->evidence;
     struct job job = job_for(runner, plan, name);
 
-    job.origin = launch->fork_server;
+    job.fork_server = launch->fork_server;
     job.devices = launch->devices;
     job.loop_timeout = launch->cuts_loops ? 2 * runner->baseline->duration + SECOND : 0;
     job.is_beside_others = launch->is_beside_others;
@@ -448,7 +450,7 @@ bool runner_try(struct runner *runner, const struct plan *plan, const struct lau
     /* A squeeze keeps up to a thousand runs. */
     if (runner->type == CAMPAIGN_SQUEEZE) {
         capture_drop_whole((struct output *)&evidence->run->out);
-        written_drop_contents((struct run *)evidence->run, runner->baseline);
+        output_files_drop_contents((struct run *)evidence->run, runner->baseline);
     }
-    return write_replay(runner, report, error);
+    return plan_check_patterns(plan, error) && write_replay(runner, report, error);
 }

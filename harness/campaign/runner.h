@@ -4,9 +4,9 @@
 
 #include "harness/campaign/output_names.h"
 #include "harness/files/undo.h"
+#include "harness/process/fork_client.h"
+#include "harness/process/gpu_helper_client.h"
 #include "harness/process/input.h"
-#include "harness/process/origin.h"
-#include "harness/process/tenant.h"
 #include "harness/report/report.h"
 #include "harness/symbols/symbolizer.h"
 
@@ -25,8 +25,8 @@ struct campaign {
 
 /* How a run is started. With all members zero, it starts afresh and alone. */
 struct launch_options {
-    const struct origin *fork_server; /* If this is set, the run is forked from it. */
-    const char *devices;              /* If this is set, it is CUDA_VISIBLE_DEVICES. */
+    const struct fork_server *fork_server; /* If this is set, the run is forked from it. */
+    const char *devices;                   /* If this is set, it is CUDA_VISIBLE_DEVICES. */
     bool cuts_loops; /* A run that keeps failing calls is stopped before its timeout. */
     bool is_beside_others;
     const struct run *peer; /* The evidence takes this over. */
@@ -41,7 +41,7 @@ struct runner {
     struct output_names files;
     struct input input;
     struct symbolizer *symbolizer;
-    struct tenant tenant;
+    struct gpu_helper gpu_helper;
     struct undo undo;
     const struct run *baseline; /* It is NULL until it has been run. */
     run_list repeats;           /* The evidence of every later run takes these over. */
@@ -75,11 +75,11 @@ bool runner_another_baseline(struct runner *runner, bool disturbs, const struct 
 bool runner_may_repeat(const struct runner *runner, size_t count);
 
 /* Starts the program and holds it at its first cuInit. Sets `*refusal` if it cannot be forked. */
-bool runner_start_fork_server(struct runner *runner, struct origin *fork_server,
+bool runner_start_fork_server(struct runner *runner, struct fork_server *fork_server,
                               const char **refusal, struct error *error);
 
 /* Ends the fork server, and puts back the files that it has changed. */
-bool runner_stop_fork_server(struct runner *runner, struct origin *fork_server,
+bool runner_stop_fork_server(struct runner *runner, struct fork_server *fork_server,
                              struct error *error);
 
 /*

@@ -12,7 +12,7 @@
 #include <string.h>
 
 #include "common/sizes.h"
-#include "harness/plan/trigger.h"
+#include "harness/plan/rule.h"
 
 enum {
     MAX_HITS = 1 << 16,
@@ -63,7 +63,7 @@ static struct omission omission_of(const struct hits *hits, size_t first, size_t
 static void add_occurrence(span_list *spans, int64_t wanted)
 {
     uint64_t last = spans->count ? spans->items[spans->count - 1].last : 0;
-    uint64_t occurrence = most(wanted > 0 ? (uint64_t)wanted : 0, last + 1);
+    uint64_t occurrence = max_u64(wanted > 0 ? (uint64_t)wanted : 0, last + 1);
 
     if (spans->count && occurrence == last + 1)
         spans->items[spans->count - 1].last++;
@@ -256,7 +256,8 @@ bool shrink(struct multi_run *multi_run, const struct trial *trial, const struct
             return true;
         if (!search.has_shrunk && parts == search.hits.list.count)
             break;
-        parts = least(search.has_shrunk ? most(parts - 1, 2) : 2 * parts, search.hits.list.count);
+        parts =
+            min_u64(search.has_shrunk ? max_u64(parts - 1, 2) : 2 * parts, search.hits.list.count);
     }
     shrunk->is_minimal = true;
     return true;

@@ -6,7 +6,7 @@ static bool run_plan(struct runner *runner, struct report *report, struct error 
 {
     const struct plan *plan = runner->campaign->plan;
 
-    if (!caps_check(&plan->memory, &runner->tenant.survey, error) ||
+    if (!caps_check(&plan->memory, &runner->gpu_helper.survey, error) ||
         !runner_baseline(runner, error))
         return false;
     if (!runner_can_go_on(runner)) {

@@ -22,7 +22,7 @@ static uint64_t largest_context(const struct survey *survey)
     uint64_t bytes = 0;
 
     for (int device = 0; device < survey->count; device++)
-        bytes = most(bytes, survey->cards[device].context_bytes);
+        bytes = max_u64(bytes, survey->cards[device].context_bytes);
     return bytes;
 }
 
@@ -33,30 +33,30 @@ static uint64_t highest_cap(const struct survey *survey, enum memory_mode mode)
 
     for (const struct surveyed_card *card = survey->cards; card < survey->cards + survey->count;
          card++)
-        bytes = mode == MODE_OCCUPY ? least(bytes, card->free) : most(bytes, card->total);
+        bytes = mode == MODE_OCCUPY ? min_u64(bytes, card->free) : max_u64(bytes, card->total);
     return bytes / MEBIBYTE * MEBIBYTE;
 }
 
 /* By default the caps go from just above what the baseline took to just above a bare context. */
 static void fill_in(struct squeeze_options *caps, const struct runner *runner)
 {
-    const struct survey *survey = &runner->tenant.survey;
+    const struct survey *survey = &runner->gpu_helper.survey;
     uint64_t floor = caps->to.bytes ? caps->to.bytes : largest_context(survey);
     uint64_t top = caps->from.bytes ? caps->from.bytes : runner->baseline->charged_peak;
 
     if (!caps->step)
-        for (caps->step = DEVICE_PAGE; caps->step * DEFAULT_STEPS < beyond(top, floor);)
+        for (caps->step = DEVICE_PAGE; caps->step * DEFAULT_STEPS < sub_sat(top, floor);)
             caps->step *= 2;
     if (!caps->from.bytes)
-        caps->from.bytes = least(most(rounded_up(top + 1, caps->step), floor),
-                                 highest_cap(survey, runner->campaign->plan->memory.mode));
+        caps->from.bytes = min_u64(max_u64(rounded_up(top + 1, caps->step), floor),
+                                   highest_cap(survey, runner->campaign->plan->memory.mode));
     if (!caps->to.bytes)
-        caps->to.bytes = least(rounded_up(floor + 1, caps->step), caps->from.bytes);
+        caps->to.bytes = min_u64(rounded_up(floor + 1, caps->step), caps->from.bytes);
 }
 
 static bool check_count(const struct squeeze_options *caps, struct error *error)
 {
-    uint64_t steps = beyond(caps->from.bytes, caps->to.bytes) / caps->step + 1;
+    uint64_t steps = sub_sat(caps->from.bytes, caps->to.bytes) / caps->step + 1;
 
     return steps <= MAX_STEPS || FAIL(error, EXIT_USAGE,
                                       "from %s to %s in steps of %s is %" PRIu64
@@ -103,7 +103,7 @@ static bool descend(struct runner *runner, struct squeeze_options caps, struct s
                     struct error *error)
 {
     const struct plan *plan = runner->campaign->plan;
-    const struct survey *survey = &runner->tenant.survey;
+    const struct survey *survey = &runner->gpu_helper.survey;
 
     if (!caps_check_one(&caps.from, survey, plan->memory.mode, error) ||
         !caps_check_one(&caps.to, survey, plan->memory.mode, error) ||
@@ -117,7 +117,7 @@ static bool descend(struct runner *runner, struct squeeze_options caps, struct s
     fill_in(&caps, runner);
     if (!check_count(&caps, error))
         return false;
-    for (uint64_t cap = caps.from.bytes;; cap = most(beyond(cap, caps.step), caps.to.bytes)) {
+    for (uint64_t cap = caps.from.bytes;; cap = max_u64(sub_sat(cap, caps.step), caps.to.bytes)) {
         if (!take_step(runner, cap, squeeze, error))
             return false;
         if (cap <= caps.to.bytes)

@@ -27,7 +27,7 @@ static uint64_t calls_roughly(const struct rule *rule, const struct run *baselin
     FOR_EACH (process, baseline->processes)
         FOR_EACH (site, process->sites)
             if (selector_has(&rule->selector, (*site)->call, (*site)->class))
-                count += (*site)->chances;
+                count += (*site)->eligible_calls;
     while (power < count)
         power *= 2;
     return power;
@@ -52,7 +52,7 @@ static struct rates rates_for(const struct runner *runner, bool sets_rate)
     struct rates rates;
 
     for (unsigned i = 0; i < RATES; i++)
-        rates.rules[i] = sets_rate ? with_rate(plan, 1 / (double)most(count >> i, 2))
+        rates.rules[i] = sets_rate ? with_rate(plan, 1 / (double)max_u64(count >> i, 2))
                                    : node_get(plan->node, "faults");
     return rates;
 }
@@ -75,10 +75,10 @@ static bool run_trials(struct multi_run *multi_run, struct stress_options option
 {
     struct rates rates = rates_for(&multi_run->runner, options.sets_rate);
     trial_list *all = &multi_run->report->trials;
-    uint64_t first = beyond(options.multi_run.shard.index, 1);
-    uint64_t stride = most(options.multi_run.shard.count, 1);
+    uint64_t first = sub_sat(options.multi_run.shard.index, 1);
+    uint64_t stride = max_u64(options.multi_run.shard.count, 1);
     uint64_t most_runs =
-        options.runs ? (beyond(options.runs, first) + stride - 1) / stride : UINT64_MAX;
+        options.runs ? (sub_sat(options.runs, first) + stride - 1) / stride : UINT64_MAX;
     struct progress progress = {.total = options.runs ? most_runs : 0};
 
     if (!most_runs) {

@@ -5,8 +5,8 @@
 #include "common/sizes.h"
 #include "harness/campaign/confirm.h"
 #include "harness/campaign/fork_and_jobs.h"
-#include "harness/plan/match.h"
-#include "harness/plan/status.h"
+#include "harness/plan/rule.h"
+#include "harness/plan/site_match.h"
 #include "harness/symbols/site_name.h"
 #include "harness/symbols/stack_text.h"
 
@@ -70,8 +70,9 @@ void sweep_watch_calls(struct plan *plan)
 static const struct rule *scope_of(const struct plan *plan, const struct process *process,
                                    const struct site *site, struct rule_set *matched)
 {
-    struct candidate candidate = {site->call,    site->enclosing, site->class,      &site->stack,
-                                  process->name, process->alias,  process->ordinal, process->rank};
+    struct candidate_site candidate = {site->call,       site->library_call, site->class,
+                                       &site->stack,     process->name,      process->alias,
+                                       process->ordinal, process->rank};
     const struct rule *first = NULL;
 
     FOR_EACH (rule, plan->rules) {
@@ -88,7 +89,7 @@ static struct target new_target(const struct process *process, const struct site
 {
     json_object *entry = record_write_site(keep_object(new_object()), process, site);
 
-    add_text(entry, "place_without_lines", without_lines(stack_text(&site->stack)));
+    add_text(entry, "place_without_lines", stack_text_without_lines(&site->stack));
     return (struct target){.key = format_hash(key), .entry = entry, .number = number};
 }
 
@@ -118,9 +119,9 @@ static void add_site(struct entries *entries, const struct rule *scope,
         PUSH(entries->all, entry);
     }
     entry->is_shared |= entry->counted && entry->counted != process;
-    entry->sum = site->chances + (entry->counted == process ? entry->sum : 0);
+    entry->sum = site->eligible_calls + (entry->counted == process ? entry->sum : 0);
     entry->counted = process;
-    entry->target.calls = most(entry->target.calls, entry->sum);
+    entry->target.calls = max_u64(entry->target.calls, entry->sum);
 }
 
 static struct node *new_rule(const struct entry *entry, const char *call)
@@ -217,7 +218,7 @@ static bool choose_targets(const struct plan *plan, const struct run *baseline, 
     FOR_EACH (process, baseline->processes) {
         FOR_EACH (site, process->sites) {
             const struct rule *scope =
-                (*site)->chances ? scope_of(plan, process, *site, &entries.matched) : NULL;
+                (*site)->eligible_calls ? scope_of(plan, process, *site, &entries.matched) : NULL;
             if (scope)
                 add_site(&entries, scope, process, *site);
         }
@@ -234,7 +235,7 @@ static bool choose_targets(const struct plan *plan, const struct run *baseline, 
         uint64_t last = (*entry)->target.calls;
 
         PUSH(report->targets, &(*entry)->target);
-        for (uint64_t nth = 1; nth <= last; nth = all || nth < 2 ? nth + 1 : most(last, nth + 1))
+        for (uint64_t nth = 1; nth <= last; nth = all || nth < 2 ? nth + 1 : max_u64(last, nth + 1))
             add_trials(plan, *entry, nth, report);
     }
     return true;

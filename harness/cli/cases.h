@@ -3,7 +3,7 @@
 #define CUFAULT_HARNESS_CLI_CASES_H
 
 #include "harness/cli/task.h"
-#include "harness/plan/suite.h"
+#include "harness/plan/suite_file.h"
 
 struct case_task {
     const struct suite_case *entry;

@@ -103,9 +103,9 @@ static bool check_state(struct doctor *doctor, struct error *error)
 static bool try_probe(const struct doctor *doctor, const char *argument, const char *rest,
                       struct report *report, struct error *error)
 {
-    const char *text =
-        format("{backend: %s, timeout: 2m, env: {" TENANT_DRIVER_VARIABLE ": libcuda.so.1}, %s}",
-               backend_names[doctor->backend], rest);
+    const char *text = format("{backend: %s, timeout: 2m, env: {" GPU_HELPER_DRIVER_VARIABLE
+                              ": libcuda.so.1}, %s}",
+                              backend_names[doctor->backend], rest);
     struct plan *plan = NEW(struct plan);
     const char *const command[] = {doctor->probe, argument, NULL};
 

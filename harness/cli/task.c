@@ -7,7 +7,7 @@
 #include "harness/campaign/caps.h"
 #include "harness/campaign/workers.h"
 #include "harness/cli/outputs.h"
-#include "harness/plan/variables.h"
+#include "harness/plan/suite_file.h"
 #include "harness/report/redaction.h"
 #include "harness/util/escape.h"
 #include "harness/util/files.h"
@@ -46,7 +46,7 @@ static bool resolve_cap(struct field field, const struct plan *plan, uint64_t *t
         return false;
 
     uint64_t bytes = (uint64_t)((double)*total * percentage / 100);
-    node_respell(field.node, format("%" PRIu64 "MiB", most(bytes / MEBIBYTE, 1)));
+    node_respell(field.node, format("%" PRIu64 "MiB", max_u64(bytes / MEBIBYTE, 1)));
     return read_cap(field, cap);
 }
 

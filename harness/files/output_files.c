@@ -88,7 +88,7 @@ static void read_written(const struct change *change, const struct written_file 
     close_file(&file);
 }
 
-void written_collect(const text_list *folders, const struct run *baseline, struct run *run)
+void output_files_collect(const text_list *folders, const struct run *baseline, struct run *run)
 {
     char folder[PATH_MAX];
     const char *here = format("%s/", getcwd(folder, sizeof folder) ? folder : "");
@@ -117,7 +117,7 @@ void written_collect(const text_list *folders, const struct run *baseline, struc
     SORT(run->written, compare_texts);
 }
 
-void written_drop_contents(struct run *run, const struct run *baseline)
+void output_files_drop_contents(struct run *run, const struct run *baseline)
 {
     FOR_EACH (written, run->written) {
         const struct written_file *usual =
@@ -138,7 +138,7 @@ static const char *version_of(const char *path)
     return format("%lu %ld.%ld", info.st_ino, info.st_ctim.tv_sec, info.st_ctim.tv_nsec);
 }
 
-text_list products_before(const text_list *paths)
+text_list output_files_identify(const text_list *paths)
 {
     text_list versions = {0};
 
@@ -149,7 +149,7 @@ text_list products_before(const text_list *paths)
     return versions;
 }
 
-static struct file_state read_product(const char *path, const char *before)
+static struct file_state read_listed_file(const char *path, const char *before)
 {
     const char *version = version_of(path);
     struct file_state state = {.written = !same(version, before), .hash = HASH_START};
@@ -160,8 +160,8 @@ static struct file_state read_product(const char *path, const char *before)
     return state;
 }
 
-void products_after(const text_list *paths, const text_list *before, struct run *run)
+void output_files_read_listed(const text_list *paths, const text_list *before, struct run *run)
 {
     for (size_t i = 0; i < paths->count; i++)
-        PUSH(run->files, read_product(paths->items[i], before->items[i]));
+        PUSH(run->files, read_listed_file(paths->items[i], before->items[i]));
 }

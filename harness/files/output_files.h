@@ -11,15 +11,15 @@
  * Fills in `run->written` from the undo logs in these folders, the earlier first. A file that is as
  * in `baseline`, which may be NULL, shares its contents.
  */
-void written_collect(const text_list *folders, const struct run *baseline, struct run *run);
+void output_files_collect(const text_list *folders, const struct run *baseline, struct run *run);
 
 /* Frees the contents that the run does not share. Their sizes and hashes stay. */
-void written_drop_contents(struct run *run, const struct run *baseline);
+void output_files_drop_contents(struct run *run, const struct run *baseline);
 
 /* Identifies each listed file before the run, so that a stale one cannot pass for a new one. */
-text_list products_before(const text_list *paths);
+text_list output_files_identify(const text_list *paths);
 
 /* Fills in `run->files` for the same list, after the run. */
-void products_after(const text_list *paths, const text_list *before, struct run *run);
+void output_files_read_listed(const text_list *paths, const text_list *before, struct run *run);
 
 #endif

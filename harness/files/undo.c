@@ -15,7 +15,7 @@
 #include "harness/files/restore.h"
 #include "harness/util/escape.h"
 #include "harness/util/files.h"
-#include "harness/util/index.h"
+#include "harness/util/int_map.h"
 #include "harness/util/processes.h"
 
 enum {
@@ -43,15 +43,15 @@ void sharing_watch(struct sharing *sharing, const struct run *baseline)
 }
 
 /* Counts, by watch, the times that a writer has closed a file. */
-static struct index read_closes(const struct sharing *sharing)
+static struct int_map read_closes(const struct sharing *sharing)
 {
     struct inotify_event events[256];
-    struct index closes = {0};
+    struct int_map closes = {0};
 
     for (ssize_t size;
          sharing->files.count && (size = read(sharing->events, events, sizeof events)) > 0;)
         for (size_t i = 0; i < (size_t)size / sizeof *events; i++)
-            *index_at(&closes, (uint64_t)events[i].wd) += (events[i].mask & IN_CLOSE_WRITE) != 0;
+            *int_map_at(&closes, (uint64_t)events[i].wd) += (events[i].mask & IN_CLOSE_WRITE) != 0;
     return closes;
 }
 
@@ -109,15 +109,15 @@ static bool is_held_by_a_stranger(const struct watched_file *file)
  */
 static void mark_shared_files(const struct undo *undo)
 {
-    struct index closes = read_closes(&undo->sharing);
+    struct int_map closes = read_closes(&undo->sharing);
 
     FOR_EACH (file, undo->sharing.files) {
         const char *mark = undo_shared_mark(undo->of_runs, file->inode);
-        uint64_t opens =
-            count_opens(undo->of_runs, file->inode) + count_opens(undo->of_origin, file->inode);
+        uint64_t opens = count_opens(undo->of_runs, file->inode) +
+                         count_opens(undo->of_fork_server, file->inode);
 
         if (access(mark, F_OK) != 0 &&
-            (index_get(&closes, (uint64_t)file->watch) > opens ||
+            (int_map_get(&closes, (uint64_t)file->watch) > opens ||
              (opens && is_held_by_a_stranger(file))) &&
             mkdir(mark, 0700) == 0)
             fprintf(stderr,
@@ -125,14 +125,14 @@ static void mark_shared_files(const struct undo *undo)
                     "there\n",
                     one_line(file->path));
     }
-    index_free(&closes);
+    int_map_free(&closes);
 }
 
 void sharing_forget(const struct sharing *sharing)
 {
-    struct index closes = read_closes(sharing);
+    struct int_map closes = read_closes(sharing);
 
-    index_free(&closes);
+    int_map_free(&closes);
 }
 
 static bool make_log(const char *folder)
@@ -157,9 +157,9 @@ bool undo_restore(const struct undo *undo, const char *log, struct error *error)
 
 static bool put_back(const struct undo *undo, struct error *error)
 {
-    bool done = undo->keep
-                    ? restore_overwritten(undo->of_runs, undo->keep, &(size_t){0}, error)
-                    : restore_files(undo->of_runs, error) && restore_files(undo->of_origin, error);
+    bool done = undo->keep ? restore_overwritten(undo->of_runs, undo->keep, &(size_t){0}, error)
+                           : restore_files(undo->of_runs, error) &&
+                                 restore_files(undo->of_fork_server, error);
 
     if (done)
         state_remove_folder(undo->root);
@@ -210,9 +210,9 @@ bool undo_open(struct undo *undo, const char *out, const char *keep, struct erro
     undo->root = realpath(out, folder) ? mkdtemp(format("%s/.undo-XXXXXX", folder)) : NULL;
     if (undo->root) {
         undo->of_runs = format("%s/runs", undo->root);
-        undo->of_origin = format("%s/origin", undo->root);
+        undo->of_fork_server = format("%s/origin", undo->root);
     }
-    if (!undo->root || !make_log(undo->of_runs) || !make_log(undo->of_origin))
+    if (!undo->root || !make_log(undo->of_runs) || !make_log(undo->of_fork_server))
         return FAIL(error, EXIT_INTERNAL, "cannot write to the folder %s: %m", out);
     return start_guard(undo) || FAIL(error, EXIT_INTERNAL, "cannot start a process: %m");
 }

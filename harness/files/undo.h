@@ -36,7 +36,7 @@ struct sharing {
 /* It starts zeroed. */
 struct undo {
     const char *root;
-    const char *of_runs, *of_origin; /* These are the folders of the two logs. */
+    const char *of_runs, *of_fork_server; /* These are the folders of the two logs. */
     /* With no baseline, restore_overwritten() saves files here. Otherwise it is NULL. */
     const char *keep;
     struct sharing sharing;

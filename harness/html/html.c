@@ -145,7 +145,7 @@ static void print_sites(FILE *stream, json_object *run)
             sites.count > SHOWN_ITEMS
                 ? format("The largest %d of %zu sites", SHOWN_ITEMS, sites.count)
                 : "Sites");
-    for (json_object **site = sites.items; site < sites.items + least(sites.count, SHOWN_ITEMS);
+    for (json_object **site = sites.items; site < sites.items + min_u64(sites.count, SHOWN_ITEMS);
          site++) {
         uint64_t peak = get_number(*site, "peak_bytes");
         const char *owner = markup(get_text(*site, "library", get_text(*site, "cache", "")));
@@ -193,7 +193,7 @@ static const uint64_t *defects_of(const struct view *view)
         number_list runs = get_numbers(findings.items[i], "in_runs");
 
         FOR_EACH (run, runs)
-            defects[least(*run, view->runs.count)] = get_number(findings.items[i], "defect");
+            defects[min_u64(*run, view->runs.count)] = get_number(findings.items[i], "defect");
     }
     return defects;
 }
@@ -269,7 +269,7 @@ static void print_grid(const struct view *view, const member_list *sites, const 
     for (size_t i = 0; i < view->runs.count; i++) {
         json_object *run = view->runs.items[i];
         number_list *list =
-            &cells[least(get_number(run, "site"), sites->count)][get_flag(run, "persistent")];
+            &cells[min_u64(get_number(run, "site"), sites->count)][get_flag(run, "persistent")];
 
         PUSH(*list, i);
     }

@@ -54,12 +54,12 @@ static void choose_scales(struct chart *chart)
 
     FOR_EACH (level, chart->levels) {
         PUSH(times, time_of(*level));
-        highest = most(highest, height_of(*level, 3));
+        highest = max_u64(highest, height_of(*level, 3));
     }
     FOR_EACH (fault, chart->faults)
         PUSH(times, time_of(*fault));
     FOR_EACH (cap, chart->caps) {
-        highest = most(highest, get_number(*cap, "bytes"));
+        highest = max_u64(highest, get_number(*cap, "bytes"));
         if (cap > chart->caps.items)
             PUSH(times, time_of(*cap));
     }
@@ -69,7 +69,7 @@ static void choose_scales(struct chart *chart)
             PUSH(chart->times, *time);
     for (chart->step = 1; (highest - 1) / chart->step >= MOST_RULES;)
         chart->step *= 2;
-    chart->top = most(rounded_up(highest, chart->step), highest);
+    chart->top = max_u64(rounded_up(highest, chart->step), highest);
 }
 
 static double x_of(const struct chart *chart, uint64_t time)

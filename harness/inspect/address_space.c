@@ -58,7 +58,7 @@ static void add_variables(struct address_space *space, address_ranges *list, uin
     size_t count = address_space_read(space, start + file.e_phoff, segments, sizeof segments) /
                    sizeof *segments;
     uint64_t constants_end = 0; /* The loader fills these in, and then makes them read-only. */
-    count = least(count, file.e_phnum);
+    count = min_u64(count, file.e_phnum);
     for (size_t i = 0; i < count; i++)
         if (segments[i].p_type == PT_GNU_RELRO)
             constants_end = segments[i].p_vaddr + segments[i].p_memsz;
@@ -67,7 +67,7 @@ static void add_variables(struct address_space *space, address_ranges *list, uin
             continue;
         bias = bias == UINT64_MAX ? start - segment->p_vaddr : bias;
         if (segment->p_flags & PF_W)
-            PUSH(*list, (struct address_range){bias + most(segment->p_vaddr, constants_end),
+            PUSH(*list, (struct address_range){bias + max_u64(segment->p_vaddr, constants_end),
                                                bias + segment->p_vaddr + segment->p_memsz});
     }
 }
@@ -160,8 +160,9 @@ static struct address_range stack_of(const struct address_space *space, pid_t th
         range_at(space->anonymous.items, space->anonymous.count, address);
     if (!mapping)
         return (struct address_range){0};
-    return waits ? (struct address_range){address, mapping->end}
-                 : (struct address_range){most(mapping->start, address - RUNNING_STACK), address};
+    return waits
+               ? (struct address_range){address, mapping->end}
+               : (struct address_range){max_u64(mapping->start, address - RUNNING_STACK), address};
 }
 
 address_ranges address_space_stacks(const struct address_space *space)

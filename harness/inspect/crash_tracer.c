@@ -206,7 +206,7 @@ static void start_tracer(struct crash_tracer *crashes, uint32_t index)
     *tracer = (struct process_tracer){.state = crashes->state, .index = index};
     join_finished(crashes);
     PUSH(crashes->tracers, tracer);
-    index_set_pointer(&crashes->by_process, index, tracer);
+    int_map_set_pointer(&crashes->by_process, index, tracer);
     sem_init(&tracer->has_seized, 0, 0);
 
     int reason = pthread_create(&tracer->thread, NULL, trace, tracer);
@@ -232,7 +232,7 @@ void crash_tracer_watch(struct crash_tracer *crashes, uint32_t index)
 {
     pthread_mutex_lock(&crashes->lock);
     for (int i = 0;
-         i <= MOST_ANCESTORS && !crashes->has_stopped && !index_get(&crashes->by_process, index);
+         i <= MOST_ANCESTORS && !crashes->has_stopped && !int_map_get(&crashes->by_process, index);
          i++, index = parent_of(crashes->state, index))
         start_tracer(crashes, index);
     pthread_mutex_unlock(&crashes->lock);
@@ -242,7 +242,7 @@ void crash_tracer_release(struct crash_tracer *crashes, uint32_t index)
 {
     pthread_mutex_lock(&crashes->lock);
 
-    struct process_tracer *tracer = index_get_pointer(&crashes->by_process, index);
+    struct process_tracer *tracer = int_map_get_pointer(&crashes->by_process, index);
     if (tracer)
         end_tracer(tracer);
     pthread_mutex_unlock(&crashes->lock);
@@ -254,7 +254,7 @@ void crash_tracer_stop(struct crash_tracer *crashes)
     crashes->has_stopped = true;
     FOR_EACH (tracer, crashes->tracers)
         end_tracer(*tracer);
-    index_free(&crashes->by_process);
+    int_map_free(&crashes->by_process);
     pthread_mutex_unlock(&crashes->lock);
 }
 

@@ -13,7 +13,7 @@
 
 #include "harness/state/state.h"
 #include "harness/symbols/symbolizer.h"
-#include "harness/util/index.h"
+#include "harness/util/int_map.h"
 #include "harness/verdict/run.h"
 
 /* Set `state`, give `lock` PTHREAD_MUTEX_INITIALIZER, and zero the rest. */
@@ -22,7 +22,7 @@ struct crash_tracer {
     pthread_mutex_t lock; /* It guards the members below. */
     LIST(struct process_tracer *) tracers;
     size_t first_running;
-    struct index by_process;
+    struct int_map by_process;
     bool has_stopped;
 };
 

@@ -45,7 +45,7 @@ struct memory_scan {
 
     address_ranges targets; /* They must be in ascending order. */
     /* It has the starts of the targets that are host memory, and are scanned too. */
-    struct index readable;
+    struct int_map readable;
     enum reach *reaches; /* This is the result, with one entry for each target. */
 };
 
@@ -66,7 +66,7 @@ struct walk {
     size_t unreached;
     enum reach reach; /* It is given to the targets that are found now. */
     struct heap_blocks blocks;
-    struct index owners; /* It gives an enum owner for the address of a block. */
+    struct int_map owners; /* It gives an enum owner for the address of a block. */
     LIST(struct pending) pending;
     uint64_t words[CHUNK_WORDS];
 };
@@ -76,7 +76,7 @@ typedef void word_visitor(struct walk *walk, uint64_t word, unsigned depth);
 static void visit_range(struct walk *walk, struct pending part, word_visitor *visitor)
 {
     for (uint64_t address = rounded_up(part.range.start, 8); address + 8 <= part.range.end;) {
-        size_t size = least(part.range.end - address, sizeof walk->words);
+        size_t size = min_u64(part.range.end - address, sizeof walk->words);
         size_t count = address_space_read(walk->scan->space, address, walk->words, size) / 8;
 
         for (size_t i = 0; i < count; i++)
@@ -106,9 +106,9 @@ static void note_value(struct walk *walk, uint64_t value, unsigned depth)
         return;
     *reach = walk->reach;
     walk->unreached--;
-    if (index_get(&walk->scan->readable, target->start))
+    if (int_map_get(&walk->scan->readable, target->start))
         PUSH(walk->pending,
-             (struct pending){{target->start, least(target->end, target->start + SEARCHED_PAGES)},
+             (struct pending){{target->start, min_u64(target->end, target->start + SEARCHED_PAGES)},
                               depth + 1});
 }
 
@@ -130,8 +130,8 @@ static void note_target(struct walk *walk, uint64_t word, unsigned depth)
 
 static void enqueue(struct walk *walk, struct address_range block, enum owner owner, unsigned depth)
 {
-    *index_at(&walk->owners, block.start) = owner;
-    block.end = least(block.end, block.start + SEARCHED_BYTES);
+    *int_map_at(&walk->owners, block.start) = owner;
+    block.end = min_u64(block.end, block.start + SEARCHED_BYTES);
     PUSH(walk->pending, (struct pending){block, depth + 1});
 }
 
@@ -141,8 +141,8 @@ static void claim_for_program(struct walk *walk, uint64_t word, unsigned depth)
     const struct address_range *block = range_at(walk->blocks.items, walk->blocks.count, word);
 
     (void)depth;
-    if (block && !index_get(&walk->owners, block->start))
-        *index_at(&walk->owners, block->start) = OWNER_PROGRAM;
+    if (block && !int_map_get(&walk->owners, block->start))
+        *int_map_at(&walk->owners, block->start) = OWNER_PROGRAM;
 }
 
 /* Only a pointer to its start counts here, or stale words would give CUDA the program's blocks. */
@@ -150,7 +150,7 @@ static void claim_for_cuda(struct walk *walk, uint64_t word, unsigned depth)
 {
     const struct address_range *block = range_at(walk->blocks.items, walk->blocks.count, word);
 
-    if (block && block->start == word && !index_get(&walk->owners, word))
+    if (block && block->start == word && !int_map_get(&walk->owners, word))
         enqueue(walk, *block, OWNER_CUDA, depth);
 }
 
@@ -169,7 +169,7 @@ static struct address_range block_at(const struct walk *walk, uint64_t word, uns
 static void follow(struct walk *walk, uint64_t word, unsigned depth)
 {
     struct address_range block = block_at(walk, word, depth);
-    size_t owner = block.end ? index_get(&walk->owners, block.start) : OWNER_SEARCHED;
+    size_t owner = block.end ? int_map_get(&walk->owners, block.start) : OWNER_SEARCHED;
 
     note_target(walk, word, depth);
     if (owner == OWNER_UNKNOWN || owner == OWNER_PROGRAM)
@@ -189,8 +189,8 @@ static void follow_mapping(struct walk *walk, uint64_t word, unsigned depth)
             : range_at(space->anonymous.items, space->anonymous.count, word);
 
     if (mapping && !range_at(space->heap.items, space->heap.count, word) &&
-        !index_get(&walk->owners, word))
-        enqueue(walk, (struct address_range){word, least(mapping->end, word + SEARCHED_PAGES)},
+        !int_map_get(&walk->owners, word))
+        enqueue(walk, (struct address_range){word, min_u64(mapping->end, word + SEARCHED_PAGES)},
                 OWNER_SEARCHED, depth);
 }
 
@@ -210,7 +210,7 @@ static void set_cuda_aside(struct walk *walk)
         if (block)
             enqueue(walk, *block, OWNER_CUDA, 0);
         else if (*handle)
-            *index_at(&walk->owners, *handle) = OWNER_CUDA;
+            *int_map_at(&walk->owners, *handle) = OWNER_CUDA;
     }
     FOR_EACH (range, scan->space->own_data)
         visit_range(walk, (struct pending){*range, 0}, claim_for_program);
@@ -274,7 +274,7 @@ static void scan_memory(const struct memory_scan *scan)
         visit_all(walk, &(address_ranges){&frame, 1, 1}, follow);
     }
     heap_blocks_free(&walk->blocks);
-    index_free(&walk->owners);
+    int_map_free(&walk->owners);
     free(walk);
 }
 
@@ -302,14 +302,14 @@ struct count {
 
 static struct site_count *site_of(struct count *count, uint32_t offset)
 {
-    struct site_count *site = index_get_pointer(&count->search->sites, offset);
+    struct site_count *site = int_map_get_pointer(&count->search->sites, offset);
     union any_record copy;
 
     if (!site) {
         site = NEW(struct site_count);
         site->is_judged = journal_read(&count->journal, offset, &copy) &&
                           copy.record.type == RECORD_SITE && copy.site.answer.is_judged;
-        index_set_pointer(&count->search->sites, offset, site);
+        int_map_set_pointer(&count->search->sites, offset, site);
     }
     return site;
 }
@@ -322,7 +322,7 @@ static void add_object(struct count *count, const struct object *object)
         PUSH(count->handles, object->id);
     if (object->kind == KIND_MAPPING)
         PUSH(count->mappings, *object);
-    else if (object->account && site_of(count, object->made_at)->is_judged)
+    else if (object->totals && site_of(count, object->made_at)->is_judged)
         PUSH(count->entries, (struct entry){*object, REACH_NONE});
 }
 
@@ -358,16 +358,18 @@ static struct address_range target_for_plan(struct count *count, struct entry *e
 {
     const address_ranges *variables = &count->space.own_data;
     const struct pointer_roots *roots = &count->journal.header.roots;
-    struct ties ties = {0};
+    struct ownership ownership = {0};
     uint32_t plan = (uint32_t)entry->object.id;
     struct address_range by_value = {plan, plan && entry->object.failures_before ? plan + 1 : 0};
 
-    address_space_read(&count->space, (uintptr_t)entry->object.ties, &ties, sizeof ties);
+    address_space_read(&count->space, (uintptr_t)entry->object.ownership, &ownership,
+                       sizeof ownership);
 
-    bool is_in_main = range_at(&roots->main_frame, 1, ties.stored_at);
-    uint64_t place = is_in_main && roots->exiting_at
-                         ? ties.stored_at - roots->main_frame.start + roots->main_frame_copy.start
-                         : ties.stored_at;
+    bool is_in_main = range_at(&roots->main_frame, 1, ownership.stored_at);
+    uint64_t place =
+        is_in_main && roots->exiting_at
+            ? ownership.stored_at - roots->main_frame.start + roots->main_frame_copy.start
+            : ownership.stored_at;
     if (address_space_read(&count->space, place, &plan, sizeof plan) < sizeof plan ||
         plan != (uint32_t)entry->object.id)
         return by_value;
@@ -394,7 +396,7 @@ static struct address_range target_of(struct count *count, struct entry *entry)
     if (object->id < SMALLEST_POINTER)
         return (struct address_range){0};
     return (struct address_range){
-        object->id, object->id + (kinds[object->kind].is_range ? most(object->size, 1) : 1)};
+        object->id, object->id + (kinds[object->kind].is_range ? max_u64(object->size, 1) : 1)};
 }
 
 static int compare_ranges(const void *left, const void *right)
@@ -414,15 +416,16 @@ static enum reach reach_at(const struct memory_scan *scan, uint64_t address)
 /* Memory that is mapped can be reached through its reservation, with no need of its handle. */
 static void reach_through_mappings(struct count *count, const struct memory_scan *scan)
 {
-    struct index reaches = {0};
+    struct int_map reaches = {0};
 
     FOR_EACH (mapping, count->mappings)
-        *index_at(&reaches, mapping->backing) =
-            most(index_get(&reaches, mapping->backing), reach_at(scan, mapping->id));
+        *int_map_at(&reaches, mapping->backing) =
+            max_u64(int_map_get(&reaches, mapping->backing), reach_at(scan, mapping->id));
     FOR_EACH (entry, count->entries)
         if (entry->object.kind == KIND_PHYSICAL)
-            entry->reach = (enum reach)most(entry->reach, index_get(&reaches, entry->object.id));
-    index_free(&reaches);
+            entry->reach =
+                (enum reach)max_u64(entry->reach, int_map_get(&reaches, entry->object.id));
+    int_map_free(&reaches);
 }
 
 static void find_reaches(struct count *count)
@@ -439,7 +442,7 @@ static void find_reaches(struct count *count)
             PUSH(scan.targets, target);
     }
     FOR_EACH (address, count->pinned)
-        *index_at(&scan.readable, *address) = true;
+        *int_map_at(&scan.readable, *address) = true;
     SORT(scan.targets, compare_ranges);
     scan.reaches = allocate(scan.targets.count * sizeof *scan.reaches);
     if (scan.targets.count)
@@ -448,7 +451,7 @@ static void find_reaches(struct count *count)
         if (starts.items[i])
             count->entries.items[i].reach = reach_at(&scan, starts.items[i]);
     reach_through_mappings(count, &scan);
-    index_free(&scan.readable);
+    int_map_free(&scan.readable);
 }
 
 static void add_to(struct amount *amount, const struct object *object)
@@ -471,7 +474,7 @@ static void tally(struct count *count, const struct entry *entry)
 
 static void free_sites(void *search)
 {
-    index_free(&((struct pointer_search *)search)->sites);
+    int_map_free(&((struct pointer_search *)search)->sites);
 }
 
 const struct pointer_search *pointer_search_run(const struct state *state, uint32_t process)
@@ -497,11 +500,14 @@ const struct pointer_search *pointer_search_run(const struct state *state, uint3
     return count.search;
 }
 
-/* The program's destructors run after the census, and can only free what it still pointed to. */
-static struct pointers pointers_of(const struct site_count *count, const struct account *account)
+/*
+ * The program's destructors run after the search for pointers, and can only free what it still
+ * pointed to.
+ */
+static struct pointers pointers_of(const struct site_count *count, const struct site_totals *totals)
 {
-    struct amount held = amount_least(amount_beyond(account->left, count->lost), count->reached);
-    struct pointers pointers = {held, amount_least(count->from_main, held), 0};
+    struct amount held = amount_min(amount_sub_sat(totals->left, count->lost), count->reached);
+    struct pointers pointers = {held, amount_min(count->from_main, held), 0};
 
     for (int failures = 1; failures <= UINT8_MAX; failures++)
         pointers.recoveries += count->kept_after[failures];
@@ -514,11 +520,11 @@ void pointer_search_apply(const struct pointer_search *search, struct run *run)
 
     if (!process)
         return;
-    process->census_refusal = search->refusal;
+    process->pointer_search_refusal = search->refusal;
     FOR_EACH (entry, process->sites) {
         struct site *site = (struct site *)*entry;
-        const struct site_count *count = index_get_pointer(&search->sites, site->offset);
+        const struct site_count *count = int_map_get_pointer(&search->sites, site->offset);
 
-        site->pointers = count ? pointers_of(count, &site->account) : (struct pointers){0};
+        site->pointers = count ? pointers_of(count, &site->totals) : (struct pointers){0};
     }
 }

@@ -21,7 +21,7 @@ static const char *fetch(const struct python_reader *python, const char *address
     char *copy = allocate(size);
 
     for (size_t done = 0; address && done < size;) {
-        size_t length = least(size - done, PAGE - ((uintptr_t)address + done) % PAGE);
+        size_t length = min_u64(size - done, PAGE - ((uintptr_t)address + done) % PAGE);
         struct iovec here = {copy + done, length};
         struct iovec there = {(char *)address + done, length};
 

@@ -110,7 +110,7 @@ static const char *cap_text(const struct cap *cap, const struct node *map)
                       : format("%g%% of the total", cap_percentage(node_get(map, "cap")));
 }
 
-static const char *delay_text(const struct memory *memory)
+static const char *delay_text(const struct memory_limits *memory)
 {
     if (memory->delay_type == DELAY_SYNC)
         return "until the process next synchronises";
@@ -121,7 +121,7 @@ static const char *delay_text(const struct memory *memory)
 
 static void explain_memory(const struct plan *plan, FILE *stream)
 {
-    const struct memory *memory = &plan->memory;
+    const struct memory_limits *memory = &plan->memory;
 
     fputs("memory\n", stream);
     if (cap_is_given(&memory->cap))
@@ -177,7 +177,7 @@ static void explain_server(const struct server *server, FILE *stream)
     say(stream, "drive", server->drive ? shell_line(server->drive) : "none");
     say(stream, "stop",
         format("with %s, and by force after %s", server->stop_name,
-               format_duration(server->patience)));
+               format_duration(server->stop_timeout)));
 }
 
 void plan_explain(const struct plan *plan, FILE *stream)

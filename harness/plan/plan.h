@@ -3,7 +3,7 @@
 #define CUFAULT_HARNESS_PLAN_PLAN_H
 
 #include "harness/plan/accept.h"
-#include "harness/plan/memory.h"
+#include "harness/plan/memory_limits.h"
 #include "harness/plan/server.h"
 #include "harness/symbols/owners.h"
 
@@ -41,7 +41,7 @@ struct plan {
     rule_list rules;
     bool shortage_lasts; /* A sweep made two rules: once the first fires, the second fails its
                             class. */
-    struct memory memory;
+    struct memory_limits memory;
     struct event iteration;
     const char *iteration_text; /* NULL for none */
     bool profile, no_cache;

@@ -32,7 +32,7 @@ static bool matches_runtime_name(const char *glob, enum call_id call)
     for (const char *rest = calls[call].runtime_names; *rest; rest += strspn(rest, " ")) {
         size_t length = strcspn(rest, " ");
 
-        *(char *)mempcpy(name, rest, least(length, sizeof name - 1)) = 0;
+        *(char *)mempcpy(name, rest, min_u64(length, sizeof name - 1)) = 0;
         if (matches(glob, name))
             return true;
         rest += length;

@@ -4,8 +4,8 @@
 
 #include "common/clock.h"
 
-#define DEFAULT_SETTLING (150 * MILLISECOND)
-#define DEFAULT_PATIENCE (10 * SECOND)
+#define DEFAULT_SETTLE_TIME (150 * MILLISECOND)
+#define DEFAULT_STOP_TIMEOUT (10 * SECOND)
 
 /* Text is a line for the shell, and a list is a command's words. */
 static bool read_drive(struct field field, struct server *server)
@@ -32,13 +32,13 @@ static bool read_stop(struct field field, struct server *server)
     static const int signals[] = {SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
     int choice = 0;
 
-    server->settling = DEFAULT_SETTLING;
-    server->patience = DEFAULT_PATIENCE;
+    server->settle_time = DEFAULT_SETTLE_TIME;
+    server->stop_timeout = DEFAULT_STOP_TIMEOUT;
 
     bool read = read_keys(field, "signal settle timeout") &&
-                read_duration(field_of(field, "settle"), &server->settling) &&
+                read_duration(field_of(field, "settle"), &server->settle_time) &&
                 read_choice(field_of(field, "signal"), names, &choice) &&
-                read_duration(field_of(field, "timeout"), &server->patience);
+                read_duration(field_of(field, "timeout"), &server->stop_timeout);
     server->stop_signal = signals[choice];
     server->stop_name = names[choice];
     return read;

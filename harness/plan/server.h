@@ -9,8 +9,8 @@ struct server {
     const char *const *drive; /* ends with NULL; NULL for none */
     int stop_signal;
     const char *stop_name; /* such as "SIGTERM" */
-    uint64_t settling;     /* how long its memory must be unchanged before that signal */
-    uint64_t patience;     /* the nanoseconds from that signal to SIGKILL */
+    uint64_t settle_time;  /* how long its memory must be unchanged before that signal */
+    uint64_t stop_timeout; /* the nanoseconds from that signal to SIGKILL */
 };
 
 bool read_server(struct field root, struct server *server);

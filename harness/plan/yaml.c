@@ -65,7 +65,7 @@ static int feed_parser(void *data, unsigned char *buffer, size_t size, size_t *l
 {
     struct reader *reader = data;
 
-    *length = least(size, reader->size - reader->offset);
+    *length = min_u64(size, reader->size - reader->offset);
     memcpy(buffer, reader->text + reader->offset, *length);
     reader->offset += *length;
     return reader->parser.tag_directives.top - reader->parser.tag_directives.start <= MAX_TAGS;
@@ -393,7 +393,7 @@ bool node_parse(const char *name, const char *text, size_t size, const struct no
         *document = *content;
     else if (!reader.lookalike && size) /* The error may have come before the value was read. */
         reader.lookalike = find_lookalike(copy_text(text + 1, size - 1), 1);
-    document->extent = (struct extent){reader.extent.values, most(reader.extent.bytes, size), 0};
+    document->extent = (struct extent){reader.extent.values, max_u64(reader.extent.bytes, size), 0};
     document->lookalike = reader.lookalike;
     *root = document;
     return read || node_blame_lookalike(document, error);

@@ -80,7 +80,7 @@ static void keep(struct capture *capture, const char *data, size_t size)
     struct output *output = capture->output;
 
     if (!output->truncated && output->size + size > LARGEST_OUTPUT && capture->spool_limit) {
-        capture->spool = open_nameless(folder_of(output->log));
+        capture->spool = open_nameless(folder_of(output->log), "output");
         spool(capture, output->text, output->size);
     }
     if (capture->spool >= 0)
@@ -88,7 +88,7 @@ static void keep(struct capture *capture, const char *data, size_t size)
     if (output->truncated)
         return;
     output->truncated = output->size + size > LARGEST_OUTPUT;
-    size = least(size, LARGEST_OUTPUT - output->size);
+    size = min_u64(size, LARGEST_OUTPUT - output->size);
     add_to_log(capture, data, size);
     if (output->truncated)
         add_to_log(capture, last_words, strlen(last_words));

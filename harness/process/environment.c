@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/process/tenant.h"
+#include "common/process/gpu_helper_protocol.h"
 
 /*
  * Without the first option, CUDA cannot map its memory. Without the second, ASan refuses to start
@@ -165,8 +165,8 @@ static text_list users_environment(const struct plan *plan)
     return environment;
 }
 
-bool environment_for_tenant(const struct plan *plan, const char **program, text_list *environment,
-                            struct error *error)
+bool environment_for_gpu_helper(const struct plan *plan, const char **program,
+                                text_list *environment, struct error *error)
 {
     const char *driver = "libcuda.so.1";
 
@@ -174,7 +174,7 @@ bool environment_for_tenant(const struct plan *plan, const char **program, text_
         (plan->backend == BACKEND_SIM && !find_installed("sim/libcuda.so.1", &driver, error)))
         return false;
     *environment = users_environment(plan);
-    put(environment, format(TENANT_DRIVER_VARIABLE "=%s", driver));
+    put(environment, format(GPU_HELPER_DRIVER_VARIABLE "=%s", driver));
     put(environment, "LD_PRELOAD=");      /* The user's preloads are meant for the program. */
     put(environment, STATE_VARIABLE "="); /* An outer cufault must not follow the helper. */
     PUSH(*environment, NULL);

@@ -31,7 +31,7 @@ const char *environment_devices(const struct plan *plan);
 /*
  * Finds the GPU helper's program, and builds an environment in which it sees the command's devices.
  */
-bool environment_for_tenant(const struct plan *plan, const char **program, text_list *environment,
-                            struct error *error);
+bool environment_for_gpu_helper(const struct plan *plan, const char **program,
+                                text_list *environment, struct error *error);
 
 #endif

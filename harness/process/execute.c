@@ -56,7 +56,7 @@ struct execution {
     struct run *run;
     struct state state;
     struct launch launch;
-    struct keeper keeper;
+    struct reaper reaper;
     struct site_resolver resolver;
     struct capture out, err;
     struct deadline deadline;
@@ -71,7 +71,7 @@ struct execution {
      * server that was still running. If a process is in both, its search at exit counts.
      */
     LIST(const struct pointer_search *) exit_searches, server_searches;
-    bool is_origin;
+    bool is_fork_server;
 
     uint64_t idle_since; /* The command and its last CUDA process had ended by then, or it is 0. */
     bool command_ended, all_ended, killing, said_waiting;
@@ -81,7 +81,7 @@ struct execution {
 static void follow_cap(void *owner)
 {
     const struct execution *execution = owner;
-    tenant_follow_cap(execution->job->tenant, execution->state.run);
+    gpu_helper_follow_cap(execution->job->gpu_helper, execution->state.run);
 }
 
 static void meet_process(void *owner, uint32_t index)
@@ -94,7 +94,7 @@ static void see_exit(void *owner, uint32_t index, uint32_t queries)
 {
     struct execution *execution = owner;
 
-    if (queries & EXIT_CENSUS)
+    if (queries & EXIT_POINTER_SEARCH)
         PUSH(execution->exit_searches, pointer_search_run(&execution->state, index));
     if (queries & EXIT_UNTRACE)
         crash_tracer_release(&execution->crashes, index);
@@ -113,18 +113,19 @@ static bool watches_crashes(const struct job *job)
 static bool open_streams(struct execution *execution, struct error *error)
 {
     const struct job *job = execution->job;
-    const struct origin *origin = execution->run->forked ? job->origin : &(struct origin){0};
+    const struct fork_server *fork_server =
+        execution->run->forked ? job->fork_server : &(struct fork_server){0};
     int *streams = execution->launch.streams;
 
-    if (!input_begin_run(job->input, origin->input_consumed, &streams[0], error) ||
+    if (!input_begin_run(job->input, fork_server->input_consumed, &streams[0], error) ||
         !capture_open(&execution->out, job->quiet ? -1 : STDOUT_FILENO, &execution->run->out,
                       &streams[1], error) ||
         !capture_open(&execution->err, job->quiet ? -1 : STDERR_FILENO, &execution->run->err,
                       &streams[2], error))
         return false;
     execution->out.spool_limit = job->compared_output;
-    capture_prefix(&execution->out, &origin->out);
-    capture_prefix(&execution->err, &origin->err);
+    capture_prefix(&execution->out, &fork_server->out);
+    capture_prefix(&execution->err, &fork_server->err);
     return true;
 }
 
@@ -137,7 +138,7 @@ static bool prepare(struct execution *execution, struct error *error)
      * A forked run's state lies inside its fork server's, because that server's reaper may kill the
      * run's own reaper, and must then remove both.
      */
-    const char *home = execution->run->forked ? job->origin->state.folder : NULL;
+    const char *home = execution->run->forked ? job->fork_server->state.folder : NULL;
 
     if (!state_create(&execution->state, home, job->plan, job->with_faults, error) ||
         !environment_build(job->plan, &execution->state, job->devices, &environment, error) ||
@@ -147,18 +148,18 @@ static bool prepare(struct execution *execution, struct error *error)
     launch->heeded_signal = job->plan->server.ready.text ? job->plan->server.stop_signal : 0;
     launch->environment = environment.items;
     launch->state = execution->server.state = &execution->state;
-    if (execution->is_origin)
-        origin_ask_for(launch);
+    if (execution->is_fork_server)
+        fork_server_ask_for(launch);
     execution->state.run->plan.disturbance = job->disturbance;
     if (job->with_debugger)
         execution->state.run->debuggee = DEBUGGER_WANTED;
-    execution->state.run->exit_questions =
-        (job->takes_census ? EXIT_CENSUS : 0) | (watches_crashes(job) ? EXIT_UNTRACE : 0);
+    execution->state.run->exit_queries = (job->searches_pointers ? EXIT_POINTER_SEARCH : 0) |
+                                         (watches_crashes(job) ? EXIT_UNTRACE : 0);
     if (job->undo_folder &&
         !undo_describe(job->undo_folder, home ? home : execution->state.folder,
                        job->with_faults || job->baseline, &execution->state.run->undo, error))
         return false;
-    tenant_describe(job->tenant, execution->state.run);
+    gpu_helper_describe(job->gpu_helper, execution->state.run);
     follow_cap(execution);
     execution->run->was_crowded =
         execution->state.run->plan.memory.occupied && !execution->state.run->cap_occupied;
@@ -176,11 +177,11 @@ static bool start_run(struct execution *execution, struct error *error)
     state_seal(&execution->state);
     execution->deadline.started_at = execution->deadline.last_turn = now();
     if (execution->run->forked
-            ? !origin_fork(job->origin, &execution->keeper, launch, job->is_beside_others)
-            : !keeper_start(&execution->keeper, launch, error))
+            ? !fork_server_fork(job->fork_server, &execution->reaper, launch, job->is_beside_others)
+            : !reaper_start(&execution->reaper, launch, error))
         return false;
     /* A fork server's input stays open here, to tell later how much of it was read. */
-    for (size_t i = execution->is_origin; i < COUNT_OF(launch->streams); i++)
+    for (size_t i = execution->is_fork_server; i < COUNT_OF(launch->streams); i++)
         close_file(&launch->streams[i]);
     execution->crashes.state = &execution->state;
     execution->resolver = (struct site_resolver){
@@ -196,20 +197,20 @@ static bool start_run(struct execution *execution, struct error *error)
     return site_resolver_start(&execution->resolver, error);
 }
 
-static bool hear_keeper(struct execution *execution, struct error *error)
+static bool hear_reaper(struct execution *execution, struct error *error)
 {
-    struct keeper_message message = keeper_receive(&execution->keeper);
+    struct reaper_message message = reaper_receive(&execution->reaper);
 
-    if (!keeper_check(message, execution->job->command[0], error))
+    if (!reaper_check(message, execution->job->command[0], error))
         return false;
-    if (message.news == KEEPER_ALL_ENDED && message.value)
+    if (message.type == REAPER_ALL_ENDED && message.value)
         return fail_on_damaged_run_file(error);
-    if (message.news == KEEPER_COMMAND_ENDED) {
+    if (message.type == REAPER_COMMAND_ENDED) {
         execution->command_ended = true;
         execution->run->ending = execution->killing ? (struct ending){ENDED_BY_HARNESS, 0}
                                                     : ending_of_status(message.value);
     }
-    execution->all_ended = message.news == KEEPER_ALL_ENDED;
+    execution->all_ended = message.type == REAPER_ALL_ENDED;
     return true;
 }
 
@@ -241,7 +242,7 @@ static void give_up(struct execution *execution)
     if ((run->timed_out && !run->cut_short) || run->server.was_forced)
         look_at_hang(execution);
     execution->killing = true;
-    keeper_kill_all(&execution->keeper);
+    reaper_kill_all(&execution->reaper);
     server_run_dismiss(&execution->server);
 }
 
@@ -260,8 +261,8 @@ static uint64_t time_used(struct deadline *deadline, const struct site_resolver 
     if (now() - deadline->last_turn > STALL)
         deadline_pause(deadline);
     deadline->last_turn = now();
-    return beyond(deadline->last_turn - deadline->started_at,
-                  resolver->time_spent + deadline->time_stalled);
+    return sub_sat(deadline->last_turn - deadline->started_at,
+                   resolver->time_spent + deadline->time_stalled);
 }
 
 /*
@@ -302,13 +303,14 @@ static void enforce_limits(struct execution *execution)
     enum server_phase phase = execution->server.phase;
     struct state_run *run = execution->state.run;
     bool overdue = false;
-    bool awaits_origin = execution->is_origin && run->origin.phase == ORIGIN_WANTED;
+    bool awaits_fork_server =
+        execution->is_fork_server && run->fork_server.phase == FORK_SERVER_WANTED;
 
     if (execution->job->with_debugger && debugger_follow(&execution->debugger, run)) {
         deadline_pause(&execution->deadline);
     } else if (phase >= SERVER_SETTLING) {
         overdue = execution->run->server.was_forced = server_run_is_overdue(&execution->server);
-    } else if (awaits_origin || phase != SERVER_NONE || is_working(execution)) {
+    } else if (awaits_fork_server || phase != SERVER_NONE || is_working(execution)) {
         execution->idle_since = 0;
         overdue = deadline_has_passed(execution);
     } else {
@@ -332,7 +334,7 @@ static bool server_lives(const struct execution *execution)
  */
 static void search_server_for_pointers(struct execution *execution)
 {
-    uint32_t count = execution->job->takes_census ? state_process_count(&execution->state) : 0;
+    uint32_t count = execution->job->searches_pointers ? state_process_count(&execution->state) : 0;
 
     for (uint32_t i = 0; i < count; i++) {
         const struct state_process *process = &execution->state.run->processes[i];
@@ -353,7 +355,7 @@ static bool follow_server(struct execution *execution, struct error *error)
         look_at_hang(execution);
     if (server->phase == SERVER_SETTLED)
         search_server_for_pointers(execution);
-    if (!execution->is_origin)
+    if (!execution->is_fork_server)
         return server_run_follow(server, server_lives(execution), error);
     execution->run->server.was_ready = server_run_find_ready(server).count;
     if (execution->run->server.was_ready || execution->all_ended)
@@ -363,7 +365,7 @@ static bool follow_server(struct execution *execution, struct error *error)
 
 static bool is_over(const struct execution *execution)
 {
-    if (execution->is_origin && execution->state.run->origin.phase == ORIGIN_READY)
+    if (execution->is_fork_server && execution->state.run->fork_server.phase == FORK_SERVER_READY)
         return true;
     return execution->all_ended && execution->server.phase == SERVER_NONE;
 }
@@ -401,9 +403,9 @@ static bool supervise(struct execution *execution, struct error *error)
 
     while (!is_over(execution) && !signals_interruption()) {
         struct pollfd sources[] = {
-            {execution->keeper.socket, POLLIN, 0}, {execution->out.pipe, POLLIN, 0},
+            {execution->reaper.socket, POLLIN, 0}, {execution->out.pipe, POLLIN, 0},
             {execution->err.pipe, POLLIN, 0},      input_wanted(execution->job->input),
-            {drive->keeper.socket, POLLIN, 0},     {drive->captures[0].pipe, POLLIN, 0},
+            {drive->reaper.socket, POLLIN, 0},     {drive->captures[0].pipe, POLLIN, 0},
             {drive->captures[1].pipe, POLLIN, 0}};
 
         poll(sources, COUNT_OF(sources), TICK_MS);
@@ -413,7 +415,7 @@ static bool supervise(struct execution *execution, struct error *error)
             capture_read(&execution->err);
         if (sources[3].revents)
             input_relay(execution->job->input);
-        if ((sources[0].revents && !hear_keeper(execution, error)) ||
+        if ((sources[0].revents && !hear_reaper(execution, error)) ||
             !watch_state(execution, error) || !follow_server(execution, error))
             return false;
         if (!sources[0].revents && !execution->killing)
@@ -443,7 +445,7 @@ static bool conclude(struct execution *execution, struct error *error)
     crash_tracer_explain(&execution->crashes, execution->job->symbolizer, execution->run);
     hang_snapshot_explain(&execution->snapshot, execution->job->symbolizer, execution->run);
     server_run_conclude(&execution->server);
-    return tenant_follow_cap(execution->job->tenant, NULL) ||
+    return gpu_helper_follow_cap(execution->job->gpu_helper, NULL) ||
            FAIL(error, EXIT_INTERNAL,
                 "the process that occupies the card was killed during the run");
 }
@@ -461,7 +463,7 @@ static struct execution new_execution(const struct job *job, struct run *run)
         .job = job,
         .run = run,
         .launch.streams = {-1, -1, -1},
-        .keeper.socket = -1,
+        .reaper.socket = -1,
         .out = CAPTURE_CLOSED,
         .err = CAPTURE_CLOSED,
         .server = server_run_begin(job->plan, run, job->baseline, job->quiet),
@@ -476,8 +478,8 @@ static bool clean_up(struct execution *execution, struct error *error)
 {
     debugger_finish(&execution->debugger);
     server_run_close(&execution->server);
-    if (!keeper_dismiss(&execution->keeper))
-        keeper_kill_strays(&execution->state);
+    if (!reaper_dismiss(&execution->reaper))
+        reaper_kill_strays(&execution->state);
     site_resolver_close(&execution->resolver);
     crash_tracer_stop(&execution->crashes);
     for (size_t i = 0; i < COUNT_OF(execution->launch.streams); i++)
@@ -505,7 +507,7 @@ static bool execute_once(const struct job *job, bool forked, struct run *run, st
 /* If the fork server cannot start the run, the command is started afresh instead. */
 bool execute(const struct job *job, struct run *run, struct error *error)
 {
-    if (job->origin) {
+    if (job->fork_server) {
         bool done = execute_once(job, true, run, error);
 
         if (run->forked || signals_interruption())
@@ -529,24 +531,24 @@ static uint64_t settled_file_time(void)
  * Moves the stopped process, its reaper and its state to the fork server, so that clean_up() leaves
  * them alone. Returns NULL, or the reason why the process cannot be a fork server.
  */
-static const char *keep_origin(struct execution *execution, struct origin *origin)
+static const char *keep_fork_server(struct execution *execution, struct fork_server *fork_server)
 {
-    const struct origin_state *state = &execution->state.run->origin;
+    const struct fork_server_state *state = &execution->state.run->fork_server;
 
-    if (state->phase == ORIGIN_REFUSED)
+    if (state->phase == FORK_SERVER_REFUSED)
         return valid_utf8(COPY_FIELD(state->refusal));
     if (execution->run->server.was_ready)
         return "it is ready before it starts CUDA";
-    if (state->phase != ORIGIN_READY)
+    if (state->phase != FORK_SERVER_READY)
         return "it did not get as far as cuInit";
     if (execution->run->out.truncated || execution->run->err.truncated)
         return "it prints too much before it starts CUDA";
     site_resolver_stop(&execution->resolver);
-    *origin = (struct origin){
-        .started_at = origin->started_at,
+    *fork_server = (struct fork_server){
+        .started_at = fork_server->started_at,
         .stopped_at = settled_file_time(),
         .state = execution->state,
-        .keeper = execution->keeper,
+        .reaper = execution->reaper,
         .environment = execution->launch.environment,
         .out = execution->run->out,
         .err = execution->run->err,
@@ -554,23 +556,23 @@ static const char *keep_origin(struct execution *execution, struct origin *origi
         .lost_threads = state->lost_threads,
     };
     execution->state = (struct state){0};
-    execution->keeper = (struct keeper){.socket = -1};
+    execution->reaper = (struct reaper){.socket = -1};
     return NULL;
 }
 
-bool execute_as_origin(const struct job *job, struct origin *origin, const char **refusal,
-                       struct error *error)
+bool execute_as_fork_server(const struct job *job, struct fork_server *fork_server,
+                            const char **refusal, struct error *error)
 {
     struct execution execution = new_execution(job, NEW(struct run));
 
-    *origin = (struct origin){.keeper.socket = -1, .started_at = settled_file_time()};
-    execution.is_origin = true;
+    *fork_server = (struct fork_server){.reaper.socket = -1, .started_at = settled_file_time()};
+    execution.is_fork_server = true;
 
     bool done = start_run(&execution, error) && supervise(&execution, error) &&
                 capture_finish(&execution.out, NULL, error) &&
                 capture_finish(&execution.err, NULL, error) &&
                 validate_state(&execution.state, false, error);
     if (done)
-        *refusal = keep_origin(&execution, origin);
+        *refusal = keep_fork_server(&execution, fork_server);
     return clean_up(&execution, error) && done;
 }

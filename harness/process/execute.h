@@ -4,8 +4,8 @@
 
 #include "harness/plan/plan.h"
 #include "harness/process/fork_client.h"
+#include "harness/process/gpu_helper_client.h"
 #include "harness/process/input.h"
-#include "harness/process/tenant.h"
 #include "harness/symbols/symbolizer.h"
 #include "harness/verdict/run.h"
 
@@ -19,17 +19,18 @@ struct job {
     uint64_t disturbance; /* It is copied to the plan in the run state. */
     /* A run that keeps failing calls gets this shorter one, unless it is 0. */
     uint64_t loop_timeout;
-    const char *devices;         /* It replaces CUDA_VISIBLE_DEVICES, unless it is NULL. */
-    const struct origin *origin; /* The run is forked from it if possible. It may be NULL. */
+    const char *devices; /* It replaces CUDA_VISIBLE_DEVICES, unless it is NULL. */
+    const struct fork_server
+        *fork_server; /* The run is forked from it if possible. It may be NULL. */
     bool with_debugger, is_beside_others;
-    bool takes_census;          /* Leaks are judged by what the program still points to. */
+    bool searches_pointers;     /* Leaks are judged by what the program still points to. */
     const struct run *baseline; /* It is NULL for the baseline itself, and where there is none. */
     uint64_t compared_output;   /* At most this much of standard output is kept to compare. */
     const char *undo_folder;    /* It holds the undo log. With NULL, no files are followed. */
     const char *log_prefix;     /* The logs are this path with .stdout and .stderr added. */
     struct input *input;
     struct symbolizer *symbolizer;
-    const struct tenant *tenant;
+    const struct gpu_helper *gpu_helper;
 };
 
 /* Whether or not it succeeds, no process of the run is left when it returns. */
@@ -40,7 +41,7 @@ bool execute(const struct job *job, struct run *run, struct error *error);
  * cannot serve as one runs to its end. `*refusal` then gives the reason, as a sentence in which
  * "it" is the program.
  */
-bool execute_as_origin(const struct job *job, struct origin *origin, const char **refusal,
-                       struct error *error);
+bool execute_as_fork_server(const struct job *job, struct fork_server *fork_server,
+                            const char **refusal, struct error *error);
 
 #endif

@@ -6,12 +6,12 @@
 #include <sys/stat.h>
 #include <sys/un.h>
 
-void origin_ask_for(const struct launch *launch)
+void fork_server_ask_for(const struct launch *launch)
 {
-    struct origin_state *state = &launch->state->run->origin;
+    struct fork_server_state *state = &launch->state->run->fork_server;
     struct stat info;
 
-    state->phase = ORIGIN_WANTED;
+    state->phase = FORK_SERVER_WANTED;
     for (size_t i = 0; i < COUNT_OF(launch->streams); i++)
         if (fstat(launch->streams[i], &info) == 0)
             state->streams[i] = (struct file_identity){info.st_dev, info.st_ino};
@@ -20,11 +20,11 @@ void origin_ask_for(const struct launch *launch)
 /*
  * Returns this variable's assignment in the server's environment, or its bare name if it had none.
  */
-static const char *as_started(const struct origin *origin, const char *assignment)
+static const char *as_started(const struct fork_server *fork_server, const char *assignment)
 {
     size_t length = strcspn(assignment, "=");
 
-    for (const char *const *variable = origin->environment; *variable; variable++)
+    for (const char *const *variable = fork_server->environment; *variable; variable++)
         if (strncmp(*variable, assignment, length + 1) == 0)
             return *variable;
     return copy_text(assignment, length);
@@ -34,13 +34,13 @@ static const char *as_started(const struct origin *origin, const char *assignmen
  * For each variable that differs, the request has the old and the new assignment, so that the
  * injector can tell whether the program has changed that variable itself.
  */
-static bool fill_request(const struct origin *origin, const struct launch *launch,
-                         struct origin_request *request)
+static bool fill_request(const struct fork_server *fork_server, const struct launch *launch,
+                         struct fork_request *request)
 {
     char *end = request->settings;
 
     for (const char *const *variable = launch->environment; *variable; variable++) {
-        const char *before = as_started(origin, *variable);
+        const char *before = as_started(fork_server, *variable);
         size_t room = (size_t)(request->settings + sizeof request->settings - end);
 
         if (same(before, *variable))
@@ -53,24 +53,25 @@ static bool fill_request(const struct origin *origin, const struct launch *launc
            (int)sizeof request->folder;
 }
 
-bool origin_fork(const struct origin *origin, struct keeper *keeper, const struct launch *launch,
-                 bool is_beside_others)
+bool fork_server_fork(const struct fork_server *fork_server, struct reaper *reaper,
+                      const struct launch *launch, bool is_beside_others)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
-    struct origin_request *request = NEW(struct origin_request);
+    struct fork_request *request = NEW(struct fork_request);
 
-    launch->state->run->fork.spared_from = origin->started_at;
-    launch->state->run->fork.spared_until = is_beside_others ? origin->stopped_at : 0;
-    snprintf(address.sun_path, sizeof address.sun_path, ORIGIN_SOCKET_FORMAT, origin->state.folder);
-    keeper->socket = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-    return keeper->socket >= 0 && fill_request(origin, launch, request) &&
-           connect(keeper->socket, (struct sockaddr *)&address, sizeof address) == 0 &&
-           origin_request_send(keeper->socket, request, launch->streams);
+    launch->state->run->fork.kept_files_from = fork_server->started_at;
+    launch->state->run->fork.kept_files_until = is_beside_others ? fork_server->stopped_at : 0;
+    snprintf(address.sun_path, sizeof address.sun_path, FORK_SERVER_SOCKET_FORMAT,
+             fork_server->state.folder);
+    reaper->socket = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    return reaper->socket >= 0 && fill_request(fork_server, launch, request) &&
+           connect(reaper->socket, (struct sockaddr *)&address, sizeof address) == 0 &&
+           fork_request_send(reaper->socket, request, launch->streams);
 }
 
-void origin_dismiss(struct origin *origin)
+void fork_server_dismiss(struct fork_server *fork_server)
 {
-    if (!keeper_dismiss(&origin->keeper))
-        keeper_kill_strays(&origin->state);
-    state_remove(&origin->state);
+    if (!reaper_dismiss(&fork_server->reaper))
+        reaper_kill_strays(&fork_server->state);
+    state_remove(&fork_server->state);
 }

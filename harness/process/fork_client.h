@@ -19,9 +19,9 @@
 #include "harness/process/launch.h"
 #include "harness/verdict/run.h"
 
-struct origin {
+struct fork_server {
     struct state state;
-    struct keeper keeper;
+    struct reaper reaper;
     const char *const *environment;
 
     uint64_t started_at, stopped_at; /* They are by the real-time clock, as files' times are. */
@@ -33,16 +33,16 @@ struct origin {
 };
 
 /* Tells the injector to stop the command at its first cuInit. Call this before it starts. */
-void origin_ask_for(const struct launch *launch);
+void fork_server_ask_for(const struct launch *launch);
 
 /*
  * Has the server fork a run, and connects to that run's reaper. It fails if the server has gone. A
  * run that goes beside others is kept from removing the files that the server has made.
  */
-bool origin_fork(const struct origin *origin, struct keeper *keeper, const struct launch *launch,
-                 bool is_beside_others);
+bool fork_server_fork(const struct fork_server *fork_server, struct reaper *reaper,
+                      const struct launch *launch, bool is_beside_others);
 
 /* Ends the server and removes its state. The runs that were forked from it must have ended. */
-void origin_dismiss(struct origin *origin);
+void fork_server_dismiss(struct fork_server *fork_server);
 
 #endif

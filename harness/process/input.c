@@ -26,9 +26,9 @@ bool input_open(struct input *input, struct error *error)
     input->relayed = S_ISFIFO(info.st_mode) || S_ISSOCK(info.st_mode) || isatty(STDIN_FILENO);
     if (!input->relayed)
         return true;
-    input->spool = open_nameless(getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
+    input->spool = open_nameless(getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp", "input");
     if (input->spool < 0)
-        input->spool = open_nameless("/dev/shm");
+        input->spool = open_nameless("/dev/shm", "input");
     return input->spool >= 0 ||
            FAIL(error, EXIT_INTERNAL, "cannot create a file to keep standard input in: %m");
 }

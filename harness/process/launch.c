@@ -17,9 +17,9 @@ enum {
     ROUND_MS = 10,
 };
 
-static _Noreturn void become_keeper(const struct launch *launch, int socket)
+static _Noreturn void become_reaper(const struct launch *launch, int socket)
 {
-    if (keeper_fork(socket, launch->state->run, launch->state->folder))
+    if (reaper_fork(socket, launch->state->run, launch->state->folder))
         _exit(0);
     signals_reset();
     if (launch->heeded_signal)
@@ -28,30 +28,30 @@ static _Noreturn void become_keeper(const struct launch *launch, int socket)
         dup2(launch->streams[i], i);
     environ = (char **)launch->environment;
     execvp(launch->command[0], (char *const *)launch->command);
-    keeper_tell(socket, KEEPER_CANNOT_START, errno);
+    reaper_tell(socket, REAPER_CANNOT_START, errno);
     _exit(127);
 }
 
-bool keeper_start(struct keeper *keeper, const struct launch *launch, struct error *error)
+bool reaper_start(struct reaper *reaper, const struct launch *launch, struct error *error)
 {
     int ends[2];
 
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return FAIL(error, EXIT_INTERNAL, "cannot create a socket: %m");
-    keeper->socket = ends[0];
-    keeper->pid = fork();
-    if (keeper->pid == 0)
-        become_keeper(launch, ends[1]);
+    reaper->socket = ends[0];
+    reaper->pid = fork();
+    if (reaper->pid == 0)
+        become_reaper(launch, ends[1]);
     close(ends[1]);
-    return keeper->pid > 0 || FAIL(error, EXIT_INTERNAL, "cannot start a process: %m");
+    return reaper->pid > 0 || FAIL(error, EXIT_INTERNAL, "cannot start a process: %m");
 }
 
-struct keeper_message keeper_receive(const struct keeper *keeper)
+struct reaper_message reaper_receive(const struct reaper *reaper)
 {
-    struct keeper_message message;
+    struct reaper_message message;
 
-    if (TEMP_FAILURE_RETRY(read(keeper->socket, &message, sizeof message)) != sizeof message)
-        message = (struct keeper_message){KEEPER_LOST, 0};
+    if (TEMP_FAILURE_RETRY(read(reaper->socket, &message, sizeof message)) != sizeof message)
+        message = (struct reaper_message){REAPER_LOST, 0};
     return message;
 }
 
@@ -65,17 +65,17 @@ static bool cannot_start(const char *program, int reason, struct error *error)
     return FAIL(error, EXIT_USAGE, "cannot start %s: %s", program, cause);
 }
 
-bool keeper_check(struct keeper_message message, const char *program, struct error *error)
+bool reaper_check(struct reaper_message message, const char *program, struct error *error)
 {
-    if (message.news == KEEPER_CANNOT_START)
+    if (message.type == REAPER_CANNOT_START)
         return cannot_start(program, message.value, error);
-    return message.news != KEEPER_LOST ||
+    return message.type != REAPER_LOST ||
            FAIL(error, EXIT_INTERNAL, "the process that watches the run was killed");
 }
 
-void keeper_kill_all(const struct keeper *keeper)
+void reaper_kill_all(const struct reaper *reaper)
 {
-    send(keeper->socket, "k", 1, MSG_NOSIGNAL);
+    send(reaper->socket, "k", 1, MSG_NOSIGNAL);
 }
 
 /* The process table lacks a fork server and may be damaged, so the mappings are asked instead. */
@@ -85,7 +85,7 @@ static bool is_stray(const struct state *state, pid_t pid)
            strstr(proc_text(pid, "maps"), format("/%s/", file_name(state->folder)));
 }
 
-void keeper_kill_strays(const struct state *state)
+void reaper_kill_strays(const struct state *state)
 {
     for (int round = 0, quiet = 0; quiet++ < QUIET_ROUNDS && round < MOST_ROUNDS; round++) {
         pid_list processes = all_processes();
@@ -100,16 +100,16 @@ void keeper_kill_strays(const struct state *state)
     }
 }
 
-bool keeper_dismiss(struct keeper *keeper)
+bool reaper_dismiss(struct reaper *reaper)
 {
     int status = 0;
 
-    if (keeper->socket >= 0 && shutdown(keeper->socket, SHUT_WR) == 0)
-        while (keeper_receive(keeper).news != KEEPER_LOST)
+    if (reaper->socket >= 0 && shutdown(reaper->socket, SHUT_WR) == 0)
+        while (reaper_receive(reaper).type != REAPER_LOST)
             continue;
-    close_file(&keeper->socket);
-    if (keeper->pid > 0)
-        TEMP_FAILURE_RETRY(waitpid(keeper->pid, &status, 0));
-    keeper->pid = 0;
+    close_file(&reaper->socket);
+    if (reaper->pid > 0)
+        TEMP_FAILURE_RETRY(waitpid(reaper->pid, &status, 0));
+    reaper->pid = 0;
     return !WIFSIGNALED(status);
 }

@@ -2,7 +2,7 @@
 #ifndef CUFAULT_HARNESS_PROCESS_LAUNCH_H
 #define CUFAULT_HARNESS_PROCESS_LAUNCH_H
 
-#include "common/process/keeper.h"
+#include "common/process/reaper.h"
 #include "harness/state/state.h"
 
 struct launch {
@@ -14,32 +14,32 @@ struct launch {
     int heeded_signal;
 };
 
-struct keeper {
+struct reaper {
     pid_t pid;  /* It is 0 for a reaper that a fork server has forked. */
     int socket; /* It is readable when there is a message. */
 };
 
 /* Starts the reaper and the command. The harness must have no other thread yet. */
-bool keeper_start(struct keeper *keeper, const struct launch *launch, struct error *error);
+bool reaper_start(struct reaper *reaper, const struct launch *launch, struct error *error);
 
-struct keeper_message keeper_receive(const struct keeper *keeper);
+struct reaper_message reaper_receive(const struct reaper *reaper);
 
 /* Fails if the message says that `program` could not be started, or that the reaper is gone. */
-bool keeper_check(struct keeper_message message, const char *program, struct error *error);
+bool reaper_check(struct reaper_message message, const char *program, struct error *error);
 
 /* Has every process of the run killed. The message REAPER_ALL_ENDED follows. */
-void keeper_kill_all(const struct keeper *keeper);
+void reaper_kill_all(const struct reaper *reaper);
 
 /*
  * Does the work of a reaper that was killed: kills the group of each process that maps the state.
  */
-void keeper_kill_strays(const struct state *state);
+void reaper_kill_strays(const struct state *state);
 
 /*
  * Ends the run if it is still going, has its state removed, and waits for the reaper. Returns false
  * if the reaper was killed, and so may have left processes behind. Those of a forked run are
  * adopted by the fork server's reaper.
  */
-bool keeper_dismiss(struct keeper *keeper);
+bool reaper_dismiss(struct reaper *reaper);
 
 #endif

@@ -10,7 +10,7 @@
 
 #include "common/clock.h"
 #include "common/sizes.h"
-#include "common/state/cards.h"
+#include "common/state/device_budget.h"
 #include "harness/process/environment.h"
 #include "harness/state/collect.h"
 #include "harness/util/files.h"
@@ -45,7 +45,7 @@ static bool drive_start(struct drive *drive, const struct plan *plan, const text
     for (int i = 0; i < 2 && started; i++)
         started = capture_open(&drive->captures[i], quiet ? -1 : STDOUT_FILENO + i,
                                &drive->outputs[i], &launch.streams[i + 1], error);
-    started = started && keeper_start(&drive->keeper, &launch, error);
+    started = started && reaper_start(&drive->reaper, &launch, error);
     for (size_t i = 0; i < COUNT_OF(launch.streams); i++)
         close_file(&launch.streams[i]);
     return started;
@@ -56,11 +56,11 @@ static bool drive_follow(struct drive *drive, struct error *error)
 {
     capture_read(&drive->captures[0]);
     capture_read(&drive->captures[1]);
-    if (poll(&(struct pollfd){drive->keeper.socket, POLLIN, 0}, 1, 0) <= 0)
+    if (poll(&(struct pollfd){drive->reaper.socket, POLLIN, 0}, 1, 0) <= 0)
         return true;
 
-    struct keeper_message message = keeper_receive(&drive->keeper);
-    if (!keeper_check(message, drive->program, error))
+    struct reaper_message message = reaper_receive(&drive->reaper);
+    if (!reaper_check(message, drive->program, error))
         return false;
     drive->has_ended = true;
     drive->ending = ending_of_status(message.value);
@@ -71,7 +71,7 @@ static bool drive_follow(struct drive *drive, struct error *error)
 static void drive_dismiss(struct drive *drive)
 {
     /* A drive's processes are not listed, so only their group is known. */
-    if (!keeper_dismiss(&drive->keeper) && drive->state.run->command_pid > 1)
+    if (!reaper_dismiss(&drive->reaper) && drive->state.run->command_pid > 1)
         kill(-drive->state.run->command_pid, SIGKILL);
     for (int i = 0; i < 2; i++) {
         capture_finish(&drive->captures[i], NULL, &(struct error){0});
@@ -216,7 +216,7 @@ struct server_run server_run_begin(const struct plan *plan, struct run *run,
         .phase = run->server.is_server ? SERVER_STARTING : SERVER_NONE,
         .phase_began = now(),
         .last_change = now(),
-        .drive = {.keeper.socket = -1, .captures = {CAPTURE_CLOSED, CAPTURE_CLOSED}},
+        .drive = {.reaper.socket = -1, .captures = {CAPTURE_CLOSED, CAPTURE_CLOSED}},
     };
 }
 
@@ -253,7 +253,7 @@ static text_list search(const struct pattern *pattern, const struct output *outp
 
         if (!start[length] && !is_quiet)
             break;
-        *(char *)mempcpy(line, start, least(length, sizeof line - 1)) = '\0';
+        *(char *)mempcpy(line, start, min_u64(length, sizeof line - 1)) = '\0';
         groups = pattern_groups(pattern, line);
         if (!start[length])
             break;
@@ -292,7 +292,7 @@ static bool await_ready(struct server_run *server, bool lives, struct error *err
     if (!groups.count) {
         server->phase = lives ? SERVER_STARTING : SERVER_NONE;
         advise(server);
-        return true;
+        return pattern_check(&server->plan->server.ready, error);
     }
     server->run->server.was_ready = true;
     state_announce_ready(server->state);
@@ -333,7 +333,7 @@ static void settle(struct server_run *server)
 {
     const struct state_run *shared = server->state->run;
     uint64_t figure = (uint64_t)state_device_bytes(shared) + card_usage(shared, HOST_CARD).held;
-    uint64_t wanted = server->plan->server.settling;
+    uint64_t wanted = server->plan->server.settle_time;
 
     if (time_unchanged(server, figure) > wanted ||
         (now() - server->phase_began) / MOST_SETTLING > wanted) {
@@ -361,7 +361,7 @@ bool server_run_follow(struct server_run *server, bool lives, struct error *erro
 bool server_run_is_overdue(const struct server_run *server)
 {
     return server->phase == SERVER_STOPPING &&
-           now() - server->phase_began > server->plan->server.patience;
+           now() - server->phase_began > server->plan->server.stop_timeout;
 }
 
 void server_run_dismiss(struct server_run *server)

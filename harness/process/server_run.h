@@ -12,7 +12,7 @@
 struct drive {
     const char *program;
     struct state state; /* Only its reaper uses this. */
-    struct keeper keeper;
+    struct reaper reaper;
     struct capture captures[2];
     struct output outputs[2];
     struct ending ending;

@@ -110,14 +110,14 @@ static void add_sites(struct tests *tests, json_object *report, const member_lis
                                    get_flag(sites.items[i], "reached") ? PASSED : WAS_SKIPPED,
                                    .message = "the site was not reached"};
     FOR_EACH (run, *runs)
-        by_site[least(get_number(*run, "site"), sites.count)].milliseconds +=
+        by_site[min_u64(get_number(*run, "site"), sites.count)].milliseconds +=
             get_number(*run, "milliseconds");
     FOR_EACH (finding, findings) {
         number_list numbers = get_numbers(*finding, "in_runs");
 
         FOR_EACH (number, numbers)
             if (*number < runs->count)
-                fail_with(&by_site[least(get_number(runs->items[*number], "site"), sites.count)],
+                fail_with(&by_site[min_u64(get_number(runs->items[*number], "site"), sites.count)],
                           *finding);
     }
     for (size_t i = 0; i < sites.count; i++)

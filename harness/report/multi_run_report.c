@@ -126,7 +126,7 @@ static const char *title_of(const struct defect *defect, size_t number, json_obj
     return format("%zu. %s%s %s, in %s", number,
                   defect->certainty == CERTAINTY_FLAKY ? "flaky " : "", join(&titles, " and "),
                   get_text(run, "circumstances", ""),
-                  format_count(most(defect->runs.count, 1), "run"));
+                  format_count(max_u64(defect->runs.count, 1), "run"));
 }
 
 /* Adds an entry of `findings` for each of the defect's findings. */
@@ -148,7 +148,7 @@ static void add_defect(json_object *root, json_object *array, const struct defec
         add_text(entry, "status", certainty_names[defect->certainty]);
         add_number(entry, "repeats", defect->repeats);
         add_number(entry, "recurrences", defect->recurrences);
-        add_number(entry, "runs", most(defect->runs.count, 1));
+        add_number(entry, "runs", max_u64(defect->runs.count, 1));
         add_numbers(entry, "in_runs", &defect->runs);
         add_texts(entry, "other_places", &defect->other_places);
         add_number_if(entry, "shrunk_from", defect->shrunk_from, defect->shrunk_from);

@@ -2,7 +2,7 @@
 #ifndef CUFAULT_HARNESS_REPORT_REDACTION_H
 #define CUFAULT_HARNESS_REPORT_REDACTION_H
 
-#include "harness/plan/suite.h"
+#include "harness/plan/suite_file.h"
 #include "harness/report/report.h"
 
 /* Redacts the report of a suite's case. Its replay commands leave the variables to the shell. */

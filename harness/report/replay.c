@@ -2,14 +2,14 @@
 
 #include "common/calls/statuses.h"
 #include "common/clock.h"
-#include "harness/plan/trigger.h"
+#include "harness/plan/rule.h"
 #include "harness/symbols/site_name.h"
-#include "harness/util/table.h"
+#include "harness/util/int_map.h"
 
 struct writer {
     const struct evidence *evidence;
     struct node *rules;
-    struct table written; /* The groups of sites that have their rules already. */
+    struct int_map written; /* The groups of sites that have their rules already. */
     size_t span_count;
 };
 
@@ -87,11 +87,9 @@ static void add_group(struct writer *writer, const struct fault *fault)
 {
     enum grouping grouping = grouping_for(fault->site);
     const struct site_group *group = &fault->site->leaders[grouping]->groups[grouping];
-    const char *key = format("%p", (const void *)group);
 
-    if (table_get(&writer->written, key))
+    if ((*int_map_at(&writer->written, (uintptr_t)group))++)
         return;
-    table_set(&writer->written, key, writer);
     for (const struct status *status = statuses; status < statuses + status_count; status++) {
         span_list spans = spans_with(writer, group, status->code);
         if (spans.count && status == status_by_code(call_api(fault->site->call), status->code))
@@ -128,6 +126,7 @@ static const struct node *named_faults(const struct evidence *evidence)
     FOR_EACH (fault, faults)
         if (!fault_is_refusal(fault))
             add_group(&writer, fault);
+    int_map_free(&writer.written);
 
     size_t count = writer.rules->items.count;
     if (evidence->plan->shortage_lasts) {
@@ -242,19 +241,17 @@ struct named_faults replay_name_faults(const struct evidence *evidence)
     struct node *rules = node_new(NODE_LIST);
     struct named_faults named = {0};
     fault_list faults = run_faults(evidence->run);
-    struct table seen = {0};
+    struct int_map seen = {0};
 
     if ((evidence->run->gaps & (GAP_SPANS | GAP_RECORDS)) || plan_waits_for_a_fault(evidence->plan))
         return named;
     FOR_EACH (fault, faults) {
         const struct site *leader = fault_is_refusal(fault) ? NULL : fault->site->leaders[BY_LINE];
-        const char *key = format("%p", (const void *)leader);
 
-        if (leader && !table_get(&seen, key)) {
-            table_set(&seen, key, rules);
+        if (leader && !(*int_map_at(&seen, (uintptr_t)leader))++)
             add_fault_spans(fault, &leader->groups[BY_LINE], rules, &named.spans);
-        }
     }
+    int_map_free(&seen);
     SORT(named.spans, compare_fault_spans);
     named.rules = node_to_yaml(rules);
     return named;

@@ -6,7 +6,7 @@
 #include "harness/symbols/stack_text.h"
 #include "harness/verdict/error_message.h"
 #include "harness/verdict/history.h"
-#include "harness/verdict/portions.h"
+#include "harness/verdict/memory_breakdown.h"
 #include "harness/verdict/profile.h"
 
 static json_object *append_finding(json_object *array, const struct finding *finding)
@@ -94,9 +94,9 @@ static void add_sites(json_object *object, const struct report *report)
             json_object *entry = record_write_site(append_object(array), process, site);
             add_number(entry, "calls", site->calls);
             add_number(entry, "faults", site_failures(site));
-            add_number(entry, "live_count", site->account.left.count);
-            add_number(entry, "live_bytes", site->account.left.bytes);
-            add_number(entry, "peak_bytes", site->account.peak_bytes);
+            add_number(entry, "live_count", site->totals.left.count);
+            add_number(entry, "live_bytes", site->totals.left.bytes);
+            add_number(entry, "peak_bytes", site->totals.peak_bytes);
             add_signed_if(entry, "bytes_per_iteration", bytes_per_iteration(process, &site->growth),
                           judged_iterations(process));
             add_flag(entry, "judged", site_is_judged(site));
@@ -107,16 +107,16 @@ static void add_sites(json_object *object, const struct report *report)
 /* If the fault hit inside a hooked library call, this adds what that call then returned. */
 static void add_library_result(json_object *entry, const struct site *site)
 {
-    bool is_inside = site->enclosing != CALL_COUNT;
-    bool has_returned = is_inside && site->surfacing.known;
+    bool is_inside = site->library_call != CALL_COUNT;
+    bool has_returned = is_inside && site->library_result.known;
     const struct status *status = NULL;
 
     if (has_returned)
-        status = site->surfacing.by_cudnn_8
-                     ? status_of_cudnn_8(site->surfacing.status)
-                     : status_by_code(call_api(site->enclosing), site->surfacing.status);
-    add_text(entry, "library_call", is_inside ? calls[site->enclosing].name : NULL);
-    add_signed_if(entry, "library_status", site->surfacing.status, has_returned);
+        status = site->library_result.by_cudnn_8
+                     ? status_of_cudnn_8(site->library_result.status)
+                     : status_by_code(call_api(site->library_call), site->library_result.status);
+    add_text(entry, "library_call", is_inside ? calls[site->library_call].name : NULL);
+    add_signed_if(entry, "library_status", site->library_result.status, has_returned);
     add_text(entry, "library_error", status ? status->name : NULL);
 }
 
@@ -139,7 +139,8 @@ static void add_faults(json_object *object, const struct run *run)
         add_text(entry, "error", status ? status->name : NULL);
         add_number(entry, "bytes", fired->size);
         add_number(entry, "count", fired->count);
-        add_number(entry, "microseconds", beyond(fired->first_time, run->started_at) / MICROSECOND);
+        add_number(entry, "microseconds",
+                   sub_sat(fired->first_time, run->started_at) / MICROSECOND);
         add_library_result(entry, fault->site);
     }
 }
@@ -169,15 +170,15 @@ static void add_shortages(json_object *object, const struct run *run)
         add_number(entry, "free_bytes", shortage->room);
         add_size(entry, "cap_bytes", shortage->cap);
 
-        json_object *holders = add_array(entry, "holders");
-        FOR_EACH (portion, shortage->portions) {
-            json_object *holder = append_object(holders);
+        json_object *items = add_array(entry, "holders");
+        FOR_EACH (holder, shortage->holders) {
+            json_object *item = append_object(items);
 
-            add_text(holder, "kind", portion_type_names[portion->type]);
-            add_text(holder, "owner", portion->owner);
-            add_process(holder, run_process(run, portion->process));
-            add_number(holder, "bytes", portion->bytes);
-            add_stack(holder, portion->stack);
+            add_text(item, "kind", holder_type_names[holder->type]);
+            add_text(item, "owner", holder->owner);
+            add_process(item, run_process(run, holder->process));
+            add_number(item, "bytes", holder->bytes);
+            add_stack(item, holder->stack);
         }
     }
 }
@@ -242,7 +243,7 @@ static json_object *append_moment(json_object *array, const struct run *run, uin
 {
     json_object *entry = append_object(array);
 
-    add_number(entry, "microseconds", beyond(at, run->started_at) / MICROSECOND);
+    add_number(entry, "microseconds", sub_sat(at, run->started_at) / MICROSECOND);
     return entry;
 }
 
@@ -271,7 +272,7 @@ static void add_timeline(json_object *object, const struct run *run)
             add_number(append_moment(faults, run, slot->first_fault_at), "count", slot->faults);
     FOR_EACH (step, run->caps)
         add_number(append_moment(caps, run, step->at), "bytes",
-                   step->cap * most(run->cards.count, 1));
+                   step->cap * max_u64(run->cards.count, 1));
 }
 
 /* A sweep or a stress keeps these only for runs with a finding, to keep its report short. */

@@ -39,6 +39,4 @@ bool shard_read_runs(json_object *root, struct multi_run_report *report);
 /* Adds to a shard's report what cufault 0.1.0 did not write there yet. It is in shard_upgrade.c. */
 void shard_upgrade(json_object *root);
 
-const char *without_lines(const char *place);
-
 #endif

@@ -42,7 +42,7 @@ static void upgrade_run(json_object *run, json_object *old)
 }
 
 /* Takes every ":LINE" and "+0xOFFSET" out of a printed place. */
-const char *without_lines(const char *place)
+static const char *without_lines(const char *place)
 {
     text_list words = split(place, ' ');
     text_list kept = {0};

@@ -2,7 +2,7 @@
 #ifndef CUFAULT_HARNESS_REPORT_SUITE_REPORT_H
 #define CUFAULT_HARNESS_REPORT_SUITE_REPORT_H
 
-#include "harness/plan/suite.h"
+#include "harness/plan/suite_file.h"
 #include "harness/report/report.h"
 #include "harness/report/shard.h"
 

@@ -100,7 +100,7 @@ static void add_faults(struct page *page, json_object *run)
     member_list faults = get_items(run, "faults");
     json_object *refusal = get_first(run, "refusals");
 
-    for (size_t i = 0; i < least(faults.count, SHOWN_FAULTS); i++) {
+    for (size_t i = 0; i < min_u64(faults.count, SHOWN_FAULTS); i++) {
         json_object *fault = faults.items[i];
 
         add_entry(page, "fault", fault_text(fault), fault);
@@ -261,7 +261,7 @@ static void print_sites(FILE *stream, json_object *run)
              format("%s  SITE", columns("CALLS", "AT EXIT", "PEAK",
                                         with_growth ? "PER ITERATION" : NULL, "CALL")),
              NULL);
-    for (size_t i = 0; i < least(sites.count, SHOWN_SITES); i++)
+    for (size_t i = 0; i < min_u64(sites.count, SHOWN_SITES); i++)
         add_site(&page, sites.items[i], with_growth);
     if (sites.count > SHOWN_SITES)
         page_add(&page, "",
@@ -361,7 +361,7 @@ static void add_certainty(struct page *page, json_object *report, json_object *d
     if (certainty == CERTAINTY_FLAKY)
         page_add(page, "flaky",
                  format("it came back in %" PRIu64 " of %s%s", get_number(defect, "recurrences"),
-                        format_count(most(get_number(defect, "repeats"), 1), "repeat"),
+                        format_count(max_u64(get_number(defect, "repeats"), 1), "repeat"),
                         get_number(own_part(report), "jobs") > 1
                             ? "; if the runs disturb each other, use --jobs 1"
                             : ""),
@@ -387,7 +387,7 @@ const char *terminal_defect(json_object *report, const member_list *findings)
         add_finding(&page, *finding);
     if (get_text(first, "error_message", NULL))
         page_add(&page, "message", get_text(first, "error_message", ""), NULL);
-    for (size_t i = 0; i < least(places.count, SHOWN_PLACES); i++)
+    for (size_t i = 0; i < min_u64(places.count, SHOWN_PLACES); i++)
         page_add(&page, i ? "" : "also", "after a fault at", places.items[i]);
     add_more(&page, places.count, SHOWN_PLACES, "other place");
     add_certainty(&page, report, first);
@@ -437,7 +437,7 @@ static void add_outcomes(struct page *page, json_object *own)
 /* Adds the first few of the program's own messages, each with the fault that led to it. */
 static void add_messages(struct page *page, const char *label, const member_list *entries)
 {
-    for (size_t i = 0; i < least(entries->count, SHOWN_PLACES); i++)
+    for (size_t i = 0; i < min_u64(entries->count, SHOWN_PLACES); i++)
         add_entry(page, i ? "" : label, get_text(entries->items[i], "message", "with no message"),
                   entries->items[i]);
 }

@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "common/calls/statuses.h"
-#include "harness/verdict/portions.h"
+#include "harness/verdict/memory_breakdown.h"
 
 const char *verdict_word(json_object *report)
 {
@@ -39,7 +39,8 @@ static const char *status_text(const char *name)
 
 const char *fault_text(json_object *fault)
 {
-    const char *text = format("%s -> %s", failed_call_text(fault), status_text(get_text(fault, "error", "")));
+    const char *text =
+        format("%s -> %s", failed_call_text(fault), status_text(get_text(fault, "error", "")));
     uint64_t count = get_number(fault, "count");
 
     if (!get_number(fault, "rule"))
@@ -62,24 +63,24 @@ const char *holder_text(json_object *holder)
 {
     const char *size = format_size(get_number(holder, "bytes"));
 
-    switch ((enum portion_type)get_choice(holder, "kind", portion_type_names, PORTION_LIVE)) {
-    case PORTION_LIVE:
+    switch ((enum holder_type)get_choice(holder, "kind", holder_type_names, HOLDER_LIVE)) {
+    case HOLDER_LIVE:
         break;
-    case PORTION_CACHE:
+    case HOLDER_CACHE:
         return format("%s in %s's allocator", size, get_text(holder, "owner", ""));
-    case PORTION_IDLE:
+    case HOLDER_IDLE:
         return format("%s idle in a stream-ordered pool's cache", size);
-    case PORTION_LIBRARY:
+    case HOLDER_LIBRARY:
         return format("%s inside %s", size, get_text(holder, "owner", ""));
-    case PORTION_CONTEXT:
+    case HOLDER_CONTEXT:
         return format("%s for the context", size);
-    case PORTION_GRAPHS:
+    case HOLDER_GRAPHS:
         return format("%s for graphs", size);
-    case PORTION_DELAYED:
+    case HOLDER_DELAYED:
         return format("%s freed, but delayed", size);
-    case PORTION_MANAGED:
+    case HOLDER_MANAGED:
         return format("%s of managed memory", size);
-    case PORTION_ROUNDING:
+    case HOLDER_ROUNDING:
         return format("%s lost to rounding up to pages", size);
     }
     return format("%s live", size);
@@ -90,7 +91,8 @@ const char *range_text(json_object *range)
     uint64_t from = get_number(range, "from");
     uint64_t to = get_number(range, "to");
 
-    return format("%s%s: %s", format_cap(from), from == to ? "" : format(" to %s", format_cap(to)), get_text(range, "outcome", ""));
+    return format("%s%s: %s", format_cap(from), from == to ? "" : format(" to %s", format_cap(to)),
+                  get_text(range, "outcome", ""));
 }
 
 bool names_several_processes(const member_list *entries)

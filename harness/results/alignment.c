@@ -109,20 +109,20 @@ static void add_line(struct side *side, const struct variation *variation, struc
 static void keep_surplus(struct side *side, const struct variation *variation, struct bytes text,
                          struct bytes other)
 {
-    struct index counts = {0};
+    struct int_map counts = {0};
 
     while (other.size)
-        ++*index_at(&counts, hash_line(take_line(&other)));
+        ++*int_map_at(&counts, hash_line(take_line(&other)));
     while (text.size) {
         struct bytes line = take_line(&text);
         uint64_t hash = hash_line(line);
 
-        if (index_get(&counts, hash))
-            --*index_at(&counts, hash);
+        if (int_map_get(&counts, hash))
+            --*int_map_at(&counts, hash);
         else
             add_line(side, variation, line);
     }
-    index_free(&counts);
+    int_map_free(&counts);
 }
 
 static size_t count_agreeing(const struct alignment *alignment, const struct tokens *expected,
@@ -171,30 +171,30 @@ static bool find_partner(const struct alignment *alignment, const struct pass *p
 static void make_pass(const struct alignment *alignment, const struct pass *pass,
                       struct side *expected, struct side *actual)
 {
-    struct index firsts = {0};
+    struct int_map firsts = {0};
     size_t misses = 0;
 
     for (size_t number = actual->count; number; number--) {
         struct line *line = &actual->lines[number - 1];
 
         if (!line->is_paired) {
-            line->next = index_get(&firsts, line->keys[pass->key]);
-            *index_at(&firsts, line->keys[pass->key]) = number;
+            line->next = int_map_get(&firsts, line->keys[pass->key]);
+            *int_map_at(&firsts, line->keys[pass->key]) = number;
         }
     }
     for (size_t i = 0; i < expected->count; i++) {
         struct line *line = &expected->lines[i];
 
-        if (line->is_paired || !index_get(&firsts, line->keys[pass->key]))
+        if (line->is_paired || !int_map_get(&firsts, line->keys[pass->key]))
             continue;
         line_parse(&expected->parsed, line->text);
 
         bool agrees = find_partner(alignment, pass, line, &expected->parsed.tokens, actual,
-                                   index_at(&firsts, line->keys[pass->key]),
+                                   int_map_at(&firsts, line->keys[pass->key]),
                                    misses < PATIENCE ? CANDIDATES : HURRIED_CANDIDATES);
         misses = agrees ? 0 : misses + 1;
     }
-    index_free(&firsts);
+    int_map_free(&firsts);
 }
 
 static const struct parsed_line *parse(struct side *side, const struct line *line)
@@ -209,7 +209,7 @@ static void skip_common_lines(struct bytes *one, struct bytes *other)
 {
     size_t common = 0;
 
-    for (size_t i = 0; i < least(one->size, other->size) && one->data[i] == other->data[i]; i++)
+    for (size_t i = 0; i < min_u64(one->size, other->size) && one->data[i] == other->data[i]; i++)
         common = one->data[i] == '\n' ? i + 1 : common;
     if (common) {
         *one = (struct bytes){one->data + common, one->size - common};

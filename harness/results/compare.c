@@ -16,7 +16,7 @@ struct comparison {
     struct tolerance tolerance;
     struct variation variation;
     bool rows_may_be_surplus;
-    struct index result_shapes; /* The shapes of the baseline's lines, once they are needed. */
+    struct int_map result_shapes; /* The shapes of the baseline's lines, once they are needed. */
     struct text_difference difference;
 
     /* If the first change is a missing line, the new line that is most like it stands for it. */
@@ -185,10 +185,10 @@ static bool has_shape_of_a_result(struct comparison *comparison, const struct pa
                                                              : comparison->reference->baseline;
          rest.size;) {
         line_parse(&usual, take_line(&rest));
-        *index_at(&comparison->result_shapes, shape_of(&usual.tokens)) = 1;
+        *int_map_at(&comparison->result_shapes, shape_of(&usual.tokens)) = 1;
     }
     tokens_free(&usual.tokens);
-    return index_get(&comparison->result_shapes, shape_of(&line->tokens));
+    return int_map_get(&comparison->result_shapes, shape_of(&line->tokens));
 }
 
 /* In a log only a measured value is a result, on a line that is otherwise the same. */
@@ -217,8 +217,8 @@ static bool is_result(struct comparison *comparison, const struct parsed_line *l
 static const char *quote(const struct parsed_line *line, size_t token)
 {
     size_t offset = (size_t)(line->tokens.items[token].text - line->text.data);
-    size_t start = line->text.size > QUOTED_LENGTH ? beyond(offset, QUOTED_BEFORE) : 0;
-    size_t length = least(line->text.size - start, QUOTED_LENGTH);
+    size_t start = line->text.size > QUOTED_LENGTH ? sub_sat(offset, QUOTED_BEFORE) : 0;
+    size_t length = min_u64(line->text.size - start, QUOTED_LENGTH);
 
     return format("%s%.*s%s", start ? "..." : "", (int)length, line->text.data + start,
                   start + length < line->text.size ? "..." : "");
@@ -258,7 +258,7 @@ static void offer_substitute(struct comparison *comparison, const struct parsed_
     const struct tokens *missing = &comparison->missing.tokens;
     size_t common_tokens = 0;
 
-    while (common_tokens < least(missing->count, line->tokens.count) &&
+    while (common_tokens < min_u64(missing->count, line->tokens.count) &&
            tokens_are_same(&missing->items[common_tokens], &line->tokens.items[common_tokens]))
         common_tokens++;
 
@@ -267,8 +267,8 @@ static void offer_substitute(struct comparison *comparison, const struct parsed_
         (missing->count && missing->count == line->tokens.count &&
          !comparison->difference.actual)) {
         comparison->common_tokens = common_tokens;
-        comparison->difference.expected = quote(&comparison->missing, beyond(common_tokens, 1));
-        comparison->difference.actual = quote(line, beyond(common_tokens, 1));
+        comparison->difference.expected = quote(&comparison->missing, sub_sat(common_tokens, 1));
+        comparison->difference.actual = quote(line, sub_sat(common_tokens, 1));
     }
 }
 
@@ -318,7 +318,7 @@ struct text_difference compare_text(const struct reference *reference, struct by
     align_texts(&alignment, expected, actual);
     comparison.difference.varying = comparison.variation.shapes.count;
     variation_free(&comparison.variation);
-    index_free(&comparison.result_shapes);
+    int_map_free(&comparison.result_shapes);
     tokens_free(&comparison.missing.tokens);
     return comparison.difference;
 }

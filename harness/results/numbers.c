@@ -135,9 +135,9 @@ bool binaries_mask(char *masked, struct bytes expected, struct bytes repeat)
         if (expected.data[i] == repeat.data[i])
             continue;
 
-        size_t start = beyond(i, STAMP_BYTES - 1);
+        size_t start = sub_sat(i, STAMP_BYTES - 1);
         memcpy(masked + start, expected.data + start,
-               least(i + STAMP_BYTES, expected.size) - start);
+               min_u64(i + STAMP_BYTES, expected.size) - start);
         count++;
     }
     return count <= MOST_VARYING_BYTES;

@@ -235,6 +235,6 @@ double token_value(const struct token *token)
 {
     char text[LONGEST_NUMBER];
 
-    *(char *)mempcpy(text, token->text, least(token->length, sizeof text - 1)) = '\0';
+    *(char *)mempcpy(text, token->text, min_u64(token->length, sizeof text - 1)) = '\0';
     return strtod(text, NULL);
 }

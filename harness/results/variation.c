@@ -24,7 +24,7 @@ uint64_t shape_of(const struct tokens *tokens)
 
 static struct varying_shape *entry_for(const struct variation *variation, const struct tokens *line)
 {
-    size_t number = variation->shapes.count ? index_get(&variation->by_shape, shape_of(line)) : 0;
+    size_t number = variation->shapes.count ? int_map_get(&variation->by_shape, shape_of(line)) : 0;
     struct varying_shape *shape = number ? variation->shapes.items[number - 1] : NULL;
 
     return shape && shape->token_count == line->count ? shape : NULL;
@@ -48,7 +48,7 @@ struct varying_shape *variation_note(struct variation *variation, const struct t
         shape->line = hash_tokens(line, TOKEN_REAL);
         shape->token_count = line->count;
         PUSH(variation->shapes, shape);
-        *index_at(&variation->by_shape, shape_of(line)) = variation->shapes.count;
+        *int_map_at(&variation->by_shape, shape_of(line)) = variation->shapes.count;
     }
     shape->is_general |= shape->line != hash_tokens(line, TOKEN_REAL);
     return shape;
@@ -64,6 +64,6 @@ bool variation_excuses(const struct varying_shape *shape, size_t index,
 
 void variation_free(struct variation *variation)
 {
-    index_free(&variation->by_shape);
+    int_map_free(&variation->by_shape);
     *variation = (struct variation){0};
 }

@@ -11,7 +11,7 @@
 #include <stdint.h>
 
 #include "harness/results/tokens.h"
-#include "harness/util/index.h"
+#include "harness/util/int_map.h"
 #include "harness/util/memory.h"
 
 struct varying_shape {
@@ -25,7 +25,7 @@ struct varying_shape {
 
 /* It starts zeroed, and is freed with variation_free(). */
 struct variation {
-    struct index by_shape;
+    struct int_map by_shape;
     LIST(struct varying_shape *) shapes;
 };
 

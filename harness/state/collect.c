@@ -19,12 +19,12 @@ struct reader {
     /* These are about the process that is being read. */
     struct process *process;
     struct journal journal;
-    struct index sites; /* The key is the offset of a site's record. */
+    struct int_map sites; /* The key is the offset of a site's record. */
 };
 
 static struct site *site_at(const struct reader *reader, uint32_t offset)
 {
-    return index_get_pointer(&reader->sites, offset);
+    return int_map_get_pointer(&reader->sites, offset);
 }
 
 static bool read_site(struct reader *reader, const struct site_record *record, uint32_t offset)
@@ -40,23 +40,23 @@ static bool read_site(struct reader *reader, const struct site_record *record, u
         .offset = offset,
         .call = record->call,
         .class = record->class,
-        .enclosing = record->enclosing,
-        .surfacing = record->surfacing,
+        .library_call = record->library_call,
+        .library_result = record->library_result,
         .kept = record->kept,
         .stack =
             stack ? *stack : journal_stack(&reader->journal, record, reader->resolver->symbolizer),
         .calls = record->calls,
-        .chances = record->chances,
+        .eligible_calls = record->eligible_calls,
         .real_failures = record->real_failures,
         .armed_faults = record->arming.faults,
         .faults = record->faults,
-        .account = record->account,
+        .totals = record->totals,
         .sizes = record->sizes,
         .growth = record->growth,
     };
-    site->account.idle_bytes += site->account.reclaimed_idle_bytes;
+    site->totals.idle_bytes += site->totals.reclaimed_idle_bytes;
     memcpy(site->refusals, record->refusals, sizeof site->refusals);
-    index_set_pointer(&reader->sites, offset, site);
+    int_map_set_pointer(&reader->sites, offset, site);
     for (enum grouping grouping = 0; grouping < GROUPING_COUNT; grouping++) {
         site->groups[grouping].tally = record->groups[grouping];
         site->leaders[grouping] = site_at(reader, record->answer.leaders[grouping]);
@@ -219,7 +219,7 @@ static bool read_journal(struct reader *reader, struct process *process)
     while (journal_read(&reader->journal, offset, &copy) && read_record(reader, &copy, offset))
         offset += copy.record.size;
     journal_detach(&reader->journal);
-    index_free(&reader->sites);
+    int_map_free(&reader->sites);
     return offset == header->used;
 }
 
@@ -289,7 +289,7 @@ static text_list read_unimplemented(const struct state *state)
 static void read_cards(const struct state_run *shared, struct run *run)
 {
     for (int card = FIRST_DEVICE_CARD; card < MAX_CARDS; card++) {
-        run->charged_peak = most(run->charged_peak, shared->cards[card].peak);
+        run->charged_peak = max_u64(run->charged_peak, shared->cards[card].peak);
         if (shared->cards[card].peak)
             PUSH(run->cards, shared->cards[card].id);
         run->used_unknown_card |= shared->cards[card].peak && !shared->cards[card].context_bytes;

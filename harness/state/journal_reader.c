@@ -40,8 +40,8 @@ void journal_detach(struct journal *journal)
 
 bool journal_read(const struct journal *journal, uint32_t offset, union any_record *copy)
 {
-    size_t room = least(beyond(journal->header.used, offset), sizeof *copy);
-    size_t first = least(room, USUAL_RECORD);
+    size_t room = min_u64(sub_sat(journal->header.used, offset), sizeof *copy);
+    size_t first = min_u64(room, USUAL_RECORD);
 
     if (offset < FIRST_RECORD || offset % 8 || room < sizeof copy->record ||
         !read_at(journal, offset, copy, first))
@@ -66,7 +66,7 @@ bool journal_ends_cleanly(const struct journal *journal)
 
     if (read_at(journal, (size_t)offset, &rest, sizeof rest.record) &&
         rest.record.size <= sizeof rest)
-        offset += (off_t)most(rest.record.size, sizeof rest.record);
+        offset += (off_t)max_u64(rest.record.size, sizeof rest.record);
     while ((size = pread(journal->file, &rest, sizeof rest, offset)) > 0 &&
            is_blank(&rest, (size_t)size))
         offset += size;
@@ -112,8 +112,8 @@ struct stack journal_stack(const struct journal *journal, const struct site_reco
      * its name. A caller with a line is the program's callback.
      */
     struct stack stack = stack_from_frames(frames);
-    if (!stack.library && site->enclosing != CALL_COUNT && stack.native.count &&
+    if (!stack.library && site->library_call != CALL_COUNT && stack.native.count &&
         !stack.native.items[0].file)
-        stack.library = api_names[call_api(site->enclosing)];
+        stack.library = api_names[call_api(site->library_call)];
     return stack;
 }

@@ -4,16 +4,15 @@
 
 #include "common/hash.h"
 #include "common/sizes.h"
-#include "common/state/cards.h"
+#include "common/state/device_budget.h"
 #include "common/state/futex.h"
-#include "harness/plan/faults.h"
-#include "harness/plan/match.h"
-#include "harness/plan/pools.h"
+#include "harness/plan/rule.h"
+#include "harness/plan/site_match.h"
 #include "harness/state/journal_reader.h"
 #include "harness/symbols/site_name.h"
 #include "harness/symbols/stack_text.h"
 #include "harness/util/escape.h"
-#include "harness/verdict/portions.h"
+#include "harness/verdict/memory_breakdown.h"
 
 enum {
     LONGEST_CALL = 100
@@ -27,7 +26,7 @@ struct known_site {
 /* Hashes the parts of a site's record that never change once it is answered. */
 static uint64_t fingerprint_of(const struct site_record *record)
 {
-    uint64_t hash = hash_mix(hash_mix(record->call, record->class), record->enclosing);
+    uint64_t hash = hash_mix(hash_mix(record->call, record->class), record->library_call);
 
     hash = hash_bytes(hash, &record->answer, sizeof record->answer);
     return hash_bytes(hash, record->frames, record->frame_count * sizeof *record->frames);
@@ -44,13 +43,13 @@ static void remember_site(struct site_resolver *resolver, uint64_t key,
     struct known_site *site = NEW(struct known_site);
 
     *site = (struct known_site){*stack, fingerprint_of(record)};
-    index_set_pointer(&resolver->sites, key, site);
+    int_map_set_pointer(&resolver->sites, key, site);
 }
 
 const struct stack *site_resolver_stack(const struct site_resolver *resolver, uint32_t process,
                                         uint32_t offset)
 {
-    const struct known_site *site = index_get_pointer(&resolver->sites, key_of(process, offset));
+    const struct known_site *site = int_map_get_pointer(&resolver->sites, key_of(process, offset));
 
     return site ? &site->stack : NULL;
 }
@@ -58,7 +57,7 @@ const struct stack *site_resolver_stack(const struct site_resolver *resolver, ui
 bool site_resolver_recognises(const struct site_resolver *resolver, uint32_t process,
                               uint32_t offset, const struct site_record *record)
 {
-    const struct known_site *site = index_get_pointer(&resolver->sites, key_of(process, offset));
+    const struct known_site *site = int_map_get_pointer(&resolver->sites, key_of(process, offset));
 
     return !site || site->fingerprint == fingerprint_of(record);
 }
@@ -102,7 +101,7 @@ static const struct rule *find_rule(struct table *rules, struct request_record *
     return rule;
 }
 
-static void write_place(struct request_record *request, const struct candidate *site)
+static void write_place(struct request_record *request, const struct candidate_site *site)
 {
     int length = snprintf(request->text, LONGEST_CALL, "%.*s", LONGEST_CALL - 1,
                           stack_call_name(site->stack, site->call));
@@ -112,7 +111,7 @@ static void write_place(struct request_record *request, const struct candidate *
 }
 
 static void fill_in_request(struct table *rules, struct request_record *request,
-                            const struct candidate *site)
+                            const struct candidate_site *site)
 {
     const struct rule *rule = request->type == REQUEST_PLACE ? NULL : find_rule(rules, request);
 
@@ -130,8 +129,8 @@ static void fill_in_request(struct table *rules, struct request_record *request,
     }
 }
 
-static void add_site_portions(const struct site_resolver *resolver, uint32_t process, bool pinned,
-                              portion_list *portions)
+static void add_site_holders(const struct site_resolver *resolver, uint32_t process, bool pinned,
+                             holder_list *holders)
 {
     struct journal journal;
     union any_record copy;
@@ -146,25 +145,25 @@ static void add_site_portions(const struct site_resolver *resolver, uint32_t pro
 
         if (stack && calls[site->call].kind != KIND_MANAGED &&
             (site->class == CLASS_PINNED) == pinned)
-            portions_add_site(portions, process, site->call, stack, &site->account);
+            breakdown_add_site(holders, process, site->call, stack, &site->totals);
     }
     journal_detach(&journal);
 }
 
-static void add_share_portions(const struct site_resolver *resolver, uint32_t owner,
-                               const struct share *share, portion_list *portions)
+static void add_share_holders(const struct site_resolver *resolver, uint32_t owner,
+                              const struct share *share, holder_list *holders)
 {
     struct usage usage = share_usage(resolver->state->run, share);
-    size_t first = portions->count;
+    size_t first = holders->count;
 
-    add_site_portions(resolver, owner, share->card == HOST_CARD, portions);
-    portions_add(portions, owner, PORTION_CONTEXT, share->contexts);
-    portions_add(portions, owner, PORTION_GRAPHS, share->graphs);
-    portions_add(portions, owner, PORTION_MANAGED, usage.managed);
-    for (size_t i = first; i < portions->count; i++)
-        usage.held = beyond(usage.held, portions->items[i].bytes);
-    portions_add(portions, owner, PORTION_ROUNDING, usage.held);
-    portions_add(portions, owner, PORTION_DELAYED, usage.delayed);
+    add_site_holders(resolver, owner, share->card == HOST_CARD, holders);
+    breakdown_add(holders, owner, HOLDER_CONTEXT, share->contexts);
+    breakdown_add(holders, owner, HOLDER_GRAPHS, share->graphs);
+    breakdown_add(holders, owner, HOLDER_MANAGED, usage.managed);
+    for (size_t i = first; i < holders->count; i++)
+        usage.held = sub_sat(usage.held, holders->items[i].bytes);
+    breakdown_add(holders, owner, HOLDER_ROUNDING, usage.held);
+    breakdown_add(holders, owner, HOLDER_DELAYED, usage.delayed);
 }
 
 /* Lists who holds the card's memory at this moment. The caller fills in `site`. */
@@ -186,14 +185,14 @@ static struct shortage shortage_now(const struct site_resolver *resolver, uint32
          share++) {
         const struct state_process *entry = share_owner(run, share);
         if (entry && share->card == record->card)
-            add_share_portions(resolver, (uint32_t)(entry - run->processes), share,
-                               &shortage.portions);
+            add_share_holders(resolver, (uint32_t)(entry - run->processes), share,
+                              &shortage.holders);
     }
-    portions_sort(&shortage.portions);
+    breakdown_sort(&shortage.holders);
     return shortage;
 }
 
-static const char *group_name(const struct candidate *site, enum grouping grouping)
+static const char *group_name(const struct candidate_site *site, enum grouping grouping)
 {
     text_list entries = site_name(site->stack, grouping);
     return format("%s\n%s", calls[site->call].name, join(&entries, "\n"));
@@ -212,15 +211,16 @@ static uint32_t leader_of(struct site_resolver *resolver, const char *key, uint3
     return *leader;
 }
 
-static struct candidate candidate_for(const struct state *state, uint32_t index,
-                                      const struct site_record *record, const struct stack *stack)
+static struct candidate_site candidate_for(const struct state *state, uint32_t index,
+                                           const struct site_record *record,
+                                           const struct stack *stack)
 {
     const struct state_process *process = &state->run->processes[index];
     bool namesakes;
 
-    return (struct candidate){
+    return (struct candidate_site){
         .call = record->call,
-        .enclosing = record->enclosing,
+        .library_call = record->library_call,
         .class = record->class,
         .stack = stack,
         .process = state_process_name(process),
@@ -234,8 +234,9 @@ static struct candidate candidate_for(const struct state *state, uint32_t index,
  * Says which rules apply to a site. The salt for random faults comes from names and not from
  * addresses, so that a seed gives the same faults after a rebuild.
  */
-static struct site_answer answer_for(struct site_resolver *resolver, const struct candidate *site,
-                                     uint32_t process, uint32_t offset)
+static struct site_answer answer_for(struct site_resolver *resolver,
+                                     const struct candidate_site *site, uint32_t process,
+                                     uint32_t offset)
 {
     const char *name = format("%u %d %s", site->ordinal, site->rank, group_name(site, BY_FUNCTION));
     struct site_answer answer = {.salt = hash_bytes(HASH_START, name, strlen(name))};
@@ -259,7 +260,7 @@ static uint32_t original_of(struct site_resolver *resolver, const struct site_re
     const struct rule_set *rules = &record->answer.rules;
     const char *key =
         format("site %u %d %d %d %" PRIx64 " %s\n%s", process, record->call, record->class,
-               record->enclosing, hash_bytes(HASH_START, rules, sizeof *rules),
+               record->library_call, hash_bytes(HASH_START, rules, sizeof *rules),
                stack->entry ? stack->entry : "", stack_key(stack, true));
     uint32_t first = leader_of(resolver, key, offset);
 
@@ -273,7 +274,7 @@ static bool answer_site(struct site_resolver *resolver, const struct journal *jo
 
     pools_attribute(resolver->plan, record->class, &stack);
     if (resolver->rules->count && class_can_fail(record->class)) {
-        struct candidate site = candidate_for(resolver->state, index, record, &stack);
+        struct candidate_site site = candidate_for(resolver->state, index, record, &stack);
         record->answer = answer_for(resolver, &site, index, offset);
     }
     record->answer.is_foreign = stack.cache || stack.library;
@@ -289,7 +290,7 @@ static bool answer_request(struct site_resolver *resolver, const struct journal 
                            uint32_t index, uint32_t offset, struct request_record *request)
 {
     const struct stack *stack = site_resolver_stack(resolver, index, request->site);
-    struct candidate site = {0};
+    struct candidate_site site = {0};
     union any_record copy;
 
     if (stack && !(journal_read(journal, request->site, &copy) && copy.record.type == RECORD_SITE))
@@ -315,7 +316,7 @@ static bool answer_record(struct site_resolver *resolver, const struct journal *
 
     struct shortage *shortage = NEW(struct shortage);
     *shortage = shortage_now(resolver, index, &copy.shortage);
-    index_set_pointer(&resolver->shortages, key_of(index, offset), shortage);
+    int_map_set_pointer(&resolver->shortages, key_of(index, offset), shortage);
     return true;
 }
 
@@ -323,7 +324,7 @@ static bool answer(struct site_resolver *resolver, uint32_t index, uint32_t subj
 {
     struct journal journal;
 
-    if (subject == QUESTION_OCCUPY) {
+    if (subject == QUERY_OCCUPY) {
         resolver->follow_cap(resolver->owner);
         return true;
     }
@@ -336,14 +337,14 @@ static bool answer(struct site_resolver *resolver, uint32_t index, uint32_t subj
 
 static void answer_exit(struct site_resolver *resolver, uint32_t index)
 {
-    _Atomic uint32_t *question = &resolver->state->run->processes[index].exit_question;
+    _Atomic uint32_t *site_query = &resolver->state->run->processes[index].exit_query;
 
-    if (!*question)
+    if (!*site_query)
         return;
     if (resolver->see_exit)
-        resolver->see_exit(resolver->owner, index, *question);
-    *question = 0;
-    futex_wake(question);
+        resolver->see_exit(resolver->owner, index, *site_query);
+    *site_query = 0;
+    futex_wake(site_query);
 }
 
 void site_resolver_serve(struct site_resolver *resolver)
@@ -351,8 +352,8 @@ void site_resolver_serve(struct site_resolver *resolver)
     uint32_t count = state_process_count(resolver->state);
 
     for (uint32_t i = 0; i < count && !resolver->met_damage; i++) {
-        _Atomic uint32_t *question = &resolver->state->run->processes[i].question;
-        uint32_t subject = *question;
+        _Atomic uint32_t *site_query = &resolver->state->run->processes[i].site_query;
+        uint32_t subject = *site_query;
 
         answer_exit(resolver, i);
         if (!subject)
@@ -360,8 +361,8 @@ void site_resolver_serve(struct site_resolver *resolver)
         if (resolver->meet_process)
             resolver->meet_process(resolver->owner, i);
         resolver->met_damage = !answer(resolver, i, subject);
-        *question = 0;
-        futex_wake(question);
+        *site_query = 0;
+        futex_wake(site_query);
     }
 }
 
@@ -408,12 +409,12 @@ void site_resolver_stop(struct site_resolver *resolver)
 void site_resolver_close(struct site_resolver *resolver)
 {
     site_resolver_stop(resolver);
-    index_free(&resolver->sites);
-    index_free(&resolver->shortages);
+    int_map_free(&resolver->sites);
+    int_map_free(&resolver->shortages);
 }
 
 const struct shortage *site_resolver_shortage(const struct site_resolver *resolver,
                                               uint32_t process, uint32_t record)
 {
-    return index_get_pointer(&resolver->shortages, key_of(process, record));
+    return int_map_get_pointer(&resolver->shortages, key_of(process, record));
 }

@@ -20,7 +20,7 @@
 
 #include "harness/state/state.h"
 #include "harness/symbols/symbolizer.h"
-#include "harness/util/index.h"
+#include "harness/util/int_map.h"
 #include "harness/verdict/run.h"
 
 struct site_resolver {
@@ -35,7 +35,7 @@ struct site_resolver {
     void (*see_exit)(void *owner, uint32_t index, uint32_t queries);
     void *owner;
 
-    struct index sites, shortages; /* Their key is a process and an offset in its journal. */
+    struct int_map sites, shortages; /* Their key is a process and an offset in its journal. */
     struct table leaders, armed_rules;
     pthread_t thread;
     _Atomic bool running, busy;

@@ -123,7 +123,7 @@ static uint64_t seal_of(const struct state_run *run)
     uint64_t hash = hash_mix(hash_mix(run->version, run->started_at), (uint32_t)run->harness_pid);
     uint64_t word;
 
-    hash = hash_bytes(hash_mix(hash, run->exit_questions), &run->undo,
+    hash = hash_bytes(hash_mix(hash, run->exit_queries), &run->undo,
                       offsetof(struct undo_state, failure));
     hash = hash_bytes(hash, run->carried, sizeof run->carried);
     for (size_t offset = 0; offset < sizeof run->plan; offset += sizeof word) {
@@ -163,7 +163,7 @@ void state_announce_ready(const struct state *state)
 {
     struct state_run *run = state->run;
 
-    for (uint32_t i = 0; i < least(run->plan.memory.change_count, MAX_CHANGES); i++)
+    for (uint32_t i = 0; i < min_u64(run->plan.memory.change_count, MAX_CHANGES); i++)
         if (run->plan.memory.changes[i].after.type == EVENT_READY)
             run->changed_at[i] = now();
     run->is_ready = true;

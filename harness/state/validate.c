@@ -89,7 +89,7 @@ bool validate_when_due(struct validation_timer *timer, const struct state *state
 
     if (now() < timer->next_at)
         return true;
-    timer->interval = is_first ? FIRST_INTERVAL : least(2 * timer->interval, LONGEST_INTERVAL);
+    timer->interval = is_first ? FIRST_INTERVAL : min_u64(2 * timer->interval, LONGEST_INTERVAL);
     timer->next_at = now() + timer->interval;
     /* A copy of what is being written may be torn, so only three failures in a row count. */
     for (int looks = 0; !is_first && !validate_state(state, false, error); looks++)

@@ -54,18 +54,18 @@ static bool site_counts_are_valid(const struct site_record *site)
     for (int grouping = 0; grouping < GROUPING_COUNT; grouping++)
         if (!COUNTS(site->groups[grouping].calls))
             return false;
-    return faults_are_valid(&site->faults) && COUNTS(site->calls) && COUNTS(site->chances) &&
+    return faults_are_valid(&site->faults) && COUNTS(site->calls) && COUNTS(site->eligible_calls) &&
            COUNTS(site->real_failures) && COUNTS(site->arming.faults) && COUNTS(site->kept) &&
-           COUNTS(site->account) && COUNTS(site->growth);
+           COUNTS(site->totals) && COUNTS(site->growth);
 }
 
 static bool site_is_valid(const struct site_record *site)
 {
     return site->record.size >= sizeof *site && site->frame_count <= 2 * MAX_FRAMES &&
            site->record.size == sizeof *site + site->frame_count * sizeof *site->frames &&
-           site->call < CALL_COUNT && site->enclosing <= CALL_COUNT && site->class < CLASS_COUNT &&
-           IS_FLAG(site->surfacing.known) && IS_FLAG(site->surfacing.by_cudnn_8) &&
-           site_counts_are_valid(site);
+           site->call < CALL_COUNT && site->library_call <= CALL_COUNT &&
+           site->class < CLASS_COUNT && IS_FLAG(site->library_result.known) &&
+           IS_FLAG(site->library_result.by_cudnn_8) && site_counts_are_valid(site);
 }
 
 static bool span_is_valid(const struct span_record *span)
@@ -161,6 +161,6 @@ bool run_file_is_valid(const struct state_run *run, uint32_t count)
         if (!process_is_valid(&run->processes[i]))
             return false;
     return IS_FLAG(run->is_ready) && IS_FLAG(run->fork.has_begun) && !(run->gaps >> FLAG_BITS) &&
-           run->origin.phase <= ORIGIN_REFUSED && run->debuggee >= DEBUGGER_GONE &&
+           run->fork_server.phase <= FORK_SERVER_REFUSED && run->debuggee >= DEBUGGER_GONE &&
            run->debuggee <= MAX_PID && budgets_are_valid(run) && tallies_are_valid(run);
 }

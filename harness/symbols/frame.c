@@ -31,7 +31,7 @@ const char *frame_place(const struct frame *frame)
     return frame->module ? format("%s+0x%" PRIx64, file_name(frame->module), frame->offset) : "?";
 }
 
-bool python_is_installed(const struct frame *frame)
+bool frame_is_installed_python(const struct frame *frame)
 {
     return frame->is_python &&
            (strstr(frame->file, "/site-packages/") || strstr(frame->file, "/dist-packages/") ||

@@ -31,7 +31,7 @@ bool frame_is_system(const struct frame *frame);
 bool frame_is_main(const struct frame *frame);
 
 /* True for a Python frame of the standard library or of an installed package. */
-bool python_is_installed(const struct frame *frame);
+bool frame_is_installed_python(const struct frame *frame);
 
 /* True if the file name of the frame's module starts with `prefix`. */
 bool frame_in_module(const struct frame *frame, const char *prefix);

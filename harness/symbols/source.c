@@ -1,9 +1,9 @@
 #include "harness/symbols/source.h"
 
-#include <regex.h>
 #include <sys/stat.h>
 
 #include "harness/util/files.h"
+#include "harness/util/pattern.h"
 #include "harness/util/table.h"
 
 enum {
@@ -13,11 +13,12 @@ enum {
 
 /* This caches the lines of each file. It needs no lock, as one thread at a time resolves sites. */
 static struct table sources;
+static struct table patterns; /* compiled once, by their text */
 
 static void forget_sources(void *unused)
 {
     (void)unused;
-    sources = (struct table){0};
+    sources = patterns = (struct table){0};
 }
 
 /* A file that cannot be read has no lines. */
@@ -38,16 +39,18 @@ static const text_list *source_lines(const char *path)
     return lines;
 }
 
-static bool has_match(const char *text, const char *pattern)
+static bool has_match(const char *text, const char *expression)
 {
-    regex_t compiled;
+    struct pattern *pattern = table_get(&patterns, expression);
 
-    if (regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB) != 0)
-        return false;
-
-    bool found = regexec(&compiled, text, 0, NULL, 0) == 0;
-    regfree(&compiled);
-    return found;
+    if (!pattern) {
+        pattern = NEW(struct pattern);
+        pattern->text = expression;
+        if (!pattern_compile(pattern, &(struct error){0}))
+            return false;
+        table_set(&patterns, expression, pattern);
+    }
+    return pattern_matches(pattern, text);
 }
 
 bool source_reacts_to(const struct frame *reaction, const struct frame *call)
@@ -65,8 +68,8 @@ bool source_reacts_to(const struct frame *reaction, const struct frame *call)
     const char *first = lines->items[call->line - 1];
     size_t count = (size_t)(reaction->line - call->line);
     const char *rest = join(&(text_list){lines->items + call->line, count, count}, "\n");
-    return (has_match(first, "\\<if\\>") || (strchr(first, '=') && has_match(rest, "\\<if\\>"))) &&
-           !has_match(rest, "\\<cu[[:alpha:]]+ *[(]");
+    return (has_match(first, "\\bif\\b") || (strchr(first, '=') && has_match(rest, "\\bif\\b"))) &&
+           !has_match(rest, "\\bcu[[:alpha:]]+ *[(]");
 }
 
 /* The lines of a string or a comment may be indented in any way, so only statements count. */

@@ -48,11 +48,11 @@ static frame_list frames_of_script(const struct stack *stack)
     frame_list frames = {0};
 
     FOR_EACH (frame, stack->frames)
-        scripts += frame->is_python && !python_is_installed(frame);
+        scripts += frame->is_python && !frame_is_installed_python(frame);
     FOR_EACH (frame, stack->frames) {
         bool has_room = frames.count < SHOWN_FRAMES - 1; /* A line of Python must follow. */
 
-        if (frame->is_python ? !scripts || !frames.count || !python_is_installed(frame)
+        if (frame->is_python ? !scripts || !frames.count || !frame_is_installed_python(frame)
                              : own_code && has_room && same(frame->module, first->module) &&
                                    (frame == first || !is_plumbing(frame)))
             PUSH(frames, *frame);
@@ -94,7 +94,16 @@ static frame_list telling_frames(const struct stack *stack)
     return frames.count ? frames : from_entry_point(stack);
 }
 
-const char *stack_text(const struct stack *stack)
+static const char *frame_text_without_line(const struct frame *frame, bool is_first)
+{
+    const char *source = frame->file ? frame->file : frame->module;
+
+    if (frame->function)
+        return format("%s %s", short_name(frame->function), file_name(source));
+    return is_first && source ? file_name(source) : frame_text(frame);
+}
+
+static const char *join_frames(const struct stack *stack, bool with_lines)
 {
     frame_list frames = telling_frames(stack);
     text_list parts = {0};
@@ -105,9 +114,21 @@ const char *stack_text(const struct stack *stack)
 
         if (!first && (is_plumbing(frame) || same(frame_text(frame - 1), text)))
             continue;
+        if (!with_lines)
+            text = frame_text_without_line(frame, first);
         PUSH(parts, parts.count == SHOWN_FRAMES ? "..." : text);
         if (parts.count > SHOWN_FRAMES)
             break;
     }
     return join(&parts, " < ");
+}
+
+const char *stack_text(const struct stack *stack)
+{
+    return join_frames(stack, true);
+}
+
+const char *stack_text_without_lines(const struct stack *stack)
+{
+    return join_frames(stack, false);
 }

@@ -6,7 +6,7 @@
 
 #include "harness/arch/x86_64.h"
 #include "harness/util/files.h"
-#include "harness/util/index.h"
+#include "harness/util/int_map.h"
 #include "harness/util/table.h"
 
 /* The class's mangled name ends like this, whatever its namespace. */
@@ -148,7 +148,7 @@ static bool find_function(const struct image *image, uint64_t address, uint64_t 
 }
 
 /* Maps the address of each slot that the loader fills to the name of its function. */
-static void add_imports(const struct image *image, const char *section, struct index *imports)
+static void add_imports(const struct image *image, const char *section, struct int_map *imports)
 {
     struct section relocations = find_section(image, section);
     struct section symbols = find_section(image, ".dynsym");
@@ -160,8 +160,8 @@ static void add_imports(const struct image *image, const char *section, struct i
         size_t index = ELF64_R_SYM(relocation.r_info);
 
         if (index && read_entry(&symbols, 0, index, &symbol, sizeof symbol))
-            index_set_pointer(imports, relocation.r_offset,
-                              (void *)string_at(&names, symbol.st_name));
+            int_map_set_pointer(imports, relocation.r_offset,
+                                (void *)string_at(&names, symbol.st_name));
     }
 }
 
@@ -182,7 +182,7 @@ static text_list calls_between(const struct image *image, uint64_t start, uint64
     struct section text = find_section(image, ".text");
     struct section stubs[] = {find_section(image, ".plt"), find_section(image, ".plt.sec"),
                               find_section(image, ".plt.got")};
-    struct index imports = {0};
+    struct int_map imports = {0};
     text_list names = {0};
     const unsigned char *code;
 
@@ -196,11 +196,11 @@ static text_list calls_between(const struct image *image, uint64_t start, uint64
         for (size_t i = 0; target && !slot && i < COUNT_OF(stubs); i++)
             slot = slot_of_stub(&stubs[i], target);
 
-        const char *name = slot ? index_get_pointer(&imports, slot) : NULL;
+        const char *name = slot ? int_map_get_pointer(&imports, slot) : NULL;
         if (name)
             add_once(&names, format("%s", name));
     }
-    index_free(&imports);
+    int_map_free(&imports);
     return names;
 }
 

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "harness/symbols/demangle.h"
-#include "harness/util/index.h"
+#include "harness/util/int_map.h"
 
 enum {
     DEEPEST_SCOPE = 200
@@ -36,7 +36,7 @@ struct module {
     Dwfl *session;
     symbol_list symbols;
     struct debug_info debug_info;
-    struct index frames; /* It maps each offset that was resolved to a frame_list. */
+    struct int_map frames; /* It maps each offset that was resolved to a frame_list. */
 };
 
 typedef LIST(Dwarf_Die) die_list;
@@ -325,7 +325,7 @@ static void close_module(void *holder)
 
     dwfl_end(module->session);
     module->session = NULL;
-    index_free(&module->frames);
+    int_map_free(&module->frames);
 }
 
 /* A file that cannot be read gives a module with no symbols. */
@@ -374,7 +374,7 @@ static struct module *find_module(struct symbolizer *symbolizer, const char *pat
 
 static const frame_list *frames_at(struct module *module, uint64_t offset)
 {
-    frame_list *frames = index_get_pointer(&module->frames, offset);
+    frame_list *frames = int_map_get_pointer(&module->frames, offset);
 
     if (frames)
         return frames;
@@ -385,7 +385,7 @@ static const frame_list *frames_at(struct module *module, uint64_t offset)
                              .offset = offset};
     frames = NEW(frame_list);
     *frames = debug_info_frames(&module->debug_info, physical);
-    index_set_pointer(&module->frames, offset, frames);
+    int_map_set_pointer(&module->frames, offset, frames);
     return frames;
 }
 

@@ -147,9 +147,9 @@ int create_beside(const char *path, mode_t mode, const char **created)
     return file;
 }
 
-int open_nameless(const char *folder)
+int open_nameless(const char *folder, const char *purpose)
 {
-    char *path = format("%s/.cufault-XXXXXX", folder);
+    char *path = format("%s/cufault-%s-XXXXXX", folder, purpose);
     int file = mkostemp(path, O_CLOEXEC);
 
     if (file >= 0)

@@ -45,7 +45,7 @@ bool discard_file(const char *path);
 int create_beside(const char *path, mode_t mode, const char **created);
 
 /* Opens a new file in this folder that is gone once it is closed. Returns -1 on failure. */
-int open_nameless(const char *folder);
+int open_nameless(const char *folder, const char *purpose);
 
 /* True for two names of one regular file. `other` may be NULL. */
 bool same_file(const char *one, const char *other);

@@ -168,7 +168,7 @@ static bool search(struct matcher *matcher, const char *text, size_t length, siz
     }
     /* Time that is left over is kept only up to the base, so that it cannot add up to a stall. */
     matcher->time_left =
-        least(beyond(matcher->deadline, time_on(CLOCK_THREAD_CPUTIME_ID)), BASE_TIME);
+        min_u64(sub_sat(matcher->deadline, time_on(CLOCK_THREAD_CPUTIME_ID)), BASE_TIME);
     matcher->has_given_up = status < PCRE2_ERROR_NOMATCH;
     return status >= 0;
 }
@@ -197,7 +197,7 @@ text_list pattern_groups(const struct pattern *pattern, const char *line)
         if (end-- == start)
             return groups;
     pcre2_pattern_info(matcher->code, PCRE2_INFO_CAPTURECOUNT, &count);
-    for (const PCRE2_SIZE *group = offsets; groups.count <= least(count, MAX_GROUPS); group += 2)
+    for (const PCRE2_SIZE *group = offsets; groups.count <= min_u64(count, MAX_GROUPS); group += 2)
         PUSH(groups,
              group[0] == PCRE2_UNSET ? "" : copy_text(line + group[0], group[1] - group[0]));
     return groups;

@@ -6,7 +6,7 @@
 
 struct tally {
     const struct site *site;
-    uint64_t chances, left;
+    uint64_t eligible_calls, left;
 };
 
 struct tallies {
@@ -28,8 +28,8 @@ static void add_site(struct tallies *tallies, const struct process *process,
         table_set(&tallies->by_key, key, row);
         PUSH(tallies->all, row);
     }
-    row[column].chances += site->chances;
-    row[column].left += site_is_judged(site) ? site->account.left.count : 0;
+    row[column].eligible_calls += site->eligible_calls;
+    row[column].left += site_is_judged(site) ? site->totals.left.count : 0;
 }
 
 static const char *difference_at_site(const struct tally *row, size_t columns)
@@ -40,12 +40,13 @@ static const char *difference_at_site(const struct tally *row, size_t columns)
     bool leftovers_vary = false;
 
     for (const struct tally *repeat = row + 1; repeat < last; repeat++) {
-        calls_vary |= repeat->chances != row->chances;
+        calls_vary |= repeat->eligible_calls != row->eligible_calls;
         leftovers_vary |= repeat->left != row->left;
     }
-    if (!calls_vary && last->chances != row->chances)
+    if (!calls_vary && last->eligible_calls != row->eligible_calls)
         return format("it called %s %s at a site where the baseline did %s", call,
-                      format_count(last->chances, "time"), format_count(row->chances, "time"));
+                      format_count(last->eligible_calls, "time"),
+                      format_count(row->eligible_calls, "time"));
     if (!leftovers_vary && last->left != row->left)
         return format("it left another number of objects from %s", call);
     return NULL;
@@ -63,7 +64,7 @@ static const char *difference_in_calls(const struct evidence *evidence)
             column && column <= evidence->repeats.count ? evidence->repeats.items[column - 1] : run;
         FOR_EACH (process, run->processes)
             FOR_EACH (site, process->sites)
-                if ((*site)->chances)
+                if ((*site)->eligible_calls)
                     add_site(&tallies, process, *site, column);
     }
     FOR_EACH (row, tallies.all)

@@ -31,12 +31,12 @@ static struct owner *owner_of(owner_list *owners, const struct site *site)
 
 static void add_site(owner_list *owners, const struct site *site, bool in_baseline)
 {
-    struct amount left = site->account.left;
+    struct amount left = site->totals.left;
     struct owner *owner = site->calls ? owner_of(owners, site) : NULL;
 
     if (!owner || kinds[calls[site->call].kind].is_descriptor)
         return;
-    left.bytes += site->account.idle_bytes;
+    left.bytes += site->totals.idle_bytes;
     if (in_baseline) {
         owner->usual_bytes += left.bytes;
     } else if (kinds[calls[site->call].kind].is_memory) {
@@ -89,11 +89,11 @@ static struct finding note_for(const struct owner *owner, bool has_baseline)
 static void note_reserve(const struct plan *plan, const struct process *process,
                          const struct site *site, struct verdict *verdict)
 {
-    const struct account *account = &site->account;
-    uint64_t bytes = account->idle_bytes;
+    const struct site_totals *totals = &site->totals;
+    uint64_t bytes = totals->idle_bytes;
 
-    if (!bytes && plan->profile && account->peak_idle_bytes > POOL_STEP)
-        bytes = account->peak_idle_bytes;
+    if (!bytes && plan->profile && totals->peak_idle_bytes > POOL_STEP)
+        bytes = totals->peak_idle_bytes;
     if (!bytes || site->stack.library || site->stack.cache)
         return;
     PUSH(verdict->notes,
@@ -101,7 +101,7 @@ static void note_reserve(const struct plan *plan, const struct process *process,
              .kind = NOTE_CACHE,
              .message =
                  format("a stream-ordered pool %s %s idle; cudaMemPoolTrimTo() gives that back",
-                        account->idle_bytes ? "keeps" : "kept up to", format_size(bytes)),
+                        totals->idle_bytes ? "keeps" : "kept up to", format_size(bytes)),
              .bytes = bytes,
              .stack = &site->stack,
              .process = process,

@@ -8,7 +8,7 @@ static void add_note(struct verdict *verdict, const char *message)
     PUSH(verdict->notes, (struct finding){.kind = NOTE_CAP, .message = message});
 }
 
-static void note_unreached(const struct memory *memory, const struct run *run,
+static void note_unreached(const struct memory_limits *memory, const struct run *run,
                            struct verdict *verdict)
 {
     uint64_t refused[REFUSAL_CAUSES] = {0};
@@ -37,7 +37,7 @@ static void note_unreached(const struct memory *memory, const struct run *run,
 
 static void check_everything_happened(const struct evidence *evidence, struct verdict *verdict)
 {
-    const struct memory *memory = &evidence->plan->memory;
+    const struct memory_limits *memory = &evidence->plan->memory;
 
     for (size_t i = 0; i < memory->changes.count; i++) {
         const struct node *change = memory->changes.items[i].node;
@@ -63,13 +63,13 @@ static bool uses_managed_memory(const struct run *run)
  * An occupied card has no count of its own. The cap is whatever is free, so other users can move
  * it.
  */
-static void check_occupation(const struct memory *memory, const struct run *run,
+static void check_occupation(const struct memory_limits *memory, const struct run *run,
                              struct verdict *verdict)
 {
     uint64_t highest = memory->cap.bytes;
 
     FOR_EACH (change, memory->changes)
-        highest = most(highest, change->cap.bytes);
+        highest = max_u64(highest, change->cap.bytes);
     if (run->used_unknown_card)
         PUSH(verdict->inconclusive,
              "the program used a card that was not occupied: set "
@@ -110,20 +110,20 @@ static void list_blind_spots(const struct evidence *evidence, struct verdict *ve
  * Returns the largest idle reserve of another process, if the call would have fitted without such
  * reserves. Otherwise it returns NULL.
  */
-static const struct portion *blocking_reserve(const struct run *run,
-                                              const struct shortage *shortage)
+static const struct memory_holder *blocking_reserve(const struct run *run,
+                                                    const struct shortage *shortage)
 {
-    const struct portion *largest = NULL;
+    const struct memory_holder *largest = NULL;
     uint64_t idle = 0;
 
-    FOR_EACH (portion, shortage->portions) {
-        if (portion->type == PORTION_IDLE && portion->process != shortage->process &&
-            run_process(run, portion->process)) {
-            largest = largest ? largest : portion;
-            idle += portion->bytes;
+    FOR_EACH (holder, shortage->holders) {
+        if (holder->type == HOLDER_IDLE && holder->process != shortage->process &&
+            run_process(run, holder->process)) {
+            largest = largest ? largest : holder;
+            idle += holder->bytes;
         }
     }
-    return idle >= beyond(shortage->need, shortage->room) ? largest : NULL;
+    return idle >= sub_sat(shortage->need, shortage->room) ? largest : NULL;
 }
 
 /* The pool may have a plain note already, for what it keeps at exit. */
@@ -140,7 +140,7 @@ static void replace_note(struct verdict *verdict, const struct finding *note)
 }
 
 static void blame_reserve(const struct run *run, const struct shortage *shortage,
-                          const struct portion *reserve, struct verdict *verdict)
+                          const struct memory_holder *reserve, struct verdict *verdict)
 {
     const struct process *owner = run_process(run, reserve->process);
     const struct process *victim = run_process(run, shortage->process);
@@ -176,7 +176,7 @@ void check_limits(const struct evidence *evidence, struct verdict *verdict)
     if (memory_caps_devices(&evidence->plan->memory) && run_cuda_processes(run))
         list_blind_spots(evidence, verdict);
     FOR_EACH (shortage, run->shortages) {
-        const struct portion *reserve = blocking_reserve(run, shortage);
+        const struct memory_holder *reserve = blocking_reserve(run, shortage);
         const char *key = reserve ? format("%u %u", reserve->process, shortage->process) : NULL;
 
         if (key && !table_get(&blamed, key)) {

@@ -102,7 +102,7 @@ static const struct site *largest_site(const struct run *run)
     FOR_EACH (process, run->processes)
         FOR_EACH (site, process->sites)
             if ((*site)->class == CLASS_ALLOC &&
-                (!largest || (*site)->account.peak_bytes > largest->account.peak_bytes))
+                (!largest || (*site)->totals.peak_bytes > largest->totals.peak_bytes))
                 largest = *site;
     return largest;
 }

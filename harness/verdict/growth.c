@@ -24,10 +24,10 @@ static bool always_rose(const struct growth_check *check, const struct process *
 {
     bool wound_up = !check->by_marks && growth->last_busy + 1 == process->iterations;
 
-    if ((wound_up || growth->thwarted) && growth->rises < CONVINCING_RISES)
+    if ((wound_up || growth->all_failed) && growth->rises < CONVINCING_RISES)
         return false;
     return growth->rises &&
-           growth->rises + growth->thwarted + wound_up == judged_iterations(process);
+           growth->rises + growth->all_failed + wound_up == judged_iterations(process);
 }
 
 static const char *span_text(const struct growth *growth)
@@ -35,7 +35,7 @@ static const char *span_text(const struct growth *growth)
     if (growth->last_busy == WARM_UP_ITERATIONS + 1)
         return format("iteration %" PRIu64, growth->last_busy);
     return format("each of iterations %d to %" PRIu64 "%s", WARM_UP_ITERATIONS + 1,
-                  growth->last_busy, growth->thwarted ? " in which it could allocate" : "");
+                  growth->last_busy, growth->all_failed ? " in which it could allocate" : "");
 }
 
 static const char *owner_text(const struct stack *stack)
@@ -51,9 +51,9 @@ static void add_leak(struct growth_check *check, const struct process *process,
     const struct kind *kind = &kinds[calls[site->call].kind];
     struct finding finding = {
         .kind = FINDING_LEAK,
-        .bytes = beyond(growth->risen.bytes, growth->warm.bytes),
-        .count = beyond(site->growth.risen.count, site->growth.warm.count),
-        .bytes_per_iteration = beyond(growth->risen.bytes, growth->warm.bytes) / growth->rises,
+        .bytes = sub_sat(growth->risen.bytes, growth->warm.bytes),
+        .count = sub_sat(site->growth.risen.count, site->growth.warm.count),
+        .bytes_per_iteration = sub_sat(growth->risen.bytes, growth->warm.bytes) / growth->rises,
         .stack = &site->stack,
         .process = process,
     };
@@ -76,7 +76,7 @@ static void add_leak(struct growth_check *check, const struct process *process,
 
 static bool holds(const struct site *site, enum memory_type type)
 {
-    return (kinds[calls[site->call].kind].is_memory || site->account.peak_bytes) &&
+    return (kinds[calls[site->call].kind].is_memory || site->totals.peak_bytes) &&
            (site->class == CLASS_PINNED) == (type == MEMORY_PINNED);
 }
 
@@ -151,14 +151,14 @@ static uint64_t most_iterations(const struct run *run)
 
     if (run)
         FOR_EACH (process, run->processes)
-            count = most(count, process->used_cuda ? process->iterations : 0);
+            count = max_u64(count, process->used_cuda ? process->iterations : 0);
     return count;
 }
 
 void check_growth(const struct evidence *evidence, struct verdict *verdict)
 {
     const struct plan *plan = evidence->plan;
-    uint64_t count = most(most_iterations(evidence->run), most_iterations(evidence->baseline));
+    uint64_t count = max_u64(most_iterations(evidence->run), most_iterations(evidence->baseline));
     struct growth_check check = {.verdict = verdict,
                                  .by_marks = plan->iteration.type == EVENT_MARK};
 

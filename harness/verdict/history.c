@@ -16,7 +16,7 @@ level_list timeline_levels(const struct timeline *timeline)
 {
     level_list levels = {0};
 
-    for (size_t i = 0; i < least(timeline->count, TIMELINE_SLOTS); i++) {
+    for (size_t i = 0; i < min_u64(timeline->count, TIMELINE_SLOTS); i++) {
         const struct timeline_slot *slot = &timeline->slots[i];
         bool rises = slot->low.at <= slot->high.at;
 
@@ -41,7 +41,7 @@ void history_add(struct history *history, const struct timeline *timeline, uint6
     if (ended_at)
         PUSH(levels, (struct level){.at = ended_at});
     FOR_EACH (level, levels) {
-        level->at = most(level->at, before.at);
+        level->at = max_u64(level->at, before.at);
         add_entry(history,
                   (struct level){level->at, level->in_use - before.in_use,
                                  level->cached - before.cached, level->overhead - before.overhead},
@@ -50,7 +50,7 @@ void history_add(struct history *history, const struct timeline *timeline, uint6
     }
     if (ended_at)
         history->entries.items[history->entries.count - 1].is_end = true;
-    for (size_t i = 0; i < least(timeline->count, TIMELINE_SLOTS); i++)
+    for (size_t i = 0; i < min_u64(timeline->count, TIMELINE_SLOTS); i++)
         if (timeline->slots[i].faults)
             add_entry(history, (struct level){.at = timeline->slots[i].first_fault_at},
                       timeline->slots[i].faults);

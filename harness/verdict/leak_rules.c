@@ -23,7 +23,7 @@ static void add_pointers(struct pointers *sum, const struct pointers *pointers, 
 {
     add_amount(&sum->held, pointers->held, times);
     add_amount(&sum->from_main, pointers->from_main, times);
-    sum->recoveries = most(sum->recoveries, pointers->recoveries);
+    sum->recoveries = max_u64(sum->recoveries, pointers->recoveries);
 }
 
 static struct site_sum *sum_for(struct balance_table *table, const struct site *site)
@@ -46,15 +46,15 @@ static void add_faulted(struct balance_table *table, const struct process *proce
         const struct site *site = *entry;
         uint64_t failures = site_failures(site) + site->armed_faults + site->real_failures;
         struct balance *balance = &sum_for(table, site)->balance;
-        struct amount left = was_reset ? account_live(&site->account) : site->account.left;
+        struct amount left = was_reset ? totals_live(&site->totals) : site->totals.left;
 
         balance->in_run = true;
-        balance->failures = most(balance->failures, failures);
-        add_amount(&balance->account.left, left, 1);
-        add_amount(&balance->account.late, amount_least(site->account.late, left), 1);
-        add_amount(&balance->account.reclaimed, site->account.reclaimed, !was_reset);
+        balance->failures = max_u64(balance->failures, failures);
+        add_amount(&balance->totals.left, left, 1);
+        add_amount(&balance->totals.after_failure, amount_min(site->totals.after_failure, left), 1);
+        add_amount(&balance->totals.reclaimed, site->totals.reclaimed, !was_reset);
         add_pointers(&balance->pointers, &site->pointers, 1);
-        if (left.count && (!balance->process || site->account.late.count || failures))
+        if (left.count && (!balance->process || site->totals.after_failure.count || failures))
             balance->process = process;
     }
 }
@@ -62,7 +62,7 @@ static void add_faulted(struct balance_table *table, const struct process *proce
 static void add_baseline(struct balance_table *table, const struct process *process)
 {
     FOR_EACH (site, process->sites) {
-        struct amount left = (*site)->account.left;
+        struct amount left = (*site)->totals.left;
         struct site_sum *sum = sum_for(table, *site);
 
         sum->balance.in_baseline = true;
@@ -82,11 +82,11 @@ static void close_sum(struct site_sum *sum, uint64_t extra_processes)
     /* An extra worker, such as one that was started again, may keep what any worker keeps. */
     add_amount(&balance->usual, sum->most_in_one, extra_processes);
     add_pointers(&balance->usual_pointers, &sum->pointers_in_one, extra_processes);
-    if (balance->account.left.count > balance->usual.count)
-        balance->excess = amount_beyond(balance->account.left, balance->usual);
+    if (balance->totals.left.count > balance->usual.count)
+        balance->excess = amount_sub_sat(balance->totals.left, balance->usual);
     /* A cache has no fixed size, so a smaller one lacks nothing. */
     if (!stack_pool(&balance->site->stack))
-        balance->missing = beyond(balance->usual.count, balance->account.left.count);
+        balance->missing = sub_sat(balance->usual.count, balance->totals.left.count);
 }
 
 balance_list balance_sites(const process_list *faulted, const process_list *baseline,
@@ -100,7 +100,7 @@ balance_list balance_sites(const process_list *faulted, const process_list *base
     FOR_EACH (process, *baseline)
         add_baseline(&table, *process);
     FOR_EACH (sum, table.sums) {
-        close_sum(*sum, beyond(faulted->count, baseline->count));
+        close_sum(*sum, sub_sat(faulted->count, baseline->count));
         PUSH(balances, &(*sum)->balance);
     }
     return balances;
@@ -136,7 +136,7 @@ static struct amount excuse(struct balance *balance, uint64_t count)
 
     if (count < part.count)
         part = (struct amount){count, count * size_of_one(part)};
-    balance->excess = amount_beyond(balance->excess, part);
+    balance->excess = amount_sub_sat(balance->excess, part);
     return part;
 }
 
@@ -252,7 +252,7 @@ static bool belongs_to_main(const struct leak_context *context, const struct bal
     const struct stack *stack = &balance->site->stack;
     size_t depth = depth_below_main(stack);
 
-    if (depth == SIZE_MAX || stack->in_python || (depth && balance->account.late.count))
+    if (depth == SIZE_MAX || stack->in_python || (depth && balance->totals.after_failure.count))
         return false;
     return !is_near_a_failure(context, balance) || (balance->failures && !loops_below_main(stack) &&
                                                     may_come_from_mains_loop(context, balance));
@@ -274,8 +274,8 @@ static struct balance *find_replaced(const struct leak_context *context,
 /* Returns the part of `left` with no pointer to it. With `trusts`, those of `main` count too. */
 static struct amount lost_of(struct amount left, const struct pointers *pointers, bool trusts)
 {
-    return amount_beyond(left, trusts ? pointers->held
-                                      : amount_beyond(pointers->held, pointers->from_main));
+    return amount_sub_sat(left, trusts ? pointers->held
+                                       : amount_sub_sat(pointers->held, pointers->from_main));
 }
 
 /*
@@ -300,7 +300,7 @@ static bool trusts_main(const struct leak_context *context, const struct balance
  */
 static bool comes_with_each_fault(const struct leak_context *context, const struct balance *balance)
 {
-    uint64_t recoveries = least(balance->pointers.recoveries, balance->excess.count);
+    uint64_t recoveries = min_u64(balance->pointers.recoveries, balance->excess.count);
     uint64_t replaced = 0;
     bool is_each = false;
 
@@ -317,7 +317,7 @@ static bool comes_with_each_fault(const struct leak_context *context, const stru
  */
 static uint64_t count_forgotten(const struct leak_context *context, const struct balance *balance)
 {
-    uint64_t early = beyond(balance->account.left.count, balance->account.late.count);
+    uint64_t early = sub_sat(balance->totals.left.count, balance->totals.after_failure.count);
 
     if (context->end == END_MUST_FREE)
         return early;
@@ -327,7 +327,7 @@ static uint64_t count_forgotten(const struct leak_context *context, const struct
 
     /* A buffer that could not grow stays as it was. */
     const struct balance *replaced = find_replaced(context, balance);
-    return beyond(early, replaced ? replaced->missing : 0);
+    return sub_sat(early, replaced ? replaced->missing : 0);
 }
 
 /*
@@ -336,7 +336,7 @@ static uint64_t count_forgotten(const struct leak_context *context, const struct
  */
 static bool may_have_a_hidden_pointer(const struct balance *balance, bool trusts)
 {
-    return balance->account.late.count &&
+    return balance->totals.after_failure.count &&
            ((!trusts && balance->pointers.from_main.count) || balance->site->stack.in_python ||
             kind_of(balance) == KIND_FFT_PLAN);
 }
@@ -357,8 +357,8 @@ static void excuse_held(const struct leak_context *context, struct balance *bala
     bool trusts = trusts_main(context, balance);
     struct amount usually_lost = lost_of(balance->usual, &balance->usual_pointers, trusts);
     struct amount lost =
-        amount_beyond(lost_of(balance->account.left, &balance->pointers, trusts), usually_lost);
-    uint64_t leaked = most(lost.count, count_forgotten(context, balance));
+        amount_sub_sat(lost_of(balance->totals.left, &balance->pointers, trusts), usually_lost);
+    uint64_t leaked = max_u64(lost.count, count_forgotten(context, balance));
 
     /* The baseline lets go of its memory here too, and the run only took it in smaller pieces. */
     if (usually_lost.bytes && !balance->excess.bytes && balance->failures)
@@ -366,7 +366,7 @@ static void excuse_held(const struct leak_context *context, struct balance *bala
     /* An arena that never frees its chunks has added a smaller one for each that it was denied. */
     if (balance->usual.count && balance->site->sizes.retried &&
         balance->site->sizes.retried < balance->site->faults.size)
-        leaked = beyond(leaked, balance->failures);
+        leaked = sub_sat(leaked, balance->failures);
     balance->is_uncertain = may_have_a_hidden_pointer(balance, trusts);
     if (balance->is_uncertain && is_made_once_for_many_faults(context, balance))
         leaked = 0;
@@ -376,7 +376,7 @@ static void excuse_held(const struct leak_context *context, struct balance *bala
         !leaked && context->end != END_GAVE_UP && comes_with_each_fault(context, balance);
     if (balance->recurs)
         return;
-    balance->kept = excuse(balance, beyond(balance->excess.count, leaked));
+    balance->kept = excuse(balance, sub_sat(balance->excess.count, leaked));
     if (lost.count == balance->excess.count && kinds[kind_of(balance)].is_memory &&
         !balance->excess.bytes)
         balance->excess.bytes = lost.bytes;
@@ -399,7 +399,7 @@ static bool may_stand_in(const struct balance *to, const struct balance *from)
 {
     uint64_t size = size_of_one(to->excess);
     uint64_t usual_size = size_of_one(from->usual);
-    bool is_late = to->account.late.count > 0;
+    bool is_late = to->totals.after_failure.count > 0;
 
     if (!are_alike(to, from) || (kinds[kind_of(to)].is_memory && size > usual_size))
         return false;
@@ -418,10 +418,10 @@ static void excuse_stand_ins(const struct leak_context *context, struct balance 
         bool trusts = !shares_frame_with_main(&from->site->stack);
         uint64_t unpointed = lost_of(from->usual, &from->usual_pointers, trusts).count;
 
-        if (!to->excess.count || !least(unpointed, from->missing) || !may_stand_in(to, from))
+        if (!to->excess.count || !min_u64(unpointed, from->missing) || !may_stand_in(to, from))
             continue;
 
-        struct amount moved = excuse(to, least(unpointed, from->missing));
+        struct amount moved = excuse(to, min_u64(unpointed, from->missing));
         from->missing -= moved.count;
         to->moved = (struct amount){to->moved.count + moved.count, to->moved.bytes + moved.bytes};
         to->moved_from = from->site;
@@ -434,7 +434,7 @@ static bool has_failed_in(const struct leak_context *context, enum api api)
         const struct site *site = (*failed)->site;
 
         if (call_api(site->call) == api ||
-            (site->enclosing != CALL_COUNT && call_api(site->enclosing) == api))
+            (site->library_call != CALL_COUNT && call_api(site->library_call) == api))
             return true;
     }
     return false;
@@ -447,14 +447,14 @@ static bool has_failed_in(const struct leak_context *context, enum api api)
  */
 static void excuse_work_area(const struct leak_context *context, struct balance *to)
 {
-    if (!to->excess.count || !to->account.late.count || !kinds[kind_of(to)].is_memory)
+    if (!to->excess.count || !to->totals.after_failure.count || !kinds[kind_of(to)].is_memory)
         return;
     FOR_EACH (entry, *context->all) {
         struct balance *from = *entry;
         enum api api = call_api(from->site->call);
 
         if (api_is_library(api) && !from->site->stack.cache && has_failed_in(context, api) &&
-            beyond(from->usual.bytes, from->account.left.bytes) >= size_of_one(to->excess) &&
+            sub_sat(from->usual.bytes, from->totals.left.bytes) >= size_of_one(to->excess) &&
             !to->moved.count) {
             to->moved = excuse(to, 1);
             to->moved_from = from->site;

@@ -16,7 +16,7 @@ struct balance {
     bool in_run, in_baseline;      /* The site was reached there. */
     uint64_t failures;
 
-    struct account account; /* The totals of the faulted run. */
+    struct site_totals totals; /* The totals of the faulted run. */
     struct pointers pointers;
     struct amount usual; /* What the baseline leaves. */
     struct pointers usual_pointers;

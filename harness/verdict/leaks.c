@@ -116,7 +116,7 @@ static const char *excess_text(const struct balance *balance)
         text = format("%s, holding %s", text, format_size(balance->excess.bytes));
     if (balance->recurs)
         text = format("%s, one more after each fault", text);
-    if (balance->account.reclaimed.count == balance->account.left.count)
+    if (balance->totals.reclaimed.count == balance->totals.left.count)
         text = format("%s, freed only by the context's teardown", text);
     return text;
 }
@@ -172,7 +172,7 @@ static struct finding note_for_excused(const struct balance *balance, enum findi
                                        struct amount amount, const char *reason)
 {
     struct balance excused = {balance->site, balance->process, .excess = amount,
-                              .account.left.count = 1};
+                              .totals.left.count = 1};
 
     return finding_for(&excused, kind, format("%s, %s", excess_text(&excused), reason));
 }
@@ -184,7 +184,7 @@ static void note_excused(const struct balance *balance, bool gave_up, struct ver
                                                         "held when the program gave up")
                                      : note_for_excused(balance, NOTE_KEPT, balance->kept,
                                                         "which the program still points to"));
-    verdict->has_kept |= balance->kept.count && !gave_up && balance->account.late.count;
+    verdict->has_kept |= balance->kept.count && !gave_up && balance->totals.after_failure.count;
     if (!balance->moved.count)
         return;
 
@@ -234,9 +234,9 @@ static uint64_t count_left(const struct run *run, const struct balance *balance)
 
     FOR_EACH (process, run->processes)
         FOR_EACH (site, process->sites)
-            if ((*site)->account.left.count && same(process->name, balance->process->name) &&
+            if ((*site)->totals.left.count && same(process->name, balance->process->name) &&
                 process->rank == balance->process->rank && same(site_key(*site), key))
-                count += (*site)->account.left.count;
+                count += (*site)->totals.left.count;
     return count;
 }
 
@@ -259,11 +259,12 @@ static void report_leak(const struct evidence *evidence, const struct program *p
         add_once(&verdict->unchecked,
                  format("leaks at %s, because runs with no fault leave different amounts there",
                         stack_text(&balance->site->stack)));
-    } else if (process->census_refusal) {
+    } else if (process->pointer_search_refusal) {
         add_once(&verdict->inconclusive,
                  format("more is left at %s than in the baseline, and cufault cannot see whether "
                         "the program still points to it: %s",
-                        stack_text(&balance->site->stack), strerror(process->census_refusal)));
+                        stack_text(&balance->site->stack),
+                        strerror(process->pointer_search_refusal)));
     } else {
         PUSH(verdict->findings, finding_for(balance, FINDING_LEAK, excess_text(balance)));
         verdict->has_uncertain_leak |= balance->is_uncertain && !program->gave_up;
@@ -348,6 +349,6 @@ void check_leaks(const struct evidence *evidence, struct verdict *verdict)
         PUSH(verdict->unchecked,
              format("whether the server frees that later: it was stopped once its memory had been "
                     "still for %" PRIu64 " ms, which 'stop.settle' changes",
-                    evidence->plan->server.settling / MILLISECOND));
+                    evidence->plan->server.settle_time / MILLISECOND));
     note_caches(evidence, verdict);
 }

@@ -1,14 +1,14 @@
 #include "harness/verdict/profile.h"
 
 #include "common/sizes.h"
-#include "harness/verdict/portions.h"
+#include "harness/verdict/memory_breakdown.h"
 
 /* What a program frees as it ends, having kept it for most of its life, was no transient. */
-static bool was_transient(const struct process *process, const struct account *account)
+static bool was_transient(const struct process *process, const struct site_totals *totals)
 {
-    return process->last_active_at > account->trough_at ||
-           2 * (account->trough_at - account->peak_at) <
-               beyond(account->trough_at, process->first_active_at);
+    return process->last_active_at > totals->trough_at ||
+           2 * (totals->trough_at - totals->peak_at) <
+               sub_sat(totals->trough_at, process->first_active_at);
 }
 
 struct transient largest_transient(const struct run *run)
@@ -17,15 +17,14 @@ struct transient largest_transient(const struct run *run)
 
     FOR_EACH (process, run->processes) {
         FOR_EACH (site, process->sites) {
-            const struct account *account = &(*site)->account;
-            uint64_t bytes = beyond(account->peak_bytes, account->trough_bytes);
+            const struct site_totals *totals = &(*site)->totals;
+            uint64_t bytes = sub_sat(totals->peak_bytes, totals->trough_bytes);
 
-            if (account->fall_bytes > largest.bytes)
-                largest =
-                    (struct transient){process, *site, account->fall_bytes, account->fall_time};
-            if (bytes > largest.bytes && was_transient(process, account))
+            if (totals->fall_bytes > largest.bytes)
+                largest = (struct transient){process, *site, totals->fall_bytes, totals->fall_time};
+            if (bytes > largest.bytes && was_transient(process, totals))
                 largest = (struct transient){process, *site, bytes,
-                                             beyond(account->trough_at, account->peak_at)};
+                                             sub_sat(totals->trough_at, totals->peak_at)};
         }
     }
     return largest;
@@ -34,24 +33,24 @@ struct transient largest_transient(const struct run *run)
 struct exit_balance balance_at_exit(const struct run *run, enum call_class class)
 {
     struct exit_balance balance = {0};
-    portion_list portions = {0};
+    holder_list holders = {0};
 
     FOR_EACH (process, run->processes) {
         FOR_EACH (site, process->sites) {
             /* This includes what the runtime's teardown reclaimed. */
-            struct account left = {.left = (*site)->account.left,
-                                   .idle_bytes = (*site)->account.idle_bytes};
+            struct site_totals left = {.left = (*site)->totals.left,
+                                       .idle_bytes = (*site)->totals.idle_bytes};
             if (((*site)->class == CLASS_PINNED) == (class == CLASS_PINNED))
-                portions_add_site(&portions, process->index, (*site)->call, &(*site)->stack, &left);
+                breakdown_add_site(&holders, process->index, (*site)->call, &(*site)->stack, &left);
         }
     }
-    FOR_EACH (portion, portions) {
-        if (portion->type == PORTION_LIVE)
-            balance.live += portion->bytes;
-        else if (portion->type == PORTION_LIBRARY)
-            balance.libraries += portion->bytes;
+    FOR_EACH (holder, holders) {
+        if (holder->type == HOLDER_LIVE)
+            balance.live += holder->bytes;
+        else if (holder->type == HOLDER_LIBRARY)
+            balance.libraries += holder->bytes;
         else
-            balance.caches += portion->bytes;
+            balance.caches += holder->bytes;
     }
     return balance;
 }
@@ -63,8 +62,8 @@ bool host_growth_is_known(const struct process *process)
 
 uint64_t host_warm_up(const struct process *process)
 {
-    return beyond(process->totals[MEMORY_HOST].warm.bytes,
-                  process->host.before_cuda + process->host.start_up);
+    return sub_sat(process->totals[MEMORY_HOST].warm.bytes,
+                   process->host.before_cuda + process->host.start_up);
 }
 
 static const char *host_growth_text(const struct process *process)

@@ -65,7 +65,7 @@ uint64_t site_last_failed_at(const struct site *site)
     uint64_t time = site ? site->faults.last_at : 0;
 
     for (int cause = 0; site && cause < REFUSAL_CAUSES; cause++)
-        time = most(time, site->refusals[cause].last_at);
+        time = max_u64(time, site->refusals[cause].last_at);
     return time;
 }
 
@@ -93,7 +93,7 @@ uint64_t site_last_failure_time(const struct site *site)
     uint64_t time = site ? site->faults.last_time : 0;
 
     for (int cause = 0; site && cause < REFUSAL_CAUSES; cause++)
-        time = most(time, site->refusals[cause].last_time);
+        time = max_u64(time, site->refusals[cause].last_time);
     return time;
 }
 
@@ -123,7 +123,7 @@ const struct site *process_looping_site(const struct process *process)
             loops |= was_failing_until(&(*site)->refusals[cause], process->ended_at);
         /* A busy worker on a crowded card also keeps failing, but it gets on in between. */
         if (loops && process_was_stopped(process) &&
-            (*site)->sizes.late_count * FAILURES_PER_SUCCESS < site_failures(*site))
+            (*site)->sizes.count_after_failure * FAILURES_PER_SUCCESS < site_failures(*site))
             return *site;
     }
     return NULL;
@@ -277,7 +277,7 @@ bool site_is_judged(const struct site *site)
 
 uint64_t judged_iterations(const struct process *process)
 {
-    return beyond(process->iterations, WARM_UP_ITERATIONS);
+    return sub_sat(process->iterations, WARM_UP_ITERATIONS);
 }
 
 int64_t bytes_per_iteration(const struct process *process, const struct growth *growth)

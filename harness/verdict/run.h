@@ -23,14 +23,14 @@ struct site {
     uint32_t offset; /* The offset of its record in the journal. */
     enum call_id call;
     enum call_class class;
-    enum call_id enclosing; /* The hooked library call around it, or CALL_COUNT. */
+    enum call_id library_call; /* The hooked library call around it, or CALL_COUNT. */
     struct stack stack;
-    uint64_t calls, chances, real_failures;
+    uint64_t calls, eligible_calls, real_failures;
     uint64_t armed_faults; /* The faults that the program armed through cufault.h. */
     struct site_faults faults, refusals[REFUSAL_CAUSES];
-    struct surfacing surfacing;
+    struct library_result library_result;
     struct amount kept;
-    struct account account;
+    struct site_totals totals;
     struct pointers pointers;
     struct granted_sizes sizes;
     struct growth growth;
@@ -95,7 +95,7 @@ struct process {
     bool has_signalled;                  /* It has sent a signal to another process. */
     bool was_killed_by_a_peer;           /* Another process of the run has sent it SIGKILL. */
     bool has_met_an_alarm;               /* It ended right after the only SIGALRM that it got. */
-    int census_refusal; /* An errno, if its memory could not be searched for pointers. */
+    int pointer_search_refusal; /* An errno, if its memory could not be searched for pointers. */
     struct crash crash;
     bool saw_a_limit;           /* It was told of less memory than the card has. */
     const char *python_version; /* It is NULL if no interpreter was found. */
@@ -117,28 +117,28 @@ struct process {
     uint64_t first_active_at, last_active_at;
 };
 
-enum portion_type {
-    PORTION_LIVE,
-    PORTION_CACHE,
-    PORTION_IDLE, /* The reserve of a stream-ordered pool. */
-    PORTION_LIBRARY,
-    PORTION_CONTEXT,
-    PORTION_GRAPHS,
-    PORTION_DELAYED,
-    PORTION_MANAGED,
-    PORTION_ROUNDING,
+enum holder_type {
+    HOLDER_LIVE,
+    HOLDER_CACHE,
+    HOLDER_IDLE, /* The reserve of a stream-ordered pool. */
+    HOLDER_LIBRARY,
+    HOLDER_CONTEXT,
+    HOLDER_GRAPHS,
+    HOLDER_DELAYED,
+    HOLDER_MANAGED,
+    HOLDER_ROUNDING,
 };
 
 /* One holder of a card's memory, and how much it holds. */
-struct portion {
-    enum portion_type type;
+struct memory_holder {
+    enum holder_type type;
     uint32_t process;          /* The index of the process. */
     const char *owner;         /* The name of the cache or the library, or NULL. */
     const struct stack *stack; /* It may be NULL. */
     uint64_t bytes;
 };
 
-typedef LIST(struct portion) portion_list;
+typedef LIST(struct memory_holder) holder_list;
 
 /* The first refusal at a site, and who held the card's memory at that moment. */
 struct shortage {
@@ -146,7 +146,7 @@ struct shortage {
     const struct site *site;
     uint64_t at, size, need, room; /* shortage_record describes these. */
     uint64_t cap;                  /* It is 0 if there was none. */
-    portion_list portions;         /* The largest comes first. */
+    holder_list holders;           /* The largest comes first. */
 };
 
 struct output {

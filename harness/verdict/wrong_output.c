@@ -17,8 +17,8 @@ static struct table sizes_by_site(const struct run *run)
                 *sizes = (*site)->sizes;
                 table_set(&all, key, sizes);
             } else if (key) {
-                sizes->smallest = least(sizes->smallest, (*site)->sizes.smallest);
-                sizes->largest = most(sizes->largest, (*site)->sizes.largest);
+                sizes->smallest = min_u64(sizes->smallest, (*site)->sizes.smallest);
+                sizes->largest = max_u64(sizes->largest, (*site)->sizes.largest);
             }
         }
     }
@@ -32,12 +32,12 @@ static bool has_shrunk(const struct site *site, const struct granted_sizes *usua
     uint64_t failed = site->faults.size;
 
     for (int cause = 0; cause < REFUSAL_CAUSES; cause++)
-        failed = most(failed, site->refusals[cause].size);
+        failed = max_u64(failed, site->refusals[cause].size);
     if (sizes->retried && sizes->retried < failed)
         return true;
     if (usual)
         return sizes->smallest < usual->smallest || sizes->largest < usual->largest;
-    return sizes->late_count && sizes->smallest < denied;
+    return sizes->count_after_failure && sizes->smallest < denied;
 }
 
 /*
@@ -58,7 +58,7 @@ static const char *adaptation_key(const struct run *baseline, const struct run *
      * all. In both cases only a lower peak shows that it asked for less.
      */
     FOR_EACH (fault, faults) {
-        denied = most(denied, fault->fired->size);
+        denied = max_u64(denied, fault->fired->size);
         is_hidden |= fault->site->stack.cache || fault->site->stack.library;
     }
     FOR_EACH (process, run->processes) {
@@ -67,7 +67,7 @@ static const char *adaptation_key(const struct run *baseline, const struct run *
             if ((*site)->sizes.largest &&
                 has_shrunk(*site, table_get(&usual, site_key(*site)), denied))
                 PUSH(shrunk, format("%s %" PRIu64 " %" PRIu64, site_key(*site),
-                                    (*site)->sizes.smallest, (*site)->sizes.late_count));
+                                    (*site)->sizes.smallest, (*site)->sizes.count_after_failure));
     }
     if (!shrunk.count && is_hidden && run->peak_bytes < baseline->peak_bytes)
         FOR_EACH (fault, faults)

@@ -34,7 +34,7 @@ static void count_own(const struct site_record *site, struct amount amount, uint
 
 static void count_live(struct site_record *site, void *counters)
 {
-    struct amount live = account_live(&site->account);
+    struct amount live = totals_live(&site->totals);
 
     if (site->answer.is_judged)
         count_own(site, live, counters);
@@ -71,9 +71,9 @@ struct inventory inventory_take(void)
 static void list_site(struct site_record *site, void *data)
 {
     const struct listing *listing = data;
-    struct amount live = account_live(&site->account);
+    struct amount live = totals_live(&site->totals);
     struct amount before = listing->since_checkpoint ? site->arming.checkpoint : (struct amount){0};
-    struct amount more = {beyond(live.count, before.count), beyond(live.bytes, before.bytes)};
+    struct amount more = {sub_sat(live.count, before.count), sub_sat(live.bytes, before.bytes)};
 
     if (!site->answer.is_judged || !(is_memory(site) ? more.bytes : more.count))
         return;
@@ -95,7 +95,7 @@ void inventory_list(struct notice *notice)
 static void set_checkpoint(struct site_record *site, void *unused)
 {
     (void)unused;
-    site->arming.checkpoint = account_live(&site->account);
+    site->arming.checkpoint = totals_live(&site->totals);
 }
 
 void inventory_checkpoint(void)

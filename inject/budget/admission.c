@@ -2,7 +2,7 @@
 
 #include "common/clock.h"
 #include "common/sizes.h"
-#include "common/state/cards.h"
+#include "common/state/device_budget.h"
 #include "inject/budget/reserves.h"
 #include "inject/budget/shares.h"
 #include "inject/event/placement.h"
@@ -45,7 +45,7 @@ void admission_price(struct call_event *event)
 
     *charge = (struct charge){.type = charge_type_of(event),
                               .card = event->placement.card,
-                              .size = least(event->arguments.size, LARGEST_CHARGE)};
+                              .size = min_u64(event->arguments.size, LARGEST_CHARGE)};
     if (charge->type == CHARGE_CONTEXT)
         charge->size = session.run->cards[charge->card].context_bytes;
     if (charge->type != CHARGE_POOLED)
@@ -76,7 +76,7 @@ static uint64_t really_free(const struct call_event *event, uint64_t held)
 
     if (driver_current_device() == device && driver_free_memory(&bytes))
         return bytes;
-    return beyond(cap ? cap : driver_total_memory(device), held);
+    return sub_sat(cap ? cap : driver_total_memory(device), held);
 }
 
 /*
@@ -88,12 +88,12 @@ static uint64_t managed_limit(const struct call_event *event, uint64_t cap, stru
     struct card *card = &session.run->cards[event->placement.card];
 
     if (event->admission.charge.type != CHARGE_MANAGED)
-        return usage.managed ? beyond(cap, card->unseen) : NO_LIMIT;
+        return usage.managed ? sub_sat(cap, card->unseen) : NO_LIMIT;
 
     uint64_t whole = usage.held + really_free(event, usage.held);
     if (!usage.managed)
-        card->unseen = beyond(cap, whole);
-    return least(whole, beyond(cap, card->unseen));
+        card->unseen = sub_sat(cap, whole);
+    return min_u64(whole, sub_sat(cap, card->unseen));
 }
 
 /* What the card's budget may come to. With no counted cap, that depends on the real card. */
@@ -113,7 +113,7 @@ static uint64_t limit_for(const struct call_event *event)
      * A pool would hand a delayed block out again, so its allocations are always held to a limit.
      */
     if (usage.delayed || (plan->delay_type && event->admission.charge.type == CHARGE_POOLED))
-        limit = least(limit, usage.held + really_free(event, usage.held));
+        limit = min_u64(limit, usage.held + really_free(event, usage.held));
     return limit;
 }
 

@@ -2,7 +2,7 @@
 
 #include "common/rare.h"
 #include "common/sizes.h"
-#include "common/state/cards.h"
+#include "common/state/device_budget.h"
 #include "inject/budget/reserves.h"
 #include "inject/state/session.h"
 
@@ -27,8 +27,8 @@ OUT_OF_LINE static uint64_t free_bytes(int card, uint64_t really_free)
 
     struct usage usage = card_usage(session.run, card);
     if (counted != NO_LIMIT)
-        return least(really_free, usage_room(usage, counted));
-    return beyond(cap ? least(really_free, cap) : really_free, usage.delayed);
+        return min_u64(really_free, usage_room(usage, counted));
+    return sub_sat(cap ? min_u64(really_free, cap) : really_free, usage.delayed);
 }
 
 /*
@@ -42,7 +42,7 @@ static void disturb(const struct memory_answer *answer)
     if (answer->free)
         *answer->free -= *answer->free / 29;
     if (answer->used && answer->total && answer->free)
-        *answer->used = beyond(*answer->total, *answer->free);
+        *answer->used = sub_sat(*answer->total, *answer->free);
 }
 
 void queries_correct(const struct call_event *event)
@@ -64,10 +64,10 @@ void queries_correct(const struct call_event *event)
     if (answer->free)
         *answer->free = free_bytes(card, really_free);
     if (answer->total && size)
-        *answer->total = least(*answer->total, size);
+        *answer->total = min_u64(*answer->total, size);
     if (answer->reserved && size)
         *answer->reserved = 0;
     if (answer->used && answer->free && answer->total)
-        *answer->used = size ? beyond(*answer->total, *answer->free)
+        *answer->used = size ? sub_sat(*answer->total, *answer->free)
                              : *answer->used + really_free - *answer->free;
 }

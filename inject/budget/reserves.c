@@ -4,7 +4,7 @@
 
 #include "common/rare.h"
 #include "common/sizes.h"
-#include "common/state/cards.h"
+#include "common/state/device_budget.h"
 #include "inject/budget/shares.h"
 #include "inject/state/session.h"
 
@@ -51,16 +51,16 @@ RARE static void charge_reserve(struct reserve reserve, uint64_t size, bool cont
         struct usage usage = card_usage(session.run, reserve.card);
         uint64_t room = usage_room(usage, limit);
 
-        if (!try_size(reserve, least(size, before + room), limit))
+        if (!try_size(reserve, min_u64(size, before + room), limit))
             try_size(reserve, before, NO_LIMIT);
     }
 
-    struct account *account = reserve.pool ? reserve.pool->account : NULL;
-    if (account)
+    struct site_totals *totals = reserve.pool ? reserve.pool->totals : NULL;
+    if (totals)
         footprint_note_idle_peak(reserve.pool);
     /* The runtime ends its context at exit. What a pool kept until then was the program's cache. */
-    if (account && context_ended)
-        account->reclaimed_idle_bytes += beyond(before, reserve.pool->charged);
+    if (totals && context_ended)
+        totals->reclaimed_idle_bytes += sub_sat(before, reserve.pool->charged);
     process_unlock();
 }
 
@@ -142,7 +142,7 @@ bool reserves_fit_graph(const struct call_event *event, uint64_t *need)
 
         uint64_t before = footprint->holdings[reserve.card].graphs;
 
-        *need = beyond(size, before);
+        *need = sub_sat(size, before);
         fits = try_size(reserve, size, event->admission.limit);
         if (!fits)
             try_size(reserve, before, NO_LIMIT);
@@ -218,7 +218,7 @@ static uint64_t excess_of(const struct call_event *event, bool binding)
 
     bool counts =
         pool->measured > event->admission.reserve_before && !(binding && pool->has_several_streams);
-    uint64_t excess = counts ? beyond(pool->measured, pool->charged) : 0;
+    uint64_t excess = counts ? sub_sat(pool->measured, pool->charged) : 0;
     process_unlock();
     return excess;
 }

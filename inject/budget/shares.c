@@ -2,7 +2,7 @@
 
 #include "common/rare.h"
 #include "common/sizes.h"
-#include "common/state/cards.h"
+#include "common/state/device_budget.h"
 #include "inject/state/journal.h"
 #include "inject/state/process_state.h"
 #include "inject/state/session.h"
@@ -26,8 +26,8 @@ RARE static uint64_t growth_of(const struct share *share, const struct holding *
 {
     uint64_t delayed = share_delayed(session.run, share, true);
 
-    return beyond(holding->held + beyond(delayed, holding->idle),
-                  share->held + beyond(delayed, share->idle));
+    return sub_sat(holding->held + sub_sat(delayed, holding->idle),
+                   share->held + sub_sat(delayed, share->idle));
 }
 
 RARE static void delay_frees(struct share *share, struct holding *holding)
@@ -63,11 +63,11 @@ bool shares_publish(int card, uint64_t limit)
         if (delays)
             delay_frees(share, holding);
 
-        uint64_t growth = delays ? growth_of(share, holding) : beyond(holding->held, share->held);
+        uint64_t growth = delays ? growth_of(share, holding) : sub_sat(holding->held, share->held);
         if (growth && !share_claim(session.run, share, growth, limit))
             return false;
         /* In this order, no other process ever sees too little memory in use. */
-        show(&share->idle, least(share->idle, holding->idle));
+        show(&share->idle, min_u64(share->idle, holding->idle));
         show(&share->held, holding->held);
         show(&share->idle, holding->idle);
         show(&share->contexts, holding->contexts);
@@ -98,7 +98,7 @@ void shares_publish_changes(void)
 
 uint64_t shares_unpublished(int card)
 {
-    return beyond(footprint->holdings[card].held, shares[card] ? shares[card]->held : 0);
+    return sub_sat(footprint->holdings[card].held, shares[card] ? shares[card]->held : 0);
 }
 
 OUT_OF_LINE void shares_note_sync(void)

@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "common/state/cards.h"
+#include "common/state/device_budget.h"
 #include "inject/state/journal.h"
 #include "inject/state/process_state.h"
 #include "inject/state/session.h"

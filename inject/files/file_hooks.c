@@ -37,11 +37,11 @@ static bool must_keep_for_other_runs(int folder, const char *path)
 {
     struct forked_state *state = session.run ? &session.run->fork : NULL;
 
-    if (!state || !state->spared_until)
+    if (!state || !state->kept_files_until)
         return false;
 
     uint64_t birth = time_of_birth(folder, path);
-    return birth >= state->spared_from && birth <= state->spared_until;
+    return birth >= state->kept_files_from && birth <= state->kept_files_until;
 }
 
 /* Programs that are built with _FORTIFY_SOURCE call these. */

@@ -61,7 +61,7 @@ EXPORT register_function __register_atfork;
 int __register_atfork(handler *prepare, handler *parent, handler *child, void *module)
 {
     register_function *real = register_own_first();
-    bool is_server = session.run && session.run->origin.phase == ORIGIN_WANTED;
+    bool is_server = session.run && session.run->fork_server.phase == FORK_SERVER_WANTED;
     int slot = is_server && marks_children_unfit(child) ? hidden_count++ : MAX_HIDDEN;
 
     if (slot >= MAX_HIDDEN)

@@ -38,7 +38,7 @@ static bool has_identity(const struct stat *file, struct file_identity identity)
 static int stream_of(const struct stat *file)
 {
     for (int stream = 0; S_ISFIFO(file->st_mode) && stream < 3; stream++)
-        if (has_identity(file, session.run->origin.streams[stream]))
+        if (has_identity(file, session.run->fork_server.streams[stream]))
             return stream;
     return NO_STREAM;
 }

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 #include "common/proc.h"
-#include "common/process/keeper.h"
+#include "common/process/reaper.h"
 #include "common/rare.h"
 #include "common/uncancelled.h"
 #include "inject/fork_server/atfork.h"
@@ -92,7 +92,7 @@ static bool sites_are_in_time(void)
 }
 
 /* Makes this child part of its own run. Returns false if the run has to start afresh instead. */
-static bool start_forked_run(struct state_run *run, const struct origin_request *request)
+static bool start_forked_run(struct state_run *run, const struct fork_request *request)
 {
     process_lock();
     session_admit_tracer(run->harness_pid);
@@ -131,7 +131,7 @@ static void hand_over(pid_t copy)
 {
     int threads = count_other_threads();
 
-    session.run->origin.lost_threads = threads;
+    session.run->fork_server.lost_threads = threads;
     /*
      * An error path may need the lost threads. That risk is only worth taking to save Python's
      * imports.
@@ -166,8 +166,8 @@ static bool freeze(void)
 static bool open_listener(int *listener)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
-    int length =
-        snprintf(address.sun_path, sizeof address.sun_path, ORIGIN_SOCKET_FORMAT, session.folder);
+    int length = snprintf(address.sun_path, sizeof address.sun_path, FORK_SERVER_SOCKET_FORMAT,
+                          session.folder);
 
     errno = ENAMETOOLONG;
     *listener = length < (int)sizeof address.sun_path
@@ -181,16 +181,16 @@ static bool open_listener(int *listener)
 /* Makes this process the reaper of a new run, and returns in its child, which is the run. */
 static void start_run(int socket)
 {
-    static struct origin_request request;
+    static struct fork_request request;
     static char link[PATH_MAX + 32];
     int streams[3];
 
-    snprintf(link, sizeof link, KEEPER_LINK_FORMAT, session.folder, getpid());
-    if (!origin_request_receive(socket, &request, streams) || symlink(request.folder, link) != 0)
+    snprintf(link, sizeof link, REAPER_LINK_FORMAT, session.folder, getpid());
+    if (!fork_request_receive(socket, &request, streams) || symlink(request.folder, link) != 0)
         vanish();
 
     struct state_run *run = session_map_run(request.folder);
-    if (!run || keeper_fork(socket, run, request.folder)) {
+    if (!run || reaper_fork(socket, run, request.folder)) {
         unlink(link);
         vanish();
     }
@@ -202,7 +202,7 @@ static void start_run(int socket)
 
 static void serve(int listener)
 {
-    session.run->origin.phase = ORIGIN_READY;
+    session.run->fork_server.phase = FORK_SERVER_READY;
     for (;;) {
         int socket = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
 

@@ -14,13 +14,13 @@
 
 bool obstacles_refuse(const char *reason, ...)
 {
-    struct origin_state *origin = &session.run->origin;
+    struct fork_server_state *fork_server = &session.run->fork_server;
     va_list arguments;
 
     va_start(arguments, reason);
-    vsnprintf(origin->refusal, sizeof origin->refusal, reason, arguments);
+    vsnprintf(fork_server->refusal, sizeof fork_server->refusal, reason, arguments);
     va_end(arguments);
-    origin->phase = ORIGIN_REFUSED;
+    fork_server->phase = FORK_SERVER_REFUSED;
     return false;
 }
 

@@ -67,7 +67,7 @@ RARE static void record_start_up(uint64_t resident_before)
 {
     process_lock();
     if (session.process)
-        session.process->host.start_up += beyond(host_resident_bytes(), resident_before);
+        session.process->host.start_up += sub_sat(host_resident_bytes(), resident_before);
     process_unlock();
 }
 
@@ -77,7 +77,7 @@ static bool decide(struct driver_call *call)
     struct call_event *event = &call->event;
     const struct call *row = &calls[event->call];
 
-    if (row->effect == EFFECT_INIT && session.run->origin.phase == ORIGIN_WANTED)
+    if (row->effect == EFFECT_INIT && session.run->fork_server.phase == FORK_SERVER_WANTED)
         fork_server_start();
     if (row->effect == EFFECT_NVML_QUERY && session.process)
         session.process->flags |= PROCESS_USED_NVML;

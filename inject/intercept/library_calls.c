@@ -70,11 +70,12 @@ static uint64_t id_of(const struct call *row, const struct binding *binding, uin
 
 static void report_inner_faults(const struct library_call *call, const struct library_scope *seen)
 {
-    struct surfacing now = {call->event.status, true, is_cudnn_8(call->event.call, call->version)};
+    struct library_result now = {call->event.status, true,
+                                 is_cudnn_8(call->event.call, call->version)};
 
     for (unsigned i = 0; i < seen->fault_count; i++)
-        if (!seen->faults[i]->surfacing.status)
-            seen->faults[i]->surfacing = now;
+        if (!seen->faults[i]->library_result.status)
+            seen->faults[i]->library_result = now;
 }
 
 /* What the library allocated belongs to the call's handle. A failed call may have left none. */
@@ -89,7 +90,7 @@ static void settle(const struct library_call *call, const struct library_scope *
     report_inner_faults(call, seen);
 
     struct object *handle = id ? ledger_find(ledger, row->kind, id, 0) : NULL;
-    if (handle && (handle->state != OBJECT_LIVE || !handle->account))
+    if (handle && (handle->state != OBJECT_LIVE || !handle->totals))
         handle = NULL;
     if (seen->made_in &&
         !ledger_settle(ledger, seen->made_in, handle, failed ? &call->event.site->kept : NULL))

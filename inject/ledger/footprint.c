@@ -79,8 +79,8 @@ static void set_pool(struct footprint *footprint, struct pool *pool, uint64_t us
 
     holding->held += charged - pool->charged;
     holding->idle += idle_change;
-    if (pool->account)
-        pool->account->idle_bytes += idle_change;
+    if (pool->totals)
+        pool->totals->idle_bytes += idle_change;
     pool->used = used;
     pool->charged = charged;
     footprint->changed |= UINT64_C(1) << pool->card;
@@ -94,11 +94,11 @@ static void move(struct footprint *footprint, const struct charge *charge, int s
 
     if (charge->type == CHARGE_POOLED) {
         uint64_t used = pool->used + (uint64_t)sign * bytes;
-        uint64_t growth = rounded_up(beyond(used, pool->charged), POOL_STEP);
+        uint64_t growth = rounded_up(sub_sat(used, pool->charged), POOL_STEP);
 
         /* Nobody can ask about a pool that was destroyed, and it keeps no reserve. */
         set_pool(footprint, pool, used,
-                 pool->state == POOL_DESTROYED ? least(pool->charged, rounded_up(used, POOL_STEP))
+                 pool->state == POOL_DESTROYED ? min_u64(pool->charged, rounded_up(used, POOL_STEP))
                                                : pool->charged + growth);
         return;
     }
@@ -172,7 +172,7 @@ struct pool *footprint_open_pool(struct footprint *footprint, uint64_t handle, i
 
 void footprint_set_reserve(struct footprint *footprint, struct pool *pool, uint64_t reserved)
 {
-    uint64_t needed = least(pool->charged, rounded_up(pool->used, POOL_STEP));
+    uint64_t needed = min_u64(pool->charged, rounded_up(pool->used, POOL_STEP));
 
     set_pool(footprint, pool, pool->used, reserved >= pool->used ? reserved : needed);
 }
@@ -183,21 +183,21 @@ void footprint_note_stream(struct pool *pool, uint64_t stream)
     pool->stream = stream;
 }
 
-void footprint_show_idle(struct pool *pool, struct account *account)
+void footprint_show_idle(struct pool *pool, struct site_totals *totals)
 {
-    if (pool->account)
-        pool->account->idle_bytes -= pool->charged - pool->used;
-    pool->account = account;
-    account->reclaimed_idle_bytes = 0;
-    account->idle_bytes += pool->charged - pool->used;
+    if (pool->totals)
+        pool->totals->idle_bytes -= pool->charged - pool->used;
+    pool->totals = totals;
+    totals->reclaimed_idle_bytes = 0;
+    totals->idle_bytes += pool->charged - pool->used;
 }
 
 void footprint_note_idle_peak(const struct pool *pool)
 {
-    struct account *account = pool->account;
+    struct site_totals *totals = pool->totals;
 
-    if (account)
-        account->peak_idle_bytes = most(account->peak_idle_bytes, account->idle_bytes);
+    if (totals)
+        totals->peak_idle_bytes = max_u64(totals->peak_idle_bytes, totals->idle_bytes);
 }
 
 void footprint_set_graphs(struct footprint *footprint, int card, uint64_t reserved)

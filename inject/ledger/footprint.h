@@ -29,11 +29,11 @@ struct pool {
     uint64_t handle;
     int card;
     enum pool_state state;
-    uint64_t used, charged;  /* What its blocks use, and what it is charged, which is never less. */
-    struct account *account; /* The site whose idle bytes include the difference; or NULL. */
-    uint64_t measured;       /* What the driver last said that it reserves. */
-    uint64_t changed_at;     /* The ledger's serial number when that last changed. */
-    uint64_t stream;         /* The stream of its last allocation or free. */
+    uint64_t used, charged; /* What its blocks use, and what it is charged, which is never less. */
+    struct site_totals *totals; /* The site whose idle bytes include the difference; or NULL. */
+    uint64_t measured;          /* What the driver last said that it reserves. */
+    uint64_t changed_at;        /* The ledger's serial number when that last changed. */
+    uint64_t stream;            /* The stream of its last allocation or free. */
     bool has_several_streams;
     struct pool *next;
 };
@@ -92,7 +92,7 @@ void footprint_set_reserve(struct footprint *footprint, struct pool *pool, uint6
 void footprint_note_stream(struct pool *pool, uint64_t stream);
 
 /* Shows the pool's idle reserve in this site's totals from now on. */
-void footprint_show_idle(struct pool *pool, struct account *account);
+void footprint_show_idle(struct pool *pool, struct site_totals *totals);
 
 void footprint_note_idle_peak(const struct pool *pool);
 

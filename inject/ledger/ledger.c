@@ -106,15 +106,15 @@ static struct charge charge_of(const struct object *object)
 
 static bool tie(struct object *object)
 {
-    if (!object->ties && (object->ties = raw_calloc(sizeof *object->ties)))
-        object->ties->object = object;
-    return object->ties;
+    if (!object->ownership && (object->ownership = raw_calloc(sizeof *object->ownership)))
+        object->ownership->object = object;
+    return object->ownership;
 }
 
 void ledger_note_storage(struct object *plan, uint64_t address)
 {
     if (tie(plan))
-        plan->ties->stored_at = address;
+        plan->ownership->stored_at = address;
 }
 
 /* Stops remembering an object that has ended. */
@@ -122,9 +122,9 @@ static void forget(struct ledger *ledger, struct object *object)
 {
     if (object_owner(object))
         totals_disown(object, ledger->time);
-    if (object->ties) {
-        raw_free(object->ties);
-        object->ties = NULL;
+    if (object->ownership) {
+        raw_free(object->ownership);
+        object->ownership = NULL;
     }
     TAILQ_REMOVE(&ledger->ended, object, link);
     ledger->ended_count--;
@@ -134,8 +134,8 @@ static void retire(struct ledger *ledger, struct object *object, enum object_sta
 {
     struct charge charge = charge_of(object);
 
-    while (object->ties && !LIST_EMPTY(&object->ties->owned))
-        totals_disown(LIST_FIRST(&object->ties->owned)->object, ledger->time);
+    while (object->ownership && !LIST_EMPTY(&object->ownership->owned))
+        totals_disown(LIST_FIRST(&object->ownership->owned)->object, ledger->time);
     if (state == OBJECT_RELEASED)
         totals_remove(object, ledger->time);
     else
@@ -236,8 +236,8 @@ bool ledger_add(struct ledger *ledger, const struct object *object, uint64_t mad
         return false;
     enter(ledger, entry);
     if (made_in && tie(entry))
-        entry->ties->made_in = made_in;
-    return !made_in || entry->ties;
+        entry->ownership->made_in = made_in;
+    return !made_in || entry->ownership;
 }
 
 void ledger_release(struct ledger *ledger, const struct release *release)
@@ -310,7 +310,7 @@ bool ledger_settle(struct ledger *ledger, uint64_t made_in, struct object *handl
         return false;
     for (struct object *object = TAILQ_LAST(&ledger->live, object_list);
          object && object->serial >= made_in; object = TAILQ_PREV(object, object_list, link)) {
-        if (!object->ties || object->ties->made_in != made_in || !object->account ||
+        if (!object->ownership || object->ownership->made_in != made_in || !object->totals ||
             object == handle)
             continue;
         if (handle)
@@ -332,7 +332,7 @@ struct level ledger_level(const struct ledger *ledger)
 {
     const struct footprint *footprint = &ledger->footprint;
     struct level level = {.at = ledger->time,
-                          .in_use = beyond((uint64_t)ledger->device_bytes, ledger->cache_bytes),
+                          .in_use = sub_sat((uint64_t)ledger->device_bytes, ledger->cache_bytes),
                           .cached = ledger->cache_bytes};
     uint64_t held = 0;
 
@@ -341,6 +341,6 @@ struct level ledger_level(const struct ledger *ledger)
         held += footprint->holdings[__builtin_ctzll(cards)].held;
         level.cached += footprint->holdings[__builtin_ctzll(cards)].idle;
     }
-    level.overhead = beyond(held, level.in_use + level.cached);
+    level.overhead = sub_sat(held, level.in_use + level.cached);
     return level;
 }

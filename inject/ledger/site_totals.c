@@ -17,43 +17,43 @@ static void move_amount(struct amount *amount, const struct object *object, int 
                      (object_owner(object) ? object_device_bytes(object) : object_bytes(object));
 }
 
-static void follow_peak(struct account *account, uint64_t time)
+static void follow_peak(struct site_totals *totals, uint64_t time)
 {
-    uint64_t held = account_live(account).bytes;
+    uint64_t held = totals_live(totals).bytes;
 
-    if (held > account->peak_bytes) {
-        if (account->peak_bytes - account->trough_bytes > account->fall_bytes) {
-            account->fall_bytes = account->peak_bytes - account->trough_bytes;
-            account->fall_time = account->trough_at - account->peak_at;
+    if (held > totals->peak_bytes) {
+        if (totals->peak_bytes - totals->trough_bytes > totals->fall_bytes) {
+            totals->fall_bytes = totals->peak_bytes - totals->trough_bytes;
+            totals->fall_time = totals->trough_at - totals->peak_at;
         }
-        account->peak_bytes = account->trough_bytes = held;
-        account->peak_at = account->trough_at = time;
-    } else if (held < account->trough_bytes) {
-        account->trough_bytes = held;
-        account->trough_at = time;
+        totals->peak_bytes = totals->trough_bytes = held;
+        totals->peak_at = totals->trough_at = time;
+    } else if (held < totals->trough_bytes) {
+        totals->trough_bytes = held;
+        totals->trough_at = time;
     }
 }
 
-static struct account *book(const struct object *object, int sign)
+static struct site_totals *book(const struct object *object, int sign)
 {
-    struct account *account = holder_of(object)->account;
+    struct site_totals *totals = holder_of(object)->totals;
 
-    if (!account)
+    if (!totals)
         return NULL;
-    move_amount(&account->left, object, sign);
+    move_amount(&totals->left, object, sign);
     if (holder_of(object)->failures_before)
-        move_amount(&account->late, object, sign);
+        move_amount(&totals->after_failure, object, sign);
     if (object->state == OBJECT_RECLAIMED)
-        move_amount(&account->reclaimed, object, sign);
-    return account;
+        move_amount(&totals->reclaimed, object, sign);
+    return totals;
 }
 
 static void book_at(const struct object *object, int sign, uint64_t time)
 {
-    struct account *account = book(object, sign);
+    struct site_totals *totals = book(object, sign);
 
-    if (account)
-        follow_peak(account, time);
+    if (totals)
+        follow_peak(totals, time);
 }
 
 void totals_add(const struct object *object, uint64_t time)
@@ -63,35 +63,35 @@ void totals_add(const struct object *object, uint64_t time)
 
 void totals_remove(struct object *object, uint64_t time)
 {
-    struct ties *ties = object->ties;
+    struct ownership *ownership = object->ownership;
 
     book_at(object, -1, time);
-    if (!ties)
+    if (!ownership)
         return;
-    if (ties->kept)
-        move_amount(ties->kept, object, -1);
-    if (ties->owner)
-        LIST_REMOVE(ties, sibling);
-    ties->owner = NULL;
+    if (ownership->kept)
+        move_amount(ownership->kept, object, -1);
+    if (ownership->owner)
+        LIST_REMOVE(ownership, sibling);
+    ownership->owner = NULL;
 }
 
 void totals_reclaim(const struct object *object)
 {
-    struct account *account = holder_of(object)->account;
+    struct site_totals *totals = holder_of(object)->totals;
 
-    if (account)
-        move_amount(&account->reclaimed, object, 1);
+    if (totals)
+        move_amount(&totals->reclaimed, object, 1);
 }
 
 void totals_adopt(struct object *object, struct object *handle, uint64_t time)
 {
-    struct account *account = book(object, -1);
+    struct site_totals *totals = book(object, -1);
 
     /* The peak moves with the object, or its own site would seem to have held it for a moment. */
-    account->peak_bytes = beyond(account->peak_bytes, object_bytes(object));
-    account->trough_bytes = beyond(account->trough_bytes, object_bytes(object));
-    object->ties->owner = handle;
-    LIST_INSERT_HEAD(&handle->ties->owned, object->ties, sibling);
+    totals->peak_bytes = sub_sat(totals->peak_bytes, object_bytes(object));
+    totals->trough_bytes = sub_sat(totals->trough_bytes, object_bytes(object));
+    object->ownership->owner = handle;
+    LIST_INSERT_HEAD(&handle->ownership->owned, object->ownership, sibling);
     totals_add(object, time);
 }
 
@@ -104,7 +104,7 @@ RARE void totals_disown(struct object *object, uint64_t time)
 
 void totals_strand(struct object *object, struct amount *kept)
 {
-    object->ties->kept = kept;
+    object->ownership->kept = kept;
     move_amount(kept, object, 1);
 }
 
@@ -113,18 +113,18 @@ void growth_sample(struct growth *growth, uint64_t iteration, struct growth_samp
     struct amount live = sample.live;
     bool rose =
         live.bytes > growth->last.bytes || (sample.by_count && live.count > growth->last.count);
-    bool thwarted = sample.failures > growth->failures && live.bytes == growth->last.bytes &&
-                    sample.calls - growth->calls == sample.failures - growth->failures;
+    bool all_failed = sample.failures > growth->failures && live.bytes == growth->last.bytes &&
+                      sample.calls - growth->calls == sample.failures - growth->failures;
 
     if (iteration <= WARM_UP_ITERATIONS) {
         growth->warm = live;
     } else if (rose) {
         growth->rises++;
         growth->risen = live;
-    } else if (thwarted) {
-        growth->thwarted++;
+    } else if (all_failed) {
+        growth->all_failed++;
     }
-    if (rose || thwarted)
+    if (rose || all_failed)
         growth->last_busy = iteration;
     growth->last = live;
     growth->calls = sample.calls;

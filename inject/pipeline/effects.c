@@ -133,18 +133,18 @@ static void note_size(struct site_record *site, const struct object *object)
 {
     struct granted_sizes *sizes = &site->sizes;
 
-    sizes->smallest = sizes->smallest ? least(sizes->smallest, object->size) : object->size;
-    sizes->largest = most(sizes->largest, object->size);
+    sizes->smallest = sizes->smallest ? min_u64(sizes->smallest, object->size) : object->size;
+    sizes->largest = max_u64(sizes->largest, object->size);
     if (!object->failures_before)
         return;
-    sizes->late_count++;
+    sizes->count_after_failure++;
     if (!sizes->retried && (site->faults.count || refusal_count(site->refusals)))
         sizes->retried = object->size;
 }
 
 static void set_maker(struct object *object, struct site_record *site)
 {
-    object->account = site ? &site->account : NULL;
+    object->totals = site ? &site->totals : NULL;
     object->made_at = site ? journal_offset(&site->record) : 0;
     object->freed_at = 0;
     object->is_cache = site && site->answer.is_cache;
@@ -168,13 +168,13 @@ static void add_made(const struct call_event *event, uint64_t id)
     /* A mapping that is left shows as the allocation that it keeps alive. */
     if (object.kind == KIND_MAPPING) {
         object.backing = arguments->source;
-        object.account = NULL;
+        object.totals = NULL;
     }
     if (object.kind == KIND_ASYNC)
         object.pool = event->admission.charge.pool;
     /* A reserve is shown at the site that last used it, which tells whose cache it is. */
     if (event->admission.charge.pool && event->site)
-        footprint_show_idle(event->admission.charge.pool, &event->site->account);
+        footprint_show_idle(event->admission.charge.pool, &event->site->totals);
     add(&object, library_scope_stamp(ledger->serial + 1));
     if (event->admission.charge.pool && event->admission.is_measured)
         footprint_note_idle_peak(event->admission.charge.pool);

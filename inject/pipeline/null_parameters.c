@@ -78,7 +78,7 @@ static enum likeness likeness_of_launch(const struct arguments *launch, uint64_t
         const char *in_buffer = packed && offset + size <= packed_size ? packed + offset : NULL;
         const char *value = launch->parameters ? launch->parameters[i] : in_buffer;
 
-        best = (enum likeness)most(best, likeness_of_value(value, size, failed_size));
+        best = (enum likeness)max_u64(best, likeness_of_value(value, size, failed_size));
     }
     return best;
 }

@@ -34,7 +34,7 @@ RARE static void count_thread(struct journal_header *header)
 {
     uint64_t running = header->thread_count++ ? (uint64_t)proc_status(getpid()).threads : 1;
 
-    header->most_threads = most(header->most_threads, least(running, header->thread_count));
+    header->most_threads = max_u64(header->most_threads, min_u64(running, header->thread_count));
     this_thread.number = (int32_t)header->thread_count;
 }
 
@@ -111,7 +111,7 @@ RARE static int record_fault(struct site_record *site, uint32_t rule, uint64_t s
 int faults_decide(struct site_record *site, struct attempt attempt)
 {
     ASSERT_LOCKED();
-    site->chances++;
+    site->eligible_calls++;
     if (!has_groups(site))
         return 0;
     count_call(group_of(site, BY_FUNCTION));
@@ -127,13 +127,13 @@ bool faults_catch_up(const struct site_record *site)
 {
     const struct state_plan *plan = &session.run->plan;
 
-    if (!site->chances || !has_groups(site))
+    if (!site->eligible_calls || !has_groups(site))
         return true;
     for (uint32_t i = 0; i < plan->rule_count; i++)
         if (rule_set_has(&site->answer.rules, i) && plan->rules[i].after.type != EVENT_FAULT)
             return false;
     for (enum grouping grouping = 0; grouping < GROUPING_COUNT; grouping++) {
-        group_of(site, grouping)->calls += site->chances;
+        group_of(site, grouping)->calls += site->eligible_calls;
         group_of(site, grouping)->thread = thread_number();
     }
     return true;

@@ -19,7 +19,7 @@ struct boundary {
 static void close_at_site(struct site_record *site, void *data)
 {
     struct boundary *boundary = data;
-    struct growth_sample sample = {account_live(&site->account), site->calls,
+    struct growth_sample sample = {totals_live(&site->totals), site->calls,
                                    site->faults.count + site->arming.faults + site->real_failures +
                                        refusal_count(site->refusals),
                                    !kinds[calls[site->call].kind].is_memory};

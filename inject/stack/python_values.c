@@ -126,6 +126,6 @@ void python_values_list_now(void)
 
 RARE void python_values_arrange(void)
 {
-    if (is_usable && !is_arranged && session.run->exit_questions & EXIT_CENSUS)
+    if (is_usable && !is_arranged && session.run->exit_queries & EXIT_POINTER_SEARCH)
         is_arranged = python.add_pending_call(register_at_exit, NULL) == 0;
 }

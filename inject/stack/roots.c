@@ -60,12 +60,12 @@ void roots_note_main_frame(const uintptr_t *bottom, const uintptr_t *top,
 bool roots_are_wanted(void)
 {
     if (!session.process || !(session.process->flags & PROCESS_USED_CUDA) ||
-        !(session.run->exit_questions & EXIT_CENSUS))
+        !(session.run->exit_queries & EXIT_POINTER_SEARCH))
         return false;
     for (const struct record *record = NULL; (record = journal_next(record));) {
         const struct site_record *site = (const struct site_record *)record;
 
-        if (record->type == RECORD_SITE && site->answer.is_judged && site->account.left.count)
+        if (record->type == RECORD_SITE && site->answer.is_judged && site->totals.left.count)
             return true;
     }
     return false;
@@ -120,12 +120,12 @@ static void publish_exit(struct pointer_roots *roots, const uintptr_t *stack, bo
 
 void roots_offer(const uintptr_t *stack, bool may_lock)
 {
-    uint32_t questions = __lsan_do_leak_check ? session.run->exit_questions & EXIT_UNTRACE : 0;
+    uint32_t queries = __lsan_do_leak_check ? session.run->exit_queries & EXIT_UNTRACE : 0;
 
     if (roots_are_wanted()) {
         publish_exit(&journal_open()->roots, stack, may_lock);
-        questions |= EXIT_CENSUS;
+        queries |= EXIT_POINTER_SEARCH;
     }
-    if (questions)
-        harness_ask_at_exit(questions);
+    if (queries)
+        harness_ask_at_exit(queries);
 }

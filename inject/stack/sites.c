@@ -42,8 +42,8 @@ static int compare_records(const void *left, const void *right)
         return a->call - b->call;
     if (a->class != b->class)
         return a->class - b->class;
-    if (a->enclosing != b->enclosing)
-        return a->enclosing - b->enclosing;
+    if (a->library_call != b->library_call)
+        return a->library_call - b->library_call;
     if (a->frame_count != b->frame_count)
         return a->frame_count < b->frame_count ? -1 : 1;
     return memcmp(a->frames, b->frames, a->frame_count * sizeof *a->frames);
@@ -70,7 +70,7 @@ static struct frame_record frame_of(uint64_t word)
 }
 
 static struct site_record *find_record(enum call_id call, enum call_class class,
-                                       enum call_id enclosing, const struct loaded_site *stack)
+                                       enum call_id library_call, const struct loaded_site *stack)
 {
     size_t size = sizeof(struct site_record) + stack->count * sizeof(struct frame_record);
     struct site_record *draft = raw_calloc(size);
@@ -81,7 +81,7 @@ static struct site_record *find_record(enum call_id call, enum call_class class,
     draft->record = (struct record){RECORD_SITE, (uint32_t)size};
     draft->call = (uint16_t)call;
     draft->class = (uint16_t) class;
-    draft->enclosing = (uint16_t)enclosing;
+    draft->library_call = (uint16_t)library_call;
     draft->frame_count = (uint16_t)stack->count;
     for (uint32_t i = 0; i < stack->count; i++)
         draft->frames[i] = frame_of(stack->words[i]);
@@ -107,44 +107,44 @@ static void remember(const struct loaded_site *key)
 /* This buffer is static because a thread's stack may be small. The process's lock guards it. */
 static uint64_t words[2 * MAX_FRAMES];
 
-static uint32_t call_key_of(enum call_id call, enum call_class class, enum call_id enclosing)
+static uint32_t call_key_of(enum call_id call, enum call_class class, enum call_id library_call)
 {
-    return (enclosing * CALL_COUNT + call) * CLASS_COUNT + class;
+    return (library_call * CALL_COUNT + call) * CLASS_COUNT + class;
 }
 
 /* Python's frames are in `words` already, after the room for the native ones. */
 RARE static struct site_record *find_loaded(enum call_id call, enum call_class class,
-                                            enum call_id enclosing,
+                                            enum call_id library_call,
                                             const struct native_stack *native,
                                             uint32_t python_frames)
 {
     memcpy(words, native->addresses, native->count * sizeof *words);
 
-    struct loaded_site key = {call_key_of(call, class, enclosing), native->count + python_frames,
+    struct loaded_site key = {call_key_of(call, class, library_call), native->count + python_frames,
                               words, NULL};
     const struct loaded_site *known =
         tree_find(&this_process.stacks.sites_by_address, &key, compare_loaded);
-    key.site = known ? known->site : find_record(call, class, enclosing, &key);
+    key.site = known ? known->site : find_record(call, class, library_call, &key);
     if (key.site && !known)
         remember(&key);
     return key.site;
 }
 
-struct site_record *sites_find(enum call_id call, enum call_class class, enum call_id enclosing)
+struct site_record *sites_find(enum call_id call, enum call_class class, enum call_id library_call)
 {
-    struct native_stack *native = memo_find_stack(call_key_of(call, class, enclosing));
+    struct native_stack *native = memo_find_stack(call_key_of(call, class, library_call));
     uint32_t python_frames = python_is_found() ? python_capture(words + native->count) : 0;
 
     /* Many of Python's stacks share one native stack, so its memo cannot keep their site. */
     if (python_frames) {
-        struct site_record *site = find_loaded(call, class, enclosing, native, python_frames);
+        struct site_record *site = find_loaded(call, class, library_call, native, python_frames);
 
         if (site && site->answer.is_judged && !site->answer.is_foreign)
             python_values_arrange();
         return site;
     }
     if (!native->site)
-        native->site = find_loaded(call, class, enclosing, native, 0);
+        native->site = find_loaded(call, class, library_call, native, 0);
     return native->site;
 }
 

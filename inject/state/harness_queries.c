@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "common/rare.h"
-#include "common/state/cards.h"
+#include "common/state/device_budget.h"
 #include "common/state/futex.h"
 #include "inject/state/journal.h"
 #include "inject/state/process_state.h"
@@ -12,15 +12,15 @@
 /* Reading the debug information of a very large library can take this long. */
 #define PATIENCE (300 * SECOND)
 
-RARE static void ask(_Atomic uint32_t *question, uint32_t subject)
+RARE static void ask(_Atomic uint32_t *site_query, uint32_t subject)
 {
     uint64_t deadline = now() + PATIENCE;
 
-    *question = subject;
+    *site_query = subject;
     session.run->doorbell++;
     futex_wake(&session.run->doorbell);
-    while (*question && !(session.run->gaps & GAP_UNANSWERED)) {
-        futex_wait(question, subject);
+    while (*site_query && !(session.run->gaps & GAP_UNANSWERED)) {
+        futex_wait(site_query, subject);
         if (now() > deadline)
             session_note_gap(GAP_UNANSWERED);
     }
@@ -29,12 +29,12 @@ RARE static void ask(_Atomic uint32_t *question, uint32_t subject)
 void harness_ask(uint32_t subject)
 {
     ASSERT_LOCKED();
-    ask(&session.process->question, subject);
+    ask(&session.process->site_query, subject);
 }
 
-void harness_ask_at_exit(uint32_t questions)
+void harness_ask_at_exit(uint32_t queries)
 {
-    ask(&session.process->exit_question, questions);
+    ask(&session.process->exit_query, queries);
 }
 
 RARE void harness_ask_to_occupy(void)
@@ -43,7 +43,7 @@ RARE void harness_ask_to_occupy(void)
 
     if (run->plan.memory.occupied && session.process &&
         run->cap_occupied != card_caps(run, FIRST_DEVICE_CARD).current)
-        harness_ask(QUESTION_OCCUPY);
+        harness_ask(QUERY_OCCUPY);
 }
 
 const struct request_record *harness_request(enum request_type type, const struct site_record *site,

@@ -13,7 +13,7 @@ void harness_ask(uint32_t subject);
 void harness_ask_to_occupy(void);
 
 /* Asks a set of the queries that come at exit. This one needs no lock. */
-void harness_ask_at_exit(uint32_t questions);
+void harness_ask_at_exit(uint32_t queries);
 
 /*
  * Makes a request for cufault.h. The answer lasts until the next one, and is NULL if the journal is

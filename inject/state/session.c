@@ -136,7 +136,7 @@ static struct state_run *find_forked_run(void)
     char folder[PATH_MAX] = "";
 
     for (int pid = getppid(); pid > 1; pid = proc_status(pid).parent) {
-        snprintf(link, sizeof link, KEEPER_LINK_FORMAT, session.folder, pid);
+        snprintf(link, sizeof link, REAPER_LINK_FORMAT, session.folder, pid);
         if (readlink(link, folder, sizeof folder - 1) > 0)
             return session_map_run(folder);
     }
@@ -147,7 +147,7 @@ void session_open(void)
 {
     struct state_run *run = session_map_run(getenv(STATE_VARIABLE));
 
-    if (run && run->origin.phase == ORIGIN_READY)
+    if (run && run->fork_server.phase == FORK_SERVER_READY)
         run = find_forked_run();
     if (!run)
         return;

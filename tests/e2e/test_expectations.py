@@ -101,3 +101,14 @@ def test_same_files(cufault, env, message):
 def test_file_that_nobody_writes_is_no_pass(cufault):
     result = cufault.scenario("lives", "coping", PROBE + "expect: {same_files: typo.txt}")
     result.assert_inconclusive("the baseline left no readable file typo.txt")
+
+
+@pytest.mark.sim
+@pytest.mark.parametrize("verb", ["run", "sweep"])
+@pytest.mark.parametrize("place", ["expect: {stdout: ?}", "ready: ?"])
+def test_pattern_that_takes_too_long_gives_no_verdict(cufault, verb, place):
+    plan = "faults: [{call: alloc}]\n" + place.replace("?", r"'^(a+)+\1b'")
+    script = f"echo {'a' * 40} b; exec '{cufault.workload('tile_list')}' correct"
+    result = cufault.call(cufault.words(plan, "sh", "-c", script, verb=verb))
+    assert (result.status, result.report) == (2, None)
+    assert "takes too long on what the program printed" in result.stderr

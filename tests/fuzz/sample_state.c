@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "common/sizes.h"
-#include "common/state/cards.h"
+#include "common/state/device_budget.h"
 #include "harness/state/journal_reader.h"
 #include "harness/util/files.h"
 #include "tests/fuzz/fuzz.h"
@@ -44,11 +44,12 @@ static uint32_t append_site(struct writer *writer, enum call_id call, uint32_t m
 
     site->call = (uint16_t)call;
     site->class = (uint16_t)calls[call].class;
-    site->enclosing = CALL_COUNT;
-    site->calls = site->chances = 5;
+    site->library_call = CALL_COUNT;
+    site->calls = site->eligible_calls = 5;
     site->faults = (struct site_faults){faults, 1, 2, 3, 4, MEBIBYTE, 2, 0};
     site->refusals[REFUSED_BY_CAP] = site->faults;
-    site->account = (struct account){{2, 2 * MEBIBYTE}, {1, MEBIBYTE}, .peak_bytes = 9 * MEBIBYTE};
+    site->totals =
+        (struct site_totals){{2, 2 * MEBIBYTE}, {1, MEBIBYTE}, .peak_bytes = 9 * MEBIBYTE};
     site->growth = (struct growth){{1, 1}, {2, 2}, {2, 2}, .rises = 3, .last_busy = 5, .calls = 5};
     site->groups[BY_FUNCTION].calls = site->groups[BY_LINE].calls = 5;
     site->frames[site->frame_count++] = (struct frame_record){module, 0, offset};
@@ -151,8 +152,8 @@ void sample_create(struct sample *sample, const struct plan *plan)
     INSIST(ftruncate(sample->run_file, (off_t)size) == 0);
     run->tallies[0] = (struct rule_tally){.matched = 10, .fired = 2};
     add_part(sample, run, size);
-    add_part(sample, run, offsetof(struct state_run, origin));
-    add_part(sample, &run->origin, sizeof run->origin + sizeof run->fork);
+    add_part(sample, run, offsetof(struct state_run, fork_server));
+    add_part(sample, &run->fork_server, sizeof run->fork_server + sizeof run->fork);
     add_part(sample, run->cards, 3 * sizeof *run->cards);
     add_part(sample, &run->plan, offsetof(struct state_plan, memory.changes[1]));
     add_part(sample, run->tallies, 2 * sizeof *run->tallies);
@@ -166,7 +167,7 @@ void sample_ask(struct sample *sample)
         struct state_process *process = &sample->state.run->processes[i];
 
         FOR_EACH (query, sample->queries) {
-            process->question = (uint32_t)*query;
+            process->site_query = (uint32_t)*query;
             site_resolver_serve(&sample->resolver);
         }
         process->flags |= PROCESS_EXITED | PROCESS_MAIN_RETURNED;

@@ -95,7 +95,7 @@ void fuzz_one(const char *input, size_t size)
     struct run scribbled;
 
     INSIST(plan_parse("plan.yaml", text, strlen(text), &plan, &(struct error){0}));
-    if (!collect(&plan, input + 1, beyond(size, 1), &scribbled)) {
+    if (!collect(&plan, input + 1, sub_sat(size, 1), &scribbled)) {
         INSIST(size > sizeof(struct scribble));
         return;
     }

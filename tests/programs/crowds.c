@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/state/cards.h"
+#include "common/state/device_budget.h"
 #include "common/state/run.h"
 #include "tests/programs/scenario.h"
 

@@ -23,7 +23,7 @@ struct entry {
 };
 
 static struct ledger ledger;
-static struct account accounts[SITES];
+static struct site_totals accounts[SITES];
 static struct entry entries[STEPS];
 static size_t count;
 static uint64_t peaks[SITES];
@@ -37,7 +37,7 @@ static bool overlaps(const struct entry *entry, enum object_kind kind, uint64_t 
 {
     if (entry->is_overwritten || (kind == KIND_EVENT) != (entry->kind == KIND_EVENT))
         return false;
-    return id < entry->id + most(entry->size, 1) && entry->id < id + most(size, 1);
+    return id < entry->id + max_u64(entry->size, 1) && entry->id < id + max_u64(size, 1);
 }
 
 /* Addresses are few, so that blocks often lie where others did, or still do. */
@@ -71,7 +71,7 @@ static void add(void)
                             .id = entry.id,
                             .size = entry.size,
                             .context = entry.context,
-                            .account = &accounts[entry.site],
+                            .totals = &accounts[entry.site],
                             .on_host = entry.kind == KIND_PINNED,
                             .card = (int8_t)entry.card,
                             .charge_type = (uint8_t)type};
@@ -124,7 +124,7 @@ static void release(void)
 static void end_context(void)
 {
     uint64_t context = 1 + under(CONTEXTS);
-    uint64_t ticket = count - under(least(count, 3) + 1);
+    uint64_t ticket = count - under(min_u64(count, 3) + 1);
 
     for (struct entry *entry = entries; entry < entries + count; entry++)
         if (entry->state == OBJECT_LIVE && entry->context == context && entry->serial <= ticket)
@@ -141,9 +141,9 @@ static void compare_site(int site)
             sums[entry->state].count++;
             sums[entry->state].bytes += entry->size;
         }
-    peaks[site] = most(peaks[site], sums[OBJECT_LIVE].bytes);
+    peaks[site] = max_u64(peaks[site], sums[OBJECT_LIVE].bytes);
 
-    struct amount live = account_live(&accounts[site]);
+    struct amount live = totals_live(&accounts[site]);
     ck_assert(memcmp(&live, &sums[OBJECT_LIVE], sizeof live) == 0 &&
               memcmp(&accounts[site].reclaimed, &sums[OBJECT_RECLAIMED], sizeof live) == 0 &&
               accounts[site].peak_bytes == peaks[site]);

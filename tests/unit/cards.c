@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "common/clock.h"
-#include "common/state/cards.h"
+#include "common/state/device_budget.h"
 #include "common/state/run.h"
 #include "tests/unit/unit.h"
 

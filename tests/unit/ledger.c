@@ -3,7 +3,7 @@
 #include "tests/unit/unit.h"
 
 static struct ledger ledger;
-static struct account account;
+static struct site_totals totals;
 
 static void start(void)
 {
@@ -18,7 +18,7 @@ static void add(enum object_kind kind, uint64_t id, uint64_t size)
                             .size = size,
                             .context = 1,
                             .on_host = on_host,
-                            .account = &account};
+                            .totals = &totals};
 
     ck_assert(ledger_add(&ledger, &object, 0));
 }
@@ -46,7 +46,7 @@ START_TEST(accounts_follow_objects)
     add(KIND_PINNED, 2000, 50);
     add(KIND_STREAM, 1000, 0);
     release(KIND_DEVICE, 1000);
-    ck_assert(account.left.count == 2 && account.left.bytes == 50 && account.peak_bytes == 150);
+    ck_assert(totals.left.count == 2 && totals.left.bytes == 50 && totals.peak_bytes == 150);
     ck_assert_int_eq(ledger.device_bytes, 0);
 }
 END_TEST
@@ -62,7 +62,7 @@ START_TEST(a_pools_blocks_lie_inside_the_drivers_and_take_nothing_more)
     ck_assert(ledger_find(&ledger, KIND_TENSOR, 1000, 0)->state == OBJECT_RELEASED);
     release(KIND_DEVICE, 1000);
     ck_assert(ledger_find(&ledger, KIND_TENSOR, 1040, 0)->state == OBJECT_LIVE);
-    ck_assert(account.left.count == 1 && account.left.bytes == 30 && ledger.device_bytes == 0);
+    ck_assert(totals.left.count == 1 && totals.left.bytes == 30 && ledger.device_bytes == 0);
 }
 END_TEST
 
@@ -72,7 +72,7 @@ START_TEST(a_late_release_spares_the_next_owner_of_the_address)
     struct release slow = {KIND_DEVICE, 1000, ledger.serial, 0, false};
     add(KIND_DEVICE, 1000, 40);
     ledger_release(&ledger, &slow);
-    ck_assert(account.left.count == 1 && account.left.bytes == 40);
+    ck_assert(totals.left.count == 1 && totals.left.bytes == 40);
 }
 END_TEST
 
@@ -81,7 +81,7 @@ START_TEST(a_new_block_ends_all_that_it_overlaps)
     for (uint64_t address = 1000; address < 1500; address += 100)
         add(KIND_DEVICE, address, 100);
     add(KIND_ASYNC, 1150, 250);
-    ck_assert(account.left.count == 3 && account.left.bytes == 450);
+    ck_assert(totals.left.count == 3 && totals.left.bytes == 450);
 }
 END_TEST
 
@@ -99,7 +99,7 @@ START_TEST(vmm_memory_lives_until_its_last_reference_and_mapping)
     unmap(1000, 400);
     ck_assert_int_eq(ledger.device_bytes, 100);
     unmap(1000, 500);
-    ck_assert(ledger.device_bytes == 0 && account.left.count == 0);
+    ck_assert(ledger.device_bytes == 0 && totals.left.count == 0);
 }
 END_TEST
 
@@ -110,9 +110,9 @@ START_TEST(teardown_reclaims_only_what_the_context_owns)
     ledger_end_context(&ledger, 2, ledger.serial);
     ck_assert_int_eq(ledger.device_bytes, 130);
     ledger_end_context(&ledger, 1, ledger.serial);
-    ck_assert(ledger.device_bytes == 30 && account.reclaimed.bytes == 100);
+    ck_assert(ledger.device_bytes == 30 && totals.reclaimed.bytes == 100);
     add(KIND_DEVICE, 1000, 5);
-    ck_assert(account.left.bytes == 135 && account.peak_bytes == 130);
+    ck_assert(totals.left.bytes == 135 && totals.peak_bytes == 130);
 }
 END_TEST
 

@@ -8,18 +8,18 @@ enum {
 };
 
 static struct ledger ledger;
-static struct account inner, outer;
+static struct site_totals inner, outer;
 
 static void start(void)
 {
     ledger_init(&ledger);
-    inner = outer = (struct account){0};
+    inner = outer = (struct site_totals){0};
 }
 
 static void add_block(uint64_t id, uint64_t size, uint64_t made_in)
 {
     struct object block = {
-        .kind = KIND_DEVICE, .id = id, .size = size, .context = CONTEXT, .account = &inner};
+        .kind = KIND_DEVICE, .id = id, .size = size, .context = CONTEXT, .totals = &inner};
 
     ck_assert(ledger_add(&ledger, &block, made_in));
 }
@@ -35,15 +35,15 @@ static void make_plan(void)
     add_block(1000, 100, 1);
     add_block(3000, 3, 2);
     add_block(2000, 20, 1);
-    ck_assert(ledger_add(
-        &ledger, &(struct object){.kind = KIND_FFT_PLAN, .id = PLAN, .account = &outer}, 0));
+    ck_assert(ledger_add(&ledger,
+                         &(struct object){.kind = KIND_FFT_PLAN, .id = PLAN, .totals = &outer}, 0));
     ledger_settle(&ledger, 1, ledger_find(&ledger, KIND_FFT_PLAN, PLAN, 0), NULL);
 }
 
-static void assert_left(const struct account *account, uint64_t count, uint64_t bytes)
+static void assert_left(const struct site_totals *totals, uint64_t count, uint64_t bytes)
 {
-    ck_assert_uint_eq(account->left.count, count);
-    ck_assert_uint_eq(account->left.bytes, bytes);
+    ck_assert_uint_eq(totals->left.count, count);
+    ck_assert_uint_eq(totals->left.bytes, bytes);
 }
 
 START_TEST(a_handle_takes_the_bytes_of_its_own_call)
@@ -71,12 +71,12 @@ START_TEST(a_leaked_handle_keeps_what_is_cleaned_up_behind_it)
     release(KIND_DEVICE, 1000, false);
     ledger_end_context(&ledger, CONTEXT, ledger.serial);
     assert_left(&outer, 1, 120);
-    ck_assert(account_live(&outer).bytes == 0 && ledger.device_bytes == 0);
+    ck_assert(totals_live(&outer).bytes == 0 && ledger.device_bytes == 0);
 
     release(KIND_FFT_PLAN, PLAN, false);
     assert_left(&outer, 0, 0);
     assert_left(&inner, 2, 23);
-    ck_assert(outer.reclaimed.bytes == 0 && account_live(&inner).bytes == 0);
+    ck_assert(outer.reclaimed.bytes == 0 && totals_live(&inner).bytes == 0);
 }
 END_TEST
 

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "common/sizes.h"
-#include "common/state/cards.h"
+#include "common/state/device_budget.h"
 #include "common/state/run.h"
 #include "inject/base/lock.h"
 #include "inject/ledger/misuse.h"
@@ -25,7 +25,7 @@ enum {
 struct process {
     struct lock lock;
     struct ledger ledger;
-    struct account account;
+    struct site_totals totals;
     struct triggers triggers;
     struct share *share;
     uint64_t misuses;
@@ -87,7 +87,7 @@ static uint64_t record(struct process *process, uint64_t address)
     struct object block = {.kind = KIND_DEVICE,
                            .id = address,
                            .size = DEVICE_PAGE,
-                           .account = &process->account,
+                           .totals = &process->totals,
                            .card = CARD,
                            .charge_type = CHARGE_BLOCK};
 
@@ -135,7 +135,7 @@ static void start(struct process *process)
 
 static bool is_settled(const struct process *process)
 {
-    return process->ledger.serial && !process->misuses && !process->account.left.count &&
+    return process->ledger.serial && !process->misuses && !process->totals.left.count &&
            !process->ledger.device_bytes && !process->share->held;
 }
 

@@ -1,5 +1,5 @@
 /* Function names, the trimming of stacks, their owners, and the names of sites. */
-#include "harness/plan/pools.h"
+#include "harness/plan/site_match.h"
 #include "harness/symbols/demangle.h"
 #include "harness/symbols/site_name.h"
 #include "harness/symbols/stack_text.h"

@@ -24,7 +24,7 @@ START_TEST(keeps_the_peak_the_end_and_every_fault)
 
     for (uint64_t i = 1; i <= lengths[_i]; i++) {
         level = (struct level){.at = 2 * i, .in_use = 1 + hash_mix(HASH_START, i) % 1000000007};
-        peak = most(peak, level.in_use);
+        peak = max_u64(peak, level.in_use);
         timeline_add_level(timeline, level);
         if (i % 500 == 0) {
             timeline_add_faults(timeline, 2 * i + 1, 1);
@@ -35,10 +35,10 @@ START_TEST(keeps_the_peak_the_end_and_every_fault)
     level_list kept = timeline_levels(timeline);
     uint64_t highest = 0;
     FOR_EACH (each, kept) {
-        highest = most(highest, each->in_use);
+        highest = max_u64(highest, each->in_use);
         ck_assert(each == kept.items || each->at >= each[-1].at);
     }
-    ck_assert_uint_ge(kept.count, least(lengths[_i], TIMELINE_SLOTS));
+    ck_assert_uint_ge(kept.count, min_u64(lengths[_i], TIMELINE_SLOTS));
     ck_assert_uint_le(kept.count, 2 * TIMELINE_SLOTS + 1);
     ck_assert_uint_eq(highest, peak);
     ck_assert_uint_eq(kept.items[kept.count - 1].in_use, level.in_use);

@@ -138,10 +138,10 @@ static struct process stage_worker(const struct worker *worker, int rank, bool i
         struct site *site = NEW(struct site);
 
         *site = (struct site){.call = CALL_cuMemAlloc_v2,
-                              .enclosing = CALL_COUNT,
+                              .library_call = CALL_COUNT,
                               .stack = stack_of(stacks[index]),
                               .calls = 4,
-                              .account.left = {blocks, blocks << 10}};
+                              .totals.left = {blocks, blocks << 10}};
         /* The library's call fails below the same call of `main`, so no block is main's own. */
         site->real_failures = is_faulted && index == SITES - 1;
         PUSH(process.sites, site);

@@ -27,7 +27,7 @@ static struct site *leave(struct run *in, const char *frames, uint64_t count, ui
     struct site *site = NEW(struct site);
 
     *site = (struct site){.call = CALL_cuMemAlloc_v2, .stack = stack_of(frames), .calls = 1};
-    site->account.left = (struct amount){count, bytes};
+    site->totals.left = (struct amount){count, bytes};
     PUSH(in->processes.items[in->processes.count - 1].sites, site);
     return site;
 }
@@ -92,7 +92,7 @@ START_TEST(a_moved_block_offsets_only_its_own_size)
 {
     leave(&baseline, "f@a.c#1", 1, 100);
     leave(&run, "f@a.c#1", 0, 0)->faults.count = 1;
-    leave(&run, "f@a.c#2", 3, 300)->account.late = (struct amount){3, 300};
+    leave(&run, "f@a.c#2", 3, 300)->totals.after_failure = (struct amount){3, 300};
 
     struct verdict verdict = judge();
     ck_assert_uint_eq(verdict.findings.count, 1);
@@ -103,7 +103,7 @@ END_TEST
 START_TEST(a_site_that_was_merely_skipped_offsets_nothing)
 {
     leave(&baseline, "f@a.c#1", 1, 100);
-    leave(&run, "f@a.c#2", 1, 100)->account.late = (struct amount){1, 100};
+    leave(&run, "f@a.c#2", 1, 100)->totals.after_failure = (struct amount){1, 100};
     ck_assert_int_eq(judge().result, RESULT_FAIL);
 }
 END_TEST
@@ -112,7 +112,7 @@ START_TEST(a_block_that_came_out_smaller_offsets_nothing)
 {
     leave(&baseline, "in@a.c#1", 1, 64);
     leave(&baseline, "out@a.c#2", 1, 64);
-    leave(&run, "in@a.c#1", 2, 96)->account.late = (struct amount){1, 32};
+    leave(&run, "in@a.c#1", 2, 96)->totals.after_failure = (struct amount){1, 32};
     leave(&run, "out@a.c#2", 1, 32)->faults.count = 1;
     ck_assert_int_eq(judge().result, RESULT_FAIL);
 }
@@ -134,7 +134,7 @@ START_TEST(a_cache_that_was_evicted_and_built_again_is_noted)
 {
     leave(&baseline, "start@a.c#1", 1, 100);
     leave(&run, "start@a.c#1", 0, 0);
-    leave(&run, "restore@a.c#7", 1, 100)->account.late = (struct amount){1, 100};
+    leave(&run, "restore@a.c#7", 1, 100)->totals.after_failure = (struct amount){1, 100};
 
     struct verdict verdict = judge();
     ck_assert(verdict.result == RESULT_PASS && verdict.notes.count == 1);
@@ -178,7 +178,7 @@ START_TEST(a_cache_that_shrank_excuses_no_leak)
 {
     leave(&baseline, TORCH, 1, 1000);
     leave(&run, TORCH, 0, 0)->faults.count = 1;
-    leave(&run, "my_op@ext.so", 1, 100)->account.late = (struct amount){1, 100};
+    leave(&run, "my_op@ext.so", 1, 100)->totals.after_failure = (struct amount){1, 100};
     ck_assert_int_eq(judge().result, RESULT_FAIL);
 }
 END_TEST
@@ -191,7 +191,7 @@ START_TEST(a_restarted_worker_keeps_what_workers_keep)
     struct site *site = leave(&run, "f@a.c#1", 1, 100);
     ck_assert_int_eq(judge().result, RESULT_PASS);
 
-    site->account.left = (struct amount){2, 200};
+    site->totals.left = (struct amount){2, 200};
     ck_assert_int_eq(judge().result, RESULT_FAIL);
 }
 END_TEST

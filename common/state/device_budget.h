@@ -4,8 +4,8 @@
  * A budget's use is the sum of its shares, and only a share's own process writes to it. So there is
  * no total to repair and no lock to break when a process dies: its share just stops counting.
  */
-#ifndef CUFAULT_COMMON_STATE_CARDS_H
-#define CUFAULT_COMMON_STATE_CARDS_H
+#ifndef CUFAULT_COMMON_STATE_DEVICE_BUDGET_H
+#define CUFAULT_COMMON_STATE_DEVICE_BUDGET_H
 
 #include "common/state/run.h"
 

@@ -4,20 +4,20 @@
  * It listens on a socket in its run's folder. Each connection brings one request, with the three
  * standard streams attached, and then serves as the socket of that run's reaper.
  */
-#ifndef CUFAULT_COMMON_STATE_ORIGIN_H
-#define CUFAULT_COMMON_STATE_ORIGIN_H
+#ifndef CUFAULT_COMMON_STATE_FORK_PROTOCOL_H
+#define CUFAULT_COMMON_STATE_FORK_PROTOCOL_H
 
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-#define ORIGIN_SOCKET_FORMAT "%s/socket"
+#define FORK_SERVER_SOCKET_FORMAT "%s/socket"
 
-enum origin_phase {
-    ORIGIN_UNWANTED,
-    ORIGIN_WANTED,
-    ORIGIN_READY,
-    ORIGIN_REFUSED,
+enum fork_server_phase {
+    FORK_SERVER_UNWANTED,
+    FORK_SERVER_WANTED,
+    FORK_SERVER_READY,
+    FORK_SERVER_REFUSED,
 };
 
 struct file_identity {
@@ -25,7 +25,7 @@ struct file_identity {
 };
 
 /* This lies in the fork server's run file. */
-struct origin_state {
+struct fork_server_state {
     _Atomic uint32_t phase;
     struct file_identity streams[3]; /* The standard streams that the harness gave the command. */
     int32_t lost_threads;            /* The number of threads that a fork leaves behind. */
@@ -37,12 +37,12 @@ struct forked_state {
     /*
      * Files that were made between these real times are not removed. Both are 0 if none are kept.
      */
-    uint64_t spared_from, spared_until;
+    uint64_t kept_files_from, kept_files_until;
     /* This stays false if the plan bears on what the server had done, or the move failed. */
     bool has_begun;
 };
 
-struct origin_request {
+struct fork_request {
     char folder[1024]; /* The folder of the new run. */
 
     /*
@@ -52,7 +52,7 @@ struct origin_request {
     char settings[16 << 10];
 };
 
-bool origin_request_send(int socket, struct origin_request *request, const int streams[3]);
-bool origin_request_receive(int socket, struct origin_request *request, int streams[3]);
+bool fork_request_send(int socket, struct fork_request *request, const int streams[3]);
+bool fork_request_receive(int socket, struct fork_request *request, int streams[3]);
 
 #endif

@@ -1,6 +1,6 @@
 /* Loads the driver at run time, because there may be none. */
-#ifndef CUFAULT_TENANT_DRIVER_H
-#define CUFAULT_TENANT_DRIVER_H
+#ifndef CUFAULT_GPU_HELPER_DRIVER_H
+#define CUFAULT_GPU_HELPER_DRIVER_H
 
 #include <cuda.h>
 #include <stdbool.h>

@@ -14,9 +14,9 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "common/process/tenant.h"
+#include "common/process/gpu_helper_protocol.h"
 #include "common/sizes.h"
-#include "tenant/driver.h"
+#include "gpu_helper/driver.h"
 
 /* Making room frees a whole block for a moment, so blocks are not too large. */
 #define LARGEST_BLOCK (1024 * MEBIBYTE)
@@ -118,7 +118,7 @@ static uint64_t estimate(int device)
  */
 static void context_measure(int device, struct surveyed_card *card)
 {
-    uint64_t in_use = beyond(card->total, driver_free_bytes());
+    uint64_t in_use = sub_sat(card->total, driver_free_bytes());
     uint64_t likely = estimate(device);
     struct nvml nvml;
     bool has_nvml = open_nvml(device, &nvml);
@@ -243,9 +243,9 @@ static void give_back(struct hoard *hoard, uint64_t wanted)
 static void take(struct hoard *hoard, uint64_t wanted, uint64_t managed)
 {
     for (uint64_t most_at_once = LARGEST_BLOCK; hoard->count < MAX_BLOCKS;) {
-        uint64_t size = least(wanted - hoard->bytes, beyond(driver_free_bytes(), managed));
+        uint64_t size = min_u64(wanted - hoard->bytes, sub_sat(driver_free_bytes(), managed));
 
-        size = least(size, most_at_once) / DEVICE_PAGE * DEVICE_PAGE;
+        size = min_u64(size, most_at_once) / DEVICE_PAGE * DEVICE_PAGE;
         if (!size)
             return;
         if (driver.cuMemAlloc(&hoard->blocks[hoard->count].address, size) == CUDA_SUCCESS) {
@@ -261,7 +261,7 @@ static void take(struct hoard *hoard, uint64_t wanted, uint64_t managed)
  * Takes or gives back memory, so as to hold the part of the card above the cap. It fails if the
  * program holds some of that part or may need it, or if other users leave less than the cap.
  */
-static bool occupy(int device, const struct tenant_order *order)
+static bool occupy(int device, const struct gpu_helper_order *order)
 {
     static struct hoard hoards[MAX_CARDS];
     struct hoard *hoard = &hoards[device];
@@ -272,7 +272,7 @@ static bool occupy(int device, const struct tenant_order *order)
         hoard->available = hoard->bytes + driver_free_bytes();
 
     uint64_t wanted =
-        order->cap ? rounded_up(beyond(hoard->available, order->cap), DEVICE_PAGE) : 0;
+        order->cap ? rounded_up(sub_sat(hoard->available, order->cap), DEVICE_PAGE) : 0;
     give_back(hoard, wanted);
     take(hoard, wanted, order->managed[device]);
     return hoard->bytes == wanted && order->cap <= hoard->available;
@@ -280,7 +280,7 @@ static bool occupy(int device, const struct tenant_order *order)
 
 static void serve(const struct survey *survey)
 {
-    struct tenant_order order;
+    struct gpu_helper_order order;
 
     while (read(STDIN_FILENO, &order, sizeof order) == sizeof order) {
         bool complete = true;

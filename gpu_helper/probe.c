@@ -7,9 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/process/tenant.h"
+#include "common/process/gpu_helper_protocol.h"
 #include "common/sizes.h"
-#include "tenant/driver.h"
+#include "gpu_helper/driver.h"
 
 static void describe_cards(void)
 {

@@ -1,4 +1,4 @@
-#include "harness/plan/memory.h"
+#include "harness/plan/memory_limits.h"
 
 #include <stdlib.h>
 
@@ -44,7 +44,7 @@ bool cap_is_given(const struct cap *cap)
     return cap->bytes || cap->place;
 }
 
-static bool read_change(struct field entry, const rule_list *rules, struct memory *memory)
+static bool read_change(struct field entry, const rule_list *rules, struct memory_limits *memory)
 {
     struct later_cap change = {.node = entry.node};
 
@@ -60,7 +60,7 @@ static bool read_change(struct field entry, const rule_list *rules, struct memor
     return true;
 }
 
-bool read_memory(struct field field, const rule_list *rules, struct memory *memory)
+bool read_memory(struct field field, const rule_list *rules, struct memory_limits *memory)
 {
     field_list changes = {0};
     int mode = (int)memory->mode;
@@ -78,7 +78,7 @@ bool read_memory(struct field field, const rule_list *rules, struct memory *memo
     return true;
 }
 
-bool read_frees(struct field field, struct memory *memory)
+bool read_frees(struct field field, struct memory_limits *memory)
 {
     static const char wanted[] = "a duration such as 50ms, 'sync' or {allocs: 3}";
     struct field delay = field_of(field, "delay");
@@ -104,17 +104,18 @@ bool read_frees(struct field field, struct memory *memory)
     return has_a_unit(text) ? read_duration(delay, &memory->delay) : refuse(delay, wanted);
 }
 
-bool memory_caps_devices(const struct memory *memory)
+bool memory_caps_devices(const struct memory_limits *memory)
 {
     return cap_is_given(&memory->cap) || memory->changes.count;
 }
 
-bool memory_is_limited(const struct memory *memory)
+bool memory_is_limited(const struct memory_limits *memory)
 {
     return memory_caps_devices(memory) || memory->pinned_cap.bytes || memory->delay_type;
 }
 
-void memory_compile(const struct memory *memory, bool card_is_real, struct memory_plan *compiled)
+void memory_compile(const struct memory_limits *memory, bool card_is_real,
+                    struct memory_plan *compiled)
 {
     compiled->cap = memory->cap.bytes;
     compiled->pinned_cap = memory->pinned_cap.bytes;

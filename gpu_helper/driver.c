@@ -1,9 +1,9 @@
-#include "tenant/driver.h"
+#include "gpu_helper/driver.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
 
-#include "common/process/tenant.h"
+#include "common/process/gpu_helper_protocol.h"
 
 /* The second step lets cuda.h add each function's version. */
 #define QUOTED(text) #text
@@ -13,7 +13,7 @@ struct driver driver;
 
 bool driver_load(void)
 {
-    const char *name = getenv(TENANT_DRIVER_VARIABLE);
+    const char *name = getenv(GPU_HELPER_DRIVER_VARIABLE);
     void *library = name ? dlopen(name, RTLD_NOW) : NULL;
     bool whole = library != NULL;
 

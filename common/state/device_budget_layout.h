@@ -1,6 +1,6 @@
-/* How the run state holds the cards' budgets. cards.h works on them. */
-#ifndef CUFAULT_COMMON_STATE_CARD_LAYOUT_H
-#define CUFAULT_COMMON_STATE_CARD_LAYOUT_H
+/* How the run state holds the cards' budgets. device_budget.h works on them. */
+#ifndef CUFAULT_COMMON_STATE_DEVICE_BUDGET_LAYOUT_H
+#define CUFAULT_COMMON_STATE_DEVICE_BUDGET_LAYOUT_H
 
 #include <stdatomic.h>
 #include <stdbool.h>

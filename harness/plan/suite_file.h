@@ -1,6 +1,6 @@
 /* Reads a suite's file. The modes and options of its cases are left to cli/cases.c. */
-#ifndef CUFAULT_HARNESS_PLAN_SUITE_H
-#define CUFAULT_HARNESS_PLAN_SUITE_H
+#ifndef CUFAULT_HARNESS_PLAN_SUITE_FILE_H
+#define CUFAULT_HARNESS_PLAN_SUITE_FILE_H
 
 #include "harness/plan/plan.h"
 

@@ -1,4 +1,4 @@
-#include "common/state/origin.h"
+#include "common/state/fork_protocol.h"
 
 #include <string.h>
 #include <sys/socket.h>
@@ -12,7 +12,7 @@ struct envelope {
 };
 
 /* Returns the place for the streams. */
-static struct cmsghdr *wrap(struct envelope *envelope, struct origin_request *request)
+static struct cmsghdr *wrap(struct envelope *envelope, struct fork_request *request)
 {
     *envelope = (struct envelope){
         .content = {request, sizeof *request},
@@ -24,7 +24,7 @@ static struct cmsghdr *wrap(struct envelope *envelope, struct origin_request *re
     return (struct cmsghdr *)envelope->control;
 }
 
-bool origin_request_send(int socket, struct origin_request *request, const int streams[3])
+bool fork_request_send(int socket, struct fork_request *request, const int streams[3])
 {
     struct envelope envelope;
     struct cmsghdr *header = wrap(&envelope, request);
@@ -36,7 +36,7 @@ bool origin_request_send(int socket, struct origin_request *request, const int s
     return sendmsg(socket, &envelope.message, MSG_NOSIGNAL) == sizeof *request;
 }
 
-bool origin_request_receive(int socket, struct origin_request *request, int streams[3])
+bool fork_request_receive(int socket, struct fork_request *request, int streams[3])
 {
     struct envelope envelope;
     struct cmsghdr *header = wrap(&envelope, request);

@@ -1,4 +1,4 @@
-#include "common/state/cards.h"
+#include "common/state/device_budget.h"
 
 #include <unistd.h>
 
@@ -32,11 +32,11 @@ struct caps card_caps(const struct state_run *run, int card)
     struct caps caps = {first, first};
     uint64_t latest = 0;
 
-    for (uint32_t i = 0; card != HOST_CARD && i < least(plan->change_count, MAX_CHANGES); i++) {
+    for (uint32_t i = 0; card != HOST_CARD && i < min_u64(plan->change_count, MAX_CHANGES); i++) {
         uint64_t time = run->changed_at[i];
         if (!time || time > now())
             continue;
-        caps.highest = first ? most(caps.highest, plan->changes[i].cap) : 0;
+        caps.highest = first ? max_u64(caps.highest, plan->changes[i].cap) : 0;
         if (time >= latest) {
             latest = time;
             caps.current = plan->changes[i].cap;
@@ -55,19 +55,19 @@ uint64_t card_counted_cap(const struct state_run *run, int card)
 
 uint64_t usage_room(struct usage usage, uint64_t limit)
 {
-    return beyond(limit, usage.held + usage.delayed);
+    return sub_sat(limit, usage.held + usage.delayed);
 }
 
 static uint32_t share_count(const struct state_run *run)
 {
-    return (uint32_t)least(run->share_count, MAX_SHARES);
+    return (uint32_t)min_u64(run->share_count, MAX_SHARES);
 }
 
 const struct state_process *share_owner(const struct state_run *run, const struct share *share)
 {
     uint32_t owner = share->owner;
 
-    if (!owner || owner > least(run->process_count, MAX_PROCESSES))
+    if (!owner || owner > min_u64(run->process_count, MAX_PROCESSES))
         return NULL;
     return run->processes[owner - 1].flags & PROCESS_ENDS ? NULL : &run->processes[owner - 1];
 }
@@ -125,7 +125,7 @@ RARE void share_delay(const struct state_run *run, struct share *share, bool poo
     uint64_t length = run->plan.memory.delay;
     uint64_t until = delay_clock(run, share) + length;
     uint64_t width = rounded_up(length, DELAY_SLOTS - 2) / (DELAY_SLOTS - 2);
-    struct delay *slot = &share->delays[pooled][until / most(width, 1) % DELAY_SLOTS];
+    struct delay *slot = &share->delays[pooled][until / max_u64(width, 1) % DELAY_SLOTS];
 
     if (slot->until <= until - length)
         slot->bytes = 0;
@@ -156,7 +156,7 @@ struct usage share_usage(const struct state_run *run, const struct share *share)
 
     uint64_t idle = share->idle;
     usage.delayed =
-        share_delayed(run, share, false) + beyond(share_delayed(run, share, true), idle);
+        share_delayed(run, share, false) + sub_sat(share_delayed(run, share, true), idle);
     return usage;
 }
 

@@ -1,12 +1,12 @@
-#include "harness/plan/match.h"
+#include "harness/plan/site_match.h"
 
 #include <fnmatch.h>
 
-#include "harness/symbols/python_class.h"
 #include "harness/symbols/site_name.h"
+#include "harness/symbols/source.h"
 #include "harness/symbols/stripped_cub.h"
 
-static bool call_matches(const struct rule *rule, const struct candidate *candidate)
+static bool call_matches(const struct rule *rule, const struct candidate_site *candidate)
 {
     bool from_library =
         candidate->stack->library || stack_is_runtimes_own(candidate->stack, candidate->call);
@@ -26,7 +26,7 @@ static bool call_matches(const struct rule *rule, const struct candidate *candid
     }
 }
 
-static bool process_matches(const struct rule *rule, const struct candidate *candidate)
+static bool process_matches(const struct rule *rule, const struct candidate_site *candidate)
 {
     const char *wanted = rule->process;
 
@@ -39,14 +39,14 @@ static bool process_matches(const struct rule *rule, const struct candidate *can
 }
 
 /* A library function that made a tail call has left the stack, so its hook's record is asked. */
-static bool is_enclosed_by(const struct candidate *candidate, const char *glob)
+static bool is_enclosed_by(const struct candidate_site *candidate, const char *glob)
 {
-    return candidate->enclosing != CALL_COUNT &&
-           (fnmatch(glob, calls[candidate->enclosing].name, 0) == 0 ||
-            fnmatch(glob, calls[candidate->enclosing].symbol, 0) == 0);
+    return candidate->library_call != CALL_COUNT &&
+           (fnmatch(glob, calls[candidate->library_call].name, 0) == 0 ||
+            fnmatch(glob, calls[candidate->library_call].symbol, 0) == 0);
 }
 
-static bool inside_matches(const struct rule *rule, const struct candidate *candidate)
+static bool inside_matches(const struct rule *rule, const struct candidate_site *candidate)
 {
     FOR_EACH (function, rule->inside)
         if (is_enclosed_by(candidate, *function) || stack_is_inside(candidate->stack, *function) ||
@@ -56,7 +56,7 @@ static bool inside_matches(const struct rule *rule, const struct candidate *cand
     return !rule->inside.count;
 }
 
-bool rule_applies(const struct rule *rule, const struct candidate *candidate)
+bool rule_applies(const struct rule *rule, const struct candidate_site *candidate)
 {
     return call_matches(rule, candidate) && process_matches(rule, candidate) &&
            inside_matches(rule, candidate) && site_matches(&rule->site, candidate->stack) &&

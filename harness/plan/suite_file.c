@@ -1,4 +1,4 @@
-#include "harness/plan/suite.h"
+#include "harness/plan/suite_file.h"
 
 #include <ctype.h>
 #include <stdlib.h>

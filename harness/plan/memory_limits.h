@@ -1,6 +1,6 @@
 /* A plan's `memory` and `frees`. */
-#ifndef CUFAULT_HARNESS_PLAN_MEMORY_H
-#define CUFAULT_HARNESS_PLAN_MEMORY_H
+#ifndef CUFAULT_HARNESS_PLAN_MEMORY_LIMITS_H
+#define CUFAULT_HARNESS_PLAN_MEMORY_LIMITS_H
 
 #include "harness/plan/rule.h"
 
@@ -23,7 +23,7 @@ struct later_cap {
     struct cap cap;
 };
 
-struct memory {
+struct memory_limits {
     struct cap cap, pinned_cap;
     enum memory_mode mode;
     LIST(struct later_cap) changes;
@@ -39,18 +39,19 @@ bool cap_is_given(const struct cap *cap);
 double cap_percentage(const struct node *node);
 
 /* `rules` gives the ids for fault:ID. */
-bool read_memory(struct field field, const rule_list *rules, struct memory *memory);
-bool read_frees(struct field field, struct memory *memory);
+bool read_memory(struct field field, const rule_list *rules, struct memory_limits *memory);
+bool read_frees(struct field field, struct memory_limits *memory);
 
-bool memory_caps_devices(const struct memory *memory);
+bool memory_caps_devices(const struct memory_limits *memory);
 
 /* True if there is any cap or delay. */
-bool memory_is_limited(const struct memory *memory);
+bool memory_is_limited(const struct memory_limits *memory);
 
 /*
  * Writes the part that the injector applies. On the simulated device even `mode: occupy` is
  * counted, because each process has a card of its own that no other can fill.
  */
-void memory_compile(const struct memory *memory, bool card_is_real, struct memory_plan *compiled);
+void memory_compile(const struct memory_limits *memory, bool card_is_real,
+                    struct memory_plan *compiled);
 
 #endif

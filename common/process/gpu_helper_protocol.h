@@ -3,13 +3,13 @@
  * input. The helper sends one survey. If it occupies the cards, it then answers each order with a
  * bool that says whether it holds all that it should.
  */
-#ifndef CUFAULT_COMMON_PROCESS_TENANT_H
-#define CUFAULT_COMMON_PROCESS_TENANT_H
+#ifndef CUFAULT_COMMON_PROCESS_GPU_HELPER_PROTOCOL_H
+#define CUFAULT_COMMON_PROCESS_GPU_HELPER_PROTOCOL_H
 
-#include "common/state/card_layout.h"
+#include "common/state/device_budget_layout.h"
 
 /* This names the library that the GPU helper loads as the driver. */
-#define TENANT_DRIVER_VARIABLE "CUFAULT_TENANT_DRIVER"
+#define GPU_HELPER_DRIVER_VARIABLE "CUFAULT_TENANT_DRIVER"
 
 /* What cufault-probe leaks. */
 #define PROBE_BYTES (UINT64_C(2) << 20)
@@ -29,7 +29,7 @@ struct survey {
     struct surveyed_card cards[MAX_CARDS];
 };
 
-struct tenant_order {
+struct gpu_helper_order {
     uint64_t cap;  /* what to leave of each card; 0 for all of it */
     bool starting; /* nothing of the run is on the cards yet */
     /* So much of each device stays free, because it may yet be touched. */

@@ -1,4 +1,4 @@
-#include "common/process/keeper.h"
+#include "common/process/reaper.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -20,9 +20,9 @@ struct watch {
     struct state_run *run;
 };
 
-void keeper_tell(int socket, enum keeper_news news, int value)
+void reaper_tell(int socket, enum reaper_message_type type, int value)
 {
-    struct keeper_message message = {news, value};
+    struct reaper_message message = {type, value};
     send(socket, &message, sizeof message, MSG_NOSIGNAL);
 }
 
@@ -36,7 +36,7 @@ static bool reap(struct watch *watch)
         state_reap(watch->run, pid, status);
         if (pid == watch->command) {
             watch->command = 0;
-            keeper_tell(watch->socket, KEEPER_COMMAND_ENDED, status);
+            reaper_tell(watch->socket, REAPER_COMMAND_ENDED, status);
         }
     }
     return pid == 0;
@@ -117,7 +117,7 @@ static void keep(struct watch *watch, const char *folder)
     char byte;
 
     if (watch->command < 0) {
-        keeper_tell(watch->socket, KEEPER_CANNOT_START, errno);
+        reaper_tell(watch->socket, REAPER_CANNOT_START, errno);
         watch->command = 0;
     }
     /* A name of its own keeps the reaper out of `pkill cufault`. */
@@ -125,13 +125,13 @@ static void keep(struct watch *watch, const char *folder)
     close_all_but(watch->socket);
     guard_mapping(watch->run, STATE_RUN_CAPACITY);
     watch_run(watch);
-    keeper_tell(watch->socket, KEEPER_ALL_ENDED, guard_was_needed());
+    reaper_tell(watch->socket, REAPER_ALL_ENDED, guard_was_needed());
     while (read(watch->socket, &byte, 1) > 0)
         continue;
     state_remove_folder(folder);
 }
 
-bool keeper_fork(int socket, struct state_run *run, const char *folder)
+bool reaper_fork(int socket, struct state_run *run, const char *folder)
 {
     struct sigaction on_child;
     sigset_t all;

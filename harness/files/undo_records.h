@@ -1,1 +1,0 @@
-#include "harness/files/restore.h"

@@ -1,1 +1,0 @@
-#include "harness/plan/rule.h"

@@ -1,1 +1,0 @@
-#include "harness/symbols/source.h"

@@ -1,0 +1,17 @@
+/* Breaks the memory that is in use down by who holds it. */
+#ifndef CUFAULT_HARNESS_VERDICT_MEMORY_BREAKDOWN_H
+#define CUFAULT_HARNESS_VERDICT_MEMORY_BREAKDOWN_H
+
+#include "harness/verdict/run.h"
+
+extern const char *const holder_type_names[];
+
+/* Both leave out what is empty. A cache or a library gets one portion for each process. */
+void breakdown_add(holder_list *holders, uint32_t process, enum holder_type type, uint64_t bytes);
+void breakdown_add_site(holder_list *holders, uint32_t process, enum call_id call,
+                        const struct stack *stack, const struct site_totals *totals);
+
+/* Puts the largest first. */
+void breakdown_sort(holder_list *holders);
+
+#endif
