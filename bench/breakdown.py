@@ -148,7 +148,10 @@ def main() -> None:
     prefix, backend = options.prefix, options.backend
     if not shutil.which("addr2line"):
         sys.exit("addr2line is not on the PATH; it comes with binutils")
-    tools = {"bare": without_tool(prefix, backend), "cufault": under_cufault(prefix, backend, with_rule=True)}
+    tools = {
+        "bare": without_tool(prefix, backend),
+        "cufault": under_cufault(prefix, backend, with_rule=True),
+    }
     try:
         with started(tools, bursts_program(prefix, backend), options.patience) as contenders:
             for work in (work for key, work in NATIVE.items() if key in options.only):

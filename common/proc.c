@@ -20,6 +20,30 @@ void proc_read(const char *path, char *text, size_t size)
     text[length > 0 ? length : 0] = '\0';
 }
 
+int proc_find(const char *path, char separator, char *item, size_t size,
+              bool (*is_wanted)(const char *item, void *data), void *data)
+{
+    int state = uncancelled_begin();
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    int found = file < 0 ? -1 : 0;
+    size_t length = 0;
+    char chunk[1024];
+
+    for (ssize_t count; !found && (count = read(file, chunk, sizeof chunk)) > 0;) {
+        for (ssize_t i = 0; !found && i < count; i++) {
+            bool ends = chunk[i] == separator;
+
+            item[length] = (char)(ends ? '\0' : chunk[i]);
+            length = ends ? 0 : length + (length < size - 1);
+            found = ends && is_wanted(item, data);
+        }
+    }
+    if (file >= 0)
+        close(file);
+    uncancelled_end(state);
+    return found;
+}
+
 /* "pid (name) state parent ...", where the name may hold anything. */
 static const char *field_at(const char *line, int number)
 {

@@ -1,6 +1,7 @@
 /*
  * Checks the tables against NVIDIA's headers as it compiles, and has no code. A library's rows are
- * checked if HAS_<FILE> says that its headers were found. hooks.c does this for the driver's rows.
+ * checked if HAS_<FILE> says that its headers were found. driver_hooks.c does this for the driver's
+ * rows.
  */
 #include <cstddef>
 #include <cuda.h>
@@ -130,7 +131,7 @@ template <typename... Types, size_t size> constexpr bool has_roles(const char (&
               static_assert(!(output) || is_pointer_at<(output), __VA_ARGS__>);)
 #include "common/calls/libraries.def"
 
-/* inject/hooks/nvml.h has these without the header. */
+/* inject/loader/driver.h has these without the header. */
 #ifdef HAS_NVML
 static_assert(sizeof(nvmlMemory_t) == 24 && offsetof(nvmlMemory_t, free) == 8);
 static_assert(sizeof(nvmlMemory_v2_t) == 40 && offsetof(nvmlMemory_v2_t, free) == 24);

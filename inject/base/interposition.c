@@ -1,7 +1,5 @@
 #include "inject/base/interposition.h"
 
-#include <dlfcn.h>
-
 #include "inject/arch/arch.h"
 
 dlsym_function *real_dlsym(void)

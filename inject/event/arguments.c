@@ -12,7 +12,7 @@ static uint64_t saturated_product(uint64_t a, uint64_t b)
 
 size_t pitch_of(size_t width)
 {
-    return (width + PITCH_ALIGNMENT - 1) / PITCH_ALIGNMENT * PITCH_ALIGNMENT;
+    return rounded_up(width, PITCH_ALIGNMENT);
 }
 
 uint64_t pitched_bytes(size_t width, size_t rows)

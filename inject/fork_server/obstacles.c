@@ -60,24 +60,22 @@ bool obstacles_check_process(void)
     return !has_a_timer() || obstacles_refuse("it has set a timer when it starts CUDA");
 }
 
+/* The run's own state is shared too, but each forked run replaces that. */
+static bool is_shared_mapping(const char *line, void *own_folder)
+{
+    const char *access = line + strcspn(line, " ") + 1;
+
+    return access[1] == 'w' && access[3] == 's' && !strstr(line, own_folder);
+}
+
 bool obstacles_check_memory(void)
 {
-    FILE *maps = fopen("/proc/self/maps", "re");
-    bool is_private = maps || obstacles_refuse("/proc/self/maps cannot be read: %m");
-    char *line = NULL;
-    size_t size = 0;
+    static char line[PATH_MAX + 128];
+    int found = proc_find("/proc/self/maps", '\n', line, sizeof line, is_shared_mapping,
+                          strrchr(session.folder, '/'));
 
-    while (is_private && maps && getline(&line, &size, maps) > 0) {
-        const char *access = line + strcspn(line, " ") + 1;
-        const char *path = strchr(line, '/');
-
-        line[strcspn(line, "\n")] = '\0';
-        if (access[1] == 'w' && access[3] == 's' && !strstr(line, strrchr(session.folder, '/')))
-            is_private = obstacles_refuse("it has shared memory when it starts CUDA (%s)",
-                                          path ? path : "anonymous");
-    }
-    free(line);
-    if (maps)
-        fclose(maps);
-    return is_private;
+    if (found < 0)
+        return obstacles_refuse("/proc/self/maps cannot be read: %m");
+    return !found || obstacles_refuse("it has shared memory when it starts CUDA (%s)",
+                                      strchr(line, '/') ? strchr(line, '/') : "anonymous");
 }

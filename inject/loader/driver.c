@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/rare.h"
 #include "inject/loader/elf_symbols.h"
 
 static struct {

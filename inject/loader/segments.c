@@ -1,6 +1,5 @@
 #include "inject/loader/segments.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <link.h>
 #include <stdatomic.h>
@@ -9,7 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "common/uncancelled.h"
+#include "common/proc.h"
 
 static _Atomic int closing;
 static _Atomic bool has_closed;
@@ -118,47 +117,22 @@ bool segments_may_have_gone(void)
 }
 
 /* A line reads "start-end permissions offset device inode path". */
-static const char *path_in(const char *line, uintptr_t address)
+static bool maps_file_at(const char *line, void *data)
 {
+    uintptr_t address = *(const uintptr_t *)data;
     char *rest;
     uintptr_t start = strtoull(line, &rest, 16);
     uintptr_t end = *rest ? strtoull(rest + 1, &rest, 16) : 0;
 
-    return address >= start && address < end ? strchr(rest, '/') : NULL;
-}
-
-static const char *search(int file, uintptr_t address)
-{
-    /* These are static because a thread's stack may be small. The process's lock guards them. */
-    static char chunk[4096], line[PATH_MAX + 128];
-    size_t length = 0;
-
-    for (ssize_t count; (count = read(file, chunk, sizeof chunk)) > 0;) {
-        for (ssize_t i = 0; i < count; i++) {
-            if (chunk[i] != '\n') {
-                line[length] = chunk[i];
-                length += length < sizeof line - 1;
-                continue;
-            }
-            line[length] = '\0';
-            length = 0;
-
-            const char *path = path_in(line, address);
-            if (path)
-                return path;
-        }
-    }
-    return NULL;
+    return address >= start && address < end && strchr(rest, '/');
 }
 
 const char *mappings_path_at(uintptr_t address)
 {
-    int state = uncancelled_begin();
-    int file = open("/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
-    const char *path = file < 0 ? NULL : search(file, address);
+    /* This is static because a thread's stack may be small. The process's lock guards it. */
+    static char line[PATH_MAX + 128];
+    int found =
+        proc_find("/proc/thread-self/maps", '\n', line, sizeof line, maps_file_at, &address);
 
-    if (file >= 0)
-        close(file);
-    uncancelled_end(state);
-    return path;
+    return found > 0 ? strchr(line, '/') : NULL;
 }

@@ -1,6 +1,5 @@
 #include "inject/state/rank.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,7 +8,6 @@
 
 #include "common/hash.h"
 #include "common/proc.h"
-#include "common/uncancelled.h"
 
 /* The rank is in `variable`. A change of `witness` shows that a launcher has just set it. */
 struct source {
@@ -41,8 +39,11 @@ static int rank_of(unsigned source)
     return rank >= 0 && rank <= INT_MAX && end != text && !*end ? (int)rank : NO_RANK;
 }
 
-static void mark_setting(struct rank_evidence *evidence, const char *setting)
+/* Returns false, so that proc_find() goes on to the next setting. */
+static bool mark_setting(const char *setting, void *data)
 {
+    struct rank_evidence *evidence = data;
+
     for (int i = 0; i < RANK_SOURCES; i++) {
         size_t length = strlen(sources[i].witness);
 
@@ -51,6 +52,7 @@ static void mark_setting(struct rank_evidence *evidence, const char *setting)
                 (uint32_t)hash_bytes(HASH_START, setting, strnlen(setting, LONGEST_SETTING)) << 1 |
                 1;
     }
+    return false;
 }
 
 static struct rank_evidence own_evidence(void)
@@ -58,33 +60,18 @@ static struct rank_evidence own_evidence(void)
     struct rank_evidence evidence = {.source = RANK_SOURCES};
 
     for (char **setting = environ; setting && *setting; setting++)
-        mark_setting(&evidence, *setting);
+        mark_setting(*setting, &evidence);
     return evidence;
 }
 
 /* Reads the environment that a process outside the run started with. False if it is not allowed. */
 static bool read_evidence(int pid, struct rank_evidence *evidence)
 {
-    char block[1024];
+    char path[32];
     char setting[LONGEST_SETTING + 1];
-    size_t length = 0;
 
-    snprintf(block, sizeof block, "/proc/%d/environ", pid);
-
-    int state = uncancelled_begin();
-    int file = open(block, O_RDONLY | O_CLOEXEC);
-    for (ssize_t count; file >= 0 && (count = read(file, block, sizeof block)) > 0;) {
-        for (ssize_t i = 0; i < count; i++) {
-            setting[length] = block[i];
-            if (!block[i])
-                mark_setting(evidence, setting);
-            length = block[i] ? length + (length < LONGEST_SETTING) : 0;
-        }
-    }
-    if (file >= 0)
-        close(file);
-    uncancelled_end(state);
-    return file >= 0;
+    snprintf(path, sizeof path, "/proc/%d/environ", pid);
+    return proc_find(path, '\0', setting, sizeof setting, mark_setting, evidence) == 0;
 }
 
 /* The first source that gives a rank and was different `before`, or RANK_SOURCES. */

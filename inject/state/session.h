@@ -11,7 +11,7 @@
 /*
  * In a fork server's folder, this links to the folder of the run whose reaper has this process id.
  */
-#define REAPER_LINK_FORMAT "%s/keeper-%d"
+#define REAPER_LINK_FORMAT "%s/reaper-%d"
 
 struct session {
     struct state_run *run; /* This is NULL outside a run, where the hooks only pass calls on. */
