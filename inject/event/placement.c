@@ -174,7 +174,8 @@ RARE static int ask_for_card(int device)
 
     if (card == NO_CARD)
         session_note_gap(GAP_RECORDS);
-    return this_process.devices[device].card = card;
+    this_process.devices[device].card = card;
+    return card;
 }
 
 void placement_find_card(struct placement *placement)

@@ -39,8 +39,9 @@ enum {
 };
 
 /* The C library's headers declare this only from version 2.34 on. */
+// NOLINTNEXTLINE(readability-redundant-declaration)
 int execveat(int folder, const char *path, char *const words[], char *const environment[],
-             int flags); // NOLINT(readability-redundant-declaration)
+             int flags);
 
 DECLARE_REAL(execv)
 DECLARE_REAL(execvp)
