@@ -1,10 +1,10 @@
-"""A block that lies where another did takes a short way through the injector, to the same end."""
+"""A block that lies where another did is charged rightly, whatever the injector has cached."""
 
 import pytest
 from driver import MIB
 
 CAP = "memory: {cap: 2GiB}\n"
-# It never fires, but every call that a rule names takes the long way.
+# This rule looks at every allocation, and never fires.
 RULE = "faults: [{call: alloc, min_size: 1TiB}]\n"
 
 
@@ -24,7 +24,7 @@ def essence(cufault, plan, seed):
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
-def test_both_ways_give_one_report(cufault, seed):
+def test_a_rule_that_never_fires_changes_no_report(cufault, seed):
     short, long = (essence(cufault, plan, seed) for plan in (CAP, CAP + RULE))
     assert short == long
     assert sum(site[1] for site in short["sites"]) > 2500
