@@ -12,39 +12,8 @@ enum {
 struct confirmation {
     struct multi_run *multi_run;
     struct dedup dedup;
-    trial_list repeats; /* Isolated runs that lacked their finding, but may have another. */
     bool has_looked_at_variation;
 };
-
-static struct reproducer next_reproducer(const struct confirmation *confirmation)
-{
-    struct reproducer best = dedup_best_reproducer(
-        &confirmation->dedup, &confirmation->multi_run->report->trials, (struct reproducer){0});
-
-    return dedup_best_reproducer(&confirmation->dedup, &confirmation->repeats, best);
-}
-
-static bool shrink_defect(struct confirmation *confirmation, const struct reproducer *reproducer,
-                          struct defect *defect, struct error *error)
-{
-    struct shrunk shrunk;
-    struct trial *again = NULL;
-
-    defect->may_shrink_further = true;
-    if (!shrink(confirmation->multi_run, reproducer->trial, &reproducer->worst->key, &shrunk,
-                error) ||
-        (shrunk.trial &&
-         !multi_run_repeat(confirmation->multi_run, shrunk.trial, true, &again, error)))
-        return false;
-    if (again && !record_find(again->record, &reproducer->worst->key))
-        return true;
-    if (again) {
-        defect->shrunk_from = defect->record->faults_fired;
-        defect->record = again->record;
-    }
-    defect->may_shrink_further = !shrunk.is_minimal;
-    return true;
-}
 
 /* Adds the defect of a trial whose isolated run has shown its finding. */
 static bool add_confirmed(struct confirmation *confirmation, const struct reproducer *reproducer,
@@ -55,7 +24,7 @@ static bool add_confirmed(struct confirmation *confirmation, const struct reprod
                             .repeats = 1,
                             .recurrences = 1};
     bool done = confirmation->multi_run->report->is_sweep ||
-                shrink_defect(confirmation, reproducer, &defect, error);
+                shrink(confirmation->multi_run, &reproducer->worst->key, &defect, error);
 
     dedup_add(&confirmation->dedup, defect);
     dedup_cover(&confirmation->dedup, &reproducer->worst->key,
@@ -134,7 +103,8 @@ static bool explain_unconfirmed(struct confirmation *confirmation,
             error);
     }
     dedup_add(&confirmation->dedup, defect);
-    PUSH(confirmation->repeats, isolated);
+    /* The isolated run lacked this finding, but may have another. */
+    PUSH(confirmation->dedup.candidates, isolated);
     return true;
 }
 
@@ -192,13 +162,12 @@ bool confirm_defects(struct multi_run *multi_run, bool done, struct error *error
     if (multi_run->report->overview.unusable_baseline)
         return done;
     done = done && recheck_trials(multi_run, error) && fork_check_again(multi_run, error);
-    for (struct reproducer reproducer; done && (reproducer = next_reproducer(&confirmation)).worst;)
+    FOR_EACH (trial, multi_run->report->trials)
+        PUSH(confirmation.dedup.candidates, *trial);
+    for (struct reproducer reproducer; done && dedup_next(&confirmation.dedup, &reproducer);)
         done = confirm(&confirmation, &reproducer, error);
     if (!done)
         withdraw_cut_runs(&confirmation);
-    for (struct reproducer reproducer; (reproducer = next_reproducer(&confirmation)).worst;)
-        dedup_add(&confirmation.dedup, (struct defect){reproducer.trial->record, reproducer.trial,
-                                                       .certainty = CERTAINTY_UNCONFIRMED});
     dedup_finish(&confirmation.dedup);
     return done;
 }

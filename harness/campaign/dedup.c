@@ -28,9 +28,8 @@ static struct reproducer reproducer_of(const struct dedup *dedup, struct trial *
         if (dedup_find(dedup, &finding->key))
             continue;
         reproducer.count++;
-        reproducer.worst = !reproducer.worst || finding->severity > reproducer.worst->severity
-                               ? finding
-                               : reproducer.worst;
+        if (!reproducer.worst || finding->severity > reproducer.worst->severity)
+            reproducer.worst = finding;
     }
     return reproducer;
 }
@@ -53,29 +52,45 @@ static bool is_better(const struct reproducer *reproducer, const struct reproduc
     return reproducer->count > best->count;
 }
 
-struct reproducer dedup_best_reproducer(const struct dedup *dedup, const trial_list *trials,
-                                        struct reproducer best)
+bool dedup_next(const struct dedup *dedup, struct reproducer *best)
 {
-    FOR_EACH (trial, *trials) {
+    *best = (struct reproducer){0};
+    FOR_EACH (trial, dedup->candidates) {
         struct reproducer reproducer = reproducer_of(dedup, *trial);
-        best = is_better(&reproducer, &best) ? reproducer : best;
+        *best = is_better(&reproducer, best) ? reproducer : *best;
     }
-    return best;
+    return best->worst;
+}
+
+/* Defects are found worst first, but a confirming run may bring a worse one. Equals keep their
+ * order. */
+static void insert_by_severity(struct multi_run_report *report, struct defect *defect)
+{
+    size_t at = report->defects.count;
+
+    PUSH(report->defects, defect);
+    for (; at && report->defects.items[at - 1]->severity < defect->severity; at--)
+        report->defects.items[at] = report->defects.items[at - 1];
+    report->defects.items[at] = defect;
 }
 
 void dedup_add(struct dedup *dedup, struct defect draft)
 {
-    const struct run_record *record = draft.record;
+    const struct recorded_finding *findings = draft.record->findings.items;
     struct defect *defect = NEW(struct defect);
 
     *defect = draft;
-    for (size_t i = 0; i < record->findings.count; i++)
-        if (!dedup_find(dedup, &record->findings.items[i].key))
+    defect->keys = (text_list){0};
+    for (size_t i = 0; i < draft.record->findings.count; i++)
+        if (!dedup_find(dedup, &findings[i].key))
             PUSH(defect->findings, i);
-    FOR_EACH (index, defect->findings)
-        dedup_cover(dedup, &record->findings.items[*index].key, defect);
+    FOR_EACH (index, defect->findings) {
+        dedup_cover(dedup, &findings[*index].key, defect);
+        if (findings[*index].severity > defect->severity)
+            defect->severity = findings[*index].severity;
+    }
     if (defect->findings.count)
-        PUSH(dedup->report->defects, defect);
+        insert_by_severity(dedup->report, defect);
 }
 
 /*
@@ -106,43 +121,14 @@ static void count_run(const struct dedup *dedup, const struct run_record *record
     }
 }
 
-static int severity_of(const struct defect *defect)
-{
-    int worst = 0;
-
-    FOR_EACH (index, defect->findings)
-        if (defect->record->findings.items[*index].severity > worst)
-            worst = defect->record->findings.items[*index].severity;
-    return worst;
-}
-
-/*
- * Defects are found worst first, but a confirming run may bring a worse one. This sort is stable,
- * so equals keep their order.
- */
-static void put_worst_first(struct defect **defects, size_t count)
-{
-    for (size_t i = 1; i < count; i++) {
-        for (size_t j = i; j && severity_of(defects[j]) > severity_of(defects[j - 1]); j--) {
-            struct defect *worse = defects[j];
-            defects[j] = defects[j - 1];
-            defects[j - 1] = worse;
-        }
-    }
-}
-
 void dedup_finish(struct dedup *dedup)
 {
-    struct multi_run_report *report = dedup->report;
     uint64_t number = 0;
 
-    for (struct reproducer reproducer;
-         (reproducer = dedup_best_reproducer(dedup, &report->trials, (struct reproducer){0}))
-             .worst;)
+    for (struct reproducer reproducer; dedup_next(dedup, &reproducer);)
         dedup_add(dedup, (struct defect){reproducer.trial->record, reproducer.trial,
                                          .certainty = CERTAINTY_UNCONFIRMED});
-    FOR_EACH (trial, report->trials)
+    FOR_EACH (trial, dedup->report->trials)
         if ((*trial)->record)
             count_run(dedup, (*trial)->record, number++);
-    put_worst_first(report->defects.items, report->defects.count);
 }

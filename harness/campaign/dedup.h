@@ -3,12 +3,12 @@
 #define CUFAULT_HARNESS_CAMPAIGN_DEDUP_H
 
 #include "harness/report/multi_run_report.h"
-#include "harness/util/table.h"
 
-/* The caller sets the report, whose defects are filled in. */
+/* The caller sets the candidates, and the report whose defects are filled in. */
 struct dedup {
     struct multi_run_report *report;
-    struct table by_key; /* The defects, by each key of the findings that they cover. */
+    trial_list candidates; /* The trials whose findings are to be covered. */
+    struct table by_key;   /* The defects, by each key of the findings that they cover. */
 };
 
 /* A run with findings that no defect covers yet. */
@@ -18,9 +18,8 @@ struct reproducer {
     size_t count;
 };
 
-/* Returns the best reproducer among these trials, or `best` if none is better. */
-struct reproducer dedup_best_reproducer(const struct dedup *dedup, const trial_list *trials,
-                                        struct reproducer best);
+/* Finds the best reproducer among the candidates. Returns false if there is none. */
+bool dedup_next(const struct dedup *dedup, struct reproducer *best);
 
 /* Adds a defect for those findings of the draft's run that are new, if there are any. */
 void dedup_add(struct dedup *dedup, struct defect draft);
@@ -31,7 +30,7 @@ struct defect *dedup_find(const struct dedup *dedup, const struct finding_key *k
 void dedup_cover(struct dedup *dedup, const struct finding_key *key, struct defect *defect);
 void dedup_cover_key(struct dedup *dedup, const char *key, struct defect *defect);
 
-/* Adds what is left as unconfirmed, counts each defect's runs, and puts the worst first. */
+/* Adds what is left as unconfirmed, and counts each defect's runs. */
 void dedup_finish(struct dedup *dedup);
 
 #endif

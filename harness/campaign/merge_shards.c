@@ -3,16 +3,10 @@
 #include "common/sizes.h"
 #include "harness/campaign/dedup.h"
 
-/* A defect that one shard has found. The trial comes first, so a pointer to it is one to this. */
-struct proposal {
-    struct trial trial; /* It has the record of the run that shows the defect. */
-    const struct defect *defect;
-};
-
 struct merger {
     struct multi_run_report report;
     struct table targets;  /* The merged targets, by their keys. */
-    trial_list candidates; /* The trials of the proposals of all shards. */
+    trial_list candidates; /* The trials that show the defects of all shards. */
 };
 
 static void add_targets(struct merger *merger, const struct multi_run_report *shard)
@@ -31,23 +25,18 @@ static void add_targets(struct merger *merger, const struct multi_run_report *sh
     }
 }
 
-/* Copies a shard's trial, and gives it and its record the number of its merged target. */
-static struct trial *adopt(const struct merger *merger, const struct trial *trial,
-                           const struct run_record *record)
+/* Gives a sweep's trial its merged target, and its record that target's number. */
+static struct trial *adopt(const struct merger *merger, struct trial *trial)
 {
-    struct trial *copy = NEW(struct trial);
-    struct run_record *renumbered = NEW(struct run_record);
+    if (!trial->target)
+        return trial;
 
-    *renumbered = *record;
-    *copy = (struct trial){.number = trial->number, .record = renumbered};
-    copy->target = trial->target ? table_get(&merger->targets, trial->target->key) : NULL;
-
-    json_object *run = copy->target ? parse_object(record->json) : NULL;
-    if (run) {
-        add_number(run, "site", copy->target->number);
-        renumbered->json = finish_object(run, JSON_C_TO_STRING_PLAIN);
-    }
-    return copy;
+    json_object *run = must_exist(parse_object(trial->record->json));
+    trial->target = table_get(&merger->targets, trial->target->key);
+    add_number(run, "site", trial->target->number);
+    trial->record = record_read(run);
+    json_object_put(run);
+    return trial;
 }
 
 static void add_method(struct multi_run_report *report, const struct multi_run_report *shard)
@@ -80,13 +69,9 @@ static void add_shard(struct merger *merger, const struct multi_run_report *shar
         PUSH(report->overview.inconclusive,
              format("shard %" PRIu64 " was interrupted", shard->shard.index));
     FOR_EACH (trial, shard->trials)
-        PUSH(report->trials, adopt(merger, *trial, (*trial)->record));
-    FOR_EACH (defect, shard->defects) {
-        struct proposal *proposal = NEW(struct proposal);
-
-        *proposal = (struct proposal){*adopt(merger, (*defect)->trial, (*defect)->record), *defect};
-        PUSH(merger->candidates, &proposal->trial);
-    }
+        PUSH(report->trials, adopt(merger, *trial));
+    FOR_EACH (defect, shard->defects)
+        PUSH(merger->candidates, adopt(merger, (*defect)->trial));
 }
 
 static int compare_trials(const void *left, const void *right)
@@ -98,21 +83,15 @@ static int compare_trials(const void *left, const void *right)
                                   : compare_numbers(a->target->number, b->target->number);
 }
 
-static const struct defect *proposal_of(const struct trial *candidate)
-{
-    return ((const struct proposal *)candidate)->defect;
-}
-
 /* Findings that one shard has found to be one defect stay together. */
-static void inherit_keys(struct dedup *dedup, const trial_list *candidates)
+static void inherit_keys(struct dedup *dedup)
 {
-    FOR_EACH (candidate, *candidates) {
-        const struct defect *proposal = proposal_of(*candidate);
+    FOR_EACH (candidate, dedup->candidates) {
         struct defect *heir = NULL;
 
-        FOR_EACH (key, proposal->keys)
+        FOR_EACH (key, (*candidate)->defect->keys)
             heir = heir ? heir : table_get(&dedup->by_key, *key);
-        FOR_EACH (key, proposal->keys)
+        FOR_EACH (key, (*candidate)->defect->keys)
             if (heir && !table_get(&dedup->by_key, *key))
                 dedup_cover_key(dedup, *key, heir);
     }
@@ -126,24 +105,15 @@ static void choose_defects(struct merger *merger)
     struct dedup dedup = {.report = &merger->report};
 
     for (enum certainty certainty = 0; certainty <= CERTAINTY_UNCONFIRMED; certainty++) {
-        trial_list candidates = {0};
-
+        dedup.candidates = (trial_list){0};
         FOR_EACH (candidate, merger->candidates)
-            if (proposal_of(*candidate)->certainty == certainty)
-                PUSH(candidates, *candidate);
-        for (struct reproducer reproducer;
-             (reproducer = dedup_best_reproducer(&dedup, &candidates, (struct reproducer){0}))
-                 .worst;) {
-            const struct defect *proposal = proposal_of(reproducer.trial);
-
-            dedup_add(&dedup, (struct defect){reproducer.trial->record, reproducer.trial,
-                                              .certainty = certainty, .repeats = proposal->repeats,
-                                              .recurrences = proposal->recurrences,
-                                              .shrunk_from = proposal->shrunk_from,
-                                              .may_shrink_further = proposal->may_shrink_further});
-        }
-        inherit_keys(&dedup, &candidates);
+            if ((*candidate)->defect->certainty == certainty)
+                PUSH(dedup.candidates, *candidate);
+        for (struct reproducer reproducer; dedup_next(&dedup, &reproducer);)
+            dedup_add(&dedup, *reproducer.trial->defect);
+        inherit_keys(&dedup);
     }
+    dedup.candidates = merger->report.trials;
     dedup_finish(&dedup);
 }
 

@@ -8,6 +8,7 @@
 #include "harness/campaign/fingerprint.h"
 #include "harness/campaign/workers.h"
 #include "harness/process/signals.h"
+#include "harness/report/replay.h"
 
 struct task {
     struct multi_run *multi_run;
@@ -245,7 +246,8 @@ static const char *record_text(const struct trial *trial, const struct report *r
     add_flag(object, "forked", report->evidence.run->forked);
     record_write(object, report);
     if (!trial->target && report->verdict.findings.count)
-        record_name_faults(object, report);
+        add_shared(get_object(object, "details"), "named_faults",
+                   replay_name_faults(&report->evidence));
     return finish_object(object, JSON_C_TO_STRING_PLAIN);
 }
 

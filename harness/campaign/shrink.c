@@ -9,8 +9,6 @@
  */
 #include "harness/campaign/shrink.h"
 
-#include <string.h>
-
 #include "common/sizes.h"
 #include "harness/plan/rule.h"
 
@@ -37,26 +35,26 @@ struct omission {
 };
 
 /* Returns false if the faults cannot be named, or are too many. */
-static bool hits_from(const struct named_faults *named, struct hits *hits)
+static bool hits_from(const struct run_record *record, struct hits *hits)
 {
+    json_object *run = keep_object(parse_object(record->json));
+    json_object *named = get_object(get_object(run, "details"), "named_faults");
+    const char *rules = get_text(named, "rules", NULL);
+    member_list spans = get_items(named, "spans");
+
     *hits = (struct hits){0};
-    if (!named->rules ||
-        !node_parse("faults", named->rules, strlen(named->rules), &hits->rules, &(struct error){0}))
+    if (!rules || !node_parse("faults", rules, strlen(rules), &hits->rules, &(struct error){0}))
         return false;
-    FOR_EACH (fault_span, named->spans) {
-        if (fault_span->rule >= hits->rules->items.count ||
-            fault_span->span.last - fault_span->span.first >= MAX_HITS - hits->list.count)
+    FOR_EACH (span, spans) {
+        struct hit hit = {get_number(*span, "rule"), get_number(*span, "first")};
+        uint64_t last = get_number(*span, "last");
+
+        if (last - hit.occurrence >= MAX_HITS - hits->list.count)
             return false;
-        for (uint64_t occurrence = fault_span->span.first; occurrence <= fault_span->span.last;
-             occurrence++)
-            PUSH(hits->list, (struct hit){fault_span->rule, occurrence});
+        for (; hit.occurrence <= last; hit.occurrence++)
+            PUSH(hits->list, hit);
     }
     return true;
-}
-
-static struct omission omission_of(const struct hits *hits, size_t first, size_t end)
-{
-    return (struct omission){first, end, allocate(hits->rules->items.count * sizeof(int64_t))};
 }
 
 /* The new occurrence comes after the others, even if its shifted number is lower. */
@@ -71,6 +69,7 @@ static void add_occurrence(span_list *spans, int64_t wanted)
         PUSH(*spans, (struct span){occurrence, occurrence});
 }
 
+/* Returns a plan's `faults`, or NULL if a plan cannot hold so many. */
 static const struct node *write_rules(const struct hits *hits, const struct omission *omission,
                                       bool keeps_idle_rules)
 {
@@ -103,13 +102,8 @@ static const struct node *write_rules(const struct hits *hits, const struct omis
     return rules->items.count <= MAX_RULES && span_count <= MAX_SPANS ? rules : NULL;
 }
 
-/* Returns a plan's `faults`, or NULL if a plan cannot hold so many. */
-static const struct node *subset_without(const struct hits *hits, const struct omission *omission)
-{
-    return write_rules(hits, omission, false);
-}
-
-/* The same for the first `count` hits. Every rule stays, to count the calls at its site. */
+/* Returns the rules for the first `count` hits. Every rule stays, to count the calls at its site.
+ */
 static const struct node *subset_of_first(const struct hits *hits, size_t count)
 {
     return write_rules(hits, &(struct omission){count, hits->list.count, NULL}, true);
@@ -119,8 +113,8 @@ struct search {
     struct multi_run *multi_run;
     const struct trial *original;
     const struct finding_key *key;
-    struct hits hits; /* The faults of the smallest run so far. */
-    struct shrunk *shrunk;
+    const struct trial *smallest; /* It is NULL until a fault has been left out. */
+    struct hits hits;             /* The faults of the smallest run so far. */
     struct table tried;
     trial_list waiting;
     size_t runs;
@@ -142,10 +136,10 @@ static bool run_waiting(struct search *search, struct error *error)
             continue;
         }
         search->runs++;
-        if (record_find(record, search->key) && hits_from(&record->named, &hits) &&
+        if (record_find(record, search->key) && hits_from(record, &hits) &&
             hits.list.count < search->hits.list.count) {
             search->hits = hits;
-            search->shrunk->trial = *trial;
+            search->smallest = *trial;
             search->has_shrunk = true;
         }
     }
@@ -213,12 +207,12 @@ static bool try_without_parts(struct search *search, const struct hits *hits, si
     size_t count = hits->list.count;
 
     for (size_t part = parts; part > 0 && goes_on(search); part--) {
-        struct omission omission =
-            omission_of(hits, count * (part - 1) / parts, count * part / parts);
+        struct omission omission = {count * (part - 1) / parts, count * part / parts,
+                                    allocate(hits->rules->items.count * sizeof(int64_t))};
 
         if (renumbers)
             find_shifts(search, hits, &omission);
-        if (!propose(search, subset_without(hits, &omission), error))
+        if (!propose(search, write_rules(hits, &omission, false), error))
             return false;
     }
     return run_waiting(search, error);
@@ -237,28 +231,40 @@ static bool do_round(struct search *search, size_t parts, struct error *error)
     return run_waiting(search, error) && try_without_parts(search, &hits, parts, true, error);
 }
 
-bool shrink(struct multi_run *multi_run, const struct trial *trial, const struct finding_key *key,
-            struct shrunk *shrunk, struct error *error)
+static bool do_rounds(struct search *search, struct error *error)
 {
-    struct search search = {
-        .multi_run = multi_run, .original = trial, .key = key, .shrunk = shrunk};
+    /* The first round leaves out all faults, because a cap or a delay may be enough by itself. */
+    for (size_t parts = 1; search->hits.list.count;) {
+        if (!do_round(search, parts, error))
+            return false;
+        if (search->runs >= MAX_RUNS || (!search->has_shrunk && parts == search->hits.list.count))
+            break;
+        parts = min_u64(search->has_shrunk ? max_u64(parts - 1, 2) : 2 * parts,
+                        search->hits.list.count);
+    }
+    return true;
+}
 
-    *shrunk = (struct shrunk){0};
-    if (!hits_from(&trial->record->named, &search.hits))
+bool shrink(struct multi_run *multi_run, const struct finding_key *key, struct defect *defect,
+            struct error *error)
+{
+    struct search search = {.multi_run = multi_run, .original = defect->trial, .key = key};
+    struct trial *again = NULL;
+
+    defect->may_shrink_further = true;
+    if (!hits_from(defect->record, &search.hits))
         return true;
     if (search.hits.list.count > 1)
         fprintf(stderr, "cufault: shrinking a run with %zu faults\n", search.hits.list.count);
-    /* The first round leaves out all faults, because a cap or a delay may be enough by itself. */
-    for (size_t parts = 1; search.hits.list.count;) {
-        if (!do_round(&search, parts, error))
-            return false;
-        if (search.runs >= MAX_RUNS)
-            return true;
-        if (!search.has_shrunk && parts == search.hits.list.count)
-            break;
-        parts =
-            min_u64(search.has_shrunk ? max_u64(parts - 1, 2) : 2 * parts, search.hits.list.count);
+    if (!do_rounds(&search, error) ||
+        (search.smallest && !multi_run_repeat(multi_run, search.smallest, true, &again, error)))
+        return false;
+    if (again && !record_find(again->record, key))
+        return true;
+    if (again) {
+        defect->shrunk_from = defect->record->faults_fired;
+        defect->record = again->record;
     }
-    shrunk->is_minimal = true;
+    defect->may_shrink_further = search.runs >= MAX_RUNS;
     return true;
 }

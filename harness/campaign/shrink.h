@@ -4,12 +4,11 @@
 
 #include "harness/campaign/multi_run.h"
 
-struct shrunk {
-    const struct trial *trial; /* It is NULL if no fault could be left out. */
-    bool is_minimal;           /* No further fault can be left out. */
-};
-
-bool shrink(struct multi_run *multi_run, const struct trial *trial, const struct finding_key *key,
-            struct shrunk *shrunk, struct error *error);
+/*
+ * Shrinks the defect's trial for the finding with this key. If an isolated run confirms a smaller
+ * one, that becomes the defect's record.
+ */
+bool shrink(struct multi_run *multi_run, const struct finding_key *key, struct defect *defect,
+            struct error *error);
 
 #endif

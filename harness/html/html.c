@@ -2,8 +2,7 @@
 #include "harness/html/html.h"
 
 #include "common/sizes.h"
-#include "harness/report/suite_report.h"
-#include "harness/report/wording.h"
+#include "harness/report/report.h"
 #include "harness/util/escape.h"
 
 enum {
@@ -173,13 +172,10 @@ static void print_holder(FILE *stream, json_object *holder)
 
 static void print_run(FILE *stream, json_object *run)
 {
-    member_list refusals = get_items(run, "refusals");
-
     print_some(stream, "Findings", get_items(run, "findings"), print_finding);
     print_evidence(stream, run);
-    if (refusals.count)
-        print_some(stream, "Who held the memory at the first refusal",
-                   get_items(refusals.items[0], "holders"), print_holder);
+    print_some(stream, "Who held the memory at the first refusal",
+               get_items(get_first(run, "refusals"), "holders"), print_holder);
     print_some(stream, "Notes", get_items(run, "notes"), print_note);
 }
 

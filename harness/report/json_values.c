@@ -1,6 +1,5 @@
 #include "harness/report/json_values.h"
 
-#include "harness/symbols/stack_text.h"
 #include "harness/util/escape.h"
 
 static void put_held(void *holder)
@@ -76,24 +75,6 @@ void add_size(json_object *object, const char *key, uint64_t bytes)
     add_number_if(object, key, bytes, bytes != 0);
 }
 
-void add_stack(json_object *object, const struct stack *stack)
-{
-    add_text(object, "place", stack ? stack_text(stack) : NULL);
-
-    json_object *array = add_array(object, "stack");
-    for (size_t i = 0; stack && i < stack->frames.count; i++) {
-        const struct frame *frame = &stack->frames.items[i];
-        json_object *entry = append_object(array);
-
-        add_text(entry, "function", frame->function);
-        add_text(entry, "file", frame->file);
-        add_number_if(entry, "line", (uint64_t)frame->line, frame->file != NULL);
-        add_text(entry, "module", frame->module);
-        add_number_if(entry, "offset", frame->offset, !frame->is_python);
-        add_text(entry, "language", frame->is_python ? "python" : "native");
-    }
-}
-
 void add_signed_if(json_object *object, const char *key, int64_t number, bool known)
 {
     json_object_object_add(object, key, known ? must_exist(json_object_new_int64(number)) : NULL);
@@ -110,11 +91,6 @@ json_object *add_object_if(json_object *object, const char *key, bool known)
 
     json_object_object_add(object, key, member);
     return member;
-}
-
-void add_process(json_object *object, const struct process *process)
-{
-    add_text(object, "process", process ? process_label(process) : NULL);
 }
 
 void add_shared(json_object *object, const char *key, json_object *value)
@@ -202,11 +178,6 @@ json_object *parse_object(const char *text)
         return object;
     json_object_put(object);
     return NULL;
-}
-
-const char *object_text(json_object *object)
-{
-    return finish_object(json_object_get(object), JSON_C_TO_STRING_PLAIN);
 }
 
 member_list get_items(json_object *object, const char *key)

@@ -4,7 +4,7 @@
 
 #include <json-c/json.h>
 
-#include "harness/verdict/run.h"
+#include "harness/util/text.h"
 
 typedef LIST(json_object *) member_list;
 
@@ -18,9 +18,6 @@ json_object *keep_object(json_object *object);
 /* Returns the object's text in one of json-c's styles, and puts the object. */
 const char *finish_object(json_object *object, int style);
 
-/* Returns the object's text on one line, and leaves the object alone. */
-const char *object_text(json_object *object);
-
 /* These add or replace a member. A NULL text, and a value that is not `known`, becomes null. */
 json_object *add_array(json_object *object, const char *key);
 json_object *add_object_if(json_object *object, const char *key, bool known);
@@ -32,8 +29,6 @@ void add_size(json_object *object, const char *key, uint64_t bytes); /* 0 become
 void add_signed_if(json_object *object, const char *key, int64_t number, bool known);
 void add_numbers(json_object *object, const char *key, const number_list *numbers);
 void add_flag(json_object *object, const char *key, bool flag);
-void add_process(json_object *object, const struct process *process);
-void add_stack(json_object *object, const struct stack *stack); /* It adds `place` too. */
 
 /* These take new references to values that another object has. Spaces separate the `keys`. */
 void add_shared(json_object *object, const char *key, json_object *value);
@@ -41,7 +36,8 @@ void share_members(json_object *to, json_object *from, const char *keys);
 
 json_object *append_object(json_object *array);
 
-/* Appends a value that is JSON text already, and reads as empty. The text must outlive the array. */
+/* Appends a value that is JSON text already, and reads as empty. The text must outlive the array.
+ */
 void append_verbatim(json_object *array, const char *json);
 
 /*

@@ -1,8 +1,7 @@
 #include "harness/report/junit.h"
 
 #include "common/sizes.h"
-#include "harness/report/suite_report.h"
-#include "harness/report/wording.h"
+#include "harness/report/report.h"
 #include "harness/util/escape.h"
 #include "harness/util/table.h"
 

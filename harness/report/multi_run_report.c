@@ -2,33 +2,14 @@
 
 #include "common/clock.h"
 #include "common/sizes.h"
-#include "harness/report/terminal.h"
 #include "harness/verdict/error_message.h"
 
 struct counts {
-    uint64_t runs, unfaulted;
+    uint64_t planned, unfaulted;
     uint64_t outcomes[OUTCOME_COUNT];
+    uint64_t missed; /* The trials of a sweep whose call did not come. */
     uint64_t sites_tried, sites_not_reached;
 };
-
-static struct counts count_runs(const struct multi_run_report *report)
-{
-    struct counts counts = {0};
-
-    FOR_EACH (trial, report->trials) {
-        const struct run_record *record = (*trial)->record;
-        if (!record)
-            continue;
-        counts.runs++;
-        counts.unfaulted += !record->faults_fired;
-        counts.outcomes[record->outcome]++;
-    }
-    FOR_EACH (target, report->targets) {
-        counts.sites_tried += (*target)->was_tried;
-        counts.sites_not_reached += (*target)->was_tried && !(*target)->was_reached;
-    }
-    return counts;
-}
 
 bool trial_has_fired(const struct trial *trial)
 {
@@ -37,37 +18,54 @@ bool trial_has_fired(const struct trial *trial)
     return record && record->rules.count && record->rules.items[0].fired;
 }
 
+/* Also drops the trials that have not run, and marks the targets of the others. */
+static struct counts count_runs(struct multi_run_report *report)
+{
+    struct counts counts = {.planned = report->trials.count};
+    trial_list finished = {0};
+
+    FOR_EACH (item, report->trials) {
+        struct trial *trial = *item;
+        if (!trial->record)
+            continue;
+        PUSH(finished, trial);
+        counts.unfaulted += !trial->record->faults_fired;
+        counts.outcomes[trial->record->outcome]++;
+        if (trial->target) {
+            trial->target->was_tried = true;
+            trial->target->was_reached |= trial_has_fired(trial);
+            counts.missed += !trial_has_fired(trial);
+        }
+    }
+    report->trials = finished;
+    FOR_EACH (target, report->targets) {
+        counts.sites_tried += (*target)->was_tried;
+        counts.sites_not_reached += (*target)->was_tried && !(*target)->was_reached;
+    }
+    return counts;
+}
+
 /*
  * A site is untested if even its first call did not come again. That a later call did not come may
  * be due to timing, so it is only unchecked.
  */
-static void judge_reach(const struct multi_run_report *report, struct overview *overview)
+static void judge_reach(const trial_list *trials, const struct counts *counts,
+                        struct overview *overview)
 {
-    uint64_t missed = 0;
-
-    FOR_EACH (trial, report->trials) {
-        const struct run_record *record = (*trial)->record;
-        bool fired = trial_has_fired(*trial);
-
-        (*trial)->target->was_tried |= record != NULL;
-        (*trial)->target->was_reached |= fired;
-        missed += record && !fired;
-    }
-
-    struct counts counts = count_runs(report);
     bool lacks_a_site = false;
-    FOR_EACH (trial, report->trials)
-        lacks_a_site |= (*trial)->record && (*trial)->number < 2 && !(*trial)->target->was_reached;
+
+    FOR_EACH (trial, *trials)
+        lacks_a_site |= (*trial)->number < 2 && !(*trial)->target->was_reached;
     if (lacks_a_site)
         PUSH(overview->inconclusive,
              format("%" PRIu64
                     " of %s %s not reached again: the program does not repeat its baseline",
-                    counts.sites_not_reached, format_count(counts.sites_tried, "site"),
-                    counts.sites_not_reached == 1 ? "was" : "were"));
-    else if (missed)
+                    counts->sites_not_reached, format_count(counts->sites_tried, "site"),
+                    counts->sites_not_reached == 1 ? "was" : "were"));
+    else if (counts->missed)
         PUSH(overview->unchecked,
              format("the faults of %s, in which the program did not make the call",
-                    format_count(missed, "run")));
+                    format_count(counts->missed, "run")));
 }
 
 static void add_trial(struct overview *overview, const struct run_record *record)
@@ -78,42 +76,41 @@ static void add_trial(struct overview *overview, const struct run_record *record
         overview->accepted.items[i].matches += record->accepted.items[i];
 }
 
-static struct overview sum_up(const struct multi_run_report *report)
-{
-    struct overview overview = report->overview;
-
-    overview.inconclusive = overview.unchecked = (text_list){0};
-    overview.accepted = (accepted_list){0};
-    add_all_once(&overview.inconclusive, &report->overview.inconclusive);
-    add_all_once(&overview.unchecked, &report->overview.unchecked);
-    FOR_EACH (entry, report->overview.accepted)
-        PUSH(overview.accepted, *entry);
-    if (report->is_sweep)
-        judge_reach(report, &overview);
-    add_all_once(&overview.inconclusive, &report->provisional);
-    if (report->was_interrupted)
-        PUSH(overview.inconclusive, report->is_sweep
-                                        ? "the sweep was interrupted; --resume goes on from here"
-                                        : "the stress was interrupted");
-    FOR_EACH (trial, report->trials)
-        if ((*trial)->record)
-            add_trial(&overview, (*trial)->record);
-    if (report->shard.count)
-        PUSH(overview.unchecked, shard_caveat(&report->shard));
-    overview.result = overview.inconclusive.count ? RESULT_INCONCLUSIVE : RESULT_PASS;
-    overview.result = report->defects.count ? RESULT_FAIL : overview.result;
-    return overview;
-}
-
 static const char *summary_of(const struct multi_run_report *report, const struct counts *counts)
 {
-    const char *runs = format_count(counts->runs, "run");
+    const char *runs = format_count(report->trials.count, "run");
 
     if (report->is_sweep)
         runs = format("%s at %s", runs, format_count(counts->sites_tried, "site"));
     return format(
         "%s in %s",
         report->defects.count ? format_count(report->defects.count, "defect") : "no finding", runs);
+}
+
+/* The report's own lists of caveats stay as they are, because a shard's details repeat them. */
+static struct overview sum_up(struct multi_run_report *report, const struct counts *counts)
+{
+    struct overview overview = report->overview;
+
+    overview.inconclusive = overview.unchecked = (text_list){0};
+    add_all_once(&overview.inconclusive, &report->overview.inconclusive);
+    add_all_once(&overview.unchecked, &report->overview.unchecked);
+    if (report->is_sweep)
+        judge_reach(&report->trials, counts, &overview);
+    add_all_once(&overview.inconclusive, &report->provisional);
+    if (report->was_interrupted)
+        PUSH(overview.inconclusive, report->is_sweep
+                                        ? "the sweep was interrupted; --resume goes on from here"
+                                        : "the stress was interrupted");
+    FOR_EACH (trial, report->trials)
+        add_trial(&overview, (*trial)->record);
+    if (report->shard.count)
+        PUSH(overview.unchecked, shard_caveat(&report->shard));
+    overview.result = overview.inconclusive.count ? RESULT_INCONCLUSIVE : RESULT_PASS;
+    overview.result = report->defects.count ? RESULT_FAIL : overview.result;
+    if (!overview.unusable_baseline)
+        overview.summary = summary_of(report, counts);
+    return overview;
 }
 
 /* "1. leak after a failed allocation, in 3 runs" */
@@ -129,13 +126,19 @@ static const char *title_of(const struct defect *defect, size_t number, json_obj
                   format_count(max_u64(defect->runs.count, 1), "run"));
 }
 
+static void add_confirmation(json_object *entry, const struct defect *defect)
+{
+    add_number(entry, "repeats", defect->repeats);
+    add_number(entry, "recurrences", defect->recurrences);
+    add_number_if(entry, "shrunk_from", defect->shrunk_from, defect->shrunk_from);
+    add_flag(entry, "may_shrink_further", defect->may_shrink_further);
+}
+
 /* Adds an entry of `findings` for each of the defect's findings. */
-static void add_defect(json_object *root, json_object *array, const struct defect *defect,
-                       size_t number)
+static void add_defect(json_object *array, const struct defect *defect, size_t number)
 {
     json_object *run = parse_object(defect->record->json);
     member_list findings = get_items(run, "findings");
-    member_list entries = {0};
 
     FOR_EACH (index, defect->findings) {
         json_object *entry = append_object(array);
@@ -146,21 +149,15 @@ static void add_defect(json_object *root, json_object *array, const struct defec
         add_number(entry, "defect", number);
         add_text(entry, "title", title_of(defect, number, run));
         add_text(entry, "status", certainty_names[defect->certainty]);
-        add_number(entry, "repeats", defect->repeats);
-        add_number(entry, "recurrences", defect->recurrences);
+        add_confirmation(entry, defect);
         add_number(entry, "runs", max_u64(defect->runs.count, 1));
         add_numbers(entry, "in_runs", &defect->runs);
         add_texts(entry, "other_places", &defect->other_places);
-        add_number_if(entry, "shrunk_from", defect->shrunk_from, defect->shrunk_from);
-        add_flag(entry, "may_shrink_further", defect->may_shrink_further);
         share_members(entry, run,
                       "outcome outcome_detail error_message cuda_processes faults_fired "
                       "replay_plan replay_command stdout_log stderr_log "
                       "stdout_tail stderr_tail faults refusals timeline");
-        PUSH(entries, entry);
     }
-    FOR_EACH (entry, entries)
-        add_text(*entry, "text", terminal_defect(root, &entries));
     json_object_put(run);
 }
 
@@ -191,11 +188,11 @@ static void add_messages(json_object *own, const trial_list *trials)
     FOR_EACH (trial, *trials) {
         const struct run_record *record = (*trial)->record;
 
-        if (record && record->outcome == OUTCOME_CLEAN_ERROR && record->faults_fired == 1 &&
+        if (record->outcome == OUTCOME_CLEAN_ERROR && record->faults_fired == 1 &&
             !record->findings.count && record->first_fault_place)
             add_message(gave_up, &errors, message_without_numbers(record->error_message),
                         record->error_message, record);
-        if (record && record->adaptation.announcement)
+        if (record->adaptation.announcement)
             add_message(adapted, &announcements, record->adaptation.announcement,
                         record->adaptation.announcement, record);
     }
@@ -204,7 +201,7 @@ static void add_messages(json_object *own, const trial_list *trials)
 static void add_targets(json_object *own, const struct multi_run_report *report,
                         const struct counts *counts)
 {
-    add_number(own, "runs_planned", report->trials.count);
+    add_number(own, "runs_planned", counts->planned);
     add_number(own, "runs_resumed", report->resumed);
     add_number(own, "sites_tried", counts->sites_tried);
     add_number(own, "sites_not_reached", counts->sites_not_reached);
@@ -242,25 +239,152 @@ static void add_own(json_object *own, const struct multi_run_report *report,
         add_targets(own, report, counts);
 }
 
-struct document multi_run_document(const struct multi_run_report *report)
+/* Adds what `cufault merge` needs beyond the report's other members. */
+static void add_shard_details(json_object *details, const struct multi_run_report *report)
 {
-    struct overview overview = sum_up(report);
+    json_object *targets = add_array(details, "targets");
+    json_object *trials = add_array(details, "trials");
+    json_object *defects = add_array(details, "causes");
+
+    add_texts(details, "doubts", &report->overview.inconclusive);
+    add_texts(details, "lone_doubts", &report->provisional);
+    add_texts(details, "unchecked", &report->overview.unchecked);
+    add_texts(details, "files", &report->files);
+    FOR_EACH (target, report->targets) {
+        json_object *entry = append_object(targets);
+
+        add_text(entry, "key", (*target)->key);
+        add_number(entry, "trials", (*target)->trials);
+    }
+    /* The report's `runs` has their records, in the same order. */
+    FOR_EACH (trial, report->trials)
+        add_number(append_object(trials), "number", (*trial)->number);
+    FOR_EACH (defect, report->defects) {
+        json_object *entry = append_object(defects);
+
+        add_number(entry, "number", (*defect)->trial->number);
+        /* A run that was shrunk or repeated is not among the report's `runs`. */
+        json_object_object_add(entry, "run", parse_object((*defect)->record->json));
+        add_texts(entry, "keys", &(*defect)->keys);
+        add_number(entry, "certainty", (*defect)->certainty);
+        add_confirmation(entry, *defect);
+    }
+}
+
+struct document multi_run_document(struct multi_run_report *report)
+{
     struct counts counts = count_runs(report);
-
-    if (!overview.unusable_baseline)
-        overview.summary = summary_of(report, &counts);
-
+    struct overview overview = sum_up(report, &counts);
     json_object *root = overview_write(&overview);
+
     add_own(add_object_if(root, report->is_sweep ? "sweep" : "stress", true), report, &counts);
 
     json_object *findings = add_array(root, "findings");
     json_object *runs = add_array(root, "runs");
     for (size_t i = 0; i < report->defects.count; i++)
-        add_defect(root, findings, report->defects.items[i], i + 1);
+        add_defect(findings, report->defects.items[i], i + 1);
     FOR_EACH (trial, report->trials)
-        if ((*trial)->record)
-            append_verbatim(runs, (*trial)->record->json);
+        append_verbatim(runs, (*trial)->record->json);
     if (report->shard.count)
-        shard_write_runs(shard_write(root, &report->shard), report);
+        add_shard_details(shard_write(root, &report->shard), report);
     return report_finish(root);
+}
+
+static bool read_targets(member_list entries, member_list sites, struct multi_run_report *report)
+{
+    for (size_t i = 0; i < entries.count && i < sites.count; i++) {
+        struct target *target = NEW(struct target);
+
+        if (!json_object_is_type(sites.items[i], json_type_object))
+            return false;
+        *target = (struct target){
+            .key = get_text(entries.items[i], "key", ""),
+            .entry = sites.items[i],
+            .calls = get_number(sites.items[i], "calls"),
+            .trials = get_number(entries.items[i], "trials"),
+        };
+        PUSH(report->targets, target);
+    }
+    return sites.count == entries.count && (report->is_sweep || !entries.count);
+}
+
+/* Returns NULL if the run is damaged. */
+static struct trial *read_trial(json_object *entry, json_object *run,
+                                const struct multi_run_report *report)
+{
+    struct trial *trial = NEW(struct trial);
+    uint64_t site = get_number(run, "site");
+
+    trial->number = get_number(entry, "number");
+    trial->target = site < report->targets.count ? report->targets.items[site] : NULL;
+    trial->record = record_read(run);
+    return trial->record && (trial->target || !report->is_sweep) ? trial : NULL;
+}
+
+static bool read_trials(member_list entries, member_list runs, struct multi_run_report *report)
+{
+    for (size_t i = 0; i < entries.count && i < runs.count; i++) {
+        struct trial *trial = read_trial(entries.items[i], runs.items[i], report);
+
+        if (!trial)
+            return false;
+        PUSH(report->trials, trial);
+    }
+    return entries.count == runs.count;
+}
+
+static bool read_defects(member_list entries, struct multi_run_report *report)
+{
+    FOR_EACH (entry, entries) {
+        struct trial *trial = read_trial(*entry, get_object(*entry, "run"), report);
+        uint64_t certainty = get_number(*entry, "certainty");
+        struct defect *defect = NEW(struct defect);
+
+        if (!trial || !trial->record->findings.count || certainty > CERTAINTY_UNCONFIRMED)
+            return false;
+        *defect = (struct defect){
+            .record = trial->record,
+            .trial = trial,
+            .keys = get_texts(*entry, "keys"),
+            .certainty = (enum certainty)certainty,
+            .repeats = get_number(*entry, "repeats"),
+            .recurrences = get_number(*entry, "recurrences"),
+            .shrunk_from = get_number(*entry, "shrunk_from"),
+            .may_shrink_further = get_flag(*entry, "may_shrink_further"),
+        };
+        trial->defect = defect;
+        PUSH(report->defects, defect);
+    }
+    return (report->overview.result == RESULT_FAIL) == (entries.count > 0);
+}
+
+bool shard_read_runs(json_object *root, struct multi_run_report *report)
+{
+    json_object *details = get_object(get_object(root, "shard"), "details");
+    struct overview overview = overview_read(root);
+    json_object *own = get_object(root, overview.mode);
+
+    overview.inconclusive = get_texts(details, "doubts");
+    overview.unchecked = get_texts(details, "unchecked");
+    FOR_EACH (entry, overview.accepted)
+        entry->matches = 0;
+    *report = (struct multi_run_report){
+        .is_sweep = same(overview.mode, "sweep"),
+        .overview = overview,
+        .shard = shard_read(root),
+        .files = get_texts(details, "files"),
+        .provisional = get_texts(details, "lone_doubts"),
+        .was_interrupted = get_flag(own, "interrupted"),
+        .resumed = get_number(own, "runs_resumed"),
+        .start_up = get_number(own, "start_up_milliseconds") * MILLISECOND,
+        .time_in_trials = get_number(own, "faulted_milliseconds") * MILLISECOND,
+        .forks = get_flag(own, "forked"),
+        .why_not_forked = get_text(own, "not_forked_because", NULL),
+        .jobs = (unsigned)get_number(own, "jobs"),
+        .job_limit = get_text(own, "jobs_limited_because", NULL),
+    };
+    return own && details &&
+           read_targets(get_items(details, "targets"), get_items(own, "sites"), report) &&
+           read_trials(get_items(details, "trials"), get_items(root, "runs"), report) &&
+           read_defects(get_items(details, "causes"), report);
 }

@@ -2,7 +2,7 @@
 #ifndef CUFAULT_HARNESS_REPORT_MULTI_RUN_REPORT_H
 #define CUFAULT_HARNESS_REPORT_MULTI_RUN_REPORT_H
 
-#include "harness/report/run_record.h"
+#include "harness/report/report.h"
 #include "harness/report/shard.h"
 
 /* A site that a sweep tries. */
@@ -28,7 +28,8 @@ struct trial {
 
     const struct trial *peer; /* A trial that adapted in the same way, to compare with, or NULL. */
     const struct run_record *record; /* It is NULL until the trial has run. */
-    bool is_isolated;            /* It runs alone, starts afresh and gets the whole timeout. */
+    bool is_isolated;                /* It runs alone, starts afresh and gets the whole timeout. */
+    const struct defect *defect; /* In a merge, this is what a shard has found by it, or NULL. */
 };
 
 typedef LIST(struct trial *) trial_list;
@@ -36,9 +37,10 @@ typedef LIST(struct trial *) trial_list;
 /* Findings that have one cause. The report shows them once, by one run that has them. */
 struct defect {
     const struct run_record *record; /* The run that shows it. */
-    const struct trial *trial;   /* The trial that led to that run. */
-    number_list findings;        /* The indexes of the run's findings that no other defect shows. */
-    text_list keys;              /* The keys of all the findings that it covers, in any run. */
+    struct trial *trial;             /* The trial that led to that run. */
+    number_list findings; /* The indexes of the run's findings that no other defect shows. */
+    int severity;         /* That of the worst of those findings. */
+    text_list keys;       /* The keys of all the findings that it covers, in any run. */
     enum certainty certainty;
     uint64_t repeats;     /* The fresh runs that were made to confirm it. */
     uint64_t recurrences; /* Those of them that showed it. */
@@ -71,6 +73,13 @@ struct multi_run_report {
 /* True if the first fault of a sweep's trial has fired. */
 bool trial_has_fired(const struct trial *trial);
 
-struct document multi_run_document(const struct multi_run_report *report);
+/* The trials that have no record are taken out of the report. */
+struct document multi_run_document(struct multi_run_report *report);
+
+/*
+ * Reads a shard's report back, and returns false if it is damaged. The result points into `root`.
+ * Its defects have no `findings` and no `runs`.
+ */
+bool shard_read_runs(json_object *root, struct multi_run_report *report);
 
 #endif

@@ -2,9 +2,9 @@
 
 #include <json-c/json_visit.h>
 
+#include "harness/report/terminal.h"
 #include "harness/util/escape.h"
 #include "harness/util/secrets.h"
-#include "harness/util/table.h"
 
 /*
  * These members are never redacted. They hold cufault's own words and paths, which tools rely on.
@@ -15,8 +15,6 @@ static const char own_members[] = "verdict mode backend outcome kind language ca
 struct redaction {
     const struct suite_case *entry; /* It is NULL outside a suite. */
     text_list own_members;
-    text_list replays;      /* The replay commands that may have a value in them. */
-    struct table rewritten; /* What each of those becomes. */
 };
 
 struct expansion replay_folder(const struct suite_case *entry)
@@ -35,6 +33,8 @@ static const char *replace_first(const char *text, const char *old, const char *
     return found ? format("%.*s%s%s", (int)(found - text), text, new, found + strlen(old)) : text;
 }
 
+/* A replay command has to stay runnable. That of a suite's case leaves the variables to the shell.
+ */
 static const char *rewrite_replay(const char *replay, const struct suite_case *entry)
 {
     if (!entry)
@@ -48,46 +48,6 @@ static const char *rewrite_replay(const char *replay, const struct suite_case *e
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): json-c gives the type
-static int note_replay(json_object *value, int flags, json_object *parent, const char *key,
-                       size_t *index, void *data)
-{
-    struct redaction *redaction = data;
-
-    (void)flags, (void)index;
-    if (!same(key, "replay_command") || !value)
-        return JSON_C_VISIT_RETURN_CONTINUE;
-
-    const char *replay = get_text(parent, key, "");
-    const char *rewritten = rewrite_replay(replay, redaction->entry);
-    if (!table_get(&redaction->rewritten, replay) &&
-        (!same(replay, rewritten) || secrets_hide(replay) != replay)) {
-        table_set(&redaction->rewritten, replay, (void *)rewritten);
-        PUSH(redaction->replays, replay);
-    }
-    return JSON_C_VISIT_RETURN_CONTINUE;
-}
-
-/* A replay command within the text has to stay runnable, so it is not treated like the rest. */
-static const char *redact_text(const struct redaction *redaction, const char *text)
-{
-    const char *whole = table_get(&redaction->rewritten, text);
-
-    if (whole)
-        return whole;
-    if (!strstr(text, " -- "))
-        return secrets_hide(text);
-    FOR_EACH (replay, redaction->replays) {
-        const char *found = strstr(text, *replay);
-
-        if (found)
-            return format("%s%s%s", redact_text(redaction, copy_text(text, (size_t)(found - text))),
-                          (const char *)table_get(&redaction->rewritten, *replay),
-                          redact_text(redaction, found + strlen(*replay)));
-    }
-    return secrets_hide(text);
-}
-
-// NOLINTNEXTLINE(readability-non-const-parameter): json-c gives the type
 static int redact_value(json_object *value, int flags, json_object *parent, const char *key,
                         size_t *index, void *data)
 {
@@ -98,27 +58,29 @@ static int redact_value(json_object *value, int flags, json_object *parent, cons
         return JSON_C_VISIT_RETURN_CONTINUE;
 
     const char *text = json_object_get_string(value);
-    const char *redacted = redact_text(redaction, text);
+    const char *redacted =
+        same(key, "replay_command") ? rewrite_replay(text, redaction->entry) : secrets_hide(text);
     if (redacted != text)
         json_object_set_string(value, redacted);
     return JSON_C_VISIT_RETURN_CONTINUE;
 }
 
-static void redact(json_object *report, const struct suite_case *entry)
+/* `command` is the report's command as it is to be shown. */
+static void redact(json_object *report, const struct suite_case *entry, text_list command)
 {
-    struct redaction redaction = {.entry = entry, .own_members = split(own_members, ' ')};
-
-    json_c_visit(report, 0, note_replay, &redaction);
-    json_c_visit(report, 0, redact_value, &redaction);
+    json_c_visit(report, 0, redact_value, &(struct redaction){entry, split(own_members, ' ')});
+    add_texts(report, "command", &command);
 }
 
 void redact_case(json_object *report, const struct suite_case *entry)
 {
     text_list command = entry->shown_command;
 
-    redact(report, entry);
     command.count--; /* It ends with NULL. */
-    add_texts(report, "command", &command);
+    redact(report, entry, command);
+    /* A case that was not run has no text. */
+    if (*get_text(report, "text", ""))
+        terminal_add_text(report);
 }
 
 void redact_document(struct document *document)
@@ -127,9 +89,6 @@ void redact_document(struct document *document)
         return;
 
     json_object *report = must_exist(parse_object(document->json));
-    text_list command = get_texts(report, "command");
-    redact(report, NULL);
-    add_texts(report, "command", &command);
-    document->text = get_text(report, "text", "");
-    document->json = report_json(report);
+    redact(report, NULL, get_texts(report, "command"));
+    *document = report_finish(report);
 }

@@ -1,11 +1,11 @@
-/* Takes the values of variables out of a finished report, before its other forms are rendered. */
+/* Takes the values of variables out of a finished report, and renders its text again. */
 #ifndef CUFAULT_HARNESS_REPORT_REDACTION_H
 #define CUFAULT_HARNESS_REPORT_REDACTION_H
 
 #include "harness/plan/suite_file.h"
 #include "harness/report/report.h"
 
-/* Redacts the report of a suite's case. Its replay commands leave the variables to the shell. */
+/* Redacts the report of a suite's case. */
 void redact_case(json_object *report, const struct suite_case *entry);
 
 /* Redacts the report of a typed command, in which only a server's drive can use variables. */

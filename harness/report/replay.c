@@ -6,12 +6,10 @@
 #include "harness/symbols/site_name.h"
 #include "harness/util/int_map.h"
 
-struct writer {
-    const struct evidence *evidence;
-    struct node *rules;
-    struct int_map written; /* The groups of sites that have their rules already. */
-    size_t span_count;
-};
+static const struct site_group *group_of(const struct site *site, enum grouping grouping)
+{
+    return &site->leaders[grouping]->groups[grouping];
+}
 
 /*
  * Function names survive an edit and lines do not. But when threads interleave their calls on
@@ -19,34 +17,59 @@ struct writer {
  */
 static enum grouping grouping_for(const struct site *site)
 {
-    const struct group_tally *function = &site->leaders[BY_FUNCTION]->groups[BY_FUNCTION].tally;
-    const struct group_tally *line = &site->leaders[BY_LINE]->groups[BY_LINE].tally;
+    const struct group_tally *function = &group_of(site, BY_FUNCTION)->tally;
+    const struct group_tally *line = &group_of(site, BY_LINE)->tally;
 
     return function->thread == SEVERAL_THREADS && line->calls != function->calls ? BY_LINE
                                                                                  : BY_FUNCTION;
 }
 
+static bool can_be_named(const struct evidence *evidence)
+{
+    return !(evidence->run->gaps & (GAP_SPANS | GAP_RECORDS)) &&
+           !plan_waits_for_a_fault(evidence->plan);
+}
+
+/* Returns one fault for each group of sites at which a rule has failed a call. */
+static fault_list first_of_each_group(const struct run *run, bool by_line)
+{
+    fault_list faults = run_faults(run);
+    fault_list firsts = {0};
+    struct int_map seen = {0};
+
+    FOR_EACH (fault, faults) {
+        if (fault_is_refusal(fault))
+            continue;
+
+        enum grouping grouping = by_line ? BY_LINE : grouping_for(fault->site);
+        if (!(*int_map_at(&seen, (uintptr_t)group_of(fault->site, grouping)))++)
+            PUSH(firsts, *fault);
+    }
+    int_map_free(&seen);
+    return firsts;
+}
+
 /* A loop that was still failing when it was killed would get past any finite count. */
-static bool was_cut_short(const struct writer *writer, const struct site_group *group,
+static bool was_cut_short(const struct evidence *evidence, const struct site_group *group,
                           const struct span_record *record)
 {
-    const struct rule *rule = &writer->evidence->plan->rules.items[record->rule];
+    const struct rule *rule = &evidence->plan->rules.items[record->rule];
 
-    return writer->evidence->run->timed_out &&
-           record == &group->spans.items[group->spans.count - 1] &&
+    return evidence->run->timed_out && record == &group->spans.items[group->spans.count - 1] &&
            record->span.last + 1 >= group->tally.calls &&
            (rule_is_persistent(rule) || record->span.last > record->span.first);
 }
 
-static span_list spans_with(const struct writer *writer, const struct site_group *group, int status)
+static span_list spans_with(const struct evidence *evidence, const struct site_group *group,
+                            int status)
 {
     span_list spans = {0};
 
     FOR_EACH (record, group->spans) {
         struct span span = record->span;
-        if (was_cut_short(writer, group, record))
+        if (was_cut_short(evidence, group, record))
             span.last = FOREVER;
-        if (record->status == status && !(record->rule && writer->evidence->plan->shortage_lasts))
+        if (record->status == status && !(record->rule && evidence->plan->shortage_lasts))
             PUSH(spans, span);
     }
     return spans;
@@ -72,29 +95,26 @@ static struct node *rule_for(const struct fault *fault, enum grouping grouping,
     return rule;
 }
 
-static void add_rule(struct writer *writer, const struct fault *fault, const struct status *status,
-                     const span_list *spans)
-{
-    struct node *rule = rule_for(fault, grouping_for(fault->site), status, spans);
-
-    if (writer->evidence->plan->shortage_lasts)
-        node_set(rule, "id", node_scalar(writer->evidence->plan->rules.items[0].id));
-    node_append(writer->rules, rule);
-    writer->span_count += spans->count;
-}
-
-static void add_group(struct writer *writer, const struct fault *fault)
+/* Adds a rule for each error that was injected in the fault's group. Returns their spans' number.
+ */
+static size_t add_rules(const struct evidence *evidence, const struct fault *fault,
+                        struct node *rules)
 {
     enum grouping grouping = grouping_for(fault->site);
-    const struct site_group *group = &fault->site->leaders[grouping]->groups[grouping];
+    size_t span_count = 0;
 
-    if ((*int_map_at(&writer->written, (uintptr_t)group))++)
-        return;
     for (const struct status *status = statuses; status < statuses + status_count; status++) {
-        span_list spans = spans_with(writer, group, status->code);
-        if (spans.count && status == status_by_code(call_api(fault->site->call), status->code))
-            add_rule(writer, fault, status, &spans);
+        span_list spans = spans_with(evidence, group_of(fault->site, grouping), status->code);
+        if (!spans.count || status != status_by_code(call_api(fault->site->call), status->code))
+            continue;
+
+        struct node *rule = rule_for(fault, grouping, status, &spans);
+        if (evidence->plan->shortage_lasts)
+            node_set(rule, "id", node_scalar(evidence->plan->rules.items[0].id));
+        node_append(rules, rule);
+        span_count += spans.count;
     }
+    return span_count;
 }
 
 /*
@@ -110,30 +130,31 @@ static bool rules_repeat_better(const struct plan *plan, const fault_list *fault
             rule->per_call.until.type == EVENT_TIME)
             return false;
     FOR_EACH (fault, *faults)
-        has_namesakes |= fault->process->has_namesakes && !fault_is_refusal(fault);
+        has_namesakes |= fault->process->has_namesakes;
     return has_namesakes;
 }
 
 /* Returns a rule for each site with a fault, or NULL if the plan's own rules have to serve. */
 static const struct node *named_faults(const struct evidence *evidence)
 {
-    struct writer writer = {.evidence = evidence, .rules = node_new(NODE_LIST)};
-    fault_list faults = run_faults(evidence->run);
+    if (!can_be_named(evidence))
+        return NULL;
 
-    if ((evidence->run->gaps & (GAP_SPANS | GAP_RECORDS)) ||
-        rules_repeat_better(evidence->plan, &faults) || plan_waits_for_a_fault(evidence->plan))
+    fault_list faults = first_of_each_group(evidence->run, false);
+    struct node *rules = node_new(NODE_LIST);
+    size_t span_count = 0;
+
+    if (rules_repeat_better(evidence->plan, &faults))
         return NULL;
     FOR_EACH (fault, faults)
-        if (!fault_is_refusal(fault))
-            add_group(&writer, fault);
-    int_map_free(&writer.written);
+        span_count += add_rules(evidence, fault, rules);
 
-    size_t count = writer.rules->items.count;
+    size_t count = rules->items.count;
     if (evidence->plan->shortage_lasts) {
-        node_append(writer.rules, evidence->plan->rules.items[1].node);
-        return count == 1 ? writer.rules : NULL;
+        node_append(rules, evidence->plan->rules.items[1].node);
+        return count == 1 ? rules : NULL;
     }
-    return count && count <= MAX_RULES && writer.span_count <= MAX_SPANS ? writer.rules : NULL;
+    return count && count <= MAX_RULES && span_count <= MAX_SPANS ? rules : NULL;
 }
 
 static const struct node *baseline_node(const struct plan *plan)
@@ -216,43 +237,46 @@ const char *replay_plan_text(const struct evidence *evidence)
     return node_to_yaml(root);
 }
 
-static int compare_fault_spans(const void *left, const void *right)
+static int compare_starts(const void *left, const void *right)
 {
-    return compare_numbers(((const struct fault_span *)left)->at,
-                           ((const struct fault_span *)right)->at);
+    return compare_numbers(get_number(*(json_object *const *)left, "at"),
+                           get_number(*(json_object *const *)right, "at"));
 }
 
-static void add_fault_spans(const struct fault *fault, const struct site_group *group,
-                            struct node *rules, fault_span_list *spans)
+static void add_spans(const struct fault *fault, const struct site_group *group, struct node *rules,
+                      json_object *spans)
 {
     for (const struct status *status = statuses; status < statuses + status_count; status++) {
-        size_t before = spans->count;
+        size_t before = json_object_array_length(spans);
 
-        FOR_EACH (record, group->spans)
-            if (status == status_by_code(call_api(fault->site->call), record->status))
-                PUSH(*spans, (struct fault_span){rules->items.count, record->span, record->at});
-        if (spans->count > before)
+        FOR_EACH (record, group->spans) {
+            if (status != status_by_code(call_api(fault->site->call), record->status))
+                continue;
+
+            json_object *entry = append_object(spans);
+            add_number(entry, "rule", rules->items.count);
+            add_number(entry, "first", record->span.first);
+            add_number(entry, "last", record->span.last);
+            add_number(entry, "at", record->at);
+        }
+        if (json_object_array_length(spans) > before)
             node_append(rules, rule_for(fault, BY_LINE, status, NULL));
     }
 }
 
-struct named_faults replay_name_faults(const struct evidence *evidence)
+json_object *replay_name_faults(const struct evidence *evidence)
 {
+    if (!can_be_named(evidence))
+        return NULL;
+
     struct node *rules = node_new(NODE_LIST);
-    struct named_faults named = {0};
-    fault_list faults = run_faults(evidence->run);
-    struct int_map seen = {0};
+    json_object *named = keep_object(new_object());
+    json_object *spans = add_array(named, "spans");
+    fault_list faults = first_of_each_group(evidence->run, true);
 
-    if ((evidence->run->gaps & (GAP_SPANS | GAP_RECORDS)) || plan_waits_for_a_fault(evidence->plan))
-        return named;
-    FOR_EACH (fault, faults) {
-        const struct site *leader = fault_is_refusal(fault) ? NULL : fault->site->leaders[BY_LINE];
-
-        if (leader && !(*int_map_at(&seen, (uintptr_t)leader))++)
-            add_fault_spans(fault, &leader->groups[BY_LINE], rules, &named.spans);
-    }
-    int_map_free(&seen);
-    SORT(named.spans, compare_fault_spans);
-    named.rules = node_to_yaml(rules);
+    FOR_EACH (fault, faults)
+        add_spans(fault, group_of(fault->site, BY_LINE), rules, spans);
+    json_object_array_sort(spans, compare_starts);
+    add_text(named, "rules", node_to_yaml(rules));
     return named;
 }

@@ -1,11 +1,7 @@
 #include "harness/report/report.h"
 
 #include "common/clock.h"
-#include "harness/report/run_record.h"
 #include "harness/report/terminal.h"
-#include "harness/report/wording.h"
-
-const char *const certainty_names[] = {"confirmed", "flaky", "unconfirmed", NULL};
 
 enum result result_worse(enum result one, enum result other)
 {
@@ -21,26 +17,6 @@ enum exit_status result_exit_status(enum result result)
     return by_result[result];
 }
 
-const char *run_circumstances(const struct evidence *evidence)
-{
-    const struct site *last = run_last_fault(evidence->run, NULL);
-    uint64_t count = run_faults_fired(evidence->run);
-    uint64_t cap = evidence->plan->memory.cap.bytes;
-    const char *under = cap ? format(" under a cap of %s", format_cap(cap)) : "";
-
-    if (evidence->plan->memory.changes.count)
-        under = " under a changing cap";
-    if (!last && count)
-        return format("after %s that it armed itself%s", format_count(count, "fault"), under);
-    if (!last)
-        return *under ? format("with nothing refused%s", under) : "with no fault injected";
-
-    bool is_allocation = last->class <= CLASS_PINNED || refusal_count(last->refusals);
-    const char *noun = is_allocation ? "failed allocation" : "failed call";
-    return format("after %s%s", count == 1 ? format("a %s", noun) : format_count(count, noun),
-                  under);
-}
-
 static const char *summary_of(const struct report *report)
 {
     const struct verdict *verdict = &report->verdict;
@@ -54,8 +30,9 @@ static const char *summary_of(const struct report *report)
     const char *circumstances = run_circumstances(&report->evidence);
     bool untroubled = verdict->outcome == OUTCOME_RECOVERED && !run_faults_fired(run);
     if (verdict->result == RESULT_PASS)
-        return format("%s %s%s", untroubled ? "finished" : outcome_names[verdict->outcome], circumstances,
-                      accepted ? format(", with %s", format_count(accepted, "accepted finding")) : "");
+        return format(
+            "%s %s%s", untroubled ? "finished" : outcome_names[verdict->outcome], circumstances,
+            accepted ? format(", with %s", format_count(accepted, "accepted finding")) : "");
     FOR_EACH (finding, verdict->findings)
         add_once(&titles, finding_title(finding->kind, verdict->outcome));
     return format("%s %s", join(&titles, " and "), circumstances);
@@ -67,8 +44,9 @@ struct overview overview_begin(const char *mode, const char *const *command,
     struct overview overview = {mode, command, plan->path, plan->backend, .seed = plan->seed};
 
     FOR_EACH (entry, plan->accept)
-        PUSH(overview.accepted, (struct accepted){entry->node->place, finding_traits[entry->kind].name, entry->reason,
-                                                  entry->is_shared, 0});
+        PUSH(overview.accepted,
+             (struct accepted){entry->node->place, finding_traits[entry->kind].name, entry->reason,
+                               entry->is_shared, 0});
     return overview;
 }
 
@@ -95,11 +73,6 @@ void report_set_verdict(json_object *root, const char *verdict, const char *summ
     add_text(root, "verdict", verdict);
     add_text(root, "headline", format("%s  %s", verdict_word(root), summary));
     add_text(root, "summary", summary);
-}
-
-enum result report_result(json_object *object)
-{
-    return (enum result)get_choice(object, "verdict", result_names, RESULT_INCONCLUSIVE);
 }
 
 json_object *overview_write(const struct overview *overview)
@@ -135,7 +108,8 @@ json_object *overview_write(const struct overview *overview)
     /* report_finish() fills this in. It is added now, so that it comes before the runs. */
     add_text(root, "text", "");
     if (overview->unusable_baseline)
-        record_write_notes(add_object_if(root, "unusable_baseline", true), overview->unusable_baseline);
+        record_write_notes(add_object_if(root, "unusable_baseline", true),
+                           overview->unusable_baseline);
     return root;
 }
 
@@ -167,17 +141,12 @@ struct overview overview_read(json_object *root)
     return overview;
 }
 
-const char *report_json(json_object *root)
-{
-    return format("%s\n", finish_object(root, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED));
-}
-
 struct document report_finish(json_object *root)
 {
-    struct document document = {report_result(root), terminal_render(root), NULL};
+    struct document document = {report_result(root), terminal_add_text(root), NULL};
 
-    add_text(root, "text", document.text);
-    document.json = report_json(root);
+    document.json =
+        format("%s\n", finish_object(root, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED));
     return document;
 }
 

@@ -5,32 +5,11 @@
 #ifndef CUFAULT_HARNESS_REPORT_REPORT_H
 #define CUFAULT_HARNESS_REPORT_REPORT_H
 
-#include "harness/report/json_values.h"
-#include "harness/verdict/verdict.h"
-
-/* A suite's case may have this in place of a verdict. */
-#define SKIPPED "skipped"
+#include "harness/report/run_record.h"
+#include "harness/report/wording.h"
 
 enum {
     JSON_FORMAT = 1
-};
-
-/* How sure a sweep or a stress is of a defect. */
-enum certainty {
-    CERTAINTY_CONFIRMED,
-    CERTAINTY_FLAKY,
-    CERTAINTY_UNCONFIRMED, /* The campaign was interrupted before a run could confirm it. */
-};
-
-extern const char *const certainty_names[];
-
-/* One run that has been judged, before it becomes a record. */
-struct report {
-    const char *const *command; /* It ends with NULL. */
-    struct evidence evidence;
-    struct verdict verdict;
-    const char *replay_plan;    /* A path, or NULL if there was no faulted run. */
-    const char *replay_command; /* A line for a POSIX shell. */
 };
 
 /* How many findings an entry of `accept` has matched. */
@@ -65,7 +44,8 @@ struct document {
 };
 
 /* Returns the overview of a command that has run nothing yet. */
-struct overview overview_begin(const char *mode, const char *const *command, const struct plan *plan);
+struct overview overview_begin(const char *mode, const char *const *command,
+                               const struct plan *plan);
 
 /* Adds a run, or a baseline that was of no use. The summary is then that run's own. */
 void overview_add(struct overview *overview, const struct report *report);
@@ -77,20 +57,11 @@ struct overview overview_read(json_object *root);
 /* Sets the verdict, which may be SKIPPED, and the headline of a report or of a suite's case. */
 void report_set_verdict(json_object *root, const char *verdict, const char *summary);
 
-/* Reads the verdict of a report or of a part of one. */
-enum result report_result(json_object *object);
-
 /* Renders the report's text into it, and puts the object. */
 struct document report_finish(json_object *root);
 
-/* Returns the report's JSON as it is written to a file, and puts the object. */
-const char *report_json(json_object *root);
-
 /* The report of `cufault run`. */
 struct document report_document(const struct report *report);
-
-/* Says what the run was put through: "after a failed allocation under a cap of 8 GiB". */
-const char *run_circumstances(const struct evidence *evidence);
 
 /* A failure outranks an inconclusive result, and that a pass. */
 enum result result_worse(enum result one, enum result other);

@@ -9,6 +9,50 @@
 #include "harness/verdict/memory_breakdown.h"
 #include "harness/verdict/profile.h"
 
+const char *run_circumstances(const struct evidence *evidence)
+{
+    const struct site *last = run_last_fault(evidence->run, NULL);
+    uint64_t count = run_faults_fired(evidence->run);
+    uint64_t cap = evidence->plan->memory.cap.bytes;
+    const char *under = cap ? format(" under a cap of %s", format_cap(cap)) : "";
+
+    if (evidence->plan->memory.changes.count)
+        under = " under a changing cap";
+    if (!last && count)
+        return format("after %s that it armed itself%s", format_count(count, "fault"), under);
+    if (!last)
+        return *under ? format("with nothing refused%s", under) : "with no fault injected";
+
+    bool is_allocation = last->class <= CLASS_PINNED || refusal_count(last->refusals);
+    const char *noun = is_allocation ? "failed allocation" : "failed call";
+    return format("after %s%s", count == 1 ? format("a %s", noun) : format_count(count, noun),
+                  under);
+}
+
+static void add_process(json_object *object, const struct process *process)
+{
+    add_text(object, "process", process ? process_label(process) : NULL);
+}
+
+/* Adds the members `place` and `stack`. */
+static void add_stack(json_object *object, const struct stack *stack)
+{
+    add_text(object, "place", stack ? stack_text(stack) : NULL);
+
+    json_object *array = add_array(object, "stack");
+    for (size_t i = 0; stack && i < stack->frames.count; i++) {
+        const struct frame *frame = &stack->frames.items[i];
+        json_object *entry = append_object(array);
+
+        add_text(entry, "function", frame->function);
+        add_text(entry, "file", frame->file);
+        add_number_if(entry, "line", (uint64_t)frame->line, frame->file != NULL);
+        add_text(entry, "module", frame->module);
+        add_number_if(entry, "offset", frame->offset, !frame->is_python);
+        add_text(entry, "language", frame->is_python ? "python" : "native");
+    }
+}
+
 static json_object *append_finding(json_object *array, const struct finding *finding)
 {
     json_object *entry = append_object(array);
@@ -346,22 +390,6 @@ void record_write(json_object *object, const struct report *report)
     add_details(object, report);
 }
 
-void record_name_faults(json_object *object, const struct report *report)
-{
-    struct named_faults named = replay_name_faults(&report->evidence);
-    json_object *details = get_object(object, "details");
-    json_object *spans = add_array(details, "spans");
-
-    add_text(details, "named_rules", named.rules);
-    FOR_EACH (fault_span, named.spans) {
-        json_object *entry = append_object(spans);
-
-        add_number(entry, "rule", fault_span->rule);
-        add_number(entry, "first", fault_span->span.first);
-        add_number(entry, "last", fault_span->span.last);
-    }
-}
-
 static bool read_finding(json_object *entry, struct run_record *record)
 {
     json_object *keys = get_object(entry, "keys");
@@ -389,7 +417,6 @@ struct run_record *record_read(json_object *object)
     json_object *details = get_object(object, "details");
     member_list findings = get_items(object, "findings");
     member_list rules = get_items(object, "rules");
-    member_list spans = get_items(details, "spans");
     struct run_record *record = NEW(struct run_record);
 
     *record = (struct run_record){
@@ -406,7 +433,6 @@ struct run_record *record_read(json_object *object)
         .inconclusive = get_texts(object, "inconclusive"),
         .unchecked = get_texts(object, "unchecked"),
         .accepted = get_numbers(details, "accepted"),
-        .named.rules = get_text(details, "named_rules", NULL),
     };
     if (!details || record->outcome == OUTCOME_COUNT)
         return NULL;
@@ -416,11 +442,7 @@ struct run_record *record_read(json_object *object)
     FOR_EACH (entry, rules)
         PUSH(record->rules, (struct rule_counts){.matched = get_number(*entry, "matched"),
                                                  .fired = get_number(*entry, "fired")});
-    FOR_EACH (entry, spans)
-        PUSH(record->named.spans, (struct fault_span){.rule = get_number(*entry, "rule"),
-                                                      .span = {get_number(*entry, "first"),
-                                                               get_number(*entry, "last")}});
-    record->json = object_text(object);
+    record->json = finish_object(json_object_get(object), JSON_C_TO_STRING_PLAIN);
     return record;
 }
 

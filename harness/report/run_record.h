@@ -1,14 +1,22 @@
 /*
- * A run's record is the JSON object that holds all that is kept of the run. It is the run's entry of
- * `runs` in a report, which docs/reports.md describes. The same object is a worker's message, a line
- * of the checkpoint, and what `cufault merge` reads from a shard.
+ * A run's record is the JSON object that holds all that is kept of the run. It is the run's entry
+ * of `runs` in a report, which docs/reports.md describes. The same object is a worker's message, a
+ * line of the checkpoint, and what `cufault merge` reads from a shard.
  */
 #ifndef CUFAULT_HARNESS_REPORT_RUN_RECORD_H
 #define CUFAULT_HARNESS_REPORT_RUN_RECORD_H
 
-#include "harness/report/replay.h"
-#include "harness/report/report.h"
+#include "harness/report/json_values.h"
 #include "harness/verdict/finding_key.h"
+
+/* One run that has been judged, before it becomes a record. */
+struct report {
+    const char *const *command; /* It ends with NULL. */
+    struct evidence evidence;
+    struct verdict verdict;
+    const char *replay_plan;    /* A path, or NULL if there was no faulted run. */
+    const char *replay_command; /* A line for a POSIX shell. */
+};
 
 struct recorded_finding {
     enum finding_kind kind;
@@ -34,27 +42,28 @@ struct run_record {
     LIST(struct rule_counts) rules;
     LIST(struct recorded_finding) findings;
     text_list inconclusive, unchecked;
-    number_list accepted;      /* For each entry of `accept`, the findings that it matched. */
-    struct named_faults named; /* Only a run of a stress that has a finding names its faults. */
+    number_list accepted; /* For each entry of `accept`, the findings that it matched. */
 };
+
+/* Says what the run was put through: "after a failed allocation under a cap of 8 GiB". */
+const char *run_circumstances(const struct evidence *evidence);
 
 /* Adds the members of the run's record to `object`. */
 void record_write(json_object *object, const struct report *report);
-
-/* Adds what a stress needs to shrink the run, to an object that record_write() has filled. */
-void record_name_faults(json_object *object, const struct report *report);
 
 /* Adds only the member `notes`. */
 void record_write_notes(json_object *object, const struct verdict *verdict);
 
 /* Adds the members that say which call a site makes, whose it is, and where. Returns `entry`. */
-json_object *record_write_site(json_object *entry, const struct process *process, const struct site *site);
+json_object *record_write_site(json_object *entry, const struct process *process,
+                               const struct site *site);
 
 /* Both return NULL for a record that is damaged. */
 struct run_record *record_read(json_object *object);
 struct run_record *record_parse(const char *text);
 
 /* Returns the run's finding that repeats the one with this key, or NULL. */
-const struct recorded_finding *record_find(const struct run_record *record, const struct finding_key *key);
+const struct recorded_finding *record_find(const struct run_record *record,
+                                           const struct finding_key *key);
 
 #endif

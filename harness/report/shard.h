@@ -15,8 +15,6 @@ struct shard {
     const char *campaign;  /* A hash of the plans and options that all its shards must share. */
 };
 
-struct multi_run_report;
-
 /* True if this piece of work is the shard's. Pieces are dealt out in turn. */
 bool shard_takes(const struct shard *shard, uint64_t piece);
 
@@ -26,15 +24,6 @@ const char *shard_caveat(const struct shard *shard);
 /* Adds `shard` to a report, and returns its `details`, which only `cufault merge` reads. */
 json_object *shard_write(json_object *root, const struct shard *shard);
 struct shard shard_read(json_object *root);
-
-/* Fills in the `details` of a sweep or a stress, so that its report can be read back. */
-void shard_write_runs(json_object *details, const struct multi_run_report *report);
-
-/*
- * Reads such a report back, and returns false if it is damaged. The result points into `root`. Its
- * defects have no `runs`, and the trials of its defects have no records.
- */
-bool shard_read_runs(json_object *root, struct multi_run_report *report);
 
 /* Adds to a shard's report what cufault 0.1.0 did not write there yet. It is in shard_upgrade.c. */
 void shard_upgrade(json_object *root);

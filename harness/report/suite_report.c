@@ -71,19 +71,6 @@ const char *suite_add_case(struct suite_report *report, const struct case_result
     return get_text(entry, "verdict", "");
 }
 
-member_list suite_runs_of(json_object *root, json_object *entry)
-{
-    json_object *all = json_object_object_get(root, "runs");
-    size_t count = json_object_is_type(all, json_type_array) ? json_object_array_length(all) : 0;
-    uint64_t first = get_number(entry, "first_run");
-    member_list runs = {0};
-
-    for (uint64_t i = first; i < count && i - first < get_number(entry, "run_count"); i++)
-        if (json_object_is_type(json_object_array_get_idx(all, i), json_type_object))
-            PUSH(runs, json_object_array_get_idx(all, i));
-    return runs;
-}
-
 bool suite_add_shard(struct suite_report *report, json_object *root)
 {
     member_list cases = get_items(root, "cases");

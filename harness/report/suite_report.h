@@ -37,7 +37,4 @@ bool suite_add_shard(struct suite_report *report, json_object *root);
 /* Puts the cases, so they are gone afterwards. */
 struct document suite_document(struct suite_report *report);
 
-/* The entries of a suite's `runs` that belong to one of its `cases`. */
-member_list suite_runs_of(json_object *root, json_object *entry);
-
 #endif

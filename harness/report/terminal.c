@@ -1,19 +1,58 @@
 #include "harness/report/terminal.h"
 
+#include "common/clock.h"
 #include "common/sizes.h"
-#include "harness/report/page.h"
-#include "harness/report/report.h"
 #include "harness/report/wording.h"
 #include "harness/util/escape.h"
 
 enum {
     HEADLINE_WIDTH = 68,
+    TEXT_WIDTH = 38,
     SHOWN_HOLDERS = 4,
     SHOWN_FAULTS = 6,
     SHOWN_NOTES = 10, /* This many of each kind are shown. */
     SHOWN_PLACES = 5,
     SHOWN_SITES = 15,
 };
+
+struct row {
+    const char *label, *text;
+    const char *place; /* It may be NULL. */
+    bool is_command;   /* The text is for a shell, so its line breaks and tabs must stay. */
+};
+
+/* The rows of a page are printed with their labels, texts and places in columns. */
+struct page {
+    LIST(struct row) rows;
+    bool names_processes; /* The run has several, so a row says which one it is about. */
+    bool is_table;        /* A place stays on the line of its text, however long that is. */
+    int indent;
+};
+
+static void page_add(struct page *page, const char *label, const char *text, const char *place)
+{
+    PUSH(page->rows, (struct row){label, text, place, false});
+}
+
+static void page_print(const struct page *page, FILE *stream)
+{
+    int width = 0;
+
+    FOR_EACH (row, page->rows)
+        width = (int)strlen(row->label) > width ? (int)strlen(row->label) : width;
+    FOR_EACH (row, page->rows) {
+        const char *text = row->is_command ? printable(row->text) : one_line(row->text);
+
+        fprintf(stream, "  %*s%-*s  ", page->indent, "", width, row->label);
+        if (!row->place)
+            fprintf(stream, "%s\n", text);
+        else if (page->is_table || strlen(text) <= TEXT_WIDTH)
+            fprintf(stream, "%-*s  %s\n", TEXT_WIDTH, text, one_line(row->place));
+        else
+            fprintf(stream, "%s\n%*s%s\n", text, page->indent + width + TEXT_WIDTH + 6, "",
+                    one_line(row->place));
+    }
+}
 
 /* `run` may also be a finding of a sweep or a stress, which has its run's members. */
 static struct page page_for(json_object *run)
@@ -119,25 +158,34 @@ static void add_faults(struct page *page, json_object *run)
 }
 
 /* Adds what each entry of `accept` came to over many runs. */
-static void add_accepted(struct page *page, const struct overview *overview)
+static void add_accepted(struct page *page, json_object *report)
 {
-    FOR_EACH (entry, overview->accepted) {
-        if (entry->matches)
+    member_list entries = get_items(report, "accept");
+
+    FOR_EACH (entry, entries) {
+        const char *reason = get_text(*entry, "reason", "");
+        uint64_t matches = get_number(*entry, "matches");
+
+        if (matches)
             page_add(page, finding_traits[NOTE_ACCEPTED].name,
-                     format("%s: %s (%s)", entry->kind, format_count(entry->matches, "finding"),
-                            entry->reason),
+                     format("%s: %s (%s)", get_text(*entry, "kind", ""),
+                            format_count(matches, "finding"), reason),
                      NULL);
-        else if (!entry->is_shared)
+        else if (!get_flag(*entry, "shared"))
             page_add(page, finding_traits[NOTE_UNUSED].name,
-                     unused_text(entry->place, entry->reason), NULL);
+                     unused_text(get_text(*entry, "place", ""), reason), NULL);
     }
 }
 
-static void add_caveats(struct page *page, const struct overview *overview)
+static void add_caveats(struct page *page, json_object *report)
 {
-    FOR_EACH (reason, overview->inconclusive)
-        page_add(page, overview->result == RESULT_INCONCLUSIVE ? "because" : "also", *reason, NULL);
-    FOR_EACH (item, overview->unchecked)
+    text_list reasons = get_texts(report, "inconclusive");
+    text_list unchecked = get_texts(report, "unchecked");
+
+    FOR_EACH (reason, reasons)
+        page_add(page, report_result(report) == RESULT_INCONCLUSIVE ? "because" : "also", *reason,
+                 NULL);
+    FOR_EACH (item, unchecked)
         page_add(page, "unchecked", *item, NULL);
 }
 
@@ -272,8 +320,9 @@ static void print_sites(FILE *stream, json_object *run)
     page_print(&page, stream);
 }
 
-static void print_run(FILE *stream, json_object *run, const struct overview *overview)
+static void print_run(FILE *stream, json_object *report)
 {
+    json_object *run = get_first(report, "runs");
     bool is_profile = get_flag(get_object(run, "details"), "profile");
     json_object *pinned = get_object(run, "pinned_memory");
     struct page page = page_for(run);
@@ -286,8 +335,8 @@ static void print_run(FILE *stream, json_object *run, const struct overview *ove
     if (is_profile && get_number(pinned, "charged_peak_bytes"))
         add_totals(&page, "pinned", pinned, get_number(pinned, "charged_peak_bytes"));
     add_notes(&page, run, is_profile);
-    add_caveats(&page, overview);
-    if (overview->result == RESULT_FAIL)
+    add_caveats(&page, report);
+    if (report_result(report) == RESULT_FAIL)
         add_replay(&page, run);
     page_print(&page, stream);
     if (is_profile)
@@ -370,7 +419,8 @@ static void add_certainty(struct page *page, json_object *report, json_object *d
         page_add(page, "caution", "there was no time to confirm it by a fresh run", NULL);
 }
 
-const char *terminal_defect(json_object *report, const member_list *findings)
+/* Renders one defect of a sweep or a stress, from the entries of `findings` that it has. */
+static const char *defect_text(json_object *report, const member_list *findings)
 {
     json_object *first = findings->items[0];
     text_list places = get_texts(first, "other_places");
@@ -466,8 +516,13 @@ static void print_multi_run(FILE *stream, json_object *report, struct page *end)
     member_list gave_up = get_items(own, "gave_up");
     member_list adapted = get_items(own, "adapted");
 
-    FOR_EACH (findings, defects)
-        fprintf(stream, "\n%s", terminal_defect(report, findings));
+    FOR_EACH (findings, defects) {
+        const char *text = defect_text(report, findings);
+
+        fprintf(stream, "\n%s", text);
+        FOR_EACH (finding, *findings)
+            add_text(*finding, "text", text);
+    }
     fputs(defects.count ? "\n" : "", stream);
     if (get_object(report, "sweep"))
         add_coverage(end, own, get_object(report, "shard") != NULL);
@@ -495,27 +550,24 @@ static void print_cases(FILE *stream, json_object *report)
                     printable(get_text(*entry, "text", "")));
 }
 
-static void print_headline(FILE *stream, json_object *report, const struct overview *overview)
+static void print_headline(FILE *stream, json_object *report)
 {
-    const char *device = overview->backend == BACKEND_SIM ? "simulated device" : overview->device;
+    bool is_simulated = same(get_text(report, "backend", ""), backend_names[BACKEND_SIM]);
+    const char *device = is_simulated ? "simulated device" : get_text(report, "device", NULL);
 
     if (starts_with(device, "NVIDIA "))
         device += strlen("NVIDIA ");
     fprintf(stream, "%-*s  %s%s%s\n", HEADLINE_WIDTH, one_line(get_text(report, "headline", "")),
             device ? one_line(device) : "", device ? ", " : "",
-            format_duration(overview->duration));
+            format_duration(get_number(report, "milliseconds") * MILLISECOND));
 }
 
-const char *terminal_render(json_object *report)
+static void print_body(FILE *stream, json_object *report)
 {
-    struct overview overview = overview_read(report);
     json_object *baseline = get_object(report, "unusable_baseline");
     bool is_suite = get_object(report, "suite") != NULL;
     struct page end = {0};
-    struct draft draft;
-    FILE *stream = draft_begin(&draft);
 
-    print_headline(stream, report, &overview);
     if (baseline) {
         add_notes(&end, baseline, false);
     } else if (is_suite) {
@@ -525,13 +577,23 @@ const char *terminal_render(json_object *report)
     } else if (own_part(report)) {
         print_multi_run(stream, report, &end);
     } else {
-        print_run(stream, get_first(report, "runs"), &overview);
-        return draft_end(&draft);
+        print_run(stream, report);
+        return;
     }
     if (!baseline)
-        add_accepted(&end, &overview);
-    add_caveats(&end, &overview);
+        add_accepted(&end, report);
+    add_caveats(&end, report);
     fputs(is_suite && end.rows.count ? "\n" : "", stream);
     page_print(&end, stream);
-    return draft_end(&draft);
+}
+
+const char *terminal_add_text(json_object *report)
+{
+    struct draft draft;
+    FILE *stream = draft_begin(&draft);
+
+    print_headline(stream, report);
+    print_body(stream, report);
+    add_text(report, "text", draft_end(&draft));
+    return get_text(report, "text", "");
 }

@@ -4,9 +4,8 @@
 
 #include "harness/report/json_values.h"
 
-const char *terminal_render(json_object *report);
-
-/* Renders one defect of a sweep or a stress, from the entries of `findings` that it has. */
-const char *terminal_defect(json_object *report, const member_list *findings);
+/* Sets the report's `text` and returns it. Each finding of a sweep or a stress gets its own part.
+ */
+const char *terminal_add_text(json_object *report);
 
 #endif

@@ -5,6 +5,13 @@
 #include "common/calls/statuses.h"
 #include "harness/verdict/memory_breakdown.h"
 
+const char *const certainty_names[] = {"confirmed", "flaky", "unconfirmed", NULL};
+
+enum result report_result(json_object *object)
+{
+    return (enum result)get_choice(object, "verdict", result_names, RESULT_INCONCLUSIVE);
+}
+
 const char *verdict_word(json_object *report)
 {
     char *word = format("%s", get_text(report, "verdict", ""));
@@ -114,4 +121,17 @@ defect_list defects_in(json_object *report)
         PUSH(defects.items[defects.count - 1], *finding);
     }
     return defects;
+}
+
+member_list suite_runs_of(json_object *root, json_object *entry)
+{
+    json_object *all = json_object_object_get(root, "runs");
+    size_t count = json_object_is_type(all, json_type_array) ? json_object_array_length(all) : 0;
+    uint64_t first = get_number(entry, "first_run");
+    member_list runs = {0};
+
+    for (uint64_t i = first; i < count && i - first < get_number(entry, "run_count"); i++)
+        if (json_object_is_type(json_object_array_get_idx(all, i), json_type_object))
+            PUSH(runs, json_object_array_get_idx(all, i));
+    return runs;
 }

@@ -1,13 +1,29 @@
 /*
- * The phrases that the renderers share. Each takes a part of a report's JSON, and returns plain
- * text that the renderer must still escape.
+ * The words and phrases that the renderers share. Each function takes a part of a report's JSON. A
+ * phrase is plain text, which the renderer must still escape.
  */
 #ifndef CUFAULT_HARNESS_REPORT_WORDING_H
 #define CUFAULT_HARNESS_REPORT_WORDING_H
 
 #include "harness/report/json_values.h"
+#include "harness/verdict/verdict.h"
+
+/* A suite's case may have this in place of a verdict. */
+#define SKIPPED "skipped"
+
+/* How sure a sweep or a stress is of a defect. */
+enum certainty {
+    CERTAINTY_CONFIRMED,
+    CERTAINTY_FLAKY,
+    CERTAINTY_UNCONFIRMED, /* The campaign was interrupted before a run could confirm it. */
+};
+
+extern const char *const certainty_names[];
 
 typedef LIST(member_list) defect_list;
+
+/* Reads the verdict of a report or of a part of one. */
+enum result report_result(json_object *object);
 
 /* "FAIL", for a report or a suite's case. */
 const char *verdict_word(json_object *report);
@@ -35,5 +51,8 @@ bool names_several_processes(const member_list *entries);
 
 /* The `findings` of a sweep or a stress, with those of each defect in one list. */
 defect_list defects_in(json_object *report);
+
+/* The entries of a suite's `runs` that belong to one of its `cases`. */
+member_list suite_runs_of(json_object *root, json_object *entry);
 
 #endif

@@ -80,7 +80,7 @@ static const char *mutated(const char *text, unsigned *seed)
     list_spots(root, &spots);
     if (line && spots.count) {
         change(&spots, seed);
-        *line = object_text(root);
+        *line = finish_object(json_object_get(root), JSON_C_TO_STRING_PLAIN);
     }
     json_object_put(root);
     return spots.count ? join(&lines, "\n") : NULL;
