@@ -1,29 +1,25 @@
 #include "harness/campaign/checkpoint.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "harness/campaign/fingerprint.h"
-#include "harness/report/run_record.h"
 #include "harness/util/files.h"
 
 /* A later cufault may judge differently, so it starts over too. */
 #define HEADING "cufault " CUFAULT_VERSION " sweep 3"
 
+static bool cannot_write(const struct checkpoint *checkpoint, struct error *error)
+{
+    return FAIL(error, EXIT_INTERNAL, "cannot write %s: %m", checkpoint->path);
+}
+
 bool checkpoint_open(struct checkpoint *checkpoint, const char *prefix, struct error *error)
 {
     checkpoint->path = format("%s.progress", prefix);
     checkpoint->file = open_private(checkpoint->path, O_RDWR | O_APPEND);
-    return checkpoint->file >= 0 ||
-           FAIL(error, EXIT_INTERNAL, "cannot write %s: %m", checkpoint->path);
-}
-
-void checkpoint_close(struct checkpoint *checkpoint)
-{
-    close_file(&checkpoint->file);
+    return checkpoint->file >= 0 || cannot_write(checkpoint, error);
 }
 
 static const char *environment_line(void)
@@ -37,48 +33,53 @@ static const char *environment_line(void)
     return format("environment %s\n", format_hash(join(&variables, "\n")));
 }
 
-static bool append(const struct checkpoint *checkpoint, const char *text, struct error *error)
-{
-    return checkpoint->file < 0 || write_all(checkpoint->file, text, strlen(text)) ||
-           FAIL(error, EXIT_INTERNAL, "cannot write %s: %m", checkpoint->path);
-}
-
-bool checkpoint_add(const struct checkpoint *checkpoint, const char *name, const char *record,
+bool checkpoint_add(const struct checkpoint *checkpoint, const struct trial *trial,
                     struct error *error)
 {
-    return append(checkpoint, format("%s ", name), error) && append(checkpoint, record, error) &&
-           append(checkpoint, "\n", error);
+    return checkpoint->file < 0 ||
+           dprintf(checkpoint->file, "%s %s\n", trial->name, trial->record->json) > 0 ||
+           cannot_write(checkpoint, error);
 }
 
 bool checkpoint_clear(const struct checkpoint *checkpoint, struct error *error)
 {
-    if (checkpoint->file >= 0 && ftruncate(checkpoint->file, 0) != 0)
-        return FAIL(error, EXIT_INTERNAL, "cannot write %s: %m", checkpoint->path);
-    return append(checkpoint, checkpoint->identity, error) &&
-           append(checkpoint, environment_line(), error);
+    return checkpoint->file < 0 ||
+           (ftruncate(checkpoint->file, 0) == 0 &&
+            dprintf(checkpoint->file, "%s%s", checkpoint->identity, environment_line()) > 0) ||
+           cannot_write(checkpoint, error);
 }
 
 /* Returns why nothing can be taken from the file, or NULL. A line that was cut off is run again. */
-static const char *load(struct checkpoint *checkpoint, struct table *saved)
+static const char *load(const struct checkpoint *checkpoint, struct multi_run_report *report)
 {
     FILE *file = fopen(checkpoint->path, "re");
     const char *obstacle = "no earlier sweep of this command, plan and options is in the folder";
     char *line = NULL;
     size_t size = 0;
+    struct table saved = {0};
 
     if (file && getline(&line, &size, file) > 0)
         obstacle = same(line, checkpoint->identity)
                        ? NULL
                        : "the program or cufault has changed since the earlier sweep";
-    if (!obstacle && getline(&line, &size, file) > 0)
-        checkpoint->environment_differs = !same(line, environment_line());
+
+    bool environment_differs =
+        !obstacle && getline(&line, &size, file) > 0 && !same(line, environment_line());
     while (!obstacle && getline(&line, &size, file) > 0) {
         size_t length = strcspn(line, " ");
         const struct run_record *record = record_parse(line + length);
 
         if (record)
-            table_set(saved, copy_text(line, length), (void *)record);
+            table_set(&saved, copy_text(line, length), (void *)record);
     }
+    FOR_EACH (trial, report->trials) {
+        (*trial)->record = table_get(&saved, (*trial)->name);
+        report->resumed += (*trial)->record != NULL;
+    }
+    /* A new shell is enough to change the environment, so that is no obstacle. */
+    if (report->resumed && environment_differs)
+        PUSH(report->overview.unchecked,
+             "whether the resumed runs still hold, as the environment is not the same");
     free(line);
     if (file)
         fclose(file);
@@ -86,15 +87,15 @@ static const char *load(struct checkpoint *checkpoint, struct table *saved)
 }
 
 bool checkpoint_begin(struct checkpoint *checkpoint, const struct run *baseline,
-                      struct table *saved, struct error *error)
+                      struct multi_run_report *resumed, struct error *error)
 {
     checkpoint->identity = format(HEADING " %s\n", fingerprint_dates(baseline));
-    if (!saved)
+    if (!resumed)
         return checkpoint_clear(checkpoint, error);
 
-    const char *obstacle = load(checkpoint, saved);
+    const char *obstacle = load(checkpoint, resumed);
     if (!obstacle)
-        return append(checkpoint, "\n", error);
+        return write_all(checkpoint->file, "\n", 1) || cannot_write(checkpoint, error);
     fprintf(stderr, "cufault: starting from the beginning, because %s\n", obstacle);
     return checkpoint_clear(checkpoint, error);
 }

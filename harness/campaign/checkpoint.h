@@ -5,28 +5,24 @@
 #ifndef CUFAULT_HARNESS_CAMPAIGN_CHECKPOINT_H
 #define CUFAULT_HARNESS_CAMPAIGN_CHECKPOINT_H
 
-#include "harness/util/error.h"
-#include "harness/util/table.h"
-#include "harness/verdict/run.h"
+#include "harness/report/multi_run_report.h"
 
 struct checkpoint {
     int file; /* It is -1 for a campaign that keeps none. */
     const char *path, *identity;
-    bool environment_differs; /* The saved runs had another. A new shell is enough for that. */
 };
 
-/* Opens the file, and leaves its contents as they are. */
+/* Opens the file, and leaves its contents as they are. The caller closes it. */
 bool checkpoint_open(struct checkpoint *checkpoint, const char *prefix, struct error *error);
-void checkpoint_close(struct checkpoint *checkpoint);
 
 /*
- * Starts the file over, unless `saved` is given and the program has not changed. In that case it
- * fills `saved` with the records of the finished trials, by their names.
+ * Starts the file over, unless `resumed` is given and the program has not changed. In that case it
+ * gives that report's finished trials their records.
  */
 bool checkpoint_begin(struct checkpoint *checkpoint, const struct run *baseline,
-                      struct table *saved, struct error *error);
+                      struct multi_run_report *resumed, struct error *error);
 
-bool checkpoint_add(const struct checkpoint *checkpoint, const char *name, const char *record,
+bool checkpoint_add(const struct checkpoint *checkpoint, const struct trial *trial,
                     struct error *error);
 
 /* Forgets every run. */

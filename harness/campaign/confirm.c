@@ -125,33 +125,22 @@ static bool confirm(struct confirmation *confirmation, const struct reproducer *
     return add_confirmed(confirmation, reproducer, error);
 }
 
-static const struct recorded_finding *unconfirmed_hang(const struct dedup *dedup,
-                                                       const struct run_record *record)
-{
-    FOR_EACH (finding, record->findings)
-        if (finding->kind == FINDING_OUTCOME && record->outcome == OUTCOME_HANG &&
-            !dedup_find(dedup, &finding->key))
-            return finding;
-    return NULL;
-}
-
 /* A loop that was stopped early might have ended, so its run counts as still to do. */
-static void withdraw_cut_runs(struct confirmation *confirmation)
+static void withdraw_cut_runs(const struct dedup *dedup)
 {
-    struct multi_run_report *report = confirmation->multi_run->report;
-
-    FOR_EACH (trial, report->trials) {
+    FOR_EACH (trial, dedup->report->trials) {
         const struct run_record *record = (*trial)->record;
-        const struct recorded_finding *hang =
-            record && record->cut_short ? unconfirmed_hang(&confirmation->dedup, record) : NULL;
 
-        if (!hang)
+        if (!record || !record->cut_short || record->outcome != OUTCOME_HANG)
             continue;
-        const char *place = hang->place;
-        add_once(&report->overview.inconclusive,
-                 format("there was no time to see whether a retry loop ends%s%s", place ? ": " : "",
-                        place ? place : ""));
-        (*trial)->record = NULL;
+        FOR_EACH (finding, record->findings) {
+            if (finding->kind != FINDING_OUTCOME || dedup_find(dedup, &finding->key))
+                continue;
+            add_once(&dedup->report->overview.inconclusive,
+                     format("there was no time to see whether a retry loop ends%s",
+                            finding->place ? format(": %s", finding->place) : ""));
+            (*trial)->record = NULL;
+        }
     }
 }
 
@@ -167,7 +156,7 @@ bool confirm_defects(struct multi_run *multi_run, bool done, struct error *error
     for (struct reproducer reproducer; done && dedup_next(&confirmation.dedup, &reproducer);)
         done = confirm(&confirmation, &reproducer, error);
     if (!done)
-        withdraw_cut_runs(&confirmation);
+        withdraw_cut_runs(&confirmation.dedup);
     dedup_finish(&confirmation.dedup);
     return done;
 }

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "harness/symbols/stack.h"
 #include "harness/util/files.h"
 #include "harness/util/table.h"
 

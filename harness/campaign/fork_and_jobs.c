@@ -8,7 +8,6 @@
 #include "harness/files/restore.h"
 #include "harness/process/environment.h"
 #include "harness/verdict/baseline_diff.h"
-#include "harness/verdict/judge.h"
 #include "harness/verdict/result_diff.h"
 
 enum {
@@ -113,19 +112,13 @@ static bool check_in_worker(void *task, unsigned slot, const char **result, stru
     return true;
 }
 
-/* How the worst of some runs that went side by side differed from the baseline. */
-struct overlap_check {
-    const char *difference; /* It is NULL if none did. */
-    bool is_in_end;         /* If not, it is only in the results, which may vary by themselves. */
-};
-
-static bool run_side_by_side(struct multi_run *multi_run, struct overlap_check *check,
-                             struct error *error)
+/* Sets `*worst` to the message of the run that differed most from the baseline, or to NULL. */
+static bool run_side_by_side(struct multi_run *multi_run, json_object **worst, struct error *error)
 {
     struct workers workers = {0};
     bool done = true;
 
-    *check = (struct overlap_check){0};
+    *worst = NULL;
     while (done && (workers.busy < CHECKS_SIDE_BY_SIDE || workers.busy < multi_run->jobs.cards))
         done = workers_start(&workers, check_in_worker, multi_run, error);
     while (done && workers.busy) {
@@ -135,9 +128,8 @@ static bool run_side_by_side(struct multi_run *multi_run, struct overlap_check *
         done = workers_collect(&workers, &task, &text, error);
 
         json_object *message = keep_object(parse_object(text));
-        if (get_text(message, "difference", NULL) && !check->is_in_end)
-            *check = (struct overlap_check){get_text(message, "difference", NULL),
-                                            get_flag(message, "is_in_end")};
+        if (get_text(message, "difference", NULL) && !get_flag(*worst, "is_in_end"))
+            *worst = message;
         free(text);
     }
     workers_stop(&workers);
@@ -147,16 +139,18 @@ static bool run_side_by_side(struct multi_run *multi_run, struct overlap_check *
 /* Programs that listen on a port, or take a lock, cannot run side by side. */
 static bool check_side_by_side(struct multi_run *multi_run, struct error *error)
 {
-    struct overlap_check check;
-    bool done = run_side_by_side(multi_run, &check, error);
+    json_object *worst;
+    bool done = run_side_by_side(multi_run, &worst, error);
 
-    for (int i = 0; done && i < SECOND_TRIES && check.difference && !check.is_in_end; i++)
+    /* A difference that is not in how a run ended is in its results, which may vary by themselves.
+     */
+    for (int i = 0; done && i < SECOND_TRIES && worst && !get_flag(worst, "is_in_end"); i++)
         done = recheck_variation(multi_run, &(bool){false}, error) &&
-               run_side_by_side(multi_run, &check, error);
-    if (check.difference)
+               run_side_by_side(multi_run, &worst, error);
+    if (worst)
         multi_run->jobs = jobs_just_one(
             format("a run with no faults, beside another, is not like the baseline: %s",
-                   check.difference));
+                   get_text(worst, "difference", "")));
     return done;
 }
 
@@ -204,10 +198,8 @@ bool fork_and_jobs_choose(struct multi_run *multi_run, struct error *error)
     /* The first repeat shows that the command can be repeated, and which files each run writes. */
     if (!runner->repeats.count && !runner_another_baseline(runner, false, &second, error))
         return false;
-    if (second && !verdict_baseline_is_usable(runner->campaign->plan, second)) {
-        multi_run_give_up(multi_run, second);
+    if (multi_run_gives_up(multi_run, second))
         return true;
-    }
     if (second)
         PUSH(runner->repeats, second);
 

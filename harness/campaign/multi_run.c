@@ -9,17 +9,32 @@
 #include "harness/campaign/workers.h"
 #include "harness/process/signals.h"
 #include "harness/report/replay.h"
+#include "harness/util/files.h"
 
+/* What a worker does: one trial, with the further runs that its verdict needs. */
 struct task {
     struct multi_run *multi_run;
     struct trial *trial;
-    bool is_beside_others;
+    struct launch_options launch;
 };
+
+bool multi_run_gives_up(struct multi_run *multi_run, const struct run *baseline)
+{
+    const struct report *rejection = runner_reject(&multi_run->runner, baseline);
+    struct overview *overview = &multi_run->report->overview;
+
+    if (rejection) {
+        *overview = overview_begin(overview->mode, overview->command, rejection->evidence.plan);
+        overview_add(overview, rejection);
+    }
+    return rejection;
+}
 
 bool multi_run_open(struct multi_run *multi_run, const struct campaign *campaign,
                     struct multi_run_options options, bool is_sweep, struct error *error)
 {
     struct multi_run_report *report = NEW(struct multi_run_report);
+    struct runner *runner = &multi_run->runner;
 
     *multi_run = (struct multi_run){
         .runner = {.campaign = campaign, .type = CAMPAIGN_MULTI_RUN, .has_jobs = options.jobs > 1},
@@ -27,7 +42,6 @@ bool multi_run_open(struct multi_run *multi_run, const struct campaign *campaign
         .report = report,
         .checkpoint.file = -1,
         .fork_server.reaper.socket = -1,
-        .jobs = jobs_just_one(NULL),
         .cuts_loops = true,
         .started_at = now(),
     };
@@ -36,37 +50,21 @@ bool multi_run_open(struct multi_run *multi_run, const struct campaign *campaign
         overview_begin(is_sweep ? "sweep" : "stress", campaign->command, campaign->plan);
     report->shard = options.shard;
     signals_catch();
-    return runner_open(&multi_run->runner, error);
+    if (!runner_open(runner, error) ||
+        (is_sweep && !checkpoint_open(&multi_run->checkpoint, runner->prefix, error)) ||
+        !caps_check(&campaign->plan->memory, &runner->gpu_helper.survey, error) ||
+        !runner_baseline(runner, error))
+        return false;
+    input_seal(&runner->input);
+    report->overview.device = runner->baseline->device;
+    if (report->shard.count)
+        report->files = fingerprint_files(runner->baseline);
+    return true;
 }
 
 const struct fork_server *multi_run_fork_server(const struct multi_run *multi_run)
 {
     return multi_run->fork_server.state.run ? &multi_run->fork_server : NULL;
-}
-
-void multi_run_give_up(struct multi_run *multi_run, const struct run *baseline)
-{
-    struct overview *overview = &multi_run->report->overview;
-
-    multi_run->runner.baseline = baseline;
-    *overview = overview_begin(overview->mode, overview->command, multi_run->runner.campaign->plan);
-    overview_add(overview, runner_give_up(&multi_run->runner));
-}
-
-bool multi_run_baseline(struct multi_run *multi_run, struct error *error)
-{
-    struct runner *runner = &multi_run->runner;
-
-    if (!caps_check(&runner->campaign->plan->memory, &runner->gpu_helper.survey, error) ||
-        !runner_baseline(runner, error))
-        return false;
-    input_seal(&runner->input);
-    multi_run->report->overview.device = runner->baseline->device;
-    if (multi_run->report->shard.count)
-        multi_run->report->files = fingerprint_files(runner->baseline);
-    if (!runner_can_go_on(runner))
-        multi_run_give_up(multi_run, runner->baseline);
-    return true;
 }
 
 static void note_method(const struct multi_run *multi_run)
@@ -89,7 +87,7 @@ bool multi_run_close(struct multi_run *multi_run, bool done, struct document *do
                      struct error *error)
 {
     multi_run->report->was_interrupted = !done && error->signal && multi_run->runner.baseline;
-    checkpoint_close(&multi_run->checkpoint);
+    close_file(&multi_run->checkpoint.file);
 
     bool is_clean = runner_stop_fork_server(&multi_run->runner, &multi_run->fork_server, error);
     is_clean &= runner_close(&multi_run->runner, error);
@@ -114,25 +112,25 @@ static const struct recurrence {
  */
 static const struct recurrence always = {"always", 1, 128};
 
-static bool try_rules(struct runner *runner, const struct trial *trial, const struct node *rules,
-                      const struct launch_options *launch, const char *name, struct report *report,
-                      struct error *error)
+static bool try_rules(const struct task *task, const struct trial *trial, const struct node *rules,
+                      const char *name, struct report *report, struct error *error)
 {
+    struct runner *runner = &task->multi_run->runner;
     struct plan *plan = NEW(struct plan);
 
     *plan = *runner->campaign->plan;
     plan->seed = trial->seed;
     plan->shortage_lasts = trial->is_persistent;
     return plan_set_rules(plan, rules, error) &&
-           runner_try(runner, plan, launch, name, report, error);
+           runner_try(runner, plan, &task->launch, name, report, error);
 }
 
-static const struct node *recurring_rules(const struct trial *trial,
-                                          const struct recurrence *recurrence)
+static bool try_recurrence(const struct task *task, const struct recurrence *recurrence,
+                           struct report *report, struct error *error)
 {
-    const struct node *once = trial->rules->items.items[0];
+    const struct trial *trial = task->trial;
+    struct node *rule = node_with(trial->rules->items.items[0], "nth", NULL);
     struct node *occurrences = node_new(NODE_LIST);
-    struct node *rule = node_new(NODE_MAP);
     struct node *rules = node_new(NODE_LIST);
     /*
      * The trial's own call must be among those that fail. If it is the site's last, all the others
@@ -143,14 +141,12 @@ static const struct node *recurring_rules(const struct trial *trial,
                           : 0;
     uint64_t first = trial->nth - before * recurrence->step;
 
-    for (size_t i = 0; i < once->keys.count; i++)
-        if (!same(once->keys.items[i]->text, "nth"))
-            node_set(rule, once->keys.items[i]->text, once->items.items[i]);
     for (uint64_t i = 0; i < recurrence->count; i++)
         node_append(occurrences, node_number(first + i * recurrence->step));
     node_set(rule, "occurrences", occurrences);
     node_append(rules, rule);
-    return rules;
+    return try_rules(task, trial, rules, format("%s-%s", trial->name, recurrence->name), report,
+                     error);
 }
 
 static size_t count_leaks(const struct verdict *verdict)
@@ -163,14 +159,12 @@ static size_t count_leaks(const struct verdict *verdict)
 }
 
 /* Sets `*stops` if the recovery still works after more faults than in `recurring`, with no leak. */
-static bool try_always(struct runner *runner, const struct trial *trial,
-                       const struct launch_options *launch, const struct report *recurring,
-                       bool *stops, struct error *error)
+static bool try_always(const struct task *task, const struct report *recurring, bool *stops,
+                       struct error *error)
 {
     struct report report;
 
-    if (!try_rules(runner, trial, recurring_rules(trial, &always), launch,
-                   format("%s-%s", trial->name, always.name), &report, error))
+    if (!try_recurrence(task, &always, &report, error))
         return false;
     *stops = report.verdict.outcome == OUTCOME_RECOVERED && !report.verdict.findings.count &&
              report.verdict.has_kept &&
@@ -182,9 +176,7 @@ static bool try_always(struct runner *runner, const struct trial *trial,
  * One fault cannot tell an object that the recovery makes once from one that it makes every time.
  * So the site is failed again and again, and a run that settles this takes the place of the first.
  */
-static bool follow_up(struct runner *runner, const struct trial *trial,
-                      const struct launch_options *launch, struct report *report,
-                      struct error *error)
+static bool follow_up(const struct task *task, struct report *report, struct error *error)
 {
     const struct verdict *verdict = &report->verdict;
     struct report again;
@@ -194,15 +186,14 @@ static bool follow_up(struct runner *runner, const struct trial *trial,
             : !verdict->has_kept)
         return true;
     for (size_t i = 0; i < COUNT_OF(recurrences); i++) {
-        if (!try_rules(runner, trial, recurring_rules(trial, &recurrences[i]), launch,
-                       format("%s-%s", trial->name, recurrences[i].name), &again, error))
+        if (!try_recurrence(task, &recurrences[i], &again, error))
             return false;
         if (run_faults_fired(again.evidence.run) < 2 || again.verdict.outcome != OUTCOME_RECOVERED)
             continue;
 
         bool recurs = !verdict->findings.count && count_leaks(&again.verdict);
         bool stops = false;
-        if (recurs && !try_always(runner, trial, launch, &again, &stops, error))
+        if (recurs && !try_always(task, &again, &stops, error))
             return false;
         /* This run replaces the first if it shows a leak that goes on, or that there is none. */
         if (recurs ? !stops
@@ -212,24 +203,6 @@ static bool follow_up(struct runner *runner, const struct trial *trial,
         break;
     }
     return true;
-}
-
-/* Carries out one trial, with the further runs that its verdict needs. */
-static bool trial_perform(struct runner *runner, const struct trial *trial,
-                          struct launch_options launch, struct report *report, struct error *error)
-{
-    const struct trial *peer = trial->peer;
-
-    if (peer) {
-        if (!try_rules(runner, peer, peer->rules, &launch, format("%s-peer", trial->name), report,
-                       error))
-            return false;
-        launch.peer = report->evidence.run;
-    }
-    if (!try_rules(runner, trial, trial->rules, &launch, trial->name, report, error))
-        return false;
-    return !trial->target || trial->is_persistent ||
-           follow_up(runner, trial, &launch, report, error);
 }
 
 /* Returns the record of the trial's run, on one line. */
@@ -253,47 +226,23 @@ static const char *record_text(const struct trial *trial, const struct report *r
 
 static bool carry_out(void *data, unsigned slot, const char **result, struct error *error)
 {
-    const struct task *task = data;
-    struct multi_run *multi_run = task->multi_run;
-    struct launch_options fast = {multi_run_fork_server(multi_run),
-                                  multi_run->jobs.devices.items[slot], multi_run->cuts_loops,
-                                  task->is_beside_others, NULL};
+    struct task *task = data;
+    const struct trial *trial = task->trial;
+    const struct trial *peer = trial->peer;
     struct report report;
 
-    if (!trial_perform(&multi_run->runner, task->trial,
-                       task->trial->is_isolated ? (struct launch_options){0} : fast, &report,
-                       error))
+    if (!trial->is_isolated)
+        task->launch.devices = task->multi_run->jobs.devices.items[slot];
+    if (peer) {
+        if (!try_rules(task, peer, peer->rules, format("%s-peer", trial->name), &report, error))
+            return false;
+        task->launch.peer = report.evidence.run;
+    }
+    if (!try_rules(task, trial, trial->rules, trial->name, &report, error) ||
+        (trial->target && !trial->is_persistent && !follow_up(task, &report, error)))
         return false;
-    *result = record_text(task->trial, &report);
+    *result = record_text(trial, &report);
     return true;
-}
-
-static bool take_result(struct multi_run *multi_run, struct trial *trial, const char *text,
-                        struct progress *progress, struct error *error)
-{
-    trial->record = record_parse(text);
-    if (!trial->record)
-        return FAIL(error, EXIT_INTERNAL, "the result of a run cannot be read");
-    if (!progress)
-        return true;
-    progress->done++;
-    progress->failed += trial->record->findings.count > 0;
-    return checkpoint_add(&multi_run->checkpoint, trial->name, text, error);
-}
-
-static bool collect(struct multi_run *multi_run, struct workers *workers, struct progress *progress,
-                    struct error *error)
-{
-    void *task = NULL;
-    char *text = NULL;
-    bool done =
-        workers_collect(workers, &task, &text, error) &&
-        (!task || take_result(multi_run, ((struct task *)task)->trial, text, progress, error));
-
-    free(text);
-    if (progress)
-        progress_show(progress);
-    return done;
 }
 
 static bool start(struct multi_run *multi_run, struct workers *workers, struct trial *trial,
@@ -301,8 +250,34 @@ static bool start(struct multi_run *multi_run, struct workers *workers, struct t
 {
     struct task *task = NEW(struct task);
 
-    *task = (struct task){multi_run, trial, is_beside_others};
+    *task = (struct task){multi_run, .trial = trial};
+    if (!trial->is_isolated)
+        task->launch = (struct launch_options){multi_run_fork_server(multi_run),
+                                               .cuts_loops = multi_run->cuts_loops,
+                                               .is_beside_others = is_beside_others};
     return trial->record || workers_start(workers, carry_out, task, error);
+}
+
+static bool collect(struct multi_run *multi_run, struct workers *workers, struct progress *progress,
+                    struct error *error)
+{
+    void *task = NULL;
+    char *text = NULL;
+    bool done = workers_collect(workers, &task, &text, error);
+
+    if (!done || !task)
+        return done;
+
+    struct trial *trial = ((struct task *)task)->trial;
+    trial->record = record_parse(text);
+    free(text);
+    if (!trial->record)
+        return FAIL(error, EXIT_INTERNAL, "the result of a run cannot be read");
+    if (!progress)
+        return true;
+    progress->done++;
+    progress->failed += trial->record->findings.count > 0;
+    return checkpoint_add(&multi_run->checkpoint, trial, error);
 }
 
 bool multi_run_perform(struct multi_run *multi_run, const trial_list *trials,
@@ -318,16 +293,34 @@ bool multi_run_perform(struct multi_run *multi_run, const trial_list *trials,
         bool has_more =
             next < trials->count && (now() < deadline || (progress && !progress->done && !next));
 
-        if (has_more && workers.busy < multi_run->jobs.devices.count)
+        if (has_more && workers.busy < multi_run->jobs.devices.count) {
             done = start(multi_run, &workers, trials->items[next++], is_parallel, error);
-        else if (workers.busy)
-            done = collect(multi_run, &workers, progress, error);
-        else
+            continue;
+        }
+        if (!workers.busy)
             break;
+        done = collect(multi_run, &workers, progress, error);
+        if (progress)
+            progress_show(progress);
     }
     workers_stop(&workers);
     multi_run->report->time_in_trials += progress ? now() - started_at : 0;
     return undo_restore(&multi_run->runner.undo, multi_run->runner.undo.of_runs, error) && done;
+}
+
+bool multi_run_complete(struct multi_run *multi_run, const trial_list *trials, struct error *error)
+{
+    struct progress progress = {.total = trials->count};
+
+    FOR_EACH (trial, *trials) {
+        progress.done += (*trial)->record != NULL;
+        progress.failed += (*trial)->record && (*trial)->record->findings.count;
+    }
+    progress_start(&progress);
+
+    bool done = multi_run_perform(multi_run, trials, &progress, error);
+    progress_end(&progress);
+    return done;
 }
 
 bool multi_run_repeat(struct multi_run *multi_run, const struct trial *trial, bool isolated,
@@ -347,7 +340,6 @@ bool multi_run_repeat(struct multi_run *multi_run, const struct trial *trial, bo
 bool multi_run_redo(struct multi_run *multi_run, bool (*needs_redo)(const struct trial *trial),
                     struct error *error)
 {
-    struct progress progress = {0};
     trial_list again = {0};
 
     FOR_EACH (trial, multi_run->report->trials) {
@@ -356,12 +348,5 @@ bool multi_run_redo(struct multi_run *multi_run, bool (*needs_redo)(const struct
             PUSH(again, *trial);
         }
     }
-    if (!again.count)
-        return true;
-    progress.total = again.count;
-    progress_start(&progress);
-
-    bool done = multi_run_perform(multi_run, &again, &progress, error);
-    progress_end(&progress);
-    return done;
+    return !again.count || multi_run_complete(multi_run, &again, error);
 }

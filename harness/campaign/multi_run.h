@@ -6,8 +6,6 @@
 #include "harness/campaign/checkpoint.h"
 #include "harness/campaign/jobs.h"
 #include "harness/campaign/progress.h"
-#include "harness/campaign/runner.h"
-#include "harness/report/multi_run_report.h"
 
 struct multi_run {
     struct runner runner;
@@ -21,18 +19,18 @@ struct multi_run {
     uint64_t started_at;
 };
 
-/* Close it whether or not this succeeds. Until then, Ctrl-C makes the functions here fail. */
+/*
+ * Runs the baseline. Close the campaign whether or not this succeeds. Until then, Ctrl-C makes the
+ * functions here fail.
+ */
 bool multi_run_open(struct multi_run *multi_run, const struct campaign *campaign,
                     struct multi_run_options options, bool is_sweep, struct error *error);
 
 /* Returns NULL if there is none, or no longer one. */
 const struct fork_server *multi_run_fork_server(const struct multi_run *multi_run);
 
-/* Runs the baseline. If that is of no use, the report then says so. */
-bool multi_run_baseline(struct multi_run *multi_run, struct error *error);
-
-/* Ends the report with a baseline, the first or a later one, that was of no use. */
-void multi_run_give_up(struct multi_run *multi_run, const struct run *baseline);
+/* True if the baseline, the first or a later one, is of no use. The report then says so. */
+bool multi_run_gives_up(struct multi_run *multi_run, const struct run *baseline);
 
 /*
  * Cleans up, and writes the report. `done` and `error` are how the campaign ended. An interruption
@@ -47,6 +45,9 @@ bool multi_run_close(struct multi_run *multi_run, bool done, struct document *do
  */
 bool multi_run_perform(struct multi_run *multi_run, const trial_list *trials,
                        struct progress *progress, struct error *error);
+
+/* Does the same with a progress of its own, and no deadline. */
+bool multi_run_complete(struct multi_run *multi_run, const trial_list *trials, struct error *error);
 
 /*
  * Runs a copy of the trial alone. An isolated run also starts afresh, and gets the whole timeout.

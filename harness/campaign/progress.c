@@ -1,6 +1,5 @@
 #include "harness/campaign/progress.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 

@@ -1,6 +1,5 @@
 #include "harness/campaign/recheck.h"
 
-#include "harness/util/table.h"
 #include "harness/verdict/baseline_diff.h"
 
 bool recheck_add_repeat(struct multi_run *multi_run, enum repeat_style style, bool *has_varied,
@@ -86,15 +85,14 @@ static bool compare_adapted(struct multi_run *multi_run, struct error *error)
     const trial_list *trials = &multi_run->report->trials;
     struct table references = {0};
 
-    for (int pass = 0; pass < 2; pass++) {
-        FOR_EACH (trial, *trials) {
-            const struct run_record *record = (*trial)->record;
+    FOR_EACH (trial, *trials) {
+        const struct run_record *record = (*trial)->record;
+        if (!record || !record->adaptation.key || record->findings.count)
+            continue;
 
-            if (record && record->adaptation.key && !record->findings.count &&
-                (pass || !record->adaptation.results) &&
-                !table_get(&references, record->adaptation.key))
-                table_set(&references, record->adaptation.key, *trial);
-        }
+        const struct trial *known = table_get(&references, record->adaptation.key);
+        if (!known || (known->record->adaptation.results && !record->adaptation.results))
+            table_set(&references, record->adaptation.key, *trial);
     }
     FOR_EACH (trial, *trials) {
         const struct run_record *record = (*trial)->record;

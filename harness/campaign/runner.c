@@ -1,6 +1,8 @@
 #include "harness/campaign/runner.h"
 
-#include <string.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -8,7 +10,6 @@
 #include "common/sizes.h"
 #include "harness/files/output_files.h"
 #include "harness/files/restore.h"
-#include "harness/process/capture.h"
 #include "harness/process/execute.h"
 #include "harness/process/signals.h"
 #include "harness/report/replay.h"
@@ -28,6 +29,7 @@ enum {
     MOST_REPEATS = 8,
     BASELINES_PER_TIMEOUT = 10,
     BASELINES_PER_CHECK = 4,
+    MOST_PREFIXES = 10000,
 };
 
 /* A file is named by its content, so that different campaigns never replace each other's files. */
@@ -36,13 +38,6 @@ static const char *path_for(const struct campaign *campaign, const char *content
     const char *slash = campaign->out[strlen(campaign->out) - 1] == '/' ? "" : "/";
 
     return format("%s%s%s", campaign->out, slash, format_hash(content) + 8);
-}
-
-static const char *log_prefix(const struct campaign *campaign)
-{
-    return path_for(campaign, format("%s %s %s", node_to_yaml(campaign->plan->node),
-                                     shell_line(campaign->command),
-                                     campaign->variant ? campaign->variant : ""));
 }
 
 static uint64_t timeout_for(const struct plan *plan, const struct run *baseline)
@@ -89,7 +84,7 @@ static struct job job_for(struct runner *runner, const struct plan *faults, cons
         .baseline = runner->baseline,
         .compared_output = compared_output(plan, runner->baseline),
         .undo_folder = runner->undo.of_runs,
-        .log_prefix = format("%s.%s", runner->files.prefix, name),
+        .log_prefix = format("%s.%s", runner->prefix, name),
         .input = &runner->input,
         .symbolizer = runner->symbolizer,
         .gpu_helper = &runner->gpu_helper,
@@ -249,7 +244,7 @@ static bool write_replay(const struct runner *runner, struct report *report, str
         return false;
     /* Input may be large or private, so it is only kept for a run that is worth repeating. */
     if (report->verdict.result == RESULT_FAIL &&
-        !input_save(&runner->input, runner->files.prefix, &input, error))
+        !input_save(&runner->input, runner->prefix, &input, error))
         return false;
     report->replay_command = replay_command(runner->campaign, report->replay_plan, input);
     return true;
@@ -275,6 +270,58 @@ bool runner_make_folder(const char *out, struct error *error)
            FAIL(error, EXIT_USAGE, "the folder %s belongs to another user; %s", out, advice);
 }
 
+static const char *lock_path(const struct runner *runner)
+{
+    return format("%s.lock", runner->prefix);
+}
+
+/*
+ * The kernel drops a lock when its process dies. Where locks do not work, every name counts as
+ * free.
+ */
+static bool try_to_lock(struct runner *runner)
+{
+    struct stat info = {0};
+
+    do {
+        close_file(&runner->lock);
+        runner->lock = open(lock_path(runner), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+        if (runner->lock < 0)
+            return errno != EACCES;
+        if (flock(runner->lock, LOCK_EX | LOCK_NB) != 0)
+            return errno != EWOULDBLOCK;
+        /* If not, its last owner has just removed it. */
+    } while (fstat(runner->lock, &info) == 0 && !info.st_nlink);
+    return true;
+}
+
+/* Another user's files cannot be written over, even when that user is done. */
+static bool is_anothers(const char *prefix)
+{
+    static const char *const endings[] = {"baseline.stdout", "faulted.stdout", "run.stdout"};
+
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (access(format("%s.%s", prefix, endings[i]), W_OK) != 0 && errno == EACCES)
+            return true;
+    return false;
+}
+
+/* Campaigns that run at once keep their own files: a prefix that is taken has a number added. */
+static void reserve_prefix(struct runner *runner)
+{
+    const struct campaign *campaign = runner->campaign;
+    const char *wanted = path_for(campaign, format("%s %s %s", node_to_yaml(campaign->plan->node),
+                                                   shell_line(campaign->command),
+                                                   campaign->variant ? campaign->variant : ""));
+
+    runner->lock = -1;
+    for (int number = 1; number <= MOST_PREFIXES; number++) {
+        runner->prefix = number > 1 ? format("%s-%d", wanted, number) : wanted;
+        if (!is_anothers(runner->prefix) && try_to_lock(runner))
+            return;
+    }
+}
+
 bool runner_open(struct runner *runner, struct error *error)
 {
     const struct campaign *campaign = runner->campaign;
@@ -285,10 +332,10 @@ bool runner_open(struct runner *runner, struct error *error)
     runner->gpu_helper = NO_GPU_HELPER;
     if (!runner_make_folder(campaign->out, error))
         return false;
-    runner->files = output_names_reserve(log_prefix(campaign));
+    reserve_prefix(runner);
     if ((follows_files(runner) &&
          !undo_open(&runner->undo, campaign->out,
-                    campaign->plan->has_baseline ? NULL : format("%s.files", runner->files.prefix),
+                    campaign->plan->has_baseline ? NULL : format("%s.files", runner->prefix),
                     error)) ||
         (surveyed &&
          !gpu_helper_start(&runner->gpu_helper, campaign->plan, runner->has_jobs, error)) ||
@@ -306,7 +353,10 @@ bool runner_close(struct runner *runner, struct error *error)
 
     bool done =
         undo_close(&runner->undo, error) && plan_check_patterns(runner->campaign->plan, error);
-    output_names_release(&runner->files);
+    if (runner->prefix) {
+        unlink(lock_path(runner));
+        close_file(&runner->lock);
+    }
     signals_restore();
     return done;
 }
@@ -383,17 +433,14 @@ bool runner_repeat(struct runner *runner, const struct launch_options *launch, c
     return perform(runner, &job, &evidence->run, error);
 }
 
-bool runner_can_go_on(const struct runner *runner)
+const struct report *runner_reject(const struct runner *runner, const struct run *baseline)
 {
-    return !runner->baseline ||
-           verdict_baseline_is_usable(runner->campaign->plan, runner->baseline);
-}
+    if (!baseline || verdict_baseline_is_usable(runner->campaign->plan, baseline))
+        return NULL;
 
-const struct report *runner_give_up(const struct runner *runner)
-{
     struct report *report = NEW(struct report);
-
     *report = (struct report){runner->campaign->command, .evidence = runner_evidence(runner)};
+    report->evidence.baseline = baseline;
     report->verdict = verdict_judge(&report->evidence);
     return report;
 }
@@ -445,12 +492,6 @@ bool runner_try(struct runner *runner, const struct plan *plan, const struct lau
     if (!perform(runner, &job, &evidence->run, error))
         return false;
     report->verdict = verdict_judge(evidence);
-    if (!repeat_while_uncertain(runner, report, error))
-        return false;
-    /* A squeeze keeps up to a thousand runs. */
-    if (runner->type == CAMPAIGN_SQUEEZE) {
-        capture_drop_whole((struct output *)&evidence->run->out);
-        output_files_drop_contents((struct run *)evidence->run, runner->baseline);
-    }
-    return plan_check_patterns(plan, error) && write_replay(runner, report, error);
+    return repeat_while_uncertain(runner, report, error) && plan_check_patterns(plan, error) &&
+           write_replay(runner, report, error);
 }

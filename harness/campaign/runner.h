@@ -2,7 +2,6 @@
 #ifndef CUFAULT_HARNESS_CAMPAIGN_RUNNER_H
 #define CUFAULT_HARNESS_CAMPAIGN_RUNNER_H
 
-#include "harness/campaign/output_names.h"
 #include "harness/files/undo.h"
 #include "harness/process/fork_client.h"
 #include "harness/process/gpu_helper_client.h"
@@ -38,7 +37,8 @@ struct runner {
     enum campaign_type type;
     bool has_jobs; /* Runs may go side by side, so each card's free memory matters. */
 
-    struct output_names files;
+    const char *prefix; /* A path in the output folder, to which the files' endings are added. */
+    int lock;           /* This file's lock reserves the prefix. */
     struct input input;
     struct symbolizer *symbolizer;
     struct gpu_helper gpu_helper;
@@ -89,9 +89,8 @@ bool runner_stop_fork_server(struct runner *runner, struct fork_server *fork_ser
 bool runner_repeat(struct runner *runner, const struct launch_options *launch, const char *name,
                    struct evidence *evidence, struct error *error);
 
-/* False if the baseline is of no use. runner_give_up() then says why. */
-bool runner_can_go_on(const struct runner *runner);
-const struct report *runner_give_up(const struct runner *runner);
+/* Returns a report that says why the baseline is of no use, or NULL if it is usable or NULL. */
+const struct report *runner_reject(const struct runner *runner, const struct run *baseline);
 
 /*
  * Makes and judges one faulted run, of the campaign's plan or a variation of it. `name` goes into

@@ -94,7 +94,7 @@ static const struct node *write_rules(const struct hits *hits, const struct omis
         if (!spans[i].count)
             continue;
 
-        struct node *rule = node_with(named, "call", node_get(named, "call"));
+        struct node *rule = node_copy(named);
         write_trigger(rule, &spans[i]);
         node_append(rules, rule);
         span_count += spans[i].count;

@@ -9,8 +9,10 @@ static bool run_plan(struct runner *runner, struct report *report, struct error 
     if (!caps_check(&plan->memory, &runner->gpu_helper.survey, error) ||
         !runner_baseline(runner, error))
         return false;
-    if (!runner_can_go_on(runner)) {
-        *report = *runner_give_up(runner);
+
+    const struct report *rejection = runner_reject(runner, runner->baseline);
+    if (rejection) {
+        *report = *rejection;
         return true;
     }
     if (plan->path && !runner->campaign->quiet)

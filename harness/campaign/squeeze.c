@@ -1,11 +1,13 @@
-/* The campaign of `cufault squeeze`. */
+/* The campaign of `cufault squeeze`. It groups its runs into ranges of caps with the same effect.
+ */
 #include <stdlib.h>
 
 #include "common/sizes.h"
 #include "harness/campaign/campaigns.h"
 #include "harness/campaign/caps.h"
-#include "harness/report/run_record.h"
-#include "harness/report/squeeze_report.h"
+#include "harness/files/output_files.h"
+#include "harness/process/capture.h"
+#include "harness/verdict/error_message.h"
 
 enum {
     MAX_STEPS = 1000,
@@ -14,7 +16,11 @@ enum {
 
 struct squeeze {
     struct overview overview;
-    step_list steps;
+    member_list runs, ranges; /* The caps fall in both. */
+    const char *signature;    /* That of the last range. */
+    uint64_t smallest_pass;
+    uint64_t smallest_safe; /* All caps from this one up pass. */
+    bool has_failed;        /* Some cap did not pass. */
 };
 
 static uint64_t largest_context(const struct survey *survey)
@@ -66,33 +72,76 @@ static bool check_count(const struct squeeze_options *caps, struct error *error)
 }
 
 /* The logs keep the output; a thousand runs' worth of it would not fit in memory. */
-static void drop_output(const struct output *output)
+static void drop_output(struct run *run, const struct run *baseline)
 {
-    struct output *own = (struct output *)output;
+    capture_drop_whole(&run->out);
+    output_files_drop_contents(run, baseline);
+    free(run->out.text);
+    free(run->err.text);
+    run->out = run->err = (struct output){0};
+}
 
-    free(own->text);
-    *own = (struct output){.log = own->log};
+/* Neighbouring runs with the same signature form one range. */
+static const char *signature_of(const struct report *report, const char *message)
+{
+    const struct verdict *verdict = &report->verdict;
+    const struct run *run = report->evidence.run;
+    text_list parts = {0};
+
+    PUSH(parts, format("%d %d %s %s", verdict->result, verdict->outcome,
+                       run->shortages.count ? site_key(run->shortages.items[0].site) : "",
+                       message_without_numbers(message)));
+    FOR_EACH (finding, verdict->findings)
+        add_once(&parts, format("%d %s", finding->kind,
+                                finding->stack ? stack_key(finding->stack, false) : ""));
+    return join(&parts, "\n");
+}
+
+static void add_run(struct squeeze *squeeze, uint64_t cap, const struct report *report)
+{
+    json_object *run = keep_object(new_object());
+
+    record_write(run, report);
+
+    const char *message = get_text(run, "error_message", NULL);
+    const char *signature = signature_of(report, message);
+    if (!same(signature, squeeze->signature)) {
+        json_object *range = keep_object(new_object());
+
+        add_number(range, "from", cap);
+        share_members(range, run, "outcome verdict");
+        add_text(range, "message", message);
+        add_number(range, "first_run", squeeze->runs.count);
+        PUSH(squeeze->ranges, range);
+        squeeze->signature = signature;
+    }
+
+    json_object *last = squeeze->ranges.items[squeeze->ranges.count - 1];
+    add_number(last, "to", cap);
+    add_number(last, "runs", get_number(last, "runs") + 1);
+    PUSH(squeeze->runs, run);
+    overview_add(&squeeze->overview, report);
 }
 
 static bool take_step(struct runner *runner, uint64_t cap, struct squeeze *squeeze,
                       struct error *error)
 {
-    struct plan *plan = NEW(struct plan);
-    struct report *report = NEW(struct report);
+    struct plan plan = *runner->campaign->plan;
+    struct report report;
+    const struct verdict *verdict = &report.verdict;
 
-    *plan = *runner->campaign->plan;
-    plan->memory.cap.bytes = cap;
-    if (!runner_try(runner, plan, &(struct launch_options){0}, format("cap-%" PRIu64, cap), report,
-                    error))
+    plan.memory.cap.bytes = cap;
+    if (!runner_try(runner, &plan, &(struct launch_options){0}, format("cap-%" PRIu64, cap),
+                    &report, error))
         return false;
+    add_run(squeeze, cap, &report);
+    drop_output((struct run *)report.evidence.run, runner->baseline);
 
-    const struct verdict *verdict = &report->verdict;
-    struct step step = {report, keep_object(new_object())};
-    record_write(step.record, report);
-    PUSH(squeeze->steps, step);
-    overview_add(&squeeze->overview, report);
-    drop_output(&report->evidence.run->out);
-    drop_output(&report->evidence.run->err);
+    /* A cap passes if the program recovers under it, with no finding. */
+    bool passes = verdict->outcome == OUTCOME_RECOVERED && verdict->result == RESULT_PASS;
+    squeeze->has_failed |= !passes;
+    squeeze->smallest_pass = passes ? cap : squeeze->smallest_pass;
+    squeeze->smallest_safe = squeeze->has_failed ? squeeze->smallest_safe : cap;
     fprintf(stderr, "cufault: under %s: %s%s\n", format_cap(cap), outcome_names[verdict->outcome],
             verdict->result == RESULT_PASS ? "" : format(", %s", result_names[verdict->result]));
     return true;
@@ -110,8 +159,10 @@ static bool descend(struct runner *runner, struct squeeze_options caps, struct s
         (caps.from.bytes && caps.to.bytes && caps.step && !check_count(&caps, error)) ||
         !runner_baseline(runner, error))
         return false;
-    if (!runner_can_go_on(runner)) {
-        overview_add(&squeeze->overview, runner_give_up(runner));
+
+    const struct report *rejection = runner_reject(runner, runner->baseline);
+    if (rejection) {
+        overview_add(&squeeze->overview, rejection);
         return true;
     }
     fill_in(&caps, runner);
@@ -125,6 +176,35 @@ static bool descend(struct runner *runner, struct squeeze_options caps, struct s
     }
 }
 
+static struct document document_of(struct squeeze *squeeze)
+{
+    struct overview *overview = &squeeze->overview;
+    uint64_t pass = squeeze->smallest_pass;
+
+    if (squeeze->runs.count)
+        overview->summary = pass ? format("the smallest passing cap is %s", format_cap(pass))
+                                 : "the program recovered under none of these caps";
+    if (squeeze->runs.count && !pass && overview->result != RESULT_FAIL) {
+        PUSH(overview->inconclusive,
+             "no cap passed, so the smallest that does is not known; go higher with --from");
+        overview->result = RESULT_INCONCLUSIVE;
+    }
+    FOR_EACH (range, squeeze->ranges) {
+        bool fails = !same(get_text(*range, "outcome", ""), outcome_names[OUTCOME_RECOVERED]) ||
+                     report_result(*range) == RESULT_FAIL;
+
+        add_flag(*range, "above_a_pass", fails && pass && get_number(*range, "to") > pass);
+    }
+
+    json_object *root = overview_write(overview);
+    json_object *own = add_object_if(root, "squeeze", true);
+    add_size(own, "smallest_passing_cap", pass);
+    add_size(own, "smallest_safe_cap", squeeze->smallest_safe);
+    add_items(own, "ranges", &squeeze->ranges);
+    add_items(root, "runs", &squeeze->runs);
+    return report_finish(root);
+}
+
 bool campaign_squeeze(const struct campaign *campaign, struct squeeze_options caps,
                       struct document *document, struct error *error)
 {
@@ -135,6 +215,6 @@ bool campaign_squeeze(const struct campaign *campaign, struct squeeze_options ca
 
     if (!runner_close(&runner, error) || !done)
         return false;
-    *document = squeeze_document(squeeze.overview, &squeeze.steps);
+    *document = document_of(&squeeze);
     return true;
 }

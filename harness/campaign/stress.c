@@ -10,11 +10,6 @@ enum {
     TRIALS_PER_JOB = 256,
 };
 
-/* The plan's `faults` for each rate in turn. */
-struct rates {
-    const struct node *rules[RATES];
-};
-
 /*
  * Rounds up to a power of two, so that a call more or less does not change which faults a seed
  * gives.
@@ -45,26 +40,27 @@ static const struct node *with_rate(const struct plan *plan, double probability)
     return rules;
 }
 
-static struct rates rates_for(const struct runner *runner, bool sets_rate)
+/* Returns the plan's `faults` for each rate in turn. */
+static node_list rates_for(const struct runner *runner, bool sets_rate)
 {
     const struct plan *plan = runner->campaign->plan;
     uint64_t count = calls_roughly(&plan->rules.items[plan->rules.count - 1], runner->baseline);
-    struct rates rates;
+    node_list rates = {0};
 
     for (unsigned i = 0; i < RATES; i++)
-        rates.rules[i] = sets_rate ? with_rate(plan, 1 / (double)max_u64(count >> i, 2))
-                                   : node_get(plan->node, "faults");
+        PUSH(rates, sets_rate ? with_rate(plan, 1 / (double)max_u64(count >> i, 2))
+                              : node_get(plan->node, "faults"));
     return rates;
 }
 
-static struct trial *trial_at(const struct plan *plan, const struct rates *rates, uint64_t index)
+static struct trial *trial_at(const struct plan *plan, const node_list *rates, uint64_t index)
 {
     struct trial *trial = NEW(struct trial);
 
     *trial = (struct trial){
         .name = format("run-%" PRIu64, index + 1),
         .number = index,
-        .rules = rates->rules[index % RATES],
+        .rules = rates->items[index % RATES],
         .seed = hash_mix(hash_mix(HASH_START, plan->seed), index) >> 32,
     };
     return trial;
@@ -73,7 +69,7 @@ static struct trial *trial_at(const struct plan *plan, const struct rates *rates
 static bool run_trials(struct multi_run *multi_run, struct stress_options options,
                        struct error *error)
 {
-    struct rates rates = rates_for(&multi_run->runner, options.sets_rate);
+    node_list rates = rates_for(&multi_run->runner, options.sets_rate);
     trial_list *all = &multi_run->report->trials;
     uint64_t first = sub_sat(options.multi_run.shard.index, 1);
     uint64_t stride = max_u64(options.multi_run.shard.count, 1);
@@ -130,9 +126,7 @@ static void check_rules_fired(const struct plan *plan, bool sets_rate,
 
 static bool stress(struct multi_run *multi_run, struct stress_options options, struct error *error)
 {
-    if (!multi_run_baseline(multi_run, error))
-        return false;
-    if (multi_run->report->overview.unusable_baseline)
+    if (multi_run_gives_up(multi_run, multi_run->runner.baseline))
         return true;
 
     bool done = confirm_defects(multi_run, run_trials(multi_run, options, error), error);

@@ -1,6 +1,5 @@
 /* The campaign of `cufault sweep`: it finds the baseline's sites, and runs trials for each. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/sizes.h"
 #include "harness/campaign/confirm.h"
@@ -25,7 +24,7 @@ struct entry {
     const struct site *site;
     const struct rule *scope;
     const struct node *stack;
-    const char *key, *process;
+    const char *process;
     bool is_shared;                /* Several processes have the site. */
     const struct process *counted; /* The process whose calls `sum` counts. */
     uint64_t sum;
@@ -84,15 +83,6 @@ static const struct rule *scope_of(const struct plan *plan, const struct process
     return first;
 }
 
-static struct target new_target(const struct process *process, const struct site *site,
-                                const char *key, size_t number)
-{
-    json_object *entry = record_write_site(keep_object(new_object()), process, site);
-
-    add_text(entry, "place_without_lines", stack_text_without_lines(&site->stack));
-    return (struct target){.key = format_hash(key), .entry = entry, .number = number};
-}
-
 /*
  * Processes of one name and rank may share out their work differently in each run. So they are one
  * target, and its trials fail the call in all of them.
@@ -107,13 +97,15 @@ static void add_site(struct entries *entries, const struct rule *scope,
     struct entry *entry = table_get(&entries->by_key, key);
 
     if (!entry) {
+        json_object *json = record_write_site(keep_object(new_object()), process, site);
+
+        add_text(json, "place_without_lines", stack_text_without_lines(&site->stack));
         entry = NEW(struct entry);
-        *entry = (struct entry){.target = new_target(process, site, key, entries->all.count),
+        *entry = (struct entry){.target = {format_hash(key), json, .number = entries->all.count},
                                 .owner = process,
                                 .site = site,
                                 .scope = scope,
                                 .stack = node_texts(&stack),
-                                .key = key,
                                 .process = name};
         table_set(&entries->by_key, key, entry);
         PUSH(entries->all, entry);
@@ -241,46 +233,19 @@ static bool choose_targets(const struct plan *plan, const struct run *baseline, 
     return true;
 }
 
-static bool resume(struct multi_run *multi_run, bool wanted, struct progress *progress,
-                   struct error *error)
-{
-    struct multi_run_report *report = multi_run->report;
-    struct table saved = {0};
-
-    if (!checkpoint_begin(&multi_run->checkpoint, multi_run->runner.baseline,
-                          wanted ? &saved : NULL, error))
-        return false;
-    FOR_EACH (trial, report->trials) {
-        const struct run_record *record = table_get(&saved, (*trial)->name);
-
-        (*trial)->record = record;
-        report->resumed += record != NULL;
-        progress->failed += record && record->findings.count;
-    }
-    if (report->resumed && multi_run->checkpoint.environment_differs)
-        PUSH(report->overview.unchecked,
-             "whether the resumed runs still hold, as the environment is not the same");
-    progress->total = report->trials.count;
-    progress->done = report->resumed;
-    return true;
-}
-
 static bool run_trials(struct multi_run *multi_run, bool resumes, struct error *error)
 {
-    const struct multi_run_report *report = multi_run->report;
-    struct progress progress = {0};
+    struct multi_run_report *report = multi_run->report;
 
-    if (!resume(multi_run, resumes, &progress, error) || !fork_and_jobs_choose(multi_run, error))
+    if (!checkpoint_begin(&multi_run->checkpoint, multi_run->runner.baseline,
+                          resumes ? report : NULL, error) ||
+        !fork_and_jobs_choose(multi_run, error))
         return false;
     if (report->overview.unusable_baseline)
         return true;
     fprintf(stderr, "cufault: sweeping %s in %s\n", format_count(report->targets.count, "site"),
-            format_count(progress.total - progress.done, "run"));
-    progress_start(&progress);
-
-    bool done = multi_run_perform(multi_run, &report->trials, &progress, error);
-    progress_end(&progress);
-    return done;
+            format_count(report->trials.count - report->resumed, "run"));
+    return multi_run_complete(multi_run, &report->trials, error);
 }
 
 static bool sweep(struct multi_run *multi_run, struct sweep_options options, struct error *error)
@@ -288,10 +253,7 @@ static bool sweep(struct multi_run *multi_run, struct sweep_options options, str
     const struct runner *runner = &multi_run->runner;
     struct multi_run_report *report = multi_run->report;
 
-    if (!checkpoint_open(&multi_run->checkpoint, runner->files.prefix, error) ||
-        !multi_run_baseline(multi_run, error))
-        return false;
-    if (report->overview.unusable_baseline)
+    if (multi_run_gives_up(multi_run, runner->baseline))
         return true;
     if (!choose_targets(runner->campaign->plan, runner->baseline, options.all, report, error))
         return false;

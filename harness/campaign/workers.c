@@ -5,7 +5,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -55,22 +54,20 @@ bool workers_start(struct workers *workers, work *function, void *task, struct e
     return pid > 0;
 }
 
-/* Returns false at the end of the pipe. */
-static bool read_more(struct worker *worker)
+/*
+ * Reads all that the worker writes, which it only begins when its work is over. Then frees its
+ * slot, and returns its wait status.
+ */
+static int finish(struct workers *workers, struct worker *worker, char **text)
 {
-    worker->text = must_exist(realloc(worker->text, worker->size + CHUNK + 1));
-
-    ssize_t size = TEMP_FAILURE_RETRY(read(worker->pipe, worker->text + worker->size, CHUNK));
-    worker->size += size > 0 ? (size_t)size : 0;
-    worker->text[worker->size] = '\0';
-    return size > 0;
-}
-
-/* Frees the worker's slot, and returns its wait status. */
-static int release(struct workers *workers, struct worker *worker)
-{
+    size_t size = 0;
     int status = 0;
 
+    for (ssize_t more = 1; more > 0; size += more > 0 ? (size_t)more : 0) {
+        *text = must_exist(realloc(*text, size + CHUNK));
+        more = TEMP_FAILURE_RETRY(read(worker->pipe, *text + size, CHUNK));
+    }
+    (*text)[size] = '\0';
     TEMP_FAILURE_RETRY(waitpid(worker->pid, &status, 0));
     close(worker->pipe);
     *worker = (struct worker){0};
@@ -107,10 +104,9 @@ bool workers_collect(struct workers *workers, void **task, char **result, struct
     }
     poll(sources, count, TICK_MS);
     for (nfds_t i = 0; i < count; i++) {
-        if (sources[i].revents && !read_more(owners[i])) {
+        if (sources[i].revents) {
             *task = owners[i]->task;
-            *result = owners[i]->text;
-            return conclude(release(workers, owners[i]), result, error);
+            return conclude(finish(workers, owners[i], result), result, error);
         }
     }
     return signals_check(error);
@@ -118,23 +114,19 @@ bool workers_collect(struct workers *workers, void **task, char **result, struct
 
 void workers_interrupt(const struct workers *workers)
 {
-    for (const struct worker *worker = workers->slots; worker < workers->slots + MAX_WORKERS;
-         worker++)
-        if (worker->pid)
-            kill(worker->pid, signals_interruption() ? signals_interruption() : SIGTERM);
+    for (int slot = 0; slot < MAX_WORKERS; slot++)
+        if (workers->slots[slot].pid)
+            kill(workers->slots[slot].pid,
+                 signals_interruption() ? signals_interruption() : SIGTERM);
 }
 
 void workers_stop(struct workers *workers)
 {
-    struct worker *end = workers->slots + MAX_WORKERS;
+    char *text = NULL;
 
     workers_interrupt(workers);
-    for (struct worker *worker = workers->slots; worker < end; worker++) {
-        if (!worker->pid)
-            continue;
-        while (read_more(worker))
-            continue;
-        free(worker->text);
-        release(workers, worker);
-    }
+    for (int slot = 0; slot < MAX_WORKERS; slot++)
+        if (workers->slots[slot].pid)
+            finish(workers, &workers->slots[slot], &text);
+    free(text);
 }

@@ -20,8 +20,6 @@ struct worker {
     pid_t pid; /* It is 0 in a free slot. */
     int pipe;
     void *task;
-    char *text;
-    size_t size;
 };
 
 /* It starts zeroed. */

@@ -444,13 +444,13 @@ static void print_body(const struct view *view)
     print_list(view->stream,
                overview.result == RESULT_INCONCLUSIVE ? "Why this is not a pass" : "Also in doubt",
                &overview.inconclusive);
-    if (same(overview.mode, "suite") && !*view->anchor)
+    if (same(overview.mode, "suite") && !*view->anchor) {
         print_cases(view);
-    else if (same(overview.mode, "squeeze"))
+    } else if (same(overview.mode, "squeeze")) {
         print_squeeze(view);
-    else if (!same(overview.mode, "run"))
+    } else if (!same(overview.mode, "run")) {
         print_multi_run(view);
-    if (same(overview.mode, "run") && view->runs.count) {
+    } else if (view->runs.count) {
         fputs("<section>\n", view->stream);
         print_run(view->stream, view->runs.items[0]);
         fputs("</section>\n", view->stream);

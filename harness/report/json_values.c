@@ -98,6 +98,14 @@ void add_shared(json_object *object, const char *key, json_object *value)
     json_object_object_add(object, key, json_object_get(value));
 }
 
+void add_items(json_object *object, const char *key, const member_list *values)
+{
+    json_object *array = add_array(object, key);
+
+    FOR_EACH (value, *values)
+        json_object_array_add(array, json_object_get(*value));
+}
+
 void share_members(json_object *to, json_object *from, const char *keys)
 {
     text_list list = split(keys, ' ');

@@ -32,6 +32,7 @@ void add_flag(json_object *object, const char *key, bool flag);
 
 /* These take new references to values that another object has. Spaces separate the `keys`. */
 void add_shared(json_object *object, const char *key, json_object *value);
+void add_items(json_object *object, const char *key, const member_list *values);
 void share_members(json_object *to, json_object *from, const char *keys);
 
 json_object *append_object(json_object *array);

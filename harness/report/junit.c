@@ -3,13 +3,12 @@
 #include "common/sizes.h"
 #include "harness/report/report.h"
 #include "harness/util/escape.h"
-#include "harness/util/table.h"
 
 /* An inconclusive test is an error, so that it does not pass for a skipped one. */
 enum test_status {
-    PASSED,
-    FAILED,
-    IN_ERROR,
+    PASSED = RESULT_PASS,
+    FAILED = RESULT_FAIL,
+    IN_ERROR = RESULT_INCONCLUSIVE,
     WAS_SKIPPED,
     STATUS_COUNT
 };
@@ -44,11 +43,9 @@ static void add_test(struct tests *tests, struct test test)
 
 static enum test_status status_of(json_object *object)
 {
-    static const enum test_status by_result[] = {
-        [RESULT_PASS] = PASSED, [RESULT_FAIL] = FAILED, [RESULT_INCONCLUSIVE] = IN_ERROR};
-
-    return same(get_text(object, "verdict", NULL), SKIPPED) ? WAS_SKIPPED
-                                                            : by_result[report_result(object)];
+    return same(get_text(object, "verdict", NULL), SKIPPED)
+               ? WAS_SKIPPED
+               : (enum test_status)report_result(object);
 }
 
 /* Makes one test of a whole report, or of a suite's case. */
@@ -56,7 +53,6 @@ static struct test whole_test(json_object *report, const member_list *runs, cons
                               const char *name)
 {
     json_object *run = runs->count == 1 ? runs->items[0] : NULL;
-    member_list findings = get_items(run ? run : report, "findings");
     const char *text = get_text(report, "text", "");
 
     return (struct test){
@@ -64,7 +60,7 @@ static struct test whole_test(json_object *report, const member_list *runs, cons
         .name = name,
         .status = status_of(report),
         .message = get_text(report, "headline", ""),
-        .type = get_text(findings.count ? findings.items[0] : NULL, "kind",
+        .type = get_text(get_first(run ? run : report, "findings"), "kind",
                          get_text(report, "verdict", "")),
         .text = *text ? text : get_text(report, "headline", ""),
         .milliseconds = get_number(report, "milliseconds"),

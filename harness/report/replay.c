@@ -157,17 +157,6 @@ static const struct node *named_faults(const struct evidence *evidence)
     return count && count <= MAX_RULES && span_count <= MAX_SPANS ? rules : NULL;
 }
 
-static const struct node *baseline_node(const struct plan *plan)
-{
-    struct node *baseline = node_new(NODE_MAP);
-
-    if (!plan->has_baseline)
-        node_set(baseline, "run", node_scalar("false"));
-    if (plan->baseline_code)
-        node_set(baseline, "exit_code", node_number((uint64_t)plan->baseline_code));
-    return baseline->keys.count ? baseline : NULL;
-}
-
 static const struct node *timeout_node(uint64_t nanoseconds)
 {
     uint64_t milliseconds = (nanoseconds + MILLISECOND - 1) / MILLISECOND;
@@ -206,6 +195,7 @@ const char *replay_plan_text(const struct evidence *evidence)
 {
     const struct plan *plan = evidence->plan;
     const struct node *faults = named_faults(evidence);
+    const struct node *baseline = node_get(plan->node, "baseline");
     struct node *root = node_new(NODE_MAP);
 
     /* A command or a campaign may have changed these, so they are written as the run had them. */
@@ -217,7 +207,8 @@ const char *replay_plan_text(const struct evidence *evidence)
         {"backend", node_scalar(backend_names[plan->backend])},
         {"seed", node_number(plan->seed)},
         {"timeout", timeout_node(evidence->run->timeout)},
-        {"baseline", baseline_node(plan)},
+        {"baseline",
+         plan->has_baseline ? baseline : node_with(baseline, "run", node_scalar("false"))},
         /* The original rules and seed choose the same calls, as long as the program is the same. */
         {"faults", faults ? faults : node_get(plan->node, "faults")},
         {"memory", memory_node(plan)},

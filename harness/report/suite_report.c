@@ -12,7 +12,6 @@ static json_object *report_without_runs(const struct case_result *result)
         PUSH(overview.inconclusive, result->obstacle);
 
     json_object *report = overview_write(&overview);
-    add_array(report, "runs");
     if (result->is_skipped)
         report_set_verdict(report, SKIPPED, result->obstacle);
     return report;
@@ -51,7 +50,7 @@ static void judge_finds(json_object *report, const text_list *wanted)
 const char *suite_add_case(struct suite_report *report, const struct case_result *result)
 {
     json_object *own = result->report ? result->report : report_without_runs(result);
-    json_object *entry = new_object();
+    json_object *entry = keep_object(new_object());
     text_list finds = {0};
 
     for (unsigned i = 0; finding_kinds[i]; i++)
@@ -86,11 +85,8 @@ bool suite_add_shard(struct suite_report *report, json_object *root)
             runs.count != get_number(*entry, "run_count") ||
             !shard_takes(&shard, get_number(*entry, "number")))
             return false;
-
-        json_object *array = add_array(*entry, "runs");
-        FOR_EACH (run, runs)
-            json_object_array_add(array, json_object_get(*run));
-        PUSH(report->cases, json_object_get(*entry));
+        add_items(*entry, "runs", &runs);
+        PUSH(report->cases, *entry);
     }
     return report->planned &&
            cases.count == (report->planned + shard.count - shard.index) / shard.count;
@@ -100,11 +96,6 @@ struct tally {
     uint64_t results[RESULT_INCONCLUSIVE + 1];
     uint64_t skipped;
 };
-
-static bool is_skipped(json_object *entry)
-{
-    return same(get_text(entry, "verdict", NULL), SKIPPED);
-}
 
 /* A plan that several cases share has each entry counted once. */
 static void add_accepted(struct overview *overview, const struct accepted *accepted)
@@ -125,9 +116,10 @@ static void add_case(struct overview *overview, struct tally *tally, json_object
     struct overview own = overview_read(entry);
     const char *name = get_text(entry, "name", "");
 
-    tally->skipped += is_skipped(entry);
-    if (is_skipped(entry))
+    if (same(get_text(entry, "verdict", NULL), SKIPPED)) {
+        tally->skipped++;
         return;
+    }
     tally->results[own.result]++;
     overview->result = result_worse(overview->result, own.result);
     overview->device = overview->device ? overview->device : own.device;
@@ -186,7 +178,7 @@ static int compare_cases(const void *left, const void *right)
 }
 
 /* The case's runs move to the suite's own `runs`, where any other command has them. */
-static void move_case(json_object *entry, json_object *cases, json_object *all_runs)
+static void move_runs(json_object *entry, json_object *all_runs)
 {
     member_list runs = get_items(entry, "runs");
 
@@ -197,7 +189,6 @@ static void move_case(json_object *entry, json_object *cases, json_object *all_r
         json_object_array_add(all_runs, json_object_get(*run));
     }
     json_object_object_del(entry, "runs");
-    json_object_array_add(cases, entry);
 }
 
 struct document suite_document(struct suite_report *report)
@@ -207,13 +198,13 @@ struct document suite_document(struct suite_report *report)
     struct overview overview = sum_up(report);
     json_object *root = overview_write(&overview);
     json_object *own = add_object_if(root, "suite", true);
-    json_object *cases = add_array(root, "cases");
-    json_object *runs = add_array(root, "runs");
-
     add_number(own, "cases_planned", report->planned);
     add_number(own, "cases_filtered_out", report->left_out);
+    add_items(root, "cases", &report->cases);
+
+    json_object *runs = add_array(root, "runs");
     FOR_EACH (entry, report->cases)
-        move_case(*entry, cases, runs);
+        move_runs(*entry, runs);
     if (report->shard.count)
         shard_write(root, &report->shard);
     return report_finish(root);

@@ -31,10 +31,9 @@ struct suite_report {
 /* Returns the case's verdict, or SKIPPED. */
 const char *suite_add_case(struct suite_report *report, const struct case_result *result);
 
-/* Adds the cases of a shard's report. Returns false if that is damaged. */
+/* Adds the cases of a shard's report. Returns false if that is damaged. `root` must stay. */
 bool suite_add_shard(struct suite_report *report, json_object *root);
 
-/* Puts the cases, so they are gone afterwards. */
 struct document suite_document(struct suite_report *report);
 
 #endif
