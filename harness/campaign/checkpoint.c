@@ -56,8 +56,10 @@ static const char *load(const struct checkpoint *checkpoint, struct multi_run_re
     const char *obstacle = "no earlier sweep of this command, plan and options is in the folder";
     char *line = NULL;
     size_t size = 0;
-    struct table saved = {0};
+    struct table trials = {0};
 
+    FOR_EACH (trial, report->trials)
+        table_set(&trials, (*trial)->name, *trial);
     if (file && getline(&line, &size, file) > 0)
         obstacle = same(line, checkpoint->identity)
                        ? NULL
@@ -67,15 +69,13 @@ static const char *load(const struct checkpoint *checkpoint, struct multi_run_re
         !obstacle && getline(&line, &size, file) > 0 && !same(line, environment_line());
     while (!obstacle && getline(&line, &size, file) > 0) {
         size_t length = strcspn(line, " ");
-        const struct run_record *record = record_parse(line + length);
+        struct trial *trial = table_get(&trials, copy_text(line, length));
 
-        if (record)
-            table_set(&saved, copy_text(line, length), (void *)record);
+        if (trial)
+            trial_take_record(trial, line + length);
     }
-    FOR_EACH (trial, report->trials) {
-        (*trial)->record = table_get(&saved, (*trial)->name);
+    FOR_EACH (trial, report->trials)
         report->resumed += (*trial)->record != NULL;
-    }
     /* A new shell is enough to change the environment, so that is no obstacle. */
     if (report->resumed && environment_differs)
         PUSH(report->overview.unchecked,

@@ -28,14 +28,10 @@ static void add_targets(struct merger *merger, const struct multi_run_report *sh
 /* Gives a sweep's trial its merged target, and its record that target's number. */
 static struct trial *adopt(const struct merger *merger, struct trial *trial)
 {
-    if (!trial->target)
-        return trial;
-
-    json_object *run = must_exist(parse_object(trial->record->json));
-    trial->target = table_get(&merger->targets, trial->target->key);
-    add_number(run, "site", trial->target->number);
-    trial->record = record_read(run);
-    json_object_put(run);
+    if (trial->target) {
+        trial->target = table_get(&merger->targets, trial->target->key);
+        trial_take_record(trial, trial->record->json);
+    }
     return trial;
 }
 

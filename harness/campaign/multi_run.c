@@ -269,9 +269,9 @@ static bool collect(struct multi_run *multi_run, struct workers *workers, struct
         return done;
 
     struct trial *trial = ((struct task *)task)->trial;
-    trial->record = record_parse(text);
+    done = trial_take_record(trial, text);
     free(text);
-    if (!trial->record)
+    if (!done)
         return FAIL(error, EXIT_INTERNAL, "the result of a run cannot be read");
     if (!progress)
         return true;

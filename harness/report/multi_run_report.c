@@ -11,6 +11,17 @@ struct counts {
     uint64_t sites_tried, sites_not_reached;
 };
 
+bool trial_take_record(struct trial *trial, const char *text)
+{
+    json_object *run = parse_object(text);
+
+    if (run && trial->target)
+        add_number(run, "site", trial->target->number);
+    trial->record = record_read(run);
+    json_object_put(run);
+    return trial->record;
+}
+
 bool trial_has_fired(const struct trial *trial)
 {
     const struct run_record *record = trial->record;

@@ -70,6 +70,13 @@ struct multi_run_report {
     const char *job_limit; /* Why there were fewer jobs than the user asked for, or NULL. */
 };
 
+/*
+ * Gives the trial the record with this text, or returns false if that is damaged. The record's
+ * `site` is set anew, because an earlier sweep or a shard may have numbered the sites in another
+ * order.
+ */
+bool trial_take_record(struct trial *trial, const char *text);
+
 /* True if the first fault of a sweep's trial has fired. */
 bool trial_has_fired(const struct trial *trial);
 

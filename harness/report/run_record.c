@@ -446,15 +446,6 @@ struct run_record *record_read(json_object *object)
     return record;
 }
 
-struct run_record *record_parse(const char *text)
-{
-    json_object *object = parse_object(text);
-    struct run_record *record = record_read(object);
-
-    json_object_put(object);
-    return record;
-}
-
 const struct recorded_finding *record_find(const struct run_record *record,
                                            const struct finding_key *key)
 {

@@ -58,9 +58,8 @@ void record_write_notes(json_object *object, const struct verdict *verdict);
 json_object *record_write_site(json_object *entry, const struct process *process,
                                const struct site *site);
 
-/* Both return NULL for a record that is damaged. */
+/* Returns NULL for a record that is damaged. */
 struct run_record *record_read(json_object *object);
-struct run_record *record_parse(const char *text);
 
 /* Returns the run's finding that repeats the one with this key, or NULL. */
 const struct recorded_finding *record_find(const struct run_record *record,

@@ -27,6 +27,8 @@ static void upgrade_run(json_object *run, json_object *old)
     add_as(run, "error_message", old, "message");
     add_as(run, "inconclusive", old, "doubts");
     add_as(run, "unchecked", old, "unchecked");
+    if (!lacks(run, "site")) /* A run that was resumed may have had an earlier number. */
+        share_members(run, old, "site");
     add_number(run, "cuda_processes", get_items(run, "host_memory").count);
     share_members(add_object_if(run, "details", true), old, "accepted cut_short");
     for (size_t i = 0; i < findings.count && i < old_findings.count; i++) {

@@ -246,6 +246,20 @@ def test_interrupted_sweep_reports_and_resumes(cufault):
     assert result.report["sweep"]["runs_resumed"] == 0
 
 
+def test_resumed_runs_keep_their_sites_when_those_come_in_another_order(cufault):
+    for name in "one", "two":
+        shutil.copy(cufault.workload("tile_list"), cufault.folder / name)
+    command = "sh", "-c", "for name in $(cat order); do ./$name correct || exit; done"
+    for order in "one two", "two one":
+        cufault.write("order", order)
+        report = cufault.sweep("--resume", *command).report
+        sites = [site["process"] for site in report["sweep"]["sites"]]
+        assert sites == order.split()
+        for run in report["runs"]:
+            assert sites[run["site"]] == run["faults"][0]["process"]
+    assert report["sweep"]["runs_resumed"] == len(report["runs"]) > 0
+
+
 @pytest.mark.parametrize(
     ("verb", "plan", "options"),
     [("sweep", None, []), ("stress", "faults: [{call: alloc, probability: 1}]", ["--runs", "1"])],
