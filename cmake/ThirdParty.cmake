@@ -6,9 +6,9 @@ find_package(Threads REQUIRED)
 
 # Each entry is LIBRARY:HEADER:PACKAGE. A static libdw needs what it was built with spelled out.
 set(direct_libraries yaml:yaml.h:libyaml-dev json-c:json-c/json.h:libjson-c-dev
-    pcre2-8:pcre2.h:libpcre2-dev dw:elfutils/libdwfl.h:libdw-dev)
-set(indirect_libraries elf:libelf.h:libelf-dev z:zlib.h:zlib1g-dev lzma:lzma.h:liblzma-dev
-    bz2:bzlib.h:libbz2-dev zstd:zstd.h:libzstd-dev)
+    pcre2-8:pcre2.h:libpcre2-dev dw:elfutils/libdwfl.h:libdw-dev elf:gelf.h:libelf-dev)
+set(indirect_libraries z:zlib.h:zlib1g-dev lzma:lzma.h:liblzma-dev bz2:bzlib.h:libbz2-dev
+    zstd:zstd.h:libzstd-dev)
 
 # Sets `files` to the libraries with this suffix, and `missing` to the packages that would bring
 # the rest. The C++ runtime library is here for its demangler, and only the compiler knows where.
@@ -77,5 +77,5 @@ endif()
 
 add_library(third_party INTERFACE)
 target_include_directories(third_party SYSTEM INTERFACE
-    ${HEADER_yaml} ${HEADER_json-c} ${HEADER_pcre2-8} ${HEADER_dw})
+    ${HEADER_yaml} ${HEADER_json-c} ${HEADER_pcre2-8} ${HEADER_dw} ${HEADER_elf})
 target_link_libraries(third_party INTERFACE ${files} Threads::Threads ${CMAKE_DL_LIBS})

@@ -2,12 +2,10 @@
 #ifndef CUFAULT_HARNESS_ARCH_X86_64_H
 #define CUFAULT_HARNESS_ARCH_X86_64_H
 
-#include <elf.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 #include <sys/user.h>
-
-#define ARCH_ELF_MACHINE EM_X86_64
 
 /* The first three act on a thread that the calling thread has stopped with ptrace. */
 typedef struct user_regs_struct arch_registers;

@@ -65,13 +65,6 @@ static void add_entry(struct changes *changes, const struct undo_entry *entry)
     change->only_appends &= type == UNDO_SHORTER;
 }
 
-static struct bytes read_part(int file, off_t start, uint64_t size)
-{
-    char *data = must_exist(malloc(size + 1));
-
-    return (struct bytes){data, pread_all(file, data, size, start)};
-}
-
 static void read_written(const struct change *change, const struct written_file *usual,
                          struct written_file *written, uint64_t *room)
 {
@@ -82,7 +75,9 @@ static void read_written(const struct change *change, const struct written_file 
     if (written->exists && usual && usual->hash == written->hash && usual->size == written->size) {
         written->contents = usual->contents;
     } else if (written->exists && written->size <= *room) {
-        written->contents = read_part(file, start, written->size);
+        char *data = must_exist(malloc(written->size + 1));
+
+        written->contents = (struct bytes){data, pread_all(file, data, written->size, start)};
         *room -= written->size;
     }
     close_file(&file);
@@ -129,39 +124,26 @@ void output_files_drop_contents(struct run *run, const struct run *baseline)
     }
 }
 
-static const char *version_of(const char *path)
-{
-    struct stat info;
-
-    if (stat(path, &info) != 0 || !S_ISREG(info.st_mode))
-        return NULL;
-    return format("%lu %ld.%ld", info.st_ino, info.st_ctim.tv_sec, info.st_ctim.tv_nsec);
-}
-
 text_list output_files_identify(const text_list *paths)
 {
-    text_list versions = {0};
+    text_list stamps = {0};
 
     FOR_EACH (path, *paths)
-        PUSH(versions, version_of(*path));
+        PUSH(stamps, file_stamp(*path));
     if (paths->count)
         poll(NULL, 0, CLOCK_TICK_MS);
-    return versions;
-}
-
-static struct file_state read_listed_file(const char *path, const char *before)
-{
-    const char *version = version_of(path);
-    struct file_state state = {.written = !same(version, before), .hash = HASH_START};
-    int file = version ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-
-    state.exists = file >= 0 && hash_file(file, 0, &state.hash, &state.size);
-    close_file(&file);
-    return state;
+    return stamps;
 }
 
 void output_files_read_listed(const text_list *paths, const text_list *before, struct run *run)
 {
-    for (size_t i = 0; i < paths->count; i++)
-        PUSH(run->files, read_listed_file(paths->items[i], before->items[i]));
+    for (size_t i = 0; i < paths->count; i++) {
+        const char *stamp = file_stamp(paths->items[i]);
+        struct file_state state = {.written = !same(stamp, before->items[i]), .hash = HASH_START};
+        int file = stamp ? open(paths->items[i], O_RDONLY | O_CLOEXEC) : -1;
+
+        state.exists = file >= 0 && hash_file(file, 0, &state.hash, &state.size);
+        close_file(&file);
+        PUSH(run->files, state);
+    }
 }

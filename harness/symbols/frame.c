@@ -14,7 +14,7 @@ bool frame_is_system(const struct frame *frame)
 
 bool frame_is_main(const struct frame *frame)
 {
-    return same(frame->function, "main") || starts_with(frame->function, "main.");
+    return same(frame->function, "main");
 }
 
 const char *frame_name(const struct frame *frame)

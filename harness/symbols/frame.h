@@ -27,7 +27,7 @@ const char *frame_place(const struct frame *frame);
 /* True for frames of the C and C++ libraries, whose details say nothing about the program. */
 bool frame_is_system(const struct frame *frame);
 
-/* True for `main`, and for a part of it that the optimiser has split off. */
+/* True for `main`. A part that the optimiser has split off, like main.cold, has that name too. */
 bool frame_is_main(const struct frame *frame);
 
 /* True for a Python frame of the standard library or of an installed package. */

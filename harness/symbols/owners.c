@@ -3,21 +3,19 @@
 #include <fnmatch.h>
 
 /*
- * `module` and `function` are globs. A library that is linked statically is only known by its
- * functions. Those are spelled out, because programs name their own helpers after the libraries
- * too.
- */
-struct library {
-    const char *name, *module, *function;
-};
-
-/*
  * A wheel adds a hash to the name of a library that it carries. The globs put no plain * in front
  * of this pattern, because the C library's fnmatch() gets that wrong.
  */
 #define RENAMED "?(-+([0-9a-f])).so*"
 
-static const struct library libraries[] = {
+/*
+ * `module` and `function` are globs. A library that is linked statically is only known by its
+ * functions. Those are spelled out, because programs name their own helpers after the libraries
+ * too.
+ */
+static const struct {
+    const char *name, *module, *function;
+} libraries[] = {
     {"cuBLAS", "*/libcublas?(Lt|Mp)" RENAMED, "cublas@(Create_v2|LtCreate|XtCreate)"},
     {"cuFFT", "*/libcufft?(w|Mp)" RENAMED, "cufft?(Xt)?(Make)Plan@([123]d|Many|Many64)"},
     {"cuDNN", "*/libcudnn?(_@(adv|cnn|engines|graph|heuristic|ops)*([a-z_]))" RENAMED,
@@ -107,11 +105,12 @@ static const struct cache faiss = {
 /*
  * A framework is recognised by the module that calls CUDA, so that an extension which allocates
  * for itself is still judged. A pool that serves only some of its library's requests, or that is
- * compiled into the program, is recognised by a function or a module anywhere on the stack.
+ * compiled into the program, is recognised by a function or a module anywhere on the stack. One
+ * that calls the driver from Python, through whichever binding, is recognised by its source file.
  */
 static const struct {
     const struct cache *cache;
-    const char *caller, *function, *module;
+    const char *caller, *function, *module, *script;
 } pools[] = {
     {&pytorch, .caller = "*/libc10_cuda.so"},
     {&pytorch, .caller = "*/libtorch_*.so"},
@@ -136,16 +135,9 @@ static const struct {
     {&cub_cache, .function = "cub::*CachingDeviceAllocator::*"},
     {&ggml, .function = "ggml_cuda_pool*"},
     {&faiss, .function = "faiss::gpu::StackDeviceMemory::*"},
-};
-
-/* These call the driver from Python, through whichever binding is installed. */
-static const struct {
-    const struct cache *cache;
-    const char *file;
-} python_pools[] = {
-    {&numba, "*/numba/cuda/cudadrv/*"},
-    {&numba, "*/numba_cuda_mlir/numba_cuda/cudadrv/*"},
-    {&tinygrad, "*/tinygrad/runtime/*"},
+    {&numba, .script = "*/numba/cuda/cudadrv/*"},
+    {&numba, .script = "*/numba_cuda_mlir/numba_cuda/cudadrv/*"},
+    {&tinygrad, .script = "*/tinygrad/runtime/*"},
 };
 
 static bool matches(const char *glob, const char *text)
@@ -167,7 +159,7 @@ const char *find_library(const frame_list *frames)
     return NULL;
 }
 
-const struct cache *find_cache(const frame_list *frames)
+const struct cache *find_cache(const frame_list *frames, const frame_list *python)
 {
     FOR_EACH (frame, *frames)
         for (size_t i = 0; i < COUNT_OF(pools); i++)
@@ -175,14 +167,9 @@ const struct cache *find_cache(const frame_list *frames)
                 matches(pools[i].function, frame->function) ||
                 matches(pools[i].module, frame->module))
                 return pools[i].cache;
-    return NULL;
-}
-
-const struct cache *find_python_cache(const frame_list *python)
-{
-    for (size_t i = 0; python->count && i < COUNT_OF(python_pools); i++)
-        if (matches(python_pools[i].file, python->items[0].file))
-            return python_pools[i].cache;
+    for (size_t i = 0; python->count && i < COUNT_OF(pools); i++)
+        if (matches(pools[i].script, python->items[0].file))
+            return pools[i].cache;
     return NULL;
 }
 

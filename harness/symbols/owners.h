@@ -19,10 +19,7 @@ extern const struct cache cub_cache;
 
 /* Both take frames that start at the caller of the CUDA runtime or driver, and may return NULL. */
 const char *find_library(const frame_list *frames);
-const struct cache *find_cache(const frame_list *frames);
-
-/* Finds an allocator that is written in Python. */
-const struct cache *find_python_cache(const frame_list *python);
+const struct cache *find_cache(const frame_list *frames, const frame_list *python);
 
 /* True if, under --no-cache, the allocation with these frames did not go through the pool. */
 bool cache_was_bypassed(const struct cache *cache, const frame_list *frames);

@@ -1,7 +1,6 @@
 #include "harness/symbols/site_name.h"
 
 #include <fnmatch.h>
-#include <string.h>
 
 #include "harness/util/escape.h"
 

@@ -1,9 +1,8 @@
 #include "harness/symbols/source.h"
 
-#include <sys/stat.h>
+#include <regex.h>
 
 #include "harness/util/files.h"
-#include "harness/util/pattern.h"
 #include "harness/util/table.h"
 
 enum {
@@ -13,26 +12,23 @@ enum {
 
 /* This caches the lines of each file. It needs no lock, as one thread at a time resolves sites. */
 static struct table sources;
-static struct table patterns; /* compiled once, by their text */
 
 static void forget_sources(void *unused)
 {
     (void)unused;
-    sources = patterns = (struct table){0};
+    sources = (struct table){0};
 }
 
 /* A file that cannot be read has no lines. */
 static const text_list *source_lines(const char *path)
 {
     text_list *lines = table_get(&sources, path);
-    struct stat info;
     size_t size;
 
     if (lines)
         return lines;
 
-    bool is_file = stat(path, &info) == 0 && S_ISREG(info.st_mode);
-    const char *text = is_file ? read_file(path, LARGEST_SOURCE, &size) : NULL;
+    const char *text = file_stamp(path) ? read_file(path, LARGEST_SOURCE, &size) : NULL;
     lines = allocate_holder(sizeof *lines, forget_sources);
     *lines = split(text ? text : "", '\n');
     table_set(&sources, path, lines);
@@ -41,16 +37,14 @@ static const text_list *source_lines(const char *path)
 
 static bool has_match(const char *text, const char *expression)
 {
-    struct pattern *pattern = table_get(&patterns, expression);
+    regex_t compiled;
 
-    if (!pattern) {
-        pattern = NEW(struct pattern);
-        pattern->text = expression;
-        if (!pattern_compile(pattern, &(struct error){0}))
-            return false;
-        table_set(&patterns, expression, pattern);
-    }
-    return pattern_matches(pattern, text);
+    if (regcomp(&compiled, expression, REG_EXTENDED | REG_NOSUB) != 0)
+        return false;
+
+    bool found = regexec(&compiled, text, 0, NULL, 0) == 0;
+    regfree(&compiled);
+    return found;
 }
 
 bool source_reacts_to(const struct frame *reaction, const struct frame *call)

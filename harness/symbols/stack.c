@@ -1,7 +1,6 @@
 #include "harness/symbols/stack.h"
 
 #include <ctype.h>
-#include <string.h>
 
 /* An interpreter that is built for tail calls has a function for each instruction. */
 static bool is_evaluation(const struct frame *frame)
@@ -19,15 +18,6 @@ static bool is_machinery(const struct frame *frame)
     return frame_is_system(frame) || starts_with(module, "python") ||
            starts_with(module, "libpython") || starts_with(module, "_ctypes.") ||
            starts_with(module, "libffi") || starts_with(frame->function, "_Py");
-}
-
-/* True if the interpreter is running code on this stack, whether or not its frames were read. */
-static bool python_is_running(const frame_list *native)
-{
-    FOR_EACH (frame, *native)
-        if (is_evaluation(frame))
-            return true;
-    return false;
 }
 
 /* Returns the native frames that Python called, then Python's, then whatever lies further out. */
@@ -119,6 +109,8 @@ struct stack stack_from_frames(frame_list all)
     }
     for (size_t i = skipped; i < all.count && !all.items[i].is_python; i++) {
         PUSH(stack.native, all.items[i]);
+        /* The interpreter may be running code here even if its frames could not be read. */
+        stack.in_python |= is_evaluation(&all.items[i]);
         if (same(all.items[i].function, "main"))
             break;
     }
@@ -126,12 +118,10 @@ struct stack stack_from_frames(frame_list all)
         if (frame->is_python)
             PUSH(python, *frame);
     stack.has_python_frames = python.count > 0;
-    stack.in_python = python.count || python_is_running(&stack.native);
+    stack.in_python |= stack.has_python_frames;
     stack.frames = python.count ? python_merge(&stack.native, &python) : stack.native;
     stack.library = find_library(&stack.native);
-    stack.cache = find_cache(&stack.native);
-    if (!stack.cache)
-        stack.cache = find_python_cache(&python);
+    stack.cache = find_cache(&stack.native, &python);
     return stack;
 }
 

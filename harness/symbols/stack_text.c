@@ -1,7 +1,5 @@
 #include "harness/symbols/stack_text.h"
 
-#include <string.h>
-
 enum {
     LONGEST_NAME = 32,
     SHOWN_FRAMES = 4,
@@ -31,7 +29,7 @@ static const char *short_name(const char *function)
 static const char *frame_text(const struct frame *frame)
 {
     if (!frame->function)
-        return frame->module ? file_name(frame->module) : "?";
+        return frame_name(frame);
     return format("%s  %s", short_name(frame->function),
                   frame->file ? frame_place(frame) : file_name(frame->module));
 }

@@ -1,11 +1,11 @@
 #include "harness/symbols/symbolizer.h"
 
+#include <ctype.h>
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
-#include "harness/symbols/demangle.h"
+#include "harness/util/files.h"
 #include "harness/util/int_map.h"
 
 enum {
@@ -17,25 +17,19 @@ struct unit_range {
     Dwarf_Die unit;
 };
 
-/* Clang writes no address index, and libdw finds nothing without one, so this keeps its own. */
-struct debug_info {
-    Dwarf_Addr bias;
-    LIST(struct unit_range) ranges;
-};
-
 struct symbol {
     uint64_t start, size;
     const char *name; /* The string belongs to libdw. */
 };
 
-typedef LIST(struct symbol) symbol_list;
-
 struct module {
-    const char *path;
-    struct stat identity;
+    const char *path, *stamp;
     Dwfl *session;
-    symbol_list symbols;
-    struct debug_info debug_info;
+    /* These are sorted by address, because libdw's own look-up reads every symbol each time. */
+    LIST(struct symbol) symbols;
+    /* Clang writes no address index, and libdw finds nothing without one, so this keeps its own. */
+    LIST(struct unit_range) ranges;
+    Dwarf_Addr bias;
     struct int_map frames; /* It maps each offset that was resolved to a frame_list. */
 };
 
@@ -47,26 +41,104 @@ struct search {
     die_list found;
 };
 
-static struct debug_info debug_info_read(Dwfl_Module *module)
-{
-    struct debug_info info = {0};
-    Dwarf_Die *unit = NULL;
+/* This comes from the C++ runtime library. */
+char *cxx_demangle(const char *symbol, char *buffer, size_t *size,
+                   int *status) __asm__("__cxa_demangle");
 
-    while ((unit = dwfl_module_nextcu(module, unit, &info.bias))) {
+/*
+ * Skips the bracketed group that starts at `text`. Inside ( ), the signs < and > may be operators.
+ */
+static const char *skip_group(const char *text)
+{
+    int rounds = 0;
+    int angles = 0;
+
+    do {
+        rounds += (*text == '(' || *text == '[') - (*text == ')' || *text == ']');
+        if (!rounds)
+            angles += (*text == '<') - (*text == '>');
+        text++;
+    } while (*text && (rounds > 0 || angles > 0));
+    return text;
+}
+
+/* Returns the length of a name such as "operator<<" or "operator new" at `text`, or 0. */
+static size_t operator_length(const char *text)
+{
+    const size_t keyword = strlen("operator");
+
+    if (!starts_with(text, "operator") || isalnum((unsigned char)text[keyword]) ||
+        text[keyword] == '_')
+        return 0;
+    if (starts_with(text + keyword, "()"))
+        return keyword + 2;
+    if (text[keyword] == ' ')
+        return strcspn(text, "(<");
+    return keyword + strspn(text + keyword, "+-*/%^&|~!=<>,[]");
+}
+
+/* Returns the length of a qualifier or a bracketed group at `text`, or 0. */
+static size_t noise_length(const char *text)
+{
+    static const char *const words[] = {"(anonymous namespace)::", " const", " volatile", " &&",
+                                        " &"};
+
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (starts_with(text, words[i]) &&
+            (i == 0 || strchr(" :*&", text[strlen(words[i])]) != NULL))
+            return strlen(words[i]);
+    if (starts_with(text, " <"))
+        return 1;
+    return strchr("(<[", *text) ? (size_t)(skip_group(text) - text) : 0;
+}
+
+static const char *simplify(const char *text)
+{
+    char *name = allocate(strlen(text) + 1);
+    char *end = name;
+
+    while (*text) {
+        size_t kept = end == name || end[-1] == ':' ? operator_length(text) : 0;
+        size_t skipped = kept ? 0 : noise_length(text);
+
+        if (skipped) {
+            text += skipped;
+        } else if (*text == ' ') { /* What came before was the return type. */
+            end = name;
+            text++;
+        } else {
+            end = mempcpy(end, text, kept ? kept : 1);
+            text += kept ? kept : 1;
+        }
+    }
+    *end = '\0';
+    return name;
+}
+
+const char *function_name(const char *symbol)
+{
+    const char *bare = *symbol ? copy_text(symbol, 1 + strcspn(symbol + 1, ".@")) : "";
+    int status;
+
+    /* Debug information gives a template with no linkage name as "name<arguments>". */
+    char *demangled = starts_with(bare, "_Z") ? cxx_demangle(bare, NULL, NULL, &status) : NULL;
+    const char *name = simplify(demangled ? demangled : bare);
+
+    free(demangled);
+    return *name ? name : bare;
+}
+
+static void read_ranges(struct module *module, Dwfl_Module *elf)
+{
+    for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(elf, unit, &module->bias));) {
         struct unit_range range = {.unit = *unit};
         Dwarf_Addr base;
 
         /* Code that the linker discarded keeps its entry, at address 0. */
         for (ptrdiff_t at = 0; (at = dwarf_ranges(unit, at, &base, &range.start, &range.end)) > 0;)
             if (range.start)
-                PUSH(info.ranges, range);
+                PUSH(module->ranges, range);
     }
-    return info;
-}
-
-static bool is_function(int tag)
-{
-    return tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
 }
 
 static bool covers(Dwarf_Die *die, Dwarf_Addr address)
@@ -89,7 +161,8 @@ static void find_functions(Dwarf_Die *parent, struct search *search, int depth)
         return;
     do {
         int tag = dwarf_tag(&child);
-        bool encloses = is_function(tag) && covers(&child, search->address);
+        bool is_function = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
+        bool encloses = is_function && covers(&child, search->address);
 
         if (encloses || search->everywhere || tag == DW_TAG_namespace ||
             tag == DW_TAG_lexical_block)
@@ -245,25 +318,6 @@ static void add_frames(Dwarf_Die *unit, Dwarf_Addr address, struct frame frame, 
 }
 
 /*
- * Returns the source frames at one instruction, innermost first. `physical` is the frame as the
- * symbol table knows it, and is the only result if there is no debug information.
- */
-static frame_list debug_info_frames(const struct debug_info *info, struct frame physical)
-{
-    Dwarf_Addr address = physical.offset - info->bias;
-    frame_list frames = {0};
-
-    FOR_EACH (range, info->ranges) {
-        if (address >= range->start && address < range->end) {
-            add_frames(&range->unit, address, physical, &frames);
-            return frames;
-        }
-    }
-    PUSH(frames, physical);
-    return frames;
-}
-
-/*
  * If a function has several names, the last is used. Sorting by name makes that the same each time.
  */
 static int compare_symbols(const void *left, const void *right)
@@ -272,45 +326,41 @@ static int compare_symbols(const void *left, const void *right)
     const struct symbol *b = right;
 
     if (a->start != b->start)
-        return a->start < b->start ? -1 : 1;
+        return compare_numbers(a->start, b->start);
     return strcmp(a->name, b->name);
 }
 
-/*
- * Lists a module's functions by address, because libdw's own look-up reads every symbol each time.
- */
-static symbol_list symtab_read(Dwfl_Module *module)
+static void read_symbols(struct module *module, Dwfl_Module *elf)
 {
-    symbol_list symbols = {0};
-    int count = dwfl_module_getsymtab(module);
+    int count = dwfl_module_getsymtab(elf);
 
     for (int i = 0; i < count; i++) {
         GElf_Sym symbol;
         GElf_Addr address;
-        const char *name = dwfl_module_getsym_info(module, i, &symbol, &address, NULL, NULL, NULL);
+        const char *name = dwfl_module_getsym_info(elf, i, &symbol, &address, NULL, NULL, NULL);
 
         if (name && *name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size)
-            PUSH(symbols, (struct symbol){address, symbol.st_size, name});
+            PUSH(module->symbols, (struct symbol){address, symbol.st_size, name});
     }
-    SORT(symbols, compare_symbols);
-    return symbols;
+    SORT(module->symbols, compare_symbols);
 }
 
-static const char *symtab_find(const symbol_list *symbols, uint64_t address)
+/* Returns the name of the function that the symbol table has at this address, or NULL. */
+static const char *function_at(const struct module *module, uint64_t address)
 {
     size_t low = 0;
-    size_t high = symbols->count;
+    size_t high = module->symbols.count;
 
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (symbols->items[middle].start <= address)
+        if (module->symbols.items[middle].start <= address)
             low = middle + 1;
         else
             high = middle;
     }
 
-    const struct symbol *symbol = low ? &symbols->items[low - 1] : NULL;
-    return symbol && address - symbol->start < symbol->size ? symbol->name : NULL;
+    const struct symbol *symbol = low ? &module->symbols.items[low - 1] : NULL;
+    return symbol && address - symbol->start < symbol->size ? function_name(symbol->name) : NULL;
 }
 
 /* Separate debug files are found by build ID and by debug link. */
@@ -329,12 +379,13 @@ static void close_module(void *holder)
 }
 
 /* A file that cannot be read gives a module with no symbols. */
-static struct module *open_module(const char *path)
+static struct module *open_module(const char *path, const char *stamp)
 {
     struct module *module = allocate_holder(sizeof *module, close_module);
 
     module->path = format("%s", path);
-    if (stat(path, &module->identity) != 0 || !S_ISREG(module->identity.st_mode))
+    module->stamp = stamp;
+    if (!stamp)
         return module;
     module->session = must_exist(dwfl_begin(&callbacks));
 
@@ -342,62 +393,61 @@ static struct module *open_module(const char *path)
     dwfl_report_end(module->session, NULL, NULL);
     if (!elf)
         return module;
-    module->symbols = symtab_read(elf);
+    read_symbols(module, elf);
     if (!frame_is_system(&(struct frame){.module = path}))
-        module->debug_info = debug_info_read(elf);
+        read_ranges(module, elf);
     return module;
 }
 
 /* A command such as `make test` may build its program again in every run. */
-static bool was_rebuilt(const struct module *module)
-{
-    const struct stat *old = &module->identity;
-    struct stat current;
-
-    return stat(module->path, &current) == 0 &&
-           (current.st_ino != old->st_ino || current.st_mtim.tv_sec != old->st_mtim.tv_sec ||
-            current.st_mtim.tv_nsec != old->st_mtim.tv_nsec);
-}
-
 static struct module *find_module(struct symbolizer *symbolizer, const char *path)
 {
     struct module *module = table_get(&symbolizer->modules, path);
+    const char *stamp = file_stamp(path);
 
-    if (module && !was_rebuilt(module))
+    if (module && (!stamp || same(stamp, module->stamp)))
         return module;
     if (module)
         close_module(module);
-    module = open_module(path);
+    module = open_module(path, stamp);
     table_set(&symbolizer->modules, module->path, module);
     return module;
 }
 
-static const frame_list *frames_at(struct module *module, uint64_t offset)
+/*
+ * Returns the source frames at one instruction, innermost first. With no debug information, the
+ * only one is the frame as the symbol table knows it.
+ */
+static frame_list frames_at(const struct module *module, uint64_t offset)
 {
-    frame_list *frames = int_map_get_pointer(&module->frames, offset);
+    struct frame physical = {function_at(module, offset), .module = module->path, .offset = offset};
+    Dwarf_Addr address = offset - module->bias;
+    frame_list frames = {0};
 
-    if (frames)
-        return frames;
-
-    const char *symbol = symtab_find(&module->symbols, offset);
-    struct frame physical = {.function = symbol ? function_name(symbol) : NULL,
-                             .module = module->path,
-                             .offset = offset};
-    frames = NEW(frame_list);
-    *frames = debug_info_frames(&module->debug_info, physical);
-    int_map_set_pointer(&module->frames, offset, frames);
+    FOR_EACH (range, module->ranges) {
+        if (address >= range->start && address < range->end) {
+            add_frames(&range->unit, address, physical, &frames);
+            return frames;
+        }
+    }
+    PUSH(frames, physical);
     return frames;
 }
 
-void symbolize(struct symbolizer *symbolizer, const char *module, uint64_t offset,
-               frame_list *frames)
+void symbolize(struct symbolizer *symbolizer, const char *path, uint64_t offset, frame_list *frames)
 {
-    if (!module) {
+    if (!path) {
         PUSH(*frames, (struct frame){0});
         return;
     }
 
-    const frame_list *found = frames_at(find_module(symbolizer, module), offset);
+    struct module *module = find_module(symbolizer, path);
+    frame_list *found = int_map_get_pointer(&module->frames, offset);
+    if (!found) {
+        found = NEW(frame_list);
+        *found = frames_at(module, offset);
+        int_map_set_pointer(&module->frames, offset, found);
+    }
     FOR_EACH (frame, *found)
         PUSH(*frames, *frame);
 }

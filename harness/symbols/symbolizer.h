@@ -10,8 +10,15 @@ struct symbolizer {
     struct table modules;
 };
 
-/* Appends at least one frame, and one more for each inlined call. `module` may be NULL. */
-void symbolize(struct symbolizer *symbolizer, const char *module, uint64_t offset,
+/* Appends at least one frame, and one more for each inlined call. `path` may be NULL. */
+void symbolize(struct symbolizer *symbolizer, const char *path, uint64_t offset,
                frame_list *frames);
+
+/*
+ * Returns a name such as "gpu::Buffer::resize": demangled, without return type, parameters or
+ * template arguments, and without the suffix that a compiler gives its copy of a function, such as
+ * ".cold".
+ */
+const char *function_name(const char *symbol);
 
 #endif

@@ -277,6 +277,15 @@ bool same_file(const char *one, const char *other)
            a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
+const char *file_stamp(const char *path)
+{
+    struct stat info;
+
+    if (stat(path, &info) != 0 || !S_ISREG(info.st_mode))
+        return NULL;
+    return format("%lu %ld.%ld", info.st_ino, info.st_ctim.tv_sec, info.st_ctim.tv_nsec);
+}
+
 const char *folder_of(const char *path)
 {
     return dirname(format("%s", path));

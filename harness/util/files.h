@@ -2,8 +2,6 @@
 #ifndef CUFAULT_HARNESS_UTIL_FILES_H
 #define CUFAULT_HARNESS_UTIL_FILES_H
 
-#include <stdbool.h>
-#include <stddef.h>
 #include <sys/types.h>
 
 #include "harness/util/error.h"
@@ -49,6 +47,9 @@ int open_nameless(const char *folder, const char *purpose);
 
 /* True for two names of one regular file. `other` may be NULL. */
 bool same_file(const char *one, const char *other);
+
+/* Returns a text that changes whenever the file does, or NULL if it is not a regular file. */
+const char *file_stamp(const char *path);
 
 const char *folder_of(const char *path);
 const char *absolute_path(const char *path);

@@ -69,7 +69,7 @@ def configure(tmp_path, toolkit):
     return configure
 
 
-SHARED = ["libyaml.so", "libjson-c.so", "libpcre2-8.so", "libdw.so"]
+SHARED = ["libyaml.so", "libjson-c.so", "libpcre2-8.so", "libdw.so", "libelf.so"]
 ARCHIVES = [
     f"lib{name}.a" for name in ["yaml", "json-c", "pcre2-8", "elf", "z", "lzma", "bz2", "zstd"]
 ]
@@ -89,7 +89,7 @@ def test_shared_libraries_stand_in_for_archives(configure, tmp_path, libdw):
 @pytest.mark.parametrize(
     ("static", "libraries", "message"),
     [
-        ("AUTO", ["libjson-c.so"], "apt-get install libyaml-dev libpcre2-dev libdw-dev\n"),
+        ("AUTO", ["libjson-c.so"], "apt-get install libyaml-dev libpcre2-dev libdw-dev libelf-dev\n"),
         ("ON", SHARED + ARCHIVES[:-2], "apt-get install libdw-dev libbz2-dev libzstd-dev\n"),
         ("maybe", SHARED, "CUFAULT_STATIC is ON, OFF or AUTO, not 'maybe'"),
     ],

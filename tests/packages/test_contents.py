@@ -95,7 +95,7 @@ def test_deb_depends_on_debians_libraries_alone(packages):
     depends = run("dpkg-deb", "--field", packages.deb, "Depends")
     names = {re.sub(r" \(.*?\)", "", item) for item in depends.strip().split(", ")}
     expected = ["libc6", "libgcc-s1", "libstdc++6", "libyaml-0-2", "libjson-c5", "libpcre2-8-0"]
-    assert names == {*expected, "libdw1 | libdw1t64"}
+    assert names == {*expected, "libdw1 | libdw1t64", "libelf1 | libelf1t64"}
 
 
 def test_links_in_the_installed_manual(packages):

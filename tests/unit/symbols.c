@@ -1,8 +1,8 @@
 /* Function names, the trimming of stacks, their owners, and the names of sites. */
 #include "harness/plan/site_match.h"
-#include "harness/symbols/demangle.h"
 #include "harness/symbols/site_name.h"
 #include "harness/symbols/stack_text.h"
+#include "harness/symbols/symbolizer.h"
 #include "tests/unit/stacks.h"
 #include "tests/unit/unit.h"
 
