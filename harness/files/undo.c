@@ -141,9 +141,7 @@ static bool make_log(const char *folder)
     int log =
         made ? open(format("%s/" UNDO_LOG, folder), O_WRONLY | O_CREAT | O_CLOEXEC, 0600) : -1;
 
-    made = log >= 0;
-    close_file(&log);
-    return made;
+    return log >= 0 && close(log) == 0;
 }
 
 bool undo_restore(const struct undo *undo, const char *log, struct error *error)
@@ -167,10 +165,10 @@ static bool put_back(const struct undo *undo, struct error *error)
 }
 
 /*
- * The guard waits until its pipe closes, which means that the harness has died. A harness that ends
- * in order kills the guard first.
+ * The guard waits until its socket closes, which means that the harness has died. A harness that
+ * ends in order kills the guard first.
  */
-static _Noreturn void become_guard(const struct undo *undo, int pipe)
+static _Noreturn void become_guard(const struct undo *undo)
 {
     sigset_t all;
     char byte;
@@ -179,7 +177,7 @@ static _Noreturn void become_guard(const struct undo *undo, int pipe)
     sigprocmask(SIG_SETMASK, &all, NULL);
     setsid();
     prctl(PR_SET_NAME, "file-guard");
-    dup2(pipe, STDIN_FILENO);
+    dup2(undo->guard_socket, STDIN_FILENO);
     closefrom(STDOUT_FILENO);
     while (read(STDIN_FILENO, &byte, 1) > 0)
         continue;
@@ -187,25 +185,11 @@ static _Noreturn void become_guard(const struct undo *undo, int pipe)
     _exit(!put_back(undo, &(struct error){0}));
 }
 
-static bool start_guard(struct undo *undo)
-{
-    int ends[2];
-
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return false;
-    undo->guard = fork();
-    if (!undo->guard)
-        become_guard(undo, ends[0]);
-    close(ends[0]);
-    undo->guard_pipe = ends[1];
-    return undo->guard > 0;
-}
-
 bool undo_open(struct undo *undo, const char *out, const char *keep, struct error *error)
 {
     char folder[PATH_MAX];
 
-    undo->guard_pipe = -1;
+    undo->guard_socket = -1;
     undo->keep = keep;
     undo->root = realpath(out, folder) ? mkdtemp(format("%s/.undo-XXXXXX", folder)) : NULL;
     if (undo->root) {
@@ -214,7 +198,11 @@ bool undo_open(struct undo *undo, const char *out, const char *keep, struct erro
     }
     if (!undo->root || !make_log(undo->of_runs) || !make_log(undo->of_fork_server))
         return FAIL(error, EXIT_INTERNAL, "cannot write to the folder %s: %m", out);
-    return start_guard(undo) || FAIL(error, EXIT_INTERNAL, "cannot start a process: %m");
+    if (!fork_connected(fork, &undo->guard, &undo->guard_socket, error))
+        return false;
+    if (!undo->guard)
+        become_guard(undo);
+    return true;
 }
 
 bool undo_close(struct undo *undo, struct error *error)
@@ -224,7 +212,7 @@ bool undo_close(struct undo *undo, struct error *error)
     if (undo->guard > 0 && kill(undo->guard, SIGKILL) == 0)
         TEMP_FAILURE_RETRY(waitpid(undo->guard, NULL, 0));
     if (undo->root)
-        close_file(&undo->guard_pipe);
+        close_file(&undo->guard_socket);
     if (undo->sharing.files.count)
         close_file(&undo->sharing.events);
     *undo = (struct undo){0};

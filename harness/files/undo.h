@@ -41,7 +41,7 @@ struct undo {
     const char *keep;
     struct sharing sharing;
     pid_t guard;
-    int guard_pipe;
+    int guard_socket;
 };
 
 /*

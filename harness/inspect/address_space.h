@@ -16,6 +16,9 @@ struct address_space {
     address_ranges own_data, cuda_data;
     address_ranges anonymous; /* This is writable memory with no file, in ascending order. */
     address_ranges heap;      /* This is the part of that which brk() gives. */
+
+    /* These are the blocks that malloc() has handed out, in ascending order. */
+    address_ranges blocks;
 };
 
 /* Returns false, with errno set, if access is refused. Close it either way. */
@@ -29,8 +32,20 @@ size_t address_space_read(const struct address_space *space, uint64_t address, v
 /* Returns the live part of each thread's stack, leaving out the driver's own threads. */
 address_ranges address_space_stacks(const struct address_space *space);
 
+/*
+ * Fills in `blocks`, unless that was done before. Memory that was freed still holds old pointers,
+ * so it is left out.
+ */
+void address_space_find_blocks(struct address_space *space);
+
+/*
+ * A large block has a mapping of its own, and is not listed. This returns such a block if one
+ * starts at `address`, and otherwise an empty range.
+ */
+struct address_range address_space_mapped_block(const struct address_space *space,
+                                                uint64_t address);
+
 /* Finds the range that holds the address, or NULL. The ranges must be in ascending order. */
-const struct address_range *range_at(const struct address_range *ranges, size_t count,
-                                     uint64_t address);
+const struct address_range *range_at(const address_ranges *ranges, uint64_t address);
 
 #endif

@@ -17,20 +17,13 @@ enum {
     STOP_TRIES = 200 /* Each takes a millisecond. A thread may be stuck in the kernel. */
 };
 
-struct visit {
-    const struct state *state;
-    struct hang_snapshot *snapshot;
-    uint64_t deadline;
-};
-
-static bool stop(struct visit *visit, pid_t thread)
+static bool stop(struct hang_snapshot *snapshot, pid_t thread)
 {
     int status = 0;
 
     if (ptrace(PTRACE_SEIZE, thread, NULL, NULL) != 0) {
-        bool has_ended = errno == ESRCH;
-
-        visit->snapshot->refusal = has_ended ? visit->snapshot->refusal : errno;
+        if (errno != ESRCH)
+            snapshot->refusal = errno;
         return false;
     }
     ptrace(PTRACE_INTERRUPT, thread, NULL, NULL);
@@ -39,20 +32,20 @@ static bool stop(struct visit *visit, pid_t thread)
     return WIFSTOPPED(status);
 }
 
-static void visit_process(struct visit *visit, uint32_t index)
+static void visit_process(struct hang_snapshot *snapshot, uint32_t index, uint64_t deadline)
 {
     struct remote remote;
-    int reason = remote_open(&remote, visit->state, index);
+    int reason = remote_open(&remote, snapshot->state, index);
     pid_list threads = live_threads(remote.process);
 
     if (reason == EACCES || reason == EPERM)
-        visit->snapshot->refusal = reason;
-    for (size_t i = 0; !reason && i < threads.count && now() < visit->deadline; i++) {
+        snapshot->refusal = reason;
+    for (size_t i = 0; !reason && i < threads.count && now() < deadline; i++) {
         pid_t id = threads.items[i];
         char state = proc_status(id).state;
 
-        if (state != 'Z' && stop(visit, id))
-            PUSH(visit->snapshot->threads,
+        if (state != 'Z' && stop(snapshot, id))
+            PUSH(snapshot->threads,
                  (struct thread_snapshot){index, id == remote.process, state == 'R',
                                           remote_unwind(&remote, id).frames});
     }
@@ -62,15 +55,16 @@ static void visit_process(struct visit *visit, uint32_t index)
 /* It goes through the table twice, so that the CUDA processes come first if time runs out. */
 static void *visit_all(void *data)
 {
-    struct visit *visit = data;
-    uint32_t count = state_process_count(visit->state);
+    struct hang_snapshot *snapshot = data;
+    uint64_t deadline = now() + PATIENCE;
+    uint32_t count = state_process_count(snapshot->state);
 
-    for (uint32_t i = 0; i < 2 * count && now() < visit->deadline; i++) {
+    for (uint32_t i = 0; i < 2 * count && now() < deadline; i++) {
         uint32_t index = i < count ? i : i - count;
-        const struct state_process *entry = &visit->state->run->processes[index];
+        const struct state_process *entry = &snapshot->state->run->processes[index];
 
         if (!(entry->flags & PROCESS_USED_CUDA) == (i >= count) && state_is_running(entry))
-            visit_process(visit, index);
+            visit_process(snapshot, index, deadline);
     }
     return NULL;
 }
@@ -81,10 +75,9 @@ static void *visit_all(void *data)
  */
 struct hang_snapshot hang_snapshot_take(const struct state *state)
 {
-    struct hang_snapshot snapshot = {.was_taken = true};
-    struct visit visit = {state, &snapshot, .deadline = now() + PATIENCE};
+    struct hang_snapshot snapshot = {.state = state};
     pthread_t tracer;
-    int reason = pthread_create(&tracer, NULL, visit_all, &visit);
+    int reason = pthread_create(&tracer, NULL, visit_all, &snapshot);
 
     if (reason)
         snapshot.refusal = reason;

@@ -13,7 +13,7 @@ struct thread_snapshot {
 };
 
 struct hang_snapshot {
-    bool was_taken;
+    const struct state *state; /* It is NULL until the snapshot is taken. */
     LIST(struct thread_snapshot) threads;
     int refusal; /* It is the errno with which ptrace was refused for some process, or 0. */
 };

@@ -7,14 +7,12 @@
 #include "harness/inspect/pointer_search.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <unistd.h>
 
-#include "common/sizes.h"
 #include "common/state/object.h"
 #include "harness/inspect/address_space.h"
-#include "harness/inspect/heap_blocks.h"
 #include "harness/state/journal_reader.h"
+#include "harness/util/int_map.h"
 #include "harness/util/processes.h"
 
 enum {
@@ -38,17 +36,6 @@ enum reach {
     REACH_FULL,
 };
 
-struct memory_scan {
-    const struct address_space *space;
-    const struct pointer_roots *roots;
-    number_list handles; /* By these values the program knows CUDA's own structures. */
-
-    address_ranges targets; /* They must be in ascending order. */
-    /* It has the starts of the targets that are host memory, and are scanned too. */
-    struct int_map readable;
-    enum reach *reaches; /* This is the result, with one entry for each target. */
-};
-
 enum owner {
     OWNER_UNKNOWN,
     OWNER_CUDA,
@@ -61,53 +48,87 @@ struct pending {
     unsigned depth;
 };
 
-struct walk {
-    const struct memory_scan *scan;
+struct pointer_search {
+    uint32_t process;     /* This is its index in the process table. */
+    int refusal;          /* It is the errno with which access to its memory was refused, or 0. */
+    struct int_map sites; /* The key is the offset of a site's record. */
+};
+
+struct entry {
+    struct object object;
+    uint64_t target; /* This is the start of its target, or 0 if it has none. */
+    enum reach reach;
+};
+
+struct scan {
+    struct pointer_search *search;
+    struct journal journal;
+    const struct pointer_roots *roots;
+    struct address_space space;
+
+    /* These come from the ledger. */
+    LIST(struct entry) entries;
+    LIST(struct object) mappings;
+    number_list handles; /* By these values the program knows CUDA's own structures. */
+
+    address_ranges targets; /* They must be in ascending order. */
+    /* It has the starts of the targets that are host memory, and are scanned too. */
+    struct int_map readable;
+    enum reach *reaches; /* This is the result, with one entry for each target. */
+
     size_t unreached;
-    enum reach reach; /* It is given to the targets that are found now. */
-    struct heap_blocks blocks;
+    enum reach reach;      /* It is given to the targets that are found now. */
     struct int_map owners; /* It gives an enum owner for the address of a block. */
     LIST(struct pending) pending;
     uint64_t words[CHUNK_WORDS];
 };
 
-typedef void word_visitor(struct walk *walk, uint64_t word, unsigned depth);
+typedef void word_visitor(struct scan *scan, uint64_t word, unsigned depth);
 
-static void visit_range(struct walk *walk, struct pending part, word_visitor *visitor)
+static bool holds(const struct address_range *range, uint64_t address)
+{
+    return range->start <= address && address < range->end;
+}
+
+static void visit_range(struct scan *scan, struct pending part, word_visitor *visitor)
 {
     for (uint64_t address = rounded_up(part.range.start, 8); address + 8 <= part.range.end;) {
-        size_t size = min_u64(part.range.end - address, sizeof walk->words);
-        size_t count = address_space_read(walk->scan->space, address, walk->words, size) / 8;
+        size_t size = min_u64(part.range.end - address, sizeof scan->words);
+        size_t count = address_space_read(&scan->space, address, scan->words, size) / 8;
 
         for (size_t i = 0; i < count; i++)
-            if (walk->words[i])
-                visitor(walk, walk->words[i], part.depth);
+            if (scan->words[i])
+                visitor(scan, scan->words[i], part.depth);
         address = count ? address + 8 * count : part.range.end;
     }
 }
 
-/* Visits each word of the roots, and then, breadth first, of the blocks that the visitor queues. */
-static void visit_all(struct walk *walk, const address_ranges *roots, word_visitor *visitor)
+static void visit_roots(struct scan *scan, const address_ranges *roots, word_visitor *visitor)
 {
     FOR_EACH (range, *roots)
-        visit_range(walk, (struct pending){*range, 0}, visitor);
-    for (size_t next = 0; next < walk->pending.count && walk->unreached; next++)
-        visit_range(walk, walk->pending.items[next], visitor);
-    walk->pending.count = 0;
+        visit_range(scan, (struct pending){*range, 0}, visitor);
 }
 
-static void note_value(struct walk *walk, uint64_t value, unsigned depth)
+/* Visits each word of the roots, and then, breadth first, of the blocks that the visitor queues. */
+static void visit_all(struct scan *scan, const address_ranges *roots, word_visitor *visitor)
 {
-    const address_ranges *targets = &walk->scan->targets;
-    const struct address_range *target = range_at(targets->items, targets->count, value);
-    enum reach *reach = target ? &walk->scan->reaches[target - targets->items] : NULL;
+    visit_roots(scan, roots, visitor);
+    for (size_t next = 0; next < scan->pending.count && scan->unreached; next++)
+        visit_range(scan, scan->pending.items[next], visitor);
+    scan->pending.count = 0;
+}
+
+static void note_value(struct scan *scan, uint64_t value, unsigned depth)
+{
+    const struct address_range *target = range_at(&scan->targets, value);
+    enum reach *reach = target ? &scan->reaches[target - scan->targets.items] : NULL;
 
     if (!reach || *reach != REACH_NONE)
         return;
-    *reach = walk->reach;
-    walk->unreached--;
-    if (int_map_get(&walk->scan->readable, target->start))
-        PUSH(walk->pending,
+    *reach = scan->reach;
+    scan->unreached--;
+    if (int_map_get(&scan->readable, target->start))
+        PUSH(scan->pending,
              (struct pending){{target->start, min_u64(target->end, target->start + SEARCHED_PAGES)},
                               depth + 1});
 }
@@ -116,81 +137,78 @@ static void note_value(struct walk *walk, uint64_t value, unsigned depth)
  * A word may be a pointer, or two small handles of 32 bits. Those do not count in the frame of
  * `main`, which is full of small numbers that mean something else.
  */
-static void note_target(struct walk *walk, uint64_t word, unsigned depth)
+static void note_target(struct scan *scan, uint64_t word, unsigned depth)
 {
     if (word >= SMALLEST_POINTER)
-        note_value(walk, word, depth);
-    if (walk->reach != REACH_FULL || walk->scan->targets.items[0].start >= SMALLEST_POINTER)
+        note_value(scan, word, depth);
+    if (scan->reach != REACH_FULL || scan->targets.items[0].start >= SMALLEST_POINTER)
         return;
     if ((uint32_t)word < SMALLEST_POINTER)
-        note_value(walk, (uint32_t)word, depth);
+        note_value(scan, (uint32_t)word, depth);
     if (word >> 32 < SMALLEST_POINTER)
-        note_value(walk, word >> 32, depth);
+        note_value(scan, word >> 32, depth);
 }
 
-static void enqueue(struct walk *walk, struct address_range block, enum owner owner, unsigned depth)
+static void enqueue(struct scan *scan, struct address_range block, enum owner owner, unsigned depth)
 {
-    *int_map_at(&walk->owners, block.start) = owner;
+    *int_map_at(&scan->owners, block.start) = owner;
     block.end = min_u64(block.end, block.start + SEARCHED_BYTES);
-    PUSH(walk->pending, (struct pending){block, depth + 1});
+    PUSH(scan->pending, (struct pending){block, depth + 1});
 }
 
 /* A program may hand CUDA a pointer to its own data, which does not make that data CUDA's. */
-static void claim_for_program(struct walk *walk, uint64_t word, unsigned depth)
+static void claim_for_program(struct scan *scan, uint64_t word, unsigned depth)
 {
-    const struct address_range *block = range_at(walk->blocks.items, walk->blocks.count, word);
+    const struct address_range *block = range_at(&scan->space.blocks, word);
 
     (void)depth;
-    if (block && !int_map_get(&walk->owners, block->start))
-        *int_map_at(&walk->owners, block->start) = OWNER_PROGRAM;
+    if (block && !int_map_get(&scan->owners, block->start))
+        *int_map_at(&scan->owners, block->start) = OWNER_PROGRAM;
 }
 
 /* Only a pointer to its start counts here, or stale words would give CUDA the program's blocks. */
-static void claim_for_cuda(struct walk *walk, uint64_t word, unsigned depth)
+static void claim_for_cuda(struct scan *scan, uint64_t word, unsigned depth)
 {
-    const struct address_range *block = range_at(walk->blocks.items, walk->blocks.count, word);
+    const struct address_range *block = range_at(&scan->space.blocks, word);
 
-    if (block && block->start == word && !int_map_get(&walk->owners, word))
-        enqueue(walk, *block, OWNER_CUDA, depth);
+    if (block && block->start == word && !int_map_get(&scan->owners, word))
+        enqueue(scan, *block, OWNER_CUDA, depth);
 }
 
-static struct address_range block_at(const struct walk *walk, uint64_t word, unsigned depth)
+static struct address_range block_at(const struct scan *scan, uint64_t word, unsigned depth)
 {
-    const struct address_space *space = walk->scan->space;
-    const struct address_range *block = range_at(walk->blocks.items, walk->blocks.count, word);
+    const struct address_space *space = &scan->space;
+    const struct address_range *block = range_at(&space->blocks, word);
 
-    if (block || !range_at(space->anonymous.items, space->anonymous.count, word))
+    if (block || !range_at(&space->anonymous, word))
         return block ? *block : (struct address_range){0};
-    if (!walk->scan->roots->replaces_malloc)
-        return heap_mapped_block(space, word);
+    if (!scan->roots->replaces_malloc)
+        return address_space_mapped_block(space, word);
     return (struct address_range){word, depth < GUESSED_DEPTH ? word + GUESSED_SIZE : 0};
 }
 
-static void follow(struct walk *walk, uint64_t word, unsigned depth)
+static void follow(struct scan *scan, uint64_t word, unsigned depth)
 {
-    struct address_range block = block_at(walk, word, depth);
-    size_t owner = block.end ? int_map_get(&walk->owners, block.start) : OWNER_SEARCHED;
+    struct address_range block = block_at(scan, word, depth);
+    size_t owner = block.end ? int_map_get(&scan->owners, block.start) : OWNER_SEARCHED;
 
-    note_target(walk, word, depth);
+    note_target(scan, word, depth);
     if (owner == OWNER_UNKNOWN || owner == OWNER_PROGRAM)
-        enqueue(walk, block, OWNER_SEARCHED, depth);
+        enqueue(scan, block, OWNER_SEARCHED, depth);
 }
 
 /*
  * A pointer from mmap() is to the start of a page. Only a variable's counts: stacks also lead to
  * the pages of allocators such as Python's, where freed objects still hold their pointers.
  */
-static void follow_mapping(struct walk *walk, uint64_t word, unsigned depth)
+static void follow_mapping(struct scan *scan, uint64_t word, unsigned depth)
 {
-    const struct address_space *space = walk->scan->space;
+    const struct address_space *space = &scan->space;
     const struct address_range *mapping =
-        word % (uint64_t)getpagesize()
-            ? NULL
-            : range_at(space->anonymous.items, space->anonymous.count, word);
+        word % (uint64_t)getpagesize() ? NULL : range_at(&space->anonymous, word);
 
-    if (mapping && !range_at(space->heap.items, space->heap.count, word) &&
-        !int_map_get(&walk->owners, word))
-        enqueue(walk, (struct address_range){word, min_u64(mapping->end, word + SEARCHED_PAGES)},
+    if (mapping && !range_at(&space->heap, word) && !int_map_get(&scan->owners, word))
+        enqueue(scan, (struct address_range){word, min_u64(mapping->end, word + SEARCHED_PAGES)},
                 OWNER_SEARCHED, depth);
 }
 
@@ -199,22 +217,18 @@ static void follow_mapping(struct walk *walk, uint64_t word, unsigned depth)
  * variables lead to. A block that a variable of the program points to is claimed for the program
  * before the pointers are followed.
  */
-static void set_cuda_aside(struct walk *walk)
+static void set_cuda_aside(struct scan *scan)
 {
-    const struct memory_scan *scan = walk->scan;
-
     FOR_EACH (handle, scan->handles) {
-        const struct address_range *block =
-            range_at(walk->blocks.items, walk->blocks.count, *handle);
+        const struct address_range *block = range_at(&scan->space.blocks, *handle);
 
         if (block)
-            enqueue(walk, *block, OWNER_CUDA, 0);
+            enqueue(scan, *block, OWNER_CUDA, 0);
         else if (*handle)
-            *int_map_at(&walk->owners, *handle) = OWNER_CUDA;
+            *int_map_at(&scan->owners, *handle) = OWNER_CUDA;
     }
-    FOR_EACH (range, scan->space->own_data)
-        visit_range(walk, (struct pending){*range, 0}, claim_for_program);
-    visit_all(walk, &scan->space->cuda_data, claim_for_cuda);
+    visit_roots(scan, &scan->space.own_data, claim_for_program);
+    visit_all(scan, &scan->space.cuda_data, claim_for_cuda);
 }
 
 /*
@@ -222,13 +236,13 @@ static void set_cuda_aside(struct walk *walk)
  * inside the injector, whose frames point to the targets too, so only the part of its stack that it
  * has declared as the program's is taken.
  */
-static address_ranges full_roots(const struct memory_scan *scan)
+static address_ranges full_roots(const struct scan *scan)
 {
     const struct pointer_roots *roots = scan->roots;
-    address_ranges stacks = address_space_stacks(scan->space);
+    address_ranges stacks = address_space_stacks(&scan->space);
     address_ranges all = {0};
 
-    FOR_EACH (range, scan->space->own_data)
+    FOR_EACH (range, scan->space.own_data)
         PUSH(all, *range);
     for (int i = 0; i < MAX_THREAD_LOCALS; i++)
         PUSH(all, roots->thread_locals[i]);
@@ -236,9 +250,9 @@ static address_ranges full_roots(const struct memory_scan *scan)
     PUSH(all, roots->python_values);
     PUSH(all, roots->stack);
     FOR_EACH (stack, stacks) {
-        if (range_at(stack, 1, roots->exiting_at))
+        if (holds(stack, roots->exiting_at))
             continue;
-        if (range_at(stack, 1, roots->main_frame.start))
+        if (holds(stack, roots->main_frame.start))
             stack->end = roots->main_frame.start;
         PUSH(all, *stack);
     }
@@ -253,29 +267,24 @@ static address_ranges full_roots(const struct memory_scan *scan)
  * 2. The heap is divided between CUDA and the program, and pointers are followed from the roots.
  * 3. Pointers are followed from the frame of `main`, which is weaker evidence.
  */
-static void scan_memory(const struct memory_scan *scan)
+static void scan_memory(struct scan *scan)
 {
-    struct walk *walk = must_exist(calloc(1, sizeof *walk));
     const struct pointer_roots *roots = scan->roots;
     struct address_range frame = roots->exiting_at ? roots->main_frame_copy : roots->main_frame;
     address_ranges full = full_roots(scan);
 
-    walk->scan = scan;
-    walk->unreached = scan->targets.count;
-    walk->reach = REACH_FULL;
-    visit_all(walk, &full, note_target);
-    if (walk->unreached) {
-        walk->blocks = heap_blocks_read(scan->space);
-        set_cuda_aside(walk);
-        for (size_t i = 0; !roots->replaces_malloc && i < scan->space->own_data.count; i++)
-            visit_range(walk, (struct pending){scan->space->own_data.items[i], 0}, follow_mapping);
-        visit_all(walk, &full, follow);
-        walk->reach = REACH_FROM_MAIN;
-        visit_all(walk, &(address_ranges){&frame, 1, 1}, follow);
-    }
-    heap_blocks_free(&walk->blocks);
-    int_map_free(&walk->owners);
-    free(walk);
+    scan->unreached = scan->targets.count;
+    scan->reach = REACH_FULL;
+    visit_all(scan, &full, note_target);
+    if (!scan->unreached)
+        return;
+    address_space_find_blocks(&scan->space);
+    set_cuda_aside(scan);
+    if (!roots->replaces_malloc)
+        visit_roots(scan, &scan->space.own_data, follow_mapping);
+    visit_all(scan, &full, follow);
+    scan->reach = REACH_FROM_MAIN;
+    visit_all(scan, &(address_ranges){&frame, 1, 1}, follow);
 }
 
 struct site_count {
@@ -285,66 +294,44 @@ struct site_count {
     bool kept_after[UINT8_MAX + 1];
 };
 
-struct entry {
-    struct object object;
-    enum reach reach;
-};
-
-struct count {
-    struct pointer_search *search;
-    struct journal journal;
-    struct address_space space;
-    LIST(struct entry) entries;
-    LIST(struct object) mappings;
-    number_list handles, pinned;
-    struct heap_blocks heap; /* It is only read for a cuFFT plan. */
-};
-
-static struct site_count *site_of(struct count *count, uint32_t offset)
+static struct site_count *site_of(struct scan *scan, uint32_t offset)
 {
-    struct site_count *site = int_map_get_pointer(&count->search->sites, offset);
+    struct site_count *site = int_map_get_pointer(&scan->search->sites, offset);
     union any_record copy;
 
     if (!site) {
         site = NEW(struct site_count);
-        site->is_judged = journal_read(&count->journal, offset, &copy) &&
+        site->is_judged = journal_read(&scan->journal, offset, &copy) &&
                           copy.record.type == RECORD_SITE && copy.site.answer.is_judged;
-        int_map_set_pointer(&count->search->sites, offset, site);
+        int_map_set_pointer(&scan->search->sites, offset, site);
     }
     return site;
 }
 
-static void add_object(struct count *count, const struct object *object)
+static void add_object(struct scan *scan, const struct object *object)
 {
     if (object->kind >= KIND_COUNT || object->state == OBJECT_RELEASED)
         return;
     if (!kinds[object->kind].is_range && object->state == OBJECT_LIVE)
-        PUSH(count->handles, object->id);
+        PUSH(scan->handles, object->id);
     if (object->kind == KIND_MAPPING)
-        PUSH(count->mappings, *object);
-    else if (object->totals && site_of(count, object->made_at)->is_judged)
-        PUSH(count->entries, (struct entry){*object, REACH_NONE});
+        PUSH(scan->mappings, *object);
+    else if (object->totals && site_of(scan, object->made_at)->is_judged)
+        PUSH(scan->entries, (struct entry){*object, .reach = REACH_NONE});
 }
 
-static void read_list(struct count *count, uint64_t head)
+static void read_list(struct scan *scan, uint64_t head)
 {
     struct object object = {0};
     uint64_t address = 0;
 
-    address_space_read(&count->space, head, &address, sizeof address);
+    address_space_read(&scan->space, head, &address, sizeof address);
     for (size_t i = 0; address && i < MOST_OBJECTS; i++) {
-        if (address_space_read(&count->space, address, &object, sizeof object) < sizeof object)
+        if (address_space_read(&scan->space, address, &object, sizeof object) < sizeof object)
             return;
-        add_object(count, &object);
+        add_object(scan, &object);
         address = (uintptr_t)TAILQ_NEXT(&object, link);
     }
-}
-
-static const struct heap_blocks *heap_of(struct count *count)
-{
-    if (!count->heap.items)
-        count->heap = heap_blocks_read(&count->space);
-    return &count->heap;
 }
 
 /*
@@ -354,45 +341,46 @@ static const struct heap_blocks *heap_of(struct count *count)
  * have copied its plan to a cache, so for a plan that was made after a failure the number itself is
  * the target of last resort.
  */
-static struct address_range target_for_plan(struct count *count, struct entry *entry)
+static struct address_range target_for_plan(struct scan *scan, struct entry *entry)
 {
-    const address_ranges *variables = &count->space.own_data;
-    const struct pointer_roots *roots = &count->journal.header.roots;
+    const struct pointer_roots *roots = scan->roots;
     struct ownership ownership = {0};
     uint32_t plan = (uint32_t)entry->object.id;
     struct address_range by_value = {plan, plan && entry->object.failures_before ? plan + 1 : 0};
 
-    address_space_read(&count->space, (uintptr_t)entry->object.ownership, &ownership,
+    address_space_read(&scan->space, (uintptr_t)entry->object.ownership, &ownership,
                        sizeof ownership);
 
-    bool is_in_main = range_at(&roots->main_frame, 1, ownership.stored_at);
+    bool is_in_main = holds(&roots->main_frame, ownership.stored_at);
     uint64_t place =
         is_in_main && roots->exiting_at
             ? ownership.stored_at - roots->main_frame.start + roots->main_frame_copy.start
             : ownership.stored_at;
-    if (address_space_read(&count->space, place, &plan, sizeof plan) < sizeof plan ||
+    if (address_space_read(&scan->space, place, &plan, sizeof plan) < sizeof plan ||
         plan != (uint32_t)entry->object.id)
         return by_value;
     entry->reach = is_in_main ? REACH_FROM_MAIN : REACH_NONE;
-    FOR_EACH (range, *variables)
-        entry->reach = range_at(range, 1, place) ? REACH_FULL : entry->reach;
+    FOR_EACH (range, scan->space.own_data)
+        entry->reach = holds(range, place) ? REACH_FULL : entry->reach;
+    if (entry->reach)
+        return (struct address_range){0};
+    address_space_find_blocks(&scan->space);
 
-    const struct heap_blocks *heap = entry->reach ? NULL : heap_of(count);
-    const struct address_range *block = heap ? range_at(heap->items, heap->count, place) : NULL;
-    return block ? *block : entry->reach ? (struct address_range){0} : by_value;
+    const struct address_range *block = range_at(&scan->space.blocks, place);
+    return block ? *block : by_value;
 }
 
 /*
  * Returns the values that would be a pointer to the object, or an empty range if none are sought.
  */
-static struct address_range target_of(struct count *count, struct entry *entry)
+static struct address_range target_of(struct scan *scan, struct entry *entry)
 {
     const struct object *object = &entry->object;
 
     if (object->kind == KIND_FFT_PLAN)
-        return target_for_plan(count, entry);
+        return target_for_plan(scan, entry);
     if (object->kind == KIND_PINNED && object->state == OBJECT_LIVE)
-        PUSH(count->pinned, object->id);
+        *int_map_at(&scan->readable, object->id) = true;
     if (object->id < SMALLEST_POINTER)
         return (struct address_range){0};
     return (struct address_range){
@@ -405,53 +393,46 @@ static int compare_ranges(const void *left, const void *right)
                            ((const struct address_range *)right)->start);
 }
 
-static enum reach reach_at(const struct memory_scan *scan, uint64_t address)
+static enum reach reach_at(const struct scan *scan, uint64_t address)
 {
-    const struct address_range *target =
-        range_at(scan->targets.items, scan->targets.count, address);
+    const struct address_range *target = range_at(&scan->targets, address);
 
     return target ? scan->reaches[target - scan->targets.items] : REACH_NONE;
 }
 
 /* Memory that is mapped can be reached through its reservation, with no need of its handle. */
-static void reach_through_mappings(struct count *count, const struct memory_scan *scan)
+static void reach_through_mappings(struct scan *scan)
 {
     struct int_map reaches = {0};
 
-    FOR_EACH (mapping, count->mappings)
+    FOR_EACH (mapping, scan->mappings)
         *int_map_at(&reaches, mapping->backing) =
             max_u64(int_map_get(&reaches, mapping->backing), reach_at(scan, mapping->id));
-    FOR_EACH (entry, count->entries)
+    FOR_EACH (entry, scan->entries)
         if (entry->object.kind == KIND_PHYSICAL)
             entry->reach =
                 (enum reach)max_u64(entry->reach, int_map_get(&reaches, entry->object.id));
     int_map_free(&reaches);
 }
 
-static void find_reaches(struct count *count)
+static void find_reaches(struct scan *scan)
 {
-    struct memory_scan scan = {&count->space, &count->journal.header.roots,
-                               .handles = count->handles};
-    number_list starts = {0};
+    FOR_EACH (entry, scan->entries) {
+        struct address_range target = target_of(scan, entry);
 
-    FOR_EACH (entry, count->entries) {
-        struct address_range target = target_of(count, entry);
-
-        PUSH(starts, target.end ? target.start : 0);
-        if (target.end)
-            PUSH(scan.targets, target);
+        if (target.end) {
+            entry->target = target.start;
+            PUSH(scan->targets, target);
+        }
     }
-    FOR_EACH (address, count->pinned)
-        *int_map_at(&scan.readable, *address) = true;
-    SORT(scan.targets, compare_ranges);
-    scan.reaches = allocate(scan.targets.count * sizeof *scan.reaches);
-    if (scan.targets.count)
-        scan_memory(&scan);
-    for (size_t i = 0; i < starts.count; i++)
-        if (starts.items[i])
-            count->entries.items[i].reach = reach_at(&scan, starts.items[i]);
-    reach_through_mappings(count, &scan);
-    int_map_free(&scan.readable);
+    SORT(scan->targets, compare_ranges);
+    scan->reaches = allocate(scan->targets.count * sizeof *scan->reaches);
+    if (scan->targets.count)
+        scan_memory(scan);
+    FOR_EACH (entry, scan->entries)
+        if (entry->target)
+            entry->reach = reach_at(scan, entry->target);
+    reach_through_mappings(scan);
 }
 
 static void add_to(struct amount *amount, const struct object *object)
@@ -460,10 +441,10 @@ static void add_to(struct amount *amount, const struct object *object)
     amount->bytes += object_bytes(object);
 }
 
-static void tally(struct count *count, const struct entry *entry)
+static void tally(struct scan *scan, const struct entry *entry)
 {
     const struct object *object = &entry->object;
-    struct site_count *site = site_of(count, object->made_at);
+    struct site_count *site = site_of(scan, object->made_at);
 
     add_to(entry->reach == REACH_NONE ? &site->lost : &site->reached, object);
     if (entry->reach == REACH_FROM_MAIN)
@@ -479,25 +460,26 @@ static void free_sites(void *search)
 
 const struct pointer_search *pointer_search_run(const struct state *state, uint32_t process)
 {
-    struct count count = {allocate_holder(sizeof *count.search, free_sites), .space.memory = -1};
-    const struct pointer_roots *roots = &count.journal.header.roots;
+    struct scan scan = {allocate_holder(sizeof *scan.search, free_sites),
+                        .roots = &scan.journal.header.roots};
 
-    count.search->process = process;
-    if (!journal_attach(&count.journal, state->folder, process))
-        return count.search;
-    if (address_space_open(&count.space, live_thread(state->run->processes[process].pid))) {
-        read_list(&count, roots->live);
-        read_list(&count, roots->ended);
-        find_reaches(&count);
-        FOR_EACH (entry, count.entries)
-            tally(&count, entry);
+    scan.search->process = process;
+    if (!journal_attach(&scan.journal, state->folder, process))
+        return scan.search;
+    if (address_space_open(&scan.space, live_thread(state->run->processes[process].pid))) {
+        read_list(&scan, scan.roots->live);
+        read_list(&scan, scan.roots->ended);
+        find_reaches(&scan);
+        FOR_EACH (entry, scan.entries)
+            tally(&scan, entry);
     } else {
-        count.search->refusal = errno;
+        scan.search->refusal = errno;
     }
-    heap_blocks_free(&count.heap);
-    address_space_close(&count.space);
-    journal_detach(&count.journal);
-    return count.search;
+    int_map_free(&scan.readable);
+    int_map_free(&scan.owners);
+    address_space_close(&scan.space);
+    journal_detach(&scan.journal);
+    return scan.search;
 }
 
 /*

@@ -9,14 +9,7 @@
 #define CUFAULT_HARNESS_INSPECT_POINTER_SEARCH_H
 
 #include "harness/state/state.h"
-#include "harness/util/int_map.h"
 #include "harness/verdict/run.h"
-
-struct pointer_search {
-    uint32_t process;     /* This is its index in the process table. */
-    int refusal;          /* It is the errno with which access to its memory was refused, or 0. */
-    struct int_map sites; /* The key is the offset of a site's record. */
-};
 
 /* Searches a process, which should be standing still. Any thread may call this. */
 const struct pointer_search *pointer_search_run(const struct state *state, uint32_t process);

@@ -1,34 +1,20 @@
 #include "harness/inspect/remote_stack.h"
 
 #include <errno.h>
-#include <string.h>
-#include <sys/uio.h>
+#include <fcntl.h>
 
 #include "common/python.h"
-#include "common/sizes.h"
+#include "harness/util/files.h"
 #include "harness/util/processes.h"
 
-enum {
-    PAGE = 4096
-};
-
-/*
- * Copies memory from the process, with zeros for whatever cannot be read. It reads page by page,
- * because an object may lie at the end of a mapping.
- */
+/* Copies memory from the process, with zeros for whatever cannot be read. */
 static const char *fetch(const struct python_reader *python, const char *address, size_t size)
 {
+    int memory = open(format("/proc/%d/mem", python->process), O_RDONLY | O_CLOEXEC);
     char *copy = allocate(size);
 
-    for (size_t done = 0; address && done < size;) {
-        size_t length = min_u64(size - done, PAGE - ((uintptr_t)address + done) % PAGE);
-        struct iovec here = {copy + done, length};
-        struct iovec there = {(char *)address + done, length};
-
-        if (process_vm_readv(python->process, &here, 1, &there, 1, 0) < 0)
-            break;
-        done += length;
-    }
+    pread_all(memory, copy, size, (off_t)address);
+    close_file(&memory);
     return copy;
 }
 

@@ -4,12 +4,10 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "common/sizes.h"
 #include "harness/process/signals.h"
 #include "harness/util/files.h"
 
@@ -75,10 +73,12 @@ static void spool(struct capture *capture, const char *data, size_t size)
         close_file(&capture->spool);
 }
 
-static void keep(struct capture *capture, const char *data, size_t size)
+void capture_add(struct capture *capture, const char *data, size_t size)
 {
     struct output *output = capture->output;
 
+    if (!size)
+        return;
     if (!output->truncated && output->size + size > LARGEST_OUTPUT && capture->spool_limit) {
         capture->spool = open_nameless(folder_of(output->log), "output");
         spool(capture, output->text, output->size);
@@ -101,12 +101,6 @@ static void keep(struct capture *capture, const char *data, size_t size)
     output->text[output->size] = '\0';
 }
 
-void capture_prefix(struct capture *capture, const struct output *earlier)
-{
-    if (earlier->size)
-        keep(capture, earlier->text, earlier->size);
-}
-
 bool capture_read(struct capture *capture)
 {
     char data[CHUNK];
@@ -116,7 +110,7 @@ bool capture_read(struct capture *capture)
         close_file(&capture->pipe);
     if (size <= 0)
         return false;
-    keep(capture, data, (size_t)size);
+    capture_add(capture, data, (size_t)size);
     pass_on(capture, data, (size_t)size);
     return true;
 }
@@ -129,8 +123,8 @@ bool capture_finish(struct capture *capture, const struct output *appendix, stru
         pass_on(capture, "\n", 1);
     if (appendix && appendix->size) {
         if (capture->mid_line)
-            keep(capture, "\n", 1);
-        keep(capture, appendix->text, appendix->size);
+            capture_add(capture, "\n", 1);
+        capture_add(capture, appendix->text, appendix->size);
         capture->output->truncated |= appendix->truncated;
     }
     if (capture->spool >= 0 && !(appendix && appendix->truncated)) {

@@ -27,8 +27,8 @@ struct capture {
 bool capture_open(struct capture *capture, int onward, struct output *output, int *stream,
                   struct error *error);
 
-/* Starts the output with what the run's fork server has printed. */
-void capture_prefix(struct capture *capture, const struct output *earlier);
+/* Logs and keeps this text as the program's, without passing it on. */
+void capture_add(struct capture *capture, const char *data, size_t size);
 
 /* Handles some of what is waiting in the pipe. Returns false if there was nothing. */
 bool capture_read(struct capture *capture);

@@ -2,8 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -11,21 +9,14 @@
 
 #include "harness/process/signals.h"
 
-static const char *find_gdb(void)
+bool debugger_check(struct error *error)
 {
     text_list folders = split(getenv("PATH") ? getenv("PATH") : "/usr/bin", ':');
 
-    FOR_EACH (folder, folders) {
-        const char *path = format("%s/gdb", **folder ? *folder : ".");
-        if (access(path, X_OK) == 0)
-            return path;
-    }
-    return NULL;
-}
-
-bool debugger_check(struct error *error)
-{
-    return find_gdb() || FAIL(error, EXIT_USAGE, "--gdb needs gdb, which is not in PATH");
+    FOR_EACH (folder, folders)
+        if (access(format("%s/gdb", **folder ? *folder : "."), X_OK) == 0)
+            return true;
+    return FAIL(error, EXIT_USAGE, "--gdb needs gdb, which is not in PATH");
 }
 
 /* If standard input is a file, it is meant for the program, so gdb reads the terminal instead. */
@@ -38,28 +29,28 @@ static _Noreturn void become_gdb(const char *const *command)
         int terminal = open("/dev/tty", O_RDWR | O_CLOEXEC);
         dup2(terminal >= 0 ? terminal : open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     }
-    execv(command[0], (char *const *)command);
+    execvp(command[0], (char *const *)command);
     _exit(127);
 }
 
 static void start(struct debugger *debugger, int debuggee)
 {
-    const char *const command[] = {find_gdb(), "-q",
-                                   "-p",       format("%d", debuggee),
-                                   "-ex",      "break cufault_fault_fired",
-                                   "-ex",      "continue",
-                                   "-ex",      "backtrace",
+    const char *const command[] = {"gdb", "-q",
+                                   "-p",  format("%d", debuggee),
+                                   "-ex", "break cufault_fault_fired",
+                                   "-ex", "continue",
+                                   "-ex", "backtrace",
                                    NULL};
 
     fprintf(stderr, "cufault: process %d has met a fault; starting gdb\n", debuggee);
     debugger->has_started = true;
-    debugger->pid = command[0] ? fork_dependant() : -1;
+    debugger->pid = fork_dependant();
     if (debugger->pid == 0)
         become_gdb(command);
     if (debugger->pid < 0)
         debugger->pid = 0;
     else
-        signals_leave_to_child(true);
+        sigaction(SIGINT, &(struct sigaction){.sa_handler = SIG_IGN}, &debugger->on_interrupt);
 }
 
 static void reap(struct debugger *debugger, int options)
@@ -67,7 +58,7 @@ static void reap(struct debugger *debugger, int options)
     if (!debugger->pid || TEMP_FAILURE_RETRY(waitpid(debugger->pid, NULL, options)) == 0)
         return;
     debugger->pid = 0;
-    signals_leave_to_child(false);
+    sigaction(SIGINT, &debugger->on_interrupt, NULL);
 }
 
 bool debugger_follow(struct debugger *debugger, struct state_run *run)

@@ -2,13 +2,14 @@
 #ifndef CUFAULT_HARNESS_PROCESS_DEBUGGER_H
 #define CUFAULT_HARNESS_PROCESS_DEBUGGER_H
 
-#include <sys/types.h>
+#include <signal.h>
 
 #include "harness/state/state.h"
 
 struct debugger {
     pid_t pid; /* It is 0 unless gdb is running. */
     bool has_started;
+    struct sigaction on_interrupt; /* SIGINT's action is saved here while gdb gets Ctrl-C. */
 };
 
 /* Fails if gdb is not installed. Call this before anything is run. */

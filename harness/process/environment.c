@@ -2,10 +2,7 @@
 
 #include <limits.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
-
-#include "common/process/gpu_helper_protocol.h"
 
 /*
  * Without the first option, CUDA cannot map its memory. Without the second, ASan refuses to start
@@ -113,42 +110,26 @@ static bool add_library(text_list *preloads, const char *name, const struct stat
     return true;
 }
 
-/* A library's stand-in is only built where its headers are. */
-static bool add_simulated_device(text_list *preloads, const struct state *state,
+/* It comes last among the preloads, as the real driver would. */
+static bool put_simulated_device(struct settings *settings, const struct state *state,
                                  struct error *error)
 {
+    /* A library's stand-in is only built where its headers are. */
     static const char *const libraries[] = {"sim/libcufft.so.12", "sim/libcudnn.so.9",
                                             "sim/libcublas.so.13"};
+    const char *devices = get(settings->environment, "CUFAULT_SIM_DEVICES");
+    text_list preloads = {0};
     const char *path;
 
-    if (!add_library(preloads, "sim/libcuda.so.1", state, error) ||
-        !add_library(preloads, "sim/libcudart.so.13", state, error))
+    if (!add_library(&preloads, "sim/libcuda.so.1", state, error) ||
+        !add_library(&preloads, "sim/libcudart.so.13", state, error))
         return false;
     for (size_t i = 0; i < COUNT_OF(libraries); i++)
         if (find_installed(libraries[i], &path, &(struct error){0}) &&
-            !add_library(preloads, libraries[i], state, error))
+            !add_library(&preloads, libraries[i], state, error))
             return false;
-    return true;
-}
-
-/* The injector comes first and the simulated device last, as the real driver would. */
-static bool put_preloads(struct settings *settings, enum backend backend, const struct state *state,
-                         struct error *error)
-{
-    text_list injector = {0};
-    text_list stand_ins = {0};
-
-    if (!add_library(&injector, "libcufault_inject.so", state, error))
-        return false;
-    carry(settings, CARRY_FIRST, "LD_PRELOAD", join(&injector, ":"));
-    if (backend != BACKEND_SIM)
-        return true;
-    if (!add_simulated_device(&stand_ins, state, error))
-        return false;
-    carry(settings, CARRY_LAST, "LD_PRELOAD", join(&stand_ins, ":"));
+    carry(settings, CARRY_LAST, "LD_PRELOAD", join(&preloads, ":"));
     carry(settings, CARRY_ALWAYS, "CUFAULT_SIM_LOG", state_simulator_log(state));
-
-    const char *devices = get(settings->environment, "CUFAULT_SIM_DEVICES");
     if (devices)
         carry(settings, CARRY_IF_ABSENT, "CUFAULT_SIM_DEVICES", devices);
     return true;
@@ -165,23 +146,7 @@ static text_list users_environment(const struct plan *plan)
     return environment;
 }
 
-bool environment_for_gpu_helper(const struct plan *plan, const char **program,
-                                text_list *environment, struct error *error)
-{
-    const char *driver = "libcuda.so.1";
-
-    if (!find_installed("cufault-tenant", program, error) ||
-        (plan->backend == BACKEND_SIM && !find_installed("sim/libcuda.so.1", &driver, error)))
-        return false;
-    *environment = users_environment(plan);
-    put(environment, format(GPU_HELPER_DRIVER_VARIABLE "=%s", driver));
-    put(environment, "LD_PRELOAD=");      /* The user's preloads are meant for the program. */
-    put(environment, STATE_VARIABLE "="); /* An outer cufault must not follow the helper. */
-    PUSH(*environment, NULL);
-    return true;
-}
-
-text_list environment_for_drive(const struct plan *plan, const text_list *variables)
+text_list environment_with(const struct plan *plan, const text_list *variables)
 {
     text_list environment = users_environment(plan);
 
@@ -233,9 +198,13 @@ bool environment_build(const struct plan *plan, const struct state *state, const
                        text_list *environment, struct error *error)
 {
     struct settings settings = {.environment = environment};
+    text_list injector = {0};
 
     *environment = users_environment(plan);
-    if (!put_preloads(&settings, plan->backend, state, error) ||
+    if (!add_library(&injector, "libcufault_inject.so", state, error))
+        return false;
+    carry(&settings, CARRY_FIRST, "LD_PRELOAD", injector.items[0]);
+    if ((plan->backend == BACKEND_SIM && !put_simulated_device(&settings, state, error)) ||
         (plan->no_cache && !turn_caches_off(&settings, error)))
         return false;
     /*

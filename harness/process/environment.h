@@ -19,19 +19,13 @@ void environment_follow_folder(void);
 bool environment_build(const struct plan *plan, const struct state *state, const char *devices,
                        text_list *environment, struct error *error);
 
-/* Builds a drive's environment, to which cufault adds only these assignments. */
-text_list environment_for_drive(const struct plan *plan, const text_list *variables);
+/* Builds an environment with no injector, to which cufault adds only these assignments. */
+text_list environment_with(const struct plan *plan, const text_list *variables);
 
 /* Finds the absolute path of a file in the folder of cufault's libraries. */
 bool find_installed(const char *name, const char **found, struct error *error);
 
 /* Returns CUDA_VISIBLE_DEVICES as the user has set it for the command, or NULL. */
 const char *environment_devices(const struct plan *plan);
-
-/*
- * Finds the GPU helper's program, and builds an environment in which it sees the command's devices.
- */
-bool environment_for_gpu_helper(const struct plan *plan, const char **program,
-                                text_list *environment, struct error *error);
 
 #endif

@@ -13,11 +13,9 @@
  */
 #include "harness/process/execute.h"
 
-#include <stdio.h>
 #include <unistd.h>
 
 #include "common/clock.h"
-#include "common/sizes.h"
 #include "harness/files/undo.h"
 #include "harness/inspect/crash_tracer.h"
 #include "harness/inspect/hang_snapshot.h"
@@ -124,8 +122,8 @@ static bool open_streams(struct execution *execution, struct error *error)
                       &streams[2], error))
         return false;
     execution->out.spool_limit = job->compared_output;
-    capture_prefix(&execution->out, &fork_server->out);
-    capture_prefix(&execution->err, &fork_server->err);
+    capture_add(&execution->out, fork_server->out.text, fork_server->out.size);
+    capture_add(&execution->err, fork_server->err.text, fork_server->err.size);
     return true;
 }
 
@@ -199,12 +197,12 @@ static bool start_run(struct execution *execution, struct error *error)
 
 static bool hear_reaper(struct execution *execution, struct error *error)
 {
-    struct reaper_message message = reaper_receive(&execution->reaper);
+    struct reaper_message message;
 
-    if (!reaper_check(message, execution->job->command[0], error))
+    if (!reaper_receive(&execution->reaper, execution->job->command[0], &message, error))
         return false;
     if (message.type == REAPER_ALL_ENDED && message.value)
-        return fail_on_damaged_run_file(error);
+        return fail_on_damage("the run file", error);
     if (message.type == REAPER_COMMAND_ENDED) {
         execution->command_ended = true;
         execution->run->ending = execution->killing ? (struct ending){ENDED_BY_HARNESS, 0}
@@ -220,16 +218,17 @@ static bool is_working(struct execution *execution)
     if (!execution->command_ended)
         return true;
 
-    const char *name = state_running_cuda_process(&execution->state);
-    if (name && !execution->said_waiting)
-        fprintf(stderr, "cufault: the command has ended; waiting for %s\n", name);
-    execution->said_waiting |= name != NULL;
-    return name != NULL;
+    entry_list running = state_running(&execution->state, PROCESS_USED_CUDA);
+    if (running.count && !execution->said_waiting)
+        fprintf(stderr, "cufault: the command has ended; waiting for %s\n",
+                state_process_name(running.items[0]));
+    execution->said_waiting |= running.count > 0;
+    return running.count > 0;
 }
 
 static void look_at_hang(struct execution *execution)
 {
-    if (execution->snapshot.was_taken)
+    if (execution->snapshot.state)
         return;
     crash_tracer_stop(&execution->crashes);
     execution->snapshot = hang_snapshot_take(&execution->state);
@@ -326,7 +325,7 @@ static bool server_lives(const struct execution *execution)
 {
     if (execution->server.phase == SERVER_STARTING && !execution->run->ending.code)
         return !execution->all_ended || execution->out.pipe >= 0 || execution->err.pipe >= 0;
-    return !execution->command_ended || state_running_cuda_process(&execution->state);
+    return !execution->command_ended || state_running(&execution->state, PROCESS_USED_CUDA).count;
 }
 
 /*
@@ -334,14 +333,12 @@ static bool server_lives(const struct execution *execution)
  */
 static void search_server_for_pointers(struct execution *execution)
 {
-    uint32_t count = execution->job->searches_pointers ? state_process_count(&execution->state) : 0;
+    const struct state *state = &execution->state;
+    entry_list running = state_running(state, PROCESS_USED_CUDA);
 
-    for (uint32_t i = 0; i < count; i++) {
-        const struct state_process *process = &execution->state.run->processes[i];
-
-        if (process->flags & PROCESS_USED_CUDA && state_is_running(process))
-            PUSH(execution->server_searches, pointer_search_run(&execution->state, i));
-    }
+    FOR_EACH (process, running)
+        PUSH(execution->server_searches,
+             pointer_search_run(state, (uint32_t)(*process - state->run->processes)));
 }
 
 /* A server that is ready before it has started CUDA cannot be a fork server, and is not driven. */
@@ -353,7 +350,7 @@ static bool follow_server(struct execution *execution, struct error *error)
         return true;
     if (execution->run->server.was_silent)
         look_at_hang(execution);
-    if (server->phase == SERVER_SETTLED)
+    if (server->phase == SERVER_SETTLED && execution->job->searches_pointers)
         search_server_for_pointers(execution);
     if (!execution->is_fork_server)
         return server_run_follow(server, server_lives(execution), error);
@@ -385,7 +382,7 @@ static bool has_begun(const struct execution *execution)
 static bool watch_state(struct execution *execution, struct error *error)
 {
     if (execution->resolver.met_damage)
-        return fail_on_damaged_journal(error);
+        return fail_on_damage("a journal", error);
     return (!has_begun(execution) && execution->state.run->version == STATE_VERSION) ||
            validate_when_due(&execution->validation_timer, &execution->state, error);
 }
@@ -478,8 +475,7 @@ static bool clean_up(struct execution *execution, struct error *error)
 {
     debugger_finish(&execution->debugger);
     server_run_close(&execution->server);
-    if (!reaper_dismiss(&execution->reaper))
-        reaper_kill_strays(&execution->state);
+    reaper_dismiss(&execution->reaper, &execution->state);
     site_resolver_close(&execution->resolver);
     crash_tracer_stop(&execution->crashes);
     for (size_t i = 0; i < COUNT_OF(execution->launch.streams); i++)

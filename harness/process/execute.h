@@ -2,12 +2,10 @@
 #ifndef CUFAULT_HARNESS_PROCESS_EXECUTE_H
 #define CUFAULT_HARNESS_PROCESS_EXECUTE_H
 
-#include "harness/plan/plan.h"
 #include "harness/process/fork_client.h"
 #include "harness/process/gpu_helper_client.h"
 #include "harness/process/input.h"
 #include "harness/symbols/symbolizer.h"
-#include "harness/verdict/run.h"
 
 /* A job is all that one run of the command is started with. */
 struct job {

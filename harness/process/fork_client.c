@@ -1,7 +1,5 @@
 #include "harness/process/fork_client.h"
 
-#include <stdio.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -71,7 +69,6 @@ bool fork_server_fork(const struct fork_server *fork_server, struct reaper *reap
 
 void fork_server_dismiss(struct fork_server *fork_server)
 {
-    if (!reaper_dismiss(&fork_server->reaper))
-        reaper_kill_strays(&fork_server->state);
+    reaper_dismiss(&fork_server->reaper, &fork_server->state);
     state_remove(&fork_server->state);
 }

@@ -1,7 +1,6 @@
 #include "harness/process/gpu_helper_client.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -10,33 +9,32 @@
 #include "harness/process/environment.h"
 #include "harness/process/signals.h"
 #include "harness/util/files.h"
+#include "harness/util/processes.h"
 
-static _Noreturn void become_gpu_helper(const char *const *command, const text_list *environment,
-                                        int socket)
-{
-    dup2(socket, STDIN_FILENO);
-    dup2(STDERR_FILENO, STDOUT_FILENO);
-    execve(command[0], (char *const *)command, (char *const *)environment->items);
-    _exit(127);
-}
-
+/* The helper gets the command's environment, so that it sees the same devices. */
 static bool launch(struct gpu_helper *gpu_helper, const struct plan *plan, const char *task,
                    struct error *error)
 {
     const char *command[] = {NULL, plan->memory.mode == MODE_OCCUPY ? "occupy" : task, NULL};
-    text_list environment = {0};
-    int ends[2];
+    const char *driver = "libcuda.so.1";
+    text_list variables = {0};
 
-    if (!environment_for_gpu_helper(plan, &command[0], &environment, error))
+    if (!find_installed("cufault-tenant", &command[0], error) ||
+        (plan->backend == BACKEND_SIM && !find_installed("sim/libcuda.so.1", &driver, error)))
         return false;
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
-        return FAIL(error, EXIT_INTERNAL, "cannot create a socket: %m");
-    gpu_helper->socket = ends[0];
-    gpu_helper->pid = fork_dependant();
-    if (gpu_helper->pid == 0)
-        become_gpu_helper(command, &environment, ends[1]);
-    close(ends[1]);
-    return gpu_helper->pid > 0 || FAIL(error, EXIT_INTERNAL, "cannot start a process: %m");
+    PUSH(variables, format(GPU_HELPER_DRIVER_VARIABLE "=%s", driver));
+    PUSH(variables, "LD_PRELOAD=");      /* The user's preloads are meant for the program. */
+    PUSH(variables, STATE_VARIABLE "="); /* An outer cufault must not follow the helper. */
+
+    text_list environment = environment_with(plan, &variables);
+    if (!fork_connected(fork_dependant, &gpu_helper->pid, &gpu_helper->socket, error))
+        return false;
+    if (gpu_helper->pid)
+        return true;
+    dup2(gpu_helper->socket, STDIN_FILENO);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    execve(command[0], (char *const *)command, (char *const *)environment.items);
+    _exit(127);
 }
 
 static bool receive(const struct gpu_helper *gpu_helper, void *message, size_t size)

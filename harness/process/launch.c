@@ -34,43 +34,32 @@ static _Noreturn void become_reaper(const struct launch *launch, int socket)
 
 bool reaper_start(struct reaper *reaper, const struct launch *launch, struct error *error)
 {
-    int ends[2];
-
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
-        return FAIL(error, EXIT_INTERNAL, "cannot create a socket: %m");
-    reaper->socket = ends[0];
-    reaper->pid = fork();
-    if (reaper->pid == 0)
-        become_reaper(launch, ends[1]);
-    close(ends[1]);
-    return reaper->pid > 0 || FAIL(error, EXIT_INTERNAL, "cannot start a process: %m");
+    if (!fork_connected(fork, &reaper->pid, &reaper->socket, error))
+        return false;
+    if (!reaper->pid)
+        become_reaper(launch, reaper->socket);
+    return true;
 }
 
-struct reaper_message reaper_receive(const struct reaper *reaper)
+static bool receive(const struct reaper *reaper, struct reaper_message *message)
 {
-    struct reaper_message message;
-
-    if (TEMP_FAILURE_RETRY(read(reaper->socket, &message, sizeof message)) != sizeof message)
-        message = (struct reaper_message){REAPER_LOST, 0};
-    return message;
+    return TEMP_FAILURE_RETRY(read(reaper->socket, message, sizeof *message)) == sizeof *message;
 }
 
-static bool cannot_start(const char *program, int reason, struct error *error)
+bool reaper_receive(const struct reaper *reaper, const char *program,
+                    struct reaper_message *message, struct error *error)
 {
-    const char *cause = strerror(reason);
+    if (!receive(reaper, message))
+        return FAIL(error, EXIT_INTERNAL, "the process that watches the run was killed");
+    if (message->type != REAPER_CANNOT_START)
+        return true;
 
-    if (reason == ENOENT && access(program, F_OK) == 0)
+    const char *cause = strerror(message->value);
+
+    if (message->value == ENOENT && access(program, F_OK) == 0)
         cause = strchr(program, '/') ? "its interpreter or loader is missing"
                                      : format("not in PATH; did you mean ./%s?", program);
     return FAIL(error, EXIT_USAGE, "cannot start %s: %s", program, cause);
-}
-
-bool reaper_check(struct reaper_message message, const char *program, struct error *error)
-{
-    if (message.type == REAPER_CANNOT_START)
-        return cannot_start(program, message.value, error);
-    return message.type != REAPER_LOST ||
-           FAIL(error, EXIT_INTERNAL, "the process that watches the run was killed");
 }
 
 void reaper_kill_all(const struct reaper *reaper)
@@ -85,7 +74,8 @@ static bool is_stray(const struct state *state, pid_t pid)
            strstr(proc_text(pid, "maps"), format("/%s/", file_name(state->folder)));
 }
 
-void reaper_kill_strays(const struct state *state)
+/* Stands in for a reaper that was killed: kills the group of each process that maps the state. */
+static void kill_strays(const struct state *state)
 {
     for (int round = 0, quiet = 0; quiet++ < QUIET_ROUNDS && round < MOST_ROUNDS; round++) {
         pid_list processes = all_processes();
@@ -100,16 +90,18 @@ void reaper_kill_strays(const struct state *state)
     }
 }
 
-bool reaper_dismiss(struct reaper *reaper)
+bool reaper_dismiss(struct reaper *reaper, const struct state *state)
 {
     int status = 0;
 
     if (reaper->socket >= 0 && shutdown(reaper->socket, SHUT_WR) == 0)
-        while (reaper_receive(reaper).type != REAPER_LOST)
+        while (receive(reaper, &(struct reaper_message){0}))
             continue;
     close_file(&reaper->socket);
     if (reaper->pid > 0)
         TEMP_FAILURE_RETRY(waitpid(reaper->pid, &status, 0));
     reaper->pid = 0;
+    if (WIFSIGNALED(status))
+        kill_strays(state);
     return !WIFSIGNALED(status);
 }

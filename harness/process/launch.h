@@ -22,24 +22,18 @@ struct reaper {
 /* Starts the reaper and the command. The harness must have no other thread yet. */
 bool reaper_start(struct reaper *reaper, const struct launch *launch, struct error *error);
 
-struct reaper_message reaper_receive(const struct reaper *reaper);
-
-/* Fails if the message says that `program` could not be started, or that the reaper is gone. */
-bool reaper_check(struct reaper_message message, const char *program, struct error *error);
+/* Takes the next message. It fails if `program` could not be started, or the reaper is gone. */
+bool reaper_receive(const struct reaper *reaper, const char *program,
+                    struct reaper_message *message, struct error *error);
 
 /* Has every process of the run killed. The message REAPER_ALL_ENDED follows. */
 void reaper_kill_all(const struct reaper *reaper);
 
 /*
- * Does the work of a reaper that was killed: kills the group of each process that maps the state.
- */
-void reaper_kill_strays(const struct state *state);
-
-/*
- * Ends the run if it is still going, has its state removed, and waits for the reaper. Returns false
- * if the reaper was killed, and so may have left processes behind. Those of a forked run are
+ * Ends the run if it is still going, has its state removed, and waits for the reaper. If that was
+ * killed, this kills the processes that map the state, and returns false. Those of a forked run are
  * adopted by the fork server's reaper.
  */
-bool reaper_dismiss(struct reaper *reaper);
+bool reaper_dismiss(struct reaper *reaper, const struct state *state);
 
 #endif

@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "common/clock.h"
-#include "common/sizes.h"
 #include "common/state/device_budget.h"
 #include "harness/process/environment.h"
 #include "harness/state/collect.h"
@@ -35,13 +34,12 @@ static bool drive_start(struct drive *drive, const struct plan *plan, const text
 {
     struct launch launch = {
         .command = plan->server.drive,
-        .environment = environment_for_drive(plan, variables).items,
+        .environment = environment_with(plan, variables).items,
         .streams = {open("/dev/null", O_RDONLY | O_CLOEXEC), -1, -1},
         .state = &drive->state,
     };
     bool started = state_create(&drive->state, NULL, plan, false, error);
 
-    drive->program = launch.command[0];
     for (int i = 0; i < 2 && started; i++)
         started = capture_open(&drive->captures[i], quiet ? -1 : STDOUT_FILENO + i,
                                &drive->outputs[i], &launch.streams[i + 1], error);
@@ -52,15 +50,15 @@ static bool drive_start(struct drive *drive, const struct plan *plan, const text
 }
 
 /* Takes what the drive has printed, and notices its end. It does not wait. */
-static bool drive_follow(struct drive *drive, struct error *error)
+static bool drive_follow(struct drive *drive, const char *program, struct error *error)
 {
     capture_read(&drive->captures[0]);
     capture_read(&drive->captures[1]);
     if (poll(&(struct pollfd){drive->reaper.socket, POLLIN, 0}, 1, 0) <= 0)
         return true;
 
-    struct reaper_message message = reaper_receive(&drive->reaper);
-    if (!reaper_check(message, drive->program, error))
+    struct reaper_message message;
+    if (!reaper_receive(&drive->reaper, program, &message, error))
         return false;
     drive->has_ended = true;
     drive->ending = ending_of_status(message.value);
@@ -70,8 +68,8 @@ static bool drive_follow(struct drive *drive, struct error *error)
 /* Kills whatever is left of the drive, but keeps its output. */
 static void drive_dismiss(struct drive *drive)
 {
-    /* A drive's processes are not listed, so only their group is known. */
-    if (!reaper_dismiss(&drive->reaper) && drive->state.run->command_pid > 1)
+    /* A drive's processes do not map the state, so only their group is known. */
+    if (!reaper_dismiss(&drive->reaper, &drive->state) && drive->state.run->command_pid > 1)
         kill(-drive->state.run->command_pid, SIGKILL);
     for (int i = 0; i < 2; i++) {
         capture_finish(&drive->captures[i], NULL, &(struct error){0});
@@ -94,9 +92,7 @@ static bool drive_has_failed(const struct server_run *server)
 
 static bool drive_has_waited(const struct server_run *server)
 {
-    const struct run *baseline = server->baseline;
-
-    return baseline && server->run->server.drive_duration > SHORTEST_WAIT;
+    return server->baseline && server->run->server.drive_duration > SHORTEST_WAIT;
 }
 
 static bool says_timed_out(const struct output *output, const struct output *usual)
@@ -133,14 +129,13 @@ static bool drive_reported_a_timeout(const struct server_run *server)
 /* Counts the sockets that the run's processes have open. */
 static uint64_t count_sockets(const struct state *state)
 {
-    uint32_t processes = state_process_count(state);
+    entry_list running = state_running(state, 0);
     uint64_t count = 0;
     struct stat file;
 
-    for (uint32_t i = 0; i < processes; i++) {
-        const struct state_process *process = &state->run->processes[i];
-        const char *folder = format("/proc/%d/fd", process->pid);
-        text_list names = state_is_running(process) ? folder_names(folder) : (text_list){0};
+    FOR_EACH (process, running) {
+        const char *folder = format("/proc/%d/fd", (*process)->pid);
+        text_list names = folder_names(folder);
 
         FOR_EACH (name, names)
             count += stat(format("%s/%s", folder, *name), &file) == 0 && S_ISSOCK(file.st_mode);
@@ -184,15 +179,14 @@ static void stop_if_wrapper(const struct state_process *process, int signal)
 /* Sends the signal once to every process, as a service manager would, and marks each as asked. */
 static void stop_processes(const struct state *state, int signal)
 {
-    struct state_process *first = state->run->processes;
-    uint32_t count = state_process_count(state);
     pid_t group = state->run->command_pid;
-    LIST(struct state_process *) running = {0};
+    entry_list listed = state_running(state, 0);
+    entry_list running = {0};
 
-    for (struct state_process *each = first; each < first + count; each++) {
-        if (state_is_running(each) && !(each->flags & PROCESS_ENDS)) {
-            each->flags |= PROCESS_ASKED_TO_STOP;
-            PUSH(running, each);
+    FOR_EACH (each, listed) {
+        if (!((*each)->flags & PROCESS_ENDS)) {
+            (*each)->flags |= PROCESS_ASKED_TO_STOP;
+            PUSH(running, *each);
         }
     }
     FOR_EACH (each, running)
@@ -310,7 +304,7 @@ static bool follow_drive(struct server_run *server, bool lives, struct error *er
     const struct ending *ending = &server->run->ending;
     bool has_failed = !lives && (ending->type != ENDED_BY_EXIT || ending->code);
 
-    if (!drive_follow(&server->drive, error))
+    if (!drive_follow(&server->drive, server->plan->server.drive[0], error))
         return false;
     if (server->drive.has_ended ||
         (time_unchanged(server, has_failed) > DRIVE_GRACE && has_failed)) {
@@ -320,13 +314,6 @@ static bool follow_drive(struct server_run *server, bool lives, struct error *er
         enter(server, SERVER_SETTLING);
     }
     return true;
-}
-
-static void ask_to_stop(struct server_run *server)
-{
-    stop_processes(server->state, server->plan->server.stop_signal);
-    server->run->server.was_asked_to_stop = true;
-    enter(server, SERVER_STOPPING);
 }
 
 static void settle(struct server_run *server)
@@ -351,8 +338,11 @@ bool server_run_follow(struct server_run *server, bool lives, struct error *erro
         return follow_drive(server, lives, error);
     if (!lives)
         server->phase = SERVER_NONE;
-    if (server->phase == SERVER_SETTLED)
-        ask_to_stop(server);
+    if (server->phase == SERVER_SETTLED) {
+        stop_processes(server->state, server->plan->server.stop_signal);
+        server->run->server.was_asked_to_stop = true;
+        enter(server, SERVER_STOPPING);
+    }
     if (server->phase == SERVER_SETTLING)
         settle(server);
     return true;

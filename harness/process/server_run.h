@@ -10,7 +10,6 @@
 
 /* The `drive` command runs without the injector, under a reaper of its own. */
 struct drive {
-    const char *program;
     struct state state; /* Only its reaper uses this. */
     struct reaper reaper;
     struct capture captures[2];

@@ -4,8 +4,6 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "harness/util/memory.h"
-
 static const int handled[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGXFSZ, SIGCHLD};
 static struct sigaction original[COUNT_OF(handled)];
 static int depth;
@@ -55,16 +53,6 @@ bool signals_check(struct error *error)
     if (interruption)
         *error = (struct error){EXIT_INTERNAL, NULL, "interrupted", interruption};
     return !interruption;
-}
-
-void signals_leave_to_child(bool leave)
-{
-    static struct sigaction own;
-
-    if (leave)
-        sigaction(SIGINT, &(struct sigaction){.sa_handler = SIG_IGN}, &own);
-    else
-        sigaction(SIGINT, &own, NULL);
 }
 
 pid_t fork_dependant(void)

@@ -22,9 +22,6 @@ int signals_interruption(void);
 /* Fails if there was such a signal. */
 bool signals_check(struct error *error);
 
-/* While this is on, Ctrl-C is meant for a child that has the terminal. */
-void signals_leave_to_child(bool leave);
-
 /* Works like fork(), but the child is killed when the calling thread ends, however soon. */
 pid_t fork_dependant(void);
 

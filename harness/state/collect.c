@@ -3,7 +3,6 @@
 #include <sys/wait.h>
 
 #include "common/clock.h"
-#include "common/sizes.h"
 #include "harness/state/journal_reader.h"
 #include "harness/state/validate.h"
 #include "harness/symbols/source.h"
@@ -30,11 +29,9 @@ static struct site *site_at(const struct reader *reader, uint32_t offset)
 static bool read_site(struct reader *reader, const struct site_record *record, uint32_t offset)
 {
     const struct stack *stack =
-        site_resolver_stack(reader->resolver, reader->process->index, offset);
+        site_resolver_stack(reader->resolver, reader->process->index, offset, record);
     struct site *site = NEW(struct site);
 
-    if (!site_resolver_recognises(reader->resolver, reader->process->index, offset, record))
-        return false;
     reader->answered += stack != NULL;
     *site = (struct site){
         .offset = offset,
@@ -91,7 +88,7 @@ static bool read_misuse(struct reader *reader, const struct misuse_record *recor
         .count = record->count,
     };
 
-    if (misuse.site && misuse.count)
+    if (misuse.count)
         PUSH(reader->process->misuses, misuse);
     return misuse.site != NULL;
 }
@@ -108,8 +105,7 @@ static bool read_stale(struct reader *reader, const struct stale_record *record)
         .at = record->at,
     };
 
-    if (read.site && read.failed_at)
-        PUSH(reader->process->stale_reads, read);
+    PUSH(reader->process->stale_reads, read);
     return read.site && read.failed_at;
 }
 
@@ -121,7 +117,7 @@ static bool read_shortage(struct reader *reader, const struct shortage_record *r
     struct shortage shortage = seen ? *seen : (struct shortage){0};
 
     shortage.site = site_at(reader, record->site);
-    if (seen && shortage.site)
+    if (seen)
         PUSH(reader->run->shortages, shortage);
     return shortage.site != NULL;
 }
@@ -248,7 +244,7 @@ static struct process read_process(const struct state *state, uint32_t index)
     const struct state_process *entry = &state->run->processes[index];
     struct process process = {
         .name = state_process_name(entry),
-        .alias = state_process_alias(entry),
+        .alias = COPY_FIELD(entry->alias),
         .index = index,
         .rank = entry->rank,
         .iterations = entry->iterations,
@@ -281,20 +277,19 @@ static text_list read_unimplemented(const struct state *state)
     text_list lines = split(log ? log : "", '\n');
     text_list names = {0};
 
-    FOR_EACH (line, lines)
-        add_once(&names, *line);
+    add_all_once(&names, &lines);
     return names;
 }
 
 static void read_cards(const struct state_run *shared, struct run *run)
 {
     for (int card = FIRST_DEVICE_CARD; card < MAX_CARDS; card++) {
+        if (!shared->cards[card].peak)
+            continue;
         run->charged_peak = max_u64(run->charged_peak, shared->cards[card].peak);
-        if (shared->cards[card].peak)
-            PUSH(run->cards, shared->cards[card].id);
-        run->used_unknown_card |= shared->cards[card].peak && !shared->cards[card].context_bytes;
-        run->context_is_estimate |=
-            shared->cards[card].peak && shared->cards[card].context_is_estimate;
+        PUSH(run->cards, shared->cards[card].id);
+        run->used_unknown_card |= !shared->cards[card].context_bytes;
+        run->context_is_estimate |= shared->cards[card].context_is_estimate;
     }
     run->pinned_peak = shared->cards[HOST_CARD].peak;
     run->frees_delayed = shared->frees_delayed;
@@ -326,7 +321,8 @@ static int compare_shortages(const void *left, const void *right)
                            ((const struct shortage *)right)->at);
 }
 
-/* Fails if a journal is damaged, which includes one that has lost a site that was answered. */
+/* Fails if a journal is damaged, which includes one that has lost or changed a site that was
+ * answered. */
 static bool read_processes(const struct site_resolver *resolver, struct run *run)
 {
     const struct state *state = resolver->state;
@@ -369,5 +365,5 @@ bool collect_run(const struct site_resolver *resolver, struct run *run, struct e
          t++)
         PUSH(run->rules, (struct rule_counts){t->matched, t->shadowed, t->fired});
     return (!resolver->met_damage && read_processes(resolver, run)) ||
-           fail_on_damaged_journal(error);
+           fail_on_damage("a journal", error);
 }

@@ -3,7 +3,6 @@
 #define CUFAULT_HARNESS_STATE_COLLECT_H
 
 #include "harness/state/site_resolver.h"
-#include "harness/verdict/run.h"
 
 /* Fills in the run. It fails if the state is damaged. */
 bool collect_run(const struct site_resolver *resolver, struct run *run, struct error *error);

@@ -1,11 +1,9 @@
 #include "harness/state/journal_reader.h"
 
 #include <fcntl.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/sizes.h"
 #include "harness/util/files.h"
 
 enum {

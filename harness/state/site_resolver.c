@@ -1,12 +1,8 @@
 #include "harness/state/site_resolver.h"
 
-#include <stddef.h>
-
 #include "common/hash.h"
-#include "common/sizes.h"
 #include "common/state/device_budget.h"
 #include "common/state/futex.h"
-#include "harness/plan/rule.h"
 #include "harness/plan/site_match.h"
 #include "harness/state/journal_reader.h"
 #include "harness/symbols/site_name.h"
@@ -37,29 +33,12 @@ static uint64_t key_of(uint32_t process, uint32_t offset)
     return (uint64_t)process << 32 | offset;
 }
 
-static void remember_site(struct site_resolver *resolver, uint64_t key,
-                          const struct site_record *record, const struct stack *stack)
-{
-    struct known_site *site = NEW(struct known_site);
-
-    *site = (struct known_site){*stack, fingerprint_of(record)};
-    int_map_set_pointer(&resolver->sites, key, site);
-}
-
 const struct stack *site_resolver_stack(const struct site_resolver *resolver, uint32_t process,
-                                        uint32_t offset)
+                                        uint32_t offset, const struct site_record *record)
 {
     const struct known_site *site = int_map_get_pointer(&resolver->sites, key_of(process, offset));
 
-    return site ? &site->stack : NULL;
-}
-
-bool site_resolver_recognises(const struct site_resolver *resolver, uint32_t process,
-                              uint32_t offset, const struct site_record *record)
-{
-    const struct known_site *site = int_map_get_pointer(&resolver->sites, key_of(process, offset));
-
-    return !site || site->fingerprint == fingerprint_of(record);
+    return site && site->fingerprint == fingerprint_of(record) ? &site->stack : NULL;
 }
 
 static bool read_armed_rule(const char *text, struct rule *rule, struct error *error)
@@ -101,32 +80,14 @@ static const struct rule *find_rule(struct table *rules, struct request_record *
     return rule;
 }
 
-static void write_place(struct request_record *request, const struct candidate_site *site)
+static void write_place(struct request_record *request, const struct stack *stack,
+                        enum call_id call)
 {
     int length = snprintf(request->text, LONGEST_CALL, "%.*s", LONGEST_CALL - 1,
-                          stack_call_name(site->stack, site->call));
+                          stack_call_name(stack, call));
 
     snprintf(request->text + length + 1, sizeof request->text - LONGEST_CALL, "%s",
-             valid_utf8(stack_text(site->stack)));
-}
-
-static void fill_in_request(struct table *rules, struct request_record *request,
-                            const struct candidate_site *site)
-{
-    const struct rule *rule = request->type == REQUEST_PLACE ? NULL : find_rule(rules, request);
-
-    if (request->type == REQUEST_PLACE && site) {
-        write_place(request, site);
-        request->granted = true;
-    } else if (request->type == REQUEST_MATCH && site && rule) {
-        request->granted = rule_applies(rule, site);
-    } else if (request->type == REQUEST_RULE && rule) {
-        request->rule = rule->per_call;
-        request->calls = selector_rows(&rule->selector);
-        for (size_t i = 0; i < rule->spans.count; i++)
-            request->spans[i] = rule->spans.items[i];
-        request->granted = true;
-    }
+             valid_utf8(stack_text(stack)));
 }
 
 static void add_site_holders(const struct site_resolver *resolver, uint32_t process, bool pinned,
@@ -140,8 +101,9 @@ static void add_site_holders(const struct site_resolver *resolver, uint32_t proc
         return;
     for (uint32_t offset = FIRST_RECORD; journal_read(&journal, offset, &copy);
          offset += copy.record.size) {
-        const struct stack *stack =
-            copy.record.type == RECORD_SITE ? site_resolver_stack(resolver, process, offset) : NULL;
+        const struct stack *stack = copy.record.type == RECORD_SITE
+                                        ? site_resolver_stack(resolver, process, offset, site)
+                                        : NULL;
 
         if (stack && calls[site->call].kind != KIND_MANAGED &&
             (site->class == CLASS_PINNED) == pinned)
@@ -166,13 +128,15 @@ static void add_share_holders(const struct site_resolver *resolver, uint32_t own
     breakdown_add(holders, owner, HOLDER_DELAYED, usage.delayed);
 }
 
-/* Lists who holds the card's memory at this moment. The caller fills in `site`. */
-static struct shortage shortage_now(const struct site_resolver *resolver, uint32_t process,
-                                    const struct shortage_record *record)
+/* Lists who holds the card's memory at this moment. collect.c fills in `site`. */
+static void note_shortage(struct site_resolver *resolver, uint32_t process, uint32_t offset,
+                          const struct shortage_record *record)
 {
     const struct state_run *run = resolver->state->run;
     uint32_t count = state_process_count(resolver->state);
-    struct shortage shortage = {
+    struct shortage *shortage = NEW(struct shortage);
+
+    *shortage = (struct shortage){
         .process = process,
         .at = record->at,
         .size = record->size,
@@ -180,16 +144,15 @@ static struct shortage shortage_now(const struct site_resolver *resolver, uint32
         .room = record->room,
         .cap = card_caps(run, record->card).current,
     };
-
     for (const struct share *share = run->shares; count && share < run->shares + MAX_SHARES;
          share++) {
         const struct state_process *entry = share_owner(run, share);
         if (entry && share->card == record->card)
             add_share_holders(resolver, (uint32_t)(entry - run->processes), share,
-                              &shortage.holders);
+                              &shortage->holders);
     }
-    breakdown_sort(&shortage.holders);
-    return shortage;
+    breakdown_sort(&shortage->holders);
+    int_map_set_pointer(&resolver->shortages, key_of(process, offset), shortage);
 }
 
 static const char *group_name(const struct candidate_site *site, enum grouping grouping)
@@ -224,7 +187,7 @@ static struct candidate_site candidate_for(const struct state *state, uint32_t i
         .class = record->class,
         .stack = stack,
         .process = state_process_name(process),
-        .called_as = state_process_alias(process),
+        .called_as = COPY_FIELD(process->alias),
         .ordinal = state_process_ordinal(state, index, &namesakes),
         .rank = process->rank,
     };
@@ -271,6 +234,7 @@ static bool answer_site(struct site_resolver *resolver, const struct journal *jo
                         uint32_t index, uint32_t offset, struct site_record *record)
 {
     struct stack stack = journal_stack(journal, record, resolver->symbolizer);
+    struct known_site *known = NEW(struct known_site);
 
     pools_attribute(resolver->plan, record->class, &stack);
     if (resolver->rules->count && class_can_fail(record->class)) {
@@ -281,70 +245,69 @@ static bool answer_site(struct site_resolver *resolver, const struct journal *jo
     record->answer.is_judged = stack_is_judged(&stack, record->call);
     record->answer.is_cache = stack_pool(&stack) && !stack.library;
     record->answer.original = original_of(resolver, record, &stack, index, offset);
-    remember_site(resolver, key_of(index, offset), record, &stack);
+    *known = (struct known_site){stack, fingerprint_of(record)};
+    int_map_set_pointer(&resolver->sites, key_of(index, offset), known);
     return journal_write(journal, offset + offsetof(struct site_record, answer), &record->answer,
                          sizeof record->answer);
 }
 
+/* A request about a site that is not known is refused. */
 static bool answer_request(struct site_resolver *resolver, const struct journal *journal,
                            uint32_t index, uint32_t offset, struct request_record *request)
 {
-    const struct stack *stack = site_resolver_stack(resolver, index, request->site);
-    struct candidate_site site = {0};
+    const struct rule *rule =
+        request->type == REQUEST_PLACE ? NULL : find_rule(&resolver->armed_rules, request);
     union any_record copy;
+    bool is_site = journal_read(journal, request->site, &copy) && copy.record.type == RECORD_SITE;
+    const struct stack *stack =
+        is_site ? site_resolver_stack(resolver, index, request->site, &copy.site) : NULL;
 
-    if (stack && !(journal_read(journal, request->site, &copy) && copy.record.type == RECORD_SITE))
-        return false;
-    if (stack)
-        site = candidate_for(resolver->state, index, &copy.site, stack);
-    fill_in_request(&resolver->armed_rules, request, stack ? &site : NULL);
+    if (request->type == REQUEST_PLACE && stack) {
+        write_place(request, stack, copy.site.call);
+        request->granted = true;
+    } else if (request->type == REQUEST_MATCH && stack && rule) {
+        struct candidate_site site = candidate_for(resolver->state, index, &copy.site, stack);
+        request->granted = rule_applies(rule, &site);
+    } else if (request->type == REQUEST_RULE && rule) {
+        request->rule = rule->per_call;
+        request->calls = selector_rows(&rule->selector);
+        for (size_t i = 0; i < rule->spans.count; i++)
+            request->spans[i] = rule->spans.items[i];
+        request->granted = true;
+    }
     return journal_write(journal, offset, request, sizeof *request);
 }
 
-static bool answer_record(struct site_resolver *resolver, const struct journal *journal,
-                          uint32_t index, uint32_t offset)
-{
-    union any_record copy;
-    uint32_t type = journal_read(journal, offset, &copy) ? copy.record.type : 0;
-
-    if (type == RECORD_SITE)
-        return answer_site(resolver, journal, index, offset, &copy.site);
-    if (type == RECORD_REQUEST)
-        return answer_request(resolver, journal, index, offset, &copy.request);
-    if (type != RECORD_SHORTAGE)
-        return false;
-
-    struct shortage *shortage = NEW(struct shortage);
-    *shortage = shortage_now(resolver, index, &copy.shortage);
-    int_map_set_pointer(&resolver->shortages, key_of(index, offset), shortage);
-    return true;
-}
-
-static bool answer(struct site_resolver *resolver, uint32_t index, uint32_t subject)
+/* Returns false if the query points to no valid record. */
+static bool answer_record(struct site_resolver *resolver, uint32_t index, uint32_t offset)
 {
     struct journal journal;
+    union any_record copy;
+    bool is_valid = journal_attach(&journal, resolver->state->folder, index) &&
+                    journal_read(&journal, offset, &copy);
 
-    if (subject == QUERY_OCCUPY) {
-        resolver->follow_cap(resolver->owner);
-        return true;
-    }
-
-    bool answered = journal_attach(&journal, resolver->state->folder, index) &&
-                    answer_record(resolver, &journal, index, subject);
+    if (is_valid && copy.record.type == RECORD_SITE)
+        is_valid = answer_site(resolver, &journal, index, offset, &copy.site);
+    else if (is_valid && copy.record.type == RECORD_REQUEST)
+        is_valid = answer_request(resolver, &journal, index, offset, &copy.request);
+    else if (is_valid && copy.record.type == RECORD_SHORTAGE)
+        note_shortage(resolver, index, offset, &copy.shortage);
+    else
+        is_valid = false;
     journal_detach(&journal);
-    return answered;
+    return is_valid;
 }
 
 static void answer_exit(struct site_resolver *resolver, uint32_t index)
 {
-    _Atomic uint32_t *site_query = &resolver->state->run->processes[index].exit_query;
+    _Atomic uint32_t *exit_query = &resolver->state->run->processes[index].exit_query;
 
-    if (!*site_query)
+    if (!*exit_query)
         return;
     if (resolver->see_exit)
-        resolver->see_exit(resolver->owner, index, *site_query);
-    *site_query = 0;
-    futex_wake(site_query);
+        resolver->see_exit(resolver->owner, index, *exit_query);
+    *exit_query = 0;
+    futex_wake(exit_query);
 }
 
 void site_resolver_serve(struct site_resolver *resolver)
@@ -360,7 +323,10 @@ void site_resolver_serve(struct site_resolver *resolver)
             continue;
         if (resolver->meet_process)
             resolver->meet_process(resolver->owner, i);
-        resolver->met_damage = !answer(resolver, i, subject);
+        if (subject == QUERY_OCCUPY)
+            resolver->follow_cap(resolver->owner);
+        else
+            resolver->met_damage = !answer_record(resolver, i, subject);
         *site_query = 0;
         futex_wake(site_query);
     }

@@ -55,15 +55,12 @@ void site_resolver_close(struct site_resolver *resolver);
 
 /*
  * Once the thread has stopped, these give what it found for a record of a process's journal. They
- * return NULL if the process died before the record was answered.
+ * return NULL if the process died before the record was answered. The first does so too if the
+ * parts of the record that must not change have changed.
  */
 const struct stack *site_resolver_stack(const struct site_resolver *resolver, uint32_t process,
-                                        uint32_t offset);
+                                        uint32_t offset, const struct site_record *record);
 const struct shortage *site_resolver_shortage(const struct site_resolver *resolver,
                                               uint32_t process, uint32_t record);
-
-/* False if a site was answered, and the parts of its record that must not change have changed. */
-bool site_resolver_recognises(const struct site_resolver *resolver, uint32_t process,
-                              uint32_t offset, const struct site_record *record);
 
 #endif

@@ -3,11 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "common/clock.h"
@@ -29,26 +27,24 @@ static int open_folder(const char *path)
     return open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 }
 
-static void remove_if_abandoned(const char *path)
-{
-    int folder = open_folder(path);
-    struct stat info;
-
-    if (folder >= 0 && fstat(folder, &info) == 0 && info.st_uid == geteuid() &&
-        (info.st_mode & 0777) == 0700 && info.st_mtime + SECONDS_TO_LOCK < time(NULL) &&
-        flock(folder, LOCK_EX | LOCK_NB) == 0)
-        state_remove_folder(path);
-    close_file(&folder);
-}
-
 /* Removes this user's state folders that no harness has locked any more. */
-static void folder_remove_abandoned(const char *parent)
+static void remove_abandoned(const char *parent)
 {
     text_list names = folder_names(parent);
+    struct stat info;
 
-    FOR_EACH (name, names)
-        if (starts_with(*name, PREFIX) && strlen(*name) == strlen(TEMPLATE))
-            remove_if_abandoned(format("%s/%s", parent, *name));
+    FOR_EACH (name, names) {
+        if (!starts_with(*name, PREFIX) || strlen(*name) != strlen(TEMPLATE))
+            continue;
+
+        const char *path = format("%s/%s", parent, *name);
+        int folder = open_folder(path);
+        if (folder >= 0 && fstat(folder, &info) == 0 && info.st_uid == geteuid() &&
+            (info.st_mode & 0777) == 0700 && info.st_mtime + SECONDS_TO_LOCK < time(NULL) &&
+            flock(folder, LOCK_EX | LOCK_NB) == 0)
+            state_remove_folder(path);
+        close_file(&folder);
+    }
 }
 
 static const char *run_path(const struct state *state)
@@ -71,47 +67,41 @@ static bool map_run_file(struct state *state)
     return state->run != NULL;
 }
 
-/* The shared lock on the folder tells other harnesses that it is in use. */
-static bool create_under(struct state *state, const char *parent)
+/* A failure leaves the state empty. The folder's lock tells other harnesses that it is in use. */
+static void create_under(struct state *state, const char *parent)
 {
     state->folder = starts_with(parent, "/") ? mkdtemp(format("%s/" TEMPLATE, parent)) : NULL;
     if (!state->folder)
-        return false;
+        return;
     /* The umask may have taken the owner's rights too. */
     state->lock = chmod(state->folder, 0700) == 0 ? open_folder(state->folder) : -1;
     if (state->lock >= 0) {
         flock(state->lock, LOCK_SH);
         if (map_run_file(state))
-            return true;
+            return;
     }
 
     int reason = errno;
     state_remove(state);
     errno = reason;
-    return false;
-}
-
-static bool create_anywhere(struct state *state, const char *home)
-{
-    static bool has_tidied;
-    const char *parents[] = {home, "/dev/shm", getenv("TMPDIR"), "/tmp"};
-
-    for (size_t i = 0; i < COUNT_OF(parents); i++) {
-        if (parents[i] && !has_tidied)
-            folder_remove_abandoned(parents[i]);
-        if (create_under(state, parents[i]))
-            return has_tidied = true;
-    }
-    return false;
 }
 
 bool state_create(struct state *state, const char *home, const struct plan *plan, bool with_faults,
                   struct error *error)
 {
+    static bool has_tidied;
+    const char *parents[] = {home, "/dev/shm", getenv("TMPDIR"), "/tmp"};
+
     *state = (struct state){0};
-    if (!create_anywhere(state, home))
+    for (size_t i = 0; i < COUNT_OF(parents) && !state->run; i++) {
+        if (parents[i] && !has_tidied)
+            remove_abandoned(parents[i]);
+        create_under(state, parents[i]);
+    }
+    if (!state->run)
         return FAIL(error, EXIT_INTERNAL,
                     "cannot create a folder in /dev/shm, $TMPDIR or /tmp: %m");
+    has_tidied = true;
     state->run->version = STATE_VERSION;
     state->run->harness_pid = getpid();
     plan_compile(plan, with_faults, &state->run->plan);
@@ -192,11 +182,6 @@ const char *state_process_name(const struct state_process *process)
     return valid_utf8(COPY_FIELD(process->name));
 }
 
-const char *state_process_alias(const struct state_process *process)
-{
-    return COPY_FIELD(process->alias);
-}
-
 unsigned state_process_ordinal(const struct state *state, uint32_t index, bool *namesakes)
 {
     const struct state_process *table = state->run->processes;
@@ -214,16 +199,18 @@ unsigned state_process_ordinal(const struct state *state, uint32_t index, bool *
     return ordinal;
 }
 
-const char *state_running_cuda_process(const struct state *state)
+entry_list state_running(const struct state *state, uint32_t flags)
 {
     uint32_t count = state_process_count(state);
+    entry_list running = {0};
 
     for (uint32_t i = 0; i < count; i++) {
-        const struct state_process *process = &state->run->processes[i];
-        if ((process->flags & PROCESS_USED_CUDA) && state_is_running(process))
-            return state_process_name(process);
+        struct state_process *process = &state->run->processes[i];
+
+        if ((process->flags & flags) == flags && state_is_running(process))
+            PUSH(running, process);
     }
-    return NULL;
+    return running;
 }
 
 const char *state_simulator_log(const struct state *state)

@@ -11,6 +11,8 @@ struct state {
     uint64_t seal; /* This is a hash of the parts that only the harness writes. */
 };
 
+typedef LIST(struct state_process *) entry_list;
+
 /*
  * Creates the state, inside the folder `home` unless that is NULL. A failure leaves nothing behind.
  */
@@ -36,7 +38,6 @@ void state_announce_ready(const struct state *state);
 uint32_t state_process_count(const struct state *state);
 
 const char *state_process_name(const struct state_process *process);
-const char *state_process_alias(const struct state_process *process);
 
 /*
  * Returns the process's place, from 1, among those with its name and rank, in the order of fork or
@@ -44,8 +45,8 @@ const char *state_process_alias(const struct state_process *process);
  */
 unsigned state_process_ordinal(const struct state *state, uint32_t index, bool *namesakes);
 
-/* Returns the name of a process that has used CUDA and is still running, or NULL. */
-const char *state_running_cuda_process(const struct state *state);
+/* Lists the processes that are still running, and have all of these flags. */
+entry_list state_running(const struct state *state, uint32_t flags);
 
 /* Returns the path of the file in which the simulated device lists the calls that it lacks. */
 const char *state_simulator_log(const struct state *state);

@@ -10,23 +10,13 @@
 #define FIRST_INTERVAL (250 * MILLISECOND)
 #define LONGEST_INTERVAL (8 * SECOND)
 
-static bool fail_on_damage(const char *part, struct error *error)
+bool fail_on_damage(const char *part, struct error *error)
 {
     return FAIL(error, EXIT_INTERNAL,
                 "the run state is damaged, so there is no verdict: %s was overwritten, cut short "
                 "or removed. Look for a stray pointer in the program, or for something that "
                 "clears /dev/shm",
                 part);
-}
-
-bool fail_on_damaged_run_file(struct error *error)
-{
-    return fail_on_damage("the run file", error);
-}
-
-bool fail_on_damaged_journal(struct error *error)
-{
-    return fail_on_damage("a journal", error);
 }
 
 /* A process makes its journal, then says that it uses CUDA, and then adds records. */
@@ -73,12 +63,12 @@ static number_list list_journals(const struct state *state)
 bool validate_state(const struct state *state, bool is_over, struct error *error)
 {
     if (!state_is_as_sealed(state) || !run_file_is_valid(state->run, state_process_count(state)))
-        return fail_on_damaged_run_file(error);
+        return fail_on_damage("the run file", error);
 
     number_list journals = list_journals(state);
     FOR_EACH (index, journals)
         if (!journal_is_valid(state, (uint32_t)*index, is_over))
-            return fail_on_damaged_journal(error);
+            return fail_on_damage("a journal", error);
     return true;
 }
 

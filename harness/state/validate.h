@@ -19,8 +19,7 @@ bool validate_state(const struct state *state, bool is_over, struct error *error
 bool validate_when_due(struct validation_timer *timer, const struct state *state,
                        struct error *error);
 
-/* These two fill in the error and return false. */
-bool fail_on_damaged_run_file(struct error *error);
-bool fail_on_damaged_journal(struct error *error);
+/* Fills in the error and returns false. `part` is "the run file" or "a journal". */
+bool fail_on_damage(const char *part, struct error *error);
 
 #endif

@@ -5,8 +5,6 @@
 #ifndef CUFAULT_HARNESS_STATE_VALIDATE_FIELDS_H
 #define CUFAULT_HARNESS_STATE_VALIDATE_FIELDS_H
 
-#include <stddef.h>
-
 #include "common/state/journal.h"
 
 enum {

@@ -2,8 +2,6 @@
 #ifndef CUFAULT_HARNESS_UTIL_ERROR_H
 #define CUFAULT_HARNESS_UTIL_ERROR_H
 
-#include <stdbool.h>
-
 #include "harness/util/exit_status.h"
 #include "harness/util/text.h"
 

@@ -10,7 +10,7 @@ struct int_map_slot {
     size_t value;
 };
 
-/* It starts zeroed, and index_free() gives its memory back. */
+/* It starts zeroed, and int_map_free() gives its memory back. */
 struct int_map {
     struct int_map_slot *slots;
     size_t count;

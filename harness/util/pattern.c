@@ -188,8 +188,7 @@ text_list pattern_groups(const struct pattern *pattern, const char *line)
     if (!pattern_matches(pattern, line))
         return groups;
 
-    /* POSIX takes the longest match, where PCRE2 would end 80|8080 early. So try each end in turn.
-     */
+    /* POSIX takes the longest match, where PCRE2 would end 80|8080 early. So try each end. */
     size_t start = offsets[0];
     size_t end = strlen(line);
     while (!search(matcher, line, end, start,

@@ -1,6 +1,7 @@
 #include "harness/util/processes.h"
 
 #include <stdlib.h>
+#include <sys/socket.h>
 
 #include "common/proc.h"
 #include "harness/util/files.h"
@@ -8,6 +9,18 @@
 enum {
     LARGEST_FILE = 64 << 20 /* The list of a large process's mappings is long. */
 };
+
+bool fork_connected(pid_t (*how)(void), pid_t *pid, int *socket, struct error *error)
+{
+    int ends[2];
+
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return FAIL(error, EXIT_INTERNAL, "cannot create a socket: %m");
+    *pid = how();
+    *socket = ends[*pid == 0];
+    close_file(&ends[*pid != 0]);
+    return *pid >= 0 || FAIL(error, EXIT_INTERNAL, "cannot start a process: %m");
+}
 
 static pid_list list_ids(const char *folder, pid_t left_out)
 {

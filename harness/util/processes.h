@@ -1,13 +1,18 @@
-/* Reads from /proc what the harness needs to know about other processes. */
+/* Starts helper processes, and reads from /proc what the harness needs to know about others. */
 #ifndef CUFAULT_HARNESS_UTIL_PROCESSES_H
 #define CUFAULT_HARNESS_UTIL_PROCESSES_H
 
-#include <stdbool.h>
 #include <sys/types.h>
 
-#include "harness/util/memory.h"
+#include "harness/util/error.h"
 
 typedef LIST(pid_t) pid_list;
+
+/*
+ * Forks a child that is connected to its parent. Each of the two gets its own end in `*socket`, and
+ * the child gets 0 in `*pid`. `how` is fork() or a function that works like it.
+ */
+bool fork_connected(pid_t (*how)(void), pid_t *pid, int *socket, struct error *error);
 
 /* Lists every process of the machine that /proc shows. */
 pid_list all_processes(void);

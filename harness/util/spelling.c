@@ -1,7 +1,6 @@
 #include "harness/util/spelling.h"
 
 #include <ctype.h>
-#include <string.h>
 #include <sys/param.h>
 
 enum {
@@ -52,8 +51,7 @@ static size_t distance(const char *a, const char *b)
     return cost[rows][columns];
 }
 
-/* Returns the closest of `words`, or NULL if none is close. Case does not count. */
-static const char *nearest_spelling(const char *word, const text_list *words)
+const char *suggest(const char *word, const text_list *words, const char *otherwise)
 {
     const char *nearest = NULL;
     size_t limit = strlen(word) / 3 + 1;
@@ -67,13 +65,6 @@ static const char *nearest_spelling(const char *word, const text_list *words)
     FOR_EACH (candidate, *words)
         if (!nearest && strlen(word) >= 4 && strcasestr(*candidate, word))
             nearest = *candidate;
-    return nearest;
-}
-
-const char *suggest(const char *word, const text_list *words, const char *otherwise)
-{
-    const char *nearest = nearest_spelling(word, words);
-
     if (nearest)
         return format("; did you mean '%s'?", nearest);
     return otherwise ? format("; %s", otherwise) : format("; use one of %s", join(words, ", "));
