@@ -6,29 +6,19 @@
 #include "harness/util/escape.h"
 #include "harness/util/spelling.h"
 
-static bool read_mode(struct field field, enum command *mode)
-{
-    const char *names[MODE_COMMAND_COUNT + 1] = {NULL};
-    int choice = COMMAND_RUN;
-
-    for (enum command each = 0; each < MODE_COMMAND_COUNT; each++)
-        names[each] = syntaxes[each].name;
-
-    bool read = read_choice(field, names, &choice);
-    *mode = (enum command)choice;
-    return read;
-}
-
 /* An option on the command line holds over the case's own, and that over the suite's. */
 static bool prepare_case(struct case_task *each, const struct options *given,
                          const struct options *common, struct error *error)
 {
     struct field entry = {"cases", each->entry->node, error};
     struct task *task = &each->task;
+    const char *modes[MODE_COMMAND_COUNT + 1] = {NULL};
 
+    for (enum command mode = 0; mode < MODE_COMMAND_COUNT; mode++)
+        modes[mode] = syntaxes[mode].name;
     task->plan = each->entry->plan;
     task->options = (struct options){.command = each->entry->command.items};
-    if (!read_mode(field_of(entry, "mode"), &task->mode))
+    if (!read_choice(field_of(entry, "mode"), modes, &task->mode))
         return false;
     options_inherit(&task->options, given, task->mode);
     if (!options_read(&task->options, field_of(entry, "options"), 1U << task->mode))
@@ -43,17 +33,16 @@ static bool prepare_case(struct case_task *each, const struct options *given,
 bool cases_read(const char *path, const struct node *node, const struct options *options,
                 case_list *cases, struct error *error)
 {
-    text_list variables = {0};
     const char *workloads;
-    struct suite suite;
+    suite_case_list entries = {0};
     struct options common = {0};
 
-    if (find_installed("../../" CUFAULT_PROGRAMS "/workloads", &workloads, &(struct error){0}))
-        PUSH(variables, format("CUFAULT_WORKLOADS=%s", workloads));
-    if (!suite_read(path, node, &variables, &suite, error) ||
+    if (!find_installed("../../" CUFAULT_PROGRAMS "/workloads", &workloads, &(struct error){0}))
+        workloads = NULL;
+    if (!suite_read(path, node, workloads, &entries, error) ||
         !options_read(&common, (struct field){"options", node_get(node, "options"), error}, ~0U))
         return node_blame_lookalike(node, error);
-    FOR_EACH (entry, suite.cases) {
+    FOR_EACH (entry, entries) {
         struct case_task *each = NEW(struct case_task);
 
         *each = (struct case_task){.entry = entry, .file = path};

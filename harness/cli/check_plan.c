@@ -43,7 +43,7 @@ bool command_check(const struct command_line *line, enum exit_status *status, st
         return FAIL(error, EXIT_USAGE, "check takes %s: %s", syntaxes[COMMAND_CHECK].operands,
                     usage_of(&syntaxes[COMMAND_CHECK]));
     *status = EXIT_PASS;
-    return node_load_operand("plan", path, &node, error) &&
+    return node_load("plan", path, &node, error) &&
            (node_get(node, "cases") ? check_suite(path, node, error)
                                     : check_plan(path, node, error));
 }

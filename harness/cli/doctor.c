@@ -312,7 +312,7 @@ bool command_doctor(const struct command_line *line, enum exit_status *status, s
     enum backend backend = BACKEND_GPU;
 
     if (!options_parse(line, COMMAND_DOCTOR, &options, error) ||
-        !read_backend(options_field(&options, OPTION_BACKEND, error), &backend))
+        !read_choice(options_field(&options, OPTION_BACKEND, error), backend_names, &backend))
         return false;
 
     diagnosis_list diagnoses = diagnose(backend);

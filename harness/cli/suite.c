@@ -113,7 +113,7 @@ static bool read_cases(const struct options *options, case_list *cases, struct e
         for (const char **earlier = options->files.items; earlier < path; earlier++)
             if (same_file(*earlier, *path))
                 return FAIL(error, EXIT_USAGE, "%s is given twice", *path);
-        if (!node_load_operand("suite", *path, &node, error) ||
+        if (!node_load("suite", *path, &node, error) ||
             !cases_read(*path, node, options, cases, error))
             return false;
     }

@@ -76,9 +76,8 @@ static bool load_plan(const struct options *options, struct plan *plan, struct e
     const struct node *node;
 
     plan_default(plan);
-    return !options->files.count ||
-           (node_load_operand("plan", options->files.items[0], &node, error) &&
-            plan_read(options->files.items[0], node, plan, error));
+    return !options->files.count || (node_load("plan", options->files.items[0], &node, error) &&
+                                     plan_read(options->files.items[0], node, plan, error));
 }
 
 /* Standard input that held the plan has nothing left for the program, even if it is a file. */

@@ -8,17 +8,15 @@ static const char keys[] = "outcome leaks exit_code error_output stdout stderr s
 
 static bool read_exit_codes(struct field field, struct expect *expect)
 {
-    field_list items = {0};
+    field_list items = items_of(field);
     int code = 0;
 
-    if (!read_one_or_many(field, &items))
-        return false;
     FOR_EACH (item, items) {
         if (!read_int(*item, 0, 255, &code))
             return false;
         PUSH(expect->exit_codes, code);
     }
-    return true;
+    return check_not_empty(field);
 }
 
 /* A plan that describes the error it expects does not also have to say that it expects one. */
@@ -55,12 +53,10 @@ static bool check_exit_codes(struct field field, int baseline_code, const struct
 
 bool read_expect(struct field field, int baseline_code, struct expect *expect)
 {
-    int leaks = LEAKS_AUTO;
-
     *expect =
         (struct expect){.same_output = true, .rtol = 1e-4, .atol = 1e-6, .max_peak = UINT64_MAX};
     bool read = read_keys(field, keys) &&
-                read_choice(field_of(field, "leaks"), leak_mode_names, &leaks) &&
+                read_choice(field_of(field, "leaks"), leak_mode_names, &expect->leaks) &&
                 read_exit_codes(field_of(field, "exit_code"), expect) &&
                 read_patterns(field_of(field, "error_output"), &expect->error_output) &&
                 read_patterns(field_of(field, "stdout"), &expect->stdout_patterns) &&
@@ -74,7 +70,6 @@ bool read_expect(struct field field, int baseline_code, struct expect *expect)
                 read_size(field_of(field, "max_peak"), &expect->max_peak) &&
                 read_outcomes(field_of(field, "outcome"), baseline_code, expect) &&
                 check_exit_codes(field_of(field, "exit_code"), baseline_code, expect);
-    expect->leaks = (enum leak_mode)leaks;
     expect->is_output_strict = expect->same_output && field_of(field, "same_output").node;
     return read;
 }

@@ -6,8 +6,6 @@
 
 #define MAX_ATTEMPTS (UINT64_C(1) << 32)
 
-const char *const memory_mode_names[] = {"count", "occupy", NULL};
-
 static bool read_bytes(struct field field, struct cap *cap)
 {
     if (!field.node)
@@ -62,20 +60,19 @@ static bool read_change(struct field entry, const rule_list *rules, struct memor
 
 bool read_memory(struct field field, const rule_list *rules, struct memory_limits *memory)
 {
-    field_list changes = {0};
-    int mode = (int)memory->mode;
+    static const char *const modes[] = {"count", "occupy", NULL};
 
     if (!read_keys(field, "cap mode pinned_cap changes") ||
         !read_cap(field_of(field, "cap"), &memory->cap) ||
         !read_bytes(field_of(field, "pinned_cap"), &memory->pinned_cap) ||
-        !read_choice(field_of(field, "mode"), memory_mode_names, &mode) ||
-        !read_one_or_many(field_of(field, "changes"), &changes))
+        !read_choice(field_of(field, "mode"), modes, &memory->mode))
         return false;
-    memory->mode = (enum memory_mode)mode;
+
+    field_list changes = items_of(field_of(field, "changes"));
     FOR_EACH (change, changes)
         if (!read_change(*change, rules, memory))
             return false;
-    return true;
+    return check_not_empty(field_of(field, "changes"));
 }
 
 bool read_frees(struct field field, struct memory_limits *memory)
@@ -94,7 +91,7 @@ bool read_frees(struct field field, struct memory_limits *memory)
                read_number(field_of(delay, "allocs"), 1, MAX_ATTEMPTS, &memory->delay);
     }
 
-    const char *text = delay.node->type == NODE_SCALAR ? delay.node->text : "";
+    const char *text = scalar_of(delay);
     memory->delay_type = same_word(text, "sync") ? DELAY_SYNC : DELAY_TIME;
     memory->delay = 1;
     if (memory->delay_type == DELAY_SYNC) {
@@ -112,18 +109,4 @@ bool memory_caps_devices(const struct memory_limits *memory)
 bool memory_is_limited(const struct memory_limits *memory)
 {
     return memory_caps_devices(memory) || memory->pinned_cap.bytes || memory->delay_type;
-}
-
-void memory_compile(const struct memory_limits *memory, bool card_is_real,
-                    struct memory_plan *compiled)
-{
-    compiled->cap = memory->cap.bytes;
-    compiled->pinned_cap = memory->pinned_cap.bytes;
-    compiled->occupied = memory->mode == MODE_OCCUPY;
-    compiled->counted = !compiled->occupied || !card_is_real;
-    compiled->delay_type = memory->delay_type;
-    compiled->delay = memory->delay;
-    FOR_EACH (change, memory->changes)
-        compiled->changes[compiled->change_count++] =
-            (struct cap_change){change->after, change->cap.bytes};
 }

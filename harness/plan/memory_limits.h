@@ -9,8 +9,6 @@ enum memory_mode {
     MODE_OCCUPY,
 };
 
-extern const char *const memory_mode_names[];
-
 struct cap {
     uint64_t bytes;    /* 0 for none, and for a percentage until the cards have been measured */
     const char *place; /* where it was given, since it may turn out not to suit the card */
@@ -46,12 +44,5 @@ bool memory_caps_devices(const struct memory_limits *memory);
 
 /* True if there is any cap or delay. */
 bool memory_is_limited(const struct memory_limits *memory);
-
-/*
- * Writes the part that the injector applies. On the simulated device even `mode: occupy` is
- * counted, because each process has a card of its own that no other can fill.
- */
-void memory_compile(const struct memory_limits *memory, bool card_is_real,
-                    struct memory_plan *compiled);
 
 #endif

@@ -62,12 +62,8 @@ const struct node *node_get(const struct node *map, const char *key);
 bool node_parse(const char *name, const char *text, size_t size, const struct node **root,
                 struct error *error);
 
-/* Reads and parses a file. `noun` is what messages call it, such as "plan". */
+/* Reads a file, or for "-" standard input. `noun` is what messages call it, such as "plan". */
 bool node_load(const char *noun, const char *path, const struct node **root, struct error *error);
-
-/* Does the same for a file that the command line names, where "-" stands for standard input. */
-bool node_load_operand(const char *noun, const char *path, const struct node **root,
-                       struct error *error);
 
 /* Adds the document's `lookalike` hint, if it has one, to an error. Always returns false. */
 bool node_blame_lookalike(const struct node *root, struct error *error);

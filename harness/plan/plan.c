@@ -1,7 +1,8 @@
 #include "harness/plan/plan.h"
 
-#include <string.h>
+#include <signal.h>
 
+#include "common/clock.h"
 #include "harness/util/spelling.h"
 
 const char *const backend_names[] = {"gpu", "sim", NULL};
@@ -47,27 +48,113 @@ static bool read_pool(struct field entry, struct named_pool *pool)
 
 static bool read_pools(struct field field, named_pool_list *pools)
 {
+    field_list entries = items_of(field);
     struct named_pool pool;
 
-    if (!field.node)
-        return true;
-    if (field.node->type != NODE_LIST)
-        return refuse(field, "a list of entries, each starting with '- '");
-    FOR_EACH (item, field.node->items) {
-        if (!read_pool((struct field){field.key, *item, field.error}, &pool))
+    if (!check_list(field, "entries"))
+        return false;
+    FOR_EACH (entry, entries) {
+        if (!read_pool(*entry, &pool))
             return false;
         PUSH(*pools, pool);
     }
     return true;
 }
 
-bool read_backend(struct field field, enum backend *backend)
+static bool read_kind(struct field field, enum finding_kind *kind)
 {
-    int choice = (int)*backend;
-    bool read = read_choice(field, backend_names, &choice);
+    for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+        if (same_word(field.node->text, outcome_names[outcome]))
+            return FAIL_AT(field.error, field.node->place,
+                           "'%s' is an outcome; write 'kind: outcome' and 'outcome: %s'",
+                           field.node->text, outcome_names[outcome]);
+    return read_choice(field, finding_kinds, kind);
+}
 
-    *backend = (enum backend)choice;
+static bool read_acceptance(struct field entry, struct acceptance *acceptance)
+{
+    *acceptance = (struct acceptance){.node = entry.node, .max_bytes = UINT64_MAX};
+    return read_keys(entry, "kind reason inside message outcome process max_bytes") &&
+           require(entry, "kind", "the kind of finding, such as leak") &&
+           require(entry, "reason", "why the finding may stay") &&
+           read_kind(field_of(entry, "kind"), &acceptance->kind) &&
+           read_text(field_of(entry, "reason"), &acceptance->reason) &&
+           read_texts(field_of(entry, "inside"), &acceptance->inside) &&
+           read_patterns(field_of(entry, "message"), &acceptance->messages) &&
+           read_choices(field_of(entry, "outcome"), outcome_names, &acceptance->outcomes) &&
+           read_text(field_of(entry, "process"), &acceptance->process) &&
+           read_size(field_of(entry, "max_bytes"), &acceptance->max_bytes);
+}
+
+bool read_accept(struct field field, acceptance_list *list)
+{
+    field_list entries = items_of(field);
+    struct acceptance acceptance;
+
+    if (!check_list(field, "entries"))
+        return false;
+    FOR_EACH (entry, entries) {
+        if (!read_acceptance(*entry, &acceptance))
+            return false;
+        PUSH(*list, acceptance);
+    }
+    return true;
+}
+
+/* Text is a line for the shell, and a list is a command's words. */
+static bool read_drive(struct field field, struct server *server)
+{
+    text_list words = {0};
+
+    if (!field.node)
+        return true;
+    if (field.node->type != NODE_LIST) {
+        PUSH(words, "/bin/sh");
+        PUSH(words, "-c");
+    }
+    if (field.node->type == NODE_LIST ? !read_words(field, &words) : !read_texts(field, &words))
+        return false;
+    PUSH(words, NULL);
+    server->drive = words.items;
+    return true;
+}
+
+static bool read_stop(struct field field, struct server *server)
+{
+    static const char *const names[] = {"SIGTERM", "SIGINT",  "SIGHUP", "SIGQUIT",
+                                        "SIGUSR1", "SIGUSR2", NULL};
+    static const int signals[] = {SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
+    unsigned choice = 0;
+
+    server->settle_time = 150 * MILLISECOND;
+    server->stop_timeout = 10 * SECOND;
+
+    bool read = read_keys(field, "signal settle timeout") &&
+                read_duration(field_of(field, "settle"), &server->settle_time) &&
+                read_choice(field_of(field, "signal"), names, &choice) &&
+                read_duration(field_of(field, "timeout"), &server->stop_timeout);
+    server->stop_signal = signals[choice];
+    server->stop_name = names[choice];
     return read;
+}
+
+static bool read_server(struct field root, struct server *server)
+{
+    struct field ready = field_of(root, "ready");
+    struct field drive = field_of(root, "drive");
+    struct field stop = field_of(root, "stop");
+
+    if (!read_pattern(ready, &server->ready) || !read_drive(drive, server) ||
+        !read_stop(stop, server))
+        return false;
+    if (ready.node && pattern_matches(&server->ready, ""))
+        return refuse(ready, "a pattern that needs some output to match");
+
+    struct field other = drive.node ? drive : stop;
+    return ready.node || !other.node ||
+           FAIL_AT(root.error, other.node->place,
+                   "'%s' needs 'ready': a pattern for what the server prints once it listens",
+                   other.key);
 }
 
 static bool read_baseline(struct field field, struct plan *plan)
@@ -115,7 +202,7 @@ static bool read_parts(struct plan *plan, struct error *error)
     return read_version(root, PLAN_VERSION) && check_no_stray_keys(plan->node, error) &&
            read_document_keys(root, keys, PLAN_VERSION) &&
            read_rules(field_of(root, "faults"), &plan->rules, &plan->warnings) &&
-           read_backend(field_of(root, "backend"), &plan->backend) &&
+           read_choice(field_of(root, "backend"), backend_names, &plan->backend) &&
            read_number(field_of(root, "seed"), 0, UINT64_MAX, &plan->seed) &&
            read_duration(field_of(root, "timeout"), &plan->timeout) &&
            read_baseline(field_of(root, "baseline"), plan) &&
@@ -175,20 +262,26 @@ void plan_share_acceptances(struct plan *plan, const acceptance_list *shared)
         plan->node = node_with(plan->node, "accept", entries);
 }
 
-bool plan_load(const char *path, struct plan *plan, struct error *error)
+/*
+ * On the simulated device even `mode: occupy` is counted, because each process has a card of its
+ * own that no other can fill.
+ */
+static void compile_memory(const struct plan *plan, struct state_plan *compiled)
 {
-    const struct node *node;
+    const struct memory_limits *limits = &plan->memory;
+    struct memory_plan *memory = &compiled->memory;
 
-    return node_load("plan", path, &node, error) && plan_read(path, node, plan, error);
-}
-
-static void compile_calls(const struct rule *rule, struct state_plan *compiled)
-{
-    struct call_set rows = selector_rows(&rule->selector);
-
-    call_set_add_all(&compiled->selected, &rows);
-    call_set_add_all(&compiled->awaited, &rule->per_call.after.calls);
-    call_set_add_all(&compiled->awaited, &rule->per_call.until.calls);
+    memory->cap = limits->cap.bytes;
+    memory->pinned_cap = limits->pinned_cap.bytes;
+    memory->occupied = limits->mode == MODE_OCCUPY;
+    memory->counted = !memory->occupied || plan->backend == BACKEND_SIM;
+    memory->delay_type = limits->delay_type;
+    memory->delay = limits->delay;
+    FOR_EACH (change, limits->changes) {
+        memory->changes[memory->change_count++] =
+            (struct cap_change){change->after, change->cap.bytes};
+        call_set_add_all(&compiled->awaited, &change->after.calls);
+    }
 }
 
 void plan_compile(const struct plan *plan, bool with_faults, struct state_plan *compiled)
@@ -196,15 +289,17 @@ void plan_compile(const struct plan *plan, bool with_faults, struct state_plan *
     compiled->iteration = plan->iteration;
     compiled->awaited = plan->iteration.calls;
     compiled->selected = plan->watched;
-    /* The baseline counts the selected calls too, so that a verdict can tell a retry from new work.
-     */
-    FOR_EACH (rule, plan->rules)
-        compile_calls(rule, compiled);
+    /* The baseline counts the selected calls too, so a verdict can tell a retry from new work. */
+    FOR_EACH (rule, plan->rules) {
+        struct call_set rows = selector_rows(&rule->selector);
+
+        call_set_add_all(&compiled->selected, &rows);
+        call_set_add_all(&compiled->awaited, &rule->per_call.after.calls);
+        call_set_add_all(&compiled->awaited, &rule->per_call.until.calls);
+    }
     if (!with_faults)
         return;
-    memory_compile(&plan->memory, plan->backend == BACKEND_GPU, &compiled->memory);
-    for (uint32_t i = 0; i < compiled->memory.change_count; i++)
-        call_set_add_all(&compiled->awaited, &compiled->memory.changes[i].after.calls);
+    compile_memory(plan, compiled);
     compiled->seed = plan->seed;
     compiled->rule_count = 0;
     FOR_EACH (rule, plan->rules) {

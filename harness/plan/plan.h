@@ -2,9 +2,8 @@
 #ifndef CUFAULT_HARNESS_PLAN_PLAN_H
 #define CUFAULT_HARNESS_PLAN_PLAN_H
 
-#include "harness/plan/accept.h"
+#include "harness/plan/finding_kinds.h"
 #include "harness/plan/memory_limits.h"
-#include "harness/plan/server.h"
 #include "harness/symbols/owners.h"
 
 enum {
@@ -18,8 +17,6 @@ enum backend {
 
 extern const char *const backend_names[];
 
-bool read_backend(struct field field, enum backend *backend);
-
 /* An entry of `pools`: a caching allocator that cufault does not know by itself. */
 struct named_pool {
     const struct node *node;
@@ -28,6 +25,34 @@ struct named_pool {
 };
 
 typedef LIST(struct named_pool) named_pool_list;
+
+/* An entry of `accept`: a finding that is known, and does not fail a run. */
+struct acceptance {
+    const struct node *node;
+    enum finding_kind kind;
+    const char *reason;
+    /* The cases of a suite share the entry, so only the suite can tell if it is unused. */
+    bool is_shared;
+
+    /* These narrow the entry. One that is empty or NULL matches any finding. */
+    text_list inside;
+    pattern_list messages;
+    const char *process;
+    unsigned outcomes; /* It has a bit for each outcome. */
+    uint64_t max_bytes;
+};
+
+typedef LIST(struct acceptance) acceptance_list;
+
+/* The keys `ready`, `drive` and `stop`: how to use a command that does not end by itself. */
+struct server {
+    struct pattern ready;     /* its text is NULL if the command is no server */
+    const char *const *drive; /* ends with NULL; NULL for none */
+    int stop_signal;
+    const char *stop_name; /* such as "SIGTERM" */
+    uint64_t settle_time;  /* how long its memory must be unchanged before that signal */
+    uint64_t stop_timeout; /* the nanoseconds from that signal to SIGKILL */
+};
 
 struct plan {
     const char *path; /* NULL if the user gave no plan */
@@ -39,8 +64,8 @@ struct plan {
     bool has_baseline;
     int baseline_code;
     rule_list rules;
-    bool shortage_lasts; /* A sweep made two rules: once the first fires, the second fails its
-                            class. */
+    /* A sweep made two rules: once the first fires, the second fails its class. */
+    bool shortage_lasts;
     struct memory_limits memory;
     struct event iteration;
     const char *iteration_text; /* NULL for none */
@@ -53,8 +78,6 @@ struct plan {
     text_list warnings;
 };
 
-bool plan_load(const char *path, struct plan *plan, struct error *error);
-
 /* Sets the defaults that hold when the user gives no plan. */
 void plan_default(struct plan *plan);
 
@@ -64,6 +87,9 @@ bool plan_parse(const char *name, const char *text, size_t size, struct plan *pl
 
 /* Reads a plan from a mapping, which may be part of a suite. */
 bool plan_read(const char *name, const struct node *node, struct plan *plan, struct error *error);
+
+/* Reads the `accept` of a plan or a suite. */
+bool read_accept(struct field field, acceptance_list *list);
 
 /* Adds the entries of a suite's `accept` to the plan's own. */
 void plan_share_acceptances(struct plan *plan, const acceptance_list *shared);

@@ -13,12 +13,6 @@ static const char keys[] =
     "call id optional error after until nth times probability occurrences min_size max_size "
     "device inside origin site stack process rank capturing";
 
-/* A status given as a number belongs to the first selected API. The driver's comes first. */
-static enum api first_of(unsigned apis)
-{
-    return (enum api)__builtin_ctz(apis);
-}
-
 static text_list names_in(unsigned apis, bool with_runtime_names)
 {
     text_list names = {0};
@@ -60,9 +54,9 @@ static bool refuse_unknown(struct field field, const char *text, unsigned apis)
 }
 
 /* Fails unless each name under `call` has a call that can return the status. */
-static bool check_calls(struct field field, const char *text, struct rule *rule,
-                        const struct status *status)
+static bool check_calls(struct field field, struct rule *rule, const struct status *status)
 {
+    const char *text = field.node->text;
     bool is_number = !same(text, status->name) && !same(text, status->runtime_name);
 
     FOR_EACH (name, rule->call_names) {
@@ -116,14 +110,15 @@ static bool read_status(struct field entry, struct rule *rule, text_list *warnin
     if (!read_text(field, &text))
         return false;
 
-    const struct status *status = find_status(text, first_of(apis));
+    /* A status given as a number belongs to the first selected API. The driver's comes first. */
+    const struct status *status = find_status(text, (enum api)__builtin_ctz(apis));
     if (!status)
         return refuse_unknown(field, text, apis);
     if (same_word(text, status->name))
         node_respell(field.node, status->name);
     if (same_word(text, status->runtime_name))
         node_respell(field.node, status->runtime_name);
-    if (!check_calls(field, field.node->text, rule, status))
+    if (!check_calls(field, rule, status))
         return false;
     rule->per_call.status = status->code;
     rule->selector.excluded_apis = ~(1U << status->api);
@@ -140,7 +135,7 @@ const struct status *rule_status(const struct rule *rule, enum call_id call)
 static bool read_count_or_forever(struct field field, uint64_t *count)
 {
     static const char *const forever[] = {"forever", NULL};
-    int choice;
+    unsigned choice;
 
     if (!field.node || !field.node->text || !isalpha((unsigned char)*field.node->text))
         return read_number(field, 1, MAX_OCCURRENCE, count);
@@ -170,7 +165,7 @@ static struct field part_of(struct field field, const char *text, size_t length)
 
 static bool read_span(struct field field, struct span *span)
 {
-    const char *text = field.node->type == NODE_SCALAR ? field.node->text : "";
+    const char *text = scalar_of(field);
     const char *dash = strchr(text, '-');
     const char *last = dash ? dash + 1 : text;
 
@@ -183,11 +178,9 @@ static bool read_span(struct field field, struct span *span)
 
 static bool read_occurrences(struct field field, struct rule *rule)
 {
-    field_list items = {0};
+    field_list items = items_of(field);
     struct span span = {0};
 
-    if (!read_one_or_many(field, &items))
-        return false;
     FOR_EACH (item, items) {
         uint64_t previous = span.last;
         if (!read_span(*item, &span))
@@ -197,7 +190,7 @@ static bool read_occurrences(struct field field, struct rule *rule)
         node_respell(item->node, format_span(span));
         PUSH(rule->spans, span);
     }
-    return true;
+    return check_not_empty(field);
 }
 
 static bool check_alone(struct field entry, const char *key, const char *rivals)
@@ -213,8 +206,7 @@ static bool check_alone(struct field entry, const char *key, const char *rivals)
     return true;
 }
 
-/* Reads the keys that say which matching calls fail: `nth` and `times`, `occurrences` or
- * `probability`. */
+/* Reads which matching calls fail, from `nth` and `times`, `occurrences` or `probability`. */
 static bool read_trigger(struct field entry, struct rule *rule)
 {
     struct field probability = field_of(entry, "probability");
@@ -285,7 +277,7 @@ bool read_event(struct field field, const rule_list *rules, struct event *event)
     if (!field.node)
         return true;
 
-    const char *text = field.node->type == NODE_SCALAR ? field.node->text : "";
+    const char *text = scalar_of(field);
     const char *name = strchr(text, ':') ? strchr(text, ':') + 1 : "";
     const char *type = copy_text(text, strcspn(text, ":"));
     name += strspn(name, " ");
@@ -326,14 +318,13 @@ void write_trigger(struct node *rule, const span_list *spans)
 
 static bool read_calls(struct field entry, struct rule *rule)
 {
-    field_list items = {0};
+    struct field field = field_of(entry, "call");
+    field_list items = items_of(field);
     const char *name = NULL;
 
-    if (!field_of(entry, "call").node)
+    if (!field.node)
         return FAIL_AT(entry.error, entry.node->place,
                        "this rule has no 'call'; to fail device allocations, add 'call: alloc'");
-    if (!read_one_or_many(field_of(entry, "call"), &items))
-        return false;
     FOR_EACH (item, items) {
         if (!read_text(*item, &name))
             return false;
@@ -343,14 +334,13 @@ static bool read_calls(struct field entry, struct rule *rule)
         node_respell(item->node, name);
         PUSH(rule->call_names, name);
     }
-    return true;
+    return check_not_empty(field);
 }
 
 static bool read_sizes(struct field entry, struct state_rule *rule)
 {
     struct field max_size = field_of(entry, "max_size");
 
-    rule->max_size = UINT64_MAX;
     if (!read_size(field_of(entry, "min_size"), &rule->min_size) ||
         !read_size(max_size, &rule->max_size))
         return false;
@@ -381,21 +371,16 @@ static bool read_capturing(struct field field, enum capture_filter *filter)
 static bool read_filters(struct field entry, struct rule *rule)
 {
     static const char *const origins[] = {"app", "library", "any", NULL};
-    int origin = ORIGIN_BY_NAME;
 
-    rule->rank = NO_RANK;
-    rule->per_call.device = ANY_DEVICE;
-    bool read = read_sizes(entry, &rule->per_call) &&
-                read_int(field_of(entry, "device"), 0, INT32_MAX, &rule->per_call.device) &&
-                read_int(field_of(entry, "rank"), 0, INT32_MAX, &rule->rank) &&
-                read_choice(field_of(entry, "origin"), origins, &origin) &&
-                read_texts(field_of(entry, "inside"), &rule->inside) &&
-                read_texts(field_of(entry, "site"), &rule->site) &&
-                read_texts(field_of(entry, "stack"), &rule->stack) &&
-                read_capturing(field_of(entry, "capturing"), &rule->per_call.capturing) &&
-                read_process(field_of(entry, "process"), rule);
-    rule->origin = (enum origin_filter)origin;
-    return read;
+    return read_sizes(entry, &rule->per_call) &&
+           read_int(field_of(entry, "device"), 0, INT32_MAX, &rule->per_call.device) &&
+           read_int(field_of(entry, "rank"), 0, INT32_MAX, &rule->rank) &&
+           read_choice(field_of(entry, "origin"), origins, &rule->origin) &&
+           read_texts(field_of(entry, "inside"), &rule->inside) &&
+           read_texts(field_of(entry, "site"), &rule->site) &&
+           read_texts(field_of(entry, "stack"), &rule->stack) &&
+           read_capturing(field_of(entry, "capturing"), &rule->per_call.capturing) &&
+           read_process(field_of(entry, "process"), rule);
 }
 
 static bool read_id(struct field field, const rule_list *earlier, const char **id)
@@ -411,7 +396,10 @@ static bool read_id(struct field field, const rule_list *earlier, const char **i
 
 static bool read_rule(struct field entry, rule_list *rules, text_list *warnings)
 {
-    struct rule rule = {.node = entry.node};
+    struct rule rule = {.node = entry.node,
+                        .origin = ORIGIN_BY_NAME,
+                        .rank = NO_RANK,
+                        .per_call = {.device = ANY_DEVICE, .max_size = UINT64_MAX}};
 
     if (!read_keys(entry, keys) || !read_calls(entry, &rule) ||
         !read_id(field_of(entry, "id"), rules, &rule.id) || !read_trigger(entry, &rule) ||
@@ -443,17 +431,16 @@ static bool read_events(struct field entry, const rule_list *rules, struct rule 
 
 bool read_rules(struct field field, rule_list *rules, text_list *warnings)
 {
+    field_list entries = items_of(field);
     uint32_t spans = 0;
 
-    if (!field.node)
-        return true;
-    if (field.node->type != NODE_LIST)
-        return refuse(field, "a list of rules, each starting with '- '");
-    if (field.node->items.count > MAX_RULES)
-        return FAIL_AT(field.error, field.node->items.items[MAX_RULES]->place,
+    if (!check_list(field, "rules"))
+        return false;
+    if (entries.count > MAX_RULES)
+        return FAIL_AT(field.error, entries.items[MAX_RULES].node->place,
                        "a plan has at most %d rules", MAX_RULES);
-    FOR_EACH (item, field.node->items)
-        if (!read_rule((struct field){field.key, *item, field.error}, rules, warnings))
+    FOR_EACH (entry, entries)
+        if (!read_rule(*entry, rules, warnings))
             return false;
     FOR_EACH (rule, *rules) {
         if (!read_events((struct field){field.key, rule->node, field.error}, rules, rule))

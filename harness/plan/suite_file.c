@@ -32,16 +32,8 @@ static const char *name_at(const char *text)
     return copy_text(text, length);
 }
 
-static const char *fallback_for(const char *name, const text_list *fallbacks)
-{
-    FOR_EACH (assignment, *fallbacks)
-        if (starts_with(*assignment, format("%s=", name)))
-            return *assignment + strlen(name) + 1;
-    return NULL;
-}
-
 /* `*rest` is at the dollar sign, and is moved past the closing brace. */
-static bool expand_one(struct field field, const text_list *fallbacks, const char **rest,
+static bool expand_one(struct field field, const char *workloads, const char **rest,
                        struct expansion *result)
 {
     const char *name = name_at(*rest + 2);
@@ -56,7 +48,7 @@ static bool expand_one(struct field field, const text_list *fallbacks, const cha
 
     const char *reference = copy_text(*rest, (size_t)(brace + 1 - *rest));
     const char *value = getenv(name);
-    const char *fallback = fallback_for(name, fallbacks);
+    const char *fallback = same(name, "CUFAULT_WORKLOADS") ? workloads : NULL;
     if (!fallback && brace != end)
         fallback = copy_text(end + 2, (size_t)(brace - end - 2));
     *rest = brace + 1;
@@ -90,12 +82,9 @@ static void add_piece(struct pieces *pieces, struct expansion piece)
     PUSH(pieces->shell, piece.shell);
 }
 
-/*
- * Replaces ${NAME} and ${NAME:-DEFAULT}. `fallbacks` are assignments for names that the environment
- * lacks. Each value that comes from the environment is added to the secrets.
+/* Replaces ${NAME} and ${NAME:-DEFAULT}. Each value from the environment is added to the secrets.
  */
-static bool expand_variables(struct field field, const text_list *fallbacks,
-                             struct expansion *result)
+static bool expand_variables(struct field field, const char *workloads, struct expansion *result)
 {
     const char *rest = field.node->text;
     struct pieces pieces = {0};
@@ -108,7 +97,7 @@ static bool expand_variables(struct field field, const text_list *fallbacks,
         rest = start + is_escaped;
         if (is_escaped)
             continue;
-        if (!expand_one(field, fallbacks, &rest, &variable))
+        if (!expand_one(field, workloads, &rest, &variable))
             return false;
         add_piece(&pieces, variable);
     }
@@ -136,8 +125,8 @@ void variables_note_in_shell(const char *const *words)
 }
 
 struct reader {
-    struct suite *suite;
-    const text_list *variables;
+    const char *path, *workloads;
+    const struct node *root;
     struct expansion folder; /* the suite's `cwd`; empty for the current folder */
     acceptance_list accept;
     struct table names;
@@ -156,10 +145,10 @@ static bool read_path(const struct reader *reader, struct field field, struct ex
 
     if (!field.node)
         return true;
-    if (!read_text(field, &text) || !expand_variables(field, reader->variables, path))
+    if (!read_text(field, &text) || !expand_variables(field, reader->workloads, path))
         return false;
     if (*path->value != '/')
-        *path = expansion_join(folder_of(reader->suite->path), *path);
+        *path = expansion_join(folder_of(reader->path), *path);
     return true;
 }
 
@@ -171,7 +160,7 @@ static bool read_command(const struct reader *reader, struct field field, struct
     if (!read_words(field, &(text_list){0}))
         return false;
     FOR_EACH (item, field.node->items) {
-        if (!expand_variables((struct field){field.key, *item, field.error}, reader->variables,
+        if (!expand_variables((struct field){field.key, *item, field.error}, reader->workloads,
                               &word))
             return false;
         PUSH(entry->command, word.value);
@@ -188,17 +177,20 @@ static bool read_command(const struct reader *reader, struct field field, struct
 static bool read_plan(const struct reader *reader, struct field field, struct plan *plan)
 {
     struct expansion path = {0};
+    const struct node *node;
 
     plan_default(plan);
     if (!field.node)
         return true;
     if (field.node->type == NODE_MAP)
-        return plan_read(reader->suite->path, field.node, plan, field.error);
+        return plan_read(reader->path, field.node, plan, field.error);
     if (field.node->type != NODE_SCALAR)
         return refuse(field, "a plan, or the path of one");
     if (!read_path(reader, field, &path))
         return false;
-    if (plan_load(path.value, plan, field.error))
+    /* Only the command line can name standard input. */
+    if (node_load("plan", same(path.value, "-") ? "./-" : path.value, &node, field.error) &&
+        plan_read(path.value, node, plan, field.error))
         return true;
     field.error->place = field.error->place ? field.error->place : field.node->place;
     return false;
@@ -225,7 +217,7 @@ static bool count_copies(struct reader *reader, struct field entry, const struct
                        "each case's plan and the suite's 'accept'", entry.error);
 }
 
-static bool read_case(struct reader *reader, struct field entry)
+static bool read_case(struct reader *reader, struct field entry, suite_case_list *cases)
 {
     struct suite_case read = {entry.node, .folder = reader->folder, .only_on = ANY_BACKEND};
 
@@ -237,22 +229,22 @@ static bool read_case(struct reader *reader, struct field entry)
         !read_path(reader, field_of(entry, "cwd"), &read.folder) ||
         !read_plan(reader, field_of(entry, "plan"), &read.plan) ||
         !count_copies(reader, entry, &read.plan) ||
-        !read_choice(field_of(entry, "only"), backend_names, &read.only_on) ||
+        !read_choice(field_of(entry, "only"), backend_names, (unsigned *)&read.only_on) ||
         !read_choices(field_of(entry, "finds"), finding_kinds, &read.finds))
         return false;
-    node_warn_of_lookalike(reader->suite->node, reader->suite->path, &read.plan.warnings);
+    node_warn_of_lookalike(reader->root, reader->path, &read.plan.warnings);
     plan_share_acceptances(&read.plan, &reader->accept);
-    PUSH(reader->suite->cases, read);
+    PUSH(*cases, read);
     return true;
 }
 
-bool suite_read(const char *path, const struct node *node, const text_list *variables,
-                struct suite *suite, struct error *error)
+bool suite_read(const char *path, const struct node *node, const char *workloads,
+                suite_case_list *cases, struct error *error)
 {
     struct field root = {"suite", node, error};
-    struct reader reader = {suite, variables, .folder = folder_of(path), .extent = node->extent};
+    struct reader reader = {path, workloads, node, .folder = folder_of(path),
+                            .extent = node->extent};
 
-    *suite = (struct suite){.path = path, .node = node};
     if (!read_version(root, SUITE_VERSION))
         return false;
     if (node->type == NODE_NULL || node_get(node, "faults") || node_get(node, "memory"))
@@ -264,11 +256,11 @@ bool suite_read(const char *path, const struct node *node, const text_list *vari
         !read_accept(field_of(root, "accept"), &reader.accept))
         return false;
 
-    struct field cases = field_of(root, "cases");
-    if (cases.node->type != NODE_LIST || !cases.node->items.count)
-        return refuse(cases, "a list with at least one case, each starting with '- '");
-    FOR_EACH (item, cases.node->items)
-        if (!read_case(&reader, (struct field){"cases", *item, error}))
+    struct field list = field_of(root, "cases");
+    if (list.node->type != NODE_LIST || !list.node->items.count)
+        return refuse(list, "a list with at least one case, each starting with '- '");
+    FOR_EACH (item, list.node->items)
+        if (!read_case(&reader, (struct field){"cases", *item, error}, cases))
             return false;
     return true;
 }

@@ -5,7 +5,8 @@
 #include "harness/plan/plan.h"
 
 enum {
-    SUITE_VERSION = 1
+    SUITE_VERSION = 1,
+    ANY_BACKEND = -1,
 };
 
 /* A text with its ${VARIABLES} replaced, and two forms of it that do not reveal their values. */
@@ -35,18 +36,10 @@ struct suite_case {
     unsigned finds; /* a bit for each of finding_kinds that the case is there to show */
 };
 
-enum {
-    ANY_BACKEND = -1
-};
+typedef LIST(struct suite_case) suite_case_list;
 
-struct suite {
-    const char *path;
-    const struct node *node; /* the whole file */
-    LIST(struct suite_case) cases;
-};
-
-/* `variables` are assignments that count where the environment has none of that name. */
-bool suite_read(const char *path, const struct node *node, const text_list *variables,
-                struct suite *suite, struct error *error);
+/* `workloads` is the default of ${CUFAULT_WORKLOADS}, or NULL. */
+bool suite_read(const char *path, const struct node *node, const char *workloads,
+                suite_case_list *cases, struct error *error);
 
 #endif

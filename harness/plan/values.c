@@ -55,7 +55,7 @@ bool refuse(struct field field, const char *wanted)
                    node->type == NODE_SCALAR ? format("'%s'", node->text) : nouns[node->type]);
 }
 
-static const char *scalar_of(struct field field)
+const char *scalar_of(struct field field)
 {
     return field.node->type == NODE_SCALAR ? field.node->text : "";
 }
@@ -65,18 +65,29 @@ struct field field_of(struct field map, const char *key)
     return (struct field){key, node_get(map.node, key), map.error};
 }
 
-bool read_one_or_many(struct field field, field_list *items)
+field_list items_of(struct field field)
 {
-    if (!field.node)
-        return true;
-    if (field.node->type != NODE_LIST) {
-        PUSH(*items, field);
-        return true;
+    field_list items = {0};
+
+    if (field.node && field.node->type == NODE_LIST) {
+        FOR_EACH (item, field.node->items)
+            PUSH(items, (struct field){field.key, *item, field.error});
+    } else if (field.node) {
+        PUSH(items, field);
     }
-    FOR_EACH (item, field.node->items)
-        PUSH(*items, (struct field){field.key, *item, field.error});
-    return field.node->items.count ||
+    return items;
+}
+
+bool check_not_empty(struct field field)
+{
+    return !field.node || field.node->type != NODE_LIST || field.node->items.count ||
            FAIL_AT(field.error, field.node->place, "'%s' is an empty list", field.key);
+}
+
+bool check_list(struct field field, const char *noun)
+{
+    return !field.node || field.node->type == NODE_LIST ||
+           refuse(field, format("a list of %s, each starting with '- '", noun));
 }
 
 bool read_text(struct field field, const char **text)
@@ -89,17 +100,15 @@ bool read_text(struct field field, const char **text)
 
 bool read_texts(struct field field, text_list *texts)
 {
-    field_list items = {0};
+    field_list items = items_of(field);
     const char *text = NULL;
 
-    if (!read_one_or_many(field, &items))
-        return false;
     FOR_EACH (item, items) {
         if (!read_text(*item, &text))
             return false;
         PUSH(*texts, text);
     }
-    return true;
+    return check_not_empty(field);
 }
 
 bool read_words(struct field field, text_list *words)
@@ -156,13 +165,11 @@ bool read_number(struct field field, uint64_t least, uint64_t most, uint64_t *nu
 
 bool read_int(struct field field, int least, int most, int *number)
 {
-    uint64_t value = 0;
+    uint64_t value = (uint64_t)*number;
+    bool read = read_number(field, (uint64_t)least, (uint64_t)most, &value);
 
-    if (!read_number(field, (uint64_t)least, (uint64_t)most, &value))
-        return false;
-    if (field.node)
-        *number = (int)value;
-    return true;
+    *number = (int)value;
+    return read;
 }
 
 bool read_probability(struct field field, double *probability)
@@ -283,13 +290,13 @@ bool has_a_unit(const char *text)
     return isdigit((unsigned char)*text) && text[strspn(text, "0123456789.")];
 }
 
-bool read_choice(struct field field, const char *const *names, int *choice)
+bool read_choice(struct field field, const char *const *names, unsigned *choice)
 {
     text_list words = {0};
 
     if (!field.node)
         return true;
-    for (int i = 0; names[i]; i++) {
+    for (unsigned i = 0; names[i]; i++) {
         if (same_word(names[i], scalar_of(field))) {
             node_respell(field.node, names[i]);
             *choice = i;
@@ -305,17 +312,15 @@ bool read_choice(struct field field, const char *const *names, int *choice)
 
 bool read_choices(struct field field, const char *const *names, unsigned *choices)
 {
-    field_list items = {0};
-    int choice = 0;
+    field_list items = items_of(field);
+    unsigned choice = 0;
 
-    if (!read_one_or_many(field, &items))
-        return false;
     FOR_EACH (item, items) {
         if (!read_choice(*item, names, &choice))
             return false;
         *choices |= 1U << choice;
     }
-    return true;
+    return check_not_empty(field);
 }
 
 bool require(struct field map, const char *key, const char *purpose)
@@ -345,31 +350,20 @@ bool read_pattern(struct field field, struct pattern *pattern)
 
 bool read_patterns(struct field field, pattern_list *patterns)
 {
-    field_list items = {0};
+    field_list items = items_of(field);
     struct pattern pattern = {0};
 
-    if (!read_one_or_many(field, &items))
-        return false;
     FOR_EACH (item, items) {
         if (!read_pattern(*item, &pattern))
             return false;
         PUSH(*patterns, pattern);
     }
-    return true;
+    return check_not_empty(field);
 }
 
 /* The keys that head a list or a mapping. People leave them empty when they comment lines out. */
 static const char sections[] =
     "faults memory changes frees expect env baseline pools accept stop options plan";
-
-static bool is_empty_section(const char *key, const struct node *value)
-{
-    if (value->type != NODE_NULL)
-        return false;
-
-    text_list names = split(sections, ' ');
-    return find_word(key, &names) != NULL;
-}
 
 bool check_key_is_single(struct field map, const struct node *key)
 {
@@ -401,7 +395,8 @@ static void normalize_keys(struct node *map, const text_list *names)
     FOR_EACH (name, *names) {
         size_t i = index_of(&written, *name);
 
-        if (i == written.keys.count || is_empty_section(*name, written.items.items[i]))
+        if (i == written.keys.count ||
+            (written.items.items[i]->type == NODE_NULL && is_one_of(*name, sections)))
             continue;
         node_respell(written.keys.items[i], *name);
         PUSH(map->keys, written.keys.items[i]);

@@ -21,8 +21,15 @@ typedef LIST(struct field) field_list;
 
 struct field field_of(struct field map, const char *key);
 
+/* Returns the text of a field that is present, or "" if it is no scalar. */
+const char *scalar_of(struct field field);
+
 /* Gives the items of a list, or the value itself if it is not one. */
-bool read_one_or_many(struct field field, field_list *items);
+field_list items_of(struct field field);
+
+/* The first fails for an empty list. The second fails for a value that is no list at all. */
+bool check_not_empty(struct field field);
+bool check_list(struct field field, const char *noun);
 
 /*
  * Checks that the field is a mapping with only known keys, which are space-separated. It leaves
@@ -30,8 +37,7 @@ bool read_one_or_many(struct field field, field_list *items);
  */
 bool read_keys(struct field field, const char *known);
 
-/* Does that for a whole plan or suite. It drops `$schema` and `x-` keys, and adds a missing
- * version. */
+/* Does that for a plan or a suite. It drops `$schema` and `x-` keys, and adds a missing version. */
 bool read_document_keys(struct field root, const char *known, int version);
 
 /* Fails if an earlier key of the mapping is this one in another spelling. */
@@ -59,8 +65,8 @@ bool read_duration(struct field field, uint64_t *nanoseconds);
 /* True for "3s" and false for "3". Where a count could be meant, a duration needs its unit. */
 bool has_a_unit(const char *text);
 
-/* Reads one of `names`, which ends with NULL. */
-bool read_choice(struct field field, const char *const *names, int *choice);
+/* Reads one of `names`, which ends with NULL. `choice` may point to an enum in their order. */
+bool read_choice(struct field field, const char *const *names, unsigned *choice);
 
 /* Reads one of `names` or a list of them, and sets a bit for each. */
 bool read_choices(struct field field, const char *const *names, unsigned *choices);

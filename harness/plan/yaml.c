@@ -52,6 +52,14 @@ bool extent_grow(struct extent *extent, struct extent more, const char *place, c
                    format_size(MAX_BYTES), repeats);
 }
 
+/* This is for the calls of libyaml that, given valid UTF-8, fail only for lack of memory. */
+static int must_succeed(int result)
+{
+    if (!result)
+        must_exist(NULL);
+    return result;
+}
+
 static const char *place_of(const struct reader *reader, yaml_mark_t mark)
 {
     return format("%s:%zu:%zu", reader->name, mark.line + 1, mark.column + 1);
@@ -344,12 +352,6 @@ static bool skip_events(struct reader *reader, int count)
     return true;
 }
 
-/* A stray `---` with only comments after it starts such a document. */
-static bool is_blank(const struct node *document)
-{
-    return document->type == NODE_NULL && !*document->text;
-}
-
 static bool read_stream(struct reader *reader, const struct node **root)
 {
     struct node *empty = node_new(NODE_NULL);
@@ -365,7 +367,8 @@ static bool read_stream(struct reader *reader, const struct node **root)
 
         if (!next_event(reader) || !read_node(reader, 0, &document) || !skip_events(reader, 2))
             return false;
-        if (is_blank(document))
+        /* A stray `---` with only comments after it starts a blank document. */
+        if (document->type == NODE_NULL && !*document->text)
             continue;
         if (*root != empty)
             return FAIL_AT(reader->error, place_of(reader, start),
@@ -382,8 +385,7 @@ bool node_parse(const char *name, const char *text, size_t size, const struct no
     struct node *document = node_new(NODE_NULL);
     const struct node *content = NULL;
 
-    if (!yaml_parser_initialize(&reader.parser))
-        return FAIL(error, EXIT_INTERNAL, "out of memory");
+    must_succeed(yaml_parser_initialize(&reader.parser));
     yaml_parser_set_input(&reader.parser, feed_parser, &reader);
 
     bool read = read_stream(&reader, &content);
@@ -399,43 +401,20 @@ bool node_parse(const char *name, const char *text, size_t size, const struct no
     return read || node_blame_lookalike(document, error);
 }
 
-/* `text` is NULL, with the reason in errno, if the file could not be read. */
-static bool parse_file(const char *noun, const char *name, const char *text, size_t size,
-                       const struct node **root, struct error *error)
+bool node_load(const char *noun, const char *path, const struct node **root, struct error *error)
 {
+    size_t size;
+    bool is_input = same(path, "-");
+    const char *name = is_input ? "<stdin>" : path;
+    const char *text =
+        is_input ? read_all(STDIN_FILENO, MAX_BYTES, &size) : read_file(path, MAX_BYTES, &size);
+
     if (!text && errno == EFBIG)
         return FAIL(error, EXIT_USAGE, "the %s %s is too large: the limit is %s", noun, name,
                     format_size(MAX_BYTES));
     if (!text)
         return FAIL(error, EXIT_USAGE, "cannot read the %s %s: %m", noun, name);
     return node_parse(name, text, size, root, error);
-}
-
-bool node_load(const char *noun, const char *path, const struct node **root, struct error *error)
-{
-    size_t size;
-    const char *text = read_file(path, MAX_BYTES, &size);
-
-    return parse_file(noun, path, text, size, root, error);
-}
-
-bool node_load_operand(const char *noun, const char *path, const struct node **root,
-                       struct error *error)
-{
-    if (!same(path, "-"))
-        return node_load(noun, path, root, error);
-
-    size_t size;
-    const char *text = read_all(STDIN_FILENO, MAX_BYTES, &size);
-    return parse_file(noun, "<stdin>", text, size, root, error);
-}
-
-/* With valid UTF-8, libyaml fails only for lack of memory. */
-static int must_succeed(int result)
-{
-    if (!result)
-        must_exist(NULL);
-    return result;
 }
 
 static int add_scalar(yaml_document_t *document, const char *text)
