@@ -33,12 +33,11 @@ static bool prepare_case(struct case_task *each, const struct options *given,
 bool cases_read(const char *path, const struct node *node, const struct options *options,
                 case_list *cases, struct error *error)
 {
-    const char *workloads;
+    const char *workloads = NULL;
     suite_case_list entries = {0};
     struct options common = {0};
 
-    if (!find_installed("../../" CUFAULT_PROGRAMS "/workloads", &workloads, &(struct error){0}))
-        workloads = NULL;
+    find_installed("../../" CUFAULT_PROGRAMS "/workloads", &workloads, &(struct error){0});
     if (!suite_read(path, node, workloads, &entries, error) ||
         !options_read(&common, (struct field){"options", node_get(node, "options"), error}, ~0U))
         return node_blame_lookalike(node, error);

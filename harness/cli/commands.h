@@ -36,7 +36,7 @@ struct command_line {
     const char *const *words; /* those after the subcommand's name; ends with NULL */
 };
 
-/* Each carries out a subcommand, and sets the exit status unless it fails. */
+/* Each carries out a subcommand. `*status` starts as EXIT_PASS, and takes the result. */
 bool command_mode(enum command mode, const struct command_line *line, enum exit_status *status,
                   struct error *error);
 bool command_suite(const struct command_line *line, enum exit_status *status, struct error *error);

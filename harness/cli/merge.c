@@ -151,29 +151,26 @@ static bool join_suites(const shard_file_list *files, const char *missing,
     return true;
 }
 
-static bool merge(const struct options *options, shard_file_list *files, struct document *document,
-                  struct error *error)
-{
-    FOR_EACH (path, options->files)
-        if (!read_shard(*path, files, error))
-            return false;
-    if (!files->items || !check_shards(files, error))
-        return false;
-
-    const char *missing = name_missing(files);
-    if (missing && !options_has(options, OPTION_PARTIAL))
-        return FAIL(error, EXIT_USAGE, "%s; --partial merges the rest", missing);
-    return (same(files->items->overview.mode, "suite") ? join_suites : join_multi_run)(
-        files, missing, document, error);
-}
-
 bool command_merge(const struct command_line *line, enum exit_status *status, struct error *error)
 {
     struct options options;
     struct document document;
     shard_file_list files = {0};
 
-    return options_parse(line, COMMAND_MERGE, &options, error) && outputs_check(&options, error) &&
-           merge(&options, &files, &document, error) &&
-           outputs_write(&options, &document, status, error);
+    if (!options_parse(line, COMMAND_MERGE, &options, error) || !outputs_check(&options, error))
+        return false;
+    FOR_EACH (path, options.files)
+        if (!read_shard(*path, &files, error))
+            return false;
+    if (!files.items || !check_shards(&files, error))
+        return false;
+
+    const char *missing = name_missing(&files);
+    if (missing && !options_has(&options, OPTION_PARTIAL))
+        return FAIL(error, EXIT_USAGE, "%s; --partial merges the rest", missing);
+
+    bool joined = same(files.items->overview.mode, "suite")
+                      ? join_suites(&files, missing, &document, error)
+                      : join_multi_run(&files, missing, &document, error);
+    return joined && outputs_write(&options, &document, status, error);
 }

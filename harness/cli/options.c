@@ -149,13 +149,6 @@ static bool parse_option(const char *const **word, enum command command, struct 
     return true;
 }
 
-static bool has_separator(const char *const *words)
-{
-    while (*words && !same(*words, "--"))
-        words++;
-    return *words != NULL;
-}
-
 /* Tells a plan from the first word of a command, on a line that has no `--` to do so. */
 static bool is_plan(const char *word)
 {
@@ -190,7 +183,11 @@ static bool refuse_bare_command(const struct command_line *line, const struct sy
 static bool parse_operand(const struct command_line *line, const char *const *word,
                           const struct syntax *syntax, struct options *options, struct error *error)
 {
-    if (!syntax->operands && !has_separator(word) && (options->files.count || !is_plan(*word)))
+    const char *const *separator = word;
+
+    while (*separator && !same(*separator, "--"))
+        separator++;
+    if (!syntax->operands && !*separator && (options->files.count || !is_plan(*word)))
         return refuse_bare_command(line, syntax, word, error);
     if (!syntax->operands && options->files.count)
         return FAIL(error, EXIT_USAGE, "unexpected '%s'; put '--' before the command: %s", *word,

@@ -36,11 +36,9 @@ static bool is_report(const char *path)
 {
     char *head = allocate(HEAD_SIZE + 1);
     int file = open(path, O_RDONLY | O_CLOEXEC);
-    bool was_read = file >= 0 && pread(file, head, HEAD_SIZE, 0) > 0;
 
+    pread_all(file, head, HEAD_SIZE, 0);
     close_file(&file);
-    if (!was_read)
-        return false;
     if (starts_with(head, "<?xml"))
         return strstr(head, "<testsuites name=\"cufault\"") != NULL;
     if (starts_with(head, "<!DOCTYPE html>"))
@@ -53,11 +51,8 @@ static bool is_report(const char *path)
 static bool is_shard(const char *path)
 {
     size_t size;
-    json_object *report = parse_object(read_file(path, INT32_MAX - 1, &size));
-    bool has_shard = get_object(report, "shard") != NULL;
 
-    json_object_put(report);
-    return has_shard;
+    return get_object(keep_object(parse_object(read_file(path, INT32_MAX - 1, &size))), "shard");
 }
 
 /* Sorts the words into the paths of reports, and all else that may name a file. */

@@ -36,14 +36,14 @@ static bool perform_case(void *data, unsigned slot, const char **result, struct 
     struct document document;
 
     (void)slot;
-    if (*folder)
+    if (*folder) {
         campaign.folder = replay_folder(job->each->entry).value;
-    if (*folder && chdir(folder) != 0)
-        return FAIL(error, EXIT_USAGE, "cannot enter the folder %s: %m", folder);
-    if (*folder)
+        if (chdir(folder) != 0)
+            return FAIL(error, EXIT_USAGE, "cannot enter the folder %s: %m", folder);
         environment_follow_folder();
+    }
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-    if (!modes[task->mode].perform(task, &campaign, &document, error))
+    if (!task_perform(task, &campaign, &document, error))
         return false;
     *result = document.json;
     return true;
@@ -120,14 +120,6 @@ static bool read_cases(const struct options *options, case_list *cases, struct e
     return true;
 }
 
-static bool resolve_cases(const case_list *cases, struct error *error)
-{
-    FOR_EACH (each, *cases)
-        if (!is_skipped(*each) && !task_resolve(&(*each)->task, error))
-            return false;
-    return true;
-}
-
 static const char *identity_of(const case_list *cases)
 {
     text_list parts = {0};
@@ -145,19 +137,14 @@ static const char *identity_of(const case_list *cases)
     return format_hash(join(&parts, "\n"));
 }
 
-/* No report may replace a plan either. */
-static bool check_outputs(const struct options *options, const case_list *cases,
-                          struct error *error)
+/* The cases' plans join the command's files, so that no report may replace them either. */
+static bool check_outputs(struct options *options, const case_list *cases, struct error *error)
 {
-    struct options with_plans = *options;
-    const char *out = options_text(options, OPTION_OUT, DEFAULT_OUT);
-
-    with_plans.files = (text_list){0};
-    add_all_once(&with_plans.files, &options->files);
     FOR_EACH (each, *cases)
         if ((*each)->task.plan.path)
-            add_once(&with_plans.files, (*each)->task.plan.path);
-    return outputs_check(&with_plans, error) && runner_make_folder(out, error);
+            add_once(&options->files, (*each)->task.plan.path);
+    return outputs_check(options, error) &&
+           runner_make_folder(options_text(options, OPTION_OUT, DEFAULT_OUT), error);
 }
 
 bool command_suite(const struct command_line *line, enum exit_status *status, struct error *error)
@@ -177,7 +164,10 @@ bool command_suite(const struct command_line *line, enum exit_status *status, st
         cases_print(&cases, stdout);
         return true;
     }
-    if (!resolve_cases(&cases, error) || !check_outputs(&options, &cases, error))
+    FOR_EACH (each, cases)
+        if (!is_skipped(*each) && !task_resolve(&(*each)->task, error))
+            return false;
+    if (!check_outputs(&options, &cases, error))
         return false;
     report.planned = cases.count;
     report.left_out = listed - cases.count;

@@ -15,23 +15,17 @@ struct task {
     struct stress_options stress;
 };
 
-struct mode {
-    /* Checks all that can be checked before anything is run. */
-    bool (*prepare)(struct task *task, struct error *error);
-    bool (*perform)(const struct task *task, const struct campaign *campaign,
-                    struct document *document, struct error *error);
-};
-
-extern const struct mode modes[MODE_COMMAND_COUNT];
-
-/* Applies and checks the options. The caller sets the task's first three members. */
+/* Applies the options and checks all that it can. The caller sets the first three members. */
 bool task_prepare(struct task *task, struct error *error);
 
 /*
  * Turns caps such as 50% into sizes, as if those had been typed. It measures this machine's cards
- * if there is a percentage, so it comes only just before `perform`.
+ * if there is a percentage, so it comes only just before task_perform().
  */
 bool task_resolve(struct task *task, struct error *error);
+
+bool task_perform(const struct task *task, const struct campaign *campaign,
+                  struct document *document, struct error *error);
 
 /* Two tasks with the same identity do the same runs, and judge them alike. */
 const char *task_identity(const struct task *task);

@@ -10,7 +10,7 @@
 
 #include "common/hash.h"
 #include "common/sizes.h"
-#include "harness/results/volatile.h"
+#include "harness/util/memory.h"
 
 enum {
     CANDIDATES = 256,
@@ -44,8 +44,59 @@ struct line {
 struct side {
     struct line *lines;
     size_t count, capacity;
-    struct parsed_line parsed;
+    struct tokens parsed;
 };
+
+/* The hash takes in the text of the tokens whose type comes up to `last`. */
+static uint64_t hash_tokens(const struct tokens *tokens, enum token_type last)
+{
+    uint64_t hash = HASH_START;
+
+    for (size_t i = 0; i < tokens->count; i++) {
+        const struct token *token = &tokens->items[i];
+
+        if (token->type <= last)
+            hash = hash_bytes(hash, token->text, token->length);
+        hash = hash_mix(hash, token->type == TOKEN_VOLATILE);
+    }
+    return hash;
+}
+
+uint64_t shape_of(const struct tokens *tokens)
+{
+    return hash_tokens(tokens, TOKEN_WORD);
+}
+
+static struct varying_shape *entry_for(const struct int_map *variation, const struct tokens *line)
+{
+    struct varying_shape *shape =
+        variation->count ? int_map_get_pointer(variation, shape_of(line)) : NULL;
+
+    return shape && shape->token_count == line->count ? shape : NULL;
+}
+
+const struct varying_shape *variation_find(const struct int_map *variation,
+                                           const struct tokens *line)
+{
+    const struct varying_shape *shape = entry_for(variation, line);
+
+    return shape && (shape->is_general || shape->line == hash_tokens(line, TOKEN_REAL)) ? shape
+                                                                                        : NULL;
+}
+
+struct varying_shape *variation_note(struct int_map *variation, const struct tokens *line)
+{
+    struct varying_shape *shape = entry_for(variation, line);
+
+    if (!shape) {
+        shape = allocate(sizeof *shape + line->count);
+        shape->line = hash_tokens(line, TOKEN_REAL);
+        shape->token_count = line->count;
+        int_map_set_pointer(variation, shape_of(line), shape);
+    }
+    shape->is_general |= shape->line != hash_tokens(line, TOKEN_REAL);
+    return shape;
+}
 
 struct bytes take_line(struct bytes *text)
 {
@@ -57,17 +108,22 @@ struct bytes take_line(struct bytes *text)
     return line;
 }
 
-void line_parse(struct parsed_line *line, struct bytes text)
+void line_parse(struct tokens *line, struct bytes text)
 {
-    line->text = line_as_shown(text);
-    tokens_split(&line->tokens, text);
-    line->is_progress = volatile_mask(&line->tokens);
+    tokens_split(line, text);
+    volatile_mask(line);
 }
 
-bool tokens_agree(struct tolerance tolerance, const struct token *expected,
-                  const struct token *actual)
+bool tokens_agree(struct tolerance tolerance, const struct varying_shape *shape,
+                  const struct tokens *expected, const struct tokens *actual, size_t index)
 {
-    return tokens_are_same(expected, actual) || numbers_agree(tolerance, expected, actual);
+    const struct token *usual = &expected->items[index];
+    const struct token *token = &actual->items[index];
+
+    if (shape && shape->varies[index] &&
+        (shape->may_be_not_a_number || !token_is_number(usual) || !token_names(token, "nan inf")))
+        return true;
+    return tokens_are_same(usual, token) || numbers_agree(tolerance, usual, token);
 }
 
 static uint64_t hash_line(struct bytes line)
@@ -75,7 +131,7 @@ static uint64_t hash_line(struct bytes line)
     return hash_bytes(HASH_START, line.data, line.size);
 }
 
-static uint64_t hash_exact_values(const struct variation *variation, const struct tokens *tokens)
+static uint64_t hash_exact_values(const struct int_map *variation, const struct tokens *tokens)
 {
     const struct varying_shape *shape = variation_find(variation, tokens);
     uint64_t hash = shape_of(tokens);
@@ -90,9 +146,9 @@ static uint64_t hash_exact_values(const struct variation *variation, const struc
     return hash;
 }
 
-static void add_line(struct side *side, const struct variation *variation, struct bytes text)
+static void add_line(struct side *side, const struct int_map *variation, struct bytes text)
 {
-    const struct tokens *tokens = &side->parsed.tokens;
+    const struct tokens *tokens = &side->parsed;
 
     line_parse(&side->parsed, text);
     if (!tokens->count)
@@ -106,7 +162,7 @@ static void add_line(struct side *side, const struct variation *variation, struc
 }
 
 /* Keeps the lines of `text` that `other` does not have letter for letter, or has less often. */
-static void keep_surplus(struct side *side, const struct variation *variation, struct bytes text,
+static void keep_surplus(struct side *side, const struct int_map *variation, struct bytes text,
                          struct bytes other)
 {
     struct int_map counts = {0};
@@ -131,8 +187,7 @@ static size_t count_agreeing(const struct alignment *alignment, const struct tok
     size_t count = 0;
 
     for (size_t i = 0; i < expected->count && actual->count == expected->count; i++)
-        count += variation_excuses(shape, i, &expected->items[i], &actual->items[i]) ||
-                 tokens_agree(alignment->tolerance, &expected->items[i], &actual->items[i]);
+        count += tokens_agree(alignment->tolerance, shape, expected, actual, i);
     return count;
 }
 
@@ -149,8 +204,8 @@ static bool find_partner(const struct alignment *alignment, const struct pass *p
         // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a side with no lines has no links
         line_parse(&actual->parsed, actual->lines[*link - 1].text);
 
-        size_t score = count_agreeing(alignment, tokens, shape, &actual->parsed.tokens);
-        if ((!best || score > best_score) && actual->parsed.tokens.count == tokens->count) {
+        size_t score = count_agreeing(alignment, tokens, shape, &actual->parsed);
+        if ((!best || score > best_score) && actual->parsed.count == tokens->count) {
             best = link;
             best_score = score;
         }
@@ -189,7 +244,7 @@ static void make_pass(const struct alignment *alignment, const struct pass *pass
             continue;
         line_parse(&expected->parsed, line->text);
 
-        bool agrees = find_partner(alignment, pass, line, &expected->parsed.tokens, actual,
+        bool agrees = find_partner(alignment, pass, line, &expected->parsed, actual,
                                    int_map_at(&firsts, line->keys[pass->key]),
                                    misses < PATIENCE ? CANDIDATES : HURRIED_CANDIDATES);
         misses = agrees ? 0 : misses + 1;
@@ -197,7 +252,7 @@ static void make_pass(const struct alignment *alignment, const struct pass *pass
     int_map_free(&firsts);
 }
 
-static const struct parsed_line *parse(struct side *side, const struct line *line)
+static const struct tokens *parse(struct side *side, const struct line *line)
 {
     if (line)
         line_parse(&side->parsed, line->text);
@@ -234,8 +289,8 @@ void align_texts(const struct alignment *alignment, struct bytes expected, struc
     for (size_t i = 0; i < after.count; i++)
         if (!after.lines[i].is_paired)
             alignment->visitor(NULL, parse(&after, &after.lines[i]), alignment->data);
-    tokens_free(&before.parsed.tokens);
-    tokens_free(&after.parsed.tokens);
+    tokens_free(&before.parsed);
+    tokens_free(&after.parsed);
     free(before.lines);
     free(after.lines);
 }

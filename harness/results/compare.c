@@ -14,13 +14,13 @@ enum {
 struct comparison {
     const struct reference *reference;
     struct tolerance tolerance;
-    struct variation variation;
+    struct int_map variation;
     bool rows_may_be_surplus;
     struct int_map result_shapes; /* The shapes of the baseline's lines, once they are needed. */
     struct text_difference difference;
 
     /* If the first change is a missing line, the new line that is most like it stands for it. */
-    struct parsed_line missing;
+    struct tokens missing;
     size_t common_tokens;
 };
 
@@ -97,15 +97,12 @@ static bool names_a_setting(const struct tokens *tokens)
  * True for a new line such as "falling back to smaller tiles" (`expected` is then NULL), and for a
  * line in which a setting has changed, as from "batch size 64" to "batch size 32".
  */
-static bool is_announcement(const struct parsed_line *expected, const struct parsed_line *actual)
+static bool is_announcement(const struct tokens *expected, const struct tokens *actual)
 {
-    const struct tokens *tokens = &actual->tokens;
-
     if (!expected)
-        return names_a_setting(tokens) || (mentions(tokens, changes) && !mentions(tokens, losses));
-    for (size_t i = 0; i < tokens->count; i++)
-        if (!tokens_are_same(&expected->tokens.items[i], &tokens->items[i]) &&
-            is_setting(tokens, i))
+        return names_a_setting(actual) || (mentions(actual, changes) && !mentions(actual, losses));
+    for (size_t i = 0; i < actual->count; i++)
+        if (!tokens_are_same(&expected->items[i], &actual->items[i]) && is_setting(actual, i))
             return true;
     return false;
 }
@@ -114,55 +111,48 @@ static bool is_announcement(const struct parsed_line *expected, const struct par
  * True if the change or the loss of the expected line concerns no result, as from "device: gpu" to
  * "device: cpu". `actual` is NULL for a line that is missing.
  */
-static bool tells_only_the_method(const struct parsed_line *expected,
-                                  const struct parsed_line *actual)
+static bool tells_only_the_method(const struct tokens *expected, const struct tokens *actual)
 {
-    const struct tokens *tokens = &expected->tokens;
+    for (size_t i = 0; i < expected->count; i++) {
+        const struct token *token = &expected->items[i];
 
-    for (size_t i = 0; i < tokens->count; i++) {
-        const struct token *token = &tokens->items[i];
-
-        if (actual ? !tokens_are_same(token, &actual->tokens.items[i]) &&
-                         (token_is_number(token) || !is_setting(&actual->tokens, i))
-                   : token_is_number(token) && !is_setting(tokens, i))
+        if (actual ? !tokens_are_same(token, &actual->items[i]) &&
+                         (token_is_number(token) || !is_setting(actual, i))
+                   : token_is_number(token) && !is_setting(expected, i))
             return false;
     }
-    return actual || mentions(tokens, "gpu cuda device cache using");
+    return actual || mentions(expected, "gpu cuda device cache using");
 }
 
 /* True for a line of data. A line of a log is none, and a retry may well print that again. */
-static bool is_row(const struct comparison *comparison, const struct parsed_line *line)
+static bool is_row(const struct comparison *comparison, const struct tokens *line)
 {
     bool has_number = false;
     bool has_word = false;
 
-    for (size_t i = 0; i < line->tokens.count; i++) {
-        has_number |= token_is_number(&line->tokens.items[i]);
-        has_word |=
-            line->tokens.items[i].type == TOKEN_WORD || line->tokens.items[i].type == TOKEN_CODE;
+    for (size_t i = 0; i < line->count; i++) {
+        has_number |= token_is_number(&line->items[i]);
+        has_word |= line->items[i].type == TOKEN_WORD || line->items[i].type == TOKEN_CODE;
     }
     return has_number && !line->is_progress &&
            (!has_word || comparison->reference->kind == TEXT_TABLE);
 }
 
-static void learn(const struct parsed_line *expected, const struct parsed_line *actual, void *data)
+static void learn(const struct tokens *expected, const struct tokens *actual, void *data)
 {
     struct comparison *comparison = data;
 
     if (!expected) {
-        if (is_row(comparison, actual))
-            comparison->rows_may_be_surplus = true;
+        comparison->rows_may_be_surplus |= is_row(comparison, actual);
         return;
     }
 
-    struct varying_shape *shape = variation_note(&comparison->variation, &expected->tokens);
+    struct varying_shape *shape = variation_note(&comparison->variation, expected);
     shape->may_be_missing |= !actual;
     comparison->rows_may_be_surplus |= !actual && is_row(comparison, expected);
     for (size_t i = 0; actual && i < shape->token_count; i++) {
-        const struct token *token = &actual->tokens.items[i];
-
-        shape->varies[i] |= !tokens_agree(comparison->tolerance, &expected->tokens.items[i], token);
-        shape->may_be_not_a_number |= token_names(token, "nan inf");
+        shape->varies[i] |= !tokens_agree(comparison->tolerance, NULL, expected, actual, i);
+        shape->may_be_not_a_number |= token_names(&actual->items[i], "nan inf");
     }
 }
 
@@ -177,18 +167,18 @@ static bool is_ignored(const struct expect *expect, struct bytes line)
     return matches;
 }
 
-static bool has_shape_of_a_result(struct comparison *comparison, const struct parsed_line *line)
+static bool has_shape_of_a_result(struct comparison *comparison, const struct tokens *line)
 {
-    struct parsed_line usual = {0};
+    struct tokens usual = {0};
 
     for (struct bytes rest = comparison->result_shapes.slots ? (struct bytes){0}
                                                              : comparison->reference->baseline;
          rest.size;) {
         line_parse(&usual, take_line(&rest));
-        *int_map_at(&comparison->result_shapes, shape_of(&usual.tokens)) = 1;
+        *int_map_at(&comparison->result_shapes, shape_of(&usual)) = 1;
     }
-    tokens_free(&usual.tokens);
-    return int_map_get(&comparison->result_shapes, shape_of(&line->tokens));
+    tokens_free(&usual);
+    return int_map_get(&comparison->result_shapes, shape_of(line));
 }
 
 /* In a log only a measured value is a result, on a line that is otherwise the same. */
@@ -202,10 +192,9 @@ static bool changes_a_measurement(const struct tokens *before, const struct toke
     return true;
 }
 
-static bool is_result(struct comparison *comparison, const struct parsed_line *line,
-                      bool is_missing)
+static bool is_result(struct comparison *comparison, const struct tokens *line, bool is_missing)
 {
-    const struct varying_shape *shape = variation_find(&comparison->variation, &line->tokens);
+    const struct varying_shape *shape = variation_find(&comparison->variation, line);
 
     if (comparison->reference->peer && !has_shape_of_a_result(comparison, line))
         return false;
@@ -214,9 +203,9 @@ static bool is_result(struct comparison *comparison, const struct parsed_line *l
     return !line->is_progress && !is_ignored(comparison->reference->expect, line->text);
 }
 
-static const char *quote(const struct parsed_line *line, size_t token)
+static const char *quote(const struct tokens *line, size_t token)
 {
-    size_t offset = (size_t)(line->tokens.items[token].text - line->text.data);
+    size_t offset = (size_t)(line->items[token].text - line->text.data);
     size_t start = line->text.size > QUOTED_LENGTH ? sub_sat(offset, QUOTED_BEFORE) : 0;
     size_t length = min_u64(line->text.size - start, QUOTED_LENGTH);
 
@@ -230,19 +219,18 @@ static size_t first_changed_token(const struct comparison *comparison, const str
     const struct varying_shape *shape = variation_find(&comparison->variation, before);
 
     for (size_t i = 0; i < before->count; i++)
-        if (!variation_excuses(shape, i, &before->items[i], &after->items[i]) &&
-            !tokens_agree(comparison->tolerance, &before->items[i], &after->items[i]))
+        if (!tokens_agree(comparison->tolerance, shape, before, after, i))
             return i;
     return 0;
 }
 
-static void describe(struct comparison *comparison, const struct parsed_line *expected,
-                     const struct parsed_line *actual)
+static void describe(struct comparison *comparison, const struct tokens *expected,
+                     const struct tokens *actual)
 {
     struct text_difference *difference = &comparison->difference;
-    size_t index = actual ? first_changed_token(comparison, &expected->tokens, &actual->tokens) : 0;
-    const struct token *token = &expected->tokens.items[index];
-    const struct token *label = tokens_label(&expected->tokens, index);
+    size_t index = actual ? first_changed_token(comparison, expected, actual) : 0;
+    const struct token *token = &expected->items[index];
+    const struct token *label = tokens_label(expected, index);
     const char *start = label ? label->text : token->text;
 
     difference->expected = quote(expected, index);
@@ -253,26 +241,25 @@ static void describe(struct comparison *comparison, const struct parsed_line *ex
         line_parse(&comparison->missing, expected->text);
 }
 
-static void offer_substitute(struct comparison *comparison, const struct parsed_line *line)
+static void offer_substitute(struct comparison *comparison, const struct tokens *line)
 {
-    const struct tokens *missing = &comparison->missing.tokens;
+    const struct tokens *missing = &comparison->missing;
     size_t common_tokens = 0;
 
-    while (common_tokens < min_u64(missing->count, line->tokens.count) &&
-           tokens_are_same(&missing->items[common_tokens], &line->tokens.items[common_tokens]))
+    while (common_tokens < min_u64(missing->count, line->count) &&
+           tokens_are_same(&missing->items[common_tokens], &line->items[common_tokens]))
         common_tokens++;
 
     /* With nothing in common, a line of as many words will do, as FAILED does for PASSED. */
     if (common_tokens > comparison->common_tokens ||
-        (missing->count && missing->count == line->tokens.count &&
-         !comparison->difference.actual)) {
+        (missing->count && missing->count == line->count && !comparison->difference.actual)) {
         comparison->common_tokens = common_tokens;
         comparison->difference.expected = quote(&comparison->missing, sub_sat(common_tokens, 1));
         comparison->difference.actual = quote(line, sub_sat(common_tokens, 1));
     }
 }
 
-static void judge_new_line(struct comparison *comparison, const struct parsed_line *line)
+static void judge_new_line(struct comparison *comparison, const struct tokens *line)
 {
     offer_substitute(comparison, line);
     if (comparison->reference->kind != TEXT_LOG && !comparison->rows_may_be_surplus &&
@@ -282,7 +269,7 @@ static void judge_new_line(struct comparison *comparison, const struct parsed_li
         comparison->difference.actual = quote(line, 0);
 }
 
-static void judge(const struct parsed_line *expected, const struct parsed_line *actual, void *data)
+static void judge(const struct tokens *expected, const struct tokens *actual, void *data)
 {
     struct comparison *comparison = data;
     struct text_difference *difference = &comparison->difference;
@@ -293,7 +280,7 @@ static void judge(const struct parsed_line *expected, const struct parsed_line *
     if (!expected && actual)
         judge_new_line(comparison, actual);
     if (comparison->reference->kind == TEXT_LOG &&
-        !(expected && actual && changes_a_measurement(&expected->tokens, &actual->tokens)))
+        !(expected && actual && changes_a_measurement(expected, actual)))
         return;
     if (!expected || !is_result(comparison, expected, !actual) ||
         (comparison->reference->allows_another_method && tells_only_the_method(expected, actual)))
@@ -316,9 +303,9 @@ struct text_difference compare_text(const struct reference *reference, struct by
         align_texts(&alignment, reference->baseline, *repeat);
     alignment.visitor = judge;
     align_texts(&alignment, expected, actual);
-    comparison.difference.varying = comparison.variation.shapes.count;
-    variation_free(&comparison.variation);
+    comparison.difference.varying = comparison.variation.count;
+    int_map_free(&comparison.variation);
     int_map_free(&comparison.result_shapes);
-    tokens_free(&comparison.missing.tokens);
+    tokens_free(&comparison.missing);
     return comparison.difference;
 }

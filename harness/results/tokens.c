@@ -106,7 +106,7 @@ static struct token read_token(const char *place, const char *end, const struct 
     return token;
 }
 
-struct bytes line_as_shown(struct bytes line)
+static struct bytes line_as_shown(struct bytes line)
 {
     while (line.size && isspace((unsigned char)line.data[line.size - 1]))
         line.size--;
@@ -121,6 +121,7 @@ void tokens_split(struct tokens *tokens, struct bytes line)
     struct bytes shown = line_as_shown(line);
     const char *end = shown.data + shown.size;
 
+    tokens->text = shown;
     tokens->count = 0;
     tokens->was_redrawn = shown.data != line.data;
     for (const char *place = shown.data; place < end;) {

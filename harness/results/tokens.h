@@ -26,19 +26,24 @@ struct token {
     enum token_type type;
 };
 
-/* It starts zeroed, serves one line after another, and is freed with tokens_free(). */
+/* A line and its tokens. It starts zeroed, serves many lines, and is freed with tokens_free(). */
 struct tokens {
+    struct bytes text; /* What a terminal shows in the end: the last state of a redrawn line. */
     struct token *items;
     size_t count, capacity;
     bool was_redrawn; /* The line has overwritten an earlier state of itself. */
+    bool is_progress; /* The line tells nothing but progress. volatile_mask() sets this. */
 };
-
-/* What a terminal shows of the line in the end, which is its last state if it was redrawn. */
-struct bytes line_as_shown(struct bytes line);
 
 /* Spaces and colours give no tokens. */
 void tokens_split(struct tokens *tokens, struct bytes line);
 void tokens_free(struct tokens *tokens);
+
+/*
+ * Replaces each value that varies by nature, together with its unit, by one volatile token. So
+ * "took 990 ms" and "took 1.2 s" give the same tokens. It is in volatile.c.
+ */
+void volatile_mask(struct tokens *tokens);
 
 /* Returns NULL outside the line. An index below zero wraps around, and so is outside too. */
 static inline struct token *token_at(const struct tokens *tokens, size_t index)

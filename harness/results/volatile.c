@@ -1,6 +1,11 @@
-#include "harness/results/volatile.h"
-
+/*
+ * Recognises the values that vary by nature: time stamps, durations, rates, addresses, process
+ * ids, progress, figures of free memory, and counts of retries. A fault may change these although
+ * they are the same in every run without one.
+ */
 #include <string.h>
+
+#include "harness/results/tokens.h"
 
 static const char time_units[] = "ns us µs μs ms s nsec* usec* msec* sec secs second seconds "
                                  "millisecond* microsecond* nanosecond* min mins minute minutes "
@@ -233,7 +238,7 @@ static size_t volatile_tokens(const struct line *line, size_t index)
     return count;
 }
 
-bool volatile_mask(struct tokens *tokens)
+void volatile_mask(struct tokens *tokens)
 {
     struct line line = {tokens, .shows_progress = tokens->was_redrawn};
     bool has_result = false;
@@ -259,5 +264,5 @@ bool volatile_mask(struct tokens *tokens)
             tokens->items[kept - 1].type != TOKEN_VOLATILE)
             tokens->items[kept++] = tokens->items[i];
     tokens->count = kept;
-    return line.shows_progress && !has_result;
+    tokens->is_progress = line.shows_progress && !has_result;
 }

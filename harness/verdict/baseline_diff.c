@@ -97,9 +97,7 @@ const char *baseline_diff_in_end(const struct evidence *evidence)
         return format("it was %s", verdict.outcome_detail);
     if (verdict.outcome != OUTCOME_RECOVERED)
         return format("it ended with %s", verdict.outcome_detail);
-    return check_observed(evidence->plan, evidence->run, &verdict.inconclusive)
-               ? NULL
-               : verdict.inconclusive.items[0];
+    return why_unobserved(evidence->plan, evidence->run);
 }
 
 const char *baseline_diff(const struct evidence *evidence, bool by_calls)

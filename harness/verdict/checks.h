@@ -23,9 +23,9 @@ struct finding outcome_finding(const struct evidence *evidence, enum outcome out
 
 void check_killed_workers(const struct evidence *evidence, struct verdict *verdict);
 
-/* If a worker of this repeat of the baseline was killed, says so and returns false. */
-bool check_repeat_is_whole(const struct run *baseline, const struct run *repeat,
-                           struct verdict *verdict);
+/* If `run` lost a worker that `other` kept, says so and returns false. Messages call it `name`. */
+bool check_survivors(const struct run *run, const char *name, const struct run *other,
+                     struct verdict *verdict);
 
 void check_misuse(const struct evidence *evidence, struct verdict *verdict);
 void check_last_error(const struct evidence *evidence, struct verdict *verdict);
@@ -35,7 +35,8 @@ void check_results(const struct evidence *evidence, struct verdict *verdict);
 void check_expectations(const struct evidence *evidence, struct verdict *verdict);
 void check_limits(const struct evidence *evidence, struct verdict *verdict);
 void check_rules_fired(const struct evidence *evidence, struct verdict *verdict);
-void check_blind_spots(const struct evidence *evidence, struct verdict *verdict);
+void check_bypasses(const struct run *run, struct verdict *verdict);
+void check_unread_python(const struct evidence *evidence, struct verdict *verdict);
 void note_caches(const struct evidence *evidence, struct verdict *verdict);
 void note_sticky_errors(const struct evidence *evidence, struct verdict *verdict);
 
@@ -51,8 +52,8 @@ void accept_findings(const struct evidence *evidence, struct verdict *verdict);
  */
 void add_unmet(const struct evidence *evidence, struct verdict *verdict, const char *reason);
 
-/* If cufault did not really see the run, this adds the reason and returns false. */
-bool check_observed(const struct plan *plan, const struct run *run, text_list *inconclusive);
+/* Says why cufault did not really see the run, or returns NULL if it did. */
+const char *why_unobserved(const struct plan *plan, const struct run *run);
 
 /* The gaps in the records of the baseline and of the run. */
 unsigned evidence_gaps(const struct evidence *evidence);

@@ -59,7 +59,7 @@ static bool was_handled(const struct evidence *evidence, const struct process *p
 static bool was_believed(const struct evidence *evidence, const struct process *process,
                          const struct stale_read *read, enum outcome outcome)
 {
-    bool failed_later = site_last_failed_at(run_last_fault(evidence->run, process)) > read->at;
+    bool failed_later = site_extremes(run_last_fault(evidence->run, process)).last_at > read->at;
 
     return (read->flags & STALE_LAUNCHED) || calls[read->site->call].effect == EFFECT_PEEK_ERROR ||
            (outcome != OUTCOME_RECOVERED && !failed_later);

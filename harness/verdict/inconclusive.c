@@ -8,15 +8,6 @@ enum {
     NAMED_PROCESSES = 8
 };
 
-static const char *unimplemented_text(const text_list *names)
-{
-    /* The real runtime asks for this undocumented table before anything else. */
-    if (list_has(names, "cuGetExportTable"))
-        return "the program or a library has the static CUDA runtime, which the simulated device "
-               "cannot serve (cuGetExportTable): link with -cudart shared, or use a GPU";
-    return format("the simulated device does not implement %s", join(names, ", "));
-}
-
 /* A program that only calls NVML deserves a verdict if the plan is about NVML. */
 static bool is_about_nvml(const struct plan *plan)
 {
@@ -26,25 +17,25 @@ static bool is_about_nvml(const struct plan *plan)
     return plan->profile;
 }
 
-bool check_observed(const struct plan *plan, const struct run *run, text_list *inconclusive)
+const char *why_unobserved(const struct plan *plan, const struct run *run)
 {
-    size_t before = inconclusive->count;
-
+    /* The real runtime asks for this undocumented table before anything else. */
+    if (list_has(&run->unimplemented, "cuGetExportTable"))
+        return "the program or a library has the static CUDA runtime, which the simulated device "
+               "cannot serve (cuGetExportTable): link with -cudart shared, or use a GPU";
     if (run->unimplemented.count)
-        PUSH(*inconclusive, unimplemented_text(&run->unimplemented));
-    else if (run->input_lost)
-        PUSH(*inconclusive,
-             "standard input is too long to repeat for each run: redirect it from a file");
-    else if (!run->processes.count)
-        PUSH(*inconclusive,
-             "cufault could not enter the program: it is statically linked, setuid or "
-             "32-bit, or the loader could not start it");
-    else if (!run_cuda_processes(run) && !(run->gaps & GAP_RECORDS) &&
-             !(run->used_nvml && is_about_nvml(plan)))
-        PUSH(*inconclusive,
-             "no CUDA call was seen: the program made none, found no driver, or ran CUDA "
-             "in a child that lost LD_PRELOAD or " STATE_VARIABLE);
-    return inconclusive->count == before;
+        return format("the simulated device does not implement %s",
+                      join(&run->unimplemented, ", "));
+    if (run->input_lost)
+        return "standard input is too long to repeat for each run: redirect it from a file";
+    if (!run->processes.count)
+        return "cufault could not enter the program: it is statically linked, setuid or "
+               "32-bit, or the loader could not start it";
+    if (!run_cuda_processes(run) && !(run->gaps & GAP_RECORDS) &&
+        !(run->used_nvml && is_about_nvml(plan)))
+        return "no CUDA call was seen: the program made none, found no driver, or ran CUDA "
+               "in a child that lost LD_PRELOAD or " STATE_VARIABLE;
+    return NULL;
 }
 
 void add_unmet(const struct evidence *evidence, struct verdict *verdict, const char *reason)
@@ -198,8 +189,8 @@ static const char *name_killed_worker(const struct run *run)
     return !knows_of_one && run->gaps & GAP_KILLED_EARLY ? "a new process" : NULL;
 }
 
-static void compare_survivors(const struct run *run, const char *name, const struct run *other,
-                              struct verdict *verdict)
+bool check_survivors(const struct run *run, const char *name, const struct run *other,
+                     struct verdict *verdict)
 {
     const char *killed =
         count_survivors(run) < count_survivors(other) ? name_killed_worker(run) : NULL;
@@ -209,23 +200,15 @@ static void compare_survivors(const struct run *run, const char *name, const str
              format("%s was killed in the %s before any fault hit it, so part of "
                     "the program is untested; the machine may be short of memory",
                     killed, name));
-}
-
-bool check_repeat_is_whole(const struct run *baseline, const struct run *repeat,
-                           struct verdict *verdict)
-{
-    size_t before = verdict->inconclusive.count;
-
-    compare_survivors(repeat, "repeated baseline", baseline, verdict);
-    return verdict->inconclusive.count == before;
+    return !killed;
 }
 
 void check_killed_workers(const struct evidence *evidence, struct verdict *verdict)
 {
     if (!evidence->baseline || verdict->outcome != OUTCOME_RECOVERED)
         return;
-    compare_survivors(evidence->baseline, "baseline", evidence->run, verdict);
-    compare_survivors(evidence->run, "faulted run", evidence->baseline, verdict);
+    check_survivors(evidence->baseline, "baseline", evidence->run, verdict);
+    check_survivors(evidence->run, "faulted run", evidence->baseline, verdict);
 }
 
 void check_gaps(const struct evidence *evidence, struct verdict *verdict)
@@ -249,7 +232,7 @@ void check_gaps(const struct evidence *evidence, struct verdict *verdict)
         PUSH(verdict->unchecked, "kernels and library maths do not run on the simulated device");
 }
 
-static void note_bypasses(const struct run *run, struct verdict *verdict)
+void check_bypasses(const struct run *run, struct verdict *verdict)
 {
     FOR_EACH (process, run->processes)
         for (enum api api = 0; api < API_COUNT; api++)
@@ -279,7 +262,7 @@ static bool lacks_python_frames(const struct process *process)
  * Python code reaches CUDA through a few native stacks. Without its frames, many places in the
  * program count as one site, and a sweep tries only the first calls of that site.
  */
-static void check_unread_python(const struct evidence *evidence, struct verdict *verdict)
+void check_unread_python(const struct evidence *evidence, struct verdict *verdict)
 {
     text_list versions = {0};
 
@@ -301,10 +284,4 @@ static void check_unread_python(const struct evidence *evidence, struct verdict 
                                      .message = format("native frames only: %s", reason),
                                  });
     }
-}
-
-void check_blind_spots(const struct evidence *evidence, struct verdict *verdict)
-{
-    note_bypasses(evidence->run, verdict);
-    check_unread_python(evidence, verdict);
 }

@@ -8,12 +8,15 @@ static bool check_baseline(const struct plan *plan, const struct run *baseline,
                            text_list *inconclusive)
 {
     const char *failure = baseline_failure(plan, baseline);
+    const char *unobserved = why_unobserved(plan, baseline);
 
     /* A program that the simulated device cannot serve fails through no fault of its own. */
     if (failure && !baseline->unimplemented.count)
         PUSH(*inconclusive, format("the baseline failed with no fault injected (%s); see %s",
                                    failure, baseline->err.log));
-    return check_observed(plan, baseline, inconclusive) && !failure;
+    if (unobserved)
+        PUSH(*inconclusive, unobserved);
+    return !failure && !unobserved;
 }
 
 bool verdict_baseline_is_usable(const struct plan *plan, const struct run *baseline)
@@ -57,7 +60,7 @@ static run_list usable_repeats(const struct evidence *evidence, struct verdict *
 
     FOR_EACH (repeat, evidence->repeats)
         if (check_baseline(evidence->plan, *repeat, &verdict->inconclusive) &&
-            check_repeat_is_whole(evidence->baseline, *repeat, verdict))
+            check_survivors(*repeat, "repeated baseline", evidence->baseline, verdict))
             PUSH(usable, *repeat);
     return usable;
 }
@@ -66,9 +69,11 @@ static void judge_run(const struct evidence *given, struct verdict *verdict)
 {
     struct evidence copy = *given;
     const struct evidence *evidence = &copy;
+    const char *unobserved = why_unobserved(evidence->plan, evidence->run);
 
     check_outcome(evidence, verdict);
-    if (!check_observed(evidence->plan, evidence->run, &verdict->inconclusive)) {
+    if (unobserved) {
+        PUSH(verdict->inconclusive, unobserved);
         /* The end of a run that cufault did not see says nothing about the faults. */
         verdict->findings.count = 0;
         return;
@@ -87,7 +92,8 @@ static void judge_run(const struct evidence *given, struct verdict *verdict)
     note_sticky_errors(evidence, verdict);
     note_profile(evidence, verdict);
     note_killed_processes(evidence->run, verdict);
-    check_blind_spots(evidence, verdict);
+    check_bypasses(evidence->run, verdict);
+    check_unread_python(evidence, verdict);
     accept_findings(evidence, verdict);
 }
 

@@ -2,15 +2,9 @@
 
 #include "harness/util/table.h"
 
-struct site_sum {
-    struct balance balance;
-    struct amount most_in_one; /* What a single process of the baseline leaves. */
-    struct pointers pointers_in_one;
-};
-
 struct balance_table {
     struct table by_key;
-    LIST(struct site_sum *) sums;
+    balance_list all;
 };
 
 static void add_amount(struct amount *sum, struct amount amount, uint64_t times)
@@ -26,18 +20,18 @@ static void add_pointers(struct pointers *sum, const struct pointers *pointers, 
     sum->recoveries = max_u64(sum->recoveries, pointers->recoveries);
 }
 
-static struct site_sum *sum_for(struct balance_table *table, const struct site *site)
+static struct balance *balance_for(struct balance_table *table, const struct site *site)
 {
     const char *key = site_key(site);
-    struct site_sum *sum = table_get(&table->by_key, key);
+    struct balance *balance = table_get(&table->by_key, key);
 
-    if (!sum) {
-        sum = NEW(struct site_sum);
-        sum->balance.site = site;
-        table_set(&table->by_key, key, sum);
-        PUSH(table->sums, sum);
+    if (!balance) {
+        balance = NEW(struct balance);
+        balance->site = site;
+        table_set(&table->by_key, key, balance);
+        PUSH(table->all, balance);
     }
-    return sum;
+    return balance;
 }
 
 static void add_faulted(struct balance_table *table, const struct process *process, bool was_reset)
@@ -45,7 +39,7 @@ static void add_faulted(struct balance_table *table, const struct process *proce
     FOR_EACH (entry, process->sites) {
         const struct site *site = *entry;
         uint64_t failures = site_failures(site) + site->armed_faults + site->real_failures;
-        struct balance *balance = &sum_for(table, site)->balance;
+        struct balance *balance = balance_for(table, site);
         struct amount left = was_reset ? totals_live(&site->totals) : site->totals.left;
 
         balance->in_run = true;
@@ -59,29 +53,25 @@ static void add_faulted(struct balance_table *table, const struct process *proce
     }
 }
 
-static void add_baseline(struct balance_table *table, const struct process *process)
+static void add_usual(struct balance *balance, const struct site *site, uint64_t times)
 {
-    FOR_EACH (site, process->sites) {
-        struct amount left = (*site)->totals.left;
-        struct site_sum *sum = sum_for(table, *site);
-
-        sum->balance.in_baseline = true;
-        add_amount(&sum->balance.usual, left, 1);
-        add_pointers(&sum->balance.usual_pointers, &(*site)->pointers, 1);
-        if (left.count > sum->most_in_one.count) {
-            sum->most_in_one = left;
-            sum->pointers_in_one = (*site)->pointers;
-        }
-    }
+    add_amount(&balance->usual, site->totals.left, times);
+    add_pointers(&balance->usual_pointers, &site->pointers, times);
 }
 
-static void close_sum(struct site_sum *sum, uint64_t extra_processes)
+static void add_baseline(struct balance *balance, const struct site *site)
 {
-    struct balance *balance = &sum->balance;
+    balance->in_baseline = true;
+    add_usual(balance, site, 1);
+    if (site->totals.left.count > (balance->fullest ? balance->fullest->totals.left.count : 0))
+        balance->fullest = site;
+}
 
+static void close_balance(struct balance *balance, uint64_t extra_processes)
+{
     /* An extra worker, such as one that was started again, may keep what any worker keeps. */
-    add_amount(&balance->usual, sum->most_in_one, extra_processes);
-    add_pointers(&balance->usual_pointers, &sum->pointers_in_one, extra_processes);
+    if (balance->fullest)
+        add_usual(balance, balance->fullest, extra_processes);
     if (balance->totals.left.count > balance->usual.count)
         balance->excess = amount_sub_sat(balance->totals.left, balance->usual);
     /* A cache has no fixed size, so a smaller one lacks nothing. */
@@ -93,17 +83,15 @@ balance_list balance_sites(const process_list *faulted, const process_list *base
                            bool was_reset)
 {
     struct balance_table table = {0};
-    balance_list balances = {0};
 
     FOR_EACH (process, *faulted)
         add_faulted(&table, *process, was_reset);
     FOR_EACH (process, *baseline)
-        add_baseline(&table, *process);
-    FOR_EACH (sum, table.sums) {
-        close_sum(*sum, sub_sat(faulted->count, baseline->count));
-        PUSH(balances, &(*sum)->balance);
-    }
-    return balances;
+        FOR_EACH (site, (*process)->sites)
+            add_baseline(balance_for(&table, *site), *site);
+    FOR_EACH (balance, table.all)
+        close_balance(*balance, sub_sat(faulted->count, baseline->count));
+    return table.all;
 }
 
 struct leak_context {
@@ -423,7 +411,7 @@ static void excuse_stand_ins(const struct leak_context *context, struct balance 
 
         struct amount moved = excuse(to, min_u64(unpointed, from->missing));
         from->missing -= moved.count;
-        to->moved = (struct amount){to->moved.count + moved.count, to->moved.bytes + moved.bytes};
+        add_amount(&to->moved, moved, 1);
         to->moved_from = from->site;
     }
 }

@@ -20,6 +20,7 @@ struct balance {
     struct pointers pointers;
     struct amount usual; /* What the baseline leaves. */
     struct pointers usual_pointers;
+    const struct site *fullest; /* The site in the baseline's process that leaves most, or NULL. */
 
     /* What the run leaves beyond the baseline. leak_rules_apply() then lowers it. */
     struct amount excess;

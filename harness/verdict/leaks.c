@@ -139,32 +139,21 @@ static int compare_excess(const void *left, const void *right)
     const struct balance *a = *(struct balance *const *)left;
     const struct balance *b = *(struct balance *const *)right;
 
-    return (a->excess.bytes < b->excess.bytes) - (a->excess.bytes > b->excess.bytes);
+    return compare_numbers(b->excess.bytes, a->excess.bytes);
 }
 
-/* The program's own sites among these, largest excess first. */
-static balance_list own_of(const balance_list *all)
+/* The program's own sites that leave more than the baseline does, largest excess first. */
+static balance_list own_of(balance_list all)
 {
     balance_list chosen = {0};
 
-    FOR_EACH (balance, *all)
-        if ((*balance)->process && site_is_judged((*balance)->site) &&
+    FOR_EACH (balance, all)
+        if ((*balance)->totals.left.count > (*balance)->usual.count &&
+            site_is_judged((*balance)->site) &&
             process_shows_releases((*balance)->process, (*balance)->site))
             PUSH(chosen, *balance);
     SORT(chosen, compare_excess);
     return chosen;
-}
-
-/* Returns the program's own sites that leave more than the baseline does, whatever points to it. */
-static balance_list own_balances(const process_list *processes, const process_list *baseline)
-{
-    balance_list all = balance_sites(processes, baseline, false);
-    balance_list exceeding = {0};
-
-    FOR_EACH (balance, all)
-        if ((*balance)->excess.count)
-            PUSH(exceeding, *balance);
-    return own_of(&exceeding);
 }
 
 /* A rule may excuse a real leak, so the reader is told of what was excused. */
@@ -283,7 +272,7 @@ static void report_leaks(const struct evidence *evidence, const struct program *
 
     leak_rules_apply(&all, program->gave_up ? end : END_WENT_ON);
 
-    balance_list own = own_of(&all);
+    balance_list own = own_of(all);
     FOR_EACH (balance, own) {
         if ((*balance)->excess.count)
             report_leak(evidence, program, *balance, verdict);
@@ -293,8 +282,8 @@ static void report_leaks(const struct evidence *evidence, const struct program *
 
 static void report_strictly(const struct program *program, struct verdict *verdict)
 {
-    balance_list in_run = own_balances(&program->judged, &(process_list){0});
-    balance_list in_baseline = own_balances(&program->baseline, &(process_list){0});
+    balance_list in_run = own_of(balance_sites(&program->judged, &(process_list){0}, false));
+    balance_list in_baseline = own_of(balance_sites(&program->baseline, &(process_list){0}, false));
     struct table reported = {0};
 
     FOR_EACH (leak, in_run) {
@@ -310,11 +299,10 @@ static void report_strictly(const struct program *program, struct verdict *verdi
 static void report_leftovers(const struct plan *plan, const struct program *program,
                              struct verdict *verdict)
 {
-    balance_list leftovers = own_balances(&program->excused, &program->baseline);
+    balance_list leftovers = own_of(balance_sites(&program->excused, &program->baseline, false));
 
     FOR_EACH (leftover, leftovers)
-        if ((*leftover)->excess.count)
-            PUSH(verdict->notes, finding_for(*leftover, NOTE_LEFTOVER, excess_text(*leftover)));
+        PUSH(verdict->notes, finding_for(*leftover, NOTE_LEFTOVER, excess_text(*leftover)));
     if (program->excuse)
         add_once(&verdict->unchecked,
                  format("leaks%s, because %s", plan->iteration_text ? " other than growth" : "",

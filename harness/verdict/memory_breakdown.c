@@ -43,10 +43,8 @@ void breakdown_add_site(holder_list *holders, uint32_t process, enum call_id cal
 
 static int compare_holders(const void *left, const void *right)
 {
-    const struct memory_holder *a = left;
-    const struct memory_holder *b = right;
-
-    return (a->bytes < b->bytes) - (a->bytes > b->bytes);
+    return compare_numbers(((const struct memory_holder *)right)->bytes,
+                           ((const struct memory_holder *)left)->bytes);
 }
 
 void breakdown_sort(holder_list *holders)

@@ -60,7 +60,7 @@ static bool is_expired_timeout(const struct process *process)
 static bool was_given_up_on(const struct evidence *evidence, const struct process *process)
 {
     const struct run *run = evidence->run;
-    uint64_t last_failure = site_last_failure_time(run_last_fault(run, NULL));
+    uint64_t last_failure = site_extremes(run_last_fault(run, NULL)).last_time;
 
     if (!process->used_cuda || !process_was_stopped(process) || !last_failure)
         return false;

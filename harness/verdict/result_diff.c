@@ -86,10 +86,9 @@ static const char *change_text(const struct text_difference *difference, const c
     return format("%s differs: %s", name, change);
 }
 
-/* `name` stands for the text in messages. */
-static struct text_difference compare_as_text(struct comparison *comparison,
-                                              struct reference reference, struct bytes actual,
-                                              const char *name)
+/* `name` stands for the text in messages. Returns the expected value that it lacks, or NULL. */
+static const char *compare_as_text(struct comparison *comparison, struct reference reference,
+                                   struct bytes actual, const char *name)
 {
     reference.expect = &comparison->evidence->plan->expect;
     reference.allows_another_method = comparison->allows_another_method;
@@ -97,53 +96,41 @@ static struct text_difference compare_as_text(struct comparison *comparison,
     struct text_difference difference = compare_text(&reference, actual);
     if (difference.changed)
         add_difference(comparison, difference.changed, change_text(&difference, name));
-    if (difference.varying)
+    if (difference.varying && reference.kind != TEXT_LOG)
         PUSH(comparison->result.unchecked,
              format("the values in %s that differ between runs with no fault", name));
     if (!comparison->result.announcement)
         comparison->result.announcement = difference.announcement;
-    return difference;
+    return difference.value;
 }
 
-static void compare_output(struct comparison *comparison)
+/* Many programs log their results, and most loggers write to standard error. */
+static struct bytes stream_of(const struct run *run, enum text_kind kind)
+{
+    return kind == TEXT_LOG ? (struct bytes){run->err.text ? run->err.text : "", run->err.size}
+                            : output_bytes(&run->out);
+}
+
+static const char *compare_stream(struct comparison *comparison, enum text_kind kind,
+                                  const char *name)
 {
     const struct evidence *evidence = comparison->evidence;
-    struct bytes actual = output_bytes(&evidence->run->out);
-    struct bytes peer =
-        output_bytes(&(comparison->peer ? comparison->peer : evidence->baseline)->out);
-    struct reference reference = {.baseline = output_bytes(&evidence->baseline->out),
+    struct bytes actual = stream_of(evidence->run, kind);
+    struct bytes peer = stream_of(comparison->peer ? comparison->peer : evidence->baseline, kind);
+    struct reference reference = {.kind = kind,
+                                  .baseline = stream_of(evidence->baseline, kind),
                                   .peer = comparison->peer ? &peer : NULL};
 
     if (!reference.baseline.data || !peer.data || !actual.data) {
         PUSH(comparison->result.inconclusive,
              "the output cannot be compared: it is more than twice as long as the baseline's, or "
              "the disk of the output folder has no room for it");
-        return;
+        return NULL;
     }
     FOR_EACH (repeat, evidence->repeats)
-        if (output_bytes(&(*repeat)->out).data)
-            PUSH(reference.repeats, output_bytes(&(*repeat)->out));
-    comparison->result.value = compare_as_text(comparison, reference, actual, "the output").value;
-}
-
-/* Many programs log their results, and most loggers write to standard error. */
-static void compare_log(struct comparison *comparison)
-{
-    const struct evidence *evidence = comparison->evidence;
-    const struct output *usual = &evidence->baseline->err;
-    const struct output *peer = comparison->peer ? &comparison->peer->err : usual;
-    struct bytes peer_text = {peer->text, peer->size};
-    struct reference reference = {.kind = TEXT_LOG,
-                                  .baseline = {usual->text, usual->size},
-                                  .peer = comparison->peer ? &peer_text : NULL};
-    size_t unchecked = comparison->result.unchecked.count;
-
-    FOR_EACH (repeat, evidence->repeats)
-        PUSH(reference.repeats, (struct bytes){(*repeat)->err.text, (*repeat)->err.size});
-    compare_as_text(comparison, reference,
-                    (struct bytes){evidence->run->err.text, evidence->run->err.size},
-                    "standard error");
-    comparison->result.unchecked.count = unchecked;
+        if (stream_of(*repeat, kind).data)
+            PUSH(reference.repeats, stream_of(*repeat, kind));
+    return compare_as_text(comparison, reference, actual, name);
 }
 
 static bool is_text(const struct written_file *file)
@@ -308,8 +295,8 @@ struct result_diff compare_results(const struct evidence *evidence, const struct
     struct comparison comparison = {evidence, peer, allows_another_method, {0}};
     const struct expect *expect = &evidence->plan->expect;
 
-    compare_output(&comparison);
-    compare_log(&comparison);
+    comparison.result.value = compare_stream(&comparison, TEXT_OUTPUT, "the output");
+    compare_stream(&comparison, TEXT_LOG, "standard error");
     FOR_EACH (file, evidence->baseline->written)
         if (file->exists && file_is_compared(expect, file->path) &&
             !list_has(&expect->same_files, file->path) &&

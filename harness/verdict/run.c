@@ -60,13 +60,16 @@ const struct process *run_process(const struct run *run, uint32_t index)
     return NULL;
 }
 
-uint64_t site_last_failed_at(const struct site *site)
+struct site_faults site_extremes(const struct site *site)
 {
-    uint64_t time = site ? site->faults.last_at : 0;
+    struct site_faults most = site ? site->faults : (struct site_faults){0};
 
-    for (int cause = 0; site && cause < REFUSAL_CAUSES; cause++)
-        time = max_u64(time, site->refusals[cause].last_at);
-    return time;
+    for (int cause = 0; site && cause < REFUSAL_CAUSES; cause++) {
+        most.last_at = max_u64(most.last_at, site->refusals[cause].last_at);
+        most.last_time = max_u64(most.last_time, site->refusals[cause].last_time);
+        most.size = max_u64(most.size, site->refusals[cause].size);
+    }
+    return most;
 }
 
 const struct site *run_last_fault(const struct run *run, const struct process *process)
@@ -77,7 +80,7 @@ const struct site *run_last_fault(const struct run *run, const struct process *p
         if (process && each != process)
             continue;
         FOR_EACH (site, each->sites)
-            if (site_last_failed_at(*site) > site_last_failed_at(last))
+            if (site_extremes(*site).last_at > site_extremes(last).last_at)
                 last = *site;
     }
     return last;
@@ -86,15 +89,6 @@ const struct site *run_last_fault(const struct run *run, const struct process *p
 uint64_t site_failures(const struct site *site)
 {
     return site->faults.count + refusal_count(site->refusals);
-}
-
-uint64_t site_last_failure_time(const struct site *site)
-{
-    uint64_t time = site ? site->faults.last_time : 0;
-
-    for (int cause = 0; site && cause < REFUSAL_CAUSES; cause++)
-        time = max_u64(time, site->refusals[cause].last_time);
-    return time;
 }
 
 bool process_was_stopped(const struct process *process)
@@ -136,7 +130,7 @@ const struct site *run_looping_site(const struct run *run)
             return process_looping_site(process);
         FOR_EACH (site, process->sites)
             if (run->timed_out && site_failures(*site) >= FAILURES_OF_A_LOOP &&
-                site_last_failed_at(*site) >= run->late_faults_from)
+                site_extremes(*site).last_at >= run->late_faults_from)
                 return *site;
     }
     return NULL;

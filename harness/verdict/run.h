@@ -260,14 +260,11 @@ bool process_was_stopped(const struct process *process);
 /* The site at which such a process was still failing calls when it was stopped, or NULL. */
 const struct site *process_looping_site(const struct process *process);
 
-/* When a call last failed at the site, by CLOCK_MONOTONIC. It is 0 if none did, and for NULL. */
-uint64_t site_last_failure_time(const struct site *site);
+/* Gives the highest `last_at`, `last_time` and `size` of its faults and refusals, or 0 for NULL. */
+struct site_faults site_extremes(const struct site *site);
 
 /* Counts the calls that were failed by rules or for lack of room. */
 uint64_t site_failures(const struct site *site);
-
-/* The same time by the run's fault clock, which orders the faults of all processes. */
-uint64_t site_last_failed_at(const struct site *site);
 
 /* True if some process called one of the library's hooked entry points. */
 bool run_saw_api(const struct run *run, enum api api);

@@ -29,11 +29,8 @@ static struct table sizes_by_site(const struct run *run)
 static bool has_shrunk(const struct site *site, const struct granted_sizes *usual, uint64_t denied)
 {
     const struct granted_sizes *sizes = &site->sizes;
-    uint64_t failed = site->faults.size;
 
-    for (int cause = 0; cause < REFUSAL_CAUSES; cause++)
-        failed = max_u64(failed, site->refusals[cause].size);
-    if (sizes->retried && sizes->retried < failed)
+    if (sizes->retried && sizes->retried < site_extremes(site).size)
         return true;
     if (usual)
         return sizes->smallest < usual->smallest || sizes->largest < usual->largest;
@@ -69,11 +66,11 @@ static const char *adaptation_key(const struct run *baseline, const struct run *
                 PUSH(shrunk, format("%s %" PRIu64 " %" PRIu64, site_key(*site),
                                     (*site)->sizes.smallest, (*site)->sizes.count_after_failure));
     }
-    if (!shrunk.count && is_hidden && run->peak_bytes < baseline->peak_bytes)
-        FOR_EACH (fault, faults)
-            PUSH(shrunk, format("%s %" PRIu64, site_key(fault->site), fault->site->calls));
     if (!shrunk.count && !(is_hidden && run->peak_bytes < baseline->peak_bytes))
         return NULL;
+    if (!shrunk.count)
+        FOR_EACH (fault, faults)
+            PUSH(shrunk, format("%s %" PRIu64, site_key(fault->site), fault->site->calls));
     SORT(shrunk, compare_texts);
     return format_hash(join(&shrunk, "\n"));
 }
