@@ -1,6 +1,5 @@
 /* `cufault check` validates a plan or a suite, and says what it will do. */
 #include "harness/cli/cases.h"
-#include "harness/cli/commands.h"
 
 static void print_warnings(const text_list *warnings)
 {

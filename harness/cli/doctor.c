@@ -5,9 +5,7 @@
 
 #include "common/calls/statuses.h"
 #include "common/proc.h"
-#include "common/sizes.h"
 #include "harness/campaign/campaigns.h"
-#include "harness/cli/commands.h"
 #include "harness/cli/options.h"
 #include "harness/process/debugger.h"
 #include "harness/process/environment.h"

@@ -1,8 +1,5 @@
 /* `cufault calls` lists the calls, classes and statuses that a plan can name. */
-#include <stdio.h>
-
 #include "common/calls/calls.h"
-#include "common/calls/statuses.h"
 #include "harness/cli/commands.h"
 
 static const char *documented_statuses(const struct call *call)

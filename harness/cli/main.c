@@ -1,7 +1,6 @@
 /* The `cufault` program: picks the subcommand and reports its error. */
 #include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "harness/cli/outputs.h"

@@ -1,7 +1,6 @@
 /* `cufault merge`: checks that the reports are the shards of one campaign, and joins them. */
 #include "harness/campaign/merge_shards.h"
 
-#include "harness/cli/commands.h"
 #include "harness/cli/outputs.h"
 #include "harness/report/suite_report.h"
 #include "harness/util/escape.h"

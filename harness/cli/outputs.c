@@ -8,7 +8,6 @@
 
 #include "harness/html/html.h"
 #include "harness/process/signals.h"
-#include "harness/report/json_values.h"
 #include "harness/report/junit.h"
 #include "harness/util/escape.h"
 #include "harness/util/files.h"
@@ -89,18 +88,16 @@ static bool is_among(const char *path, const text_list *paths)
     return false;
 }
 
-static bool is_unchanged(const struct old_report *report)
+/* A report that has been replaced since it was noted stays. */
+static void remove_report(const struct old_report *report)
 {
     const struct stat *old = &report->identity;
     struct stat now;
+    bool is_unchanged = stat(report->path, &now) == 0 && now.st_ino == old->st_ino &&
+                        now.st_mtim.tv_sec == old->st_mtim.tv_sec &&
+                        now.st_mtim.tv_nsec == old->st_mtim.tv_nsec;
 
-    return stat(report->path, &now) == 0 && now.st_ino == old->st_ino &&
-           now.st_mtim.tv_sec == old->st_mtim.tv_sec && now.st_mtim.tv_nsec == old->st_mtim.tv_nsec;
-}
-
-static void remove_report(const struct old_report *report)
-{
-    if (is_unchanged(report) && !discard_file(report->path))
+    if (is_unchanged && !discard_file(report->path))
         fprintf(stderr, "cufault: warning: cannot remove the older report %s: %m\n",
                 printable(report->path));
 }

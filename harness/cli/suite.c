@@ -5,7 +5,6 @@
 
 #include "harness/campaign/workers.h"
 #include "harness/cli/cases.h"
-#include "harness/cli/commands.h"
 #include "harness/cli/outputs.h"
 #include "harness/process/environment.h"
 #include "harness/process/signals.h"

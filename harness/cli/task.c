@@ -11,7 +11,6 @@
 #include "harness/process/debugger.h"
 #include "harness/report/redaction.h"
 #include "harness/util/escape.h"
-#include "harness/util/files.h"
 
 enum {
     DEFAULT_RUNS = 100,

@@ -20,23 +20,18 @@ static bool read_exit_codes(struct field field, struct expect *expect)
 }
 
 /* A plan that describes the error it expects does not also have to say that it expects one. */
-static void imply_outcomes(struct expect *expect, int baseline_code)
-{
-    expect->outcomes[OUTCOME_RECOVERED] = true;
-    expect->outcomes[OUTCOME_CLEAN_ERROR] = expect->error_output.count > 0;
-    FOR_EACH (code, expect->exit_codes)
-        expect->outcomes[OUTCOME_CLEAN_ERROR] |= *code != baseline_code;
-}
-
 static bool read_outcomes(struct field field, int baseline_code, struct expect *expect)
 {
+    bool expects_error = expect->error_output.count > 0;
     unsigned outcomes = 0;
     bool read = read_choices(field, outcome_names, &outcomes);
 
+    FOR_EACH (code, expect->exit_codes)
+        expects_error |= *code != baseline_code;
+    if (!field.node)
+        outcomes = 1U << OUTCOME_RECOVERED | (unsigned)expects_error << OUTCOME_CLEAN_ERROR;
     for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
         expect->outcomes[outcome] = outcomes >> outcome & 1;
-    if (!field.node)
-        imply_outcomes(expect, baseline_code);
     return read;
 }
 

@@ -33,14 +33,9 @@ static void explain_calls(const struct rule *rule, FILE *stream)
     };
     text_list names[ORIGIN_BY_NAME] = {0};
 
-    for (enum call_id call = 0; call < CALL_COUNT; call++) {
-        bool directly = selector_has_directly(&rule->selector, call, calls[call].class);
-        enum origin_filter by_name = directly ? ORIGIN_ANY : ORIGIN_APP;
-
+    for (enum call_id call = 0; call < CALL_COUNT; call++)
         if (selector_has(&rule->selector, call, calls[call].class))
-            add_once(&names[rule->origin == ORIGIN_BY_NAME ? by_name : rule->origin],
-                     calls[call].name);
-    }
+            add_once(&names[rule_origin(rule, call, calls[call].class)], calls[call].name);
     for (size_t origin = 0; origin < COUNT_OF(names); origin++) {
         if (names[origin].count) {
             say(stream, "calls", join(&names[origin], ", "));

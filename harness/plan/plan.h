@@ -3,7 +3,7 @@
 #define CUFAULT_HARNESS_PLAN_PLAN_H
 
 #include "harness/plan/finding_kinds.h"
-#include "harness/plan/memory_limits.h"
+#include "harness/plan/rule.h"
 #include "harness/symbols/owners.h"
 
 enum {
@@ -16,6 +16,44 @@ enum backend {
 };
 
 extern const char *const backend_names[];
+
+enum memory_mode {
+    MODE_COUNT,
+    MODE_OCCUPY,
+};
+
+struct cap {
+    uint64_t bytes;    /* 0 for none, and for a percentage until the cards have been measured */
+    const char *place; /* where it was given, since it may turn out not to suit the card */
+};
+
+/* An entry of `changes`. */
+struct later_cap {
+    const struct node *node;
+    struct event after;
+    struct cap cap;
+};
+
+/* The keys `memory` and `frees`. */
+struct memory_limits {
+    struct cap cap, pinned_cap;
+    enum memory_mode mode;
+    LIST(struct later_cap) changes;
+    enum delay_type delay_type;
+    uint64_t delay;
+};
+
+/* Reads a size, or a percentage of the card. */
+bool read_cap(struct field field, struct cap *cap);
+bool cap_is_given(const struct cap *cap);
+
+/* Returns 50 for a node that says 50%, and 0 for NULL or a node that is no percentage. */
+double cap_percentage(const struct node *node);
+
+bool memory_caps_devices(const struct memory_limits *memory);
+
+/* True if there is any cap or delay. */
+bool memory_is_limited(const struct memory_limits *memory);
 
 /* An entry of `pools`: a caching allocator that cufault does not know by itself. */
 struct named_pool {

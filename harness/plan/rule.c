@@ -455,6 +455,13 @@ bool read_rules(struct field field, rule_list *rules, text_list *warnings)
     return true;
 }
 
+enum origin_filter rule_origin(const struct rule *rule, enum call_id call, enum call_class class)
+{
+    if (rule->origin != ORIGIN_BY_NAME)
+        return rule->origin;
+    return selector_has_directly(&rule->selector, call, class) ? ORIGIN_ANY : ORIGIN_APP;
+}
+
 bool rule_is_persistent(const struct rule *rule)
 {
     if (!rule->spans.count)

@@ -43,6 +43,9 @@ bool read_rules(struct field field, rule_list *rules, text_list *warnings);
 /* Returns the status that the rule gives this call. */
 const struct status *rule_status(const struct rule *rule, enum call_id call);
 
+/* Returns the origin that the rule asks of a call that it selects. It is never ORIGIN_BY_NAME. */
+enum origin_filter rule_origin(const struct rule *rule, enum call_id call, enum call_class class);
+
 /* True if the rule, once it has started, fails every call that it matches. */
 bool rule_is_persistent(const struct rule *rule);
 

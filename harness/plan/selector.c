@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <fnmatch.h>
 #include <limits.h>
-#include <string.h>
 
 #include "common/sizes.h"
 #include "harness/util/spelling.h"
@@ -104,8 +103,7 @@ static text_list valid_names(call_filter *is_among)
         if (calls[call].class != CLASS_NONE)
             add_once(&names, class_names[calls[call].class]);
         add_once(&names, calls[call].name);
-        FOR_EACH (name, runtime_names)
-            add_once(&names, *name);
+        add_all_once(&names, &runtime_names);
     }
     return names;
 }
@@ -222,22 +220,17 @@ void selector_widen(struct selector *selector, const char *name)
     add_matches(selector, without_variant(name), can_fail);
 }
 
-static bool is_excluded(const struct selector *selector, enum call_id call)
-{
-    return selector->excluded_apis >> call_api(call) & 1;
-}
-
 bool selector_has_directly(const struct selector *selector, enum call_id call,
                            enum call_class class)
 {
-    return ((selector->classes >> class & 1) || call_set_has(&selector->by_driver_name, call)) &&
-           !is_excluded(selector, call);
+    return (selector->classes >> class & 1) || call_set_has(&selector->by_driver_name, call);
 }
 
 bool selector_has(const struct selector *selector, enum call_id call, enum call_class class)
 {
-    return selector_has_directly(selector, call, class) ||
-           (call_set_has(&selector->by_runtime_name, call) && !is_excluded(selector, call));
+    return (selector_has_directly(selector, call, class) ||
+            call_set_has(&selector->by_runtime_name, call)) &&
+           !(selector->excluded_apis >> call_api(call) & 1);
 }
 
 struct call_set selector_rows(const struct selector *selector)

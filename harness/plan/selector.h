@@ -27,7 +27,7 @@ bool selector_add(struct selector *selector, const char *name, enum selector_use
 /* Adds every call of that name that can fail, also where selector_add() takes fewer. */
 void selector_widen(struct selector *selector, const char *name);
 
-/* True if the call is selected by its class or its driver name. */
+/* True if a call that is selected is so by its class or its driver name. */
 bool selector_has_directly(const struct selector *selector, enum call_id call,
                            enum call_class class);
 

@@ -10,20 +10,10 @@ static bool call_matches(const struct rule *rule, const struct candidate_site *c
 {
     bool from_library =
         candidate->stack->library || stack_is_runtimes_own(candidate->stack, candidate->call);
-    bool directly = selector_has_directly(&rule->selector, candidate->call, candidate->class);
+    enum origin_filter origin = rule_origin(rule, candidate->call, candidate->class);
 
-    if (!selector_has(&rule->selector, candidate->call, candidate->class))
-        return false;
-    switch (rule->origin) {
-    case ORIGIN_APP:
-        return !from_library;
-    case ORIGIN_LIBRARY:
-        return from_library;
-    case ORIGIN_ANY:
-        return true;
-    default:
-        return directly || !from_library;
-    }
+    return selector_has(&rule->selector, candidate->call, candidate->class) &&
+           (origin == ORIGIN_ANY || origin == (from_library ? ORIGIN_LIBRARY : ORIGIN_APP));
 }
 
 static bool process_matches(const struct rule *rule, const struct candidate_site *candidate)

@@ -4,8 +4,6 @@
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 
 #include "common/clock.h"
 #include "harness/util/spelling.h"

@@ -1,6 +1,5 @@
 /* Reads and writes trees of nodes as YAML. libyaml does all decoding, lexing and quoting. */
 #include <errno.h>
-#include <string.h>
 #include <unistd.h>
 #include <yaml.h>
 

@@ -1,7 +1,6 @@
 #include "harness/results/compare.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/sizes.h"
 #include "harness/results/alignment.h"

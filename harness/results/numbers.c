@@ -1,7 +1,6 @@
 #include "harness/results/numbers.h"
 
 #include <math.h>
-#include <stdint.h>
 #include <string.h>
 
 #include "common/sizes.h"

@@ -1,6 +1,5 @@
 #include "harness/verdict/baseline_diff.h"
 
-#include "harness/util/table.h"
 #include "harness/verdict/checks.h"
 #include "harness/verdict/result_diff.h"
 

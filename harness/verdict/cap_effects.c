@@ -1,6 +1,5 @@
 /* What the caps and delays of a plan did, and what they could not see. */
 #include "common/sizes.h"
-#include "harness/util/table.h"
 #include "harness/verdict/checks.h"
 
 static void add_note(struct verdict *verdict, const char *message)

@@ -1,7 +1,6 @@
 #include "harness/verdict/error_message.h"
 
 #include <ctype.h>
-#include <string.h>
 
 enum {
     SEARCHED_BYTES = 1 << 16, /* Only this much of the end of a stream is searched. */

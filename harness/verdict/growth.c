@@ -1,6 +1,5 @@
 /* Finds what grows in every iteration. */
 #include "common/sizes.h"
-#include "harness/util/table.h"
 #include "harness/verdict/checks.h"
 
 enum {

@@ -1,7 +1,6 @@
 /* Decides which processes are judged for leaks, and words what they left. */
 #include "common/clock.h"
 #include "harness/symbols/stack_text.h"
-#include "harness/util/table.h"
 #include "harness/verdict/checks.h"
 #include "harness/verdict/leak_rules.h"
 

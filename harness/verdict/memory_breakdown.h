@@ -6,7 +6,7 @@
 
 extern const char *const holder_type_names[];
 
-/* Both leave out what is empty. A cache or a library gets one portion for each process. */
+/* Both leave out what is empty. A cache or a library is one holder in each process. */
 void breakdown_add(holder_list *holders, uint32_t process, enum holder_type type, uint64_t bytes);
 void breakdown_add_site(holder_list *holders, uint32_t process, enum call_id call,
                         const struct stack *stack, const struct site_totals *totals);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "common/hash.h"
+#include "harness/results/compare.h"
 #include "harness/results/numbers.h"
 
 enum {

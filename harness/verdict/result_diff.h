@@ -2,7 +2,6 @@
 #ifndef CUFAULT_HARNESS_VERDICT_RESULT_DIFF_H
 #define CUFAULT_HARNESS_VERDICT_RESULT_DIFF_H
 
-#include "harness/results/compare.h"
 #include "harness/verdict/verdict.h"
 
 struct result_diff {

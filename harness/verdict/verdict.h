@@ -23,7 +23,7 @@ struct evidence {
 
 /* Another place that matters to a finding. */
 struct related {
-    const char *role;              /* "allocated", "first released" */
+    const char *role;              /* "made", "released" */
     const struct stack *stack;     /* It may be NULL. */
     const struct process *process; /* Only the places of a hang have this. */
 };

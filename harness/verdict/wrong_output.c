@@ -1,5 +1,4 @@
 /* Judges the results of a run that ended as its baseline did, unless the program adapted. */
-#include "harness/util/table.h"
 #include "harness/verdict/checks.h"
 #include "harness/verdict/result_diff.h"
 
