@@ -31,9 +31,10 @@ static bool stop_forking(struct multi_run *multi_run, const char *reason, struct
 
 static bool run_forked(struct multi_run *multi_run, struct evidence *evidence, struct error *error)
 {
-    return runner_repeat(&multi_run->runner,
-                         &(struct launch_options){.fork_server = &multi_run->fork_server},
-                         "forked-check", evidence, error);
+    struct job job = runner_job(&multi_run->runner, NULL, "forked-check");
+
+    job.fork_server = &multi_run->fork_server;
+    return runner_repeat(&multi_run->runner, job, evidence, error);
 }
 
 /*
@@ -77,10 +78,12 @@ static bool check_forked(struct multi_run *multi_run, bool by_calls, const char 
 
 static bool try_forking(struct multi_run *multi_run, struct error *error)
 {
+    struct job job = runner_job(&multi_run->runner, NULL, "origin");
     const char *obstacle = NULL;
 
+    job.undo_folder = multi_run->runner.undo.of_fork_server;
     fputs("cufault: starting a run to fork from\n", stderr);
-    if (!runner_start_fork_server(&multi_run->runner, &multi_run->fork_server, &obstacle, error))
+    if (!execute_as_fork_server(&job, &multi_run->fork_server, &obstacle, error))
         return false;
     if (obstacle)
         obstacle = format("the program cannot be forked: %s", obstacle);
@@ -97,12 +100,13 @@ static bool try_forking(struct multi_run *multi_run, struct error *error)
 static bool check_in_worker(void *task, unsigned slot, const char **result, struct error *error)
 {
     struct multi_run *multi_run = task;
-    struct launch_options launch = {.fork_server = multi_run_fork_server(multi_run),
-                                    .devices = multi_run->jobs.devices.items[slot],
-                                    .is_beside_others = true};
+    struct job job = runner_job(&multi_run->runner, NULL, format("check-%u", slot + 1));
     struct evidence evidence;
 
-    if (!runner_repeat(&multi_run->runner, &launch, format("check-%u", slot + 1), &evidence, error))
+    job.fork_server = multi_run_fork_server(multi_run);
+    job.devices = multi_run->jobs.devices.items[slot];
+    job.is_beside_others = true;
+    if (!runner_repeat(&multi_run->runner, job, &evidence, error))
         return false;
 
     json_object *message = new_object();

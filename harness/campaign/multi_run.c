@@ -15,7 +15,9 @@
 struct task {
     struct multi_run *multi_run;
     struct trial *trial;
-    struct launch_options launch;
+    bool is_beside_others;
+    unsigned slot; /* The worker sets this and the next. */
+    const struct run *peer;
 };
 
 bool multi_run_gives_up(struct multi_run *multi_run, const struct run *baseline)
@@ -115,14 +117,24 @@ static const struct recurrence always = {"always", 1, 128};
 static bool try_rules(const struct task *task, const struct trial *trial, const struct node *rules,
                       const char *name, struct report *report, struct error *error)
 {
-    struct runner *runner = &task->multi_run->runner;
+    struct multi_run *multi_run = task->multi_run;
+    struct runner *runner = &multi_run->runner;
     struct plan *plan = NEW(struct plan);
 
     *plan = *runner->campaign->plan;
     plan->seed = trial->seed;
     plan->shortage_lasts = trial->is_persistent;
-    return plan_set_rules(plan, rules, error) &&
-           runner_try(runner, plan, &task->launch, name, report, error);
+    if (!plan_set_rules(plan, rules, error))
+        return false;
+
+    struct job job = runner_job(runner, plan, name);
+    if (!task->trial->is_isolated) {
+        job.fork_server = multi_run_fork_server(multi_run);
+        job.devices = multi_run->jobs.devices.items[task->slot];
+        job.loop_timeout = multi_run->cuts_loops ? 2 * runner->baseline->duration + SECOND : 0;
+        job.is_beside_others = task->is_beside_others;
+    }
+    return runner_try(runner, job, task->peer, report, error);
 }
 
 static bool try_recurrence(const struct task *task, const struct recurrence *recurrence,
@@ -231,12 +243,11 @@ static bool carry_out(void *data, unsigned slot, const char **result, struct err
     const struct trial *peer = trial->peer;
     struct report report;
 
-    if (!trial->is_isolated)
-        task->launch.devices = task->multi_run->jobs.devices.items[slot];
+    task->slot = slot;
     if (peer) {
         if (!try_rules(task, peer, peer->rules, format("%s-peer", trial->name), &report, error))
             return false;
-        task->launch.peer = report.evidence.run;
+        task->peer = report.evidence.run;
     }
     if (!try_rules(task, trial, trial->rules, trial->name, &report, error) ||
         (trial->target && !trial->is_persistent && !follow_up(task, &report, error)))
@@ -250,11 +261,7 @@ static bool start(struct multi_run *multi_run, struct workers *workers, struct t
 {
     struct task *task = NEW(struct task);
 
-    *task = (struct task){multi_run, .trial = trial};
-    if (!trial->is_isolated)
-        task->launch = (struct launch_options){multi_run_fork_server(multi_run),
-                                               .cuts_loops = multi_run->cuts_loops,
-                                               .is_beside_others = is_beside_others};
+    *task = (struct task){multi_run, trial, .is_beside_others = is_beside_others};
     return trial->record || workers_start(workers, carry_out, task, error);
 }
 

@@ -15,7 +15,7 @@ struct multi_run {
     struct fork_server fork_server;
     const char *fork_server_file; /* A file that the fork server has made, or NULL. */
     struct jobs jobs;
-    bool cuts_loops;
+    bool cuts_loops; /* A run that keeps failing calls is stopped before its timeout. */
     uint64_t started_at;
 };
 

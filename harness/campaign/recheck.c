@@ -7,11 +7,11 @@ bool recheck_add_repeat(struct multi_run *multi_run, enum repeat_style style, bo
 {
     struct runner *runner = &multi_run->runner;
     struct evidence evidence = runner_evidence(runner);
-    struct launch_options forked = {
-        .fork_server = style == REPEAT_QUICKLY ? multi_run_fork_server(multi_run) : NULL};
+    struct job forked = runner_job(runner, NULL, "forked-repeat");
 
-    if (forked.fork_server
-            ? !runner_repeat(runner, &forked, "forked-repeat", &evidence, error)
+    forked.fork_server = multi_run_fork_server(multi_run);
+    if (style == REPEAT_QUICKLY && forked.fork_server
+            ? !runner_repeat(runner, forked, &evidence, error)
             : !runner_another_baseline(runner, style == REPEAT_DISTURBED, &evidence.run, error))
         return false;
     /* A fresh run may fail on a file that the fork server still holds. */

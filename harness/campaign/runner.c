@@ -10,7 +10,6 @@
 #include "common/sizes.h"
 #include "harness/files/output_files.h"
 #include "harness/files/restore.h"
-#include "harness/process/execute.h"
 #include "harness/process/signals.h"
 #include "harness/report/replay.h"
 #include "harness/util/escape.h"
@@ -66,8 +65,7 @@ static uint64_t compared_output(const struct plan *plan, const struct run *basel
     return baseline ? 2 * output_bytes(&baseline->out).size + SPARE_OUTPUT : UINT64_MAX;
 }
 
-/* `faults` is NULL for a run with none. */
-static struct job job_for(struct runner *runner, const struct plan *faults, const char *name)
+struct job runner_job(struct runner *runner, const struct plan *faults, const char *name)
 {
     const struct plan *plan = faults ? faults : runner->campaign->plan;
 
@@ -178,7 +176,7 @@ static bool perform_baseline(struct runner *runner, bool disturbs, const struct 
 {
     unsigned number = ++runner->baselines_run;
     const char *name = number == 2 ? "second-baseline" : format("baseline-%u", number);
-    struct job job = job_for(runner, NULL, number == 1 ? "baseline" : name);
+    struct job job = runner_job(runner, NULL, number == 1 ? "baseline" : name);
 
     job.quiet |= number > 2;
     if (disturbs && !runner->has_disturbed) {
@@ -390,15 +388,6 @@ bool runner_may_repeat(const struct runner *runner, size_t count)
            (count < MOST_REPEATS && (count + 1) * runner->baseline->duration < TIME_FOR_REPEATS);
 }
 
-bool runner_start_fork_server(struct runner *runner, struct fork_server *fork_server,
-                              const char **refusal, struct error *error)
-{
-    struct job job = job_for(runner, NULL, "origin");
-
-    job.undo_folder = runner->undo.of_fork_server;
-    return execute_as_fork_server(&job, fork_server, refusal, error);
-}
-
 bool runner_stop_fork_server(struct runner *runner, struct fork_server *fork_server,
                              struct error *error)
 {
@@ -419,16 +408,11 @@ struct evidence runner_evidence(const struct runner *runner)
                              .repeats = runner->repeats};
 }
 
-bool runner_repeat(struct runner *runner, const struct launch_options *launch, const char *name,
-                   struct evidence *evidence, struct error *error)
+bool runner_repeat(struct runner *runner, struct job job, struct evidence *evidence,
+                   struct error *error)
 {
-    struct job job = job_for(runner, NULL, name);
-    uint64_t patience = BASELINES_PER_CHECK * runner->baseline->duration + SHORTEST_CHECK;
-
-    job.fork_server = launch->fork_server;
-    job.devices = launch->devices;
-    job.timeout = min_u64(job.timeout, patience);
-    job.is_beside_others = launch->is_beside_others;
+    job.timeout =
+        min_u64(job.timeout, BASELINES_PER_CHECK * runner->baseline->duration + SHORTEST_CHECK);
     *evidence = runner_evidence(runner);
     return perform(runner, &job, &evidence->run, error);
 }
@@ -476,22 +460,17 @@ static bool repeat_while_uncertain(struct runner *runner, struct report *report,
     return true;
 }
 
-bool runner_try(struct runner *runner, const struct plan *plan, const struct launch_options *launch,
-                const char *name, struct report *report, struct error *error)
+bool runner_try(struct runner *runner, struct job job, const struct run *peer,
+                struct report *report, struct error *error)
 {
     struct evidence *evidence = &report->evidence;
-    struct job job = job_for(runner, plan, name);
 
-    job.fork_server = launch->fork_server;
-    job.devices = launch->devices;
-    job.loop_timeout = launch->cuts_loops ? 2 * runner->baseline->duration + SECOND : 0;
-    job.is_beside_others = launch->is_beside_others;
     *report = (struct report){runner->campaign->command, .evidence = runner_evidence(runner)};
-    evidence->plan = plan;
-    evidence->peer = launch->peer;
+    evidence->plan = job.plan;
+    evidence->peer = peer;
     if (!perform(runner, &job, &evidence->run, error))
         return false;
     report->verdict = verdict_judge(evidence);
-    return repeat_while_uncertain(runner, report, error) && plan_check_patterns(plan, error) &&
+    return repeat_while_uncertain(runner, report, error) && plan_check_patterns(job.plan, error) &&
            write_replay(runner, report, error);
 }

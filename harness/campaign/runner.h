@@ -3,11 +3,8 @@
 #define CUFAULT_HARNESS_CAMPAIGN_RUNNER_H
 
 #include "harness/files/undo.h"
-#include "harness/process/fork_client.h"
-#include "harness/process/gpu_helper_client.h"
-#include "harness/process/input.h"
+#include "harness/process/execute.h"
 #include "harness/report/report.h"
-#include "harness/symbols/symbolizer.h"
 
 #define DEFAULT_OUT "cufault-out"
 
@@ -20,15 +17,6 @@ struct campaign {
     bool quiet;          /* The program's output only goes to the logs. */
     const char *folder;  /* The folder that the harness has changed to, or NULL. */
     const char *variant; /* The names of its logs depend on this, the command and the plan. */
-};
-
-/* How a run is started. With all members zero, it starts afresh and alone. */
-struct launch_options {
-    const struct fork_server *fork_server; /* If this is set, the run is forked from it. */
-    const char *devices;                   /* If this is set, it is CUDA_VISIBLE_DEVICES. */
-    bool cuts_loops; /* A run that keeps failing calls is stopped before its timeout. */
-    bool is_beside_others;
-    const struct run *peer; /* The evidence takes this over. */
 };
 
 /* The caller sets the first three members, and zeroes the rest. */
@@ -74,9 +62,12 @@ bool runner_another_baseline(struct runner *runner, bool disturbs, const struct 
  */
 bool runner_may_repeat(const struct runner *runner, size_t count);
 
-/* Starts the program and holds it at its first cuInit. Sets `*refusal` if it cannot be forked. */
-bool runner_start_fork_server(struct runner *runner, struct fork_server *fork_server,
-                              const char **refusal, struct error *error);
+/*
+ * Returns the job of a run that starts afresh and alone, which the caller may change. `faults` is
+ * the campaign's plan or a variation of it, or NULL for a run with none. `name` goes into the logs'
+ * names.
+ */
+struct job runner_job(struct runner *runner, const struct plan *faults, const char *name);
 
 /* Ends the fork server, and puts back the files that it has changed. */
 bool runner_stop_fork_server(struct runner *runner, struct fork_server *fork_server,
@@ -86,18 +77,15 @@ bool runner_stop_fork_server(struct runner *runner, struct fork_server *fork_ser
  * Makes a run with no faults, to compare with the baseline. It gets little more time than that
  * took.
  */
-bool runner_repeat(struct runner *runner, const struct launch_options *launch, const char *name,
-                   struct evidence *evidence, struct error *error);
+bool runner_repeat(struct runner *runner, struct job job, struct evidence *evidence,
+                   struct error *error);
 
 /* Returns a report that says why the baseline is of no use, or NULL if it is usable or NULL. */
 const struct report *runner_reject(const struct runner *runner, const struct run *baseline);
 
-/*
- * Makes and judges one faulted run, of the campaign's plan or a variation of it. `name` goes into
- * the names of its logs.
- */
-bool runner_try(struct runner *runner, const struct plan *plan, const struct launch_options *launch,
-                const char *name, struct report *report, struct error *error);
+/* Makes and judges one faulted run. `peer` goes into the evidence, and may be NULL. */
+bool runner_try(struct runner *runner, struct job job, const struct run *peer,
+                struct report *report, struct error *error);
 
 /* Returns the evidence that all runs share. The caller adds the run itself. */
 struct evidence runner_evidence(const struct runner *runner);

@@ -17,7 +17,7 @@ static bool run_plan(struct runner *runner, struct report *report, struct error 
     }
     if (plan->path && !runner->campaign->quiet)
         fputs("cufault: faulted run\n", stderr);
-    return runner_try(runner, plan, &(struct launch_options){0}, plan->path ? "faulted" : "run",
+    return runner_try(runner, runner_job(runner, plan, plan->path ? "faulted" : "run"), NULL,
                       report, error);
 }
 

@@ -131,8 +131,8 @@ static bool take_step(struct runner *runner, uint64_t cap, struct squeeze *squee
     const struct verdict *verdict = &report.verdict;
 
     plan.memory.cap.bytes = cap;
-    if (!runner_try(runner, &plan, &(struct launch_options){0}, format("cap-%" PRIu64, cap),
-                    &report, error))
+    if (!runner_try(runner, runner_job(runner, &plan, format("cap-%" PRIu64, cap)), NULL, &report,
+                    error))
         return false;
     add_run(squeeze, cap, &report);
     drop_output((struct run *)report.evidence.run, runner->baseline);
