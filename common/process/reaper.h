@@ -14,7 +14,6 @@ enum reaper_message_type {
     REAPER_CANNOT_START,  /* the value is an errno */
     REAPER_COMMAND_ENDED, /* the value is a wait status */
     REAPER_ALL_ENDED,     /* the value is 1 if the run file was found cut short */
-    REAPER_LOST,
 };
 
 struct reaper_message {

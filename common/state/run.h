@@ -114,9 +114,8 @@ struct state_process {
     _Atomic uint32_t flags;
     int32_t pid, parent, rank;
     int32_t exit_code, wait_status;
-    _Atomic uint32_t
-        site_query; /* what awaits the harness: a journal offset, QUESTION_OCCUPY, or 0 */
-    _Atomic uint32_t exit_query;  /* A set of enum exit_question. It needs no lock. */
+    _Atomic uint32_t site_query; /* what awaits the harness: a journal offset, QUERY_OCCUPY, or 0 */
+    _Atomic uint32_t exit_query; /* A set of enum exit_query. It needs no lock. */
     _Atomic int64_t device_bytes; /* its part of the run's `other_bytes` */
     uint64_t ended_at;            /* by the clock of `started_at`; 0 until then */
     uint64_t iterations;
@@ -136,7 +135,7 @@ struct state_run {
     uint64_t version;
     uint64_t started_at;       /* CLOCK_MONOTONIC, in nanoseconds */
     _Atomic bool is_ready;     /* The server has said that it is ready. */
-    _Atomic uint32_t doorbell; /* incremented after a question is posted */
+    _Atomic uint32_t doorbell; /* incremented after a query is posted */
     _Atomic uint32_t gaps;
     _Atomic uint32_t process_count;
     _Atomic int32_t init_status; /* of the last cuInit that failed */

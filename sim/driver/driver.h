@@ -20,8 +20,8 @@
 #define HOST_MEMORY (UINT64_C(64) << 30)
 
 /* This is above what a process can map, and no row of small 16-bit counters looks like it. */
-#define FIRST_ADDRESS (UINT64_C(0xda) << 48)
-#define LAST_ADDRESS (UINT64_C(0xdb) << 48)
+#define FIRST_ADDRESS (UINT64_C(0xda) << 44)
+#define LAST_ADDRESS (UINT64_C(0xea) << 44)
 
 enum {
     MAX_DEVICES = 16,
