@@ -90,7 +90,7 @@ const char *const class_names[CLASS_COUNT] = {
 };
 
 /* Virtual memory, pools, graphs and loaded code belong to no context, and go on working. */
-bool call_meets_poison(enum call_id call)
+bool call_meets_sticky_error(enum call_id call)
 {
     const struct call *row = &calls[call];
 
@@ -136,7 +136,7 @@ bool call_documents(enum call_id call, const struct status *status)
     for (const uint16_t *known = calls[call].statuses; *known; known++)
         if (*known == status->code || *known == category)
             return true;
-    return status->sticky && call_meets_poison(call);
+    return status->sticky && call_meets_sticky_error(call);
 }
 
 void call_set_add(struct call_set *set, enum call_id call)

@@ -168,7 +168,7 @@ static inline bool call_makes_object(enum call_id call)
 }
 
 /* True if the call fails once a sticky status has poisoned the context. */
-bool call_meets_poison(enum call_id call);
+bool call_meets_sticky_error(enum call_id call);
 
 /* The row of libraries.def for an exported symbol, or CALL_COUNT. */
 enum call_id call_of_library_symbol(const char *symbol);

@@ -54,7 +54,7 @@ enum event_type {
     EVENT_READY, /* the harness has seen that the server is */
 };
 
-struct event {
+struct plan_event {
     enum event_type type;
     uint32_t rule;
     uint64_t nanoseconds;
@@ -74,7 +74,7 @@ struct state_rule {
     int32_t device;
     int32_t status; /* 0 for each call's own default */
     enum capture_filter capturing;
-    struct event after, until;
+    struct plan_event after, until;
     double probability;              /* used when there are no spans */
     uint32_t first_span, span_count; /* ascending and disjoint */
 };
@@ -87,7 +87,7 @@ enum delay_type {
 };
 
 struct cap_change {
-    struct event after;
+    struct plan_event after;
     uint64_t cap;
 };
 
@@ -109,7 +109,7 @@ struct state_plan {
      */
     uint64_t disturbance;
     struct memory_plan memory;
-    struct event iteration;
+    struct plan_event iteration;
     struct call_set selected; /* The calls that some rule names. */
     struct call_set awaited;  /* The calls that some `after`, `until` or iteration waits for. */
     uint32_t rule_count;

@@ -57,11 +57,12 @@ enum process_flag {
     PROCESS_KILLED = 1 << 6,   /* by the harness, when the run was over */
     PROCESS_DEAD = 1 << 7,     /* as another process found, before any parent did */
     PROCESS_USED_NVML = 1 << 8,
-    PROCESS_SAW_A_LIMIT = 1 << 9,      /* A cap has changed the answer to one of its queries. */
-    PROCESS_OUTLIVED_POISON = 1 << 10, /* it destroyed a poisoned context, and started another */
-    PROCESS_ASKED_TO_STOP = 1 << 11,   /* as part of a server whose work was done */
-    PROCESS_SIGNALLED = 1 << 12,       /* it has sent a signal to another process */
-    PROCESS_KILLED_BY_PEER = 1 << 13,  /* another process of the run has sent it SIGKILL */
+    PROCESS_SAW_A_LIMIT = 1 << 9, /* A cap has changed the answer to one of its queries. */
+    PROCESS_OUTLIVED_STICKY_ERROR =
+        1 << 10,                      /* it destroyed a poisoned context, and started another */
+    PROCESS_ASKED_TO_STOP = 1 << 11,  /* as part of a server whose work was done */
+    PROCESS_SIGNALLED = 1 << 12,      /* it has sent a signal to another process */
+    PROCESS_KILLED_BY_PEER = 1 << 13, /* another process of the run has sent it SIGKILL */
     PROCESS_ENDS = PROCESS_EXITED | PROCESS_REAPED | PROCESS_REPLACED | PROCESS_DEAD,
 };
 
@@ -119,12 +120,12 @@ struct state_process {
     _Atomic int64_t device_bytes; /* its part of the run's `other_bytes` */
     uint64_t ended_at;            /* by the clock of `started_at`; 0 until then */
     uint64_t iterations;
-    int32_t poison;                     /* the sticky status that it was given, or 0 */
+    int32_t sticky_status;              /* the sticky status that it was given, or 0 */
     _Atomic uint32_t apis_seen;         /* a bit for each library whose entry points it called */
     _Atomic uint32_t apis_bypassed;     /* those that some of its code calls past the hooks */
     _Atomic uint32_t releases_bypassed; /* those whose handles it may destroy that way */
     _Atomic uint64_t loads_seen;        /* The number of loads at the last look for those two. */
-    _Atomic uint64_t poisoned_calls; /* The calls that have failed because of the sticky status. */
+    _Atomic uint64_t sticky_failures; /* The calls that have failed because of the sticky status. */
     struct host_memory host;
     struct rank_evidence rank_evidence;
     char name[MAX_NAME];  /* of the program file */

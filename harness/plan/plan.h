@@ -30,7 +30,7 @@ struct cap {
 /* An entry of `changes`. */
 struct later_cap {
     const struct node *node;
-    struct event after;
+    struct plan_event after;
     struct cap cap;
 };
 
@@ -105,7 +105,7 @@ struct plan {
     /* A sweep made two rules: once the first fires, the second fails its class. */
     bool shortage_lasts;
     struct memory_limits memory;
-    struct event iteration;
+    struct plan_event iteration;
     const char *iteration_text; /* NULL for none */
     bool profile, no_cache;
     named_pool_list pools;

@@ -230,7 +230,7 @@ const char *format_span(struct span span)
     return format("%" PRIu64 "-%" PRIu64, span.first, span.last);
 }
 
-static bool read_mark(struct field field, const char *name, struct event *event)
+static bool read_mark(struct field field, const char *name, struct plan_event *event)
 {
     if (strlen(name) >= sizeof event->mark)
         return FAIL_AT(field.error, field.node->place, "a mark's name has at most %d bytes",
@@ -241,7 +241,7 @@ static bool read_mark(struct field field, const char *name, struct event *event)
     return true;
 }
 
-static bool read_call(struct field field, const char *name, struct event *event)
+static bool read_call(struct field field, const char *name, struct plan_event *event)
 {
     struct selector selector = {0};
 
@@ -255,7 +255,7 @@ static bool read_call(struct field field, const char *name, struct event *event)
 }
 
 static bool read_fault(struct field field, const char *id, const rule_list *rules,
-                       struct event *event)
+                       struct plan_event *event)
 {
     text_list ids = {0};
 
@@ -272,7 +272,7 @@ static bool read_fault(struct field field, const char *id, const rule_list *rule
                    ids.count ? suggest(id, &ids, NULL) : "");
 }
 
-bool read_event(struct field field, const rule_list *rules, struct event *event)
+bool read_event(struct field field, const rule_list *rules, struct plan_event *event)
 {
     if (!field.node)
         return true;
@@ -415,8 +415,8 @@ static bool read_events(struct field entry, const rule_list *rules, struct rule 
 {
     struct field after = field_of(entry, "after");
     struct field until = field_of(entry, "until");
-    const struct event *start = &rule->per_call.after;
-    const struct event *end = &rule->per_call.until;
+    const struct plan_event *start = &rule->per_call.after;
+    const struct plan_event *end = &rule->per_call.until;
 
     if (!read_event(after, rules, &rule->per_call.after) ||
         !read_event(until, rules, &rule->per_call.until))

@@ -50,7 +50,7 @@ enum origin_filter rule_origin(const struct rule *rule, enum call_id call, enum 
 bool rule_is_persistent(const struct rule *rule);
 
 /* Reads an event, such as `after` or `until`. `rules` gives the ids for fault:ID. */
-bool read_event(struct field field, const rule_list *rules, struct event *event);
+bool read_event(struct field field, const rule_list *rules, struct plan_event *event);
 
 /* Returns the span as it is written under `occurrences`: 3, 3-5 or 3-forever. */
 const char *format_span(struct span span);

@@ -195,10 +195,7 @@ static size_t labelled(const struct line *line, size_t index)
            !token_is_mark(at(line, index + 2), ":=") && !token_is_number(at(line, index + 2));
 }
 
-/*
- * A pointer has 9 to 13 hexadecimal digits, or on the simulated device 14 that start with "da". A
- * checksum mostly has 8, 16 or more.
- */
+/* A pointer has 9 to 13 hexadecimal digits. A checksum mostly has 8, 16 or more. */
 static bool is_address(const struct line *line, size_t index)
 {
     const struct token *token = at(line, index);
@@ -207,9 +204,7 @@ static bool is_address(const struct line *line, size_t index)
         token_names(tokens_label(line->tokens, index), "checksum hash crc* sum digest"))
         return false;
     return (token->length >= 11 && token->length <= 15) ||
-           (token->length == 16 && !strncmp(token->text, "0xda", 4)) ||
-           (token->length == 18 &&
-            (!strncmp(token->text, "0x0000", 6) || !strncmp(token->text, "0x00da", 6))) ||
+           (token->length == 18 && !strncmp(token->text, "0x0000", 6)) ||
            token_names(tokens_label(line->tokens, index), "ptr pointer addr*");
 }
 

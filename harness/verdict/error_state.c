@@ -123,7 +123,7 @@ void check_last_error(const struct evidence *evidence, struct verdict *verdict)
 void note_sticky_errors(const struct evidence *evidence, struct verdict *verdict)
 {
     FOR_EACH (process, evidence->run->processes) {
-        const struct status *status = status_by_code(API_DRIVER, process->poison);
+        const struct status *status = status_by_code(API_DRIVER, process->sticky_status);
 
         if (!status)
             continue;
@@ -131,11 +131,11 @@ void note_sticky_errors(const struct evidence *evidence, struct verdict *verdict
              (struct finding){
                  .kind = NOTE_STICKY,
                  .message = format("%s poisoned the context, and failed %s", status->name,
-                                   format_count(process->poisoned_calls, "later call")),
-                 .count = process->poisoned_calls,
+                                   format_count(process->sticky_failures, "later call")),
+                 .count = process->sticky_failures,
                  .process = process,
              });
-        if (process->outlived_poison)
+        if (process->outlived_sticky_error)
             add_once(&verdict->unchecked, "whether a reset cures a real sticky error: a real "
                                           "driver may refuse the process any new context");
     }

@@ -59,7 +59,7 @@ static const char *excuse_of(const struct evidence *evidence, const struct proce
         return "there is no baseline to compare with";
     if (mode == LEAKS_ERROR_PATHS || outcome == OUTCOME_RECOVERED)
         return NULL;
-    if (process->poison)
+    if (process->sticky_status)
         return "the program gave up on a poisoned context; 'leaks: error-paths' judges this too";
     if (process->was_asked_to_stop)
         return NULL; /* This is a server that has outlived the failure. */

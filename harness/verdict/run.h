@@ -107,9 +107,9 @@ struct process {
     LIST(struct misuse) misuses;
     LIST(struct stale_read) stale_reads;
     unsigned apis_seen, apis_bypassed, releases_bypassed; /* Each has a bit for an API. */
-    int poison;                                           /* The sticky error that it met, or 0. */
-    uint64_t poisoned_calls;
-    bool outlived_poison;
+    int sticky_status;                                    /* The sticky error that it met, or 0. */
+    uint64_t sticky_failures;
+    bool outlived_sticky_error;
 
     uint64_t iterations;
     struct growth totals[MEMORY_TYPES];

@@ -55,7 +55,7 @@ static bool has_called(const struct call_set *wanted)
 /*
  * True if the fork server may have lived through the event. A time counts from the command's start.
  */
-static bool may_have_passed(const struct event *event)
+static bool may_have_passed(const struct plan_event *event)
 {
     return event->type == EVENT_TIME || (event->type == EVENT_MARK && this_process.has_marked) ||
            (event->type == EVENT_CALL && has_called(&event->calls));

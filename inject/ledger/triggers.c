@@ -13,7 +13,7 @@ struct happening {
     uint32_t rule;
 };
 
-static bool is_awaited(const struct event *event, const struct happening *happening)
+static bool is_awaited(const struct plan_event *event, const struct happening *happening)
 {
     if (event->type != happening->type)
         return false;
@@ -25,7 +25,8 @@ static bool is_awaited(const struct event *event, const struct happening *happen
 }
 
 /* `announced` says whether an event of the sorts that announce() sees has come for this rule. */
-static bool has_happened(const struct triggers *triggers, const struct event *event, bool announced)
+static bool has_happened(const struct triggers *triggers, const struct plan_event *event,
+                         bool announced)
 {
     if (event->type == EVENT_READY)
         return *triggers->is_ready;
@@ -34,7 +35,7 @@ static bool has_happened(const struct triggers *triggers, const struct event *ev
 
 static bool is_waiting(const struct triggers *triggers, uint32_t index)
 {
-    const struct event *after = &triggers->plan->rules[index].after;
+    const struct plan_event *after = &triggers->plan->rules[index].after;
 
     return after->type != EVENT_NONE &&
            !has_happened(triggers, after, rule_set_has(&triggers->opened, index));

@@ -15,25 +15,25 @@ void sticky_error_start(const struct call_event *event, int code)
     devices[device].sticky_context = ID(driver_current_context());
     this_process.sticky_devices++;
     if (session.process)
-        session.process->poison = code;
+        session.process->sticky_status = code;
 }
 
 int sticky_error_status(const struct call_event *event)
 {
-    if (!this_process.sticky_devices || !call_meets_poison(event->call))
+    if (!this_process.sticky_devices || !call_meets_sticky_error(event->call))
         return 0;
 
     int device = event->arguments.names_device ? event->arguments.device : driver_current_device();
     int status = device >= 0 && device < MAX_DEVICES ? devices[device].sticky_status : 0;
     if (status && session.process)
-        session.process->poisoned_calls++;
+        session.process->sticky_failures++;
     return status;
 }
 
 void sticky_error_start_context(void)
 {
-    if (session.process && session.process->poison && !this_process.sticky_devices)
-        session.process->flags |= PROCESS_OUTLIVED_POISON;
+    if (session.process && session.process->sticky_status && !this_process.sticky_devices)
+        session.process->flags |= PROCESS_OUTLIVED_STICKY_ERROR;
 }
 
 void sticky_error_end_context(uint64_t context)

@@ -88,7 +88,7 @@ void plan_events_on_call(enum call_id call)
 
 void plan_events_follow_clock(void)
 {
-    const struct event *event = &session.run->plan.iteration;
+    const struct plan_event *event = &session.run->plan.iteration;
 
     if (event->type != EVENT_TIME || !event->nanoseconds || !has_begun())
         return;

@@ -26,8 +26,6 @@ struct pair {
 static const struct pair alike[] = {
     {"2026-12-29 09:59:59,998 INFO loss 0.5", "2026-12-30 10:00:00,001 INFO loss 0.5"},
     {"[2026-12-29T09:59:59.120Z] ok", "[2026-12-29T10:00:01.007Z] ok"},
-    {"up to 0xda000004000000", "up to 0xda000002000000"},
-    {"up to 0x00da000004000000", "up to 0x00da000002000000"},
     {"took 990 ms", "took 1.2 s"},
     {"done in 59s", "done in 1m 3s"},
     {"step 1 loss 7.6512 time 0.31s", "step 1 loss 7.6512 time 1.07s"},
@@ -66,7 +64,6 @@ static const struct pair different[] = {
     {"loss 0.5 tokens/s: 80", "loss 0.6 tokens/s: 80"},
     {"crc 0xdeadbeef", "crc 0x0badf00d"},
     {"hash 0x9e3779b97f4a7c15", "hash 0xbf58476d1ce4e5b9"},
-    {"got 0x12000004000000", "got 0x12000002000000"},
     {"accuracy 93%", "accuracy 50%"},
     {"100%|████| 4/4 [00:01<00:00, loss=0.5]", "100%|████| 4/4 [00:01<00:00, loss=nan]"},
     {"wrote 1024 bytes", "wrote 512 bytes"},
