@@ -32,7 +32,7 @@ enum {
 /* These go from the weakest evidence to the strongest. */
 enum reach {
     REACH_NONE,
-    REACH_FROM_MAIN, /* Only the frame of `main` leads to it. */
+    REACH_FROM_MAIN, /* Only `main` or a frame that is exiting has it, maybe in a stale word. */
     REACH_FULL,
 };
 
@@ -248,7 +248,6 @@ static address_ranges full_roots(const struct scan *scan)
         PUSH(all, roots->thread_locals[i]);
     PUSH(all, roots->key_values);
     PUSH(all, roots->python_values);
-    PUSH(all, roots->stack);
     FOR_EACH (stack, stacks) {
         if (holds(stack, roots->exiting_at))
             continue;
@@ -284,7 +283,7 @@ static void scan_memory(struct scan *scan)
         visit_roots(scan, &scan->space.own_data, follow_mapping);
     visit_all(scan, &full, follow);
     scan->reach = REACH_FROM_MAIN;
-    visit_all(scan, &(address_ranges){&frame, 1, 1}, follow);
+    visit_all(scan, &(address_ranges){(struct address_range[]){frame, roots->stack}, 2, 2}, follow);
 }
 
 struct site_count {
