@@ -1,5 +1,4 @@
-/* Lets a process outlive a mapped file that another has cut short. The missing part reads as zeros.
- */
+/* Lets a process outlive a mapped file that another has cut short. The lost part reads as 0. */
 #ifndef CUFAULT_COMMON_GUARD_H
 #define CUFAULT_COMMON_GUARD_H
 

@@ -20,7 +20,7 @@ struct sweep_options {
 struct stress_options {
     struct multi_run_options multi_run;
     uint64_t runs, duration; /* The stress ends at the first of these limits. 0 sets none. */
-    bool sets_rate; /* The baseline's calls set the probability of the last rule. */
+    bool sets_rate;          /* The baseline's calls set the probability of the last rule. */
 };
 
 /* A size of 0 is chosen from the baseline and the card. */

@@ -62,8 +62,7 @@ bool dedup_next(const struct dedup *dedup, struct reproducer *best)
     return best->worst;
 }
 
-/* Defects are found worst first, but a confirming run may bring a worse one. Equals keep their
- * order. */
+/* A confirming run may bring a worse defect than those found before. Equals keep their order. */
 static void insert_by_severity(struct multi_run_report *report, struct defect *defect)
 {
     size_t at = report->defects.count;

@@ -146,8 +146,7 @@ static bool check_side_by_side(struct multi_run *multi_run, struct error *error)
     json_object *worst;
     bool done = run_side_by_side(multi_run, &worst, error);
 
-    /* A difference that is not in how a run ended is in its results, which may vary by themselves.
-     */
+    /* If the runs ended alike, they differ in their results, which may vary by themselves. */
     for (int i = 0; done && i < SECOND_TRIES && worst && !get_flag(worst, "is_in_end"); i++)
         done = recheck_variation(multi_run, &(bool){false}, error) &&
                run_side_by_side(multi_run, &worst, error);

@@ -102,8 +102,7 @@ static const struct node *write_rules(const struct hits *hits, const struct omis
     return rules->items.count <= MAX_RULES && span_count <= MAX_SPANS ? rules : NULL;
 }
 
-/* Returns the rules for the first `count` hits. Every rule stays, to count the calls at its site.
- */
+/* Returns the rules for the first `count` hits. Every rule stays, to count its site's calls. */
 static const struct node *subset_of_first(const struct hits *hits, size_t count)
 {
     return write_rules(hits, &(struct omission){count, hits->list.count, NULL}, true);

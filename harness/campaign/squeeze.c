@@ -1,5 +1,4 @@
-/* The campaign of `cufault squeeze`. It groups its runs into ranges of caps with the same effect.
- */
+/* The campaign of `cufault squeeze`, which groups caps with the same effect into ranges. */
 #include <stdlib.h>
 
 #include "common/sizes.h"

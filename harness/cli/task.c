@@ -229,8 +229,7 @@ bool task_perform(const struct task *task, const struct campaign *campaign,
         stress.multi_run = task->multi_run;
         return campaign_stress(campaign, stress, document, error);
     case COMMAND_SQUEEZE:
-        /* The caps are read again, because percentages have become sizes since they were checked.
-         */
+        /* The caps are read again, because percentages have become sizes since the check. */
         return read_squeeze_options(&task->options, &task->plan, &caps, error) &&
                campaign_squeeze(campaign, caps, document, error);
     default:

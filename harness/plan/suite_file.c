@@ -82,8 +82,7 @@ static void add_piece(struct pieces *pieces, struct expansion piece)
     PUSH(pieces->shell, piece.shell);
 }
 
-/* Replaces ${NAME} and ${NAME:-DEFAULT}. Each value from the environment is added to the secrets.
- */
+/* Replaces ${NAME} and ${NAME:-DEFAULT}. Each value from the environment becomes a secret. */
 static bool expand_variables(struct field field, const char *workloads, struct expansion *result)
 {
     const char *rest = field.node->text;

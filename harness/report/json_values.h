@@ -37,8 +37,7 @@ void share_members(json_object *to, json_object *from, const char *keys);
 
 json_object *append_object(json_object *array);
 
-/* Appends a value that is JSON text already, and reads as empty. The text must outlive the array.
- */
+/* Appends a value that is JSON text already, and reads as empty. The text must outlive it. */
 void append_verbatim(json_object *array, const char *json);
 
 /*

@@ -33,8 +33,7 @@ static const char *replace_first(const char *text, const char *old, const char *
     return found ? format("%.*s%s%s", (int)(found - text), text, new, found + strlen(old)) : text;
 }
 
-/* A replay command has to stay runnable. That of a suite's case leaves the variables to the shell.
- */
+/* A replay command has to stay runnable. That of a suite's case leaves variables to the shell. */
 static const char *rewrite_replay(const char *replay, const struct suite_case *entry)
 {
     if (!entry)

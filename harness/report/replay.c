@@ -95,8 +95,7 @@ static struct node *rule_for(const struct fault *fault, enum grouping grouping,
     return rule;
 }
 
-/* Adds a rule for each error that was injected in the fault's group. Returns their spans' number.
- */
+/* Adds a rule for each error that was injected in the fault's group, and counts their spans. */
 static size_t add_rules(const struct evidence *evidence, const struct fault *fault,
                         struct node *rules)
 {

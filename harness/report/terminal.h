@@ -4,8 +4,7 @@
 
 #include "harness/report/json_values.h"
 
-/* Sets the report's `text` and returns it. Each finding of a sweep or a stress gets its own part.
- */
+/* Sets the report's `text` and returns it. Each finding of a sweep or stress gets its part. */
 const char *terminal_add_text(json_object *report);
 
 #endif

@@ -321,8 +321,7 @@ static int compare_shortages(const void *left, const void *right)
                            ((const struct shortage *)right)->at);
 }
 
-/* Fails if a journal is damaged, which includes one that has lost or changed a site that was
- * answered. */
+/* Fails if a journal is damaged, as when it has lost or changed a site that was answered. */
 static bool read_processes(const struct site_resolver *resolver, struct run *run)
 {
     const struct state *state = resolver->state;

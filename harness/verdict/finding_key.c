@@ -86,8 +86,8 @@ static void key_exit_or_hang(struct finding_key *key, const struct evidence *evi
         key->cause = key->site;
 }
 
-static struct finding_key key_of(const struct evidence *evidence, const failed_stacks *failed, enum outcome outcome,
-                                  const struct finding *finding)
+static struct finding_key key_of(const struct evidence *evidence, const failed_stacks *failed,
+                                 enum outcome outcome, const struct finding *finding)
 {
     const char *title = finding_title(finding->kind, outcome);
     const struct stack *stack = finding->stack;
@@ -118,7 +118,8 @@ static struct finding_key key_of(const struct evidence *evidence, const failed_s
     return key;
 }
 
-const struct finding_key *finding_keys(const struct evidence *evidence, const struct verdict *verdict)
+const struct finding_key *finding_keys(const struct evidence *evidence,
+                                       const struct verdict *verdict)
 {
     struct finding_key *keys = allocate(verdict->findings.count * sizeof *keys);
     fault_list faults = run_faults(evidence->run);

@@ -12,7 +12,8 @@ struct finding_key {
 };
 
 /* Returns an array with the key of each of the verdict's findings. */
-const struct finding_key *finding_keys(const struct evidence *evidence, const struct verdict *verdict);
+const struct finding_key *finding_keys(const struct evidence *evidence,
+                                       const struct verdict *verdict);
 
 /* True if `again`, the key of a finding in a repeated or shrunk run, is of the same finding. */
 bool finding_key_recurs(const struct finding_key *key, const struct finding_key *again);

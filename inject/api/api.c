@@ -1,5 +1,4 @@
-/* The functions that the injector exports under its own name. include/cufault.h has their
- * contracts. */
+/* The functions that the injector exports for include/cufault.h, which has their contracts. */
 #include <errno.h>
 
 #include "inject/api/inventory.h"

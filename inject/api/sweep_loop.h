@@ -9,8 +9,8 @@
 #include "inject/base/interposition.h"
 
 /*
- * The number of failures after which a persistent fault ends, for a block that usually makes so many
- * calls. It is exported for the Python package, whose sweep has the same limit.
+ * The number of failures after which a persistent fault ends, for a block that usually makes so
+ * many calls. It is exported for the Python package, whose sweep has the same limit.
  */
 EXPORT uint64_t cufault_retry_limit(uint64_t usual_calls);
 

@@ -134,8 +134,7 @@ static bool claim(const struct admission *admission, uint64_t *need)
     return false;
 }
 
-/* A block that fits into its pool's idle reserve takes nothing from the card, and needs no claim.
- */
+/* A block that fits into its pool's idle reserve takes nothing more, and needs no claim. */
 static bool promise(struct admission *admission, uint64_t *need)
 {
     bool may_use_reserve = admission->charge.pool && !session.run->plan.memory.delay_type;

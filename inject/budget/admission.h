@@ -37,12 +37,10 @@ bool admission_is_covered(struct call_event *event);
 /* Step 3, for any other block. Returns false if it did not fit, and has been freed again. */
 bool admission_confirm(struct call_event *event, struct refusal *refusal);
 
-/* Step 4, under the lock: takes back what was promised, just before the ledger learns the result.
- */
+/* Step 4, under the lock, takes back the promise just before the ledger learns the result. */
 void admission_end(const struct call_event *event);
 
-/* After the driver ran out of memory, this is true if the plan is the cause: the card is occupied.
- */
+/* True if the driver has run out of memory because the plan has had the card occupied. */
 bool admission_explain_failure(const struct call_event *event, struct refusal *refusal);
 
 #endif

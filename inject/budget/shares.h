@@ -1,5 +1,4 @@
-/* Shows this process's footprint to the run's other processes. The caller holds the process's lock.
- */
+/* Shows this process's footprint to the run's other processes. The caller holds the lock. */
 #ifndef CUFAULT_INJECT_BUDGET_SHARES_H
 #define CUFAULT_INJECT_BUDGET_SHARES_H
 

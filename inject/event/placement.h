@@ -10,8 +10,7 @@
 /* The first step asks the driver, so the process's lock must not be held. */
 void placement_ask_driver(struct call_event *event);
 
-/* The second holds the lock, and corrects that answer for a stream, pool or allocation that is
- * known. */
+/* The second holds the lock, and corrects that for a known stream, pool or allocation. */
 void placement_ask_ledger(struct call_event *event);
 
 /* The third finds the device's card, without the lock. */

@@ -133,8 +133,7 @@ static bool is_within(const char *path, const char *folder)
     return length && !strncmp(path, folder, length) && (!path[length] || path[length] == '/');
 }
 
-/* Every program on the machine shares the driver's cache and Python's, and neither holds results.
- */
+/* All programs on the machine share the driver's cache and Python's. Neither holds results. */
 static bool is_exempt(const char *path)
 {
     const struct undo_state *state = &session.run->undo;

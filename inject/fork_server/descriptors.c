@@ -88,8 +88,7 @@ static bool refuse(int number)
                             readlink(path, target, sizeof target - 1) > 0 ? target : path);
 }
 
-/* A file that is only written can be cut back. One that is read too would show an earlier run's
- * work. */
+/* A file that is only written can be cut back. One that is read would show another run's work. */
 static bool can_be_renewed(const struct descriptor *own)
 {
     bool is_updated = (fcntl(own->number, F_GETFL) & O_ACCMODE) == O_RDWR;

@@ -18,8 +18,7 @@
 #include "inject/pipeline/sticky_error.h"
 #include "inject/state/session.h"
 
-/* The thread that is retaining a context may need a lock of the loader's that the waiting one
- * holds. */
+/* The thread that retains a context may need a lock of the loader's that a waiting one holds. */
 #define PRIMARY_PATIENCE (5 * SECOND)
 
 enum {
@@ -82,8 +81,7 @@ static bool decide(struct driver_call *call)
     if (row->effect == EFFECT_NVML_QUERY && session.process)
         session.process->flags |= PROCESS_USED_NVML;
 
-    /* A release still reaches the driver, because the program has done its part and leaks nothing.
-     */
+    /* A release still reaches the driver, as the program has done its part and leaks nothing. */
     call->sticky_status = this_process.sticky_devices ? sticky_error_status(event) : 0;
     if (call->sticky_status && row->effect != EFFECT_RELEASE) {
         event_imitate_failure(event, call->sticky_status);
@@ -162,8 +160,7 @@ OUT_OF_LINE static CUresult shared_end(struct driver_call *call, CUresult status
     return end_call(call, status);
 }
 
-/* The driver's function, for a launch that no rule, fault or other preload concerns now; or NULL.
- */
+/* The driver's function, if no rule, fault or other preload concerns the launch; or NULL. */
 static void *bypass(enum call_id call)
 {
     if (this_thread.is_in_driver || !process_join_run() || event_is_heeded(call) ||

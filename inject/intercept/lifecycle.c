@@ -86,8 +86,7 @@ static void record_exit_from_main(uintptr_t caller, bool is_direct)
     process_unlock();
 }
 
-/* `stack` is where the caller's frame begins. A signal handler never runs in the frame of `main`.
- */
+/* `stack` is where the caller's frame begins. No signal handler runs in the frame of `main`. */
 static void begin_called_exit(const uintptr_t *stack, const void *caller, bool may_lock)
 {
     bool is_main = stack >= main_frame.bottom && stack < main_frame.top;

@@ -42,8 +42,7 @@ static int close_directly(void *handle)
     return close_with(own_dlclose, handle);
 }
 
-/* This is dlsym() for dlclose in a given library, as ctypes asks. The C library's own gets a hook.
- */
+/* This looks dlclose up in a given library, as ctypes does. The C library's own gets a hook. */
 static void *dlsym_for_dlclose(void *handle, const char *name)
 {
     if (!own_dlclose)

@@ -79,8 +79,7 @@ static struct object *store_put(struct ledger *ledger, const struct object *obje
     return filed;
 }
 
-/* Writes `object` over `old` if it starts there too and reaches no further, which spares the tree.
- */
+/* Writes `object` over `old` if it starts there too and ends no later, which spares the tree. */
 static bool store_replace(struct ledger *ledger, struct object *old, const struct object *object)
 {
     if (object->id != old->id || object_last_id(object) > object_last_id(old))

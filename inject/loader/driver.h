@@ -31,8 +31,7 @@ void *driver_next(enum call_id call);
 /* The driver's own function. Both return NULL while no driver is loaded. */
 void *driver_own(enum call_id call);
 
-/* The driver's own function, if it has been found already and no other preload hooks it; or NULL.
- */
+/* The driver's own function, if it is known already and no other preload hooks it; or NULL. */
 void *driver_unshared(enum call_id call);
 
 /* Questions that the injector asks the driver. Each gives the "no" answer if the call fails. */

@@ -1,5 +1,4 @@
-/* Carries what a call has done into the ledger and the process's state. The caller holds the lock.
- */
+/* Carries what a call has done into the ledger and the other state. The caller holds the lock. */
 #ifndef CUFAULT_INJECT_PIPELINE_EFFECTS_H
 #define CUFAULT_INJECT_PIPELINE_EFFECTS_H
 

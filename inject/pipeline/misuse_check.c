@@ -76,8 +76,7 @@ static bool driver_has_memory_at(uint64_t address)
     return real && real(&start, &size, address) == CUDA_SUCCESS;
 }
 
-/* A pool keeps a freed block's memory, so the driver's answer would say nothing about such a one.
- */
+/* A pool keeps a freed block's memory, so the driver's answer would say nothing about that. */
 static bool may_be_imported(const struct arguments *copy, uint64_t address)
 {
     const struct object *block = suspect_operand(copy, address).type == MISUSE_USE_AFTER_FREE

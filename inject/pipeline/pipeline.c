@@ -119,8 +119,7 @@ __attribute__((noinline)) void cufault_fault_fired(const char *call, uint64_t si
     __asm__ volatile("" : : "r"(call), "r"(size), "r"(status));
 }
 
-/* Shows the program a fault that is on record. This may wait for a debugger, so the lock is free.
- */
+/* Shows the program a recorded fault. This may wait for a debugger, so the lock is not held. */
 static void deliver_fault(struct call_event *event, int status)
 {
     library_scope_note_fault(event->site);
@@ -185,8 +184,7 @@ static bool fail_by_rule(struct call_event *event, int status)
 {
     enum call_effect effect = calls[event->call].effect;
 
-    /* A real failure invalidates the capture. So does a wait for its stream, which is not allowed.
-     */
+    /* A real failure invalidates the capture. A wait for its stream does just that too. */
     if ((effect == EFFECT_LAUNCH || effect == EFFECT_CAPTURE_END) && event->placement.captured)
         driver_wait_for_stream(event_stream_handle(event));
     if (effect != EFFECT_SYNC && effect != EFFECT_CAPTURE_END)
@@ -295,8 +293,7 @@ static bool lock_if_admitted(struct call_event *event)
     return true;
 }
 
-/* After a kernel has died the driver refuses every call, but a program that frees has done its
- * part. */
+/* Once a kernel has died the driver refuses all calls. A program that frees has done its part. */
 static bool is_release_in_vain(const struct call_event *event)
 {
     const struct status *status = calls[event->call].effect == EFFECT_RELEASE

@@ -29,8 +29,7 @@ bool event_decide(struct call_event *event);
 /* Records the real call's result. A cap or a late fault may still change the event's status. */
 void event_commit(struct call_event *event, int status);
 
-/* Sets the status, and leaves the outputs as the real call does when it fails. It records nothing.
- */
+/* Sets the status and the outputs as the real call does when it fails, and records nothing. */
 void event_imitate_failure(struct call_event *event, int status);
 
 #endif

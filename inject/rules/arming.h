@@ -1,5 +1,4 @@
-/* The one rule that a program arms for itself, through cufault.h. The caller holds the process's
- * lock. */
+/* The one rule that a program arms for itself, through cufault.h. The caller holds the lock. */
 #ifndef CUFAULT_INJECT_RULES_ARMING_H
 #define CUFAULT_INJECT_RULES_ARMING_H
 

@@ -1,5 +1,4 @@
-/* Applies the plan's rules to a call, and records the fault. The caller holds the process's lock.
- */
+/* Applies the plan's rules to a call, and records the fault. The caller holds the lock. */
 #ifndef CUFAULT_INJECT_RULES_FAULTS_H
 #define CUFAULT_INJECT_RULES_FAULTS_H
 

@@ -26,8 +26,7 @@ uint32_t journal_commit(const struct record *record);
 /* The record in the tree that equals `draft`; a copy is committed if there is none. */
 void *journal_intern(struct tree *tree, const struct record *draft, tree_order *compare);
 
-/* The offset of the record with this text, such as a path. It is added if it is new. 0 for no room.
- */
+/* The offset of the record with this text, which is added if it is new; or 0 for no room. */
 uint32_t journal_intern_text(enum record_type type, const char *text, size_t size);
 
 void *journal_at(uint32_t offset);

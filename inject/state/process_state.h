@@ -143,8 +143,7 @@ bool process_join_run(void);
 void process_lock(void);
 void process_unlock(void);
 
-/* Outside an assertion, this tells a signal handler that it has interrupted its thread at the lock.
- */
+/* This also tells a signal handler that it has interrupted its own thread at the lock. */
 static inline bool process_is_locked_here(void)
 {
     return this_thread.lock_depth;
