@@ -104,7 +104,7 @@ static void add_run(struct squeeze *squeeze, uint64_t cap, const struct report *
 
     const char *message = get_text(run, "error_message", NULL);
     const char *signature = signature_of(report, message);
-    if (!same(signature, squeeze->signature)) {
+    if (!squeeze->ranges.count || !same(signature, squeeze->signature)) {
         json_object *range = keep_object(new_object());
 
         add_number(range, "from", cap);

@@ -113,7 +113,7 @@ def read(counter: int) -> int:
 
 
 def retry_limit() -> int:
-    """The failures after which a persistent fault ends, going by the calls that the rule counted."""
+    """The failures after which a persistent fault ends, going by the calls just counted."""
     return int(_injector().cufault_retry_limit(read(Counter.MATCHED)))
 
 

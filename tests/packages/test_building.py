@@ -89,7 +89,11 @@ def test_shared_libraries_stand_in_for_archives(configure, tmp_path, libdw):
 @pytest.mark.parametrize(
     ("static", "libraries", "message"),
     [
-        ("AUTO", ["libjson-c.so"], "apt-get install libyaml-dev libpcre2-dev libdw-dev libelf-dev\n"),
+        (
+            "AUTO",
+            ["libjson-c.so"],
+            "apt-get install libyaml-dev libpcre2-dev libdw-dev libelf-dev\n",
+        ),
         ("ON", SHARED + ARCHIVES[:-2], "apt-get install libdw-dev libbz2-dev libzstd-dev\n"),
         ("maybe", SHARED, "CUFAULT_STATIC is ON, OFF or AUTO, not 'maybe'"),
     ],
