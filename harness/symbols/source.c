@@ -1,8 +1,7 @@
 #include "harness/symbols/source.h"
 
-#include <regex.h>
-
 #include "harness/util/files.h"
+#include "harness/util/pattern.h"
 #include "harness/util/table.h"
 
 enum {
@@ -37,14 +36,10 @@ static const text_list *source_lines(const char *path)
 
 static bool has_match(const char *text, const char *expression)
 {
-    regex_t compiled;
+    struct pattern pattern = {.text = expression, .place = ""};
+    struct error error;
 
-    if (regcomp(&compiled, expression, REG_EXTENDED | REG_NOSUB) != 0)
-        return false;
-
-    bool found = regexec(&compiled, text, 0, NULL, 0) == 0;
-    regfree(&compiled);
-    return found;
+    return pattern_compile(&pattern, &error) && pattern_matches(&pattern, text);
 }
 
 bool source_reacts_to(const struct frame *reaction, const struct frame *call)

@@ -268,10 +268,10 @@ static void take_back(const struct call_event *event)
 
 bool admission_confirm(struct call_event *event, struct refusal *refusal)
 {
-    uint64_t need = 0;
+    bool is_from_pool = event->admission.state == ADMISSION_POOL_TRIAL;
+    uint64_t need = is_from_pool ? reserves_excess(event) : 0;
 
-    if (event->admission.state == ADMISSION_POOL_TRIAL ? !(need = reserves_excess(event))
-                                                       : fits_at_all(event, &need))
+    if (is_from_pool ? !need : fits_at_all(event, &need))
         return true;
     take_back(event);
     process_lock();

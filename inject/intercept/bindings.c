@@ -21,7 +21,8 @@ bool bypasses_is_nvidias(uintptr_t base)
     return false;
 }
 
-void bypasses_note(enum call_id call)
+/* Records that some code makes this call unseen. */
+static void bypasses_note(enum call_id call)
 {
     if (!session.process)
         return;

@@ -19,9 +19,6 @@
  */
 void bypasses_look(void);
 
-/* Records that some code makes this call unseen. */
-void bypasses_note(enum call_id call);
-
 /*
  * True if the object at this load address is one of NVIDIA's libraries. They use each other's
  * sublibraries, and that hides nothing of the program's. The caller holds the lock.

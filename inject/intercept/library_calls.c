@@ -1,6 +1,7 @@
 #include "inject/intercept/library_calls.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <string.h>
 
 #include "common/hash.h"
@@ -29,6 +30,11 @@ enum {
  */
 static _Atomic uint64_t unrecorded[1 << UNRECORDED_BITS];
 
+static void add_unrecorded(uint64_t id)
+{
+    atomic_store_explicit(&unrecorded[hash_place(id, UNRECORDED_BITS)], id, memory_order_relaxed);
+}
+
 /* Takes the address out of that set, and says whether it was there. */
 static bool take_unrecorded(uint64_t id)
 {
@@ -36,7 +42,7 @@ static bool take_unrecorded(uint64_t id)
 
     if (!id || *place != id)
         return false;
-    *place = 0;
+    atomic_store_explicit(place, 0, memory_order_relaxed);
     return true;
 }
 
@@ -127,7 +133,7 @@ static int make_call(struct library_call *call, const struct binding *binding, i
         if (call->is_recorded)
             take_unrecorded(call->made);
         else
-            unrecorded[hash_place(call->made, UNRECORDED_BITS)] = call->made;
+            add_unrecorded(call->made);
     }
     if (call->is_recorded)
         event_commit(&call->event, call->event.status);

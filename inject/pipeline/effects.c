@@ -146,7 +146,6 @@ static void set_maker(struct object *object, struct site_record *site)
 {
     object->totals = site ? &site->totals : NULL;
     object->made_at = site ? journal_offset(&site->record) : 0;
-    object->freed_at = 0;
     object->is_cache = site && site->answer.is_cache;
     object->failures_before = this_process.failures;
     if (site && object->size)
