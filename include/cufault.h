@@ -86,6 +86,34 @@ static inline void cufault_mark(const char *name)
         real(name);
 }
 
+/*
+ * These three make the blocks of a program's own pool events of the class `tensor`. `pool` is its
+ * name in reports. Outside cufault they do nothing.
+ *
+ * Call this before the pool looks for a block. Nonzero means: behave as if out of memory.
+ */
+static inline int cufault_pool_should_fail(const char *pool, size_t size)
+{
+    CUFAULT_FIND_(cufault_pool_should_fail);
+    return real ? real(pool, size) : 0;
+}
+
+/* Call this once the pool has the block, in the thread that has asked whether to fail. */
+static inline void cufault_pool_alloc(const char *pool, const void *block, size_t size)
+{
+    CUFAULT_FIND_(cufault_pool_alloc);
+    if (real)
+        real(pool, block, size);
+}
+
+/* Call this before the block can be handed out again. */
+static inline void cufault_pool_free(const char *pool, const void *block)
+{
+    CUFAULT_FIND_(cufault_pool_free);
+    if (real)
+        real(pool, block);
+}
+
 /* Why the last function that returned -1 did so. */
 static inline const char *cufault_error(void)
 {

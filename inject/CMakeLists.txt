@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS */*.c arch/${CMAKE_SYSTEM_PROCESSOR}/*.S)
+file(GLOB sources CONFIGURE_DEPENDS */*.c python/*.S arch/${CMAKE_SYSTEM_PROCESSOR}/*.S)
 add_library(cufault_inject SHARED ${sources})
 target_link_libraries(cufault_inject PRIVATE common cuda_headers)
 
@@ -24,6 +24,11 @@ foreach(source calls/calls.c calls/files.c state/device_budget.c state/run.c sta
 endforeach()
 # The declarations of these exports are in cufault.h, under the names of its inline wrappers.
 set_source_files_properties(api/api.c PROPERTIES COMPILE_OPTIONS -Wno-missing-prototypes)
+# PyTorch's exceptions pass through these hooks, which clean up behind them.
+file(GLOB pool_sources CONFIGURE_DEPENDS pools/*.c)
+set_source_files_properties(${pool_sources} PROPERTIES COMPILE_OPTIONS -fexceptions)
+file(GLOB scripts CONFIGURE_DEPENDS python/*.py)
+set_source_files_properties(python/scripts.S PROPERTIES OBJECT_DEPENDS "${scripts}")
 set_source_files_properties(intercept/library_hooks.c PROPERTIES COMPILE_OPTIONS -fno-lto)
 
 # In trap mode UBSan needs no runtime library, so the injector can still be loaded into any program.

@@ -21,6 +21,20 @@ const struct call calls[CALL_COUNT] = {
      .statuses = {UNWRAP statuses_},                                                             \
      .is_per_thread = IS_PER_THREAD(#suffix)},
 #include "common/calls/table.def"
+#define POOL_CALL(name, class, effect, statuses) \
+    {#name,                                      \
+     #name,                                      \
+     "",                                         \
+     0,                                          \
+     CLASS_##class,                              \
+     EFFECT_##effect,                            \
+     KIND_TENSOR,                                \
+     OUTPUT_KEPT,                                \
+     {UNWRAP statuses},                          \
+     FILE_NONE,                                  \
+     0,                                          \
+     false},
+#include "common/calls/pools.def"
 #define ENTRY(file, name, suffix, class, effect, kind, failed, output, statuses, ...) \
     {#name #suffix,     #name,           "",          0,                              \
      CLASS_##class,     EFFECT_##effect, KIND_##kind, OUTPUT_##failed,                \
@@ -70,23 +84,12 @@ const struct kind kinds[KIND_COUNT] = {
 };
 
 const char *const class_names[CLASS_COUNT] = {
-    [CLASS_ALLOC] = "alloc",
-    [CLASS_PINNED] = "pinned",
-    [CLASS_HANDLE] = "handle",
-    [CLASS_MAP] = "map",
-    [CLASS_COPY] = "copy",
-    [CLASS_GRAPH] = "graph",
-    [CLASS_SYNC] = "sync",
-    [CLASS_QUERY] = "query",
-    [CLASS_INIT] = "init",
-    [CLASS_LAUNCH] = "launch",
-    [CLASS_CUFFT] = "cufft",
-    [CLASS_CUDNN] = "cudnn",
-    [CLASS_CUBLAS] = "cublas",
-    [CLASS_CUSOLVER] = "cusolver",
-    [CLASS_CUSPARSE] = "cusparse",
-    [CLASS_CURAND] = "curand",
-    [CLASS_NONE] = "-",
+    [CLASS_ALLOC] = "alloc",       [CLASS_PINNED] = "pinned", [CLASS_TENSOR] = "tensor",
+    [CLASS_HANDLE] = "handle",     [CLASS_MAP] = "map",       [CLASS_COPY] = "copy",
+    [CLASS_GRAPH] = "graph",       [CLASS_SYNC] = "sync",     [CLASS_QUERY] = "query",
+    [CLASS_INIT] = "init",         [CLASS_LAUNCH] = "launch", [CLASS_CUFFT] = "cufft",
+    [CLASS_CUDNN] = "cudnn",       [CLASS_CUBLAS] = "cublas", [CLASS_CUSOLVER] = "cusolver",
+    [CLASS_CUSPARSE] = "cusparse", [CLASS_CURAND] = "curand", [CLASS_NONE] = "-",
 };
 
 /* Virtual memory, pools, graphs and loaded code belong to no context, and go on working. */

@@ -10,6 +10,8 @@
 enum call_id {
 #define CALL(name, suffix, ...) CALL_##name##suffix,
 #include "common/calls/table.def"
+#define POOL_CALL(name, ...) CALL_##name,
+#include "common/calls/pools.def"
 #define ENTRY(file, name, suffix, ...) CALL_##name##suffix,
 #include "common/calls/libraries.def"
     CALL_COUNT
@@ -18,6 +20,7 @@ enum call_id {
 enum call_class {
     CLASS_ALLOC,
     CLASS_PINNED,
+    CLASS_TENSOR,
     CLASS_HANDLE,
     CLASS_MAP,
     CLASS_COPY,
@@ -123,7 +126,7 @@ struct call {
     enum object_kind kind;
     enum failed_output failed_output;
     uint16_t statuses[MAX_DOCUMENTED_STATUSES]; /* the default first; ends at the first zero */
-    enum file_id file;                          /* FILE_NONE for the driver and NVML */
+    enum file_id file;                          /* FILE_NONE for the driver, NVML and pools */
     int output;                                 /* as in libraries.def */
     bool is_per_thread;                         /* its null stream is the calling thread's own */
 };
@@ -150,7 +153,7 @@ static inline bool class_can_fail(enum call_class class)
     return class != CLASS_NONE;
 }
 
-/* The classes whose calls ask the driver for memory, a handle or an address range. */
+/* The classes whose calls ask for memory, a handle or an address range. */
 static inline bool class_allocates(enum call_class class)
 {
     return class <= CLASS_MAP;
@@ -158,6 +161,8 @@ static inline bool class_allocates(enum call_class class)
 
 static inline enum api call_api(enum call_id call)
 {
+    if (calls[call].kind == KIND_TENSOR)
+        return API_POOL;
     return calls[call].effect == EFFECT_NVML_QUERY ? API_NVML : library_files[calls[call].file].api;
 }
 

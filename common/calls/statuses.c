@@ -4,12 +4,14 @@ const char *const api_names[API_COUNT] = {
     [API_DRIVER] = "the driver", [API_NVML] = "NVML",         [API_RUNTIME] = "the runtime",
     [API_CUFFT] = "cuFFT",       [API_CUDNN] = "cuDNN",       [API_CUBLAS] = "cuBLAS",
     [API_CUSOLVER] = "cuSOLVER", [API_CUSPARSE] = "cuSPARSE", [API_CURAND] = "cuRAND",
+    [API_POOL] = "a pool",
 };
 
 const struct status statuses[] = {
 #define STATUS(code, sticky, driver, runtime, text) \
     {API_DRIVER, code, "CUDA_ERROR_" #driver, "cudaError" #runtime, text, 0, false, sticky},
 #include "common/calls/statuses.def"
+    {API_POOL, STATUS_OUT_OF_MEMORY, "OutOfMemoryError", NULL, "out of memory", 0, false, false},
 #define STATUS(api, name, code) {API_##api, code, #name, NULL, #name, 0, false, false},
 #define DNN_BOTH(name, code, old) {API_CUDNN, code, #name, NULL, #name, old, true, false},
 #define DNN_NEW(name, code, old) {API_CUDNN, code, #name, NULL, #name, old, false, false},

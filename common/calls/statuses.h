@@ -14,6 +14,7 @@ enum api {
     API_DRIVER,
     API_NVML,
     API_RUNTIME,
+    API_POOL, /* A pool can only run out of memory, and has the driver's number for that. */
     API_CUFFT,
     API_CUDNN,
     API_CUBLAS,

@@ -251,6 +251,7 @@ struct site_record {
     uint16_t class;        /* enum call_class: `pinned` where the call asks for host memory */
     uint16_t library_call; /* the library call in which it is made, or CALL_COUNT */
     uint16_t frame_count;
+    char pool[MAX_NAME]; /* For a tensor, the name of its pool. Otherwise it is empty. */
     uint64_t calls;
     uint64_t eligible_calls;                     /* the calls that a rule could have failed */
     uint64_t real_failures;                      /* the driver or the library itself made nothing */

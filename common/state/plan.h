@@ -108,6 +108,7 @@ struct state_plan {
      * each allocation waits this many nanoseconds, and the card is said to be a little smaller.
      */
     uint64_t disturbance;
+    bool no_cache; /* The frameworks' pools have been told to keep nothing. */
     struct memory_plan memory;
     struct plan_event iteration;
     struct call_set selected; /* The calls that some rule names. */

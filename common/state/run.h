@@ -22,7 +22,7 @@
 #define STATE_RUN_FILE "run"
 
 /* Changes with the layout of the run file or of a journal, and with the rows of the call table. */
-#define STATE_VERSION (UINT64_C(0x6375666c74060000) | CALL_COUNT)
+#define STATE_VERSION (UINT64_C(0x6375666c74070000) | CALL_COUNT)
 
 enum {
     MAX_PROCESSES = 1 << 18,
@@ -45,6 +45,7 @@ enum gap {
     GAP_SPANS = 1 << 4,        /* too many separate faults to list each */
     GAP_SECOND_COPY = 1 << 5,  /* of one version of a library, whose calls have no hooks */
     GAP_KILLED_EARLY = 1 << 6, /* SIGKILL ended a child before it was listed */
+    GAP_POOL_HOOK = 1 << 7,    /* The hook in a framework's pool did not work, and was given up. */
 };
 
 enum process_flag {

@@ -6,7 +6,7 @@
 #include "harness/plan/plan.h"
 #include "harness/report/shard.h"
 
-#define DEFAULT_CALLS "alloc,pinned,handle,map"
+#define DEFAULT_CALLS "alloc,pinned,tensor,handle,map"
 
 enum option {
 #define OPTION(id, ...) OPTION_##id,

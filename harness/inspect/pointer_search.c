@@ -309,7 +309,9 @@ static struct site_count *site_of(struct scan *scan, uint32_t offset)
 
 static void add_object(struct scan *scan, const struct object *object)
 {
-    if (object->kind >= KIND_COUNT || object->state == OBJECT_RELEASED)
+    /* A pool points to all of its blocks, so a pointer to a tensor would show nothing. */
+    if (object->kind >= KIND_COUNT || object->state == OBJECT_RELEASED ||
+        object->kind == KIND_TENSOR)
         return;
     if (!kinds[object->kind].is_range && object->state == OBJECT_LIVE)
         PUSH(scan->handles, object->id);

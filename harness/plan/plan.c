@@ -394,6 +394,7 @@ static void compile_memory(const struct plan *plan, struct state_plan *compiled)
 
 void plan_compile(const struct plan *plan, bool with_faults, struct state_plan *compiled)
 {
+    compiled->no_cache = plan->no_cache;
     compiled->iteration = plan->iteration;
     compiled->awaited = plan->iteration.calls;
     compiled->selected = plan->watched;

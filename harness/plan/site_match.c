@@ -82,8 +82,10 @@ static const struct cache *find_named_pool(const struct plan *plan, const struct
 
 void pools_attribute(const struct plan *plan, enum call_class class, struct stack *stack)
 {
-    const struct cache *named = find_named_pool(plan, stack);
+    if (stack->is_tensor)
+        return;
 
+    const struct cache *named = find_named_pool(plan, stack);
     if (named)
         stack->cache = named;
     if (!stack->cache && !stack->library && stack->native.count &&

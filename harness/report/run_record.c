@@ -23,7 +23,7 @@ const char *run_circumstances(const struct evidence *evidence)
     if (!last)
         return *under ? format("with nothing refused%s", under) : "with no fault injected";
 
-    bool is_allocation = last->class <= CLASS_PINNED || refusal_count(last->refusals);
+    bool is_allocation = last->class <= CLASS_TENSOR || refusal_count(last->refusals);
     const char *noun = is_allocation ? "failed allocation" : "failed call";
     return format("after %s%s", count == 1 ? format("a %s", noun) : format_count(count, noun),
                   under);

@@ -110,8 +110,13 @@ struct stack journal_stack(const struct journal *journal, const struct site_reco
      * its name. A caller with a line is the program's callback.
      */
     struct stack stack = stack_from_frames(frames);
-    if (!stack.library && site->library_call != CALL_COUNT && stack.native.count &&
-        !stack.native.items[0].file)
+    if (calls[site->call].kind == KIND_TENSOR) {
+        stack.is_tensor = true;
+        stack.cache = cache_named(COPY_FIELD(site->pool));
+        stack.library = NULL;
+    } else if (!stack.library && site->library_call != CALL_COUNT && stack.native.count &&
+               !stack.native.items[0].file) {
         stack.library = api_names[call_api(site->library_call)];
+    }
     return stack;
 }

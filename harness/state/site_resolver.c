@@ -24,6 +24,7 @@ static uint64_t fingerprint_of(const struct site_record *record)
 {
     uint64_t hash = hash_mix(hash_mix(record->call, record->class), record->library_call);
 
+    hash = hash_bytes(hash, record->pool, sizeof record->pool);
     hash = hash_bytes(hash, &record->answer, sizeof record->answer);
     return hash_bytes(hash, record->frames, record->frame_count * sizeof *record->frames);
 }
@@ -222,9 +223,9 @@ static uint32_t original_of(struct site_resolver *resolver, const struct site_re
 {
     const struct rule_set *rules = &record->answer.rules;
     const char *key =
-        format("site %u %d %d %d %" PRIx64 " %s\n%s", process, record->call, record->class,
+        format("site %u %d %d %d %" PRIx64 " %s\n%s\n%s", process, record->call, record->class,
                record->library_call, hash_bytes(HASH_START, rules, sizeof *rules),
-               stack->entry ? stack->entry : "", stack_key(stack, true));
+               stack->entry ? stack->entry : "", record->pool, stack_key(stack, true));
     uint32_t first = leader_of(resolver, key, offset);
 
     return first == offset ? 0 : first;

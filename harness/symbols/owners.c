@@ -2,6 +2,8 @@
 
 #include <fnmatch.h>
 
+#include "harness/util/escape.h"
+
 /*
  * A wheel adds a hash to the name of a library that it carries. The globs put no plain * in front
  * of this pattern, because the C library's fnmatch() gets that wrong.
@@ -41,6 +43,7 @@ static const struct cache pytorch = {
     .advice = pytorch_advice,
     .has_switch = true,
     .pool_function = "*DeviceCachingAllocator::*",
+    .tensor_caller = "*/libc10_cuda.so",
 };
 /* An allocator that is plugged in beneath PyTorch's cache only gets calls from that cache. */
 static const struct cache beneath_pytorch = {
@@ -173,12 +176,28 @@ const struct cache *find_cache(const frame_list *frames, const frame_list *pytho
     return NULL;
 }
 
+const struct cache *cache_named(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(pools); i++)
+        if (same(pools[i].cache->name, name))
+            return pools[i].cache;
+
+    struct cache *own = NEW(struct cache);
+    *own = (struct cache){.name = valid_utf8(name), .advice = "its blocks are listed as tensors"};
+    return own;
+}
+
 static bool has_function(const frame_list *frames, const char *glob)
 {
     FOR_EACH (frame, *frames)
         if (matches(glob, frame->function))
             return true;
     return false;
+}
+
+bool cache_serves_tensors(const struct cache *cache, const frame_list *frames)
+{
+    return frames->count && matches(cache->tensor_caller, frames->items[0].module);
 }
 
 bool cache_was_bypassed(const struct cache *cache, const frame_list *frames)

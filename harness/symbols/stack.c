@@ -160,7 +160,7 @@ bool stack_is_runtimes_own(const struct stack *stack, enum call_id call)
 
 const struct cache *stack_pool(const struct stack *stack)
 {
-    return stack->is_uncached ? NULL : stack->cache;
+    return stack->is_uncached || stack->is_tensor ? NULL : stack->cache;
 }
 
 bool stack_is_judged(const struct stack *stack, enum call_id call)

@@ -14,6 +14,7 @@ struct stack {
     const char *library;       /* This NVIDIA library made the call, unless it is NULL. */
     const struct cache *cache; /* This pooling allocator made the call, unless it is NULL. */
     bool is_uncached; /* That allocator's pool is off, so it holds only what the program does. */
+    bool is_tensor;   /* The call asks that allocator for a block, which is the program's own. */
     bool in_python, has_python_frames;
 };
 
@@ -34,7 +35,8 @@ const char *stack_library_of(const struct stack *stack, enum call_id call);
 /* True for the calls with which the runtime loads a program's kernels, and keeps them for good. */
 bool stack_is_runtimes_own(const struct stack *stack, enum call_id call);
 
-/* Returns the pooling allocator that made the call, or NULL if there is none or its pool is off. */
+/* Returns the pooling allocator that made the call, or NULL if there is none, its pool is off, or
+ * the call is for one of its tensors. */
 const struct cache *stack_pool(const struct stack *stack);
 
 /* True if what the call leaves can be a leak: it is not a cache's, a library's or the runtime's. */

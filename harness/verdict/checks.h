@@ -36,6 +36,7 @@ void check_expectations(const struct evidence *evidence, struct verdict *verdict
 void check_limits(const struct evidence *evidence, struct verdict *verdict);
 void check_rules_fired(const struct evidence *evidence, struct verdict *verdict);
 void check_bypasses(const struct run *run, struct verdict *verdict);
+void check_pool_hooks(const struct evidence *evidence, struct verdict *verdict);
 void check_unread_python(const struct evidence *evidence, struct verdict *verdict);
 void note_caches(const struct evidence *evidence, struct verdict *verdict);
 void note_sticky_errors(const struct evidence *evidence, struct verdict *verdict);

@@ -93,6 +93,7 @@ static void judge_run(const struct evidence *given, struct verdict *verdict)
     note_profile(evidence, verdict);
     note_killed_processes(evidence->run, verdict);
     check_bypasses(evidence->run, verdict);
+    check_pool_hooks(evidence, verdict);
     check_unread_python(evidence, verdict);
     accept_findings(evidence, verdict);
 }

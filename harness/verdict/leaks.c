@@ -148,7 +148,7 @@ static balance_list own_of(balance_list all)
 
     FOR_EACH (balance, all)
         if ((*balance)->totals.left.count > (*balance)->usual.count &&
-            site_is_judged((*balance)->site) &&
+            site_is_judged((*balance)->site) && (*balance)->site->class != CLASS_TENSOR &&
             process_shows_releases((*balance)->process, (*balance)->site))
             PUSH(chosen, *balance);
     SORT(chosen, compare_excess);

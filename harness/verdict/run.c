@@ -148,6 +148,15 @@ bool process_shows_releases(const struct process *process, const struct site *si
     return !(process->releases_bypassed >> call_api(site->call) & 1);
 }
 
+bool process_shows_tensors(const struct process *process, const struct cache *cache)
+{
+    FOR_EACH (site, process->sites)
+        if ((*site)->stack.is_tensor && (*site)->eligible_calls &&
+            same((*site)->stack.cache->name, cache->name))
+            return true;
+    return false;
+}
+
 const char *process_name(const struct process *process)
 {
     return process->has_namesakes ? format("%s#%u", process->name, process->ordinal)

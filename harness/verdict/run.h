@@ -272,6 +272,9 @@ bool run_saw_api(const struct run *run, enum api api);
 /* False if the process may have released the site's objects unseen. */
 bool process_shows_releases(const struct process *process, const struct site *site);
 
+/* True if the process has asked this pool for a tensor that a rule could have failed. */
+bool process_shows_tensors(const struct process *process, const struct cache *cache);
+
 /* "app" or "app#2", as a rule's `process` takes it. */
 const char *process_name(const struct process *process);
 

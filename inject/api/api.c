@@ -4,6 +4,7 @@
 #include "inject/api/inventory.h"
 #include "inject/api/sweep_loop.h"
 #include "inject/base/interposition.h"
+#include "inject/pools/tensors.h"
 #include "inject/rules/arming.h"
 #include "inject/rules/plan_events.h"
 #include "inject/state/process_state.h"
@@ -158,4 +159,40 @@ EXPORT int cufault_sweep_end(void)
 EXPORT const char *cufault_error(void)
 {
     return process_join_run() ? problems.text : CUFAULT_NOT_ACTIVE;
+}
+
+/* Returns NULL outside a run. */
+static const struct tensor_pool *pool_named(const char *name)
+{
+    return process_join_run() ? tensors_find_pool(name && *name ? name : "pool") : NULL;
+}
+
+EXPORT int cufault_pool_should_fail(const char *name, size_t size)
+{
+    int callers_errno = errno;
+    const struct tensor_pool *pool = pool_named(name);
+    bool fails = pool && tensors_should_fail(pool, size);
+
+    errno = callers_errno;
+    return fails;
+}
+
+EXPORT void cufault_pool_alloc(const char *name, const void *block, size_t size)
+{
+    int callers_errno = errno;
+    const struct tensor_pool *pool = pool_named(name);
+
+    if (pool && size)
+        tensors_add(pool, ID(block), size, CURRENT_DEVICE);
+    errno = callers_errno;
+}
+
+EXPORT void cufault_pool_free(const char *name, const void *block)
+{
+    int callers_errno = errno;
+    const struct tensor_pool *pool = pool_named(name);
+
+    if (pool)
+        tensors_release(pool, ID(block));
+    errno = callers_errno;
 }

@@ -14,6 +14,8 @@
     ((copy) ? copy_operand((copy)->side##MemoryType, (copy)->side##Host, (copy)->side##Device) \
             : NO_OPERAND)
 
+struct tensor_pool;
+
 struct lookup {
     const char *name;
     int version;
@@ -31,6 +33,7 @@ struct arguments {
     void **parameters, **extra; /* A kernel's arguments, as cuLaunchKernel takes them. */
     const CUmemLocation *location;
     CUDA_GRAPH_INSTANTIATE_PARAMS *instantiation;
+    const struct tensor_pool *pool;
     int device;
     bool names_device; /* The call is about `device`, and not about the current context's. */
     bool invalid;      /* The driver refuses these arguments before it looks for memory. */

@@ -28,7 +28,8 @@ bool event_can_fail(const struct call_event *event)
     const struct arguments *arguments = &event->arguments;
 
     return class_can_fail(row->class) && event->site && event->placement.usable && !event->misuse &&
-           !arguments->invalid && (arguments->out || row->effect != EFFECT_MAKE) && has_work(event);
+           !event->is_served && !arguments->invalid &&
+           (arguments->out || row->effect != EFFECT_MAKE) && has_work(event);
 }
 
 uint32_t event_site_offset(const struct call_event *event)
@@ -42,7 +43,8 @@ void event_find_site(struct call_event *event)
 
     if (class == CLASS_ALLOC && event->placement.on_host)
         class = CLASS_PINNED;
-    event->site = sites_find(event->call, class, library_scope_call());
+    event->site = sites_find(
+        (struct site_call){event->call, class, library_scope_call(), event->arguments.pool});
     if (event->site)
         event->site->calls++;
 }

@@ -43,11 +43,12 @@ struct call_event {
     /* The source fills these in. */
     enum call_id call;
     bool is_anonymous; /* It is not worth a stack, unless a rule may fail it or it is a misuse. */
+    bool is_served;    /* A pool has handed the block out already, so it is too late to fail. */
     struct arguments arguments;
 
     /* event_decide() fills these in. */
     struct placement placement;
-    struct site_record *site;
+    struct site_record *site;     /* A source may give it for a call that is served. */
     struct misuse_record *misuse; /* A suspicion, which is withdrawn if the real call succeeds. */
     uint64_t ticket;              /* The ledger's serial number before the real call. */
     struct admission admission;

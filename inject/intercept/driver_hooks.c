@@ -16,6 +16,7 @@
 #include "inject/pipeline/null_parameters.h"
 #include "inject/pipeline/pipeline.h"
 #include "inject/pipeline/sticky_error.h"
+#include "inject/pools/pytorch.h"
 #include "inject/state/session.h"
 
 /* The thread that retains a context may need a lock of the loader's that a waiting one holds. */
@@ -81,6 +82,13 @@ static bool decide(struct driver_call *call)
     if (row->effect == EFFECT_NVML_QUERY && session.process)
         session.process->flags |= PROCESS_USED_NVML;
 
+    if (row->effect == EFFECT_INIT)
+        pytorch_attach();
+    if (row->class == CLASS_ALLOC && this_thread.is_denied_memory) {
+        event_imitate_failure(event, CUDA_ERROR_OUT_OF_MEMORY);
+        return false;
+    }
+
     /* A release still reaches the driver, as the program has done its part and leaks nothing. */
     call->sticky_status = this_process.sticky_devices ? sticky_error_status(event) : 0;
     if (call->sticky_status && row->effect != EFFECT_RELEASE) {
@@ -135,6 +143,10 @@ static CUresult end_call(struct driver_call *call, CUresult status)
         routes_redirect(event->arguments.lookup, event->arguments.out);
     if (call->is_recorded)
         event_commit(event, event->status);
+    /* The pool's message then says that nothing is free. */
+    if (calls[event->call].class == CLASS_QUERY && this_thread.is_denied_memory &&
+        event->arguments.answer.free)
+        *event->arguments.answer.free = 0;
     if (call->resident_before)
         record_start_up(call->resident_before);
     if (this_process.has_failed_allocation && !event->late_fault)

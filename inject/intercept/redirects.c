@@ -6,7 +6,8 @@
  *   symbol version. The hooks are only exported with a version, so that a probe does not find them.
  * - An object that is opened with RTLD_DEEPBIND prefers its own dependencies to any preload.
  *
- * A weak reference that the loader left null stays null.
+ * PyTorch's allocator gets its hooks here too. A weak reference that the loader left null stays
+ * null.
  */
 #include <errno.h>
 #include <string.h>
@@ -15,6 +16,7 @@
 #include "inject/intercept/hook_tables.h"
 #include "inject/loader/elf_symbols.h"
 #include "inject/loader/segments.h"
+#include "inject/pools/pytorch.h"
 #include "inject/stack/python_frames.h"
 #include "inject/state/process_state.h"
 
@@ -71,7 +73,7 @@ static void redirect(const struct reference *reference)
     if (call == CALL_COUNT) {
         void *export = symbols_own_export(reference->name);
 
-        hook = export ? choose_export(reference, export) : NULL;
+        hook = export ? choose_export(reference, export) : pytorch_hook_for(reference);
     } else if (!bypasses_is_nvidias(reference->base)) {
         hook = choose_library_hook(reference, call);
     }
@@ -100,5 +102,6 @@ EXPORT void __gmon_start__(void) // NOLINT(bugprone-reserved-identifier)
     symbols_visit_references(caller, redirect);
     process_unlock();
     python_note_load();
+    pytorch_attach();
     errno = saved_errno;
 }

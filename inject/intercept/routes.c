@@ -185,7 +185,7 @@ RARE void routes_redirect(struct lookup lookup, void **function)
 {
     bool has_hooks = false;
 
-    if (!lookup.name || !function || !*function)
+    if (!lookup.name || strncmp(lookup.name, "cu", 2) != 0 || !function || !*function)
         return;
     for (enum call_id call = 0; call < CALL_COUNT; call++) {
         if (calls[call].file != FILE_NONE || strcmp(calls[call].name, lookup.name) != 0)

@@ -141,6 +141,7 @@ static void retire(struct ledger *ledger, struct object *object, enum object_sta
         totals_reclaim(object);
     ledger->device_bytes -= (int64_t)object_device_bytes(object);
     ledger->cache_bytes -= object->is_cache ? object_device_bytes(object) : 0;
+    ledger->tensor_bytes -= object->kind == KIND_TENSOR ? object->size : 0;
     footprint_remove(&ledger->footprint, &charge, state == OBJECT_RELEASED);
     object->state = (uint8_t)state;
     TAILQ_REMOVE(&ledger->live, object, link);
@@ -217,6 +218,7 @@ static void enter(struct ledger *ledger, struct object *entry)
     TAILQ_INSERT_TAIL(&ledger->live, entry, link);
     ledger->device_bytes += (int64_t)object_device_bytes(entry);
     ledger->cache_bytes += entry->is_cache ? object_device_bytes(entry) : 0;
+    ledger->tensor_bytes += entry->kind == KIND_TENSOR ? entry->size : 0;
 
     struct charge charge = charge_of(entry);
     footprint_add(&ledger->footprint, &charge);

@@ -26,10 +26,11 @@ TAILQ_HEAD(object_list, object);
 struct ledger {
     struct object_list live, ended;
     size_t ended_count;
-    uint64_t serial;      /* That of the newest object. */
-    int64_t device_bytes; /* What the live objects asked the driver for. */
-    uint64_t cache_bytes; /* The part of that which frameworks' pools hold. */
-    uint64_t time;        /* The caller sets this, to date peaks and troughs. */
+    uint64_t serial;       /* That of the newest object. */
+    int64_t device_bytes;  /* What the live objects asked the driver for. */
+    uint64_t cache_bytes;  /* The part of that which frameworks' pools hold. */
+    uint64_t tensor_bytes; /* What the live tensors take of those pools, or of others. */
+    uint64_t time;         /* The caller sets this, to date peaks and troughs. */
     struct slabs places;
     struct tree trees[KIND_COUNT]; /* One for each address space. No two objects in one overlap. */
     struct object

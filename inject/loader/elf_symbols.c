@@ -157,8 +157,10 @@ static void consider(struct search *search, const struct tables *tables, uint32_
     search->is_indirect |= ELF64_ST_TYPE(symbol->st_info) != STT_FUNC;
     if (version && search->version && strcmp(version, search->version) != 0)
         return;
-    if (!search->found.count++)
+    if (!search->found.count++) {
         search->found.first = address;
+        search->found.first_size = symbol->st_size;
+    }
     search->found.unversioned += !version;
     if (version && !search->found.first_versioned)
         search->found.first_versioned = address;
@@ -267,6 +269,12 @@ void *symbols_own_export(const char *name)
 const char *reference_version(const struct reference *reference)
 {
     return version_of(reference->tables, reference->symbol);
+}
+
+void *reference_target(const struct reference *reference)
+{
+    return reference->is_lazy ? symbols_find(reference->name, reference_version(reference)).first
+                              : *reference->slot;
 }
 
 struct visit {

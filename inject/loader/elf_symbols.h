@@ -13,6 +13,7 @@ struct definitions {
     unsigned count;       /* Those in that version, or in none, which the loader takes for any. */
     unsigned unversioned; /* Those of them that have no version. */
     void *first;
+    uint64_t first_size;
     void *first_versioned;
 };
 
@@ -54,6 +55,9 @@ struct reference {
 
 /* The symbol version that it asks for, or NULL. */
 const char *reference_version(const struct reference *reference);
+
+/* The function that it leads to, or will once it is bound. NULL if there is none. */
+void *reference_target(const struct reference *reference);
 
 typedef void reference_visitor(const struct reference *reference);
 

@@ -119,6 +119,13 @@ static void note_freeing_stream(const struct call_event *event)
         footprint_note_stream(block->pool, event_stream_id(event));
 }
 
+/* A pool that takes each tensor from the driver tells of no release but the driver's. */
+OUT_OF_LINE static void release_tensor_in(struct release block)
+{
+    block.kind = KIND_TENSOR;
+    ledger_release(ledger, &block);
+}
+
 static void note_activity(uint64_t time)
 {
     struct journal_header *header = journal_open();
@@ -200,7 +207,7 @@ static void add_once(const struct call_event *event)
 static void end_context(uint64_t context, const struct call_event *event)
 {
     if (context && journal_open())
-        sites_find(event->call, calls[event->call].class, CALL_COUNT);
+        sites_find((struct site_call){event->call, calls[event->call].class, CALL_COUNT, NULL});
     ledger_end_context(ledger, context, event->ticket);
     shares_note_sync();
     end_captures(0, context);
@@ -257,6 +264,8 @@ void effects_apply(const struct call_event *event)
         if (row->kind == KIND_ASYNC)
             note_freeing_stream(event);
         ledger_release(ledger, &release);
+        if (ledger->tensor_bytes && (row->kind == KIND_DEVICE || row->kind == KIND_ASYNC))
+            release_tensor_in(release);
         break;
     case EFFECT_UNMAP:
         ledger_unmap(ledger, &release, event->arguments.size);

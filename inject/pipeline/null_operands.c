@@ -108,7 +108,9 @@ void null_operands_check(enum call_id call, const uint64_t words[MAX_WORDS])
 
     struct suspicion suspicion = suspect_null(address, &this_process.failed_allocation);
     if (suspicion.type != MISUSE_NONE)
-        misuse_count(sites_find(call, calls[call].class, library_scope_call()), suspicion);
+        misuse_count(
+            sites_find((struct site_call){call, calls[call].class, library_scope_call(), NULL}),
+            suspicion);
     if (suspicion.made_at)
         this_process.explained_failure = suspicion.made_at;
     process_unlock();

@@ -92,8 +92,8 @@ static void make_suspect(const struct call_event *event, enum likeness likeness,
     python_find();
     process_lock();
     if ((int)likeness > suspect->likeness) {
-        struct site_record *site =
-            sites_find(event->call, calls[event->call].class, library_scope_call());
+        struct site_record *site = sites_find(
+            (struct site_call){event->call, calls[event->call].class, library_scope_call(), NULL});
 
         suspect->misuse = misuse_count(site, suspect_null(0, &failed));
         suspect->likeness = (int)likeness;

@@ -210,7 +210,7 @@ static void identify(struct call_event *event, bool is_placed)
     event->ticket = this_process.ledger.serial;
     if (is_placed)
         placement_ask_ledger(event);
-    if (needs_site(event))
+    if (!event->site && needs_site(event))
         event_find_site(event);
     misuse_check(event);
     if (takes_memory(event))

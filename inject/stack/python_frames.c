@@ -8,7 +8,7 @@
 #include "common/python.h"
 #include "common/rare.h"
 #include "inject/loader/elf_symbols.h"
-#include "inject/stack/python_values.h"
+#include "inject/python/interpreter.h"
 #include "inject/state/journal.h"
 #include "inject/state/process_state.h"
 
@@ -71,7 +71,7 @@ void python_find(void)
         return;
     search();
     if (version)
-        python_values_find();
+        interpreter_find();
     has_searched = true;
 }
 
@@ -86,10 +86,12 @@ static uint64_t word_of(const struct python_reader *reader, const char *frame)
 {
     /* This is static because a thread's stack may be small. The process's lock guards it. */
     static struct python_frame found;
-    uint32_t function = python_read_frame(reader, frame, &found)
-                            ? journal_intern_text(RECORD_FUNCTION, found.text, found.size)
-                            : 0;
 
+    if (!python_read_frame(reader, frame, &found) ||
+        strcmp(found.text + strlen(found.text) + 1, SCRIPT_FILE) == 0)
+        return 0;
+
+    uint32_t function = journal_intern_text(RECORD_FUNCTION, found.text, found.size);
     return function ? PYTHON_FRAME | (uint64_t)function << 32 | (uint32_t)found.line : 0;
 }
 

@@ -17,7 +17,4 @@ void python_values_arrange(void);
  */
 void python_values_list_now(void);
 
-/* Looks the interpreter's functions up. The caller does not hold the lock. */
-void python_values_find(void);
-
 #endif

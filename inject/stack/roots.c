@@ -65,7 +65,8 @@ bool roots_are_wanted(void)
     for (const struct record *record = NULL; (record = journal_next(record));) {
         const struct site_record *site = (const struct site_record *)record;
 
-        if (record->type == RECORD_SITE && site->answer.is_judged && site->totals.left.count)
+        if (record->type == RECORD_SITE && site->answer.is_judged && site->totals.left.count &&
+            site->class != CLASS_TENSOR)
             return true;
     }
     return false;

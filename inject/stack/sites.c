@@ -15,7 +15,7 @@
 
 /* A site under the addresses it has in this process. */
 struct loaded_site {
-    uint32_t call_key; /* This stands for the call, its class and the library call around it. */
+    uint32_t call_key; /* This stands for a struct site_call. */
     uint32_t count;
     const uint64_t *words; /* The native frames, and then Python's. */
     struct site_record *site;
@@ -44,6 +44,8 @@ static int compare_records(const void *left, const void *right)
         return a->class - b->class;
     if (a->library_call != b->library_call)
         return a->library_call - b->library_call;
+    if (strcmp(a->pool, b->pool) != 0)
+        return strcmp(a->pool, b->pool);
     if (a->frame_count != b->frame_count)
         return a->frame_count < b->frame_count ? -1 : 1;
     return memcmp(a->frames, b->frames, a->frame_count * sizeof *a->frames);
@@ -69,8 +71,7 @@ static struct frame_record frame_of(uint64_t word)
     return modules_locate(word);
 }
 
-static struct site_record *find_record(enum call_id call, enum call_class class,
-                                       enum call_id library_call, const struct loaded_site *stack)
+static struct site_record *find_record(struct site_call made, const struct loaded_site *stack)
 {
     size_t size = sizeof(struct site_record) + stack->count * sizeof(struct frame_record);
     struct site_record *draft = raw_calloc(size);
@@ -79,9 +80,11 @@ static struct site_record *find_record(enum call_id call, enum call_class class,
         return NULL;
     }
     draft->record = (struct record){RECORD_SITE, (uint32_t)size};
-    draft->call = (uint16_t)call;
-    draft->class = (uint16_t) class;
-    draft->library_call = (uint16_t)library_call;
+    draft->call = (uint16_t)made.call;
+    draft->class = (uint16_t)made.class;
+    draft->library_call = (uint16_t)made.library_call;
+    if (made.pool)
+        memcpy(draft->pool, made.pool->name, sizeof draft->pool);
     draft->frame_count = (uint16_t)stack->count;
     for (uint32_t i = 0; i < stack->count; i++)
         draft->frames[i] = frame_of(stack->words[i]);
@@ -107,44 +110,44 @@ static void remember(const struct loaded_site *key)
 /* This buffer is static because a thread's stack may be small. The process's lock guards it. */
 static uint64_t words[2 * MAX_FRAMES];
 
-static uint32_t call_key_of(enum call_id call, enum call_class class, enum call_id library_call)
+static uint32_t call_key_of(struct site_call made)
 {
-    return (library_call * CALL_COUNT + call) * CLASS_COUNT + class;
+    _Static_assert((CALL_COUNT + 1) * CALL_COUNT * CLASS_COUNT < 1 << 24,
+                   "a pool has the top byte");
+    return ((made.library_call * CALL_COUNT + made.call) * CLASS_COUNT + made.class) |
+           (made.pool ? (uint32_t)made.pool->number << 24 : 0);
 }
 
 /* Python's frames are in `words` already, after the room for the native ones. */
-RARE static struct site_record *find_loaded(enum call_id call, enum call_class class,
-                                            enum call_id library_call,
-                                            const struct native_stack *native,
-                                            uint32_t python_frames)
+RARE static struct site_record *
+find_loaded(struct site_call made, const struct native_stack *native, uint32_t python_frames)
 {
     memcpy(words, native->addresses, native->count * sizeof *words);
 
-    struct loaded_site key = {call_key_of(call, class, library_call), native->count + python_frames,
-                              words, NULL};
+    struct loaded_site key = {call_key_of(made), native->count + python_frames, words, NULL};
     const struct loaded_site *known =
         tree_find(&this_process.stacks.sites_by_address, &key, compare_loaded);
-    key.site = known ? known->site : find_record(call, class, library_call, &key);
+    key.site = known ? known->site : find_record(made, &key);
     if (key.site && !known)
         remember(&key);
     return key.site;
 }
 
-struct site_record *sites_find(enum call_id call, enum call_class class, enum call_id library_call)
+struct site_record *sites_find(struct site_call made)
 {
-    struct native_stack *native = memo_find_stack(call_key_of(call, class, library_call));
+    struct native_stack *native = memo_find_stack(call_key_of(made));
     uint32_t python_frames = python_is_found() ? python_capture(words + native->count) : 0;
 
     /* Many of Python's stacks share one native stack, so its memo cannot keep their site. */
     if (python_frames) {
-        struct site_record *site = find_loaded(call, class, library_call, native, python_frames);
+        struct site_record *site = find_loaded(made, native, python_frames);
 
         if (site && site->answer.is_judged && !site->answer.is_foreign)
             python_values_arrange();
         return site;
     }
     if (!native->site)
-        native->site = find_loaded(call, class, library_call, native, 0);
+        native->site = find_loaded(made, native, 0);
     return native->site;
 }
 

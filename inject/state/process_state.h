@@ -19,6 +19,7 @@ enum {
     MAX_DEVICES = 256,
     MEMO_BUCKET_BITS = 11,
     MAX_SCOPE_FAULTS = 8,
+    OPEN_REQUESTS = 4,
 };
 
 /* What is known about one device ordinal. */
@@ -118,6 +119,12 @@ struct cached_answer {
     uint64_t epoch, key, value;
 };
 
+/* A pool of the program's own has asked whether to fail, and has not reported the block yet. */
+struct open_request {
+    uint8_t pool;
+    struct site_record *site;
+};
+
 struct thread_state {
     /* The calls that the thread is in. A forked child is still in them, so these three stay. */
     volatile int lock_depth; /* It is above 1 if a signal handler calls fork() under the lock. */
@@ -127,6 +134,8 @@ struct thread_state {
     int32_t number; /* It counts from 1, and is 0 until the thread makes a call that could fail. */
     struct cached_answer device, pool;
     struct last_error last_error;
+    bool is_denied_memory; /* A tensor is being failed, so its pool gets nothing from the driver. */
+    struct open_request open_requests[OPEN_REQUESTS]; /* One pool may draw from another. */
 };
 
 extern struct process_state this_process;

@@ -1,0 +1,119 @@
+#include "inject/pools/tensors.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "inject/pipeline/pipeline.h"
+#include "inject/state/session.h"
+
+enum {
+    ADDRESS_BITS = 56 /* A block's id has its pool's number above so many bits of its address. */
+};
+
+const struct tensor_pool pytorch_pool = {0, "PyTorch"};
+
+/* A forked child keeps these. The process's lock guards additions, and nothing else changes. */
+static struct tensor_pool named_pools[MAX_TENSOR_POOLS];
+static _Atomic unsigned named_count;
+
+static const struct tensor_pool *find_named(const char *name)
+{
+    for (unsigned i = 0; i < named_count; i++)
+        if (strncmp(named_pools[i].name, name, MAX_NAME - 1) == 0)
+            return &named_pools[i];
+    return NULL;
+}
+
+const struct tensor_pool *tensors_find_pool(const char *name)
+{
+    const struct tensor_pool *pool = find_named(name);
+
+    if (pool)
+        return pool;
+    process_lock();
+    if (!find_named(name) && named_count < MAX_TENSOR_POOLS) {
+        named_pools[named_count].number = (uint8_t)(named_count + 1);
+        snprintf(named_pools[named_count].name, MAX_NAME, "%s", name);
+        named_count++;
+    }
+    process_unlock();
+    pool = find_named(name);
+    if (!pool)
+        session_note_gap(GAP_RECORDS);
+    return pool;
+}
+
+/* Pools may hand out offsets, or lie in each other's blocks, so their addresses can be equal. */
+static uint64_t id_of(const struct tensor_pool *pool, uint64_t block)
+{
+    return block ^ (uint64_t)pool->number << ADDRESS_BITS;
+}
+
+static void prepare(struct tensor_request *request, const struct tensor_pool *pool, uint64_t size,
+                    int device)
+{
+    *request = (struct tensor_request){
+        .event = {CALL_tensor, .arguments = {.out = &request->id,
+                                             .size = size,
+                                             .pool = pool,
+                                             .device = device,
+                                             .names_device = device != CURRENT_DEVICE}}};
+}
+
+bool tensors_decide(struct tensor_request *request, const struct tensor_pool *pool, uint64_t size,
+                    int device)
+{
+    prepare(request, pool, size, device);
+    return event_decide(&request->event);
+}
+
+void tensors_commit(struct tensor_request *request, uint64_t block)
+{
+    request->id = id_of(request->event.arguments.pool, block);
+    event_commit(&request->event, 0);
+}
+
+void tensors_commit_failure(struct tensor_request *request)
+{
+    event_commit(&request->event, STATUS_OUT_OF_MEMORY);
+}
+
+static struct open_request *open_request_of(const struct tensor_pool *pool)
+{
+    return &this_thread.open_requests[pool->number % OPEN_REQUESTS];
+}
+
+/* Nothing is set aside for a tensor, so a request that is never committed does no harm. */
+bool tensors_should_fail(const struct tensor_pool *pool, uint64_t size)
+{
+    struct tensor_request request;
+    bool goes_on = tensors_decide(&request, pool, size, CURRENT_DEVICE);
+
+    *open_request_of(pool) =
+        (struct open_request){pool->number, goes_on ? request.event.site : NULL};
+    return !goes_on;
+}
+
+void tensors_add(const struct tensor_pool *pool, uint64_t block, uint64_t size, int device)
+{
+    struct open_request *open = open_request_of(pool);
+    struct tensor_request request;
+
+    prepare(&request, pool, size, device);
+    request.event.is_served = true;
+    if (open->pool == pool->number) {
+        request.event.site = open->site;
+        open->site = NULL;
+    }
+    if (event_decide(&request.event))
+        tensors_commit(&request, block);
+}
+
+__attribute__((flatten)) void tensors_release(const struct tensor_pool *pool, uint64_t block)
+{
+    struct call_event event = {CALL_tensor_free, .is_anonymous = true,
+                               .arguments = {.object = id_of(pool, block), .pool = pool}};
+
+    if (event_decide(&event))
+        event_commit(&event, 0);
+}

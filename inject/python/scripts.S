@@ -1,0 +1,13 @@
+/* Embeds each NAME.py of this folder as the text NAME_script. */
+    .macro script name
+    .globl \name\()_script
+    .hidden \name\()_script
+\name\()_script:
+    .incbin "inject/python/\name\().py"
+    .byte 0
+    .endm
+
+    .section .rodata
+    script values
+
+    .section .note.GNU-stack, "", @progbits
