@@ -245,6 +245,12 @@ struct granted_sizes {
     uint64_t count_after_failure; /* The number of blocks after any call had failed. */
 };
 
+/* The first rule that has matched a call at a site, and how many calls it has matched there. */
+struct site_matches {
+    uint64_t calls;
+    uint64_t rule;
+};
+
 struct site_record {
     struct record record;
     uint16_t call;         /* enum call_id */
@@ -257,6 +263,7 @@ struct site_record {
     uint64_t real_failures;                      /* the driver or the library itself made nothing */
     struct site_faults faults;                   /* by rules */
     struct site_faults refusals[REFUSAL_CAUSES]; /* for lack of room */
+    struct site_matches matches;
     struct site_arming arming;
     struct library_result library_result;
     struct amount kept; /* by a library, of what it allocated in calls here that failed */

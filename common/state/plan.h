@@ -58,6 +58,7 @@ struct plan_event {
     enum event_type type;
     uint32_t rule;
     uint64_t nanoseconds;
+    uint64_t nth; /* Which mark, call or fault of a process is meant. 0 also means the first. */
     struct call_set calls;
     char mark[MAX_NAME];
 };

@@ -27,6 +27,19 @@
 enum {
     MAX_PROCESSES = 1 << 18,
     NO_RANK = -1,
+    TALLIED_DEVICES = 32,
+};
+
+/* The filters that the injector applies to each call, in the order in which it does. */
+enum call_filter {
+    FILTER_NONE,
+    FILTER_AFTER,
+    FILTER_UNTIL,
+    FILTER_DEVICE,
+    FILTER_CAPTURING,
+    FILTER_MIN_SIZE,
+    FILTER_MAX_SIZE,
+    FILTER_COUNT
 };
 
 /* What became of a rule, over all processes. */
@@ -34,6 +47,15 @@ struct rule_tally {
     _Atomic uint64_t matched;  /* calls that passed its filters */
     _Atomic uint64_t shadowed; /* calls it would have failed, had an earlier rule not done so */
     _Atomic uint64_t fired;
+
+    /* The rest is there to explain why a rule has matched no call. */
+    _Atomic uint64_t last_filter; /* The last enum call_filter that has stopped a call. */
+    _Atomic uint64_t
+        after_events;          /* The most `after` events that one process has waited through. */
+    _Atomic uint64_t largest;  /* The largest request that `min_size` has stopped. */
+    _Atomic uint64_t smallest; /* The smallest that `max_size` has stopped, or 0. */
+    _Atomic uint64_t
+        devices; /* A bit for each device below TALLIED_DEVICES that `device` has stopped. */
 };
 
 /* Things that the injector could not follow. */

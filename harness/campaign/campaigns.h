@@ -35,7 +35,10 @@ bool campaign_run(const struct campaign *campaign, struct report *report, struct
 /* Refuses a plan whose rules say more than which calls to sweep. */
 bool sweep_check_rules(const struct plan *plan, struct error *error);
 
-/* Makes every run record the sites of all calls that some trial of the sweep may fail. */
+/*
+ * Makes every run record the sites of all calls that some trial of the sweep may fail, and the
+ * baseline count the calls that the rules choose.
+ */
 void sweep_watch_calls(struct plan *plan);
 
 /* Fails each of the baseline's sites in turn. Call the two functions above on the plan first. */

@@ -179,6 +179,7 @@ static bool perform_baseline(struct runner *runner, bool disturbs, const struct 
     struct job job = runner_job(runner, NULL, number == 1 ? "baseline" : name);
 
     job.quiet |= number > 2;
+    job.counts_matches = number == 1 && job.plan->is_swept;
     if (disturbs && !runner->has_disturbed) {
         job.disturbance = TIME_OF_DISTURBANCE / max_u64(count_allocations(runner->baseline), 1) + 1;
         job.timeout += 2 * TIME_OF_DISTURBANCE;

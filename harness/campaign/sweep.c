@@ -5,9 +5,9 @@
 #include "harness/campaign/confirm.h"
 #include "harness/campaign/fork_and_jobs.h"
 #include "harness/plan/rule.h"
-#include "harness/plan/site_match.h"
 #include "harness/symbols/site_name.h"
 #include "harness/symbols/stack_text.h"
+#include "harness/verdict/silent_rules.h"
 
 #define FIRST_FAULT "first"
 
@@ -15,7 +15,11 @@ enum {
     MAX_TRIALS = 1000000
 };
 
-static const char keys_of_a_scope[] = "call error origin inside site stack process rank";
+/* A trial's rule takes these filters over from the rule that chose its site. */
+#define CALL_FILTERS "after until min_size max_size device capturing"
+
+static const char keys_of_a_scope[] =
+    "call error origin inside site stack process rank " CALL_FILTERS;
 
 /* A target while the baseline's processes are read. */
 struct entry {
@@ -32,22 +36,32 @@ struct entry {
 
 struct entries {
     bool splits_namesakes;
-    struct rule_set matched; /* The rules that apply to some site. */
     struct table by_key;
     LIST(struct entry *) all;
 };
 
-bool sweep_check_rules(const struct plan *plan, struct error *error)
+static bool check_rule(const struct rule *rule, struct error *error)
 {
     text_list allowed = split(keys_of_a_scope, ' ');
+    bool starts_by_time = rule->per_call.after.type == EVENT_TIME;
 
+    FOR_EACH (key, rule->node->keys)
+        if (!list_has(&allowed, (*key)->text))
+            return FAIL_AT(error, (*key)->place,
+                           "sweep decides when calls fail, so its rules only say which to try, "
+                           "with %s; not with '%s'",
+                           join(&allowed, ", "), (*key)->text);
+    return (!starts_by_time && rule->per_call.until.type != EVENT_TIME) ||
+           FAIL_AT(error, node_get(rule->node, starts_by_time ? "after" : "until")->place,
+                   "a sweep counts calls, and a time falls between other calls in each run; "
+                   "use mark:NAME, call:NAME or ready");
+}
+
+bool sweep_check_rules(const struct plan *plan, struct error *error)
+{
     FOR_EACH (rule, plan->rules)
-        FOR_EACH (key, rule->node->keys)
-            if (!list_has(&allowed, (*key)->text))
-                return FAIL_AT(error, (*key)->place,
-                               "sweep decides when calls fail, so its rules only say which to try, "
-                               "with %s; not with '%s'",
-                               join(&allowed, ", "), (*key)->text);
+        if (!check_rule(rule, error))
+            return false;
     return true;
 }
 
@@ -55,6 +69,7 @@ void sweep_watch_calls(struct plan *plan)
 {
     unsigned classes = 0;
 
+    plan->is_swept = true;
     FOR_EACH (rule, plan->rules)
         for (enum call_id call = 0; call < CALL_COUNT; call++)
             classes |= (unsigned)selector_has(&rule->selector, call, calls[call].class)
@@ -65,22 +80,14 @@ void sweep_watch_calls(struct plan *plan)
             call_set_add(&plan->watched, call);
 }
 
-/* Returns the first rule that applies to the site, and adds all that do to `matched`. */
-static const struct rule *scope_of(const struct plan *plan, const struct process *process,
-                                   const struct site *site, struct rule_set *matched)
+static struct node *call_filters_of(const struct rule *scope)
 {
-    struct candidate_site candidate = {site->call,       site->library_call, site->class,
-                                       &site->stack,     process->name,      process->alias,
-                                       process->ordinal, process->rank};
-    const struct rule *first = NULL;
+    text_list keys = split(CALL_FILTERS, ' ');
+    struct node *filters = node_new(NODE_MAP);
 
-    FOR_EACH (rule, plan->rules) {
-        if (rule_applies(rule, &candidate)) {
-            rule_set_add(matched, (uint32_t)(rule - plan->rules.items));
-            first = first ? first : rule;
-        }
-    }
-    return first;
+    FOR_EACH (key, keys)
+        node_set(filters, *key, node_get(scope->node, *key));
+    return filters;
 }
 
 /*
@@ -92,8 +99,10 @@ static void add_site(struct entries *entries, const struct rule *scope,
 {
     text_list stack = stack_name(&site->stack);
     const char *name = entries->splits_namesakes ? process_name(process) : process->name;
-    const char *key = format("%s %d %s %d\n%s", name, process->rank, calls[site->call].name,
-                             scope->per_call.status, join(&stack, "\n"));
+    const struct node *filters = call_filters_of(scope);
+    const char *key = format("%s %d %s %d\n%s%s", name, process->rank, calls[site->call].name,
+                             scope->per_call.status, join(&stack, "\n"),
+                             filters->keys.count ? node_to_yaml(filters) : "");
     struct entry *entry = table_get(&entries->by_key, key);
 
     if (!entry) {
@@ -111,7 +120,7 @@ static void add_site(struct entries *entries, const struct rule *scope,
         PUSH(entries->all, entry);
     }
     entry->is_shared |= entry->counted && entry->counted != process;
-    entry->sum = site->eligible_calls + (entry->counted == process ? entry->sum : 0);
+    entry->sum = site->matches.calls + (entry->counted == process ? entry->sum : 0);
     entry->counted = process;
     entry->target.calls = max_u64(entry->target.calls, entry->sum);
 }
@@ -129,6 +138,7 @@ static struct node *new_rule(const struct entry *entry, const char *call)
 static const struct node *rules_for(const struct entry *entry, uint64_t nth, bool persistent)
 {
     const struct node *chosen_process = node_get(entry->scope->node, "process");
+    const struct node *filters = call_filters_of(entry->scope);
     struct node *first = new_rule(entry, calls[entry->site->call].name);
     struct node *rules = node_new(NODE_LIST);
 
@@ -139,12 +149,15 @@ static const struct node *rules_for(const struct entry *entry, uint64_t nth, boo
     if (entry->owner->rank != NO_RANK)
         node_set(first, "rank", node_number((uint64_t)entry->owner->rank));
     node_set(first, "stack", entry->stack);
+    for (size_t i = 0; i < filters->keys.count; i++)
+        node_set(first, filters->keys.items[i]->text, filters->items.items[i]);
     node_append(rules, first);
     if (persistent) {
         struct node *rest = new_rule(entry, class_names[entry->site->class]);
 
         node_set(first, "id", node_scalar(FIRST_FAULT));
         node_set(rest, "after", node_scalar("fault:" FIRST_FAULT));
+        node_set(rest, "until", node_get(filters, "until"));
         node_set(rest, "times", node_scalar("forever"));
         node_set(rest, "optional", node_scalar("true"));
         node_append(rules, rest);
@@ -180,8 +193,8 @@ static void add_trials(const struct plan *plan, struct entry *entry, uint64_t nt
     }
 }
 
-static void add_caveats(const struct plan *plan, const struct entries *entries,
-                        struct overview *overview)
+static void add_caveats(const struct plan *plan, const struct run *baseline,
+                        const struct entries *entries, struct overview *overview)
 {
     FOR_EACH (entry, entries->all)
         if ((*entry)->is_shared)
@@ -190,11 +203,16 @@ static void add_caveats(const struct plan *plan, const struct entries *entries,
                 format(
                     "the processes of %s one by one, as each run fails them all; --all does that",
                     (*entry)->process));
-    FOR_EACH (rule, plan->rules)
-        if (!rule_set_has(&entries->matched, (uint32_t)(rule - plan->rules.items)))
+    FOR_EACH (rule, plan->rules) {
+        const struct rule_counts *counts = &baseline->rules.items[rule - plan->rules.items];
+
+        if (!counts->matched)
             PUSH(overview->inconclusive,
-                 format("the baseline made no call to sweep (%s)%s", join(&rule->call_names, ", "),
-                        rule->node->place ? format(" for the rule at %s", rule->node->place) : ""));
+                 format("the baseline made no call to sweep (%s)%s: %s",
+                        join(&rule->call_names, ", "),
+                        rule->node->place ? format(" for the rule at %s", rule->node->place) : "",
+                        why_rule_is_silent(rule, counts, baseline)));
+    }
 }
 
 /*
@@ -207,15 +225,11 @@ static bool choose_targets(const struct plan *plan, const struct run *baseline, 
     struct entries entries = {.splits_namesakes = all};
     uint64_t total = 0;
 
-    FOR_EACH (process, baseline->processes) {
-        FOR_EACH (site, process->sites) {
-            const struct rule *scope =
-                (*site)->eligible_calls ? scope_of(plan, process, *site, &entries.matched) : NULL;
-            if (scope)
-                add_site(&entries, scope, process, *site);
-        }
-    }
-    add_caveats(plan, &entries, &report->overview);
+    FOR_EACH (process, baseline->processes)
+        FOR_EACH (site, process->sites)
+            if ((*site)->matches.calls)
+                add_site(&entries, &plan->rules.items[(*site)->matches.rule], process, *site);
+    add_caveats(plan, baseline, &entries, &report->overview);
     FOR_EACH (entry, entries.all)
         total += 2 * (*entry)->target.calls;
     if (all && total > MAX_TRIALS)

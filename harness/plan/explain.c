@@ -94,8 +94,12 @@ static void explain_rule(const struct rule *rule, FILE *stream)
         say(stream, "min_size", exact_size(rule->per_call.min_size));
     if (rule->per_call.max_size != UINT64_MAX)
         say(stream, "max_size", exact_size(rule->per_call.max_size));
-    echo_keys(rule->node, "device inside site stack process rank capturing after until optional",
-              stream);
+    echo_keys(rule->node, "device inside site stack process rank capturing", stream);
+    if (rule->per_call.after.type)
+        say(stream, "after", event_text(node_get(rule->node, "after")));
+    if (rule->per_call.until.type)
+        say(stream, "until", event_text(node_get(rule->node, "until")));
+    echo_keys(rule->node, "optional", stream);
 }
 
 /* A percentage has no size yet, so it is read from the key `cap` of `map`. */
@@ -126,7 +130,7 @@ static void explain_memory(const struct plan *plan, FILE *stream)
     FOR_EACH (change, memory->changes)
         say(stream, "change",
             format("to %s after %s", cap_text(&change->cap, change->node),
-                   node_get(change->node, "after")->text));
+                   event_text(node_get(change->node, "after"))));
     if (memory->mode == MODE_OCCUPY)
         say(stream, "mode", "occupy: the rest of every visible card is really taken");
     if (memory->mode == MODE_OCCUPY && !cap_is_given(&memory->cap))

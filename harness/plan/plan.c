@@ -276,7 +276,11 @@ static bool read_iteration(struct field field, struct plan *plan)
 {
     if (!field.node)
         return true;
-    if (!read_event(field, &plan->rules, &plan->iteration))
+    if (field.node->type == NODE_MAP)
+        return FAIL_AT(field.error, field.node->place,
+                       "'iteration' takes no count, as each of its events ends one; "
+                       "write 'iteration: mark:NAME'");
+    if (!read_plain_event(field, &plan->rules, &plan->iteration))
         return false;
     plan->iteration_text = field.node->text;
     return plan->iteration.type != EVENT_READY ||
@@ -415,6 +419,18 @@ void plan_compile(const struct plan *plan, bool with_faults, struct state_plan *
         compiled->rules[compiled->rule_count++] = rule->per_call;
         for (size_t i = 0; i < rule->spans.count; i++)
             compiled->spans[rule->per_call.first_span + i] = rule->spans.items[i];
+    }
+}
+
+void plan_compile_filters(const struct plan *plan, struct state_plan *compiled)
+{
+    compiled->rule_count = 0;
+    FOR_EACH (rule, plan->rules) {
+        struct state_rule *filters = &compiled->rules[compiled->rule_count++];
+
+        *filters = rule->per_call;
+        filters->span_count = 0;
+        filters->probability = 0;
     }
 }
 

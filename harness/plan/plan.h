@@ -102,6 +102,7 @@ struct plan {
     bool has_baseline;
     int baseline_code;
     rule_list rules;
+    bool is_swept; /* The rules only choose calls, which the first baseline counts. */
     /* A sweep made two rules: once the first fires, the second fails its class. */
     bool shortage_lasts;
     struct memory_limits memory;
@@ -137,6 +138,9 @@ bool plan_read_again(struct plan *plan, const struct node *node, struct error *e
 
 /* Writes the part that the injector applies. A baseline only counts calls and iterations. */
 void plan_compile(const struct plan *plan, bool with_faults, struct state_plan *compiled);
+
+/* Adds the rules to a baseline's part, so that they count the calls that match, and fail none. */
+void plan_compile_filters(const struct plan *plan, struct state_plan *compiled);
 
 /* Fails if the plan waits for the event `ready` and has no such pattern. Apply options first. */
 bool plan_check_events(const struct plan *plan, struct error *error);

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <fnmatch.h>
 
+#include "common/sizes.h"
 #include "harness/util/spelling.h"
 
 enum {
@@ -272,11 +273,8 @@ static bool read_fault(struct field field, const char *id, const rule_list *rule
                    ids.count ? suggest(id, &ids, NULL) : "");
 }
 
-bool read_event(struct field field, const rule_list *rules, struct plan_event *event)
+bool read_plain_event(struct field field, const rule_list *rules, struct plan_event *event)
 {
-    if (!field.node)
-        return true;
-
     const char *text = scalar_of(field);
     const char *name = strchr(text, ':') ? strchr(text, ':') + 1 : "";
     const char *type = copy_text(text, strcspn(text, ":"));
@@ -296,6 +294,54 @@ bool read_event(struct field field, const rule_list *rules, struct plan_event *e
     return has_a_unit(text)
                ? read_duration(field, &event->nanoseconds)
                : refuse(field, "mark:NAME, call:NAME, fault:ID, ready or a duration such as 2s");
+}
+
+/* The most calls that a rule can fail in one process. */
+static uint64_t most_faults(const struct rule *rule)
+{
+    uint64_t count = rule->spans.count ? 0 : FOREVER;
+
+    FOR_EACH (span, rule->spans)
+        count = span->last == FOREVER ? FOREVER : count + span->last - span->first + 1;
+    return count;
+}
+
+static bool read_event_count(struct field field, const rule_list *rules, struct plan_event *event)
+{
+    if (!field.node)
+        return true;
+    if (event->type == EVENT_TIME || event->type == EVENT_READY)
+        return FAIL_AT(field.error, field.node->place,
+                       "%s comes only once; 'nth' counts marks, calls and faults",
+                       event->type == EVENT_TIME ? "a time" : "'ready'");
+    if (!read_number(field, 1, MAX_OCCURRENCE, &event->nth))
+        return false;
+
+    uint64_t most = event->type == EVENT_FAULT ? most_faults(&rules->items[event->rule]) : FOREVER;
+    return event->nth <= most ||
+           refuse(field, format("at most %" PRIu64 ", as rule '%s' fails no more calls", most,
+                                rules->items[event->rule].id));
+}
+
+bool read_event(struct field field, const rule_list *rules, struct plan_event *event)
+{
+    if (!field.node || field.node->type != NODE_MAP)
+        return !field.node || read_plain_event(field, rules, event);
+    return read_keys(field, "event nth") && require(field, "event", "such as mark:NAME") &&
+           read_plain_event(field_of(field, "event"), rules, event) &&
+           read_event_count(field_of(field, "nth"), rules, event);
+}
+
+const char *event_name(const struct node *event)
+{
+    return (event->type == NODE_MAP ? node_get(event, "event") : event)->text;
+}
+
+const char *event_text(const struct node *event)
+{
+    const struct node *nth = event->type == NODE_MAP ? node_get(event, "nth") : NULL;
+
+    return nth ? format("%s number %s", event_name(event), nth->text) : event_name(event);
 }
 
 void write_trigger(struct node *rule, const span_list *spans)
@@ -422,10 +468,16 @@ static bool read_events(struct field entry, const rule_list *rules, struct rule 
         !read_event(until, rules, &rule->per_call.until))
         return false;
     if (start->type == EVENT_FAULT && &rules->items[start->rule] == rule)
-        return refuse(after, "another rule's fault");
+        return refuse(after.node->type == NODE_MAP ? field_of(after, "event") : after,
+                      "another rule's fault");
     if (start->type == EVENT_TIME && end->type == EVENT_TIME &&
         end->nanoseconds <= start->nanoseconds)
-        return refuse(until, "later than 'after'");
+        return refuse(until.node->type == NODE_MAP ? field_of(until, "event") : until,
+                      "later than 'after'");
+    if (after.node && end->nth && end->nth <= max_u64(start->nth, 1) &&
+        same(event_name(after.node), event_name(until.node)))
+        return refuse(field_of(until, "nth"),
+                      "above that of 'after', as both count from the start");
     return true;
 }
 

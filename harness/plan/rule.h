@@ -49,8 +49,15 @@ enum origin_filter rule_origin(const struct rule *rule, enum call_id call, enum 
 /* True if the rule, once it has started, fails every call that it matches. */
 bool rule_is_persistent(const struct rule *rule);
 
-/* Reads an event, such as `after` or `until`. `rules` gives the ids for fault:ID. */
+/* Reads an event that is present and has no count. `rules` gives the ids for fault:ID. */
+bool read_plain_event(struct field field, const rule_list *rules, struct plan_event *event);
+
+/* Reads an `after` or an `until`, which may also be {event: EVENT, nth: N}. */
 bool read_event(struct field field, const rule_list *rules, struct plan_event *event);
+
+/* For the node of an event that has been read, these give "mark:step" and "mark:step number 2". */
+const char *event_name(const struct node *event);
+const char *event_text(const struct node *event);
 
 /* Returns the span as it is written under `occurrences`: 3, 3-5 or 3-forever. */
 const char *format_span(struct span span);

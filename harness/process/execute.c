@@ -148,6 +148,8 @@ static bool prepare(struct execution *execution, struct error *error)
     launch->state = execution->server.state = &execution->state;
     if (execution->is_fork_server)
         fork_server_ask_for(launch);
+    if (job->counts_matches)
+        plan_compile_filters(job->plan, &execution->state.run->plan);
     execution->state.run->plan.disturbance = job->disturbance;
     if (job->with_debugger)
         execution->state.run->debuggee = DEBUGGER_WANTED;
@@ -184,7 +186,7 @@ static bool start_run(struct execution *execution, struct error *error)
     execution->crashes.state = &execution->state;
     execution->resolver = (struct site_resolver){
         .state = &execution->state,
-        .rules = job->with_faults ? &job->plan->rules : &no_rules,
+        .rules = job->with_faults || job->counts_matches ? &job->plan->rules : &no_rules,
         .symbolizer = job->symbolizer,
         .plan = job->plan,
         .follow_cap = follow_cap,

@@ -12,8 +12,10 @@ struct job {
     const char *const *command; /* It ends with NULL. */
     const struct plan *plan;
     bool with_faults;
-    bool quiet;           /* The output goes only to the logs. */
-    uint64_t timeout;     /* It is in nanoseconds, and 0 means none. */
+    bool
+        counts_matches; /* In this run with no faults, the rules count the calls that they match. */
+    bool quiet;         /* The output goes only to the logs. */
+    uint64_t timeout;   /* It is in nanoseconds, and 0 means none. */
     uint64_t disturbance; /* It is copied to the plan in the run state. */
     /* A run that keeps failing calls gets this shorter one, unless it is 0. */
     uint64_t loop_timeout;

@@ -47,6 +47,7 @@ static bool read_site(struct reader *reader, const struct site_record *record, u
         .real_failures = record->real_failures,
         .armed_faults = record->arming.faults,
         .faults = record->faults,
+        .matches = record->matches,
         .totals = record->totals,
         .sizes = record->sizes,
         .growth = record->growth,
@@ -61,6 +62,8 @@ static bool read_site(struct reader *reader, const struct site_record *record, u
             return false;
     }
     if (site->faults.count && site->faults.rule >= reader->resolver->rules->count)
+        return false;
+    if (site->matches.calls && site->matches.rule >= reader->resolver->rules->count)
         return false;
     if (!record->answer.original)
         PUSH(reader->process->sites, site);
@@ -362,7 +365,9 @@ bool collect_run(const struct site_resolver *resolver, struct run *run, struct e
     run->unimplemented = read_unimplemented(state);
     for (const struct rule_tally *t = shared->tallies; t < shared->tallies + resolver->rules->count;
          t++)
-        PUSH(run->rules, (struct rule_counts){t->matched, t->shadowed, t->fired});
+        PUSH(run->rules, (struct rule_counts){t->matched, t->shadowed, t->fired,
+                                              (enum call_filter)t->last_filter, t->after_events,
+                                              t->largest, t->smallest, t->devices});
     return (!resolver->met_damage && read_processes(resolver, run)) ||
            fail_on_damage("a journal", error);
 }

@@ -56,7 +56,7 @@ static bool site_counts_are_valid(const struct site_record *site)
             return false;
     return faults_are_valid(&site->faults) && COUNTS(site->calls) && COUNTS(site->eligible_calls) &&
            COUNTS(site->real_failures) && COUNTS(site->arming.faults) && COUNTS(site->kept) &&
-           COUNTS(site->totals) && COUNTS(site->growth);
+           COUNTS(site->totals) && COUNTS(site->growth) && COUNTS(site->matches);
 }
 
 static bool site_is_valid(const struct site_record *site)
@@ -147,7 +147,8 @@ static bool tallies_are_valid(const struct state_run *run)
     for (uint32_t i = 0; i < MAX_RULES; i++) {
         const struct rule_tally *tally = &run->tallies[i];
 
-        if (i < run->plan.rule_count ? !COUNTS(*tally) : !is_blank(tally, sizeof *tally))
+        if (i < run->plan.rule_count ? !COUNTS(*tally) || tally->last_filter >= FILTER_COUNT
+                                     : !is_blank(tally, sizeof *tally))
             return false;
     }
     for (uint32_t i = run->plan.memory.change_count; i < MAX_CHANGES; i++)

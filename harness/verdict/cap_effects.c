@@ -43,7 +43,7 @@ static void check_everything_happened(const struct evidence *evidence, struct ve
         if (!(evidence->run->changes_made >> i & 1))
             add_unmet(evidence, verdict,
                       format("the change of the cap (%s) never came: there was no %s",
-                             change->place, node_get(change, "after")->text));
+                             change->place, event_text(node_get(change, "after"))));
     }
     if (memory->delay_type && !evidence->run->frees_delayed && !run_faults_fired(evidence->run))
         add_unmet(evidence, verdict, "no free was delayed: the program freed no device memory");

@@ -3,10 +3,7 @@
 
 #include "common/python.h"
 #include "harness/verdict/checks.h"
-
-enum {
-    NAMED_PROCESSES = 8
-};
+#include "harness/verdict/silent_rules.h"
 
 /* A program that only calls NVML deserves a verdict if the plan is about NVML. */
 static bool is_about_nvml(const struct plan *plan)
@@ -57,64 +54,6 @@ unsigned evidence_gaps(const struct evidence *evidence)
            (evidence->run ? evidence->run->gaps : 0);
 }
 
-static uint64_t calls_selected(const struct rule *rule, const struct run *run)
-{
-    uint64_t count = 0;
-
-    FOR_EACH (process, run->processes)
-        FOR_EACH (site, process->sites)
-            if (selector_has(&rule->selector, (*site)->call, (*site)->class))
-                count += (*site)->calls;
-    return count;
-}
-
-static const char *processes_seen(const struct run *run)
-{
-    text_list labels = {0};
-
-    FOR_EACH (process, run->processes)
-        if (process->used_cuda && labels.count <= NAMED_PROCESSES)
-            PUSH(labels, labels.count < NAMED_PROCESSES ? process_label(process) : "...");
-    return format("; CUDA was used by %s", join(&labels, ", "));
-}
-
-static const char *advice_on_linking(const struct rule *rule, const struct run *run)
-{
-    unsigned apis = selector_apis(&rule->selector);
-
-    for (enum api api = 0; api < API_COUNT; api++)
-        if (apis >> api & 1 && api_is_library(api) && !run_saw_api(run, api))
-            return format(
-                " that cufault saw. If %s is linked statically, only faults inside it are "
-                "possible: use 'call: alloc' with 'inside'",
-                api_names[api]);
-    return "";
-}
-
-static const char *why_silent(const struct rule *rule, const struct rule_counts *counts,
-                              const struct run *run)
-{
-    const char *names = join(&rule->call_names, " or ");
-    const char *matched = format_count(counts->matched, "call");
-    uint64_t selected = calls_selected(rule, run);
-
-    if (counts->shadowed)
-        return "an earlier rule failed each call that it would have";
-    if (!selected)
-        return format("the program made no %s call%s", names, advice_on_linking(rule, run));
-    if (!counts->matched)
-        return format("the program made %s, and none passed its filters%s",
-                      format_count(selected, format("%s call", names)),
-                      rule->process || rule->rank != NO_RANK ? processes_seen(run) : "");
-    if (!rule->spans.count)
-        return format("%s matched, and chance spared all; raise 'probability' or change the seed",
-                      matched);
-    return format("%s matched%s, and it starts at call %" PRIu64, matched,
-                  run_cuda_processes(run) > 1 ? " over all processes, each counting for itself"
-                                              : "",
-                  rule->spans.items[0].first);
-}
-
 static bool checks_without_faults(const struct expect *expect)
 {
     return expect->leaks == LEAKS_STRICT || expect->max_peak != UINT64_MAX ||
@@ -133,7 +72,7 @@ void check_rules_fired(const struct evidence *evidence, struct verdict *verdict)
             !(plan->rules.items[i].is_optional && run_faults_fired(evidence->run)))
             add_unmet(evidence, verdict,
                       format("%s never fired: %s", plan_name_rule(plan, i),
-                             why_silent(&plan->rules.items[i], counts, evidence->run)));
+                             why_rule_is_silent(&plan->rules.items[i], counts, evidence->run)));
     }
     if (plan->rules.count || memory_is_limited(&plan->memory) || plan->profile ||
         run_armed_faults(evidence->run))

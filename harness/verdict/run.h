@@ -28,6 +28,7 @@ struct site {
     uint64_t calls, eligible_calls, real_failures;
     uint64_t armed_faults; /* The faults that the program armed through cufault.h. */
     struct site_faults faults, refusals[REFUSAL_CAUSES];
+    struct site_matches matches;
     struct library_result library_result;
     struct amount kept;
     struct site_totals totals;
@@ -172,8 +173,11 @@ struct written_file {
     struct bytes contents; /* That same part. Its data is NULL if it is too long to keep. */
 };
 
+/* rule_tally describes the members. */
 struct rule_counts {
     uint64_t matched, shadowed, fired;
+    enum call_filter last_filter;
+    uint64_t after_events, largest, smallest, devices;
 };
 
 /* What became of a command that is a server. */

@@ -5,6 +5,9 @@
 #include "common/hash.h"
 #include "common/rare.h"
 
+/* The harness takes a much larger number in the run state for damage. */
+#define LARGEST_TALLIED_SIZE (UINT64_C(1) << 59)
+
 /* Something that has just happened, to compare with the events that rules wait for. */
 struct happening {
     enum event_type type;
@@ -41,39 +44,108 @@ static bool is_waiting(const struct triggers *triggers, uint32_t index)
            !has_happened(triggers, after, rule_set_has(&triggers->opened, index));
 }
 
-static bool is_open(const struct triggers *triggers, uint32_t index)
+static bool is_closed(const struct triggers *triggers, uint32_t index)
 {
-    return !is_waiting(triggers, index) &&
-           !has_happened(triggers, &triggers->plan->rules[index].until,
-                         rule_set_has(&triggers->closed, index));
+    return has_happened(triggers, &triggers->plan->rules[index].until,
+                        rule_set_has(&triggers->closed, index));
 }
 
-/* `until` only counts once a rule is open, so `after: call:A, until: call:B` ignores earlier Bs. */
+/* Counts the happening if the event is about it. Returns true from the event's nth on. */
+static bool count_event(const struct plan_event *event, const struct happening *happening,
+                        uint64_t *count)
+{
+    return is_awaited(event, happening) && ++*count >= event->nth;
+}
+
+/* `until` only closes an open rule, so `after: call:A, until: call:B` ignores earlier Bs. */
+static void announce_to_rule(struct triggers *triggers, uint32_t index,
+                             const struct happening *happening)
+{
+    const struct state_rule *rule = &triggers->plan->rules[index];
+
+    if (count_event(&rule->until, happening, &triggers->until_events[index]) &&
+        !is_waiting(triggers, index))
+        rule_set_add(&triggers->closed, index);
+    if (!is_awaited(&rule->after, happening) || !is_waiting(triggers, index))
+        return;
+    if (count_event(&rule->after, happening, &triggers->after_events[index]))
+        rule_set_add(&triggers->opened, index);
+    state_raise(&triggers->tallies[index].after_events, triggers->after_events[index]);
+}
+
 OUT_OF_LINE static void announce(struct triggers *triggers, const struct happening *happening)
 {
-    for (uint32_t i = 0; i < triggers->plan->rule_count; i++) {
-        const struct state_rule *rule = &triggers->plan->rules[i];
+    const struct state_plan *plan = triggers->plan;
 
-        if (is_awaited(&rule->after, happening) && is_waiting(triggers, i))
-            rule_set_add(&triggers->opened, i);
-        else if (is_awaited(&rule->until, happening) && !is_waiting(triggers, i))
-            rule_set_add(&triggers->closed, i);
-    }
-    for (uint32_t i = 0; i < triggers->plan->memory.change_count; i++)
-        if (is_awaited(&triggers->plan->memory.changes[i].after, happening))
+    for (uint32_t i = 0; i < plan->rule_count; i++)
+        announce_to_rule(triggers, i, happening);
+    for (uint32_t i = 0; i < plan->memory.change_count; i++)
+        if (count_event(&plan->memory.changes[i].after, happening, &triggers->change_events[i]))
             triggers->changes_due |= UINT64_C(1) << i;
-    triggers->iteration_ended |= is_awaited(&triggers->plan->iteration, happening);
+    triggers->iteration_ended |= is_awaited(&plan->iteration, happening);
+}
+
+/* Returns the first filter that the call does not pass, or FILTER_NONE. */
+static enum call_filter stopping_filter(const struct triggers *triggers, uint32_t index,
+                                        const struct attempt *attempt)
+{
+    const struct state_rule *rule = &triggers->plan->rules[index];
+
+    if (is_waiting(triggers, index))
+        return FILTER_AFTER;
+    if (is_closed(triggers, index))
+        return FILTER_UNTIL;
+    if (rule->device != ANY_DEVICE && rule->device != attempt->device)
+        return FILTER_DEVICE;
+    if (rule->capturing == (attempt->capturing ? CAPTURE_OUTSIDE : CAPTURE_DURING))
+        return FILTER_CAPTURING;
+    if (attempt->size < rule->min_size)
+        return FILTER_MIN_SIZE;
+    return attempt->size > rule->max_size ? FILTER_MAX_SIZE : FILTER_NONE;
+}
+
+static void lower(_Atomic uint64_t *least, uint64_t value)
+{
+    uint64_t old = *least;
+
+    while ((!old || value < old) && !atomic_compare_exchange_weak(least, &old, value))
+        continue;
+}
+
+/* All processes share the tally, so this writes to it only what is new. */
+static void note_stop(struct rule_tally *tally, enum call_filter filter,
+                      const struct attempt *attempt)
+{
+    uint64_t size = min_u64(attempt->size, LARGEST_TALLIED_SIZE);
+
+    if (tally->last_filter < filter)
+        state_raise(&tally->last_filter, filter);
+    if (filter == FILTER_MIN_SIZE)
+        state_raise(&tally->largest, size);
+    if (filter == FILTER_MAX_SIZE)
+        lower(&tally->smallest, size);
+    if (filter == FILTER_DEVICE && (unsigned)attempt->device < TALLIED_DEVICES &&
+        !(tally->devices >> attempt->device & 1))
+        tally->devices |= UINT64_C(1) << attempt->device;
 }
 
 static bool matches(const struct triggers *triggers, uint32_t index, const struct attempt *attempt)
 {
-    const struct state_rule *rule = &triggers->plan->rules[index];
+    if (!rule_set_has(attempt->rules, index))
+        return false;
 
-    return rule_set_has(attempt->rules, index) && attempt->size >= rule->min_size &&
-           attempt->size <= rule->max_size &&
-           (rule->device == ANY_DEVICE || rule->device == attempt->device) &&
-           rule->capturing != (attempt->capturing ? CAPTURE_OUTSIDE : CAPTURE_DURING) &&
-           is_open(triggers, index);
+    enum call_filter filter = stopping_filter(triggers, index, attempt);
+    if (filter != FILTER_NONE)
+        note_stop(&triggers->tallies[index], filter, attempt);
+    return filter == FILTER_NONE;
+}
+
+static void count_match(struct triggers *triggers, uint32_t index, struct site_matches *at_site)
+{
+    triggers->counted[index]++;
+    triggers->tallies[index].matched++;
+    if (at_site && (!at_site->calls || at_site->rule == index))
+        *at_site = (struct site_matches){at_site->calls + 1, index};
 }
 
 static bool spans_contain(const struct span *spans, uint32_t count, uint64_t occurrence)
@@ -104,8 +176,7 @@ int triggers_decide(struct triggers *triggers, const struct attempt *attempt)
     for (uint32_t i = 0; i < triggers->plan->rule_count; i++) {
         if (!matches(triggers, i, attempt))
             continue;
-        triggers->counted[i]++;
-        triggers->tallies[i].matched++;
+        count_match(triggers, i, attempt->matches);
         if (!is_due(triggers, i, attempt))
             continue;
         if (decider == NO_RULE)

@@ -2,7 +2,7 @@
 #ifndef CUFAULT_INJECT_LEDGER_TRIGGERS_H
 #define CUFAULT_INJECT_LEDGER_TRIGGERS_H
 
-#include "common/state/run.h"
+#include "common/state/journal.h"
 
 enum {
     NO_RULE = -1
@@ -17,6 +17,9 @@ struct triggers {
     struct rule_set opened; /* The rules whose `after` event has happened. */
     struct rule_set closed; /* The rules whose `until` event has happened. */
 
+    /* These count the events that each rule and each change of the cap waits for. */
+    uint64_t after_events[MAX_RULES], until_events[MAX_RULES], change_events[MAX_CHANGES];
+
     /* The caller acts on these two, and clears them. */
     uint64_t changes_due; /* A bit for each change of the cap whose event has happened. */
     bool iteration_ended;
@@ -30,6 +33,7 @@ struct attempt {
     bool capturing;
     /* This seeds random faults. It is the same for the same call in another run. */
     uint64_t identity;
+    struct site_matches *matches; /* The call is also counted here, unless this is NULL. */
 };
 
 /* Counts the call for every rule it matches. Returns the first rule that fires, or NO_RULE. */

@@ -117,6 +117,7 @@ int faults_decide(struct site_record *site, struct attempt attempt)
     count_call(group_of(site, BY_FUNCTION));
     count_call(group_of(site, BY_LINE));
     attempt.rules = &site->answer.rules;
+    attempt.matches = &site->matches;
     attempt.identity = hash_mix(site->answer.salt, group_of(site, BY_FUNCTION)->calls);
 
     int rule = triggers_decide(&this_process.triggers, &attempt);

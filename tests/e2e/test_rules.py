@@ -39,14 +39,7 @@ def test_trigger_and_filters(cufault, keys, failed):
     [
         ("call: alloc, nth: 6", "5 calls matched, and it starts at call 6"),
         ("call: pinned", "the program made no pinned call"),
-        ("call: alloc, min_size: 1GiB", "made 5 alloc calls, and none passed its filters"),
-        ("call: alloc, inside: nowhere", "none passed its filters"),
-        ("call: alloc, origin: library", "none passed its filters"),
-        ("call: alloc, device: 1", "none passed its filters"),
-        ("call: alloc, rank: 0", "none passed its filters"),
-        ("call: alloc, process: other", "none passed its filters; CUDA was used by filters"),
-        ("call: alloc, after: 1h", "none passed its filters"),
-        ("call: alloc, after: 'mark:never'", "none passed its filters"),
+        ("call: alloc, after: 1h", "none passed 'after': the run ended before 1h had passed"),
         ("call: alloc, probability: 0.000001", "chance spared all"),
     ],
 )

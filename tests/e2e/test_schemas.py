@@ -44,6 +44,7 @@ def part(schema, path):
         (PLAN, "", {"?": 1}),
         (PLAN, "rule", {"faults": [{"?": 1}]}),
         (PLAN, "rule origin", {"faults": [{"call": "alloc", "origin": "?"}]}),
+        (PLAN, "counted_event", {"faults": [{"call": "alloc", "after": {"?": 1}}]}),
         (PLAN, "memory", {"memory": {"?": 1}}),
         (PLAN, "memory mode", {"memory": {"mode": "?"}}),
         (PLAN, "change", {"memory": {"changes": [{"?": 1}]}}),
@@ -101,6 +102,8 @@ VALUES = [
     "[1]",
     "{}",
     "{allocs: 2}",
+    "{event: 'mark:a', nth: 2}",
+    "{event: ready, nth: 2}",
     "null",
 ]
 PLACES = [

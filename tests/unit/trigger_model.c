@@ -211,8 +211,8 @@ static uint64_t elapsed(void)
 static int perform(struct triggers *triggers, _Atomic bool *is_ready, int now)
 {
     const struct step *step = &steps[now];
-    struct attempt attempt = {&step->site, (uint64_t)step->size, step->device, step->capturing,
-                              chance};
+    struct attempt attempt = {
+        &step->site, (uint64_t)step->size, step->device, step->capturing, chance, NULL};
 
     clock_time = (uint64_t)now * 1000;
     if (step->sort == MARK)
