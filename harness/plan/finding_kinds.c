@@ -1,5 +1,7 @@
 #include "harness/plan/finding_kinds.h"
 
+#include "harness/util/text.h"
+
 const struct finding_traits finding_traits[] = {
 #define FINDING(id, name, severity, key, chance) {name, severity, key, chance},
 #define OUTCOME(...)
@@ -28,8 +30,10 @@ bool finding_kind_named(const char *name, enum finding_kind *kind)
     return false;
 }
 
-const char *finding_title(enum finding_kind kind, enum outcome outcome)
+const char *finding_title(enum finding_kind kind, enum outcome outcome, const char *library)
 {
+    if (library)
+        return format("%s's %s", library, finding_traits[kind].name);
     return kind == FINDING_OUTCOME ? outcome_names[outcome] : finding_traits[kind].name;
 }
 

@@ -41,9 +41,11 @@ extern const char *const finding_kinds[];
 /* Returns false if no finding or note has this name. */
 bool finding_kind_named(const char *name, enum finding_kind *kind);
 
-/* What a headline calls a finding in a run with this outcome: "leak", or for an outcome "crash". */
-const char *finding_title(enum finding_kind kind, enum outcome outcome);
-
+/*
+ * What a headline calls a finding in a run with this outcome: "leak", or for an outcome "crash".
+ * `library` is NULL unless the finding is that library's, as in "cuBLAS's wrong-output".
+ */
+const char *finding_title(enum finding_kind kind, enum outcome outcome, const char *library);
 int finding_severity(enum finding_kind kind, enum outcome outcome);
 
 #endif

@@ -156,7 +156,7 @@ static void add_defect(json_object *array, const struct defect *defect, size_t n
 
         share_members(entry, *index < findings.count ? findings.items[*index] : NULL,
                       "kind message bytes count bytes_per_iteration process place stack related "
-                      "keys at_crash");
+                      "keys at_crash library");
         add_number(entry, "defect", number);
         add_text(entry, "title", title_of(defect, number, run));
         add_text(entry, "status", certainty_names[defect->certainty]);

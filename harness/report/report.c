@@ -34,7 +34,7 @@ static const char *summary_of(const struct report *report)
             "%s %s%s", untroubled ? "finished" : outcome_names[verdict->outcome], circumstances,
             accepted ? format(", with %s", format_count(accepted, "accepted finding")) : "");
     FOR_EACH (finding, verdict->findings)
-        add_once(&titles, finding_title(finding->kind, verdict->outcome));
+        add_once(&titles, finding_title(finding->kind, verdict->outcome, finding->library));
     return format("%s %s", join(&titles, " and "), circumstances);
 }
 

@@ -89,6 +89,7 @@ static void add_findings(json_object *object, const struct report *report)
         add_text(keys, "cause", key->cause);
         add_text(keys, "shrink", key->shrink);
         add_flag(entry, "at_crash", finding->is_at_crash);
+        add_text(entry, "library", finding->library);
         key++;
     }
 }
@@ -401,7 +402,7 @@ static bool read_finding(json_object *entry, struct run_record *record)
 
     if (!keys || !finding_kind_named(get_text(entry, "kind", ""), &finding.kind))
         return false;
-    finding.title = finding_title(finding.kind, record->outcome);
+    finding.title = finding_title(finding.kind, record->outcome, get_text(entry, "library", NULL));
     finding.severity = finding_severity(finding.kind, record->outcome);
     /* An outcome points at the failed call. A crash points at itself, with that call beside it. */
     if (get_flag(entry, "at_crash"))

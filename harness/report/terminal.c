@@ -435,7 +435,7 @@ static const char *defect_text(json_object *report, const member_list *findings)
         page_add(&page, finding_traits[FINDING_OUTCOME].name, outcome_text(first), NULL);
     FOR_EACH (finding, *findings)
         add_finding(&page, *finding);
-    if (get_text(first, "error_message", NULL))
+    if (get_text(first, "error_message", NULL) && !has_kind(first, FINDING_WRONG_ERROR))
         page_add(&page, "message", get_text(first, "error_message", ""), NULL);
     for (size_t i = 0; i < min_u64(places.count, SHOWN_PLACES); i++)
         page_add(&page, i ? "" : "also", "after a fault at", places.items[i]);

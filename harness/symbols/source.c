@@ -34,14 +34,6 @@ static const text_list *source_lines(const char *path)
     return lines;
 }
 
-static bool has_match(const char *text, const char *expression)
-{
-    struct pattern pattern = {.text = expression, .place = ""};
-    struct error error;
-
-    return pattern_compile(&pattern, &error) && pattern_matches(&pattern, text);
-}
-
 bool source_reacts_to(const struct frame *reaction, const struct frame *call)
 {
     if (!call->file || !same(call->file, reaction->file) || call->line < 1 ||
@@ -57,8 +49,9 @@ bool source_reacts_to(const struct frame *reaction, const struct frame *call)
     const char *first = lines->items[call->line - 1];
     size_t count = (size_t)(reaction->line - call->line);
     const char *rest = join(&(text_list){lines->items + call->line, count, count}, "\n");
-    return (has_match(first, "\\bif\\b") || (strchr(first, '=') && has_match(rest, "\\bif\\b"))) &&
-           !has_match(rest, "\\bcu[[:alpha:]]+ *[(]");
+    return (text_matches(first, "\\bif\\b") ||
+            (strchr(first, '=') && text_matches(rest, "\\bif\\b"))) &&
+           !text_matches(rest, "\\bcu[[:alpha:]]+ *[(]");
 }
 
 /* The lines of a string or a comment may be indented in any way, so only statements count. */

@@ -178,6 +178,14 @@ bool pattern_matches(const struct pattern *pattern, const char *text)
     return search(pattern->matcher, text, strlen(text), 0, 0, false);
 }
 
+bool text_matches(const char *text, const char *expression)
+{
+    struct pattern pattern = {.text = expression, .place = ""};
+    struct error error;
+
+    return pattern_compile(&pattern, &error) && pattern_matches(&pattern, text);
+}
+
 text_list pattern_groups(const struct pattern *pattern, const char *line)
 {
     struct matcher *matcher = pattern->matcher;

@@ -20,6 +20,8 @@ bool pattern_compile(struct pattern *pattern, struct error *error);
 
 /* True if the pattern matches anywhere in the text. ^ and $ match at every line. */
 bool pattern_matches(const struct pattern *pattern, const char *text);
+/* Does the same for an expression of cufault's own, which it compiles for this one search. */
+bool text_matches(const char *text, const char *expression);
 
 /* Returns the first match in a line and up to nine of its groups, or else an empty list. */
 text_list pattern_groups(const struct pattern *pattern, const char *line);

@@ -27,6 +27,8 @@ void check_killed_workers(const struct evidence *evidence, struct verdict *verdi
 bool check_survivors(const struct run *run, const char *name, const struct run *other,
                      struct verdict *verdict);
 
+/* This one may replace the finding that check_outcome() has added. */
+void check_wrong_error(const struct evidence *evidence, struct verdict *verdict);
 void check_misuse(const struct evidence *evidence, struct verdict *verdict);
 void check_last_error(const struct evidence *evidence, struct verdict *verdict);
 void check_leaks(const struct evidence *evidence, struct verdict *verdict);

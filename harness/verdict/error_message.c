@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "harness/verdict/traceback.h"
+
 enum {
     SEARCHED_BYTES = 1 << 16, /* Only this much of the end of a stream is searched. */
     LONGEST_MESSAGE = 160,
@@ -43,24 +45,54 @@ static const char *last_new_line(const struct output *output, const struct outpu
     return NULL;
 }
 
-/*
- * Returns the last exception that the baseline lacks. If a handler raises another, Python prints
- * that last, and it is the one that ended the program.
- */
-static const char *last_python_exception(const struct output *output, const struct output *usual)
+/* Returns the first line of the exception that ended the program, or NULL. */
+static const char *python_exception(const struct evidence *evidence)
 {
-    text_list lines = last_lines(output);
-    const char *exception = NULL;
-    bool in_traceback = false;
+    traceback_list finals = final_tracebacks(evidence->run, evidence->baseline);
 
-    FOR_EACH (line, lines) {
-        if (in_traceback && **line == ' ')
-            continue;
-        if (in_traceback && !(usual->text && strstr(usual->text, *line)))
-            exception = *line;
-        in_traceback = same(*line, "Traceback (most recent call last):");
-    }
-    return exception;
+    return finals.count ? finals.items[0]->summary : NULL;
+}
+
+const char *last_new_output(const struct evidence *evidence)
+{
+    return last_new_line(&evidence->run->out,
+                         evidence->baseline ? &evidence->baseline->out : &(struct output){0}, NULL);
+}
+
+const char *shortened_message(const char *line)
+{
+    return line && strlen(line) > LONGEST_MESSAGE ? format("%.*s...", LONGEST_MESSAGE, line) : line;
+}
+
+bool tells_of_a_failure(const char *text)
+{
+    static const char *const expressions[] = {
+        /* Memory has run out. */
+        "(?i)out.?of.?(device.|gpu.|host.)?(memory|resource)|\\boom\\b|oom.?error|memory.?error|"
+        "bad_alloc|resource.?exhausted|enomem|alloc[a-z]*.?(fail|error)|"
+        "(not enough|insufficient|no|no more|lack of|short of|low on) ([a-z]+ ){0,2}(memory|vram)|"
+        "(fail[a-z]*|unable|cannot|can't|could ?n.t)( to)? (allocate|reserve)",
+        /* A status of CUDA or of a library is named. */
+        "CUDA_ERROR_|cudaError|CU[A-Z]+_STATUS_|CUFFT_[A-Z]|NVML_ERROR|nccl[A-Za-z]+Error",
+        /* CUDA or a library is said to have failed. A device's name, as in cuda:0, says nothing. */
+        "(?i)(cuda|cublas|cudnn|cufft|cusolver|cusparse|curand|cutensor|nccl|nvml|nvrtc|nvjitlink|"
+        "\\bblas|\\bdnn|\\bgpu)[a-z_]*( [a-z]+){0,2} ?(error|fail|exception)|"
+        "(error|fail[a-z]*|unable|cannot|could ?n.t)( [a-z]+){0,4} ['[]?"
+        "(cuda|cublas|cudnn|cufft|cusolver|cusparse|curand|nccl|gpu|blas|dnn)([^:]|$|:[^0-9])",
+        /* A function of theirs is said to have failed. */
+        "\\bcu(da|blas|dnn|fft|solver|sparse|rand)?[A-Z][a-z][A-Za-z0-9_]*\\b.*"
+        "([Ff]ail|FAIL|[Ee]rror|return|status)|CUDA[A-Za-z]*Allocator",
+        /* The frameworks have their own words for some failures. */
+        "AcceleratorError|DeferredCudaCallError|No CUDA GPUs|no NVIDIA driver|"
+        "unable to find an engine|CUDA (is )?(not |un)available|no CUDA-capable|"
+        "(Xla|Jax)RuntimeError: (INTERNAL|UNKNOWN|FAILED_PRECONDITION)|"
+        "errors_impl\\.(Internal|Unknown)Error|Unable to initialize backend",
+    };
+
+    for (size_t i = 0; i < COUNT_OF(expressions); i++)
+        if (text_matches(text, expressions[i]))
+            return true;
+    return false;
 }
 
 const char *error_message(const struct evidence *evidence)
@@ -70,14 +102,8 @@ const char *error_message(const struct evidence *evidence)
         "error|fail|abort|assert"};
     const struct run *usual = evidence->baseline ? evidence->baseline : &(struct run){0};
     bool has_exited = evidence->run->ending.type == ENDED_BY_EXIT;
-    const char *line = has_exited ? last_python_exception(&evidence->run->err, &usual->err) : NULL;
+    const char *line = has_exited ? python_exception(evidence) : NULL;
 
-    /* A launcher's own traceback only says that a worker has failed. */
-    if (line &&
-        mentions(
-            line,
-            "ChildFailedError|CalledProcessError|ProcessExitedException|ProcessRaisedException"))
-        line = NULL;
     for (size_t i = 0; i < COUNT_OF(clues) && !line; i++) {
         line = last_new_line(&evidence->run->err, &usual->err, clues[i]);
         line = line ? line : last_new_line(&evidence->run->out, &usual->out, clues[i]);
@@ -86,7 +112,7 @@ const char *error_message(const struct evidence *evidence)
     if (line && evidence->plan->server.ready.text &&
         pattern_matches(&evidence->plan->server.ready, line))
         return NULL; /* The line is new only because it has another port. */
-    return line && strlen(line) > LONGEST_MESSAGE ? format("%.*s...", LONGEST_MESSAGE, line) : line;
+    return shortened_message(line);
 }
 
 /* A checking macro quotes the call that it guards, as in "cudaMalloc(&a, size) failed". */

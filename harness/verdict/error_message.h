@@ -6,6 +6,12 @@
 
 /* The line of a run's output that best says why it failed, or NULL. */
 const char *error_message(const struct evidence *evidence);
+/* The last line of standard output that the baseline lacks, or NULL. */
+const char *last_new_output(const struct evidence *evidence);
+/* Cuts a message to the length that a report shows. `line` may be NULL. */
+const char *shortened_message(const char *line);
+/* True if the text tells of a lack of memory, or of a failure of CUDA or one of its libraries. */
+bool tells_of_a_failure(const char *text);
 
 /*
  * Returns the form in which messages are compared. It has no numbers and no units, because messages

@@ -89,7 +89,7 @@ static void key_exit_or_hang(struct finding_key *key, const struct evidence *evi
 static struct finding_key key_of(const struct evidence *evidence, const failed_stacks *failed,
                                  enum outcome outcome, const struct finding *finding)
 {
-    const char *title = finding_title(finding->kind, outcome);
+    const char *title = finding_title(finding->kind, outcome, finding->library);
     const struct stack *stack = finding->stack;
     struct finding_key key = {.shrink = hash_of(title, finding->check ? finding->check : "")};
 

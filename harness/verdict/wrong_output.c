@@ -1,5 +1,6 @@
 /* Judges the results of a run that ended as its baseline did, unless the program adapted. */
 #include "harness/verdict/checks.h"
+#include "harness/verdict/error_message.h"
 #include "harness/verdict/result_diff.h"
 
 static struct table sizes_by_site(const struct run *run)
@@ -128,6 +129,45 @@ static struct result_diff excuse_adapting(const struct evidence *evidence, const
                                 .inconclusive = difference.inconclusive};
 }
 
+/*
+ * Returns the library inside which every fault hit, if the program cannot have seen any of them, or
+ * else NULL. What a call returned is only known if it is hooked. Otherwise the program's silence
+ * has to tell.
+ */
+static const char *library_that_hid(const struct evidence *evidence, const char *announcement)
+{
+    fault_list faults = run_faults(evidence->run);
+    const char *message = error_message(evidence);
+    bool has_noticed =
+        announcement ||
+        (message && (tells_of_a_failure(message) || text_matches(message, "(?i)error|fail|retry")));
+    const char *library = NULL;
+
+    FOR_EACH (fault, faults) {
+        const struct site *site = fault->site;
+        bool is_hooked = site->library_call != CALL_COUNT;
+        const char *name =
+            is_hooked ? api_names[call_api(site->library_call)] : site->stack.library;
+
+        if (!name || (library && !same(name, library)) ||
+            (is_hooked ? !site->library_result.known || site->library_result.status : has_noticed))
+            return NULL;
+        library = name;
+    }
+    return library;
+}
+
+static void add_wrong_output(const struct evidence *evidence, const struct result_diff *difference,
+                             struct verdict *verdict)
+{
+    const char *library = library_that_hid(evidence, difference->announcement);
+    const char *blame = library ? format("%s hid the failure from the program, and ", library) : "";
+
+    add_finding(evidence->run, &verdict->findings, FINDING_WRONG_OUTPUT,
+                format("%s%s", blame, difference->message), difference->count);
+    verdict->findings.items[verdict->findings.count - 1].library = library;
+}
+
 void check_results(const struct evidence *evidence, struct verdict *verdict)
 {
     const struct expect *expect = &evidence->plan->expect;
@@ -151,7 +191,6 @@ void check_results(const struct evidence *evidence, struct verdict *verdict)
     add_all_once(&verdict->unchecked, &difference.unchecked);
     add_all_once(&verdict->inconclusive, &difference.inconclusive);
     if (difference.message)
-        add_finding(evidence->run, &verdict->findings, FINDING_WRONG_OUTPUT, difference.message,
-                    difference.count);
+        add_wrong_output(evidence, &difference, verdict);
     verdict->wants_repeats |= difference.message != NULL;
 }

@@ -1,5 +1,7 @@
 """cuFFT, cuBLAS and cuDNN: statuses that are forced or provoked, and who owns their memory."""
 
+import sys
+
 import pytest
 from driver import MIB, line_of, place
 
@@ -41,6 +43,23 @@ def test_absorbed_fault(cufault):
     (fault,) = result.run["faults"]
     assert (fault["library_status"], fault["library_error"]) == (0, None)
     assert "which cufftPlan3d absorbed" in result.stdout
+
+
+@pytest.mark.sim
+@pytest.mark.parametrize(("trigger", "library"), [("nth: 1", "cuFFT"), ("times: forever", None)])
+def test_wrong_result_after_a_hidden_failure_is_the_librarys(cufault, trigger, library):
+    """The simulated library does no arithmetic, so a cap is what changes the result."""
+    script = """from ctypes import *
+total = c_size_t()
+CDLL("libcufft.so.12").cufftPlan3d(byref(c_int()), 256, 256, 256, 0x29)
+CDLL("libcudart.so.13").cudaMemGetInfo(byref(c_size_t()), byref(total))
+print("checksum", int(total.value > 2 << 30))"""
+    plan = inside("cufftPlan3d", trigger) + "memory: {cap: 2GiB}"
+    result = cufault.run(plan, sys.executable, "-c", script)
+    finding = result.finding("wrong-output")
+    assert finding["library"] == library
+    assert ("cuFFT hid the failure" in finding["message"]) == bool(library)
+    assert ("cuFFT's wrong-output" in result.report["headline"]) == bool(library)
 
 
 @pytest.mark.parametrize(

@@ -169,7 +169,8 @@ try:
         raise MemoryError("out of memory")
 except MemoryError:
     misspelt()"""
-    assert "gave up    NameError" in cufault.sweep("", sys.executable, "-c", script).stdout
+    (finding,) = cufault.sweep("", sys.executable, "-c", script).report["findings"]
+    assert (finding["kind"], finding["error_message"][:9]) == ("wrong-error", "NameError")
 
 
 def test_hang_after_the_retries_is_no_loop(cufault):

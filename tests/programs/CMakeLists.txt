@@ -24,6 +24,7 @@ add_test_program(routes SOURCES routes.c LIBRARIES cuda_headers)
 add_test_program(sealed SOURCES sealed.c OPTIONS -static)
 add_test_program(lives-asan SOURCES lives.c LIBRARIES cudart_shared sim_driver
     OPTIONS -fsanitize=address)
+add_test_program(throwing SOURCES throwing.cpp LIBRARIES cudart_shared)
 add_test_program(names SOURCES names.cpp LIBRARIES cudart_shared)
 add_test_program(names-optimised SOURCES names.cpp LIBRARIES cudart_shared OPTIONS -O2)
 add_test_program(names-static SOURCES names.cpp LIBRARIES cudart_static OPTIONS -O2)
