@@ -59,6 +59,7 @@ static const struct cache cupy = {
     .advice = "cupy.get_default_memory_pool().used_bytes() shows what arrays still hold",
     .has_switch = true,
     .pool_function = "*SingleDeviceMemoryPool*",
+    .tensor_function = "@(*SingleDeviceMemoryPool*|*MemoryAsyncPool*)",
 };
 /* JAX 0.10.1 and 0.10.2 ignore the switch, and take their arena from the BFC allocator anyway. */
 static const struct cache xla = {
@@ -197,7 +198,8 @@ static bool has_function(const frame_list *frames, const char *glob)
 
 bool cache_serves_tensors(const struct cache *cache, const frame_list *frames)
 {
-    return frames->count && matches(cache->tensor_caller, frames->items[0].module);
+    return (frames->count && matches(cache->tensor_caller, frames->items[0].module)) ||
+           has_function(frames, cache->tensor_function);
 }
 
 bool cache_was_bypassed(const struct cache *cache, const frame_list *frames)

@@ -14,6 +14,7 @@ struct cache {
     const char *pool_function;   /* It is on the stack only if the pool is on. */
     const char *direct_function; /* It must be on the stack if the pool is off. */
     const char *tensor_caller; /* A module that only takes memory for tensors, which have a hook. */
+    const char *tensor_function; /* The same for a function anywhere on the stack. */
 };
 
 extern const struct cache cub_cache;

@@ -9,6 +9,7 @@
 #include "inject/intercept/bindings.h"
 #include "inject/intercept/hook_tables.h"
 #include "inject/loader/segments.h"
+#include "inject/pools/cupy.h"
 #include "inject/state/process_state.h"
 #include "inject/state/session.h"
 
@@ -148,12 +149,20 @@ static dlsym_function *next_dlsym(void)
     return next;
 }
 
+static void *dlsym_for_cupy(void *handle, const char *name)
+{
+    return cupy_hook_for(next_dlsym()(handle, name));
+}
+
 dlsym_function *routes_choose_dlsym(void *handle, const char *name)
 {
     enum call_id call = handle == RTLD_NEXT ? CALL_COUNT : find_symbol(name);
+    bool is_in_library = handle != RTLD_NEXT && handle != RTLD_DEFAULT && name;
 
-    if (handle != RTLD_NEXT && handle != RTLD_DEFAULT && name && same_text(name, "dlclose"))
+    if (is_in_library && same_text(name, "dlclose"))
         return dlsym_for_dlclose;
+    if (is_in_library && same_text(name, CUPY_INITIALISER))
+        return dlsym_for_cupy;
     if (call == CALL_COUNT)
         return next_dlsym();
     if (calls[call].file == FILE_NONE)
