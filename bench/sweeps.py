@@ -59,7 +59,8 @@ def resnet(prefix: Path) -> None:
         sys.exit(f"the sweep did not fork: {sweep['not_forked_because']}")
 
     # Spread over the sweep, with single and persistent faults in turn.
-    sample = [runs[len(runs) * i // FRESH_RUNS // 2 * 2 + i % 2] for i in range(FRESH_RUNS)]
+    pairs = [run for run in runs if run["way"] != "shortage"]
+    sample = [pairs[len(pairs) * i // FRESH_RUNS // 2 * 2 + i % 2] for i in range(FRESH_RUNS)]
     replays = [[cufault, "run", run["replay_plan"], "--no-baseline", "--"] for run in sample]
     fresh = statistics.mean(timed(replay + command)[0] for replay in replays)
     print(f"ResNet-18, {report['device']}, afresh: {fresh:.2f} s, mean of {FRESH_RUNS}")

@@ -85,7 +85,7 @@ def remark_lines(folder: Path, report: Any) -> Iterator[str]:
     yield from (f"    inconclusive: {reason}" for reason in report["inconclusive"])
     # A sweep passes these, but each operation retries once, and so should outlive a single fault.
     for run in fired_runs(report):
-        if not run["persistent"] and run["outcome"] == "clean-error":
+        if run["way"] == "once" and run["outcome"] == "clean-error":
             call = run["faults"][0]["call"]
             yield f"    the retry failed after one {call}: {folder.name}/{run['stderr_log']}"
     if count := report["sweep"]["sites_not_reached"]:

@@ -159,6 +159,12 @@ static inline bool class_allocates(enum call_class class)
     return class <= CLASS_MAP;
 }
 
+/* The classes whose calls ask for memory. */
+static inline bool class_takes_memory(enum call_class class)
+{
+    return class <= CLASS_TENSOR;
+}
+
 static inline enum api call_api(enum call_id call)
 {
     if (calls[call].kind == KIND_TENSOR)

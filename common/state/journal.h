@@ -211,6 +211,7 @@ enum refusal_cause {
     REFUSED_BY_CAP,
     REFUSED_BY_PINNED_CAP,
     REFUSED_BY_DELAY,
+    REFUSED_BY_SHORTAGE,
     REFUSAL_CAUSES
 };
 

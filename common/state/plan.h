@@ -75,6 +75,7 @@ struct state_rule {
     int32_t device;
     int32_t status; /* 0 for each call's own default */
     enum capture_filter capturing;
+    bool starts_shortage; /* After its fault, the process gets no more memory than it held then. */
     struct plan_event after, until;
     double probability;              /* used when there are no spans */
     uint32_t first_span, span_count; /* ascending and disjoint */

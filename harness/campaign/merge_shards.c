@@ -75,8 +75,9 @@ static int compare_trials(const void *left, const void *right)
     const struct trial *a = *(struct trial *const *)left;
     const struct trial *b = *(struct trial *const *)right;
 
-    return a->target == b->target ? compare_numbers(a->number, b->number)
-                                  : compare_numbers(a->target->number, b->target->number);
+    if (a->target != b->target)
+        return compare_numbers(a->target->number, b->target->number);
+    return a->number == b->number ? compare_numbers(a->way, b->way) : compare_numbers(a->number, b->number);
 }
 
 /* Findings that one shard has found to be one defect stay together. */
@@ -138,7 +139,10 @@ static void check_coverage(struct multi_run_report *report)
     FOR_EACH (target, report->targets)
         planned += (*target)->trials;
 
-    uint64_t lacking = sub_sat(planned, report->trials.count);
+    uint64_t lacking = planned;
+    FOR_EACH (trial, report->trials)
+        lacking = sub_sat(lacking, (*trial)->way != WAY_SHORTAGE);
+
     text_list *list =
         10 * lacking > planned ? &report->overview.inconclusive : &report->overview.unchecked;
     if (lacking && !report->overview.inconclusive.count)

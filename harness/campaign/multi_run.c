@@ -123,7 +123,7 @@ static bool try_rules(const struct task *task, const struct trial *trial, const 
 
     *plan = *runner->campaign->plan;
     plan->seed = trial->seed;
-    plan->shortage_lasts = trial->is_persistent;
+    plan->fault_persists = trial->way == WAY_PERSISTENT;
     if (!plan_set_rules(plan, rules, error))
         return false;
 
@@ -141,7 +141,7 @@ static bool try_recurrence(const struct task *task, const struct recurrence *rec
                            struct report *report, struct error *error)
 {
     const struct trial *trial = task->trial;
-    struct node *rule = node_with(trial->rules->items.items[0], "nth", NULL);
+    struct node *rule = node_with(node_with(trial->rules->items.items[0], "nth", NULL), "times", NULL);
     struct node *occurrences = node_new(NODE_LIST);
     struct node *rules = node_new(NODE_LIST);
     /*
@@ -187,6 +187,7 @@ static bool try_always(const struct task *task, const struct report *recurring, 
 /*
  * One fault cannot tell an object that the recovery makes once from one that it makes every time.
  * So the site is failed again and again, and a run that settles this takes the place of the first.
+ * What a shortage's run has only kept is left to the single fault's trial.
  */
 static bool follow_up(const struct task *task, struct report *report, struct error *error)
 {
@@ -195,7 +196,7 @@ static bool follow_up(const struct task *task, struct report *report, struct err
 
     if (verdict->findings.count
             ? !verdict->has_uncertain_leak || count_leaks(verdict) < verdict->findings.count
-            : !verdict->has_kept)
+            : !verdict->has_kept || task->trial->way == WAY_SHORTAGE)
         return true;
     for (size_t i = 0; i < COUNT_OF(recurrences); i++) {
         if (!try_recurrence(task, &recurrences[i], &again, error))
@@ -226,7 +227,8 @@ static const char *record_text(const struct trial *trial, const struct report *r
     if (trial->target) {
         add_number(object, "site", trial->target->number);
         add_number(object, "nth", trial->nth);
-        add_flag(object, "persistent", trial->is_persistent);
+        add_text(object, "way", way_names[trial->way]);
+        add_flag(object, "persistent", trial->way == WAY_PERSISTENT);
     }
     add_flag(object, "forked", report->evidence.run->forked);
     record_write(object, report);
@@ -250,7 +252,7 @@ static bool carry_out(void *data, unsigned slot, const char **result, struct err
         task->peer = report.evidence.run;
     }
     if (!try_rules(task, trial, trial->rules, trial->name, &report, error) ||
-        (trial->target && !trial->is_persistent && !follow_up(task, &report, error)))
+        (trial->target && trial->way != WAY_PERSISTENT && !follow_up(task, &report, error)))
         return false;
     *result = record_text(trial, &report);
     return true;

@@ -135,7 +135,7 @@ static struct node *new_rule(const struct entry *entry, const char *call)
     return rule;
 }
 
-static const struct node *rules_for(const struct entry *entry, uint64_t nth, bool persistent)
+static const struct node *rules_for(const struct entry *entry, uint64_t nth, enum way way)
 {
     const struct node *chosen_process = node_get(entry->scope->node, "process");
     const struct node *filters = call_filters_of(entry->scope);
@@ -152,7 +152,9 @@ static const struct node *rules_for(const struct entry *entry, uint64_t nth, boo
     for (size_t i = 0; i < filters->keys.count; i++)
         node_set(first, filters->keys.items[i]->text, filters->items.items[i]);
     node_append(rules, first);
-    if (persistent) {
+    if (way == WAY_SHORTAGE)
+        node_set(first, "times", node_scalar("shortage"));
+    if (way == WAY_PERSISTENT) {
         struct node *rest = new_rule(entry, class_names[entry->site->class]);
 
         node_set(first, "id", node_scalar(FIRST_FAULT));
@@ -165,32 +167,47 @@ static const struct node *rules_for(const struct entry *entry, uint64_t nth, boo
     return rules;
 }
 
+static struct trial *add_trial(const struct plan *plan, struct entry *entry, uint64_t nth,
+                               enum way way, struct multi_run_report *report)
+{
+    static const char *const endings[] = {
+        [WAY_ONCE] = "", [WAY_PERSISTENT] = "-on", [WAY_SHORTAGE] = "-short"};
+    struct trial *trial = NEW(struct trial);
+
+    *trial = (struct trial){
+        .name = format("%s-%" PRIu64 "%s", entry->target.key, nth, endings[way]),
+        .number = entry->target.trials + (way != WAY_ONCE),
+        .rules = rules_for(entry, nth, way),
+        .seed = plan->seed,
+        .target = &entry->target,
+        .nth = nth,
+        .way = way,
+    };
+    PUSH(report->trials, trial);
+    return trial;
+}
+
+static bool can_run_short(const struct entry *entry)
+{
+    return rule_runs_out_of_memory(entry->scope, entry->site->call);
+}
+
 /*
  * A trial's shard follows from its site alone, so shards agree even if one baseline has a site that
- * another lacks.
+ * another lacks. A shortage goes with the single fault, whose run shows whether it is needed.
  */
 static void add_trials(const struct plan *plan, struct entry *entry, uint64_t nth,
                        struct multi_run_report *report)
 {
-    struct target *target = &entry->target;
+    uint64_t piece = strtoull(entry->target.key + 8, NULL, 16) + entry->target.trials;
+    const struct trial *single =
+        shard_takes(&report->shard, piece) ? add_trial(plan, entry, nth, WAY_ONCE, report) : NULL;
 
-    for (int persistent = 0; persistent < 2; persistent++) {
-        uint64_t number = target->trials++;
-        if (!shard_takes(&report->shard, strtoull(target->key + 8, NULL, 16) + number))
-            continue;
-
-        struct trial *trial = NEW(struct trial);
-        *trial = (struct trial){
-            .name = format("%s-%" PRIu64 "%s", target->key, nth, persistent ? "-on" : ""),
-            .number = number,
-            .rules = rules_for(entry, nth, persistent),
-            .seed = plan->seed,
-            .target = target,
-            .nth = nth,
-            .is_persistent = persistent,
-        };
-        PUSH(report->trials, trial);
-    }
+    if (shard_takes(&report->shard, piece + 1))
+        add_trial(plan, entry, nth, WAY_PERSISTENT, report);
+    if (single && can_run_short(entry))
+        add_trial(plan, entry, nth, WAY_SHORTAGE, report)->single = single;
+    entry->target.trials += 2;
 }
 
 static void add_caveats(const struct plan *plan, const struct run *baseline,
@@ -231,10 +248,10 @@ static bool choose_targets(const struct plan *plan, const struct run *baseline, 
                 add_site(&entries, &plan->rules.items[(*site)->matches.rule], process, *site);
     add_caveats(plan, baseline, &entries, &report->overview);
     FOR_EACH (entry, entries.all)
-        total += 2 * (*entry)->target.calls;
+        total += (can_run_short(*entry) ? 3 : 2) * (*entry)->target.calls;
     if (all && total > MAX_TRIALS)
         return FAIL(error, EXIT_USAGE,
-                    "--all would take %" PRIu64
+                    "--all would take up to %" PRIu64
                     " runs, and the most is %d; choose fewer with --calls",
                     total, MAX_TRIALS);
     FOR_EACH (entry, entries.all) {
@@ -247,19 +264,64 @@ static bool choose_targets(const struct plan *plan, const struct run *baseline, 
     return true;
 }
 
+/* Returns the trials with a shortage, or the others. Sets `*to_do` to how many have not run yet. */
+static trial_list select_trials(const trial_list *all, bool with_shortage, uint64_t *to_do)
+{
+    trial_list trials = {0};
+
+    *to_do = 0;
+    FOR_EACH (trial, *all) {
+        if (((*trial)->way == WAY_SHORTAGE) == with_shortage) {
+            PUSH(trials, *trial);
+            *to_do += !(*trial)->record;
+        }
+    }
+    return trials;
+}
+
+/*
+ * A shortage would only repeat the single fault's run if the program asked for no more memory
+ * there. A run that missed its call has not shown that.
+ */
+static bool is_needed(const struct trial *trial)
+{
+    const struct trial *single = trial->single;
+
+    return !single || trial->record ||
+           (single->record && (single->record->asked_again || !trial_has_fired(single)));
+}
+
+static void drop_needless_trials(struct multi_run_report *report)
+{
+    trial_list needed = {0};
+
+    FOR_EACH (trial, report->trials)
+        if (is_needed(*trial))
+            PUSH(needed, *trial);
+    report->trials = needed;
+}
+
 static bool run_trials(struct multi_run *multi_run, bool resumes, struct error *error)
 {
     struct multi_run_report *report = multi_run->report;
+    uint64_t to_do;
+    bool done = checkpoint_begin(&multi_run->checkpoint, multi_run->runner.baseline,
+                                 resumes ? report : NULL, error) &&
+                fork_and_jobs_choose(multi_run, error);
+    trial_list trials = select_trials(&report->trials, false, &to_do);
 
-    if (!checkpoint_begin(&multi_run->checkpoint, multi_run->runner.baseline,
-                          resumes ? report : NULL, error) ||
-        !fork_and_jobs_choose(multi_run, error))
-        return false;
-    if (report->overview.unusable_baseline)
-        return true;
-    fprintf(stderr, "cufault: sweeping %s in %s\n", format_count(report->targets.count, "site"),
-            format_count(report->trials.count - report->resumed, "run"));
-    return multi_run_complete(multi_run, &report->trials, error);
+    if (done && !report->overview.unusable_baseline) {
+        fprintf(stderr, "cufault: sweeping %s in %s\n", format_count(report->targets.count, "site"),
+                format_count(to_do, "run"));
+        done = multi_run_complete(multi_run, &trials, error);
+    }
+    drop_needless_trials(report);
+    trials = select_trials(&report->trials, true, &to_do);
+    if (!done || report->overview.unusable_baseline || !to_do)
+        return done;
+    fprintf(stderr, "cufault: %s with a shortage, where the program asked for memory again\n",
+            format_count(to_do, "more run"));
+    return multi_run_complete(multi_run, &trials, error);
 }
 
 static bool sweep(struct multi_run *multi_run, struct sweep_options options, struct error *error)

@@ -3,6 +3,7 @@
 
 #include "common/sizes.h"
 #include "harness/report/report.h"
+#include "harness/report/run_record.h"
 #include "harness/util/escape.h"
 
 enum {
@@ -258,25 +259,25 @@ static void print_cells(const struct view *view, const number_list *runs, const 
 
 static void print_grid(const struct view *view, const member_list *sites, const uint64_t *defects)
 {
-    number_list(*cells)[2] = allocate((sites->count + 1) * sizeof *cells);
+    number_list(*cells)[WAY_COUNT] = allocate((sites->count + 1) * sizeof *cells);
     bool is_shared = names_several_processes(sites);
     FILE *stream = view->stream;
 
     for (size_t i = 0; i < view->runs.count; i++) {
         json_object *run = view->runs.items[i];
         number_list *list =
-            &cells[min_u64(get_number(run, "site"), sites->count)][get_flag(run, "persistent")];
+            &cells[min_u64(get_number(run, "site"), sites->count)][way_of_run(run)];
 
         PUSH(*list, i);
     }
-    fputs("<table class=\"grid\">\n<tr><th>Failed once</th><th>Persistently</th><th>Call</th><th "
+    fputs("<table class=\"grid\">\n<tr><th>Failed once</th><th>Persistently</th><th>Shortage</th><th>Call</th><th "
           "class=\"number\">Calls</th><th>Site</th></tr>\n",
           stream);
     for (size_t i = 0; i < sites->count; i++) {
         fputs("<tr>", stream);
-        for (int persistent = 0; persistent < 2; persistent++) {
+        for (enum way way = 0; way < WAY_COUNT; way++) {
             fputs("<td class=\"cells\">", stream);
-            print_cells(view, &cells[i][persistent], defects, SHOWN_CELLS);
+            print_cells(view, &cells[i][way], defects, SHOWN_CELLS);
             fputs("</td>", stream);
         }
         fprintf(stream,

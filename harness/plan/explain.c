@@ -88,6 +88,8 @@ static void explain_statuses(const struct rule *rule, FILE *stream)
 static void explain_rule(const struct rule *rule, FILE *stream)
 {
     say(stream, "fails", trigger_text(rule));
+    if (rule->per_call.starts_shortage)
+        say(stream, "", "then a shortage: the process gets no more of that memory than it held");
     explain_statuses(rule, stream);
     explain_calls(rule, stream);
     if (rule->per_call.min_size)

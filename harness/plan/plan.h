@@ -104,7 +104,7 @@ struct plan {
     rule_list rules;
     bool is_swept; /* The rules only choose calls, which the first baseline counts. */
     /* A sweep made two rules: once the first fires, the second fails its class. */
-    bool shortage_lasts;
+    bool fault_persists;
     struct memory_limits memory;
     struct plan_event iteration;
     const char *iteration_text; /* NULL for none */

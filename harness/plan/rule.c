@@ -144,13 +144,27 @@ static bool read_count_or_forever(struct field field, uint64_t *count)
     return read_choice(field, forever, &choice) || refuse(field, "a whole number or 'forever'");
 }
 
+static bool read_times(struct field field, struct rule *rule, uint64_t *times)
+{
+    static const char *const words[] = {"forever", "shortage", NULL};
+    unsigned choice;
+
+    if (!field.node || !field.node->text || !isalpha((unsigned char)*field.node->text))
+        return read_number(field, 1, MAX_OCCURRENCE, times);
+    if (!read_choice(field, words, &choice))
+        return refuse(field, "a whole number, 'forever' or 'shortage'");
+    rule->per_call.starts_shortage = same(words[choice], "shortage");
+    *times = rule->per_call.starts_shortage ? 1 : FOREVER;
+    return true;
+}
+
 static bool read_nth_and_times(struct field entry, struct rule *rule)
 {
     uint64_t nth = 1;
     uint64_t times = 1;
 
     if (!read_number(field_of(entry, "nth"), 1, MAX_OCCURRENCE, &nth) ||
-        !read_count_or_forever(field_of(entry, "times"), &times))
+        !read_times(field_of(entry, "times"), rule, &times))
         return false;
     PUSH(rule->spans, (struct span){nth, times == FOREVER ? FOREVER : nth + times - 1});
     return true;
@@ -440,6 +454,28 @@ static bool read_id(struct field field, const rule_list *earlier, const char **i
     return true;
 }
 
+bool rule_runs_out_of_memory(const struct rule *rule, enum call_id call)
+{
+    return class_takes_memory(calls[call].class) &&
+           rule_status(rule, call)->code == STATUS_OUT_OF_MEMORY;
+}
+
+static bool check_shortage(struct field entry, const struct rule *rule)
+{
+    for (enum call_id call = 0; rule->per_call.starts_shortage && call < CALL_COUNT; call++) {
+        if (!selector_has(&rule->selector, call, calls[call].class) ||
+            rule_runs_out_of_memory(rule, call))
+            continue;
+        if (class_takes_memory(calls[call].class))
+            return refuse(field_of(entry, "error"), "out of memory with 'times: shortage'");
+        return FAIL_AT(entry.error, node_get(entry.node, "times")->place,
+                       "'times: shortage' is for calls that take memory, and %s takes none; "
+                       "use the classes alloc, pinned and tensor, or 'times: forever'",
+                       calls[call].name);
+    }
+    return true;
+}
+
 static bool read_rule(struct field entry, rule_list *rules, text_list *warnings)
 {
     struct rule rule = {.node = entry.node,
@@ -450,7 +486,7 @@ static bool read_rule(struct field entry, rule_list *rules, text_list *warnings)
     if (!read_keys(entry, keys) || !read_calls(entry, &rule) ||
         !read_id(field_of(entry, "id"), rules, &rule.id) || !read_trigger(entry, &rule) ||
         !read_flag(field_of(entry, "optional"), &rule.is_optional) || !read_filters(entry, &rule) ||
-        !read_status(entry, &rule, warnings))
+        !read_status(entry, &rule, warnings) || !check_shortage(entry, &rule))
         return false;
     PUSH(*rules, rule);
     return true;

@@ -46,6 +46,9 @@ const struct status *rule_status(const struct rule *rule, enum call_id call);
 /* Returns the origin that the rule asks of a call that it selects. It is never ORIGIN_BY_NAME. */
 enum origin_filter rule_origin(const struct rule *rule, enum call_id call, enum call_class class);
 
+/* True if the call takes memory, and the rule fails it for the lack of that. */
+bool rule_runs_out_of_memory(const struct rule *rule, enum call_id call);
+
 /* True if the rule, once it has started, fails every call that it matches. */
 bool rule_is_persistent(const struct rule *rule);
 

@@ -328,6 +328,7 @@ static struct trial *read_trial(json_object *entry, json_object *run,
 
     trial->number = get_number(entry, "number");
     trial->target = site < report->targets.count ? report->targets.items[site] : NULL;
+    trial->way = way_of_run(run);
     trial->record = record_read(run);
     return trial->record && (trial->target || !report->is_sweep) ? trial : NULL;
 }

@@ -10,7 +10,7 @@ struct target {
     const char *key;    /* It is the same on any machine. */
     json_object *entry; /* Its entry of `sites`, which the report completes. */
     uint64_t calls;     /* The calls that could fail, in the process that makes the most. */
-    uint64_t trials;    /* The number of its trials in all shards together. */
+    uint64_t trials;    /* The number of its trials in all shards together, without shortages. */
     size_t number;      /* Its index in `sites`. */
     bool was_tried, was_reached; /* These are only complete once the report is being written. */
 };
@@ -18,13 +18,18 @@ struct target {
 /* One faulted run that is planned: the campaign's plan, with other rules or another seed. */
 struct trial {
     const char *name; /* It names the run's logs, and its line in the checkpoint. */
-    uint64_t number;  /* Its place among the trials of its target, or in a stress among all. */
+    /*
+     * Its place among the trials of its target, or in a stress among all. A shortage has the number
+     * of the persistent trial before it.
+     */
+    uint64_t number;
     const struct node *rules;
     uint64_t seed;
 
-    struct target *target; /* Only a sweep sets this and the next two. */
+    struct target *target; /* Only a sweep sets this and the next three. */
     uint64_t nth;
-    bool is_persistent;
+    enum way way;
+    const struct trial *single; /* For a shortage, the trial that fails the same call once. */
 
     const struct trial *peer; /* A trial that adapted in the same way, to compare with, or NULL. */
     const struct run_record *record; /* It is NULL until the trial has run. */

@@ -24,10 +24,25 @@ static enum grouping grouping_for(const struct site *site)
                                                                                  : BY_FUNCTION;
 }
 
+static bool starts_shortage(const struct evidence *evidence, const struct span_record *record)
+{
+    return evidence->plan->rules.items[record->rule].per_call.starts_shortage;
+}
+
+/* With `must_end`, only a shortage that has an `until` counts. */
+static bool has_shortage(const struct plan *plan, bool must_end)
+{
+    FOR_EACH (rule, plan->rules)
+        if (rule->per_call.starts_shortage && (!must_end || rule->per_call.until.type))
+            return true;
+    return false;
+}
+
+/* What an `until` means depends on the rule's `after`, so a shortage that ends keeps its rule. */
 static bool can_be_named(const struct evidence *evidence)
 {
     return !(evidence->run->gaps & (GAP_SPANS | GAP_RECORDS)) &&
-           !plan_waits_for_a_fault(evidence->plan);
+           !plan_waits_for_a_fault(evidence->plan) && !has_shortage(evidence->plan, true);
 }
 
 /* Returns one fault for each group of sites at which a rule has failed a call. */
@@ -69,7 +84,7 @@ static span_list spans_with(const struct evidence *evidence, const struct site_g
         struct span span = record->span;
         if (was_cut_short(evidence, group, record))
             span.last = FOREVER;
-        if (record->status == status && !(record->rule && evidence->plan->shortage_lasts))
+        if (record->status == status && !starts_shortage(evidence, record) && !(record->rule && evidence->plan->fault_persists))
             PUSH(spans, span);
     }
     return spans;
@@ -95,12 +110,30 @@ static struct node *rule_for(const struct fault *fault, enum grouping grouping,
     return rule;
 }
 
+/* Adds a rule for each shortage that began in the fault's group, and counts them. */
+static size_t add_shortages(const struct evidence *evidence, const struct fault *fault,
+                            enum grouping grouping, struct node *rules)
+{
+    const struct status *status = status_by_code(call_api(fault->site->call), STATUS_OUT_OF_MEMORY);
+    size_t before = rules->items.count;
+
+    FOR_EACH (record, group_of(fault->site, grouping)->spans) {
+        span_list spans = {0};
+
+        PUSH(spans, record->span);
+        if (starts_shortage(evidence, record))
+            node_append(rules, node_with(rule_for(fault, grouping, status, &spans), "times",
+                                         node_scalar("shortage")));
+    }
+    return rules->items.count - before;
+}
+
 /* Adds a rule for each error that was injected in the fault's group, and counts their spans. */
 static size_t add_rules(const struct evidence *evidence, const struct fault *fault,
                         struct node *rules)
 {
     enum grouping grouping = grouping_for(fault->site);
-    size_t span_count = 0;
+    size_t span_count = add_shortages(evidence, fault, grouping, rules);
 
     for (const struct status *status = statuses; status < statuses + status_count; status++) {
         span_list spans = spans_with(evidence, group_of(fault->site, grouping), status->code);
@@ -108,7 +141,7 @@ static size_t add_rules(const struct evidence *evidence, const struct fault *fau
             continue;
 
         struct node *rule = rule_for(fault, grouping, status, &spans);
-        if (evidence->plan->shortage_lasts)
+        if (evidence->plan->fault_persists)
             node_set(rule, "id", node_scalar(evidence->plan->rules.items[0].id));
         node_append(rules, rule);
         span_count += spans.count;
@@ -149,7 +182,7 @@ static const struct node *named_faults(const struct evidence *evidence)
         span_count += add_rules(evidence, fault, rules);
 
     size_t count = rules->items.count;
-    if (evidence->plan->shortage_lasts) {
+    if (evidence->plan->fault_persists) {
         node_append(rules, evidence->plan->rules.items[1].node);
         return count == 1 ? rules : NULL;
     }
@@ -256,7 +289,8 @@ static void add_spans(const struct fault *fault, const struct site_group *group,
 
 json_object *replay_name_faults(const struct evidence *evidence)
 {
-    if (!can_be_named(evidence))
+    /* The calls that a shortage refuses cannot be left out one by one. */
+    if (!can_be_named(evidence) || has_shortage(evidence->plan, false))
         return NULL;
 
     struct node *rules = node_new(NODE_LIST);

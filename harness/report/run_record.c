@@ -9,6 +9,8 @@
 #include "harness/verdict/memory_breakdown.h"
 #include "harness/verdict/profile.h"
 
+const char *const way_names[] = {"once", "persistent", "shortage", NULL};
+
 const char *run_circumstances(const struct evidence *evidence)
 {
     const struct site *last = run_last_fault(evidence->run, NULL);
@@ -23,7 +25,7 @@ const char *run_circumstances(const struct evidence *evidence)
     if (!last)
         return *under ? format("with nothing refused%s", under) : "with no fault injected";
 
-    bool is_allocation = last->class <= CLASS_TENSOR || refusal_count(last->refusals);
+    bool is_allocation = class_takes_memory(last->class) || refusal_count(last->refusals);
     const char *noun = is_allocation ? "failed allocation" : "failed call";
     return format("after %s%s", count == 1 ? format("a %s", noun) : format_count(count, noun),
                   under);
@@ -169,7 +171,8 @@ static void add_faults(json_object *object, const struct run *run)
 {
     static const char *const causes[] = {[REFUSED_BY_CAP] = "cap",
                                          [REFUSED_BY_PINNED_CAP] = "pinned_cap",
-                                         [REFUSED_BY_DELAY] = "delay"};
+                                         [REFUSED_BY_DELAY] = "delay",
+[REFUSED_BY_SHORTAGE] = "shortage"};
     json_object *array = add_array(object, "faults");
     fault_list faults = run_faults(run);
 
@@ -347,6 +350,7 @@ static void add_details(json_object *object, const struct report *report)
     add_flag(details, "profile", plan->profile && !run_armed_faults(report->evidence.run));
     add_flag(details, "iterates", plan->iteration_text != NULL);
     add_flag(details, "cut_short", report->evidence.run->cut_short);
+    add_flag(details, "asked_again", run_asked_again(report->evidence.run));
     add_flag(details, "wants_repeats", verdict->wants_repeats && verdict->findings.count);
     add_text(details, "announcement", verdict->adaptation.announcement);
     add_text(details, "adaptation", verdict->adaptation.key);
@@ -413,6 +417,12 @@ static bool read_finding(json_object *entry, struct run_record *record)
     return true;
 }
 
+enum way way_of_run(json_object *run)
+{
+    return (enum way)get_choice(run, "way", way_names,
+                                get_flag(run, "persistent") ? WAY_PERSISTENT : WAY_ONCE);
+}
+
 struct run_record *record_read(json_object *object)
 {
     json_object *details = get_object(object, "details");
@@ -424,6 +434,7 @@ struct run_record *record_read(json_object *object)
         .outcome = (enum outcome)get_choice(object, "outcome", outcome_names, OUTCOME_COUNT),
         .forked = get_flag(object, "forked"),
         .cut_short = get_flag(details, "cut_short"),
+        .asked_again = get_flag(details, "asked_again"),
         .wants_repeats = get_flag(details, "wants_repeats"),
         .adaptation = {get_text(details, "announcement", NULL),
                        get_text(details, "adaptation", NULL), get_text(details, "results", NULL),

@@ -18,6 +18,16 @@ struct report {
     const char *replay_command; /* A line for a POSIX shell. */
 };
 
+/* The ways in which a sweep fails a call. */
+enum way {
+    WAY_ONCE,
+    WAY_PERSISTENT,
+    WAY_SHORTAGE,
+    WAY_COUNT
+};
+
+extern const char *const way_names[];
+
 struct recorded_finding {
     enum finding_kind kind;
     const char *title; /* This and the next are as finding_kinds.h gives them for the run. */
@@ -35,6 +45,7 @@ struct run_record {
     const char *json; /* The whole record, on one line. */
     enum outcome outcome;
     bool forked, cut_short;
+    bool asked_again;   /* This is what run_asked_again() said. */
     bool wants_repeats; /* This and the next are as in the verdict. */
     struct adaptation adaptation;
     uint64_t faults_fired;
@@ -57,6 +68,9 @@ void record_write_notes(json_object *object, const struct verdict *verdict);
 /* Adds the members that say which call a site makes, whose it is, and where. Returns `entry`. */
 json_object *record_write_site(json_object *entry, const struct process *process,
                                const struct site *site);
+
+/* The way of a sweep's run. The records of earlier versions only have `persistent`. */
+enum way way_of_run(json_object *run);
 
 /* Returns NULL for a record that is damaged. */
 struct run_record *record_read(json_object *object);

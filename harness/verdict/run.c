@@ -42,6 +42,24 @@ uint64_t run_faults_fired(const struct run *run)
     return fired;
 }
 
+bool run_asked_again(const struct run *run)
+{
+    FOR_EACH (process, run->processes) {
+        unsigned failed = 0;
+        unsigned granted = 0;
+
+        FOR_EACH (site, process->sites) {
+            unsigned class = class_takes_memory((*site)->class) ? 1U << (*site)->class : 0;
+
+            failed |= (*site)->faults.count ? class : 0;
+            granted |= (*site)->sizes.count_after_failure ? class : 0;
+        }
+        if (failed & granted)
+            return true;
+    }
+    return false;
+}
+
 size_t run_cuda_processes(const struct run *run)
 {
     size_t count = 0;

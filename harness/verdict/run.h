@@ -242,6 +242,9 @@ uint64_t run_faults_fired(const struct run *run);
 uint64_t run_armed_faults(const struct run *run);
 uint64_t run_refusals(const struct run *run);
 
+/* True if a process went on to take memory of a class of which a rule had failed one of its calls. */
+bool run_asked_again(const struct run *run);
+
 size_t run_cuda_processes(const struct run *run);
 
 /* Returns NULL if no listed process has this index. */

@@ -4,6 +4,7 @@
 #include "common/sizes.h"
 #include "common/state/device_budget.h"
 #include "inject/budget/reserves.h"
+#include "inject/rules/shortage.h"
 #include "inject/state/session.h"
 
 static int card_asked_about(const struct call_event *event)
@@ -49,8 +50,8 @@ void queries_correct(const struct call_event *event)
 {
     const struct memory_plan *plan = &session.run->plan.memory;
     const struct memory_answer *answer = &event->arguments.answer;
-    int card =
-        plan->cap || plan->change_count || plan->delay_type ? card_asked_about(event) : NO_CARD;
+    bool has_limits = plan->cap || plan->change_count || plan->delay_type;
+    int card = has_limits || shortage_may_last() ? card_asked_about(event) : NO_CARD;
 
     if (session.run->plan.disturbance)
         disturb(answer);
@@ -62,7 +63,7 @@ void queries_correct(const struct call_event *event)
     uint64_t size = card_caps(session.run, card).highest;
     uint64_t really_free = answer->free ? *answer->free : 0;
     if (answer->free)
-        *answer->free = free_bytes(card, really_free);
+        *answer->free = min_u64(has_limits ? free_bytes(card, really_free) : really_free, shortage_free_bytes(card));
     if (answer->total && size)
         *answer->total = min_u64(*answer->total, size);
     if (answer->reserved && size)

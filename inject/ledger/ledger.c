@@ -129,6 +129,13 @@ static void forget(struct ledger *ledger, struct object *object)
     ledger->ended_count--;
 }
 
+RARE static void give_room(struct ledger *ledger, const struct object *object)
+{
+    const struct object *tensor = ledger_find(ledger, KIND_TENSOR, object->id, 0);
+
+    rooms_give(&ledger->rooms, object, tensor && tensor->serial > object->serial);
+}
+
 static void retire(struct ledger *ledger, struct object *object, enum object_state state)
 {
     struct charge charge = charge_of(object);
@@ -143,6 +150,8 @@ static void retire(struct ledger *ledger, struct object *object, enum object_sta
     ledger->cache_bytes -= object->is_cache ? object_device_bytes(object) : 0;
     ledger->tensor_bytes -= object->kind == KIND_TENSOR ? object->size : 0;
     footprint_remove(&ledger->footprint, &charge, state == OBJECT_RELEASED);
+    if (ledger->rooms.open)
+        give_room(ledger, object);
     object->state = (uint8_t)state;
     TAILQ_REMOVE(&ledger->live, object, link);
     TAILQ_INSERT_TAIL(&ledger->ended, object, link);
@@ -223,6 +232,8 @@ static void enter(struct ledger *ledger, struct object *entry)
     struct charge charge = charge_of(entry);
     footprint_add(&ledger->footprint, &charge);
     totals_add(entry, ledger->time);
+    if (ledger->rooms.open)
+        rooms_take(&ledger->rooms, entry);
 
     struct object *backing = backing_of(ledger, entry);
     if (backing)

@@ -14,6 +14,7 @@
 #include "common/state/object.h"
 #include "inject/base/tree.h"
 #include "inject/ledger/footprint.h"
+#include "inject/ledger/rooms.h"
 
 enum {
     LEDGER_REMEMBERED =
@@ -36,6 +37,7 @@ struct ledger {
     struct object
         *recent[1 << LEDGER_RECENT_BITS]; /* A cache of the newest objects, by their ids. */
     struct footprint footprint;
+    struct rooms rooms;
 };
 
 /* A release, as it was known before the driver was called. */

@@ -44,7 +44,7 @@ static bool is_waiting(const struct triggers *triggers, uint32_t index)
            !has_happened(triggers, after, rule_set_has(&triggers->opened, index));
 }
 
-static bool is_closed(const struct triggers *triggers, uint32_t index)
+bool triggers_is_closed(const struct triggers *triggers, uint32_t index)
 {
     return has_happened(triggers, &triggers->plan->rules[index].until,
                         rule_set_has(&triggers->closed, index));
@@ -93,7 +93,7 @@ static enum call_filter stopping_filter(const struct triggers *triggers, uint32_
 
     if (is_waiting(triggers, index))
         return FILTER_AFTER;
-    if (is_closed(triggers, index))
+    if (triggers_is_closed(triggers, index))
         return FILTER_UNTIL;
     if (rule->device != ANY_DEVICE && rule->device != attempt->device)
         return FILTER_DEVICE;

@@ -39,6 +39,9 @@ struct attempt {
 /* Counts the call for every rule it matches. Returns the first rule that fires, or NO_RULE. */
 int triggers_decide(struct triggers *triggers, const struct attempt *attempt);
 
+/* True once the rule's `until` has come. */
+bool triggers_is_closed(const struct triggers *triggers, uint32_t index);
+
 void triggers_on_mark(struct triggers *triggers, const char *name);
 void triggers_on_call(struct triggers *triggers, enum call_id call);
 

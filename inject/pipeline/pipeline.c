@@ -17,6 +17,7 @@
 #include "inject/pipeline/sticky_error.h"
 #include "inject/rules/arming.h"
 #include "inject/rules/plan_events.h"
+#include "inject/rules/shortage.h"
 #include "inject/stack/python_frames.h"
 #include "inject/state/journal.h"
 #include "inject/state/session.h"
@@ -133,7 +134,9 @@ static void record_refusal(struct call_event *event, const struct refusal *refus
 {
     if (!event->site)
         event_find_site(event);
-    if (event->site)
+    if (event->site && refusal->is_armed)
+        arming_count_fault(event->site, refusal->size);
+    else if (event->site)
         faults_refuse(event->site, refusal);
     library_scope_note_fault(event->site);
 }
@@ -231,13 +234,25 @@ static int apply_rules(const struct call_event *event)
     return !status && arming_selects(event->call) ? arming_decide(event->site, attempt) : status;
 }
 
-/* The fourth holds the call to the cap. It comes last, so that a failed call takes no room. */
+static bool fits_in_shortage(const struct call_event *event, struct refusal *refusal)
+{
+    return !shortage_may_last() || !event_can_fail(event) ||
+           shortage_admits(room_class(calls[event->call].kind, event->admission.charge.type,
+                                      event->placement.on_host),
+                           event->placement.card, event->arguments.size, refusal);
+}
+
+/*
+ * The fourth holds the call to a shortage and to the cap. It comes last, so that a failed call takes
+ * no room.
+ */
 static bool admit(struct call_event *event)
 {
     struct refusal refusal;
 
     admission_price(event);
-    return !event_takes_memory(event) || admission_request(event, &refusal) ||
+    return (fits_in_shortage(event, &refusal) &&
+            (!event_takes_memory(event) || admission_request(event, &refusal))) ||
            fail(event, CUDA_ERROR_OUT_OF_MEMORY, &refusal);
 }
 

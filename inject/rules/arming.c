@@ -6,6 +6,7 @@
 #include "common/clock.h"
 #include "common/rare.h"
 #include "inject/ledger/triggers.h"
+#include "inject/rules/shortage.h"
 #include "inject/state/harness_queries.h"
 #include "inject/state/journal.h"
 #include "inject/state/session.h"
@@ -45,6 +46,7 @@ const char *arming_set(const char *wanted, const struct span *span)
     const char *refusal = armed.serial && strcmp(wanted, armed.text) == 0 ? NULL : compile(wanted);
 
     armed.is_armed = !refusal;
+    shortage_lift_armed();
     this_process.armed_triggers = (struct triggers){0};
     this_process.armed_tally = (struct arming_tally){0};
     if (refusal)
@@ -64,6 +66,7 @@ const char *arming_set(const char *wanted, const struct span *span)
 void arming_lift(void)
 {
     armed.is_armed = false;
+    shortage_lift_armed();
 }
 
 struct arming_tally arming_tally(void)
@@ -88,6 +91,19 @@ static bool applies_to(struct site_record *site)
     return site->arming.applies;
 }
 
+RARE void arming_count_fault(struct site_record *site, uint64_t size)
+{
+    struct arming_tally *tally = &this_process.armed_tally;
+
+    site->arming.faults++;
+    this_process.ledger.time = now();
+    timeline_add_faults(&journal_open()->timeline, this_process.ledger.time, 1);
+    if (!tally->fired++) {
+        tally->first_site = site;
+        tally->first_size = size;
+    }
+}
+
 RARE int arming_decide(struct site_record *site, struct attempt attempt)
 {
     static const struct rule_set only = {{1}};
@@ -103,12 +119,8 @@ RARE int arming_decide(struct site_record *site, struct attempt attempt)
     attempt.identity = triggers->counted[0];
     if (triggers_decide(triggers, &attempt) == NO_RULE)
         return 0;
-    site->arming.faults++;
-    this_process.ledger.time = now();
-    timeline_add_faults(&journal_open()->timeline, this_process.ledger.time, 1);
-    if (!tally->fired++) {
-        tally->first_site = site;
-        tally->first_size = attempt.size;
-    }
+    arming_count_fault(site, attempt.size);
+    if (armed.plan.rules[0].starts_shortage)
+        shortage_start_armed(site->class);
     return armed.plan.rules[0].status ? armed.plan.rules[0].status : calls[site->call].statuses[0];
 }

@@ -20,4 +20,7 @@ bool arming_selects(enum call_id call);
 /* For a call that the rule selects, this gives the status to fail it with, or 0. */
 int arming_decide(struct site_record *site, struct attempt attempt);
 
+/* Counts a call that the rule has failed, or that its shortage has refused. */
+void arming_count_fault(struct site_record *site, uint64_t size);
+
 #endif

@@ -7,6 +7,7 @@
 #include "common/hash.h"
 #include "common/proc.h"
 #include "common/rare.h"
+#include "inject/rules/shortage.h"
 #include "inject/state/harness_queries.h"
 #include "inject/state/journal.h"
 #include "inject/state/process_state.h"
@@ -105,6 +106,8 @@ RARE static int record_fault(struct site_record *site, uint32_t rule, uint64_t s
     count_fault(&site->faults, rule, status, size);
     extend_spans(site, BY_FUNCTION, rule);
     extend_spans(site, BY_LINE, rule);
+    if (session.run->plan.rules[rule].starts_shortage)
+        shortage_start(site->class, rule);
     return status;
 }
 
@@ -145,7 +148,7 @@ RARE void faults_refuse(struct site_record *site, const struct refusal *refusal)
     struct site_faults *refusals = &site->refusals[refusal->cause];
 
     count_fault(refusals, 0, STATUS_OUT_OF_MEMORY, refusal->size);
-    if (refusals->count > 1 || this_process.shortages == SHORTAGES_PER_PROCESS)
+    if (refusals->count > 1 || refusal->card == NO_CARD || this_process.shortages == SHORTAGES_PER_PROCESS)
         return;
 
     struct shortage_record *shortage = journal_begin(RECORD_SHORTAGE, sizeof *shortage);

@@ -4,6 +4,7 @@
 
 #include "common/state/journal.h"
 #include "inject/ledger/triggers.h"
+#include "inject/rules/refusal.h"
 
 /*
  * Counts a call that could fail, and returns the status to fail it with, or 0. The caller fills in
@@ -16,13 +17,6 @@ int faults_decide(struct site_record *site, struct attempt attempt);
  * false if the plan might have failed one of them.
  */
 bool faults_catch_up(const struct site_record *site);
-
-/* Why a call did not fit. The sizes are those of a shortage_record. */
-struct refusal {
-    enum refusal_cause cause;
-    int card;
-    uint64_t size, need, room;
-};
 
 /* Records a call that did not fit. At a site's first, the harness looks at who holds the memory. */
 void faults_refuse(struct site_record *site, const struct refusal *refusal);

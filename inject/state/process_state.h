@@ -55,6 +55,12 @@ struct arming_tally {
     uint64_t first_size;
 };
 
+/* The rules that have started a shortage of one class of memory. */
+struct shortage_causes {
+    struct rule_set rules;
+    _Atomic bool is_armed; /* The armed rule is among them. It is lifted without the lock. */
+};
+
 /* The kernel launch that looks most as if it was given a failed allocation's null pointer. */
 struct suspect_launch {
     int likeness;                 /* An enum of null_parameters.c; 0 if there is no suspect. */
@@ -79,6 +85,7 @@ struct process_state {
     struct share *shares[MAX_CARDS];
     struct triggers triggers, armed_triggers;
     struct arming_tally armed_tally;
+    struct shortage_causes shortage_causes[MEMORY_CLASSES];
     struct stack_caches stacks;
 
     /* These may be read without the lock. */

@@ -26,7 +26,7 @@ def essence(report):
         report["verdict"],
         [[finding[name] for name in fields.split()] for finding in report["findings"]],
         [
-            [run.get(name) for name in ("site", "nth", "persistent", "seed", "outcome")]
+            [run.get(name) for name in ("site", "nth", "way", "seed", "outcome")]
             for run in report["runs"]
         ],
         report.get("sweep", {}).get("sites"),

@@ -12,6 +12,8 @@ import time
 import pytest
 from driver import MIB, line_of, places
 
+WAYS = "once", "persistent", "shortage"
+
 pytestmark = pytest.mark.sim
 
 
@@ -24,23 +26,26 @@ def at(label):
 
 
 @pytest.mark.slow
-def test_hundred_thousand_allocations_at_ten_sites_take_sixty_runs(cufault):
+def test_hundred_thousand_allocations_at_ten_sites_take_nine_runs_each(cufault):
     result = sweep(cufault, "ten_sites", "--jobs 2")
     sites, runs = result.report["sweep"]["sites"], result.report["runs"]
     assert (result.status, [site["calls"] for site in sites]) == (0, [10000] * 10)
-    assert [(run["site"], run["nth"], run["persistent"]) for run in runs] == [
-        (site, nth, lasts) for site in range(10) for nth in (1, 2, 10000) for lasts in (False, True)
+    planned = [(site, nth, way) for site in range(10) for nth in (1, 2, 10000) for way in WAYS]
+    # The program stops after the round with a failure, so nothing follows one at the last site.
+    assert [(run["site"], run["nth"], run["way"]) for run in runs] == [
+        (site, nth, way) for site, nth, way in planned if (site, way) != (9, "shortage")
     ]
     for run in runs:
         assert run["faults"][0]["bytes"] == 100 * (run["site"] + 1)
-        assert run["faults_fired"] == (10 - run["site"] if run["persistent"] else 1)
+        assert run["persistent"] == (run["way"] == "persistent")
+        assert run["faults_fired"] == (1 if run["way"] == "once" else 10 - run["site"])
     assert "10 tried, 0 not reached" in result.stdout
 
 
 def test_all_tries_every_call(cufault):
     assert sweep(cufault, "leak_in_the_middle").status == 0
     result = sweep(cufault, "leak_in_the_middle", "--all")
-    assert (len(result.report["runs"]), result.defects) == (2 * (1 + 5), ["leak"])
+    assert (len(result.report["runs"]), result.defects) == (2 * (1 + 5) + 4, ["leak"])
     assert [run["nth"] for run in result.report["runs"] if run["findings"]] == [4]
 
 
@@ -50,7 +55,7 @@ def test_each_cause_is_shown_once_and_the_worst_first(cufault):
     assert result.defects == ["crash", "leak", "leak", "leak"]
     labels = ["crash", "pair", "one", "other"]
     assert all(at(label) in places(each) for label, each in zip(labels, findings, strict=True))
-    assert [each["runs"] for each in findings] == [2, 6, 2, 2]
+    assert [each["runs"] for each in findings] == [2, 9, 2, 2]
     assert result.stdout.count("  replay  ") == 4
     for finding in findings:
         again = cufault.replay(result, finding)
@@ -131,7 +136,7 @@ def test_loop_is_cut_short_and_confirmed_with_the_whole_timeout(cufault):
     assert "still retrying after 4 s" in finding["message"]
     assert places(finding)[0] == line_of("workloads/flush_retry.cu", "endless-retry", "reported")
     hangs = [run["findings"][0]["message"] for run in result.report["runs"] if run["findings"]]
-    assert [" after 4 s" in message for message in hangs] == [True, False, False]
+    assert [" after 4 s" in message for message in hangs] == [True] + 5 * [False]
 
 
 def test_long_retry_that_ends_is_no_hang(cufault):
@@ -224,7 +229,7 @@ def test_interrupted_sweep_reports_and_resumes(cufault):
     report = json.loads(cufault.text("report.json"))
     done = len(report["runs"])
     assert (status, report["verdict"], report["sweep"]["interrupted"]) == (-2, "fail", True)
-    assert 4 <= done < report["sweep"]["runs_planned"] == 16
+    assert 4 <= done < 16 <= report["sweep"]["runs_planned"]
     assert report["findings"][0]["status"] == "unconfirmed"
     assert "--resume goes on from here" in stdout
     assert subprocess.run(["pgrep", "-x", "interrupted"]).returncode == 1
@@ -232,10 +237,11 @@ def test_interrupted_sweep_reports_and_resumes(cufault):
     (cufault.folder / "hurry").touch()
     (progress,) = cufault.folder.glob("cufault-out/*.progress")
     progress.write_text(progress.read_text() + 'cut-off {"json')
-    for resumed in done, 16:
+    for resumed in done, 23:
         result = cufault.sweep("--resume", "./interrupted", "slow_and_leaky")
-        assert (result.report["sweep"]["runs_resumed"], len(result.report["runs"])) == (resumed, 16)
-        assert f"in {16 - resumed} runs" in result.stderr
+        assert (result.report["sweep"]["runs_resumed"], len(result.report["runs"])) == (resumed, 23)
+        assert f"in {max(16 - resumed, 0)} runs" in result.stderr
+        assert ("7 more runs with a shortage" in result.stderr) == (resumed == done)
         assert [each["status"] for each in result.report["findings"]] == ["confirmed"]
 
     changed = cufault.sweep("--resume", "./interrupted", "slow_and_leaky", env={"MODE": "fast"})

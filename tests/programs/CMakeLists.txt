@@ -8,7 +8,7 @@ function(add_test_program name)
     place_program(${name} tests)
 endfunction()
 
-foreach(name aftermath api conformance filters forks growth last_errors leaks lives misuse mix
+foreach(name aftermath api conformance eviction filters forks growth last_errors leaks lives misuse mix
         operations origins pool_race race reuse steps sweeps)
     add_test_program(${name} SOURCES ${name}.c LIBRARIES cudart_shared sim_driver Threads::Threads)
 endforeach()

@@ -52,8 +52,29 @@ static int reset(size_t unused) { (void)unused; next = blocks; return (int)cudaD
 static int release(size_t unused) { (void)unused; return next > blocks ? (next--, next->release(next)) : -1; }
 static int oldest(size_t unused) { (void)unused; return blocks->release(blocks); }
 static int mark(size_t unused) { (void)unused; cufault_mark(text); return 0; }
+static int arm(size_t unused) { (void)unused; return cufault_arm(text); }
+static int lift(size_t unused) { (void)unused; cufault_lift(); return (int)cufault_read(CUFAULT_FIRED); }
 static int shell(size_t unused) { (void)unused; return system(text); }
 // clang-format on
+
+static int free_tensor(const struct block *block)
+{
+    cufault_pool_free("steps", block->address);
+    return 0;
+}
+
+/* The pool has no memory behind it, and hands out offsets. */
+static int tensor(size_t size)
+{
+    static uintptr_t offset = MIB;
+
+    if (cufault_pool_should_fail("steps", size))
+        return cudaErrorMemoryAllocation;
+    next->address = (void *)offset; // NOLINT(performance-no-int-to-ptr)
+    offset += size;
+    cufault_pool_alloc("steps", next->address, size);
+    return keep(0, free_tensor, size);
+}
 
 static int pitched(size_t size)
 {
@@ -280,6 +301,9 @@ static const struct step {
     {"managed_async", managed_async},
     {"pinned_async", pinned_async},
     {"oldest", oldest},
+    {"tensor", tensor},
+    {"arm", arm},
+    {"lift", lift},
 };
 
 static int take(const char *word)

@@ -87,7 +87,7 @@ static const struct {
     {"faults: [{call: alloc, id: a}, {call: alloc, id: a}]", "p:1:50: duplicate id 'a'; it is also at p:1:10"},
     {RULE("nth: 0"), "p:3:8: 'nth' must be a whole number, 1 or more, not '0'"},
     {RULE("nth: 1.5"), "p:3:8: 'nth' must be a whole number, 1 or more, not '1.5'"},
-    {RULE("times: always"), "p:3:10: 'times' must be a whole number or 'forever', not 'always'"},
+    {RULE("times: always"), "p:3:10: 'times' must be a whole number, 'forever' or 'shortage', not 'always'"},
     {RULE("probability: 10%"), "p:3:16: 'probability' must be a number above 0 and at most 1, not '10%'"},
     {RULE("probability: nan"), "p:3:16: 'probability' must be a number above 0 and at most 1, not 'nan'"},
     {RULE("probability: 0.5\n  nth: 2"), "p:4:8: 'nth' cannot be combined with 'probability'"},
