@@ -15,8 +15,8 @@
 
 #define CUFAULT_FOREVER UINT64_MAX
 
-/* The rule for every call that takes memory, a handle or an address range. */
-#define CUFAULT_ALLOCATIONS "[alloc, pinned, handle, map]"
+/* The rule for every tensor, and every call that takes memory, a handle or an address range. */
+#define CUFAULT_ALLOCATIONS "[alloc, pinned, tensor, handle, map]"
 
 #define CUFAULT_NOT_ACTIVE \
     "this program is not running under cufault; start it with: cufault run -- PROGRAM"
@@ -38,6 +38,10 @@ enum cufault_counter {
     CUFAULT_LIBRARY_BYTES = 8,
 
     CUFAULT_MISUSES = 9, /* double frees and the like, since the process started */
+
+    /* The blocks that the program holds in pools, as it asked for them. They lie in the caches. */
+    CUFAULT_TENSOR_BYTES = 10,
+    CUFAULT_TENSOR_BLOCKS = 11,
     CUFAULT_COUNTERS
 };
 
@@ -88,7 +92,8 @@ static inline void cufault_mark(const char *name)
 
 /*
  * These three make the blocks of a program's own pool events of the class `tensor`. `pool` is its
- * name in reports. Outside cufault they do nothing.
+ * name in reports, of which 63 bytes count. `block` is an address or an offset, and a pool's live
+ * blocks do not overlap. A size of 0 is ignored. Outside cufault they do nothing.
  *
  * Call this before the pool looks for a block. Nonzero means: behave as if out of memory.
  */
@@ -106,7 +111,7 @@ static inline void cufault_pool_alloc(const char *pool, const void *block, size_
         real(pool, block, size);
 }
 
-/* Call this before the block can be handed out again. */
+/* Call this before the block can be handed out again. A block that is not live is ignored. */
 static inline void cufault_pool_free(const char *pool, const void *block)
 {
     CUFAULT_FIND_(cufault_pool_free);
@@ -134,7 +139,8 @@ static inline int cufault_arm(const char *rule)
 
 /*
  * The same, with these in place of the rule's own trigger: the nth call fails, and then the next of
- * its class, `times` in all. That may be CUFAULT_FOREVER.
+ * its class, `times` in all. That may be CUFAULT_FOREVER. A rule that names `tensor` leaves out the
+ * calls that a pool makes to serve one.
  */
 static inline int cufault_arm_nth(const char *rule, uint64_t nth, uint64_t times)
 {
@@ -164,7 +170,8 @@ static inline const char *cufault_first_fault(void)
     return real ? real() : NULL;
 }
 
-/* A line for each site at which the program's own code holds something. NULL outside cufault. */
+/* A line for each site at which the program's own code holds something, tensors too. NULL outside
+ * cufault. */
 static inline const char *cufault_live(void)
 {
     CUFAULT_FIND_(cufault_live);
@@ -180,8 +187,9 @@ static inline void cufault_checkpoint(void)
 }
 
 /*
- * NULL if the program's own code holds no more device bytes, pinned bytes or handles than at the
- * checkpoint. Otherwise a line for each site that has grown; outside cufault, CUFAULT_NOT_ACTIVE.
+ * NULL if the program's own code holds no more device bytes, pinned bytes, tensor bytes or handles
+ * than at the checkpoint. Otherwise a line for each site that has grown; outside cufault,
+ * CUFAULT_NOT_ACTIVE.
  */
 static inline const char *cufault_growth(void)
 {
@@ -190,9 +198,10 @@ static inline const char *cufault_growth(void)
 }
 
 /*
- * Runs a block once with no fault, and then fails each of its calls in turn: once, and
- * persistently. Each fault is followed by a pass with none. The rule says which calls; NULL is
- * CUFAULT_ALLOCATIONS. It uses the armed rule and the checkpoint.
+ * Runs a block once with no fault, and then fails each of its calls in turn: once, persistently,
+ * and as the start of a shortage if the block asks for memory again. Each fault is followed by a
+ * pass with none. The rule says which calls; NULL is CUFAULT_ALLOCATIONS. It uses the armed rule
+ * and the checkpoint.
  *
  *     cufault_sweep_begin(NULL);
  *     while (cufault_sweep_next())

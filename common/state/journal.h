@@ -196,6 +196,7 @@ struct site_answer {
     bool is_foreign;   /* the caller is a framework or a library */
     bool is_cache;     /* a framework's, whose pool is on */
     bool is_judged;    /* what it leaves can be a leak */
+    char tensor_pool[16]; /* The framework that makes the call to serve a tensor, or empty. */
 };
 
 struct site_faults {
@@ -258,7 +259,9 @@ struct site_record {
     uint16_t class;        /* enum call_class: `pinned` where the call asks for host memory */
     uint16_t library_call; /* the library call in which it is made, or CALL_COUNT */
     uint16_t frame_count;
-    char pool[MAX_NAME]; /* For a tensor, the name of its pool. Otherwise it is empty. */
+    char pool[MAX_NAME];          /* For a tensor, the name of its pool. Otherwise it is empty. */
+    char supplied_pool[MAX_NAME]; /* A pool of the program's that has grown by this call, or empty.
+                                   */
     uint64_t calls;
     uint64_t eligible_calls;                     /* the calls that a rule could have failed */
     uint64_t real_failures;                      /* the driver or the library itself made nothing */

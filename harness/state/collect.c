@@ -52,6 +52,11 @@ static bool read_site(struct reader *reader, const struct site_record *record, u
         .sizes = record->sizes,
         .growth = record->growth,
     };
+    if (record->supplied_pool[0] && !site->stack.cache)
+        site->stack.cache = cache_named(COPY_FIELD(record->supplied_pool));
+    /* Another pool has these tensors, and reports for itself what the program holds of them. */
+    if (record->supplied_pool[0] && record->class == CLASS_TENSOR)
+        site->totals = (struct site_totals){0};
     site->totals.idle_bytes += site->totals.reclaimed_idle_bytes;
     memcpy(site->refusals, record->refusals, sizeof site->refusals);
     int_map_set_pointer(&reader->sites, offset, site);

@@ -64,7 +64,7 @@ static bool site_is_valid(const struct site_record *site)
     return site->record.size >= sizeof *site && site->frame_count <= 2 * MAX_FRAMES &&
            site->record.size == sizeof *site + site->frame_count * sizeof *site->frames &&
            site->call < CALL_COUNT && site->library_call <= CALL_COUNT &&
-           site->class < CLASS_COUNT && IS_TEXT(site->pool) &&
+           site->class < CLASS_COUNT && IS_TEXT(site->pool) && IS_TEXT(site->supplied_pool) &&
            IS_FLAG(site->library_result.known) && IS_FLAG(site->library_result.by_cudnn_8) &&
            site_counts_are_valid(site);
 }

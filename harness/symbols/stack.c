@@ -20,6 +20,13 @@ static bool is_machinery(const struct frame *frame)
            starts_with(module, "libffi") || starts_with(frame->function, "_Py");
 }
 
+/* The Python package calls a function from several of its lines, which must not make other sites.
+ */
+static bool is_cufaults_own(const struct frame *frame)
+{
+    return strstr(frame->file, "/cufault/_sweep.py") || strstr(frame->file, "/cufault/_pools.py");
+}
+
 /* Returns the native frames that Python called, then Python's, then whatever lies further out. */
 static frame_list python_merge(const frame_list *native, const frame_list *python)
 {
@@ -107,6 +114,9 @@ struct stack stack_from_frames(frame_list all)
             stack.entry = all.items[i].function;
         stack.through_shared_runtime |= frame_in_module(&all.items[i], "libcudart");
     }
+    /* The functions of cufault.h are compiled into the program. */
+    while (skipped < all.count && starts_with(all.items[skipped].function, "cufault_pool_"))
+        skipped++;
     for (size_t i = skipped; i < all.count && !all.items[i].is_python; i++) {
         PUSH(stack.native, all.items[i]);
         /* The interpreter may be running code here even if its frames could not be read. */
@@ -115,7 +125,7 @@ struct stack stack_from_frames(frame_list all)
             break;
     }
     FOR_EACH (frame, all)
-        if (frame->is_python)
+        if (frame->is_python && !is_cufaults_own(frame))
             PUSH(python, *frame);
     stack.has_python_frames = python.count > 0;
     stack.in_python |= stack.has_python_frames;
@@ -161,6 +171,13 @@ bool stack_is_runtimes_own(const struct stack *stack, enum call_id call)
 const struct cache *stack_pool(const struct stack *stack)
 {
     return stack->is_uncached || stack->is_tensor ? NULL : stack->cache;
+}
+
+bool stack_serves_tensors(const struct stack *stack, enum call_class class)
+{
+    return (class == CLASS_ALLOC || class == CLASS_MAP) && stack->cache && !stack->library &&
+           (cache_serves_tensors(stack->cache, &stack->native) ||
+            (stack->is_uncached && stack->cache->tensor_function));
 }
 
 bool stack_is_judged(const struct stack *stack, enum call_id call)

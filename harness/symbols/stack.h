@@ -35,6 +35,9 @@ const char *stack_library_of(const struct stack *stack, enum call_id call);
 /* True for the calls with which the runtime loads a program's kernels, and keeps them for good. */
 bool stack_is_runtimes_own(const struct stack *stack, enum call_id call);
 
+/* True if a framework whose tensors have a hook makes this call of the driver to serve one. */
+bool stack_serves_tensors(const struct stack *stack, enum call_class class);
+
 /* Returns the pooling allocator that made the call, or NULL if there is none, its pool is off, or
  * the call is for one of its tensors. */
 const struct cache *stack_pool(const struct stack *stack);

@@ -4,7 +4,6 @@
 #include "inject/api/inventory.h"
 #include "inject/api/sweep_loop.h"
 #include "inject/base/interposition.h"
-#include "inject/pools/tensors.h"
 #include "inject/rules/arming.h"
 #include "inject/rules/plan_events.h"
 #include "inject/state/process_state.h"
@@ -52,7 +51,8 @@ EXPORT void cufault_mark(const char *name)
     leave();
 }
 
-static int arm(const char *rule, const struct span *span)
+/* If `shortage_limit` is not 0, the fault starts a shortage that ends after so many failures. */
+static int arm(const char *rule, const struct span *span, uint64_t shortage_limit)
 {
     if (!enter())
         return -1;
@@ -64,18 +64,26 @@ static int arm(const char *rule, const struct span *span)
     if (refusal) {
         notice_clear(&problems);
         notice_add(&problems, "%s", refusal);
+    } else if (shortage_limit) {
+        arming_make_shortage(shortage_limit);
     }
     return leave_with_status(!refusal);
 }
 
 EXPORT int cufault_arm(const char *rule)
 {
-    return arm(rule, NULL);
+    return arm(rule, NULL, 0);
 }
 
 EXPORT int cufault_arm_nth(const char *rule, uint64_t nth, uint64_t times)
 {
-    return arm(rule, &(struct span){nth, times > FOREVER - nth ? FOREVER : nth + times - 1});
+    return arm(rule, &(struct span){nth, times > FOREVER - nth ? FOREVER : nth + times - 1}, 0);
+}
+
+/* This is for the Python package's sweep. */
+EXPORT int cufault_arm_shortage(const char *rule, uint64_t nth, uint64_t limit)
+{
+    return arm(rule, &(struct span){nth, nth}, limit);
 }
 
 EXPORT void cufault_lift(void)
@@ -107,6 +115,30 @@ EXPORT const char *cufault_first_fault(void)
         notice_add_call(&reply, tally.first_site, tally.first_size);
     leave();
     return tally.fired ? reply.text : NULL;
+}
+
+/* The Python package finds the handler around a fault by these lines: "LINE FILE", innermost first.
+ */
+EXPORT const char *cufault_first_fault_stack(void)
+{
+    if (!enter())
+        return NULL;
+    notice_clear(&reply);
+    if (arming_tally().fired)
+        notice_add_python_stack(&reply, arming_tally().first_site);
+    leave();
+    return reply.text;
+}
+
+/* This tells the Python package why the armed rule cannot fail all the tensors that it names. */
+EXPORT const char *cufault_untested_tensors(void)
+{
+    if (!enter())
+        return NULL;
+    notice_clear(&reply);
+    sweep_loop_check_hooks(&reply);
+    leave();
+    return reply.text;
 }
 
 EXPORT const char *cufault_live(void)
@@ -159,40 +191,4 @@ EXPORT int cufault_sweep_end(void)
 EXPORT const char *cufault_error(void)
 {
     return process_join_run() ? problems.text : CUFAULT_NOT_ACTIVE;
-}
-
-/* Returns NULL outside a run. */
-static const struct tensor_pool *pool_named(const char *name)
-{
-    return process_join_run() ? tensors_find_pool(name && *name ? name : "pool") : NULL;
-}
-
-EXPORT int cufault_pool_should_fail(const char *name, size_t size)
-{
-    int callers_errno = errno;
-    const struct tensor_pool *pool = pool_named(name);
-    bool fails = pool && tensors_should_fail(pool, size);
-
-    errno = callers_errno;
-    return fails;
-}
-
-EXPORT void cufault_pool_alloc(const char *name, const void *block, size_t size)
-{
-    int callers_errno = errno;
-    const struct tensor_pool *pool = pool_named(name);
-
-    if (pool && size)
-        tensors_add(pool, ID(block), size, CURRENT_DEVICE);
-    errno = callers_errno;
-}
-
-EXPORT void cufault_pool_free(const char *name, const void *block)
-{
-    int callers_errno = errno;
-    const struct tensor_pool *pool = pool_named(name);
-
-    if (pool)
-        tensors_release(pool, ID(block));
-    errno = callers_errno;
 }

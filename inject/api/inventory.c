@@ -1,14 +1,16 @@
 #include "inject/api/inventory.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "common/sizes.h"
 #include "inject/stack/sites.h"
 #include "inject/state/journal.h"
+#include "inject/state/session.h"
 
 /* An object may be replaced by one from another site, so only these totals can show a leak. */
 static const enum cufault_counter judged[] = {CUFAULT_DEVICE_BYTES, CUFAULT_PINNED_BYTES,
-                                              CUFAULT_HANDLES};
+                                              CUFAULT_HANDLES, CUFAULT_TENSOR_BYTES};
 
 struct listing {
     struct notice *notice;
@@ -20,12 +22,23 @@ static bool is_memory(const struct site_record *site)
     return kinds[calls[site->call].kind].is_memory;
 }
 
+/* What a pool has grown by is its cache, even if that is a tensor of another pool. */
+static bool is_own(const struct site_record *site)
+{
+    return (site->answer.is_judged || site->class == CLASS_TENSOR) && !site->supplied_pool[0];
+}
+
 static void count_own(const struct site_record *site, struct amount amount, uint64_t *counters)
 {
     bool is_pinned = site->class == CLASS_PINNED;
 
     if (!is_memory(site)) {
         counters[CUFAULT_HANDLES] += amount.count;
+        return;
+    }
+    if (site->class == CLASS_TENSOR) {
+        counters[CUFAULT_TENSOR_BYTES] += amount.bytes;
+        counters[CUFAULT_TENSOR_BLOCKS] += amount.count;
         return;
     }
     counters[is_pinned ? CUFAULT_PINNED_BYTES : CUFAULT_DEVICE_BYTES] += amount.bytes;
@@ -35,18 +48,18 @@ static void count_own(const struct site_record *site, struct amount amount, uint
 static void count_live(struct site_record *site, void *counters)
 {
     struct amount live = totals_live(&site->totals);
+    bool is_cache = site->supplied_pool[0] || (site->answer.is_cache && is_memory(site));
 
-    if (site->answer.is_judged)
+    if (is_own(site))
         count_own(site, live, counters);
-    else if (site->class != CLASS_PINNED)
-        ((uint64_t *)counters)[site->answer.is_cache && is_memory(site) ? CUFAULT_CACHE_BYTES
-                                                                        : CUFAULT_LIBRARY_BYTES] +=
+    else if (site->class != CLASS_PINNED && site->class != CLASS_TENSOR)
+        ((uint64_t *)counters)[is_cache ? CUFAULT_CACHE_BYTES : CUFAULT_LIBRARY_BYTES] +=
             live.bytes;
 }
 
 static void count_checkpoint(struct site_record *site, void *counters)
 {
-    if (site->answer.is_judged)
+    if (is_own(site))
         count_own(site, site->arming.checkpoint, counters);
 }
 
@@ -68,6 +81,43 @@ struct inventory inventory_take(void)
     return inventory;
 }
 
+struct pool_search {
+    const char *name;
+    bool is_found;
+};
+
+static void look_for_tensors(struct site_record *site, void *data)
+{
+    struct pool_search *search = data;
+
+    search->is_found |= site->class == CLASS_TENSOR && site->eligible_calls &&
+                        strcmp(site->pool, search->name) == 0;
+}
+
+static bool has_tensors(const char *pool)
+{
+    struct pool_search search = {pool, false};
+
+    sites_visit(look_for_tensors, &search);
+    return search.is_found;
+}
+
+static void look_for_unseen(struct site_record *site, void *data)
+{
+    const char **unseen = data;
+
+    if (!*unseen && site->answer.tensor_pool[0] && !has_tensors(site->answer.tensor_pool))
+        *unseen = site->answer.tensor_pool;
+}
+
+const char *inventory_unseen_pool(void)
+{
+    const char *unseen = session.run->gaps & GAP_POOL_HOOK ? "PyTorch" : NULL;
+
+    sites_visit(look_for_unseen, &unseen);
+    return unseen;
+}
+
 static void list_site(struct site_record *site, void *data)
 {
     const struct listing *listing = data;
@@ -75,7 +125,10 @@ static void list_site(struct site_record *site, void *data)
     struct amount before = listing->since_checkpoint ? site->arming.checkpoint : (struct amount){0};
     struct amount more = {sub_sat(live.count, before.count), sub_sat(live.bytes, before.bytes)};
 
-    if (!site->answer.is_judged || !(is_memory(site) ? more.bytes : more.count))
+    if (!is_own(site) || !(is_memory(site) ? more.bytes : more.count))
+        return;
+    /* With a pool turned off, each tensor is a block of the driver's too. One line is enough. */
+    if (site->answer.tensor_pool[0] && has_tensors(site->answer.tensor_pool))
         return;
     if (is_memory(site))
         notice_add_size(listing->notice, more.bytes);
@@ -83,7 +136,7 @@ static void list_site(struct site_record *site, void *data)
         notice_add(listing->notice, "%s%" PRIu64 " %s%s", is_memory(site) ? " in " : "", more.count,
                    kinds[calls[site->call].kind].noun, more.count == 1 ? "" : "s");
     notice_add(listing->notice, " from ");
-    notice_add_call(listing->notice, site, 0);
+    notice_add_source(listing->notice, site);
     notice_add(listing->notice, "\n");
 }
 

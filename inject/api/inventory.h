@@ -15,6 +15,9 @@ struct inventory inventory_take(void);
 /* Adds a line for each site at which the program's own code holds something. */
 void inventory_list(struct notice *notice);
 
+/* The name of a framework whose pool has served tensors that its hook did not see, or NULL. */
+const char *inventory_unseen_pool(void);
+
 void inventory_checkpoint(void);
 
 /*

@@ -8,7 +8,7 @@
 
 /* What does not fit is cut off. */
 struct notice {
-    char text[16 << 10];
+    char text[128 << 10];
     size_t length;
 };
 
@@ -21,5 +21,11 @@ void notice_add_size(struct notice *notice, uint64_t bytes);
 
 /* Adds "cudaMalloc(64 MiB) at solver_init  solver.c:48", without the size if that is 0. */
 void notice_add_call(struct notice *notice, const struct site_record *site, uint64_t size);
+
+/* Adds "PyTorch at forward  model.py:12" for a tensor's site, and its call for any other. */
+void notice_add_source(struct notice *notice, const struct site_record *site);
+
+/* Adds a line "12 /path/model.py" for each Python frame of the site. */
+void notice_add_python_stack(struct notice *notice, const struct site_record *site);
 
 #endif

@@ -16,11 +16,17 @@ enum phase {
     PHASE_OVER,
 };
 
+enum way {
+    WAY_ONCE,
+    WAY_PERSISTENT,
+    WAY_SHORTAGE,
+};
+
 static struct loop {
     enum phase phase;
     char rule[MAX_REQUEST_TEXT];
     uint64_t nth, retry_limit;
-    bool is_persistent;
+    enum way way;
     struct arming_tally tally; /* What the rule did in the last pass that was to fail. */
     uint64_t misuses;
     bool has_problem;
@@ -42,6 +48,18 @@ static bool arm(struct span span, struct notice *problems)
     return !refusal;
 }
 
+bool sweep_loop_check_hooks(struct notice *problems)
+{
+    const char *pool = arming_names_tensors() ? inventory_unseen_pool() : NULL;
+
+    if (pool)
+        notice_add(problems,
+                   "no tensor of %s can be failed: cufault's hook does not work in this version or "
+                   "build. To sweep only the driver's calls, name their classes, such as alloc\n",
+                   pool);
+    return !pool;
+}
+
 bool sweep_loop_begin(const char *rule, struct notice *problems)
 {
     const char *refusal = arming_set(rule, NULL);
@@ -56,6 +74,9 @@ bool sweep_loop_begin(const char *rule, struct notice *problems)
 
 static void report(const char *problem, struct notice *problems)
 {
+    static const char *const endings[] = {[WAY_ONCE] = "",
+                                          [WAY_PERSISTENT] = ", and all later ones",
+                                          [WAY_SHORTAGE] = ", and memory stayed short"};
     struct arming_tally tally = loop.tally;
 
     loop.has_problem = true;
@@ -64,7 +85,7 @@ static void report(const char *problem, struct notice *problems)
         return;
     }
     notice_add(problems, "%s when call %" PRIu64 " failed%s: ", problem, loop.nth,
-               loop.is_persistent ? ", and all later ones" : "");
+               endings[loop.way]);
     notice_add_call(problems, tally.first_site, tally.first_size);
     notice_add(problems, "\n");
 }
@@ -104,7 +125,7 @@ static void end_faulted_pass(struct notice *problems)
     }
     if (loop.phase == PHASE_OVER)
         judge_pass(problems);
-    if (!loop.tally.fired && loop.nth == 1 && !loop.is_persistent) {
+    if (!loop.tally.fired && loop.nth == 1 && loop.way == WAY_ONCE) {
         notice_add(problems,
                    "nothing was tested: after its first pass, the block made no such call (%s)\n",
                    loop.rule);
@@ -112,13 +133,35 @@ static void end_faulted_pass(struct notice *problems)
     }
 }
 
+/* A shortage only differs from the other two ways for a block that asks for memory again. */
+static enum way next_way(void)
+{
+    if (loop.way == WAY_ONCE)
+        return WAY_PERSISTENT;
+    return loop.way == WAY_PERSISTENT && loop.tally.fired > 1 &&
+                   class_takes_memory(loop.tally.first_site->class)
+               ? WAY_SHORTAGE
+               : WAY_ONCE;
+}
+
+static bool arm_fault(struct notice *problems)
+{
+    uint64_t last = loop.nth + (loop.way == WAY_PERSISTENT ? loop.retry_limit - 1 : 0);
+
+    if (!arm((struct span){loop.nth, last}, problems))
+        return false;
+    if (loop.way == WAY_SHORTAGE)
+        arming_make_shortage(loop.retry_limit);
+    return true;
+}
+
 /* What a handler has given up for good must not hide a later leak. */
 static void end_recovery(struct notice *problems)
 {
     judge_pass(problems);
     inventory_checkpoint();
-    loop.nth += loop.is_persistent;
-    loop.is_persistent = !loop.is_persistent;
+    loop.way = next_way();
+    loop.nth += loop.way == WAY_ONCE;
     loop.phase = PHASE_FAILING;
 }
 
@@ -135,9 +178,7 @@ bool sweep_loop_next(struct notice *problems)
         end_recovery(problems);
     if (loop.phase == PHASE_WARMING_UP || loop.phase == PHASE_RECOVERING)
         return arm((struct span){FOREVER, FOREVER}, problems);
-    return loop.phase == PHASE_FAILING &&
-           arm((struct span){loop.nth, loop.nth + (loop.is_persistent ? loop.retry_limit - 1 : 0)},
-               problems);
+    return loop.phase == PHASE_FAILING && arm_fault(problems);
 }
 
 bool sweep_loop_end(struct notice *problems)
@@ -150,5 +191,5 @@ bool sweep_loop_end(struct notice *problems)
         notice_add(problems, "no sweep was begun\n");
     else if (phase != PHASE_OVER && phase != PHASE_REFUSED)
         notice_add(problems, "the sweep was left before its end\n");
-    return phase == PHASE_OVER && !loop.has_problem;
+    return phase == PHASE_OVER && sweep_loop_check_hooks(problems) && !loop.has_problem;
 }

@@ -14,7 +14,8 @@
  */
 EXPORT uint64_t cufault_retry_limit(uint64_t usual_calls);
 
-/* Each of these adds what it finds wrong to `problems`. */
+/* Each of these adds what it finds wrong to `problems`. The first is for the last armed rule. */
+bool sweep_loop_check_hooks(struct notice *problems);
 bool sweep_loop_begin(const char *rule, struct notice *problems);
 bool sweep_loop_next(struct notice *problems);
 bool sweep_loop_end(struct notice *problems);

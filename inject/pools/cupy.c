@@ -15,6 +15,7 @@
 #include "common/rare.h"
 #include "inject/pools/tensors.h"
 #include "inject/python/extension.h"
+#include "inject/rules/shortage.h"
 #include "inject/state/session.h"
 
 enum allocator {
@@ -143,8 +144,11 @@ RARE static void commit_failure(struct request *request)
     cpython.restore_error(type, error, traceback);
 }
 
-static void *take_block(struct request *request)
+/* If the request has been failed already, only a block that it gets after all is recorded. */
+static void *take_block(struct request *request, bool was_failed)
 {
+    const struct arguments *asked = &request->tensor.event.arguments;
+
     is_serving = true;
 
     void *pointer = call_real(request);
@@ -153,13 +157,30 @@ static void *take_block(struct request *request)
     ssize_t block = pointer ? extension_take_number(cpython.attribute(pointer, cupy.ptr_name)) : 0;
     if (block < 0)
         cpython.clear_error();
-    if (block > 0)
+    if (block > 0 && was_failed)
+        tensors_add(cupy.pool, (uint64_t)block, asked->size, asked->device);
+    else if (block > 0)
         tensors_commit(&request->tensor, (uint64_t)block);
-    else
+    else if (!was_failed)
         commit_failure(request);
     if (!pointer && request->allocator == NO_POOL)
         translate_error(request);
     return pointer;
+}
+
+/* Only a shortage gives way to the memory that the collection has freed. */
+RARE static void *fail(struct request *request)
+{
+    const struct call_event *event = &request->tensor.event;
+    struct refusal refusal;
+
+    if (!make_room(request))
+        return NULL;
+
+    bool has_room =
+        shortage_admits(CLASS_TENSOR, event->placement.card, event->arguments.size, &refusal) &&
+        rooms_are_open(&this_process.ledger.rooms, CLASS_TENSOR);
+    return has_room ? take_block(request, true) : raise_out_of_memory(request);
 }
 
 /* The question for the device starts CUDA, so a fork server stops before the first array. */
@@ -182,8 +203,8 @@ static void *serve(enum allocator allocator, void *pool, void *arguments, void *
     if (device < 0)
         return NULL;
     if (tensors_decide(&request.tensor, cupy.pool, (uint64_t)size, (int)device))
-        return take_block(&request);
-    return make_room(&request) ? raise_out_of_memory(&request) : NULL;
+        return take_block(&request, false);
+    return fail(&request);
 }
 
 /* The first field of every memory object is its address, which is 0 once it has been given back. */

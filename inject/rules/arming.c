@@ -15,7 +15,8 @@
 static struct {
     _Atomic bool is_armed;
     bool keeps_to_class;
-    uint64_t serial; /* It rises with each new text. A sweep arms one text again and again. */
+    uint64_t most_faults; /* The rule lifts itself after so many, unless this is 0. */
+    uint64_t serial;      /* It rises with each new text. A sweep arms one text again and again. */
     char text[MAX_REQUEST_TEXT];
     _Atomic bool selected[CALL_COUNT];
     struct request_record compiled;
@@ -56,11 +57,19 @@ const char *arming_set(const char *wanted, const struct span *span)
     armed.plan.rules[0] = armed.compiled.rule;
     memcpy(armed.plan.spans, armed.compiled.spans, sizeof armed.compiled.spans);
     armed.keeps_to_class = span != NULL;
+    armed.most_faults = 0;
     if (span) {
+        armed.plan.rules[0].starts_shortage = false;
         armed.plan.rules[0].span_count = 1;
         armed.plan.spans[0] = *span;
     }
     return NULL;
+}
+
+void arming_make_shortage(uint64_t most_faults)
+{
+    armed.plan.rules[0].starts_shortage = true;
+    armed.most_faults = most_faults;
 }
 
 void arming_lift(void)
@@ -78,6 +87,21 @@ struct arming_tally arming_tally(void)
 bool arming_selects(enum call_id call)
 {
     return armed.is_armed && armed.selected[call];
+}
+
+bool arming_names_tensors(void)
+{
+    return armed.selected[CALL_tensor];
+}
+
+/* A sweep that has failed a tensor would learn nothing from failing the pool's call behind it. */
+static bool is_left_out(const struct site_record *site)
+{
+    const struct arming_tally *tally = &this_process.armed_tally;
+
+    return armed.keeps_to_class &&
+           ((tally->fired && site->class != tally->first_site->class) ||
+            (arming_names_tensors() && (site->answer.tensor_pool[0] || site->supplied_pool[0])));
 }
 
 static bool applies_to(struct site_record *site)
@@ -102,16 +126,16 @@ RARE void arming_count_fault(struct site_record *site, uint64_t size)
         tally->first_site = site;
         tally->first_size = size;
     }
+    if (tally->fired == armed.most_faults)
+        arming_lift();
 }
 
 RARE int arming_decide(struct site_record *site, struct attempt attempt)
 {
     static const struct rule_set only = {{1}};
-    struct arming_tally *tally = &this_process.armed_tally;
     struct triggers *triggers = &this_process.armed_triggers;
 
-    if ((armed.keeps_to_class && tally->fired && site->class != tally->first_site->class) ||
-        !applies_to(site))
+    if (is_left_out(site) || !applies_to(site))
         return 0;
     triggers->plan = &armed.plan;
     triggers->tallies = &armed.unread_tally;

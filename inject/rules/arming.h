@@ -11,11 +11,17 @@
  * reason why the rule is refused. Nothing is armed then.
  */
 const char *arming_set(const char *text, const struct span *span);
+/* Has the rule that was just set start a shortage, which ends after so many failures. */
+void arming_make_shortage(uint64_t most_faults);
+
 void arming_lift(void);
 struct arming_tally arming_tally(void);
 
 /* True if the armed rule names the call. This needs no lock. */
 bool arming_selects(enum call_id call);
+
+/* This is about the last rule, even if that has been lifted. */
+bool arming_names_tensors(void);
 
 /* For a call that the rule selects, this gives the status to fail it with, or 0. */
 int arming_decide(struct site_record *site, struct attempt attempt);

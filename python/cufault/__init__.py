@@ -1,6 +1,7 @@
-"""Fails the CUDA calls of this process, which must be running under `cufault run`."""
+"""Fails the tensors and CUDA calls of this process, which must be running under `cufault run`."""
 
 from cufault._native import Counters, NotActive, counters, is_active, lift, live, mark
+from cufault._pools import pool_alloc, pool_free, pool_should_fail
 from cufault._results import Finding, Sweep, SweepFailed
 from cufault._rules import NothingFired, arm, armed
 from cufault._sweep import sweep
@@ -21,5 +22,8 @@ __all__ = [
     "lift",
     "live",
     "mark",
+    "pool_alloc",
+    "pool_free",
+    "pool_should_fail",
     "sweep",
 ]

@@ -5,6 +5,8 @@ from __future__ import annotations
 import ctypes
 import dataclasses
 import functools
+import os
+import re
 import shlex
 import sys
 from enum import IntEnum
@@ -15,10 +17,16 @@ _SIGNATURES = {
     "error": (ctypes.c_char_p, ()),
     "arm": (ctypes.c_int, (ctypes.c_char_p,)),
     "arm_nth": (ctypes.c_int, (ctypes.c_char_p, ctypes.c_uint64, ctypes.c_uint64)),
+    "arm_shortage": (ctypes.c_int, (ctypes.c_char_p, ctypes.c_uint64, ctypes.c_uint64)),
     "lift": (None, ()),
     "read": (ctypes.c_int64, (ctypes.c_int,)),
     "retry_limit": (ctypes.c_uint64, (ctypes.c_uint64,)),
     "first_fault": (ctypes.c_char_p, ()),
+    "first_fault_stack": (ctypes.c_char_p, ()),
+    "untested_tensors": (ctypes.c_char_p, ()),
+    "pool_should_fail": (ctypes.c_int, (ctypes.c_char_p, ctypes.c_size_t)),
+    "pool_alloc": (None, (ctypes.c_char_p, ctypes.c_void_p, ctypes.c_size_t)),
+    "pool_free": (None, (ctypes.c_char_p, ctypes.c_void_p)),
     "live": (ctypes.c_char_p, ()),
     "checkpoint": (None, ()),
     "growth": (ctypes.c_char_p, ()),
@@ -36,6 +44,7 @@ class Counter(IntEnum):
     PINNED_BYTES = 4
     HANDLES = 6
     MISUSES = 9
+    TENSOR_BYTES = 10
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,10 +61,13 @@ class Counters:
     cache_bytes: int
     library_bytes: int
     misuses: int
+    tensor_bytes: int
+    tensor_blocks: int
 
 
 @functools.cache
-def _find() -> ctypes.CDLL | None:
+def find() -> ctypes.CDLL | None:
+    """The injector, or None outside cufault."""
     process = ctypes.CDLL(None)
     if not hasattr(process, "cufault_is_active") or not process.cufault_is_active():
         return None
@@ -74,7 +86,7 @@ def how_to_start(command: list[str] | None = None) -> str:
 
 
 def _injector() -> ctypes.CDLL:
-    process = _find()
+    process = find()
     if process is None:
         raise NotActive(how_to_start())
     return process
@@ -86,7 +98,7 @@ def _text(result: bytes | None) -> str:
 
 def is_active() -> bool:
     """Whether this process runs under cufault."""
-    return _find() is not None
+    return find() is not None
 
 
 def mark(name: str) -> None:
@@ -95,11 +107,12 @@ def mark(name: str) -> None:
         _injector().cufault_mark(name.encode())
 
 
-def arm(rule: str, trigger: tuple[int, int] | None = None) -> None:
-    """`trigger` is nth and times."""
+def arm(rule: str, trigger: tuple[int, int] | None = None, shortage: bool = False) -> None:
+    """`trigger` is nth and times. A shortage ends after that many failures."""
     injector = _injector()
     text = rule.encode()
-    if injector.cufault_arm_nth(text, *trigger) if trigger else injector.cufault_arm(text):
+    arm_nth = injector.cufault_arm_shortage if shortage else injector.cufault_arm_nth
+    if arm_nth(text, *trigger) if trigger else injector.cufault_arm(text):
         raise ValueError(_text(injector.cufault_error()))
 
 
@@ -123,12 +136,23 @@ def counters() -> Counters:
 
 
 def live() -> list[str]:
-    """A line for each site at which the program's own code holds memory or handles."""
+    """A line for each site at which the program's own code holds tensors, memory or handles."""
     return _text(_injector().cufault_live()).splitlines()
 
 
 def first_fault() -> str:
     return _text(_injector().cufault_first_fault())
+
+
+def first_fault_stack() -> list[tuple[str, int]]:
+    """The file and line of each Python frame, innermost first."""
+    text = os.fsdecode(_injector().cufault_first_fault_stack() or b"")
+    return [(file, int(line)) for line, file in re.findall(r"^(\d+) (.*)$", text, re.MULTILINE)]
+
+
+def untested_tensors() -> str:
+    """Why the last armed rule cannot fail a framework's tensors, if that is so."""
+    return _text(_injector().cufault_untested_tensors()).strip()
 
 
 def checkpoint() -> None:

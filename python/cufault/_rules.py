@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from cufault import _native, adapters
 
-ALLOCATIONS = ("alloc", "pinned", "handle", "map")
+ALLOCATIONS = ("alloc", "pinned", "tensor", "handle", "map")
 
 
 class NothingFired(AssertionError):
@@ -32,18 +32,18 @@ def _check_fired(call: str | Sequence[str], keys: Mapping[str, object]) -> None:
     __tracebackhide__ = True
     if not _native.read(_native.Counter.FIRED):
         matched = _native.read(_native.Counter.MATCHED)
-        raise NothingFired(f"{rule_text(call, keys)} never fired; it matched {matched} call(s)")
+        reason = _native.untested_tensors() or f"it matched {matched} call(s)"
+        raise NothingFired(f"{rule_text(call, keys)} never fired; {reason}")
 
 
 @contextlib.contextmanager
 def armed(call: str | Sequence[str] = "alloc", **keys: object) -> Iterator[None]:
-    """Empties the frameworks' caches, and arms a rule for the block.
+    """Arms a rule for the block, and empties the caches that would keep its calls from happening.
 
     Raises NothingFired if the rule has not fired when the block ends, even by an exception.
     """
     __tracebackhide__ = True
-    for adapter in adapters.detect():
-        adapter.empty_cache()
+    adapters.empty_caches(call)
     arm(call, **keys)
     try:
         yield

@@ -1,17 +1,18 @@
-"""Looks inside the frameworks' memory pools, where the driver sees only large blocks."""
+"""Empties caches, so that allocations reach the driver, and knows an out-of-memory error."""
 
 from __future__ import annotations
 
 import re
 import sys
-from typing import Any, Protocol
+from collections.abc import Sequence
+from typing import Protocol
 
 # What CUDA and its libraries say for a lack of memory.
 _NO_MEMORY = re.compile(r"out of memory|OUT_OF_MEMORY|ALLOC(ATION)?_FAILED|ErrorMemoryAllocation")
 
 
 class Adapter(Protocol):
-    """What a sweep needs to know about one pooling allocator."""
+    """What a sweep needs to know about a pool whose blocks are not tensors to cufault."""
 
     name: str
 
@@ -22,56 +23,27 @@ class Adapter(Protocol):
         """What the program holds in the pool."""
 
 
-class PyTorch:
-    name = "PyTorch"
-
-    def __init__(self) -> None:
-        self._torch: Any = sys.modules["torch"]
-
-    def empty_cache(self) -> None:
-        if self._torch.cuda.is_initialized():
-            self._torch.cuda.empty_cache()
-            getattr(self._torch._C, "_host_emptyCache", lambda: None)()
-
-    def bytes_in_use(self) -> int:
-        cuda = self._torch.cuda
-        devices = range(cuda.device_count() if cuda.is_initialized() else 0)
-        return sum(self._in_use(cuda.memory_stats_as_nested_dict(device)) for device in devices)
-
-    @staticmethod
-    def _in_use(statistics: dict[str, Any]) -> int:
-        # What is allocated depends on how blocks were split, but only the native pool has both.
-        requested, allocated = (
-            statistics.get(key, {}).get("all", {}).get("current", 0)
-            for key in ("requested_bytes", "allocated_bytes")
-        )
-        return int(requested or allocated)
+def _empty_device_caches() -> None:
+    if (torch := sys.modules.get("torch")) and torch.cuda.is_initialized():
+        torch.cuda.empty_cache()
+    if cupy := sys.modules.get("cupy"):
+        default = cupy.get_default_memory_pool()
+        for pool in default, getattr(cupy.cuda.get_allocator(), "__self__", default):
+            getattr(pool, "free_all_blocks", lambda: None)()
 
 
-class CuPy:
-    name = "CuPy"
-
-    def __init__(self) -> None:
-        self._cupy: Any = sys.modules["cupy"]
-
-    def _pools(self) -> list[Any]:
-        default = self._cupy.get_default_memory_pool()
-        chosen = getattr(self._cupy.cuda.get_allocator(), "__self__", default)
-        is_other = chosen is not default and hasattr(chosen, "used_bytes")
-        return [default, chosen] if is_other else [default]
-
-    def empty_cache(self) -> None:
-        for pool in *self._pools(), self._cupy.get_default_pinned_memory_pool():
-            pool.free_all_blocks()
-
-    def bytes_in_use(self) -> int:
-        return sum(int(pool.used_bytes()) for pool in self._pools())
+def _empty_pinned_caches() -> None:
+    if (torch := sys.modules.get("torch")) and torch.cuda.is_initialized():
+        getattr(torch._C, "_host_emptyCache", lambda: None)()
+    if cupy := sys.modules.get("cupy"):
+        cupy.get_default_pinned_memory_pool().free_all_blocks()
 
 
-def detect() -> list[Adapter]:
-    """One for each framework that has been imported."""
-    known: dict[str, type[PyTorch | CuPy]] = {"torch": PyTorch, "cupy": CuPy}
-    return [adapter() for module, adapter in known.items() if sys.modules.get(module)]
+def empty_caches(call: str | Sequence[str]) -> None:
+    """Empties those of PyTorch and CuPy. A rule for tensors is reached with a full device cache."""
+    if "tensor" not in ([call] if isinstance(call, str) else call):
+        _empty_device_caches()
+    _empty_pinned_caches()
 
 
 def is_out_of_memory(error: BaseException) -> bool:

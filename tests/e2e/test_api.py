@@ -37,7 +37,7 @@ def test_bad_rule_is_explained_and_arms_nothing(cufault):
 def test_live_resources(cufault):
     result = run(cufault, "takes_stock")
     assert result.printed("grown") == [0, 1]
-    assert result.printed("counter") == [3 * MIB, 1, MIB, 1, 1, 0, 0, 0]
+    assert result.printed("counter") == [3 * MIB, 1, MIB, 1, 1, 0, 0, 0, 0, 0]
     assert f"3 MiB in 1 block from cudaMalloc at takes_stock  {at('replaced')}" in result.stdout
     assert "1 stream from cudaStreamCreate at takes_stock" in result.stdout
 

@@ -12,7 +12,7 @@ from driver import ROOT
 CASES = ROOT / "tests/e2e/frameworks"
 ENV = {"PYTHONPATH": str(ROOT / "python"), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "KITS": "pool"}
 EXPECTED = {
-    "handler": ["leak when call ", "33,554,432 bytes in ", "attempt  plugin_cases.py:"],
+    "handler": ["leak when call ", "attempt  plugin_cases.py:"],
     "swallowed": ["wrong-value when call 1 failed", ", not 6.0"],
     "object": ["broken when call 1 failed", "with the fault lifted", "in append"],
     "array": ["the result['rows'][0] differs in 1 of 8388608 elements: the first is 0.0, not 5.0"],
@@ -38,11 +38,20 @@ def assert_only_defects_fail(messages, kit, names):
         assert messages[f"test_{name}[{kit}-fixed]"] is None
         for part in EXPECTED[name]:
             assert part in (messages[f"test_{name}[{kit}-defective]"] or "")
+        assert "1 finding(s)" in messages[f"test_{name}[{kit}-defective]"]
 
 
-def test_defects_inside_a_pool(cufault):
-    messages = failures(cufault, "pool", "-k", "not array")
-    assert_only_defects_fail(messages, "pool", ["handler", "swallowed", "object"])
+@pytest.mark.parametrize(
+    ("kit", "leak"),
+    [
+        ("pool", "33,554,432 bytes in our's pool"),
+        pytest.param("tensors", "32 MiB in 1 tensor from our at ", marks=pytest.mark.sim),
+    ],
+)
+def test_defects_inside_a_pool(cufault, kit, leak):
+    messages = failures(cufault, kit, "-k", "not array")
+    assert_only_defects_fail(messages, kit, ["handler", "swallowed", "object"])
+    assert leak in messages[f"test_handler[{kit}-defective]"]
 
 
 @pytest.mark.gpu
@@ -53,8 +62,11 @@ def test_defects_in_a_framework(cufault, framework):
     assert_only_defects_fail(failures(cufault, framework), framework, EXPECTED)
 
 
-def test_package(cufault):
-    result = cufault.run(None, *pytest_words("package_cases.py"), env=ENV)
+@pytest.mark.parametrize(
+    "file", ["package_cases.py", pytest.param("tensor_cases.py", marks=pytest.mark.sim)]
+)
+def test_package(cufault, file):
+    result = cufault.run(None, *pytest_words(file), env=ENV)
     assert result.status == 0, result.stdout
     assert "cufault: active" in result.stdout
 
@@ -70,6 +82,10 @@ def test_outside_cufault_the_tests_fail_and_say_how_to_start(cufault):
     script = "import cufault; cufault.mark('x'); print(cufault.is_active()); cufault.sweep(list)"
     done = cufault.bare(sys.executable, "-B", "-c", script, **ENV)
     assert (done.stdout, "cufault run -- " in done.stderr) == ("False\n", True)
+
+    script = "from cufault import *; pool_alloc('a', 0, 1); pool_free('a', 0)"
+    script += "; print(pool_should_fail('a', 1))"
+    assert cufault.bare(sys.executable, "-B", "-c", script, **ENV).stdout == "False\n"
 
 
 @pytest.mark.sim

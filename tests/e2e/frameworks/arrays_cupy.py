@@ -103,4 +103,36 @@ def retries():
     print("steps", len(done))
 
 
+def swept():
+    """The pool is empty at each call, so each array is a call of the driver too."""
+    import cufault
+    import cupy
+
+    def function():
+        cupy.get_default_memory_pool().free_all_blocks()
+        return len([cupy.empty(MIB), cupy.empty(MIB)])
+
+    kept = take(cupy, 1024)
+    print("live:", len(cufault.live()), kept is None)
+    print("alloc:", cufault.sweep(function, call="alloc").faults)
+    cupy.empty(MIB)
+    with cufault.armed("alloc", times="forever"):
+        print("reached:", int(take(cupy, 8 * MIB) is None))
+    print("faults:", cufault.sweep(function).faults)
+
+
+def short():
+    """Garbage holds as much as the first two arrays ask for."""
+    import gc
+
+    import cupy
+
+    gc.disable()
+    garbage = [cupy.empty(MIB)]
+    garbage.append(garbage)
+    del garbage
+    arrays = [take(cupy, 4 * MIB + 8 * number) for number in (0, -1, 1)]
+    print("arrays:", sum(array is not None for array in arrays))
+
+
 globals()[sys.argv[2]]()

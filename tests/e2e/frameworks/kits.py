@@ -48,6 +48,10 @@ class Pool:
             raise MemoryError
         return Array(self, block, value)
 
+    def give_back(self, block):
+        self.in_use -= 4 * SIZE
+        self.idle.append(block)
+
     @staticmethod
     def first(array):
         return array.value
@@ -59,9 +63,28 @@ class Array:
         pool.in_use += 4 * SIZE
 
     def __del__(self):
-        self.pool.in_use -= 4 * SIZE
-        self.pool.idle.append(self.block)
+        self.pool.give_back(self.block)
+
+
+class TensorPool(Pool):
+    """It tells cufault about each block, and so needs no adapter."""
+
+    def __init__(self):
+        super().__init__()
+        self.adapters, self.cufault = None, importlib.import_module("cufault")
+
+    def full(self, value):
+        if self.cufault.pool_should_fail(self.name, 4 * SIZE):
+            raise MemoryError
+        array = super().full(value)
+        self.cufault.pool_alloc(self.name, array.block.value, 4 * SIZE)
+        return array
+
+    def give_back(self, block):
+        self.cufault.pool_free(self.name, block.value)
+        super().give_back(block)
 
 
 def kit_named(name):
-    return Pool() if name == "pool" else Framework(name)
+    own = {"pool": Pool, "tensors": TensorPool}
+    return own[name]() if name in own else Framework(name)

@@ -35,9 +35,9 @@ def test_each_call_is_failed_once_and_persistently(cufault, pool):
             return two_arrays(pool)
 
     result = cufault.sweep(retrying, adapters=[pool])
-    assert (result.faults, result.absorbed, result.raised) == (4, 2, 2)
+    assert (result.faults, result.absorbed, result.raised) == (6, 2, 4)
     assert cufault.sweep(retrying, adapters=[pool], persistent=False).faults == 2
-    assert cufault.sweep(retrying, adapters=[pool], only=2).faults == 2
+    assert cufault.sweep(retrying, adapters=[pool], only=2).faults == 3
 
 
 def test_other_exception_must_be_allowed(cufault, pool):
@@ -54,7 +54,7 @@ def test_other_exception_must_be_allowed(cufault, pool):
             raise KeyError("x") from None
 
     assert cufault.sweep(translating, adapters=[pool], allowed=SystemExit).raised == 2
-    expected = [("exception", 1, False), ("exception", 1, True)]
+    expected = [("exception", 1, False)]
     assert findings(cufault, confused, adapters=[pool], allowed=OSError) == expected
 
 
@@ -171,7 +171,7 @@ def test_cache_that_was_given_up_hides_no_later_leak(cufault, pool):
             cache.clear()
             raise
 
-    expected = [("leak", 2, False), ("leak", 2, True)]
+    expected = [("leak", 2, False)]
     assert findings(cufault, compute, adapters=[pool]) == expected
 
 

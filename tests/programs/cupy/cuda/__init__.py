@@ -4,7 +4,15 @@ from cupy.cuda import memory, stream  # isort: skip
 from cupy.cuda import _pools
 from cupy.cuda.memory import MemoryAsyncPool, MemoryPool, alloc, get_allocator, set_allocator
 
-__all__ = ["MemoryAsyncPool", "MemoryPool", "alloc", "get_allocator", "memory", "set_allocator", "stream"]
+__all__ = [
+    "MemoryAsyncPool",
+    "MemoryPool",
+    "alloc",
+    "get_allocator",
+    "memory",
+    "set_allocator",
+    "stream",
+]
 
 
 @contextlib.contextmanager
