@@ -129,7 +129,7 @@ need_build_tools() {
 
 # The tools that run the tests, and those that check the reports, the examples and the man page.
 need_test_tools() {
-    need_packages bash-completion gdb libxml2-utils man-db procps
+    need_packages bash-completion gdb libxml2-utils man-db procps python3-dev
     pip_install pytest==9.2.0 pytest-xdist==3.9.0 jsonschema-rs==0.66.1 PyYAML==6.0.5
     # Jenkins's schema, of which pytest's sources have a copy.
     if [ ! -f build/junit/junit-10.xsd ]; then

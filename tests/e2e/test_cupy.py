@@ -116,3 +116,11 @@ def test_package_does_not_pass_an_unknown_version(cufault):
     result = cufault.run(None, *command(cufault, "swept", options=["-DOTHER_LAYOUT"]), env=ENV)
     assert (result.printed("reached"), result.printed("faults")) == ([1], [])
     assert "NothingFired: no tensor of CuPy can be failed" in result.stderr
+
+
+@pytest.mark.sim
+@pytest.mark.parametrize(("options", "status"), [([], 0), (["-DOTHER_LAYOUT"], -1)])
+def test_loop_only_passes_a_version_whose_arrays_it_has_failed(cufault, options, status):
+    result = cufault.run(None, *command(cufault, "looped", options=options))
+    assert (result.printed("ended"), len(result.failed)) == ([status], 0 if status else 2)
+    assert ("no tensor of CuPy can be failed" in result.stdout) == bool(status)

@@ -121,6 +121,21 @@ def swept():
     print("faults:", cufault.sweep(function).faults)
 
 
+def looped():
+    """Runs the loop of cufault.h, as C code would."""
+    import ctypes
+
+    import cupy
+
+    program = ctypes.CDLL(None)
+    program.cufault_error.restype = ctypes.c_char_p
+    program.cufault_sweep_begin(None)
+    while program.cufault_sweep_next():
+        take(cupy, MIB)
+    print("ended:", program.cufault_sweep_end())
+    print(program.cufault_error().decode())
+
+
 def short():
     """Garbage holds as much as the first two arrays ask for."""
     import gc
