@@ -5,9 +5,13 @@
 #include "harness/campaign/runner.h"
 #include "harness/report/shard.h"
 
+enum {
+    JOBS_AUTO = 0
+};
+
 /* These options are for a sweep and a stress alike. */
 struct multi_run_options {
-    unsigned jobs;
+    unsigned jobs; /* It may be JOBS_AUTO. */
     bool may_fork;
     struct shard shard;
 };

@@ -68,9 +68,36 @@ static bool blame_forking(struct multi_run *multi_run, const struct reproducer *
 }
 
 /*
- * Finds out why an isolated run did not show the finding. There are four explanations, which are
+ * Sets `*is_artefact` if a finding that no run alone has shown comes back beside other runs, or if
+ * those are known to disturb each other.
+ */
+static bool blame_jobs(struct multi_run *multi_run, const struct reproducer *reproducer,
+                       bool *is_artefact, struct error *error)
+{
+    trial_list copies = {0};
+
+    if (multi_run->options.jobs != JOBS_AUTO || !multi_run->has_overlapped)
+        return true;
+    while (multi_run->jobs.devices.count > 1 && copies.count < 2 * multi_run->jobs.devices.count) {
+        struct trial *copy = NEW(struct trial);
+
+        *copy = *reproducer->trial;
+        copy->name = format("%s-beside-%zu", copy->name, copies.count + 1);
+        copy->record = NULL;
+        PUSH(copies, copy);
+    }
+    if (!multi_run_perform(multi_run, &copies, NULL, error))
+        return false;
+    *is_artefact = multi_run->jobs.devices.count == 1;
+    FOR_EACH (copy, copies)
+        *is_artefact |= record_find((*copy)->record, &reproducer->worst->key) != NULL;
+    return true;
+}
+
+/*
+ * Finds out why an isolated run did not show the finding. There are five explanations, which are
  * tried in turn: a retry loop was stopped too early; the program varies by itself; forking made the
- * finding up; or the defect is flaky.
+ * finding up; other runs disturbed it; or the defect is flaky.
  */
 static bool explain_unconfirmed(struct confirmation *confirmation,
                                 const struct reproducer *reproducer, struct trial *isolated,
@@ -102,6 +129,12 @@ static bool explain_unconfirmed(struct confirmation *confirmation,
             multi_run, format("a finding (%s) came only in forked runs", reproducer->worst->title),
             error);
     }
+    if (!defect.recurrences && !blame_jobs(multi_run, reproducer, &is_explained, error))
+        return false;
+    if (is_explained)
+        return jobs_abandon(
+            multi_run,
+            format("a finding (%s) came only beside other runs", reproducer->worst->title), error);
     dedup_add(&confirmation->dedup, defect);
     /* The isolated run lacked this finding, but may have another. */
     PUSH(confirmation->dedup.candidates, isolated);

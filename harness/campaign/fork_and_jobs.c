@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/clock.h"
+#include "harness/campaign/interference.h"
 #include "harness/campaign/recheck.h"
 #include "harness/campaign/workers.h"
 #include "harness/files/restore.h"
@@ -120,10 +121,13 @@ static bool check_in_worker(void *task, unsigned slot, const char **result, stru
 static bool run_side_by_side(struct multi_run *multi_run, json_object **worst, struct error *error)
 {
     struct workers workers = {0};
+    bool is_automatic = multi_run->options.jobs == JOBS_AUTO;
+    size_t count = is_automatic ? multi_run->jobs.devices.count
+                                : max_u64(CHECKS_SIDE_BY_SIDE, multi_run->jobs.cards);
     bool done = true;
 
     *worst = NULL;
-    while (done && (workers.busy < CHECKS_SIDE_BY_SIDE || workers.busy < multi_run->jobs.cards))
+    while (done && workers.busy < count)
         done = workers_start(&workers, check_in_worker, multi_run, error);
     while (done && workers.busy) {
         void *task = NULL;
@@ -137,6 +141,11 @@ static bool run_side_by_side(struct multi_run *multi_run, json_object **worst, s
         free(text);
     }
     workers_stop(&workers);
+    multi_run->temporaries = interference_find_temporaries(&multi_run->runner);
+    if (is_automatic && interference_in_files(&multi_run->runner, &multi_run->temporaries)) {
+        multi_run_go_alone(multi_run);
+        *worst = NULL;
+    }
     return undo_restore(&multi_run->runner.undo, multi_run->runner.undo.of_runs, error) && done;
 }
 
@@ -168,14 +177,26 @@ static const char *find_shared_file(const struct runner *runner)
     return NULL;
 }
 
-static bool choose_jobs(struct multi_run *multi_run, struct error *error)
+static unsigned wanted_jobs(const struct multi_run *multi_run, uint64_t runs)
+{
+    const struct runner *runner = &multi_run->runner;
+
+    if (multi_run->options.jobs != JOBS_AUTO)
+        return multi_run->options.jobs;
+    return interference_is_likely(runner)
+               ? 1
+               : jobs_for_host(machine_measure(""), multi_run->baseline_usage,
+                               runner->campaign->plan, runner->baseline, runs);
+}
+
+static bool choose_jobs(struct multi_run *multi_run, uint64_t runs, struct error *error)
 {
     const struct runner *runner = &multi_run->runner;
     const struct plan *plan = runner->campaign->plan;
     struct multi_run_report *report = multi_run->report;
     const char *shared = find_shared_file(runner);
 
-    multi_run->jobs = jobs_choose(multi_run->options.jobs, plan, runner->baseline,
+    multi_run->jobs = jobs_choose(wanted_jobs(multi_run, runs), plan, runner->baseline,
                                   &runner->gpu_helper.survey, environment_devices(plan));
     if (multi_run->jobs.devices.count > 1 && shared)
         multi_run->jobs = jobs_just_one(format(
@@ -184,14 +205,14 @@ static bool choose_jobs(struct multi_run *multi_run, struct error *error)
         return false;
     report->jobs = (unsigned)multi_run->jobs.devices.count;
     report->cards = multi_run->jobs.cards;
-    report->job_limit = multi_run->jobs.limit;
+    report->job_limit = multi_run->options.jobs == JOBS_AUTO ? NULL : multi_run->jobs.limit;
     if (report->job_limit)
         fprintf(stderr, "cufault: %s at a time, because %s\n", format_count(report->jobs, "run"),
                 report->job_limit);
     return true;
 }
 
-bool fork_and_jobs_choose(struct multi_run *multi_run, struct error *error)
+bool fork_and_jobs_choose(struct multi_run *multi_run, uint64_t runs, struct error *error)
 {
     struct runner *runner = &multi_run->runner;
     const struct run *second = NULL;
@@ -206,7 +227,7 @@ bool fork_and_jobs_choose(struct multi_run *multi_run, struct error *error)
     if (second)
         PUSH(runner->repeats, second);
 
-    bool done = choose_jobs(multi_run, error);
+    bool done = choose_jobs(multi_run, runs, error);
     multi_run->report->start_up = now() - multi_run->started_at;
     return done;
 }
@@ -221,6 +242,21 @@ bool fork_abandon(struct multi_run *multi_run, const char *reason, struct error 
     return stop_forking(multi_run, reason, error) &&
            checkpoint_clear(&multi_run->checkpoint, error) &&
            multi_run_redo(multi_run, was_forked, error);
+}
+
+static bool is_any(const struct trial *trial)
+{
+    (void)trial;
+    return true;
+}
+
+bool jobs_abandon(struct multi_run *multi_run, const char *reason, struct error *error)
+{
+    fprintf(stderr, "cufault: repeating the runs one at a time, because %s\n", reason);
+    multi_run_go_alone(multi_run);
+    multi_run->has_overlapped = false;
+    return checkpoint_clear(&multi_run->checkpoint, error) &&
+           multi_run_redo(multi_run, is_any, error);
 }
 
 bool fork_check_again(struct multi_run *multi_run, struct error *error)

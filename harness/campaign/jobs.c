@@ -1,9 +1,41 @@
 #include "harness/campaign/jobs.h"
 
+#include "common/clock.h"
 #include "common/sizes.h"
 
 /* No call shows what kernels and streams take, and an error path may need more than usual. */
 #define LEAST_MARGIN (256 * MEBIBYTE)
+/* A card makes its contexts one at a time, and takes about this long for each. */
+#define TIME_FOR_A_CONTEXT (250 * MILLISECOND)
+
+enum {
+    MOST_AUTOMATIC_JOBS = 12, /* More would only wait for their contexts. */
+    RUNS_PER_JOB = 3,         /* Each job costs one run with no fault, as a check. */
+};
+
+/* The processes of one run may meet at a port, which those of another run would find too. */
+static bool may_listen(const struct plan *plan, const struct run *baseline)
+{
+    FOR_EACH (process, baseline->processes)
+        if (process->used_cuda && process->rank != NO_RANK)
+            return true;
+    return plan->server.ready.text || run_cuda_processes(baseline) > 1;
+}
+
+unsigned jobs_for_host(struct machine machine, struct host_usage usage, const struct plan *plan,
+                       const struct run *baseline, uint64_t runs)
+{
+    uint64_t duration = max_u64(baseline->duration, 1);
+    uint64_t processors = max_u64((usage.processor_time + duration / 2) / duration, 1);
+    uint64_t memory = usage.largest_process + max_u64(usage.largest_process / 2, LEAST_MARGIN);
+    uint64_t jobs = min_u64(MOST_AUTOMATIC_JOBS, runs / RUNS_PER_JOB);
+
+    jobs = min_u64(jobs, min_u64(machine.processors / processors, machine.free_memory / memory));
+    /* A run that waits for the others' contexts must still end well within the user's timeout. */
+    if (plan->timeout)
+        jobs = min_u64(jobs, sub_sat(plan->timeout / 2, duration) / TIME_FOR_A_CONTEXT);
+    return may_listen(plan, baseline) ? 1 : (unsigned)max_u64(jobs, 1);
+}
 
 struct jobs jobs_just_one(const char *limit)
 {

@@ -6,10 +6,14 @@
 #include "common/sizes.h"
 #include "harness/campaign/caps.h"
 #include "harness/campaign/fingerprint.h"
+#include "harness/campaign/interference.h"
 #include "harness/campaign/workers.h"
 #include "harness/process/signals.h"
 #include "harness/report/replay.h"
 #include "harness/util/files.h"
+
+/* A worker hands this back in place of a record that other runs may have spoilt. */
+#define DISTURBED "disturbed"
 
 /* What a worker does: one trial, with the further runs that its verdict needs. */
 struct task {
@@ -39,7 +43,7 @@ bool multi_run_open(struct multi_run *multi_run, const struct campaign *campaign
     struct runner *runner = &multi_run->runner;
 
     *multi_run = (struct multi_run){
-        .runner = {.campaign = campaign, .type = CAMPAIGN_MULTI_RUN, .has_jobs = options.jobs > 1},
+        .runner = {.campaign = campaign, .type = CAMPAIGN_MULTI_RUN, .has_jobs = options.jobs != 1},
         .options = options,
         .report = report,
         .checkpoint.file = -1,
@@ -54,9 +58,14 @@ bool multi_run_open(struct multi_run *multi_run, const struct campaign *campaign
     signals_catch();
     if (!runner_open(runner, error) ||
         (is_sweep && !checkpoint_open(&multi_run->checkpoint, runner->prefix, error)) ||
-        !caps_check(&campaign->plan->memory, &runner->gpu_helper.survey, error) ||
-        !runner_baseline(runner, error))
+        !caps_check(&campaign->plan->memory, &runner->gpu_helper.survey, error))
         return false;
+
+    uint64_t time_before = machine_usage_of_children().processor_time;
+    if (!runner_baseline(runner, error))
+        return false;
+    multi_run->baseline_usage = machine_usage_of_children();
+    multi_run->baseline_usage.processor_time -= time_before;
     input_seal(&runner->input);
     report->overview.device = runner->baseline->device;
     if (report->shard.count)
@@ -78,7 +87,8 @@ static void note_method(const struct multi_run *multi_run)
         PUSH(overview->unchecked,
              format("the work of %s that began before CUDA did; --no-fork keeps them",
                     format_count((uint64_t)multi_run->fork_server.lost_threads, "thread")));
-    if (report->forks && multi_run->fork_server_file && report->jobs > 1)
+    if (report->forks && multi_run->fork_server_file && report->jobs > 1 &&
+        multi_run->options.jobs != JOBS_AUTO)
         PUSH(overview->unchecked, format("what runs do to each other through %s, which they share; "
                                          "--no-fork gives each its own",
                                          multi_run->fork_server_file));
@@ -238,6 +248,21 @@ static const char *record_text(const struct trial *trial, const struct report *r
     return finish_object(object, JSON_C_TO_STRING_PLAIN);
 }
 
+static bool was_disturbed(const struct task *task, const struct report *report)
+{
+    const struct multi_run *multi_run = task->multi_run;
+
+    return task->is_beside_others && multi_run->options.jobs == JOBS_AUTO &&
+           (interference_in_run(report) ||
+            interference_in_files(&multi_run->runner, &multi_run->temporaries));
+}
+
+void multi_run_go_alone(struct multi_run *multi_run)
+{
+    multi_run->jobs = jobs_just_one(NULL);
+    multi_run->report->jobs = multi_run->report->cards = 1;
+}
+
 static bool carry_out(void *data, unsigned slot, const char **result, struct error *error)
 {
     struct task *task = data;
@@ -254,7 +279,7 @@ static bool carry_out(void *data, unsigned slot, const char **result, struct err
     if (!try_rules(task, trial, trial->rules, trial->name, &report, error) ||
         (trial->target && trial->way != WAY_PERSISTENT && !follow_up(task, &report, error)))
         return false;
-    *result = record_text(trial, &report);
+    *result = was_disturbed(task, &report) ? DISTURBED : record_text(trial, &report);
     return true;
 }
 
@@ -278,6 +303,12 @@ static bool collect(struct multi_run *multi_run, struct workers *workers, struct
         return done;
 
     struct trial *trial = ((struct task *)task)->trial;
+    if (same(text, DISTURBED)) {
+        free(text);
+        multi_run_go_alone(multi_run);
+        return true;
+    }
+    multi_run->has_overlapped |= ((struct task *)task)->is_beside_others;
     done = trial_take_record(trial, text);
     free(text);
     if (!done)
@@ -289,20 +320,22 @@ static bool collect(struct multi_run *multi_run, struct workers *workers, struct
     return checkpoint_add(&multi_run->checkpoint, trial, error);
 }
 
-bool multi_run_perform(struct multi_run *multi_run, const trial_list *trials,
-                       struct progress *progress, struct error *error)
+/* It starts no more runs once the number of jobs has changed. */
+static bool perform_with_jobs(struct multi_run *multi_run, const trial_list *trials,
+                              struct progress *progress, struct error *error)
 {
+    size_t jobs = multi_run->jobs.devices.count;
     uint64_t deadline = progress && progress->deadline ? progress->deadline : UINT64_MAX;
     uint64_t started_at = now();
     struct workers workers = {0};
-    bool is_parallel = trials->count > 1 && multi_run->jobs.devices.count > 1;
+    bool is_parallel = trials->count > 1 && jobs > 1;
     bool done = signals_check(error);
 
     for (size_t next = 0; done;) {
         bool has_more =
             next < trials->count && (now() < deadline || (progress && !progress->done && !next));
 
-        if (has_more && workers.busy < multi_run->jobs.devices.count) {
+        if (has_more && workers.busy < jobs && jobs == multi_run->jobs.devices.count) {
             done = start(multi_run, &workers, trials->items[next++], is_parallel, error);
             continue;
         }
@@ -315,6 +348,16 @@ bool multi_run_perform(struct multi_run *multi_run, const trial_list *trials,
     workers_stop(&workers);
     multi_run->report->time_in_trials += progress ? now() - started_at : 0;
     return undo_restore(&multi_run->runner.undo, multi_run->runner.undo.of_runs, error) && done;
+}
+
+bool multi_run_perform(struct multi_run *multi_run, const trial_list *trials,
+                       struct progress *progress, struct error *error)
+{
+    size_t jobs = multi_run->jobs.devices.count;
+
+    return perform_with_jobs(multi_run, trials, progress, error) &&
+           (jobs == multi_run->jobs.devices.count ||
+            perform_with_jobs(multi_run, trials, progress, error));
 }
 
 bool multi_run_complete(struct multi_run *multi_run, const trial_list *trials, struct error *error)

@@ -15,7 +15,11 @@ struct multi_run {
     struct fork_server fork_server;
     const char *fork_server_file; /* A file that the fork server has made, or NULL. */
     struct jobs jobs;
-    bool cuts_loops; /* A run that keeps failing calls is stopped before its timeout. */
+    /* These three serve `--jobs auto`. */
+    struct host_usage baseline_usage;
+    text_list temporaries; /* Paths like these are one run's own. */
+    bool has_overlapped;   /* The record of some trial comes from a run beside others. */
+    bool cuts_loops;       /* A run that keeps failing calls is stopped before its timeout. */
     uint64_t started_at;
 };
 
@@ -28,6 +32,9 @@ bool multi_run_open(struct multi_run *multi_run, const struct campaign *campaign
 
 /* Returns NULL if there is none, or no longer one. */
 const struct fork_server *multi_run_fork_server(const struct multi_run *multi_run);
+
+/* From now on runs go one at a time. This is for `--jobs auto`, which gives no reason. */
+void multi_run_go_alone(struct multi_run *multi_run);
 
 /* True if the baseline, the first or a later one, is of no use. The report then says so. */
 bool multi_run_gives_up(struct multi_run *multi_run, const struct run *baseline);

@@ -67,6 +67,10 @@ static bool try_unreached_again(struct multi_run *multi_run, struct error *error
 
     FOR_EACH (trial, *trials)
         (*trial)->target->was_reached |= trial_has_fired(*trial);
+    /* The other runs' load may be what kept a program from a site. */
+    FOR_EACH (trial, *trials)
+        if (was_not_reached(*trial) && multi_run->options.jobs == JOBS_AUTO)
+            multi_run_go_alone(multi_run);
     return multi_run_redo(multi_run, was_not_reached, error);
 }
 

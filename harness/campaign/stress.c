@@ -82,7 +82,7 @@ static bool run_trials(struct multi_run *multi_run, struct stress_options option
         return true;
     }
 
-    bool done = fork_and_jobs_choose(multi_run, error);
+    bool done = fork_and_jobs_choose(multi_run, most_runs, error);
     if (!done || multi_run->report->overview.unusable_baseline)
         return done;
     progress.deadline = options.duration ? now() + options.duration : 0;

@@ -301,13 +301,21 @@ static void drop_needless_trials(struct multi_run_report *report)
     report->trials = needed;
 }
 
+static uint64_t count_to_do(const trial_list *trials)
+{
+    uint64_t to_do;
+
+    select_trials(trials, false, &to_do);
+    return to_do;
+}
+
 static bool run_trials(struct multi_run *multi_run, bool resumes, struct error *error)
 {
     struct multi_run_report *report = multi_run->report;
     uint64_t to_do;
     bool done = checkpoint_begin(&multi_run->checkpoint, multi_run->runner.baseline,
                                  resumes ? report : NULL, error) &&
-                fork_and_jobs_choose(multi_run, error);
+                fork_and_jobs_choose(multi_run, count_to_do(&report->trials), error);
     trial_list trials = select_trials(&report->trials, false, &to_do);
 
     if (done && !report->overview.unusable_baseline) {

@@ -33,6 +33,7 @@ const struct option_type_row option_types[] = {
     [TYPE_FLAG] = {NULL, "flag"},
     [TYPE_NUMBER] = {"NUMBER", "number"},
     [TYPE_COUNT] = {"N", "count"},
+    [TYPE_JOBS] = {"N", "jobs"},
     [TYPE_SIZE] = {"SIZE", "cap"},
     [TYPE_DURATION] = {"DURATION", "duration"},
     [TYPE_BACKEND] = {"gpu|sim", "backend"},

@@ -19,6 +19,7 @@ enum option_type {
     TYPE_FLAG,
     TYPE_NUMBER,
     TYPE_COUNT,
+    TYPE_JOBS,
     TYPE_SIZE,
     TYPE_DURATION,
     TYPE_BACKEND,

@@ -1,6 +1,7 @@
 #include "harness/cli/task.h"
 
 #include <fcntl.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "common/sizes.h"
@@ -155,16 +156,24 @@ const char *task_identity(const struct task *task)
                   options_identity(&task->options, IDENTITY_SHARDS));
 }
 
+static bool read_jobs(struct field field, unsigned *jobs)
+{
+    int number = JOBS_AUTO;
+    bool read = !field.node || strcasecmp(scalar_of(field), "auto") == 0 ||
+                read_int(field, 1, MAX_WORKERS, &number) ||
+                refuse(field, format("a whole number from 1 to %d, or auto", MAX_WORKERS));
+
+    *jobs = (unsigned)number;
+    return read;
+}
+
 bool task_prepare(struct task *task, struct error *error)
 {
-    int jobs = 1;
-
     task->written_plan = task->plan.node;
-    if (!read_int(options_field(&task->options, OPTION_JOBS, error), 1, MAX_WORKERS, &jobs) ||
+    if (!read_jobs(options_field(&task->options, OPTION_JOBS, error), &task->multi_run.jobs) ||
         !options_read_shard(&task->options, &task->multi_run.shard, error) ||
         !options_apply(&task->options, &task->plan, error))
         return false;
-    task->multi_run.jobs = (unsigned)jobs;
     task->multi_run.may_fork = !options_has(&task->options, OPTION_NO_FORK);
     variables_note_in_shell(task->plan.server.drive);
     if (task->mode == COMMAND_RUN)

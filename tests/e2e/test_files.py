@@ -54,7 +54,8 @@ WRITERS = {
     "unlocked": ("", "os.chmod('model', 0o666)\n" + GIVE_UP + "os.chmod('model', 0o640)"),
     "only_on_failure": (
         "",
-        "ok or (os.makedirs('dumps/1'), P('dumps/1/core').touch(), os.remove('input'))\n" + GIVE_UP,
+        "ok or (os.makedirs('dumps/1', exist_ok=True), P('dumps/1/core').touch())\n"
+        "ok or P('input').unlink(missing_ok=True)\n" + GIVE_UP,
     ),
 }
 

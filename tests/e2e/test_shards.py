@@ -47,8 +47,8 @@ def essence(report):
 )
 def test_three_shards_give_the_unsharded_sweep(cufault, program, form):
     command = cufault.program(program), form
-    whole = cufault.sweep("", *command)
-    paths = shards(cufault, *command)
+    whole = cufault.sweep("--jobs 1", *command)
+    paths = shards(cufault, *command, options="--jobs 1")
     merged = cufault.command("merge", *reversed(paths))
     assert (merged.status, essence(merged.report)) == (whole.status, essence(whole.report))
     assert merged.report["unchecked"] == whole.report["unchecked"]

@@ -74,7 +74,7 @@ def test_finding_that_does_not_come_back_is_flaky(cufault):
 
 @pytest.mark.sim
 def test_stops_after_a_time(cufault):
-    result = stress(cufault, "slow_and_leaky", "--for 500ms --runs 1000")
+    result = stress(cufault, "slow_and_leaky", "--for 500ms --runs 1000 --jobs 1")
     assert 1 <= len(result.report["runs"]) <= 2
 
 

@@ -1,8 +1,12 @@
 /* Caps, jobs and verdicts for cards that the simulated device cannot play. */
+#include <stdlib.h>
 #include <string.h>
 
+#include "common/clock.h"
+#include "common/state/run.h"
 #include "harness/campaign/caps.h"
 #include "harness/campaign/jobs.h"
+#include "harness/util/files.h"
 #include "harness/verdict/judge.h"
 #include "tests/unit/unit.h"
 
@@ -80,6 +84,63 @@ START_TEST(jobs_go_to_cards_of_the_same_model_that_have_room)
 }
 END_TEST
 
+static unsigned host_jobs(const char *text, struct machine machine, struct host_usage usage)
+{
+    struct plan plan;
+
+    ck_assert(plan_parse("p", text, strlen(text), &plan, &(struct error){0}));
+    return jobs_for_host(machine, usage, &plan, &(struct run){.duration = SECOND}, 1000);
+}
+
+START_TEST(automatic_jobs_fit_the_host)
+{
+    struct machine large = {64, 512 * GIB};
+    struct host_usage light = {SECOND, GIB};
+
+    ck_assert_uint_eq(host_jobs("seed: 1", large, light), 12);
+    ck_assert_uint_eq(host_jobs("seed: 1", large, (struct host_usage){16 * SECOND, GIB}), 4);
+    ck_assert_uint_eq(host_jobs("seed: 1", (struct machine){64, 5 * GIB}, light), 3);
+    ck_assert_uint_eq(host_jobs("seed: 1", (struct machine){64, 0}, light), 1);
+    ck_assert_uint_eq(host_jobs("timeout: 3s", large, light), 2);
+    ck_assert_uint_eq(host_jobs("ready: listening", large, light), 1);
+}
+END_TEST
+
+/* Measures a machine with 8 GiB free and these files, which are given as paths and texts. */
+static struct machine machine_with(const char *const *files)
+{
+    char root[] = "/tmp/cufault-machine-XXXXXX";
+    struct error error;
+
+    ck_assert(mkdtemp(root) &&
+              write_file(format("%s/proc/meminfo", root), "MemAvailable: 8388608 kB\n", &error));
+    for (; *files; files += 2)
+        ck_assert(write_file(format("%s/%s", root, files[0]), files[1], &error));
+
+    struct machine machine = machine_measure(root);
+    state_remove_folder(root);
+    return machine;
+}
+
+START_TEST(cgroups_limit_the_machine)
+{
+    struct machine second = machine_with(
+        (const char *[]){"proc/self/cgroup", "0::/job/step\n", "sys/fs/cgroup/job/step/cpu.max",
+                         "max 100000\n", "sys/fs/cgroup/job/cpu.max", "150000 100000\n",
+                         "sys/fs/cgroup/memory.max", "1000\n", "sys/fs/cgroup/memory.current",
+                         "700\n", "sys/fs/cgroup/memory.stat", "inactive_file 200\n", NULL});
+    struct machine first = machine_with(
+        (const char *[]){"proc/self/cgroup", "3:cpu,cpuacct:/job\n2:memory:/job\n",
+                         "sys/fs/cgroup/cpu,cpuacct/job/cpu.cfs_quota_us", "50000\n",
+                         "sys/fs/cgroup/cpu,cpuacct/job/cpu.cfs_period_us", "100000\n",
+                         "sys/fs/cgroup/memory/job/memory.limit_in_bytes", "900\n", NULL});
+
+    ck_assert(second.processors == 1 && second.free_memory == 500);
+    ck_assert(first.processors == 1 && first.free_memory == 900);
+    ck_assert_uint_eq(machine_with((const char *[]){NULL}).free_memory, 8 * GIB);
+}
+END_TEST
+
 START_TEST(jobs_stay_put_or_go_one_at_a_time)
 {
     ck_assert_str_eq(jobs_for("seed: 1", 1, 2), "- -");
@@ -91,6 +152,8 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, jobs_go_to_cards_of_the_same_model_that_have_room);
+    tcase_add_test(tests, automatic_jobs_fit_the_host);
+    tcase_add_test(tests, cgroups_limit_the_machine);
     tcase_add_test(tests, jobs_stay_put_or_go_one_at_a_time);
     tcase_add_test(tests, a_counted_cap_need_only_suit_one_card);
     tcase_add_test(tests, an_occupation_that_others_disturbed_proves_nothing);
