@@ -51,9 +51,17 @@ struct growth {
 enum memory_type {
     MEMORY_DEVICE,
     MEMORY_PINNED,
+    MEMORY_TENSORS, /* They lie inside device memory, and are not added to it. */
     MEMORY_HOST, /* all that is resident */
     MEMORY_TYPES
 };
+
+static inline enum memory_type memory_type_of(enum call_class class)
+{
+    if (class == CLASS_TENSOR)
+        return MEMORY_TENSORS;
+    return class == CLASS_PINNED ? MEMORY_PINNED : MEMORY_DEVICE;
+}
 
 enum {
     PYTHON_THREADS = 16
@@ -102,6 +110,7 @@ struct journal_header {
     uint64_t first_active_at,
         last_active_at; /* an allocation; the last may be an iteration's end */
     struct growth totals[MEMORY_TYPES];
+    uint64_t peak_tensor_bytes;
     struct python_roots python;
     struct pointer_roots roots;
     uint64_t thread_count; /* Those that have made a call that a rule could fail. */
@@ -155,6 +164,7 @@ struct site_totals {
     uint64_t trough_bytes, trough_at; /* the least since the peak was first reached */
     uint64_t fall_bytes,
         fall_time;                 /* the largest drop from an earlier peak, and how long it took */
+    uint64_t holds_tensors; /* It is 1 if a pool has reported a tensor inside one of the blocks. */
     uint64_t idle_bytes;           /* in the reserves of the pools that were last used here */
     uint64_t reclaimed_idle_bytes; /* what the end of a context took of those */
     uint64_t peak_idle_bytes;

@@ -11,6 +11,9 @@
 
 struct pool;
 
+/* The id of a tensor has its address in these bits, and the number of its pool above them. */
+#define TENSOR_ADDRESS_MASK ((UINT64_C(1) << 56) - 1)
+
 enum object_state {
     OBJECT_LIVE,
     OBJECT_RELEASED,
@@ -52,6 +55,8 @@ struct object {
 
     /* Kept by the ledger. */
     uint8_t state;
+    bool is_arena; /* It is no cache's, but a pool has reported a tensor inside it. */
+    bool is_stray; /* It is a tensor that lies in another, or in no device memory that is known. */
     uint32_t references; /* a VMM allocation lives until these and its mappings are gone */
     uint64_t serial;
     TAILQ_ENTRY(object) link;

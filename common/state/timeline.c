@@ -1,5 +1,7 @@
 #include "common/state/timeline.h"
 
+#include <stdbool.h>
+
 #include "common/rare.h"
 
 uint64_t level_total(const struct level *level)
@@ -7,13 +9,20 @@ uint64_t level_total(const struct level *level)
     return level->in_use + level->cached + level->overhead;
 }
 
+/* Tensors that come and go inside a pool leave the total as it is. */
+static inline bool is_lower(const struct level *level, const struct level *other)
+{
+    return level_total(level) != level_total(other) ? level_total(level) < level_total(other)
+                                                    : level->in_use < other->in_use;
+}
+
 /* Adds what came later. */
 static inline void absorb(struct timeline_slot *slot, const struct level *low,
                           const struct level *high, uint64_t faults, uint64_t first_fault_at)
 {
-    if (level_total(low) < level_total(&slot->low))
+    if (is_lower(low, &slot->low))
         slot->low = *low;
-    if (level_total(high) > level_total(&slot->high))
+    if (is_lower(&slot->high, high))
         slot->high = *high;
     if (!slot->faults)
         slot->first_fault_at = first_fault_at;

@@ -226,6 +226,7 @@ static void add_shortages(json_object *object, const struct run *run)
             add_text(item, "owner", holder->owner);
             add_process(item, run_process(run, holder->process));
             add_number(item, "bytes", holder->bytes);
+            add_flag(item, "idle", holder->is_idle);
             add_stack(item, holder->stack);
         }
     }
@@ -240,6 +241,27 @@ static void add_balance(json_object *object, const char *key, struct exit_balanc
     add_number(entry, "live_bytes", balance.live);
     add_number(entry, "cache_bytes", balance.caches);
     add_number(entry, "library_bytes", balance.libraries);
+}
+
+static void add_tensors(json_object *object, const struct run *run)
+{
+    uint64_t peak = 0;
+    struct amount left = {0};
+
+    FOR_EACH (process, run->processes) {
+        peak = max_u64(peak, process->peak_tensor_bytes);
+        FOR_EACH (site, process->sites) {
+            left.count += (*site)->stack.is_tensor ? (*site)->totals.left.count : 0;
+            left.bytes += (*site)->stack.is_tensor ? (*site)->totals.left.bytes : 0;
+        }
+    }
+
+    json_object *entry = add_object_if(object, "tensors", peak);
+    if (!entry)
+        return;
+    add_number(entry, "peak_bytes", peak);
+    add_number(entry, "live_count", left.count);
+    add_number(entry, "live_bytes", left.bytes);
 }
 
 static void add_transient(json_object *object, struct transient transient)
@@ -283,6 +305,7 @@ static void add_memory(json_object *run, const struct evidence *evidence)
     add_shortages(run, seen);
     add_balance(run, "device_memory", balance_at_exit(seen, CLASS_ALLOC), seen->charged_peak);
     add_balance(run, "pinned_memory", balance_at_exit(seen, CLASS_PINNED), seen->pinned_peak);
+    add_tensors(run, seen);
     add_hosts(run, seen);
     add_transient(run, largest_transient(seen));
 }

@@ -238,6 +238,15 @@ static void add_totals(struct page *page, const char *label, json_object *memory
              NULL);
 }
 
+static void add_tensor_totals(struct page *page, json_object *tensors)
+{
+    page_add(page, "tensors",
+             format("peak %s; at exit %s in %s", format_size(get_number(tensors, "peak_bytes")),
+                    format_size(get_number(tensors, "live_bytes")),
+                    format_count(get_number(tensors, "live_count"), "tensor")),
+             NULL);
+}
+
 /* What grows comes first, then what is large. get_number() reads a negative growth as 0. */
 static int compare_sites(const void *left, const void *right)
 {
@@ -290,7 +299,13 @@ static void add_site(struct page *page, json_object *site, bool with_growth)
              get_text(site, "place", NULL));
 }
 
-static void print_sites(FILE *stream, json_object *run)
+static bool is_tensor(json_object *site)
+{
+    return same(get_text(site, "class", ""), class_names[CLASS_TENSOR]);
+}
+
+/* Tensors have a table of their own, because they lie inside the blocks that the other one has. */
+static void print_sites(FILE *stream, json_object *run, bool of_tensors)
 {
     bool with_growth = get_flag(get_object(run, "details"), "iterates");
     member_list all = get_items(run, "sites");
@@ -299,14 +314,14 @@ static void print_sites(FILE *stream, json_object *run)
 
     /* The handles of a library or a framework would crowd the program's own sites out. */
     FOR_EACH (site, all)
-        if (holds_bytes(*site) || (get_number(*site, "live_count") && get_flag(*site, "judged")))
+        if (is_tensor(*site) == of_tensors && (holds_bytes(*site) || (get_number(*site, "live_count") && get_flag(*site, "judged"))))
             PUSH(sites, *site);
     if (!sites.count)
         return;
     SORT(sites, compare_sites);
     page.is_table = true;
     page_add(&page, "",
-             format("%s  SITE", columns("CALLS", "AT EXIT", "PEAK",
+             format("%s  SITE", columns(of_tensors ? "TENSORS" : "CALLS", "AT EXIT", "PEAK",
                                         with_growth ? "PER ITERATION" : NULL, "CALL")),
              NULL);
     for (size_t i = 0; i < min_u64(sites.count, SHOWN_SITES); i++)
@@ -332,6 +347,8 @@ static void print_run(FILE *stream, json_object *report)
     if (is_profile && get_number(run, "cuda_processes"))
         add_totals(&page, "device", get_object(run, "device_memory"),
                    get_number(run, "peak_bytes"));
+    if (is_profile && get_object(run, "tensors"))
+        add_tensor_totals(&page, get_object(run, "tensors"));
     if (is_profile && get_number(pinned, "charged_peak_bytes"))
         add_totals(&page, "pinned", pinned, get_number(pinned, "charged_peak_bytes"));
     add_notes(&page, run, is_profile);
@@ -339,8 +356,10 @@ static void print_run(FILE *stream, json_object *report)
     if (report_result(report) == RESULT_FAIL)
         add_replay(&page, run);
     page_print(&page, stream);
-    if (is_profile)
-        print_sites(stream, run);
+    if (is_profile) {
+        print_sites(stream, run, false);
+        print_sites(stream, run, true);
+    }
 }
 
 /* `run` has the range's highest cap, and so shows what first went wrong. */

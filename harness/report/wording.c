@@ -74,7 +74,12 @@ const char *holder_text(json_object *holder)
     case HOLDER_LIVE:
         break;
     case HOLDER_CACHE:
-        return format("%s in %s's allocator", size, get_text(holder, "owner", ""));
+        if (!get_text(holder, "owner", NULL))
+            return format("%s idle in a pool", size);
+        return format("%s %sin %s's allocator", size, get_flag(holder, "idle") ? "idle " : "",
+                      get_text(holder, "owner", ""));
+    case HOLDER_TENSORS:
+        return format("%s in tensors", size);
     case HOLDER_IDLE:
         return format("%s idle in a stream-ordered pool's cache", size);
     case HOLDER_LIBRARY:

@@ -213,6 +213,7 @@ static bool read_journal(struct reader *reader, struct process *process)
         run->device = COPY_FIELD(header->device_name);
     if (header->python_version[0])
         process->python_version = COPY_FIELD(header->python_version);
+    process->peak_tensor_bytes = header->peak_tensor_bytes;
     process->thread_count = header->thread_count;
     process->most_threads = header->most_threads;
     process->first_active_at = header->first_active_at;

@@ -120,6 +120,7 @@ static void add_share_holders(const struct site_resolver *resolver, uint32_t own
     size_t first = holders->count;
 
     add_site_holders(resolver, owner, share->card == HOST_CARD, holders);
+    breakdown_take_out_tensors(holders, first);
     breakdown_add(holders, owner, HOLDER_CONTEXT, share->contexts);
     breakdown_add(holders, owner, HOLDER_GRAPHS, share->graphs);
     breakdown_add(holders, owner, HOLDER_MANAGED, usage.managed);

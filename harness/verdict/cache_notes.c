@@ -9,6 +9,9 @@ struct owner {
     uint64_t handles;
     bool has_loose_bytes; /* Some of its memory lies under handles, and has no count of blocks. */
     bool lent_handles;    /* A framework, which is not judged, holds some of its handles. */
+    bool shows_tensors;   /* It is a cache, and some of its blocks' tensors are seen. */
+    bool hides_device, hides_pinned; /* It has such memory in which they are not. */
+    uint64_t tensor_bytes; /* What its live tensors take. */
     uint64_t usual_bytes; /* What it held in the baseline. */
 };
 
@@ -50,11 +53,43 @@ static void add_site(owner_list *owners, const struct site *site, bool in_baseli
     }
 }
 
+/* Finds out for each cache of the process whether its tensors are seen, and what they take. */
+static void add_tensors(owner_list *owners, const struct process *process)
+{
+    struct table seen = {0};
+
+    FOR_EACH (site, process->sites)
+        if ((*site)->stack.is_tensor)
+            table_set(&seen, (*site)->stack.cache->name, &seen);
+    FOR_EACH (site, process->sites) {
+        struct owner *owner = (*site)->calls ? owner_of(owners, *site) : NULL;
+        if (!owner || !owner->cache)
+            continue;
+
+        bool is_seen = (*site)->totals.holds_tensors || table_get(&seen, owner->name);
+        owner->shows_tensors |= is_seen;
+        owner->hides_device |= !is_seen && (*site)->class == CLASS_ALLOC;
+        owner->hides_pinned |= (*site)->class == CLASS_PINNED;
+    }
+    FOR_EACH (owner, *owners)
+        FOR_EACH (site, process->sites)
+            if ((*site)->stack.is_tensor && same((*site)->stack.cache->name, owner->name))
+                owner->tensor_bytes += (*site)->totals.left.bytes;
+}
+
 static void add_run(owner_list *owners, const struct run *run, bool in_baseline)
 {
-    FOR_EACH (process, run->processes)
+    FOR_EACH (process, run->processes) {
         FOR_EACH (site, process->sites)
             add_site(owners, *site, in_baseline);
+        if (!in_baseline)
+            add_tensors(owners, process);
+    }
+}
+
+static bool hides_its_use(const struct owner *owner)
+{
+    return owner->cache && (!owner->shows_tensors || owner->hides_device);
 }
 
 static const char *holdings_text(const struct owner *owner)
@@ -77,9 +112,14 @@ static struct finding note_for(const struct owner *owner, bool has_baseline)
 
     if (has_baseline && owner->usual_bytes != owner->memory.bytes)
         held = format("%s (baseline: %s)", held, format_size(owner->usual_bytes));
+    if (hides_its_use(owner))
+        held = format("%s; %s", held, owner->cache->advice);
+    else if (owner->tensor_bytes)
+        held = format("%s; live tensors take %s of that", held,
+                      format_size(min_u64(owner->tensor_bytes, owner->memory.bytes)));
     return (struct finding){
         .kind = owner->cache ? NOTE_CACHE : NOTE_LIBRARY,
-        .message = owner->cache ? format("%s; %s", held, owner->cache->advice) : held,
+        .message = held,
         .bytes = owner->memory.bytes,
         .count = owner->memory.count,
     };
@@ -150,9 +190,11 @@ void note_caches(const struct evidence *evidence, struct verdict *verdict)
     FOR_EACH (owner, owners) {
         if (owner->memory.count || owner->handles)
             PUSH(verdict->notes, note_for(owner, evidence->baseline != NULL));
-        if (owner->cache)
+        if (hides_its_use(owner))
             PUSH(verdict->unchecked, format("leaks inside %s's allocator", owner->name));
-        else if ((owner->memory.count || owner->handles) &&
+        else if (owner->hides_pinned)
+            PUSH(verdict->unchecked, format("leaks inside %s's pool of pinned memory", owner->name));
+        else if (!owner->cache && (owner->memory.count || owner->handles) &&
                  (owner->lent_handles || !handles_were_followed(evidence->run, owner->name)))
             PUSH(verdict->unchecked, format("whether %s's handles were destroyed", owner->name));
     }

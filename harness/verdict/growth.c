@@ -76,7 +76,15 @@ static void add_leak(struct growth_check *check, const struct process *process,
 static bool holds(const struct site *site, enum memory_type type)
 {
     return (kinds[calls[site->call].kind].is_memory || site->totals.peak_bytes) &&
-           (site->class == CLASS_PINNED) == (type == MEMORY_PINNED);
+           memory_type_of(site->class) == type;
+}
+
+/* A pool grows because its tensors do. Those have the finding, with the lines that made them. */
+static bool follows_its_tensors(const struct growth_check *check, const struct process *process,
+                                const struct site *site)
+{
+    return site->class == CLASS_ALLOC && (site->stack.cache || site->totals.holds_tensors) &&
+           !site->stack.library && always_rose(check, process, &process->totals[MEMORY_TENSORS]);
 }
 
 /*
@@ -98,6 +106,8 @@ static void judge_total(struct growth_check *check, const struct process *proces
                             bytes_per_iteration(process, &fastest->growth))
             fastest = *site;
     }
+    if (fastest && follows_its_tensors(check, process, fastest))
+        return;
     if (fastest && always_rose(check, process, total))
         add_leak(check, process, fastest, total);
     else if (fastest && total->last.bytes > total->warm.bytes && !check->in_baseline)
@@ -121,12 +131,12 @@ static void judge_total(struct growth_check *check, const struct process *proces
 static bool is_leaking(const struct growth_check *check, const struct process *process,
                        const struct site *site)
 {
-    enum memory_type type = site->class == CLASS_PINNED ? MEMORY_PINNED : MEMORY_DEVICE;
+    enum memory_type type = memory_type_of(site->class);
 
     /* A framework caches these for each shape that it meets, and most are not even followed. */
     if (kinds[calls[site->call].kind].is_descriptor && !site_is_judged(site))
         return false;
-    return always_rose(check, process, &site->growth) && process_shows_releases(process, site) &&
+    return always_rose(check, process, &site->growth) && !follows_its_tensors(check, process, site) && process_shows_releases(process, site) &&
            !stack_is_runtimes_own(&site->stack, site->call) &&
            (!kinds[calls[site->call].kind].is_memory || process->totals[type].rises);
 }
@@ -141,6 +151,7 @@ static void judge_run(struct growth_check *check, const struct run *run)
                 add_leak(check, process, *site, &(*site)->growth);
         judge_total(check, process, MEMORY_DEVICE);
         judge_total(check, process, MEMORY_PINNED);
+        judge_total(check, process, MEMORY_TENSORS);
     }
 }
 

@@ -11,7 +11,14 @@ void breakdown_add(holder_list *holders, uint32_t process, enum holder_type type
 void breakdown_add_site(holder_list *holders, uint32_t process, enum call_id call,
                         const struct stack *stack, const struct site_totals *totals);
 
-/* Puts the largest first. */
+/*
+ * Call this once the sites of one process have been added, from the index `first` on. Tensors lie
+ * inside their pool's blocks, so this leaves the pool only its idle rest. Tensors that lie in no
+ * known pool are dropped, as whatever is around them is counted.
+ */
+void breakdown_take_out_tensors(holder_list *holders, size_t first);
+
+/* Makes one holder of the tensors of each place, and puts the largest first. */
 void breakdown_sort(holder_list *holders);
 
 #endif

@@ -36,16 +36,20 @@ struct exit_balance balance_at_exit(const struct run *run, enum call_class class
     holder_list holders = {0};
 
     FOR_EACH (process, run->processes) {
+        size_t first = holders.count;
+
         FOR_EACH (site, process->sites) {
             /* This includes what the runtime's teardown reclaimed. */
             struct site_totals left = {.left = (*site)->totals.left,
+ .holds_tensors = (*site)->totals.holds_tensors,
                                        .idle_bytes = (*site)->totals.idle_bytes};
             if (((*site)->class == CLASS_PINNED) == (class == CLASS_PINNED))
                 breakdown_add_site(&holders, process->index, (*site)->call, &(*site)->stack, &left);
         }
+        breakdown_take_out_tensors(&holders, first);
     }
     FOR_EACH (holder, holders) {
-        if (holder->type == HOLDER_LIVE)
+        if (holder->type == HOLDER_LIVE || holder->type == HOLDER_TENSORS)
             balance.live += holder->bytes;
         else if (holder->type == HOLDER_LIBRARY)
             balance.libraries += holder->bytes;

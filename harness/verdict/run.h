@@ -114,6 +114,7 @@ struct process {
 
     uint64_t iterations;
     struct growth totals[MEMORY_TYPES];
+    uint64_t peak_tensor_bytes;
     struct host_memory host;
     uint64_t first_active_at, last_active_at;
 };
@@ -128,6 +129,7 @@ enum holder_type {
     HOLDER_DELAYED,
     HOLDER_MANAGED,
     HOLDER_ROUNDING,
+    HOLDER_TENSORS,
 };
 
 /* One holder of a card's memory, and how much it holds. */
@@ -137,6 +139,8 @@ struct memory_holder {
     const char *owner;         /* The name of the cache or the library, or NULL. */
     const struct stack *stack; /* It may be NULL. */
     uint64_t bytes;
+    bool is_idle; /* It is a cache whose tensors are seen, and this is only the rest of it. */
+    bool holds_tensors; /* This is as in the totals of its sites. */
 };
 
 typedef LIST(struct memory_holder) holder_list;

@@ -82,18 +82,23 @@ bool shares_publish(int card, uint64_t limit)
 
 void shares_publish_changes(void)
 {
-    const struct ledger *ledger = &this_process.ledger;
+    struct ledger *ledger = &this_process.ledger;
     int64_t change = ledger->device_bytes - this_process.published_bytes;
 
-    if (!change && !footprint->changed)
+    if (!change && !footprint->changed && !ledger->tensors_changed)
         return;
+    ledger->tensors_changed = false;
     if (change && session.process)
         state_charge(session.run, session.process, change);
     this_process.published_bytes = ledger->device_bytes;
     while (footprint->changed)
         shares_publish(__builtin_ctzll(footprint->changed), NO_LIMIT);
-    if (journal_open())
-        timeline_add_level(&journal_open()->timeline, ledger_level(ledger));
+
+    struct journal_header *header = journal_open();
+    if (!header)
+        return;
+    timeline_add_level(&header->timeline, ledger_level(ledger));
+    header->peak_tensor_bytes = max_u64(header->peak_tensor_bytes, ledger->tensor_bytes);
 }
 
 uint64_t shares_unpublished(int card)

@@ -136,6 +136,13 @@ RARE static void give_room(struct ledger *ledger, const struct object *object)
     rooms_give(&ledger->rooms, object, tensor && tensor->serial > object->serial);
 }
 
+static void count_tensor(struct ledger *ledger, const struct object *tensor, uint64_t change)
+{
+    ledger->tensor_bytes += change;
+    ledger->stray_bytes += tensor->is_stray ? change : 0;
+    ledger->tensors_changed = true;
+}
+
 static void retire(struct ledger *ledger, struct object *object, enum object_state state)
 {
     struct charge charge = charge_of(object);
@@ -148,7 +155,9 @@ static void retire(struct ledger *ledger, struct object *object, enum object_sta
         totals_reclaim(object);
     ledger->device_bytes -= (int64_t)object_device_bytes(object);
     ledger->cache_bytes -= object->is_cache ? object_device_bytes(object) : 0;
-    ledger->tensor_bytes -= object->kind == KIND_TENSOR ? object->size : 0;
+    ledger->arena_bytes -= object->is_arena ? object_device_bytes(object) : 0;
+    if (object->kind == KIND_TENSOR)
+        count_tensor(ledger, object, -object->size);
     footprint_remove(&ledger->footprint, &charge, state == OBJECT_RELEASED);
     if (ledger->rooms.open)
         give_room(ledger, object);
@@ -217,6 +226,34 @@ static struct object *put(struct ledger *ledger, const struct object *object)
     return found;
 }
 
+static struct object *live_around(const struct ledger *ledger, enum object_kind kind,
+                                  uint64_t address)
+{
+    struct object *object = ledger_find(ledger, kind, address, 0);
+    return object && object->state == OBJECT_LIVE ? object : NULL;
+}
+
+/*
+ * A program's own pool takes its memory like any other code, and only its tensors show which blocks
+ * those are. Returns false if the tensor at this address is stray.
+ */
+OUT_OF_LINE static bool claim_block_around(struct ledger *ledger, uint64_t address)
+{
+    struct object *block = live_around(ledger, KIND_DEVICE, address);
+    struct object *mapping = block ? NULL : live_around(ledger, KIND_MAPPING, address);
+
+    block = mapping ? backing_of(ledger, mapping) : block;
+    if (!block || !object_device_bytes(block) || live_around(ledger, KIND_TENSOR, address))
+        return false;
+    if (block->totals)
+        block->totals->holds_tensors = 1;
+    if (!block->is_cache && !block->is_arena) {
+        block->is_arena = true;
+        ledger->arena_bytes += object_device_bytes(block);
+    }
+    return true;
+}
+
 static void enter(struct ledger *ledger, struct object *entry)
 {
     entry->state = OBJECT_LIVE;
@@ -227,7 +264,12 @@ static void enter(struct ledger *ledger, struct object *entry)
     TAILQ_INSERT_TAIL(&ledger->live, entry, link);
     ledger->device_bytes += (int64_t)object_device_bytes(entry);
     ledger->cache_bytes += entry->is_cache ? object_device_bytes(entry) : 0;
-    ledger->tensor_bytes += entry->kind == KIND_TENSOR ? entry->size : 0;
+    if (entry->kind == KIND_TENSOR) {
+        /* PyTorch's tensors have no pool's number in their ids, and always lie in its cache. */
+        entry->is_stray = entry->id > TENSOR_ADDRESS_MASK &&
+                          !claim_block_around(ledger, entry->id & TENSOR_ADDRESS_MASK);
+        count_tensor(ledger, entry, entry->size);
+    }
 
     struct charge charge = charge_of(entry);
     footprint_add(&ledger->footprint, &charge);
@@ -343,9 +385,11 @@ void ledger_init(struct ledger *ledger)
 struct level ledger_level(const struct ledger *ledger)
 {
     const struct footprint *footprint = &ledger->footprint;
+    uint64_t pooled = ledger->cache_bytes + ledger->arena_bytes;
+    uint64_t idle = sub_sat(pooled, ledger->tensor_bytes - ledger->stray_bytes);
     struct level level = {.at = ledger->time,
-                          .in_use = sub_sat((uint64_t)ledger->device_bytes, ledger->cache_bytes),
-                          .cached = ledger->cache_bytes};
+                          .in_use = sub_sat((uint64_t)ledger->device_bytes, idle),
+                          .cached = idle};
     uint64_t held = 0;
 
     for (uint64_t cards = footprint->used & ~(UINT64_C(1) << HOST_CARD); cards;

@@ -31,6 +31,9 @@ struct ledger {
     int64_t device_bytes;  /* What the live objects asked the driver for. */
     uint64_t cache_bytes;  /* The part of that which frameworks' pools hold. */
     uint64_t tensor_bytes; /* What the live tensors take of those pools, or of others. */
+    uint64_t stray_bytes;  /* The part of that in tensors that are stray. */
+    uint64_t arena_bytes;  /* The part of `device_bytes` in arenas. */
+    bool tensors_changed;  /* The caller clears this once it has published the change. */
     uint64_t time;         /* The caller sets this, to date peaks and troughs. */
     struct slabs places;
     struct tree trees[KIND_COUNT]; /* One for each address space. No two objects in one overlap. */

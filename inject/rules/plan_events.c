@@ -25,7 +25,7 @@ static void close_at_site(struct site_record *site, void *data)
                                    !kinds[calls[site->call].kind].is_memory};
 
     growth_sample(&site->growth, boundary->iteration, sample);
-    boundary->totals[site->class == CLASS_PINNED ? MEMORY_PINNED : MEMORY_DEVICE].live.bytes +=
+    boundary->totals[memory_type_of(site->class)].live.bytes +=
         sample.live.bytes;
 }
 

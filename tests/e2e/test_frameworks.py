@@ -26,7 +26,10 @@ def assert_copes(result, cache, driver_call):
     result.assert_passed()
     assert "caught out of memory" in result.stdout
     assert {fault["driver_call"] for fault in result.run["faults"]} == {driver_call}
-    assert f"leaks inside {cache}'s allocator" in result.report["unchecked"]
+    is_opaque = cache not in {
+        site["cache"] for site in result.run["sites"] if site["class"] == "tensor"
+    }
+    assert (f"leaks inside {cache}'s allocator" in result.report["unchecked"]) == is_opaque
 
 
 @pytest.mark.parametrize(
