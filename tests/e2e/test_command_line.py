@@ -80,7 +80,7 @@ pytestmark = pytest.mark.sim
     ],
 )
 def test_bad_usage(cufault, words, message):
-    (cufault.folder / "plan.yaml").write_text(PROBE)
+    (cufault.folder / "plan.yaml").write_text("faults: [{call: alloc, nth: 2}]")
     result = cufault.call([cufault.path, *words.split()])
     assert (result.status, result.stdout) == (2, "")
     assert message in result.stderr
