@@ -80,11 +80,12 @@ pytestmark = pytest.mark.sim
     ],
 )
 def test_bad_usage(cufault, words, message):
-    (cufault.folder / "plan.yaml").write_text("faults: [{call: alloc, nth: 2}]")
+    plan = "faults: [{call: alloc, nth: 2}]"
+    (cufault.folder / "plan.yaml").write_text(plan)
     result = cufault.call([cufault.path, *words.split()])
     assert (result.status, result.stdout) == (2, "")
     assert message in result.stderr
-    assert (cufault.folder / "plan.yaml").read_text() == PROBE
+    assert (cufault.folder / "plan.yaml").read_text() == plan
 
 
 def test_bad_plan_starts_nothing(cufault):
