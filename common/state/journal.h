@@ -52,7 +52,7 @@ enum memory_type {
     MEMORY_DEVICE,
     MEMORY_PINNED,
     MEMORY_TENSORS, /* They lie inside device memory, and are not added to it. */
-    MEMORY_HOST, /* all that is resident */
+    MEMORY_HOST,    /* all that is resident */
     MEMORY_TYPES
 };
 
@@ -163,9 +163,9 @@ struct site_totals {
     uint64_t peak_bytes, peak_at;
     uint64_t trough_bytes, trough_at; /* the least since the peak was first reached */
     uint64_t fall_bytes,
-        fall_time;                 /* the largest drop from an earlier peak, and how long it took */
+        fall_time;          /* the largest drop from an earlier peak, and how long it took */
     uint64_t holds_tensors; /* It is 1 if a pool has reported a tensor inside one of the blocks. */
-    uint64_t idle_bytes;           /* in the reserves of the pools that were last used here */
+    uint64_t idle_bytes;    /* in the reserves of the pools that were last used here */
     uint64_t reclaimed_idle_bytes; /* what the end of a context took of those */
     uint64_t peak_idle_bytes;
 };

@@ -151,7 +151,8 @@ static bool try_recurrence(const struct task *task, const struct recurrence *rec
                            struct report *report, struct error *error)
 {
     const struct trial *trial = task->trial;
-    struct node *rule = node_with(node_with(trial->rules->items.items[0], "nth", NULL), "times", NULL);
+    struct node *rule =
+        node_with(node_with(trial->rules->items.items[0], "nth", NULL), "times", NULL);
     struct node *occurrences = node_new(NODE_LIST);
     struct node *rules = node_new(NODE_LIST);
     /*

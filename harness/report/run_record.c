@@ -172,7 +172,7 @@ static void add_faults(json_object *object, const struct run *run)
     static const char *const causes[] = {[REFUSED_BY_CAP] = "cap",
                                          [REFUSED_BY_PINNED_CAP] = "pinned_cap",
                                          [REFUSED_BY_DELAY] = "delay",
-[REFUSED_BY_SHORTAGE] = "shortage"};
+                                         [REFUSED_BY_SHORTAGE] = "shortage"};
     json_object *array = add_array(object, "faults");
     fault_list faults = run_faults(run);
 

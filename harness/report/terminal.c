@@ -314,7 +314,8 @@ static void print_sites(FILE *stream, json_object *run, bool of_tensors)
 
     /* The handles of a library or a framework would crowd the program's own sites out. */
     FOR_EACH (site, all)
-        if (is_tensor(*site) == of_tensors && (holds_bytes(*site) || (get_number(*site, "live_count") && get_flag(*site, "judged"))))
+        if (is_tensor(*site) == of_tensors &&
+            (holds_bytes(*site) || (get_number(*site, "live_count") && get_flag(*site, "judged"))))
             PUSH(sites, *site);
     if (!sites.count)
         return;

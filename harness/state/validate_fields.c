@@ -35,7 +35,8 @@ bool header_is_valid(const struct journal_header *header)
     return header->version == STATE_VERSION && header->used >= FIRST_RECORD &&
            header->used <= JOURNAL_CAPACITY && IS_TEXT(header->python_version) &&
            COUNTS(header->first_active_at) && COUNTS(header->last_active_at) &&
-           COUNTS(header->totals) && COUNTS(header->peak_tensor_bytes) && COUNTS(header->thread_count) && COUNTS(header->most_threads) &&
+           COUNTS(header->totals) && COUNTS(header->peak_tensor_bytes) &&
+           COUNTS(header->thread_count) && COUNTS(header->most_threads) &&
            timeline->count <= TIMELINE_SLOTS && timeline->merges < COUNTER_BITS &&
            COUNTS(timeline->room) && COUNTS(timeline->last) && COUNTS(timeline->slots);
 }

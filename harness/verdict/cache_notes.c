@@ -11,8 +11,8 @@ struct owner {
     bool lent_handles;    /* A framework, which is not judged, holds some of its handles. */
     bool shows_tensors;   /* It is a cache, and some of its blocks' tensors are seen. */
     bool hides_device, hides_pinned; /* It has such memory in which they are not. */
-    uint64_t tensor_bytes; /* What its live tensors take. */
-    uint64_t usual_bytes; /* What it held in the baseline. */
+    uint64_t tensor_bytes;           /* What its live tensors take. */
+    uint64_t usual_bytes;            /* What it held in the baseline. */
 };
 
 typedef LIST(struct owner) owner_list;
@@ -193,7 +193,8 @@ void note_caches(const struct evidence *evidence, struct verdict *verdict)
         if (hides_its_use(owner))
             PUSH(verdict->unchecked, format("leaks inside %s's allocator", owner->name));
         else if (owner->hides_pinned)
-            PUSH(verdict->unchecked, format("leaks inside %s's pool of pinned memory", owner->name));
+            PUSH(verdict->unchecked,
+                 format("leaks inside %s's pool of pinned memory", owner->name));
         else if (!owner->cache && (owner->memory.count || owner->handles) &&
                  (owner->lent_handles || !handles_were_followed(evidence->run, owner->name)))
             PUSH(verdict->unchecked, format("whether %s's handles were destroyed", owner->name));

@@ -136,7 +136,8 @@ static bool is_leaking(const struct growth_check *check, const struct process *p
     /* A framework caches these for each shape that it meets, and most are not even followed. */
     if (kinds[calls[site->call].kind].is_descriptor && !site_is_judged(site))
         return false;
-    return always_rose(check, process, &site->growth) && !follows_its_tensors(check, process, site) && process_shows_releases(process, site) &&
+    return always_rose(check, process, &site->growth) &&
+           !follows_its_tensors(check, process, site) && process_shows_releases(process, site) &&
            !stack_is_runtimes_own(&site->stack, site->call) &&
            (!kinds[calls[site->call].kind].is_memory || process->totals[type].rises);
 }

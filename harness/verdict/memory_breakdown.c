@@ -4,22 +4,27 @@
 #include "harness/symbols/stack_text.h"
 #include "harness/util/table.h"
 
-const char *const holder_type_names[] = {
-    [HOLDER_LIVE] = "live",         [HOLDER_CACHE] = "cache",
-    [HOLDER_IDLE] = "pool-reserve", [HOLDER_LIBRARY] = "library",
-    [HOLDER_CONTEXT] = "context",   [HOLDER_GRAPHS] = "graphs",
-    [HOLDER_DELAYED] = "delayed",   [HOLDER_MANAGED] = "managed",
-    [HOLDER_ROUNDING] = "rounding", [HOLDER_TENSORS] = "tensors", NULL};
+const char *const holder_type_names[] = {[HOLDER_LIVE] = "live",
+                                         [HOLDER_CACHE] = "cache",
+                                         [HOLDER_IDLE] = "pool-reserve",
+                                         [HOLDER_LIBRARY] = "library",
+                                         [HOLDER_CONTEXT] = "context",
+                                         [HOLDER_GRAPHS] = "graphs",
+                                         [HOLDER_DELAYED] = "delayed",
+                                         [HOLDER_MANAGED] = "managed",
+                                         [HOLDER_ROUNDING] = "rounding",
+                                         [HOLDER_TENSORS] = "tensors",
+                                         NULL};
 
 static void add(holder_list *holders, struct memory_holder new)
 {
     if (!new.bytes)
         return;
-    for (size_t i = 0; new.owner && i < holders->count; i++) {
+    for (size_t i = 0; new.owner &&i < holders->count; i++) {
         struct memory_holder *holder = &holders->items[i];
 
-        if (holder->type == new.type && holder->process == new.process &&
-            same(holder->owner, new.owner)) {
+        if (holder->type == new.type &&
+            holder->process == new.process &&same(holder->owner, new.owner)) {
             holder->bytes += new.bytes;
             holder->is_idle |= new.is_idle;
             holder->holds_tensors |= new.holds_tensors;
@@ -43,7 +48,8 @@ void breakdown_add_site(holder_list *holders, uint32_t process, enum call_id cal
 
     if (stack->is_tensor) {
         /* Even one that is empty shows that its pool's tensors are seen. */
-        PUSH(*holders, (struct memory_holder){HOLDER_TENSORS, process, stack->cache->name, stack, .bytes = bytes});
+        PUSH(*holders, (struct memory_holder){HOLDER_TENSORS, process, stack->cache->name, stack,
+                                              .bytes = bytes});
         return;
     }
     if (library) {
@@ -56,7 +62,8 @@ void breakdown_add_site(holder_list *holders, uint32_t process, enum call_id cal
     }
     holder.stack = holder.owner ? NULL : stack;
     add(holders, holder);
-    add(holders, (struct memory_holder){HOLDER_IDLE, process, NULL, stack, .bytes = totals->idle_bytes});
+    add(holders,
+        (struct memory_holder){HOLDER_IDLE, process, NULL, stack, .bytes = totals->idle_bytes});
 }
 
 /*
@@ -69,8 +76,7 @@ static uint64_t take_from(const holder_list *caches, const struct memory_holder 
 
     for (int turn = 0; turn < (tensors->stack->cache->has_switch ? 1 : 2); turn++) {
         FOR_EACH (cache, *caches) {
-            if (turn ? !cache->holds_tensors
-                     : !same(cache->owner, tensors->owner))
+            if (turn ? !cache->holds_tensors : !same(cache->owner, tensors->owner))
                 continue;
 
             uint64_t bytes = min_u64(cache->bytes, wanted);
@@ -110,10 +116,10 @@ static void merge_tensors_by_place(holder_list *holders)
     size_t count = 0;
 
     FOR_EACH (holder, *holders) {
-        const char *key = holder->type == HOLDER_TENSORS
-                              ? format("%u %s %s", holder->process, holder->owner,
-                                       stack_text(holder->stack))
-                              : NULL;
+        const char *key =
+            holder->type == HOLDER_TENSORS
+                ? format("%u %s %s", holder->process, holder->owner, stack_text(holder->stack))
+                : NULL;
         struct memory_holder *earlier = key ? table_get(&places, key) : NULL;
 
         if (earlier) {

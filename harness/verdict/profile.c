@@ -41,7 +41,7 @@ struct exit_balance balance_at_exit(const struct run *run, enum call_class class
         FOR_EACH (site, process->sites) {
             /* This includes what the runtime's teardown reclaimed. */
             struct site_totals left = {.left = (*site)->totals.left,
- .holds_tensors = (*site)->totals.holds_tensors,
+                                       .holds_tensors = (*site)->totals.holds_tensors,
                                        .idle_bytes = (*site)->totals.idle_bytes};
             if (((*site)->class == CLASS_PINNED) == (class == CLASS_PINNED))
                 breakdown_add_site(&holders, process->index, (*site)->call, &(*site)->stack, &left);

@@ -139,7 +139,7 @@ struct memory_holder {
     const char *owner;         /* The name of the cache or the library, or NULL. */
     const struct stack *stack; /* It may be NULL. */
     uint64_t bytes;
-    bool is_idle; /* It is a cache whose tensors are seen, and this is only the rest of it. */
+    bool is_idle;       /* It is a cache whose tensors are seen, and this is only the rest of it. */
     bool holds_tensors; /* This is as in the totals of its sites. */
 };
 
@@ -246,7 +246,8 @@ uint64_t run_faults_fired(const struct run *run);
 uint64_t run_armed_faults(const struct run *run);
 uint64_t run_refusals(const struct run *run);
 
-/* True if a process went on to take memory of a class of which a rule had failed one of its calls. */
+/* True if a process went on to take memory of a class of which a rule had failed one of its calls.
+ */
 bool run_asked_again(const struct run *run);
 
 size_t run_cuda_processes(const struct run *run);

@@ -25,8 +25,7 @@ static void close_at_site(struct site_record *site, void *data)
                                    !kinds[calls[site->call].kind].is_memory};
 
     growth_sample(&site->growth, boundary->iteration, sample);
-    boundary->totals[memory_type_of(site->class)].live.bytes +=
-        sample.live.bytes;
+    boundary->totals[memory_type_of(site->class)].live.bytes += sample.live.bytes;
 }
 
 /* Ends `count` iterations. Only the first of them can have seen a change. */

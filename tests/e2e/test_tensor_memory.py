@@ -40,12 +40,16 @@ def held(result):
     return [(each["kind"], each["bytes"] // MIB) for each in holders if each["kind"] != "context"]
 
 
-@pytest.mark.parametrize("pools", ["", "pools: [{inside: grow, name: mine}]", "pools: [{inside: grow}]"])
+@pytest.mark.parametrize(
+    "pools", ["", "pools: [{inside: grow, name: mine}]", "pools: [{inside: grow}]"]
+)
 def test_tensors_are_taken_out_of_their_pool(cufault, pools):
     result = run(cufault, CAPPED + pools)
     result.assert_passed()
     assert held(result) == [("cache", 43), ("tensors", 16), ("tensors", 5)]
-    assert re.search(r"43 MiB idle in .*\n +16 MiB in tensors +take  <string>:7 .*:10", result.stdout)
+    assert re.search(
+        r"43 MiB idle in .*\n +16 MiB in tensors +take  <string>:7 .*:10", result.stdout
+    )
     assert not [item for item in result.report["unchecked"] if "leaks inside" in item]
 
     levels = result.run["timeline"]["levels"]
