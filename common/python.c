@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/hash.h"
 #include "common/sizes.h"
 
 /* Offsets into the structures of one version. */
@@ -129,11 +130,14 @@ static char *put_character(char *out, uint32_t code)
     return out;
 }
 
-/*
- * Writes a string object as UTF-8, and returns the end of its terminator. An instance of a subclass
- * of str is not compact, and gives an empty text.
- */
-static char *put_string(const struct python_reader *reader, char *out, const char *address)
+struct characters {
+    const char *data;
+    int64_t length;
+    int width;
+};
+
+/* An instance of a subclass of str is not compact, and gives no characters. */
+static struct characters characters_of(const struct python_reader *reader, const char *address)
 {
     enum {
         WIDTH = 7,
@@ -142,16 +146,23 @@ static char *put_string(const struct python_reader *reader, char *out, const cha
     };
     const struct python_layout *layout = reader->layout;
     const char *string = object_at(reader, address, HEAD + 4 * PYTHON_LONGEST_TEXT);
-    const char *limit = out + PYTHON_LONGEST_TEXT - 4;
     int state = int_at(string, STRING_STATE) >> layout->width_bit;
-    int64_t length = state & COMPACT ? number_at(string, OBJECT_LENGTH) : 0;
-    int start = state & ASCII ? layout->ascii : layout->non_ascii;
-    int width = state & WIDTH;
+    bool is_readable = state & COMPACT && (state & WIDTH) <= 4;
 
-    for (int64_t i = 0; i < length && out < limit && width <= 4; i++) {
+    return (struct characters){string + (state & ASCII ? layout->ascii : layout->non_ascii),
+                               is_readable ? number_at(string, OBJECT_LENGTH) : 0, state & WIDTH};
+}
+
+/* Writes a string object as UTF-8, and returns the end of its terminator. */
+static char *put_string(const struct python_reader *reader, char *out, const char *address)
+{
+    struct characters text = characters_of(reader, address);
+    const char *limit = out + PYTHON_LONGEST_TEXT - 4;
+
+    for (int64_t i = 0; i < text.length && out < limit; i++) {
         uint32_t code = 0;
 
-        memcpy(&code, string + start + i * width, (size_t)width);
+        memcpy(&code, text.data + i * text.width, (size_t)text.width);
         out = put_character(out, code);
     }
     *out++ = '\0';
@@ -264,18 +275,67 @@ const char *python_next_frame(const struct python_reader *reader, const char *fr
     return pointer_at(read_at(reader, frame, HEAD), reader->layout->previous);
 }
 
+/* Returns the frame's code object, or NULL for a helper frame. */
+static const char *read_code(const struct python_reader *reader, const char *fields)
+{
+    const struct python_layout *layout = reader->layout;
+
+    if ((layout->owner != ABSENT && fields[layout->owner] >= FIRST_HELPER_OWNER) ||
+        !code_of(layout, fields))
+        return NULL;
+
+    const char *code = object_at(reader, code_of(layout, fields), HEAD);
+    return (uintptr_t)pointer_at(code, OBJECT_TYPE) == reader->code_type ? code : NULL;
+}
+
+/* The last word overlaps the one before it, or the object's head. */
+static uint64_t mix_words(uint64_t key, const char *data, int64_t size)
+{
+    for (int64_t i = 0; i < size; i += 8)
+        key = key * HASH_START + (uint64_t)number_at(data, i + 8 <= size ? i : size - 8);
+    return hash_mix(key, (uint64_t)size);
+}
+
+static uint64_t mix_string(uint64_t key, const struct python_reader *reader, const char *address)
+{
+    struct characters text = characters_of(reader, address);
+
+    return mix_words(key, text.data,
+                     (int64_t)min_u64((uint64_t)(text.length * text.width), PYTHON_LONGEST_TEXT));
+}
+
+/* New code may take the very addresses of code that was freed, so its contents count too. */
+uint64_t python_frame_key(const struct python_reader *reader, const char *frame)
+{
+    enum {
+        LINE_BYTES = 64
+    };
+    const struct python_layout *layout = reader->layout;
+    const char *fields = read_at(reader, frame, HEAD);
+    const char *code = read_code(reader, fields);
+
+    if (!code)
+        return 0;
+
+    const char *lines = object_at(reader, pointer_at(code, layout->lines), HEAD);
+    int64_t size = number_at(lines, OBJECT_LENGTH);
+    uint64_t key = hash_mix((uintptr_t)code_of(layout, fields),
+                            (uint64_t)size << 32 | (uint32_t)int_at(code, layout->first_line));
+
+    key = hash_mix(key, (uint32_t)int_at(fields, layout->position));
+    key = mix_words(key, lines + BYTES_DATA, size < LINE_BYTES ? size : LINE_BYTES);
+    key = mix_string(key, reader, pointer_at(code, layout->name));
+    return mix_string(key, reader, pointer_at(code, layout->file)) | 1;
+}
+
 bool python_read_frame(const struct python_reader *reader, const char *frame,
                        struct python_frame *found)
 {
     const struct python_layout *layout = reader->layout;
     const char *fields = read_at(reader, frame, HEAD);
+    const char *code = read_code(reader, fields);
 
-    if ((layout->owner != ABSENT && fields[layout->owner] >= FIRST_HELPER_OWNER) ||
-        !code_of(layout, fields))
-        return false;
-
-    const char *code = object_at(reader, code_of(layout, fields), HEAD);
-    if ((uintptr_t)pointer_at(code, OBJECT_TYPE) != reader->code_type)
+    if (!code)
         return false;
 
     char *end = put_string(reader, found->text, pointer_at(code, layout->name));

@@ -39,6 +39,12 @@ const struct python_layout *python_layout_of(const char *version);
 const char *python_first_frame(const struct python_reader *reader, const char *thread);
 const char *python_next_frame(const struct python_reader *reader, const char *frame);
 
+/*
+ * A number that is the same whenever a frame is at the same place in the same code, and far cheaper
+ * to get than that place. It is 0 for a helper frame.
+ */
+uint64_t python_frame_key(const struct python_reader *reader, const char *frame);
+
 /* False for the interpreter's own helper frames, which have no code or no lines. */
 bool python_read_frame(const struct python_reader *reader, const char *frame,
                        struct python_frame *found);

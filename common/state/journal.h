@@ -113,8 +113,9 @@ struct journal_header {
     uint64_t peak_tensor_bytes;
     struct python_roots python;
     struct pointer_roots roots;
-    uint64_t thread_count; /* Those that have made a call that a rule could fail. */
-    uint64_t most_threads; /* The most of them that can have been running at one time. */
+    uint64_t thread_count;      /* Those that have made a call that a rule could fail. */
+    uint64_t most_threads;      /* The most of them that can have been running at one time. */
+    uint64_t tensors_are_final; /* Their totals are those from before Python's teardown. */
     struct timeline timeline;
 };
 
@@ -152,6 +153,10 @@ struct frame_record {
     uint64_t offset; /* of the call instruction, in the module's own addresses; or the line */
 };
 
+enum {
+    COUNTED_FAILURES = 8 /* The last place of `left_by_failures` also has all later ones. */
+};
+
 /*
  * What the objects made at one site add up to. What a library allocates under a handle counts at
  * the handle's site, as bytes of device memory, for as long as the handle lives.
@@ -168,6 +173,8 @@ struct site_totals {
     uint64_t idle_bytes;    /* in the reserves of the pools that were last used here */
     uint64_t reclaimed_idle_bytes; /* what the end of a context took of those */
     uint64_t peak_idle_bytes;
+    /* For tensors, the number that are left by how many calls had failed when each was made. */
+    uint64_t left_by_failures[COUNTED_FAILURES];
 };
 
 static inline struct amount totals_live(const struct site_totals *totals)
@@ -263,6 +270,13 @@ struct site_matches {
     uint64_t rule;
 };
 
+/* What an exception held when a retry inside its handler found no room. */
+struct exception_hold {
+    struct amount direct;   /* The site's tensors that only its finished frames lead to. */
+    struct amount indirect; /* Those that no Python object is, if those frames have a graph. */
+    uint64_t refused;       /* At the site of that retry, the size that it asked for. */
+};
+
 struct site_record {
     struct record record;
     uint16_t call;         /* enum call_id */
@@ -283,6 +297,7 @@ struct site_record {
     struct amount kept; /* by a library, of what it allocated in calls here that failed */
     struct site_totals totals;
     struct granted_sizes sizes;
+    struct exception_hold exception_hold;
     struct growth growth;
     struct site_answer answer;
     struct group_tally groups[GROUPING_COUNT];

@@ -2,8 +2,8 @@
 
 #include <fnmatch.h>
 
+#include "harness/symbols/python_source.h"
 #include "harness/symbols/site_name.h"
-#include "harness/symbols/source.h"
 #include "harness/symbols/stripped_cub.h"
 
 static bool call_matches(const struct rule *rule, const struct candidate_site *candidate)

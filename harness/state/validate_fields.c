@@ -57,7 +57,8 @@ static bool site_counts_are_valid(const struct site_record *site)
             return false;
     return faults_are_valid(&site->faults) && COUNTS(site->calls) && COUNTS(site->eligible_calls) &&
            COUNTS(site->real_failures) && COUNTS(site->arming.faults) && COUNTS(site->kept) &&
-           COUNTS(site->totals) && COUNTS(site->growth) && COUNTS(site->matches);
+           COUNTS(site->totals) && COUNTS(site->exception_hold) && COUNTS(site->growth) &&
+           COUNTS(site->matches);
 }
 
 static bool site_is_valid(const struct site_record *site)

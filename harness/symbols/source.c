@@ -18,8 +18,7 @@ static void forget_sources(void *unused)
     sources = (struct table){0};
 }
 
-/* A file that cannot be read has no lines. */
-static const text_list *source_lines(const char *path)
+const text_list *source_lines(const char *path)
 {
     text_list *lines = table_get(&sources, path);
     size_t size;
@@ -52,40 +51,4 @@ bool source_reacts_to(const struct frame *reaction, const struct frame *call)
     return (text_matches(first, "\\bif\\b") ||
             (strchr(first, '=') && text_matches(rest, "\\bif\\b"))) &&
            !text_matches(rest, "\\bcu[[:alpha:]]+ *[(]");
-}
-
-/* The lines of a string or a comment may be indented in any way, so only statements count. */
-static bool opens_a_block(const char *code)
-{
-    static const char *const starts[] = {"class ",   "def ",  "async ", "if ",
-                                         "elif ",    "else:", "try:",   "except",
-                                         "finally:", "with ", "for ",   "while "};
-
-    for (size_t i = 0; i < COUNT_OF(starts); i++)
-        if (starts_with(code, starts[i]))
-            return strpbrk(code, ":(") != NULL;
-    return false;
-}
-
-const char *python_class_of(const struct frame *frame)
-{
-    const text_list *lines = source_lines(frame->file);
-
-    if (frame->line < 1 || (size_t)frame->line > lines->count)
-        return NULL;
-
-    size_t depth = strspn(lines->items[frame->line - 1], " \t");
-    for (size_t i = (size_t)frame->line - 1; depth && i-- > 0;) {
-        size_t indent = strspn(lines->items[i], " \t");
-        const char *code = lines->items[i] + indent;
-
-        if (indent >= depth || !opens_a_block(code))
-            continue;
-        if (starts_with(code, "class ")) {
-            const char *name = code + strlen("class ");
-            return copy_text(name, strcspn(name, "([: "));
-        }
-        depth = indent;
-    }
-    return NULL;
 }

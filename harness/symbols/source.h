@@ -10,10 +10,7 @@
  */
 bool source_reacts_to(const struct frame *reaction, const struct frame *call);
 
-/*
- * Returns the innermost class around a Python frame's line, since the frame only has the method's
- * name. It is NULL if there is none, or no source to read.
- */
-const char *python_class_of(const struct frame *frame);
+/* A file that cannot be read has no lines. One thread at a time may call this. */
+const text_list *source_lines(const char *path);
 
 #endif

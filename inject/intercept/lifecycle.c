@@ -7,7 +7,7 @@
 
 #include "inject/intercept/bindings.h"
 #include "inject/stack/modules.h"
-#include "inject/stack/python_values.h"
+#include "inject/stack/python_exit.h"
 #include "inject/stack/roots.h"
 #include "inject/state/journal.h"
 #include "inject/state/process_state.h"
@@ -162,7 +162,7 @@ int __libc_start_main(main_function *main, int argc, char **argv, void *init, vo
 EXPORT void _exit(int code)
 {
     if (own_entry() && !has_begun_exit())
-        python_values_list_now();
+        python_exit_now();
     BEGIN_CALLED_EXIT(false);
     exit_at_once(code);
 }

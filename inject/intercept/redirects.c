@@ -16,6 +16,7 @@
 #include "inject/intercept/hook_tables.h"
 #include "inject/loader/elf_symbols.h"
 #include "inject/loader/segments.h"
+#include "inject/pools/autograd.h"
 #include "inject/pools/pytorch.h"
 #include "inject/stack/python_frames.h"
 #include "inject/state/process_state.h"
@@ -63,6 +64,12 @@ static void *choose_library_hook(const struct reference *reference, enum call_id
                                                                   : NULL;
 }
 
+static void *choose_framework_hook(const struct reference *reference)
+{
+    void *hook = pytorch_hook_for(reference);
+    return hook ? hook : autograd_hook_for(reference);
+}
+
 static void redirect(const struct reference *reference)
 {
     if (!*reference->slot || segment_is_injectors(*reference->slot))
@@ -73,7 +80,7 @@ static void redirect(const struct reference *reference)
     if (call == CALL_COUNT) {
         void *export = symbols_own_export(reference->name);
 
-        hook = export ? choose_export(reference, export) : pytorch_hook_for(reference);
+        hook = export ? choose_export(reference, export) : choose_framework_hook(reference);
     } else if (!bypasses_is_nvidias(reference->base)) {
         hook = choose_library_hook(reference, call);
     }

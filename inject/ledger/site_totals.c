@@ -43,6 +43,9 @@ static struct site_totals *book(const struct object *object, int sign)
     move_amount(&totals->left, object, sign);
     if (holder_of(object)->failures_before)
         move_amount(&totals->after_failure, object, sign);
+    if (object->kind == KIND_TENSOR)
+        totals->left_by_failures[min_u64(object->failures_before, COUNTED_FAILURES - 1)] +=
+            (uint64_t)sign;
     if (object->state == OBJECT_RECLAIMED)
         move_amount(&totals->reclaimed, object, sign);
     return totals;

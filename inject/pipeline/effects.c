@@ -264,7 +264,8 @@ void effects_apply(const struct call_event *event)
         if (row->kind == KIND_ASYNC)
             note_freeing_stream(event);
         ledger_release(ledger, &release);
-        if (ledger->tensor_bytes && (row->kind == KIND_DEVICE || row->kind == KIND_ASYNC))
+        if (ledger->tensor_bytes && !this_process.tensors_are_final &&
+            (row->kind == KIND_DEVICE || row->kind == KIND_ASYNC))
             release_tensor_in(release);
         break;
     case EFFECT_UNMAP:

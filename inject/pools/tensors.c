@@ -4,11 +4,8 @@
 #include <string.h>
 
 #include "inject/pipeline/pipeline.h"
+#include "inject/pools/exception_hold.h"
 #include "inject/state/session.h"
-
-enum {
-    ADDRESS_BITS = 56 /* A block's id has its pool's number above so many bits of its address. */
-};
 
 const struct tensor_pool pytorch_pool = {0, "PyTorch"};
 
@@ -46,13 +43,14 @@ const struct tensor_pool *tensors_find_pool(const char *name)
 /* Pools may hand out offsets, or lie in each other's blocks, so their addresses can be equal. */
 static uint64_t id_of(const struct tensor_pool *pool, uint64_t block)
 {
-    return block ^ (uint64_t)pool->number << ADDRESS_BITS;
+    return block ^ pool->number * (TENSOR_ADDRESS_MASK + 1);
 }
 
 static void prepare(struct tensor_request *request, const struct tensor_pool *pool, uint64_t size,
                     int device)
 {
     *request = (struct tensor_request){
+        .is_recorded = !this_process.tensors_are_final,
         .event = {CALL_tensor, .arguments = {.out = &request->id,
                                              .size = size,
                                              .pool = pool,
@@ -60,22 +58,37 @@ static void prepare(struct tensor_request *request, const struct tensor_pool *po
                                              .names_device = device != CURRENT_DEVICE}}};
 }
 
-bool tensors_decide(struct tensor_request *request, const struct tensor_pool *pool, uint64_t size,
-                    int device)
+/* A rule fails a tensor whatever is free, but these other failures come from a lack of room. */
+static void explain_lack_of_room(const struct call_event *event)
 {
-    prepare(request, pool, size, device);
-    return event_decide(&request->event);
+    if (event->site && (event->site->real_failures || refusal_count(event->site->refusals)))
+        exception_hold_record(event->site, event->arguments.size);
 }
 
-void tensors_commit(struct tensor_request *request, uint64_t block)
+__attribute__((flatten)) bool tensors_decide(struct tensor_request *request,
+                                             const struct tensor_pool *pool, uint64_t size,
+                                             int device)
+{
+    prepare(request, pool, size, device);
+    if (!request->is_recorded || event_decide(&request->event))
+        return true;
+    explain_lack_of_room(&request->event);
+    return false;
+}
+
+__attribute__((flatten)) void tensors_commit(struct tensor_request *request, uint64_t block)
 {
     request->id = id_of(request->event.arguments.pool, block);
-    event_commit(&request->event, 0);
+    if (request->is_recorded)
+        event_commit(&request->event, 0);
 }
 
 void tensors_commit_failure(struct tensor_request *request)
 {
+    if (!request->is_recorded)
+        return;
     event_commit(&request->event, STATUS_OUT_OF_MEMORY);
+    explain_lack_of_room(&request->event);
 }
 
 static struct open_request *open_request_of(const struct tensor_pool *pool)
@@ -105,7 +118,7 @@ void tensors_add(const struct tensor_pool *pool, uint64_t block, uint64_t size, 
         request.event.site = open->site;
         open->site = NULL;
     }
-    if (event_decide(&request.event))
+    if (request.is_recorded && event_decide(&request.event))
         tensors_commit(&request, block);
 }
 
@@ -114,6 +127,6 @@ __attribute__((flatten)) void tensors_release(const struct tensor_pool *pool, ui
     struct call_event event = {CALL_tensor_free, .is_anonymous = true,
                                .arguments = {.object = id_of(pool, block), .pool = pool}};
 
-    if (event_decide(&event))
+    if (!this_process.tensors_are_final && event_decide(&event))
         event_commit(&event, 0);
 }

@@ -21,6 +21,7 @@ const struct tensor_pool *tensors_find_pool(const char *name);
 
 struct tensor_request {
     struct call_event event;
+    bool is_recorded;
     uint64_t id;
 };
 

@@ -29,6 +29,9 @@ struct method {
     X(item, "PyDict_GetItemString", void *, (void *, const char *))                          \
     X(bytes_of, "PyBytes_AsStringAndSize", int, (void *, char **, ssize_t *))                \
     X(clear_error, "PyErr_Clear", void, (void))                                              \
+    X(thread_state, "PyGILState_GetThisThreadState", void *, (void))                         \
+    X(take_lock, "PyGILState_Ensure", int, (void))                                           \
+    X(give_lock, "PyGILState_Release", void, (int))                                          \
     X(is_initialised, "Py_IsInitialized", int, (void))                                       \
     X(has_lock, "PyGILState_Check", int, (void))
 
@@ -60,6 +63,16 @@ bool interpreter_call_soon(int (*function)(void *unused))
 bool interpreter_is_ours(void)
 {
     return is_usable && python.is_initialised() && python.has_lock();
+}
+
+void interpreter_call_here(void (*function)(void *data), void *data)
+{
+    if (!is_usable || !python.is_initialised() || !python.thread_state())
+        return;
+
+    int state = python.take_lock();
+    function(data);
+    python.give_lock(state);
 }
 
 static void *call_exit_function(void *self, void *arguments)

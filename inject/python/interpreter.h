@@ -12,7 +12,7 @@
 #define SCRIPT_FILE "<cufault>"
 
 /* scripts.S makes one of these for each .py file in this folder. */
-extern const char values_script[];
+extern const char exception_hold_script[], values_script[];
 
 /* Looks the interpreter's functions up, and needs no GIL. Without them the others do nothing. */
 void interpreter_find(void);
@@ -22,6 +22,9 @@ bool interpreter_call_soon(int (*function)(void *unused));
 
 /* True if the interpreter is running, and the calling thread holds the GIL. */
 bool interpreter_is_ours(void);
+
+/* Calls the function with the GIL, which it may wait for. A thread without Python does nothing. */
+void interpreter_call_here(void (*function)(void *data), void *data);
 
 /* Has `atexit` call the function. There is room for one. */
 void interpreter_call_at_exit(void (*function)(void));

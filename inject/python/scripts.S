@@ -8,6 +8,7 @@
     .endm
 
     .section .rodata
+    script exception_hold
     script values
 
     .section .note.GNU-stack, "", @progbits

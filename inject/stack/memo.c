@@ -10,7 +10,7 @@
 #include "inject/state/process_state.h"
 
 enum {
-    MEMO_BYTES = 4 << 20, /* Beyond this all memos are dropped, and those in use soon come back. */
+    MEMO_BYTES = 32 << 20, /* Beyond this all memos are dropped, and those in use soon come back. */
 };
 
 /*
@@ -93,6 +93,15 @@ static struct memo *recall(const void *frame, uint32_t call_key, uint64_t *key)
     return memo;
 }
 
+static struct native_stack stack_at(const uint64_t *addresses, const struct unwinding *found)
+{
+    uint64_t hash = HASH_START;
+
+    for (uint32_t i = 0; i < found->count; i++)
+        hash = hash_mix(hash, found->addresses[i]);
+    return (struct native_stack){.count = found->count, .addresses = addresses, .hash = hash};
+}
+
 static struct memo *remember(const struct unwinding *found, const void *frame, uint32_t call_key)
 {
     size_t witnesses = found->witness_count * sizeof *found->witnesses;
@@ -112,7 +121,7 @@ static struct memo *remember(const struct unwinding *found, const void *frame, u
                           frame,
                           call_key,
                           found->witness_count,
-                          {found->count, copy, NULL},
+                          stack_at(copy, found),
                           caches->memos[hash_place(key, MEMO_BUCKET_BITS)]};
     memcpy(memo->witnesses, found->witnesses, witnesses);
     memcpy(copy, found->addresses, addresses);
@@ -129,7 +138,7 @@ RARE static struct native_stack *learn(const void *frame, uint32_t call_key)
     unwind(&found, frame);
 
     struct memo *memo = found.is_witnessed ? remember(&found, frame, call_key) : NULL;
-    passing = (struct native_stack){found.count, found.addresses, NULL};
+    passing = stack_at(found.addresses, &found);
     return memo ? &memo->stack : &passing;
 }
 

@@ -16,8 +16,9 @@
 
 struct native_stack {
     uint32_t count;
-    const uint64_t *addresses; /* One in each call, innermost first, without the injector's own. */
-    struct site_record *site;  /* The caller keeps its site here. It is NULL in a new memo. */
+    const uint64_t *addresses;
+    uint64_t hash;            /* One in each call, innermost first, without the injector's own. */
+    struct site_record *site; /* The caller keeps its site here. It is NULL in a new memo. */
 };
 
 /* `call_key` keeps the memos of different calls apart. The result is good until the next call. */

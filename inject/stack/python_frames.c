@@ -5,8 +5,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/hash.h"
 #include "common/python.h"
 #include "common/rare.h"
+#include "inject/base/raw_malloc.h"
 #include "inject/loader/elf_symbols.h"
 #include "inject/python/interpreter.h"
 #include "inject/state/journal.h"
@@ -82,7 +84,7 @@ void python_note_load(void)
 }
 
 /* The frame as one word, or 0 for a frame that is left out. */
-static uint64_t word_of(const struct python_reader *reader, const char *frame)
+RARE static uint64_t word_of(const struct python_reader *reader, const char *frame)
 {
     /* This is static because a thread's stack may be small. The process's lock guards it. */
     static struct python_frame found;
@@ -93,6 +95,31 @@ static uint64_t word_of(const struct python_reader *reader, const char *frame)
 
     uint32_t function = journal_intern_text(RECORD_FUNCTION, found.text, found.size);
     return function ? PYTHON_FRAME | (uint64_t)function << 32 | (uint32_t)found.line : 0;
+}
+
+/* A frame's word, under the key that python_frame_key() gives. */
+struct known_frame {
+    uint64_t key, word;
+};
+
+enum {
+    KNOWN_FRAME_BITS = 13
+};
+
+static uint64_t recall_word(const struct python_reader *reader, const char *frame)
+{
+    struct known_frame **known = &this_process.stacks.python_frames;
+    uint64_t key = python_frame_key(reader, frame);
+
+    if (!key)
+        return 0;
+    if (!*known && !(*known = raw_calloc(sizeof **known << KNOWN_FRAME_BITS)))
+        return word_of(reader, frame);
+
+    struct known_frame *entry = &(*known)[hash_place(key, KNOWN_FRAME_BITS)];
+    if (entry->key != key)
+        *entry = (struct known_frame){key, word_of(reader, frame)};
+    return entry->word;
 }
 
 static void publish_thread(struct python_roots *roots, const char *thread)
@@ -112,7 +139,7 @@ bool python_is_found(void)
     return version;
 }
 
-RARE uint32_t python_capture(uint64_t words[MAX_FRAMES])
+OUT_OF_LINE __attribute__((flatten)) uint32_t python_capture(uint64_t words[MAX_FRAMES])
 {
     struct journal_header *header = journal_open();
     struct python_reader reader = {.layout = layout, .code_type = (uintptr_t)code_type};
@@ -127,8 +154,36 @@ RARE uint32_t python_capture(uint64_t words[MAX_FRAMES])
     if (header && thread)
         publish_thread(&header->python, thread);
     for (int i = 0; frame && i < MAX_FRAMES; i++, frame = python_next_frame(&reader, frame)) {
-        words[count] = word_of(&reader, frame);
+        words[count] = recall_word(&reader, frame);
         count += words[count] != 0;
     }
+
+    const struct lent_frames *lent = this_thread.borrows_frames ? this_process.stacks.lent : NULL;
+    for (uint32_t i = 0; lent && i < lent->count && count < MAX_FRAMES; i++)
+        words[count++] = lent->words[i];
     return count;
+}
+
+/* A process with no journal has not used CUDA, and must not get one here. */
+void python_lend(struct lent_frames *frames)
+{
+    process_lock();
+    if (python_is_found() && this_process.journal.header && !this_thread.borrows_frames) {
+        frames->count = python_capture(frames->words);
+        frames->next = this_process.stacks.lent;
+        this_process.stacks.lent = frames;
+    }
+    process_unlock();
+}
+
+void python_take_back(struct lent_frames *frames)
+{
+    struct lent_frames **link = &this_process.stacks.lent;
+
+    process_lock();
+    while (*link && *link != frames)
+        link = &(*link)->next;
+    if (*link)
+        *link = frames->next;
+    process_unlock();
 }

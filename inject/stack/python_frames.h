@@ -23,6 +23,20 @@ void python_note_load(void);
  */
 uint32_t python_capture(uint64_t words[MAX_FRAMES]);
 
+/* The frames of a thread that waits while others do its work, as in a backward pass. */
+struct lent_frames {
+    uint32_t count;
+    uint64_t words[MAX_FRAMES];
+    struct lent_frames *next;
+};
+
+/*
+ * Between these two calls, a thread that has `borrows_frames` gets the caller's frames outside its
+ * own. If several threads lend theirs, the latest one's are taken. The lock must not be held.
+ */
+void python_lend(struct lent_frames *frames);
+void python_take_back(struct lent_frames *frames);
+
 /* True if an interpreter of any version is loaded. The caller does not hold the lock. */
 bool python_is_loaded(void);
 

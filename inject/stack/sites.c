@@ -6,8 +6,8 @@
 #include "inject/base/raw_malloc.h"
 #include "inject/stack/memo.h"
 #include "inject/stack/modules.h"
+#include "inject/stack/python_exit.h"
 #include "inject/stack/python_frames.h"
-#include "inject/stack/python_values.h"
 #include "inject/state/harness_queries.h"
 #include "inject/state/journal.h"
 #include "inject/state/process_state.h"
@@ -17,6 +17,7 @@
 struct loaded_site {
     uint32_t call_key; /* This stands for a struct site_call. */
     uint32_t count;
+    uint64_t hash;         /* It spares the comparison of long stacks that start alike. */
     const uint64_t *words; /* The native frames, and then Python's. */
     struct site_record *site;
 };
@@ -26,6 +27,8 @@ static int compare_loaded(const void *left, const void *right)
     const struct loaded_site *a = left;
     const struct loaded_site *b = right;
 
+    if (a->hash != b->hash)
+        return a->hash < b->hash ? -1 : 1;
     if (a->call_key != b->call_key)
         return a->call_key < b->call_key ? -1 : 1;
     if (a->count != b->count)
@@ -71,7 +74,7 @@ static struct frame_record frame_of(uint64_t word)
     return modules_locate(word);
 }
 
-static struct site_record *find_record(struct site_call made, const struct loaded_site *stack)
+RARE static struct site_record *find_record(struct site_call made, const struct loaded_site *stack)
 {
     size_t size = sizeof(struct site_record) + stack->count * sizeof(struct frame_record);
     struct site_record *draft = raw_calloc(size);
@@ -119,12 +122,16 @@ static uint32_t call_key_of(struct site_call made)
 }
 
 /* Python's frames are in `words` already, after the room for the native ones. */
-RARE static struct site_record *
+OUT_OF_LINE static struct site_record *
 find_loaded(struct site_call made, const struct native_stack *native, uint32_t python_frames)
 {
     memcpy(words, native->addresses, native->count * sizeof *words);
 
-    struct loaded_site key = {call_key_of(made), native->count + python_frames, words, NULL};
+    struct loaded_site key = {call_key_of(made), native->count + python_frames, native->hash, words,
+                              NULL};
+    for (uint32_t i = native->count; i < key.count; i++)
+        key.hash = key.hash * 31 + words[i];
+
     const struct loaded_site *known =
         tree_find(&this_process.stacks.sites_by_address, &key, compare_loaded);
     key.site = known ? known->site : find_record(made, &key);
@@ -142,8 +149,8 @@ struct site_record *sites_find(struct site_call made)
     if (python_frames) {
         struct site_record *site = find_loaded(made, native, python_frames);
 
-        if (site && site->answer.is_judged && !site->answer.is_foreign)
-            python_values_arrange();
+        if (site && site->answer.is_judged && (made.pool || !site->answer.is_foreign))
+            python_exit_arrange();
         return site;
     }
     if (!native->site)

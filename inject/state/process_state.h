@@ -46,6 +46,8 @@ struct stack_caches {
     size_t memo_bytes;
     struct memo *last_memos[1 << MEMO_BUCKET_BITS];
     struct memo *memos[1 << MEMO_BUCKET_BITS];
+    struct known_frame *python_frames;
+    struct lent_frames *lent;
 };
 
 /* What the rule that the program has armed has done since then. */
@@ -93,6 +95,8 @@ struct process_state {
     _Atomic uint64_t epoch;     /* It rises when a cached answer of the driver may be wrong. */
     _Atomic int sticky_devices; /* How many devices have a sticky error. */
     _Atomic bool has_failed_allocation, has_reserves, has_device_name;
+    _Atomic bool tensors_are_final;   /* Python is ending, so pools make no more events. */
+    _Atomic int exception_searches;   /* How often it has looked at what an exception holds. */
     _Atomic bool is_starting_primary; /* A thread is retaining a primary context. */
     _Atomic uint64_t started_cards;   /* A bit for each card. The host's stands for the driver. */
     struct device_state devices[MAX_DEVICES];
@@ -141,6 +145,7 @@ struct thread_state {
     int32_t number; /* It counts from 1, and is 0 until the thread makes a call that could fail. */
     struct cached_answer device, pool;
     struct last_error last_error;
+    bool borrows_frames;   /* It works for other threads, as that of a backward pass does. */
     bool is_denied_memory; /* A tensor is being failed, so its pool gets nothing from the driver. */
     struct open_request open_requests[OPEN_REQUESTS]; /* One pool may draw from another. */
 };

@@ -20,7 +20,8 @@ LIBC_HOOKS = (
 STARTERS = """execl execle execlp execv execve execveat execvp execvpe fexecve
               posix_spawn posix_spawnp popen"""
 API = """is_active mark error arm arm_nth lift read first_fault live checkpoint growth
-         sweep_begin sweep_next sweep_end retry_limit fault_fired"""
+         sweep_begin sweep_next sweep_end retry_limit fault_fired
+         pool_should_fail pool_alloc pool_free"""
 
 
 def injector(cufault):

@@ -104,6 +104,5 @@ def test_real_libraries_answer_as_without_hooks(cufault):
 def test_every_row_is_listed(cufault):
     listing = subprocess.check_output([cufault.path, "calls"], text=True).split("\n\n")[0]
     listed = set(re.findall(r"^  (\w+) +(\w+) +(\d+)", listing, re.MULTILINE))
-    assert listed == {
-        (row.group, row.name, str(row.default)) for row in table_of(cufault) if row.can_fail
-    }
+    rows = read_table(cufault.program(""), with_pools=True)
+    assert listed == {(row.group, row.name, str(row.default)) for row in rows if row.can_fail}

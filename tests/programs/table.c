@@ -9,6 +9,8 @@ static const char *const columns[CALL_COUNT] = {
 #define CALL(name, suffix, since, class, effect, kind, failed, statuses, runtime, parameters, ...) \
 #effect "|" #kind "|" #failed "|" TEXT parameters,
 #include "common/calls/table.def"
+#define POOL_CALL(name, class, effect, ...) #effect "|TENSOR|KEPT|void",
+#include "common/calls/pools.def"
 #define ENTRY(file, name, suffix, class, effect, kind, failed, output, statuses, ...) \
 #effect "|" #kind "|" #failed "|" TEXT(__VA_ARGS__),
 #include "common/calls/libraries.def"

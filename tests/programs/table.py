@@ -23,7 +23,8 @@ class Row(NamedTuple):
         return self.group != "-"
 
 
-def read_table(programs):
+def read_table(programs, with_pools=False):
+    """The rows of a pool are no functions, so they are left out unless they are asked for."""
     rows = []
     for line in subprocess.check_output([Path(programs, "table")], text=True).splitlines():
         symbol, name, group, default, output, effect, kind, failed, types, versions = line.split(
@@ -34,7 +35,7 @@ def read_table(programs):
         rows.append(
             Row(symbol, name, group, *numbers, effect, kind, failed, parameters, versions.split())
         )
-    return rows
+    return [row for row in rows if with_pools or row.kind != "TENSOR"]
 
 
 def call(function, words):
