@@ -508,6 +508,7 @@ void pointer_search_apply(const struct pointer_search *search, struct run *run)
         struct site *site = (struct site *)*entry;
         const struct site_count *count = int_map_get_pointer(&search->sites, site->offset);
 
-        site->pointers = count ? pointers_of(count, &site->totals) : (struct pointers){0};
+        if (count)
+            site->pointers = pointers_of(count, &site->totals);
     }
 }

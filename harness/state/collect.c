@@ -26,6 +26,18 @@ static struct site *site_at(const struct reader *reader, uint32_t offset)
     return int_map_get_pointer(&reader->sites, offset);
 }
 
+/* A pool points to all of its blocks, so none of them is known to be lost. */
+static struct pointers pointers_of_pool(const struct site_totals *totals)
+{
+    struct pointers pointers = {.held = totals->left};
+
+    for (int failures = 1; failures < COUNTED_FAILURES; failures++)
+        pointers.recoveries += totals->left_by_failures[failures] != 0;
+    /* The last place stands for any number of failures. */
+    pointers.recoveries += sub_sat(totals->left_by_failures[COUNTED_FAILURES - 1], 1);
+    return pointers;
+}
+
 static bool read_site(struct reader *reader, const struct site_record *record, uint32_t offset)
 {
     const struct stack *stack =
@@ -50,6 +62,7 @@ static bool read_site(struct reader *reader, const struct site_record *record, u
         .matches = record->matches,
         .totals = record->totals,
         .sizes = record->sizes,
+        .exception_hold = record->exception_hold,
         .growth = record->growth,
     };
     if (record->supplied_pool[0] && !site->stack.cache)
@@ -58,6 +71,8 @@ static bool read_site(struct reader *reader, const struct site_record *record, u
     if (record->supplied_pool[0] && record->class == CLASS_TENSOR)
         site->totals = (struct site_totals){0};
     site->totals.idle_bytes += site->totals.reclaimed_idle_bytes;
+    if (site->class == CLASS_TENSOR)
+        site->pointers = pointers_of_pool(&site->totals);
     memcpy(site->refusals, record->refusals, sizeof site->refusals);
     int_map_set_pointer(&reader->sites, offset, site);
     for (enum grouping grouping = 0; grouping < GROUPING_COUNT; grouping++) {
@@ -214,6 +229,7 @@ static bool read_journal(struct reader *reader, struct process *process)
     if (header->python_version[0])
         process->python_version = COPY_FIELD(header->python_version);
     process->peak_tensor_bytes = header->peak_tensor_bytes;
+    process->tensors_are_final = header->tensors_are_final;
     process->thread_count = header->thread_count;
     process->most_threads = header->most_threads;
     process->first_active_at = header->first_active_at;

@@ -5,6 +5,7 @@
 #include "common/state/futex.h"
 #include "harness/plan/site_match.h"
 #include "harness/state/journal_reader.h"
+#include "harness/symbols/handler.h"
 #include "harness/symbols/site_name.h"
 #include "harness/symbols/stack_text.h"
 #include "harness/util/escape.h"
@@ -239,6 +240,7 @@ static bool answer_site(struct site_resolver *resolver, const struct journal *jo
     struct known_site *known = NEW(struct known_site);
 
     pools_attribute(resolver->plan, record->class, &stack);
+    stack.handler = class_can_fail(record->class) ? handler_find(&stack) : NULL;
     if (resolver->rules->count && class_can_fail(record->class)) {
         struct candidate_site site = candidate_for(resolver->state, index, record, &stack);
         record->answer = answer_for(resolver, &site, index, offset);

@@ -91,40 +91,41 @@ static bool passes_it_on(const text_list *body)
     return raises && !text_matches(join(body, "\n"), "\\b(return|continue|break)\\b");
 }
 
-static bool handles_shortage(const text_list *lines, size_t start, size_t end)
+static bool handles_shortage(const char *clause)
 {
-    text_list clause = {lines->items + start, end - start, end - start};
-    const char *text = code_of(join(&clause, "\n"));
-    const char *colon = strchrnul(text, ':');
+    const char *colon = strchrnul(clause, ':');
     text_list body = split(colon + (*colon != '\0'), '\n');
 
-    return text_matches(format("%.*s:", (int)(colon - text), text), CATCHES_SHORTAGE) &&
+    return text_matches(format("%.*s:", (int)(colon - clause), clause), CATCHES_SHORTAGE) &&
            !passes_it_on(&body);
 }
 
-static int handler_of_try(const text_list *lines, size_t start)
+static struct except_clause handler_of_try(const text_list *lines, size_t start)
 {
-    for (size_t end; (start = end_of_block(lines, start)) < lines->count;) {
-        end = end_of_block(lines, start);
-        if (!starts_with(code_of(lines->items[start]), "except"))
-            break;
-        if (handles_shortage(lines, start, end))
-            return (int)start + 1;
+    while ((start = end_of_block(lines, start)) < lines->count &&
+           starts_with(code_of(lines->items[start]), "except")) {
+        size_t count = end_of_block(lines, start) - start;
+        const char *clause = code_of(join(&(text_list){lines->items + start, count, count}, "\n"));
+
+        if (handles_shortage(clause))
+            return (struct except_clause){(int)start + 1, clause};
     }
-    return 0;
+    return (struct except_clause){0};
 }
 
-int python_handler_line(const struct frame *frame)
+struct except_clause python_handler_around(const struct frame *frame)
 {
     const text_list *lines = lines_around(frame);
+    struct except_clause found = {0};
     size_t index = (size_t)frame->line - 1;
 
-    for (bool goes_on = lines; goes_on; goes_on = step_out(lines, &index)) {
+    for (bool goes_on = lines; goes_on && !found.line; goes_on = step_out(lines, &index)) {
         const char *code = code_of(lines->items[index]);
-        int line = starts_with(code, "try:") ? handler_of_try(lines, index) : 0;
 
-        if (line || starts_with(code, "def ") || starts_with(code, "async def "))
-            return line;
+        if (starts_with(code, "def ") || starts_with(code, "async def "))
+            break;
+        if (starts_with(code, "try:"))
+            found = handler_of_try(lines, index);
     }
-    return 0;
+    return found;
 }

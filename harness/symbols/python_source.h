@@ -10,11 +10,16 @@
  */
 const char *python_class_of(const struct frame *frame);
 
+struct except_clause {
+    int line;
+    const char *text;
+};
+
 /*
- * Returns the line of the innermost `except` around the frame's line, in its own function, that
- * could catch a lack of memory and does more than pass it on. It is 0 if there is none, or if the
- * source cannot be read.
+ * Returns the innermost `except` around the frame's line, in its own function, that could catch a
+ * lack of memory and does more than pass it on. Its line is 0 if there is none, or no source to
+ * read.
  */
-int python_handler_line(const struct frame *frame);
+struct except_clause python_handler_around(const struct frame *frame);
 
 #endif

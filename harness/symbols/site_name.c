@@ -120,5 +120,5 @@ bool stack_is_inside(const struct stack *stack, const char *function)
     FOR_EACH (frame, stack->all)
         if (function_matches(function, frame->function))
             return true;
-    return false;
+    return same(function, "backward") && stack_is_in_backward(stack);
 }

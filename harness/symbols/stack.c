@@ -168,6 +168,25 @@ bool stack_is_runtimes_own(const struct stack *stack, enum call_id call)
            !starts_with(stack->entry, "cudaLibraryLoad");
 }
 
+bool stack_is_in_backward(const struct stack *stack)
+{
+    FOR_EACH (frame, stack->native)
+        if (starts_with(frame->function, "torch::autograd::Engine::"))
+            return true;
+    return false;
+}
+
+size_t stack_shared_callers(const struct stack *one, const struct stack *other)
+{
+    size_t count = 0;
+
+    while (count < one->frames.count && count < other->frames.count &&
+           same(frame_place(&one->frames.items[one->frames.count - 1 - count]),
+                frame_place(&other->frames.items[other->frames.count - 1 - count])))
+        count++;
+    return count;
+}
+
 const struct cache *stack_pool(const struct stack *stack)
 {
     return stack->is_uncached || stack->is_tensor ? NULL : stack->cache;

@@ -5,6 +5,8 @@
 #include "common/calls/calls.h"
 #include "harness/symbols/owners.h"
 
+struct handler;
+
 struct stack {
     frame_list all;    /* These are innermost first, with inlined calls. Python's come last. */
     frame_list native; /* These lack Python's, the CUDA runtime's, and those that call `main`. */
@@ -16,6 +18,7 @@ struct stack {
     bool is_uncached; /* That allocator's pool is off, so it holds only what the program does. */
     bool is_tensor;   /* The call asks that allocator for a block, which is the program's own. */
     bool in_python, has_python_frames;
+    const struct handler *handler; /* The code that would catch a lack of memory, if it is known. */
 };
 
 struct stack stack_from_frames(frame_list all);
@@ -37,6 +40,12 @@ bool stack_is_runtimes_own(const struct stack *stack, enum call_id call);
 
 /* True if a framework whose tensors have a hook makes this call of the driver to serve one. */
 bool stack_serves_tensors(const struct stack *stack, enum call_class class);
+
+/* True inside PyTorch's engine for backward passes, whichever function has started the pass. */
+bool stack_is_in_backward(const struct stack *stack);
+
+/* Returns the number of outermost frames in which the two stacks are on the same lines. */
+size_t stack_shared_callers(const struct stack *one, const struct stack *other);
 
 /* Returns the pooling allocator that made the call, or NULL if there is none, its pool is off, or
  * the call is for one of its tensors. */

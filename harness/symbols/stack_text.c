@@ -34,6 +34,18 @@ static const char *frame_text(const struct frame *frame)
                   frame->file ? frame_place(frame) : file_name(frame->module));
 }
 
+/* In a backward pass, the name of the graph's node says the most. Returns NULL if there is none. */
+static const struct frame *backward_node(const struct stack *stack)
+{
+    FOR_EACH (frame, stack->frames) {
+        if (frame->is_python || !(stack->cache || stack->library))
+            break;
+        if (starts_with(frame->function, "torch::autograd::") && strstr(frame->function, "::apply"))
+            return frame;
+    }
+    return NULL;
+}
+
 /*
  * Dozens of a framework's frames lie between CUDA and the user's script. Only the innermost of its
  * Python frames is kept, because that one names the work.
@@ -45,6 +57,8 @@ static frame_list frames_of_script(const struct stack *stack)
     size_t scripts = 0;
     frame_list frames = {0};
 
+    if (backward_node(stack))
+        PUSH(frames, *backward_node(stack));
     FOR_EACH (frame, stack->frames)
         scripts += frame->is_python && !frame_is_installed_python(frame);
     FOR_EACH (frame, stack->frames) {
@@ -77,19 +91,36 @@ static frame_list from_entry_point(const struct stack *stack)
     return frames;
 }
 
-/* PyTorch's backward pass has a thread with no Python, where the node's name says the most. */
+static bool is_pytorchs(const struct frame *frame)
+{
+    return frame_in_module(frame, "libtorch") || frame_in_module(frame, "libc10") ||
+           starts_with(frame->function, "at::") || starts_with(frame->function, "c10::") ||
+           starts_with(frame->function, "torch::");
+}
+
+/* Of PyTorch's own frames in a C++ program, only the function that the program called is kept. */
+static frame_list from_pytorchs_entry(const struct stack *stack)
+{
+    frame_list frames = from_entry_point(stack);
+
+    while (stack->cache && frames.count > 2 && is_pytorchs(frames.items) &&
+           is_pytorchs(frames.items + 1)) {
+        frames.items++;
+        frames.capacity = --frames.count;
+    }
+    return frames;
+}
+
 static frame_list telling_frames(const struct stack *stack)
 {
     frame_list frames = {0};
 
     if (stack->has_python_frames)
         return frames_of_script(stack);
-    FOR_EACH (frame, stack->frames)
-        if (!frames.count && (stack->cache || stack->library) &&
-            starts_with(frame->function, "torch::autograd::generated::") &&
-            strstr(frame->function, "::apply"))
-            PUSH(frames, *frame);
-    return frames.count ? frames : from_entry_point(stack);
+    if (!backward_node(stack))
+        return from_pytorchs_entry(stack);
+    PUSH(frames, *backward_node(stack));
+    return frames;
 }
 
 static const char *frame_text_without_line(const struct frame *frame, bool is_first)

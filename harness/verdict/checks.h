@@ -34,6 +34,7 @@ void check_last_error(const struct evidence *evidence, struct verdict *verdict);
 void check_leaks(const struct evidence *evidence, struct verdict *verdict);
 void check_growth(const struct evidence *evidence, struct verdict *verdict);
 void check_results(const struct evidence *evidence, struct verdict *verdict);
+void check_exception_holds(const struct evidence *evidence, struct verdict *verdict);
 void check_expectations(const struct evidence *evidence, struct verdict *verdict);
 void check_limits(const struct evidence *evidence, struct verdict *verdict);
 void check_rules_fired(const struct evidence *evidence, struct verdict *verdict);
@@ -45,6 +46,9 @@ void note_sticky_errors(const struct evidence *evidence, struct verdict *verdict
 
 /* This one also applies when there is only a baseline. */
 void check_gaps(const struct evidence *evidence, struct verdict *verdict);
+
+/* This one adds the handler to the findings of the others. */
+void blame_handler(const struct evidence *evidence, struct verdict *verdict);
 
 /* This one comes last. */
 void accept_findings(const struct evidence *evidence, struct verdict *verdict);

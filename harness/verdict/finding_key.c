@@ -1,5 +1,6 @@
 #include "harness/verdict/finding_key.h"
 
+#include "harness/symbols/handler.h"
 #include "harness/symbols/site_name.h"
 #include "harness/verdict/error_message.h"
 
@@ -86,6 +87,19 @@ static void key_exit_or_hang(struct finding_key *key, const struct evidence *evi
         key->cause = key->site;
 }
 
+/*
+ * A handler that leaves the program's state half changed gives a wrong result after one fault, and
+ * an exception after another. Each of its leaks and loops, too, shows at many places.
+ */
+static void key_by_handler(struct finding_key *key, const struct finding *finding,
+                           const char *title)
+{
+    bool spoils_state =
+        finding->kind == FINDING_WRONG_OUTPUT || finding->kind == FINDING_WRONG_ERROR;
+
+    key->site = key->cause = hash_of(spoils_state ? "state" : title, finding->handler->key);
+}
+
 static struct finding_key key_of(const struct evidence *evidence, const failed_stacks *failed,
                                  enum outcome outcome, const struct finding *finding)
 {
@@ -115,6 +129,8 @@ static struct finding_key key_of(const struct evidence *evidence, const failed_s
         }
         break;
     }
+    if (finding->handler)
+        key_by_handler(&key, finding, title);
     return key;
 }
 

@@ -87,6 +87,8 @@ static void judge_run(const struct evidence *given, struct verdict *verdict)
     check_leaks(evidence, verdict);
     if (copy.repeats.count == given->repeats.count)
         check_results(evidence, verdict);
+    check_exception_holds(evidence, verdict);
+    blame_handler(evidence, verdict);
     check_expectations(evidence, verdict);
     check_rules_fired(evidence, verdict);
     check_limits(evidence, verdict);

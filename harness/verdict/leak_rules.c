@@ -48,6 +48,9 @@ static void add_faulted(struct balance_table *table, const struct process *proce
         add_amount(&balance->totals.after_failure, amount_min(site->totals.after_failure, left), 1);
         add_amount(&balance->totals.reclaimed, site->totals.reclaimed, !was_reset);
         add_pointers(&balance->pointers, &site->pointers, 1);
+        for (int i = 0; i < COUNTED_FAILURES; i++)
+            balance->totals.left_by_failures[i] += site->totals.left_by_failures[i];
+        balance->is_reached_again |= site->sizes.count_after_failure > 0;
         if (left.count && (!balance->process || site->totals.after_failure.count || failures))
             balance->process = process;
     }
@@ -342,6 +345,10 @@ static bool is_made_once_for_many_faults(const struct leak_context *context,
 /* Moves the part of the excess that the program still holds from `excess` to `kept`. */
 static void excuse_held(const struct leak_context *context, struct balance *balance)
 {
+    /* Once a program has given up, a pool's own pointer to a tensor is no sign of life. */
+    if (kind_of(balance) == KIND_TENSOR && context->end != END_WENT_ON)
+        balance->pointers = balance->usual_pointers = (struct pointers){0};
+
     bool trusts = trusts_main(context, balance);
     struct amount usually_lost = lost_of(balance->usual, &balance->usual_pointers, trusts);
     struct amount lost =

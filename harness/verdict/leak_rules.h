@@ -14,6 +14,7 @@ struct balance {
     const struct site *site;
     const struct process *process; /* A process that left something here. */
     bool in_run, in_baseline;      /* The site was reached there. */
+    bool is_reached_again;         /* It has made an object after a call had failed. */
     uint64_t failures;
 
     struct site_totals totals; /* The totals of the faulted run. */

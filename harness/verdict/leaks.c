@@ -3,6 +3,7 @@
 #include "harness/symbols/stack_text.h"
 #include "harness/verdict/checks.h"
 #include "harness/verdict/leak_rules.h"
+#include "harness/verdict/tensor_leaks.h"
 
 /* The processes of one program and rank, which are compared as a whole. */
 struct program {
@@ -141,6 +142,12 @@ static int compare_excess(const void *left, const void *right)
     return compare_numbers(b->excess.bytes, a->excess.bytes);
 }
 
+/* tensor_leaks.c judges these. */
+static bool is_pythons_tensor(const struct balance *balance)
+{
+    return balance->site->class == CLASS_TENSOR && balance->process->python_version;
+}
+
 /* The program's own sites that leave more than the baseline does, largest excess first. */
 static balance_list own_of(balance_list all)
 {
@@ -148,7 +155,7 @@ static balance_list own_of(balance_list all)
 
     FOR_EACH (balance, all)
         if ((*balance)->totals.left.count > (*balance)->usual.count &&
-            site_is_judged((*balance)->site) && (*balance)->site->class != CLASS_TENSOR &&
+            site_is_judged((*balance)->site) && !is_pythons_tensor(*balance) &&
             process_shows_releases((*balance)->process, (*balance)->site))
             PUSH(chosen, *balance);
     SORT(chosen, compare_excess);
@@ -269,6 +276,7 @@ static void report_leaks(const struct evidence *evidence, const struct program *
         balance_sites(&program->judged, &program->baseline, resets_on_error_path(program));
     enum process_end end = evidence->plan->expect.leaks == LEAKS_AUTO ? END_GAVE_UP : END_MUST_FREE;
 
+    judge_python_tensors(evidence, &all, verdict);
     leak_rules_apply(&all, program->gave_up ? end : END_WENT_ON);
 
     balance_list own = own_of(all);

@@ -34,6 +34,7 @@ struct site {
     struct site_totals totals;
     struct pointers pointers;
     struct granted_sizes sizes;
+    struct exception_hold exception_hold;
     struct growth growth;
     const struct site *leaders[GROUPING_COUNT]; /* They are NULL in a run with no rules. */
     struct site_group groups[GROUPING_COUNT];
@@ -100,6 +101,7 @@ struct process {
     struct crash crash;
     bool saw_a_limit;           /* It was told of less memory than the card has. */
     const char *python_version; /* It is NULL if no interpreter was found. */
+    bool tensors_are_final;     /* Its tensors were counted before the interpreter's teardown. */
     bool was_asked_to_stop;
     struct ending ending;
     uint64_t ended_at; /* A time by CLOCK_MONOTONIC, or 0 if nobody saw the end. */

@@ -44,8 +44,10 @@ struct finding {
     uint64_t bytes_per_iteration;  /* It is 0 unless the finding is a leak by growth. */
     const struct stack *stack;     /* It may be NULL. */
     const struct process *process; /* It may be NULL. */
-    bool is_at_crash;    /* The stack is that of a crash or an exception, not of a call. */
-    const char *library; /* The NVIDIA library that hid the failure, or NULL. */
+    bool is_at_crash; /* The stack is that of a crash or an exception, not of a call. */
+    bool is_handlers; /* It is a leak of tensors, which their handler is to blame for. */
+    const struct handler *handler; /* The code that mishandled the failure, if that is known. */
+    const char *library;           /* The NVIDIA library that hid the failure, or NULL. */
     LIST(struct related) related;
     const struct acceptance *acceptance; /* The entry that made a note of it, or NULL. */
 };

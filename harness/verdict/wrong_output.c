@@ -1,6 +1,8 @@
 /* Judges the results of a run that ended as its baseline did, unless the program adapted. */
+#include "harness/symbols/handler.h"
 #include "harness/verdict/checks.h"
 #include "harness/verdict/error_message.h"
+#include "harness/verdict/recovery.h"
 #include "harness/verdict/result_diff.h"
 
 static struct table sizes_by_site(const struct run *run)
@@ -102,9 +104,19 @@ static void compare_with_peer(const struct evidence *evidence, struct verdict *v
     verdict->wants_repeats = true;
 }
 
+/* Whoever uses a finder of batch sizes has asked for a smaller one, and need not be told of it. */
+static bool was_told_to_adapt(const struct evidence *evidence)
+{
+    const struct handler *handler = first_handler(evidence->run);
+
+    return handler && handler->lowers_batch_size &&
+           adaptation_key(evidence->baseline, evidence->run);
+}
+
 /*
  * A program that says that it works in another way may change the lines that tell how it works. One
- * that also asks for less may change its results too. Returns what is still wrong.
+ * that also asks for less may change its results too. `announcement` is NULL for one that was told
+ * to. Returns what is still wrong.
  */
 static struct result_diff excuse_adapting(const struct evidence *evidence, const char *announcement,
                                           struct verdict *verdict)
@@ -114,10 +126,13 @@ static struct result_diff excuse_adapting(const struct evidence *evidence, const
 
     if (!key && difference.message)
         return difference;
-    verdict->adaptation.announcement = announcement;
+    verdict->adaptation.announcement =
+        announcement ? announcement
+                     : format("%s lowered the batch size", first_handler(evidence->run)->key);
     add_finding(evidence->run, &verdict->notes, NOTE_ADAPTED,
-                format("the program %s, and said \"%s\"", key ? "asked for less" : "did without",
-                       announcement),
+                announcement ? format("the program %s, and said \"%s\"",
+                                      key ? "asked for less" : "did without", announcement)
+                             : verdict->adaptation.announcement,
                 difference.count);
     if (!key)
         return difference;
@@ -186,7 +201,8 @@ void check_results(const struct evidence *evidence, struct verdict *verdict)
 
     struct result_diff difference = compare_results(evidence, NULL, false);
     bool was_short = run_faults_fired(evidence->run) || evidence->run->caps.count;
-    if (was_short && difference.announcement && !expect->is_output_strict)
+    if (was_short && !expect->is_output_strict &&
+        (difference.announcement || (difference.message && was_told_to_adapt(evidence))))
         difference = excuse_adapting(evidence, difference.announcement, verdict);
     add_all_once(&verdict->unchecked, &difference.unchecked);
     add_all_once(&verdict->inconclusive, &difference.inconclusive);

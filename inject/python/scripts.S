@@ -8,6 +8,7 @@
     .endm
 
     .section .rodata
+    script collect
     script exception_hold
     script values
 

@@ -12,7 +12,7 @@ static _Atomic bool is_arranged;
 static void settle_tensors(void)
 {
     if (this_process.ledger.tensor_bytes)
-        interpreter_run("import gc; gc.collect()");
+        interpreter_run(collect_script);
     process_lock();
     this_process.tensors_are_final = true;
     if (this_process.journal.header)
