@@ -112,6 +112,12 @@ static void count_run(const struct dedup *dedup, const struct run_record *record
             &defect->record->findings.items[defect->findings.items[0]];
         const char *place = place_of_fault(dedup, record, finding);
 
+        if (!same(finding->title, shown->title) &&
+            !list_has(&defect->other_titles, finding->title) &&
+            same(finding->key.cause, shown->key.cause)) {
+            PUSH(defect->other_titles, finding->title);
+            PUSH(defect->other_findings, format("%s: %s", finding->title, finding->message));
+        }
         if (defect->runs.count && defect->runs.items[defect->runs.count - 1] == number)
             continue;
         PUSH(defect->runs, number);

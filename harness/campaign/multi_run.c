@@ -3,26 +3,12 @@
 #include <stdlib.h>
 
 #include "common/clock.h"
-#include "common/sizes.h"
 #include "harness/campaign/caps.h"
 #include "harness/campaign/fingerprint.h"
-#include "harness/campaign/interference.h"
+#include "harness/campaign/trial.h"
 #include "harness/campaign/workers.h"
 #include "harness/process/signals.h"
-#include "harness/report/replay.h"
 #include "harness/util/files.h"
-
-/* A worker hands this back in place of a record that other runs may have spoilt. */
-#define DISTURBED "disturbed"
-
-/* What a worker does: one trial, with the further runs that its verdict needs. */
-struct task {
-    struct multi_run *multi_run;
-    struct trial *trial;
-    bool is_beside_others;
-    unsigned slot; /* The worker sets this and the next. */
-    const struct run *peer;
-};
 
 bool multi_run_gives_up(struct multi_run *multi_run, const struct run *baseline)
 {
@@ -112,185 +98,24 @@ bool multi_run_close(struct multi_run *multi_run, bool done, struct document *do
     return true;
 }
 
-/* Failing every other call lets each retry work. Failing calls in a row tests a loop of retries. */
-static const struct recurrence {
-    const char *name;
-    uint64_t step, count;
-} recurrences[] = {{"alternate", 2, 64}, {"thrice", 1, 3}};
-
-/*
- * A recovery may keep a block for each of many objects. That looks like a leak until every object
- * has had its fault, so this fails all calls.
- */
-static const struct recurrence always = {"always", 1, 128};
-
-static bool try_rules(const struct task *task, const struct trial *trial, const struct node *rules,
-                      const char *name, struct report *report, struct error *error)
-{
-    struct multi_run *multi_run = task->multi_run;
-    struct runner *runner = &multi_run->runner;
-    struct plan *plan = NEW(struct plan);
-
-    *plan = *runner->campaign->plan;
-    plan->seed = trial->seed;
-    plan->fault_persists = trial->way == WAY_PERSISTENT;
-    if (!plan_set_rules(plan, rules, error))
-        return false;
-
-    struct job job = runner_job(runner, plan, name);
-    if (!task->trial->is_isolated) {
-        job.fork_server = multi_run_fork_server(multi_run);
-        job.devices = multi_run->jobs.devices.items[task->slot];
-        job.loop_timeout = multi_run->cuts_loops ? 2 * runner->baseline->duration + SECOND : 0;
-        job.is_beside_others = task->is_beside_others;
-    }
-    return runner_try(runner, job, task->peer, report, error);
-}
-
-static bool try_recurrence(const struct task *task, const struct recurrence *recurrence,
-                           struct report *report, struct error *error)
-{
-    const struct trial *trial = task->trial;
-    struct node *rule =
-        node_with(node_with(trial->rules->items.items[0], "nth", NULL), "times", NULL);
-    struct node *occurrences = node_new(NODE_LIST);
-    struct node *rules = node_new(NODE_LIST);
-    /*
-     * The trial's own call must be among those that fail. If it is the site's last, all the others
-     * have to come before it.
-     */
-    uint64_t before = recurrence->step > 1 || recurrence == &always
-                          ? min_u64((trial->nth - 1) / recurrence->step, recurrence->count - 1)
-                          : 0;
-    uint64_t first = trial->nth - before * recurrence->step;
-
-    for (uint64_t i = 0; i < recurrence->count; i++)
-        node_append(occurrences, node_number(first + i * recurrence->step));
-    node_set(rule, "occurrences", occurrences);
-    node_append(rules, rule);
-    return try_rules(task, trial, rules, format("%s-%s", trial->name, recurrence->name), report,
-                     error);
-}
-
-static size_t count_leaks(const struct verdict *verdict)
-{
-    size_t count = 0;
-
-    FOR_EACH (finding, verdict->findings)
-        count += finding->kind == FINDING_LEAK;
-    return count;
-}
-
-/* Sets `*stops` if the recovery still works after more faults than in `recurring`, with no leak. */
-static bool try_always(const struct task *task, const struct report *recurring, bool *stops,
-                       struct error *error)
-{
-    struct report report;
-
-    if (!try_recurrence(task, &always, &report, error))
-        return false;
-    *stops = report.verdict.outcome == OUTCOME_RECOVERED && !report.verdict.findings.count &&
-             report.verdict.has_kept &&
-             run_faults_fired(report.evidence.run) > run_faults_fired(recurring->evidence.run);
-    return true;
-}
-
-/*
- * One fault cannot tell an object that the recovery makes once from one that it makes every time.
- * So the site is failed again and again, and a run that settles this takes the place of the first.
- * What a shortage's run has only kept is left to the single fault's trial.
- */
-static bool follow_up(const struct task *task, struct report *report, struct error *error)
-{
-    const struct verdict *verdict = &report->verdict;
-    struct report again;
-
-    if (verdict->findings.count
-            ? !verdict->has_uncertain_leak || count_leaks(verdict) < verdict->findings.count
-            : !verdict->has_kept || task->trial->way == WAY_SHORTAGE)
-        return true;
-    for (size_t i = 0; i < COUNT_OF(recurrences); i++) {
-        if (!try_recurrence(task, &recurrences[i], &again, error))
-            return false;
-        if (run_faults_fired(again.evidence.run) < 2 || again.verdict.outcome != OUTCOME_RECOVERED)
-            continue;
-
-        bool recurs = !verdict->findings.count && count_leaks(&again.verdict);
-        bool stops = false;
-        if (recurs && !try_always(task, &again, &stops, error))
-            return false;
-        /* This run replaces the first if it shows a leak that goes on, or that there is none. */
-        if (recurs ? !stops
-                   : verdict->findings.count && !again.verdict.findings.count &&
-                         again.verdict.has_kept)
-            *report = again;
-        break;
-    }
-    return true;
-}
-
-/* Returns the record of the trial's run, on one line. */
-static const char *record_text(const struct trial *trial, const struct report *report)
-{
-    json_object *object = new_object();
-
-    add_number(object, "seed", trial->seed);
-    if (trial->target) {
-        add_number(object, "site", trial->target->number);
-        add_number(object, "nth", trial->nth);
-        add_text(object, "way", way_names[trial->way]);
-        add_flag(object, "persistent", trial->way == WAY_PERSISTENT);
-    }
-    add_flag(object, "forked", report->evidence.run->forked);
-    record_write(object, report);
-    if (!trial->target && report->verdict.findings.count)
-        add_shared(get_object(object, "details"), "named_faults",
-                   replay_name_faults(&report->evidence));
-    return finish_object(object, JSON_C_TO_STRING_PLAIN);
-}
-
-static bool was_disturbed(const struct task *task, const struct report *report)
-{
-    const struct multi_run *multi_run = task->multi_run;
-
-    return task->is_beside_others && multi_run->options.jobs == JOBS_AUTO &&
-           (interference_in_run(report) ||
-            interference_in_files(&multi_run->runner, &multi_run->temporaries));
-}
-
 void multi_run_go_alone(struct multi_run *multi_run)
 {
     multi_run->jobs = jobs_just_one(NULL);
     multi_run->report->jobs = multi_run->report->cards = 1;
 }
 
-static bool carry_out(void *data, unsigned slot, const char **result, struct error *error)
-{
-    struct task *task = data;
-    const struct trial *trial = task->trial;
-    const struct trial *peer = trial->peer;
-    struct report report;
-
-    task->slot = slot;
-    if (peer) {
-        if (!try_rules(task, peer, peer->rules, format("%s-peer", trial->name), &report, error))
-            return false;
-        task->peer = report.evidence.run;
-    }
-    if (!try_rules(task, trial, trial->rules, trial->name, &report, error) ||
-        (trial->target && trial->way != WAY_PERSISTENT && !follow_up(task, &report, error)))
-        return false;
-    *result = was_disturbed(task, &report) ? DISTURBED : record_text(trial, &report);
-    return true;
-}
-
 static bool start(struct multi_run *multi_run, struct workers *workers, struct trial *trial,
                   bool is_beside_others, struct error *error)
 {
-    struct task *task = NEW(struct task);
+    struct trial_task *task = NEW(struct trial_task);
 
-    *task = (struct task){multi_run, trial, .is_beside_others = is_beside_others};
-    return trial->record || workers_start(workers, carry_out, task, error);
+    *task = (struct trial_task){&multi_run->runner,
+                                multi_run_fork_server(multi_run),
+                                &multi_run->jobs,
+                                trial,
+                                .cuts_loops = multi_run->cuts_loops,
+                                .is_beside_others = is_beside_others, .temporaries = multi_run->options.jobs == JOBS_AUTO ? &multi_run->temporaries : NULL};
+    return trial->record || workers_start(workers, trial_carry_out, task, error);
 }
 
 static bool collect(struct multi_run *multi_run, struct workers *workers, struct progress *progress,
@@ -303,13 +128,13 @@ static bool collect(struct multi_run *multi_run, struct workers *workers, struct
     if (!done || !task)
         return done;
 
-    struct trial *trial = ((struct task *)task)->trial;
+    struct trial *trial = ((struct trial_task *)task)->trial;
     if (same(text, DISTURBED)) {
         free(text);
         multi_run_go_alone(multi_run);
         return true;
     }
-    multi_run->has_overlapped |= ((struct task *)task)->is_beside_others;
+    multi_run->has_overlapped |= ((struct trial_task *)task)->is_beside_others;
     done = trial_take_record(trial, text);
     free(text);
     if (!done)
@@ -382,7 +207,7 @@ bool multi_run_repeat(struct multi_run *multi_run, const struct trial *trial, bo
     trial_list trials = {0};
 
     *copy = NEW(struct trial);
-    **copy = *trial;
+    **copy = trial_as_recorded(trial);
     (*copy)->name = format("%s-%s", trial->name, isolated ? "afresh" : "again");
     (*copy)->record = NULL;
     (*copy)->is_isolated = isolated;

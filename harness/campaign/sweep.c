@@ -3,6 +3,7 @@
 
 #include "common/sizes.h"
 #include "harness/campaign/confirm.h"
+#include "harness/campaign/effort.h"
 #include "harness/campaign/fork_and_jobs.h"
 #include "harness/plan/rule.h"
 #include "harness/symbols/site_name.h"
@@ -24,6 +25,7 @@ static const char keys_of_a_scope[] =
 /* A target while the baseline's processes are read. */
 struct entry {
     struct target target;
+    struct effort effort;
     const struct process *owner;
     const struct site *site;
     const struct rule *scope;
@@ -110,12 +112,14 @@ static void add_site(struct entries *entries, const struct rule *scope,
 
         add_text(json, "place_without_lines", stack_text_without_lines(&site->stack));
         entry = NEW(struct entry);
-        *entry = (struct entry){.target = {format_hash(key), json, .number = entries->all.count},
-                                .owner = process,
-                                .site = site,
-                                .scope = scope,
-                                .stack = node_texts(&stack),
-                                .process = name};
+        *entry =
+            (struct entry){.target = {format_hash(key), json, .has_handler = site->stack.handler},
+                           .effort = {process, site},
+                           .owner = process,
+                           .site = site,
+                           .scope = scope,
+                           .stack = node_texts(&stack),
+                           .process = name};
         table_set(&entries->by_key, key, entry);
         PUSH(entries->all, entry);
     }
@@ -192,6 +196,19 @@ static bool can_run_short(const struct entry *entry)
     return rule_runs_out_of_memory(entry->scope, entry->site->call);
 }
 
+/* A framework's second call at a site is mostly in the same step as the first, for the next layer.
+ */
+static number_list middle_and_last(uint64_t count)
+{
+    number_list numbers = {0};
+
+    if (count > 2)
+        PUSH(numbers, (count + 1) / 2);
+    if (count > 1)
+        PUSH(numbers, count);
+    return numbers;
+}
+
 /*
  * A trial's shard follows from its site alone, so shards agree even if one baseline has a site that
  * another lacks. A shortage goes with the single fault, whose run shows whether it is needed.
@@ -200,14 +217,29 @@ static void add_trials(const struct plan *plan, struct entry *entry, uint64_t nt
                        struct multi_run_report *report)
 {
     uint64_t piece = strtoull(entry->target.key + 8, NULL, 16) + entry->target.trials;
-    const struct trial *single =
+    const struct effort *effort = &entry->effort;
+    bool persists = effort->is_full || effort->has_persistent_fault;
+    struct trial *single =
         shard_takes(&report->shard, piece) ? add_trial(plan, entry, nth, WAY_ONCE, report) : NULL;
 
-    if (shard_takes(&report->shard, piece + 1))
+    if (single && !effort->is_full && entry->site->class == CLASS_TENSOR)
+        single->later_calls = middle_and_last(entry->target.calls);
+    if (persists && shard_takes(&report->shard, piece + 1))
         add_trial(plan, entry, nth, WAY_PERSISTENT, report);
-    if (single && can_run_short(entry))
+    if (single && can_run_short(entry) && (effort->is_full || effort->has_shortage))
         add_trial(plan, entry, nth, WAY_SHORTAGE, report)->single = single;
-    entry->target.trials += 2;
+    entry->target.trials += 1 + persists;
+}
+
+static void add_target(const struct plan *plan, struct entry *entry, bool all,
+                       struct multi_run_report *report)
+{
+    uint64_t last = entry->effort.is_full ? entry->target.calls : 1;
+
+    entry->target.number = report->targets.count;
+    PUSH(report->targets, &entry->target);
+    for (uint64_t nth = 1; nth <= last; nth = all || nth < 2 ? nth + 1 : max_u64(last, nth + 1))
+        add_trials(plan, entry, nth, report);
 }
 
 static void add_caveats(const struct plan *plan, const struct run *baseline,
@@ -240,6 +272,7 @@ static bool choose_targets(const struct plan *plan, const struct run *baseline, 
                            struct multi_run_report *report, struct error *error)
 {
     struct entries entries = {.splits_namesakes = all};
+    effort_list efforts = {0};
     uint64_t total = 0;
 
     FOR_EACH (process, baseline->processes)
@@ -255,25 +288,31 @@ static bool choose_targets(const struct plan *plan, const struct run *baseline, 
                     " runs, and the most is %d; choose fewer with --calls",
                     total, MAX_TRIALS);
     FOR_EACH (entry, entries.all) {
-        uint64_t last = (*entry)->target.calls;
-
-        PUSH(report->targets, &(*entry)->target);
-        for (uint64_t nth = 1; nth <= last; nth = all || nth < 2 ? nth + 1 : max_u64(last, nth + 1))
-            add_trials(plan, *entry, nth, report);
+        (*entry)->effort.is_full = all;
+        PUSH(efforts, &(*entry)->effort);
     }
+    if (!all)
+        efforts_choose(&efforts);
+    FOR_EACH (entry, entries.all)
+        if (!(*entry)->effort.is_skipped)
+            add_target(plan, *entry, all, report);
     return true;
 }
 
-/* Returns the trials with a shortage, or the others. Sets `*to_do` to how many have not run yet. */
+/* Returns the trials with a shortage, or the others. Those with a handler come first, as they tell
+ * most. Sets `*to_do` to how many have not run yet. */
 static trial_list select_trials(const trial_list *all, bool with_shortage, uint64_t *to_do)
 {
     trial_list trials = {0};
 
     *to_do = 0;
-    FOR_EACH (trial, *all) {
-        if (((*trial)->way == WAY_SHORTAGE) == with_shortage) {
-            PUSH(trials, *trial);
-            *to_do += !(*trial)->record;
+    for (int has_handler = 1; has_handler >= 0; has_handler--) {
+        FOR_EACH (trial, *all) {
+            if (((*trial)->way == WAY_SHORTAGE) == with_shortage &&
+                (*trial)->target->has_handler == has_handler) {
+                PUSH(trials, *trial);
+                *to_do += !(*trial)->record;
+            }
         }
     }
     return trials;

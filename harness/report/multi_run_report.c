@@ -9,6 +9,8 @@ struct counts {
     uint64_t outcomes[OUTCOME_COUNT];
     uint64_t missed; /* The trials of a sweep whose call did not come. */
     uint64_t sites_tried, sites_not_reached;
+    uint64_t tensor_sites, tensor_sites_failed;
+    uint64_t absorbed, handled, gave_up; /* These count runs that met a fault. */
 };
 
 bool trial_take_record(struct trial *trial, const char *text)
@@ -17,6 +19,8 @@ bool trial_take_record(struct trial *trial, const char *text)
 
     if (run && trial->target)
         add_number(run, "site", trial->target->number);
+    trial->recorded_nth =
+        trial->later_calls.count && !get_first(run, "later_calls") ? get_number(run, "nth") : 0;
     trial->record = record_read(run);
     json_object_put(run);
     return trial->record;
@@ -27,6 +31,15 @@ bool trial_has_fired(const struct trial *trial)
     const struct run_record *record = trial->record;
 
     return record && record->rules.count && record->rules.items[0].fired;
+}
+
+static void count_recovery(const struct run_record *record, struct counts *counts)
+{
+    bool has_recovered = record->faults_fired && record->outcome == OUTCOME_RECOVERED;
+
+    counts->absorbed += has_recovered && record->was_absorbed;
+    counts->handled += has_recovered && !record->was_absorbed;
+    counts->gave_up += record->faults_fired && record->outcome == OUTCOME_CLEAN_ERROR;
 }
 
 /* Also drops the trials that have not run, and marks the targets of the others. */
@@ -42,6 +55,7 @@ static struct counts count_runs(struct multi_run_report *report)
         PUSH(finished, trial);
         counts.unfaulted += !trial->record->faults_fired;
         counts.outcomes[trial->record->outcome]++;
+        count_recovery(trial->record, &counts);
         if (trial->target) {
             trial->target->was_tried = true;
             trial->target->was_reached |= trial_has_fired(trial);
@@ -50,6 +64,10 @@ static struct counts count_runs(struct multi_run_report *report)
     }
     report->trials = finished;
     FOR_EACH (target, report->targets) {
+        bool is_tensor = same(get_text((*target)->entry, "class", ""), class_names[CLASS_TENSOR]);
+
+        counts.tensor_sites += is_tensor;
+        counts.tensor_sites_failed += is_tensor && (*target)->was_reached;
         counts.sites_tried += (*target)->was_tried;
         counts.sites_not_reached += (*target)->was_tried && !(*target)->was_reached;
     }
@@ -93,6 +111,10 @@ static const char *summary_of(const struct multi_run_report *report, const struc
 
     if (report->is_sweep)
         runs = format("%s at %s", runs, format_count(counts->sites_tried, "site"));
+    /* A pass then says nothing about any retry. */
+    if (!counts->handled && (counts->absorbed || counts->gave_up))
+        runs = format("%s; no run recovered%s", runs,
+                      counts->absorbed ? " in the program's own code" : "");
     return format(
         "%s in %s",
         report->defects.count ? format_count(report->defects.count, "defect") : "no finding", runs);
@@ -163,6 +185,7 @@ static void add_defect(json_object *array, const struct defect *defect, size_t n
         add_confirmation(entry, defect);
         add_number(entry, "runs", max_u64(defect->runs.count, 1));
         add_numbers(entry, "in_runs", &defect->runs);
+        add_texts(entry, "other_findings", &defect->other_findings);
         add_texts(entry, "other_places", &defect->other_places);
         share_members(entry, run,
                       "outcome outcome_detail error_message cuda_processes faults_fired "
@@ -216,6 +239,8 @@ static void add_targets(json_object *own, const struct multi_run_report *report,
     add_number(own, "runs_resumed", report->resumed);
     add_number(own, "sites_tried", counts->sites_tried);
     add_number(own, "sites_not_reached", counts->sites_not_reached);
+    add_number(own, "tensor_sites", counts->tensor_sites);
+    add_number(own, "tensor_sites_failed", counts->tensor_sites_failed);
 
     json_object *array = add_array(own, "sites");
     FOR_EACH (item, report->targets) {
@@ -245,6 +270,11 @@ static void add_own(json_object *own, const struct multi_run_report *report,
     json_object *outcomes = add_object_if(own, "outcomes", true);
     for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
         add_number(outcomes, outcome_names[outcome], counts->outcomes[outcome]);
+
+    json_object *recovery = add_object_if(own, "recovery", true);
+    add_number(recovery, "absorbed", counts->absorbed);
+    add_number(recovery, "handled", counts->handled);
+    add_number(recovery, "gave_up", counts->gave_up);
     add_messages(own, &report->trials);
     if (report->is_sweep)
         add_targets(own, report, counts);

@@ -11,6 +11,7 @@ struct target {
     json_object *entry; /* Its entry of `sites`, which the report completes. */
     uint64_t calls;     /* The calls that could fail, in the process that makes the most. */
     uint64_t trials;    /* The number of its trials in all shards together, without shortages. */
+    bool has_handler;   /* Some code on its stack would catch a lack of memory. */
     size_t number;      /* Its index in `sites`. */
     bool was_tried, was_reached; /* These are only complete once the report is being written. */
 };
@@ -30,6 +31,11 @@ struct trial {
     uint64_t nth;
     enum way way;
     const struct trial *single; /* For a shortage, the trial that fails the same call once. */
+
+    /* The same run also fails these calls of the site. They are tried alone if it goes wrong. */
+    number_list later_calls;
+    bool stays_whole;      /* They are not tried alone. */
+    uint64_t recorded_nth; /* The call that the record is about, if it is about one of them. */
 
     const struct trial *peer; /* A trial that adapted in the same way, to compare with, or NULL. */
     const struct run_record *record; /* It is NULL until the trial has run. */
@@ -51,8 +57,10 @@ struct defect {
     uint64_t recurrences; /* Those of them that showed it. */
     uint64_t shrunk_from; /* The number of faults before shrinking, or 0 if it was not shrunk. */
     bool may_shrink_further;
-    number_list runs;       /* The indexes in `runs` of those that had one of the findings. */
-    text_list other_places; /* The places of the other faults that led to it. */
+    number_list runs;         /* The indexes in `runs` of those that had one of the findings. */
+    text_list other_findings; /* One finding of each other kind that it has led to. */
+    text_list other_titles;   /* Those kinds. */
+    text_list other_places;   /* The places of the other faults that led to it. */
 };
 
 struct multi_run_report {

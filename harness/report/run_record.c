@@ -8,6 +8,7 @@
 #include "harness/verdict/history.h"
 #include "harness/verdict/memory_breakdown.h"
 #include "harness/verdict/profile.h"
+#include "harness/verdict/recovery.h"
 
 const char *const way_names[] = {"once", "persistent", "shortage", NULL};
 
@@ -391,6 +392,8 @@ void record_write(json_object *object, const struct report *report)
     add_text(object, "verdict", result_names[verdict->result]);
     add_text(object, "outcome", outcome_names[verdict->outcome]);
     add_text(object, "outcome_detail", verdict->outcome_detail);
+    add_flag(object, "absorbed",
+             verdict->outcome == OUTCOME_RECOVERED && faults_were_absorbed(run));
     add_text(object, "circumstances", run_circumstances(evidence));
     add_text(object, "error_message",
              verdict->outcome == OUTCOME_RECOVERED ? NULL : error_message(evidence));
@@ -424,6 +427,7 @@ static bool read_finding(json_object *entry, struct run_record *record)
     struct recorded_finding finding = {
         .key = {get_text(keys, "site", ""), get_text(keys, "cause", ""),
                 get_text(keys, "shrink", "")},
+        .message = get_text(entry, "message", ""),
         .place = get_text(entry, "place", NULL),
     };
 
@@ -456,6 +460,7 @@ struct run_record *record_read(json_object *object)
     *record = (struct run_record){
         .outcome = (enum outcome)get_choice(object, "outcome", outcome_names, OUTCOME_COUNT),
         .forked = get_flag(object, "forked"),
+        .was_absorbed = get_flag(object, "absorbed"),
         .cut_short = get_flag(details, "cut_short"),
         .asked_again = get_flag(details, "asked_again"),
         .wants_repeats = get_flag(details, "wants_repeats"),

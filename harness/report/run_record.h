@@ -33,6 +33,7 @@ struct recorded_finding {
     const char *title; /* This and the next are as finding_kinds.h gives them for the run. */
     int severity;
     struct finding_key key;
+    const char *message;
     const char *place;       /* It may be NULL. */
     const char *fault_place; /* The place of the failed call that an outcome names, or NULL. */
 };
@@ -44,7 +45,7 @@ struct recorded_finding {
 struct run_record {
     const char *json; /* The whole record, on one line. */
     enum outcome outcome;
-    bool forked, cut_short;
+    bool forked, cut_short, was_absorbed;
     bool asked_again;   /* This is what run_asked_again() said. */
     bool wants_repeats; /* This and the next are as in the verdict. */
     struct adaptation adaptation;

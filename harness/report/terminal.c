@@ -444,6 +444,7 @@ static const char *defect_text(json_object *report, const member_list *findings)
 {
     json_object *first = findings->items[0];
     text_list places = get_texts(first, "other_places");
+    text_list others = get_texts(first, "other_findings");
     struct page page = page_for(first);
     struct draft draft;
     FILE *stream = draft_begin(&draft);
@@ -457,6 +458,8 @@ static const char *defect_text(json_object *report, const member_list *findings)
         add_finding(&page, *finding);
     if (get_text(first, "error_message", NULL) && !has_kind(first, FINDING_WRONG_ERROR))
         page_add(&page, "message", get_text(first, "error_message", ""), NULL);
+    FOR_EACH (other, others)
+        page_add(&page, "elsewhere", *other, NULL);
     for (size_t i = 0; i < min_u64(places.count, SHOWN_PLACES); i++)
         page_add(&page, i ? "" : "also", "after a fault at", places.items[i]);
     add_more(&page, places.count, SHOWN_PLACES, "other place");
@@ -485,6 +488,11 @@ static void add_coverage(struct page *page, json_object *sweep, bool is_shard)
             page_add(page, "", format("  not reached: %s", get_text(*site, "call", "")),
                      get_text(*site, "place", NULL));
     add_more(page, missed, SHOWN_PLACES, "other site");
+    if (get_number(sweep, "tensor_sites"))
+        page_add(page, "tensors",
+                 format("%" PRIu64 " of %s failed", get_number(sweep, "tensor_sites_failed"),
+                        format_count(get_number(sweep, "tensor_sites"), "site")),
+                 NULL);
 }
 
 static void add_outcomes(struct page *page, json_object *own)
@@ -502,6 +510,20 @@ static void add_outcomes(struct page *page, json_object *own)
                     unfaulted ? format("; %" PRIu64 " met no fault", unfaulted) : "",
                     resumed ? format("; %" PRIu64 " resumed", resumed) : ""),
              NULL);
+}
+
+/* Without a framework or a library in between, the outcomes have said all this already. */
+static void add_recovery(struct page *page, json_object *own)
+{
+    json_object *recovery = get_object(own, "recovery");
+
+    if (get_number(own, "tensor_sites") || get_number(recovery, "absorbed"))
+        page_add(page, "recovery",
+                 format("a framework or library absorbed the fault in %s, the program's handler "
+                        "recovered in %" PRIu64 ", and the program gave up in %" PRIu64,
+                        format_count(get_number(recovery, "absorbed"), "run"),
+                        get_number(recovery, "handled"), get_number(recovery, "gave_up")),
+                 NULL);
 }
 
 /* Adds the first few of the program's own messages, each with the fault that led to it. */
@@ -547,6 +569,7 @@ static void print_multi_run(FILE *stream, json_object *report, struct page *end)
     if (get_object(report, "sweep"))
         add_coverage(end, own, get_object(report, "shard") != NULL);
     add_outcomes(end, own);
+    add_recovery(end, own);
     add_messages(end, "gave up", &gave_up);
     add_more(end, gave_up.count, SHOWN_PLACES, "other message");
     add_messages(end, finding_traits[NOTE_ADAPTED].name, &adapted);

@@ -37,3 +37,10 @@ bool frame_is_installed_python(const struct frame *frame)
            (strstr(frame->file, "/site-packages/") || strstr(frame->file, "/dist-packages/") ||
             strstr(frame->file, "/lib/python3") || starts_with(frame->file, "<frozen "));
 }
+
+bool frame_is_pytorchs(const struct frame *frame)
+{
+    return frame_in_module(frame, "libtorch") || frame_in_module(frame, "libc10") ||
+           starts_with(frame->function, "at::") || starts_with(frame->function, "c10::") ||
+           starts_with(frame->function, "torch::");
+}

@@ -33,6 +33,9 @@ bool frame_is_main(const struct frame *frame);
 /* True for a Python frame of the standard library or of an installed package. */
 bool frame_is_installed_python(const struct frame *frame);
 
+/* True for PyTorch's native code, also where it is inlined into a program. */
+bool frame_is_pytorchs(const struct frame *frame);
+
 /* True if the file name of the frame's module starts with `prefix`. */
 bool frame_in_module(const struct frame *frame, const char *prefix);
 

@@ -91,20 +91,13 @@ static frame_list from_entry_point(const struct stack *stack)
     return frames;
 }
 
-static bool is_pytorchs(const struct frame *frame)
-{
-    return frame_in_module(frame, "libtorch") || frame_in_module(frame, "libc10") ||
-           starts_with(frame->function, "at::") || starts_with(frame->function, "c10::") ||
-           starts_with(frame->function, "torch::");
-}
-
 /* Of PyTorch's own frames in a C++ program, only the function that the program called is kept. */
 static frame_list from_pytorchs_entry(const struct stack *stack)
 {
     frame_list frames = from_entry_point(stack);
 
-    while (stack->cache && frames.count > 2 && is_pytorchs(frames.items) &&
-           is_pytorchs(frames.items + 1)) {
+    while (stack->cache && frames.count > 2 && frame_is_pytorchs(frames.items) &&
+           frame_is_pytorchs(frames.items + 1)) {
         frames.items++;
         frames.capacity = --frames.count;
     }

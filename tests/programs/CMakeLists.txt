@@ -33,6 +33,7 @@ target_link_options(names-stripped PRIVATE -s)
 
 add_subdirectory(hosts)
 add_subdirectory(ordinary)
+add_subdirectory(torch)
 
 add_library(interposer MODULE interposer.c)
 target_link_libraries(interposer PRIVATE cuda_headers)

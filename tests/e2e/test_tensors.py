@@ -1,0 +1,156 @@
+"""The class `tensor`, with a stand-in for PyTorch. test_torch.py has the real one."""
+
+import sys
+
+import pytest
+from driver import MIB, ROOT, line_of, place, places
+
+pytestmark = pytest.mark.sim
+
+SOURCES = "tests/programs/torch"
+BACK_ENDS = {"native": "", "async": "env: {PYTORCH_CUDA_ALLOC_CONF: 'backend:cudaMallocAsync'}\n"}
+
+
+def line(label, source="training.py"):
+    return line_of(f"{SOURCES}/{source}", label)
+
+
+def training(cufault, mode, variant="torch"):
+    binding = cufault.program(f"{variant}/libbinding.so")
+    script = ROOT / SOURCES / "training.py"
+    return ["env", f"TINYTORCH={binding}", sys.executable, "-BS", script, mode]
+
+
+def native(cufault, mode, variant="torch"):
+    return [cufault.program(f"{variant}/native"), mode]
+
+
+def only_finding(result, kind):
+    assert result.defects == [kind], result.stdout
+    return result.report["findings"][0]
+
+
+def related(finding, role):
+    (entry,) = [each for each in finding["related"] if each["role"].startswith(role)]
+    return entry
+
+
+@pytest.mark.parametrize("back_end", BACK_ENDS)
+def test_a_cached_block_fails_with_the_frameworks_own_exception(cufault, back_end):
+    plan = BACK_ENDS[back_end] + "faults: [{call: tensor, nth: 3}]"
+    result = cufault.run(plan, *native(cufault, "tensors"))
+    result.assert_passed()
+    assert f"Tried to allocate {3 * MIB} bytes.\nfailures: 1, stream: 0" in result.stderr
+    (fault,) = result.run["faults"]
+    assert (fault["class"], fault["cache"], fault["bytes"]) == ("tensor", "PyTorch", 3 * MIB)
+    assert place(fault) == line("tensor", "native.cpp")
+    (site,) = [each for each in result.run["sites"] if each["class"] == "tensor"]
+    assert (site["calls"], site["peak_bytes"], site["live_bytes"]) == (5, 3 * MIB, 0)
+    cufault.assert_replays(result)
+
+
+def test_raw_blocks_fail_too(cufault):
+    result = cufault.run("faults: [{call: tensor, occurrences: [1, 5]}]", *native(cufault, "raw"))
+    result.assert_passed()
+    assert [fault["bytes"] for fault in result.run["faults"]] == [3 * MIB, 6 * MIB]
+
+
+@pytest.mark.parametrize("call", ["tensor", "alloc"])
+def test_the_exception_keeps_its_type_with_no_cache(cufault, call):
+    plan = f"faults: [{{call: {call}, nth: 2}}]\nno_cache: true"
+    result = cufault.run(plan, *native(cufault, "tensors"))
+    result.assert_passed()
+    assert "CUDA out of memory" in result.stderr
+
+
+def test_a_native_program_is_swept(cufault):
+    assert cufault.sweep("", *native(cufault, "raw")).status == 0
+    finding = only_finding(cufault.sweep("", *native(cufault, "leak")), "leak")
+    assert place(finding) == line("raw", "native.cpp")
+
+
+def test_an_unknown_allocator_is_unharmed_and_the_sweep_inconclusive(cufault):
+    command = native(cufault, "tensors", "torch-other")
+    cufault.sweep("", *command).assert_inconclusive("hook does not work")
+    result, output = cufault.once(None, *command)
+    assert (result.status, output) == (0, "devices: 1\ndone\n")
+
+
+def test_a_backward_pass_has_its_callers_line(cufault):
+    plan = "faults: [{call: tensor, inside: backward, nth: 2}]"
+    result = cufault.run(plan, *training(cufault, "correct"))
+    result.assert_passed()
+    assert line("backward") in places(result.run["faults"][0])
+    assert result.run["rules"][0]["matched"] == 8
+
+
+@pytest.mark.parametrize("mode", ["correct", "garbage", "spare", "in-handler-freed"])
+def test_correct_retries_pass(cufault, mode):
+    result = cufault.sweep("", *training(cufault, mode))
+    assert result.status == 0, result.stdout
+
+
+def test_a_sweep_says_what_it_has_tested(cufault):
+    result = cufault.sweep("", *training(cufault, "correct"))
+    sweep, runs = result.report["sweep"], result.report["runs"]
+    assert sweep["tensor_sites"] == sweep["tensor_sites_failed"] == 6
+    assert "6 of 6 sites failed" in result.stdout
+    absorbed = [run for run in runs if run["absorbed"]]
+    assert {run["faults"][0]["class"] for run in absorbed} == {"alloc"}
+    handled = sum(run["outcome"] == "recovered" for run in runs) - len(absorbed)
+    gave_up = sum(run["outcome"] == "clean-error" for run in runs)
+    assert sweep["recovery"] == {"absorbed": len(absorbed), "handled": handled, "gave_up": gave_up}
+    assert handled >= 5 and gave_up >= 2
+    assert f"handler recovered in {handled}, and the program gave up in {gave_up}" in result.stdout
+    assert "no run recovered" not in result.report["headline"]
+
+
+def test_the_headline_says_if_no_run_recovered(cufault):
+    result = cufault.sweep("", *training(cufault, "no-handler"))
+    assert result.status == 0
+    assert "no run recovered" in result.report["headline"]
+
+
+def test_runs_are_spent_on_the_handler_and_carry_several_faults(cufault):
+    runs = cufault.sweep("--calls tensor", *training(cufault, "correct")).report["runs"]
+    single = [run for run in runs if run["way"] == "once"]
+    assert sorted(run["faults_fired"] for run in single) == [1, 1, 3, 3, 3, 3]
+    # One is for the handler, and one for the tensor that is made outside it.
+    assert sum(run["way"] == "persistent" for run in runs) == 2
+    every = cufault.sweep("--calls tensor --all", *training(cufault, "correct")).report["runs"]
+    assert sum(run["way"] == "once" for run in every) == 26
+
+
+def test_a_half_applied_step_is_one_finding(cufault):
+    result = cufault.sweep("", *training(cufault, "half-step"))
+    finding = only_finding(result, "wrong-error")
+    assert "KeyError: 'average'" in finding["message"]
+    assert place(finding) == line("average")
+    assert place(related(finding, "the failure was caught")) == line("handler")
+    (other,) = finding["other_findings"]
+    assert other.startswith("wrong-output")
+    # A run with several faults was split, and so each run with a finding shows a single one.
+    wrong = [run for run in result.report["runs"] if run["findings"] and run["way"] == "once"]
+    assert [run["faults_fired"] for run in wrong] == [1, 1]
+    assert cufault.replay(result, finding).kinds == ["wrong-error"]
+
+
+def test_tensors_that_kept_exceptions_hold_are_one_leak(cufault):
+    result = cufault.sweep("", *training(cufault, "keeps-errors"))
+    finding = only_finding(result, "leak")
+    assert line("hidden") in places(finding)
+    assert finding["bytes"] >= 64 * MIB
+    assert cufault.replay(result, finding).kinds == ["leak"]
+
+
+def test_a_retry_in_the_handler_is_told_what_the_exception_holds(cufault):
+    result = cufault.sweep("", *training(cufault, "in-handler"))
+    finding = only_finding(result, "leak")
+    assert "the exception holds them" in finding["message"]
+    assert line("hidden") in places(finding)
+    assert line("retry") in places(related(finding, "the retry"))
+    assert cufault.replay(result, finding).kinds == ["leak"]
+
+
+def test_an_endless_retry_is_one_hang(cufault):
+    only_finding(cufault.sweep("--timeout 2s", *training(cufault, "endless")), "hang")

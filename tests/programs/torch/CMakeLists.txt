@@ -1,0 +1,18 @@
+# The stand-in for PyTorch, and another build of it whose allocator the injector does not know.
+foreach(variant torch torch-other)
+    add_library(${variant}-c10 SHARED c10.cpp)
+    add_library(${variant}-c10_cuda SHARED c10_cuda.cpp)
+    add_library(${variant}-binding SHARED binding.cpp)
+    add_executable(${variant}-native native.cpp)
+    target_link_libraries(${variant}-c10 PUBLIC cudart_shared Threads::Threads)
+    target_link_libraries(${variant}-c10_cuda PUBLIC ${variant}-c10)
+    target_link_libraries(${variant}-binding PRIVATE ${variant}-c10_cuda)
+    target_link_libraries(${variant}-native PRIVATE ${variant}-c10_cuda)
+    foreach(part c10 c10_cuda binding native)
+        target_compile_options(${variant}-${part} PRIVATE -O0 -g -Wno-missing-declarations)
+        place_program(${variant}-${part} tests/${variant})
+        set_target_properties(${variant}-${part} PROPERTIES
+            OUTPUT_NAME ${part} BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
+    endforeach()
+endforeach()
+target_compile_definitions(torch-other-c10 PUBLIC OTHER_ORDER)

@@ -1,0 +1,80 @@
+"""A training loop that retries in smaller pieces. Its argument names a defect, or a harmless way."""
+
+import gc
+import sys
+
+from tinytorch import OutOfMemoryError, Tensor
+
+mode = sys.argv[1]
+weight = Tensor(4, 100)
+state = {}
+errors = []
+spare = []
+
+
+def forward(mebibytes, value):
+    hidden = Tensor(mebibytes, value)  # line: hidden
+    output = Tensor(mebibytes // 2, hidden.value * 2)  # line: output
+    return output.gradient().value  # line: backward
+
+
+def update(gradient):
+    if "steps" not in state:
+        state["steps"] = 0
+        state["average"] = Tensor(4)
+    state["steps"] += 1
+    state["average"].value += gradient  # line: average
+    scratch = Tensor(1, state["average"].value)
+    weight.value -= scratch.value
+
+
+def attempt(step, chunks):
+    update(sum(forward(64 // chunks, step * 8 // chunks) for _ in range(chunks)))
+
+
+def restore(saved):
+    state.clear()
+    state.update(saved[0])
+    if state:
+        state["average"].value = saved[1]
+
+
+def train_step(step):
+    saved = dict(state), state["average"].value if state else 0
+    for chunks in 1, 2, 4:
+        try:
+            return attempt(step, chunks)
+        except OutOfMemoryError as error:  # line: handler
+            if mode != "half-step":
+                restore(saved)
+            if mode == "keeps-errors":
+                errors.append(error)
+            if mode == "garbage":
+                error.itself = error
+            if mode == "in-handler":
+                return attempt(step, 8)  # line: retry
+            if mode == "in-handler-freed":
+                error.__traceback__ = None
+                return attempt(step, 8)
+        if mode == "spare" and not spare:
+            spare.append(Tensor(1))
+        if mode == "endless":
+            return forever(step, saved)
+    sys.exit("out of memory, giving up")
+
+
+def forever(step, saved):
+    while True:
+        try:
+            return attempt(step, 2)
+        except OutOfMemoryError:
+            restore(saved)
+
+
+gc.disable()
+for number in range(1, 7):
+    if mode == "no-handler":
+        attempt(number, 1)
+    else:
+        train_step(number)
+    print(f"step {number} weight {weight.value}")
