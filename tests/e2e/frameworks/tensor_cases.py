@@ -68,15 +68,18 @@ def test_only_a_shortage_reaches_the_second_fallback(cufault, pool):
 
 
 def test_endless_retry_in_a_shortage_ends(cufault, pool):
-    with cufault.armed("tensor", times="shortage"), pytest.raises(MemoryError):
-        total(pool, 1)
-
-    def stubborn():
+    def never_fits():
+        try:
+            return total(pool, 2)
+        except MemoryError:
+            pass
+        total(pool, 1)  # A persistent fault ends the call here.
         while True:
             with contextlib.suppress(MemoryError):
-                return total(pool, 1)
+                return total(pool, 2)
 
-    assert [each.kind for each in findings(cufault, stubborn)] == ["hang"]
+    (finding,) = findings(cufault, never_fits)
+    assert (finding.kind, finding.nth, finding.shortage) == ("hang", 2, True)
 
 
 def test_step_that_is_not_safe_to_repeat_is_one_finding(cufault, pool):
