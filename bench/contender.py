@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 PLAN = "memory: {cap: 16GiB, mode: count}\nbaseline: {run: false}\ntimeout: 1h\n"
 # It looks at every allocation, and fails none.
-RULE = "faults: [{call: alloc, nth: 1000000000000}]\n"
+RULE = "faults: [{call: [alloc, tensor], nth: 1000000000000}]\n"
 
 
 class Answer(NamedTuple):

@@ -53,7 +53,7 @@ def take_turns(contenders: dict[str, Contender], work: Work, count: int) -> tupl
             done, nanoseconds = ask(contenders, name, work.request, work.milliseconds)
             if done:
                 times[name] = nanoseconds / done
-            allocations += done if name == CUFAULT and work.allocates else 0
+            allocations += done * work.allocations if name == CUFAULT else 0
         rounds.append(times)
     return rounds[1:], allocations
 
@@ -61,7 +61,7 @@ def take_turns(contenders: dict[str, Contender], work: Work, count: int) -> tupl
 def measure(
     tools: dict[str, list[str]], works: dict[str, Work], options: argparse.Namespace
 ) -> dict[str, Rounds]:
-    script = [sys.executable, str(Path(__file__).resolve().parent / "resnet_bursts.py")]
+    script = [sys.executable, str(Path(__file__).resolve().parent / "step_bursts.py")]
     program = script if works == TORCH else bursts_program(options.prefix, options.backend)
     results: dict[str, Rounds] = defaultdict(list)
     for _ in range(options.starts if works else 0):

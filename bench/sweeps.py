@@ -1,6 +1,6 @@
 """Measures what a fault costs in a sweep, against starting the program afresh. Needs an idle GPU.
 
-Usage: sweeps.py PREFIX [native] [resnet], with the build folder or install tree
+Usage: sweeps.py PREFIX [native] [resnet] [llama], with the build folder or install tree
 """
 
 import json
@@ -81,8 +81,21 @@ def resnet(prefix: Path) -> None:
     )
 
 
+def llama(prefix: Path) -> None:
+    """The whole sweep of a training script, with no options."""
+    started = time.perf_counter()
+    report = reported(prefix, ["sweep"], [sys.executable, str(HERE / "llama.py")])
+    sweep = report["sweep"]
+    print(
+        f"Llama, {report['device']}: {time.perf_counter() - started:.0f} s with {sweep['jobs']} "
+        f"jobs, of which start-up {sweep['start_up_milliseconds'] / 1000:.0f} s; "
+        f"{sweep['tensor_sites_failed']} of {sweep['tensor_sites']} tensor sites failed\n"
+        f"{report['text']}"
+    )
+
+
 if __name__ == "__main__":
-    parts = {"native": native, "resnet": resnet}
+    parts = {"native": native, "resnet": resnet, "llama": llama}
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(parts):
         sys.exit(__doc__)
     tree = Path(sys.argv[1]).resolve()

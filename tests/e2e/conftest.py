@@ -23,6 +23,7 @@ LONG_FILES = {
     "test_suite.py",
     "test_sweep.py",
     "test_sweep_workloads.py",
+    "test_torch.py",
     "test_torch_tools.py",
 }
 

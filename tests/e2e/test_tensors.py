@@ -100,7 +100,8 @@ def test_a_sweep_says_what_it_has_tested(cufault):
     handled = sum(run["outcome"] == "recovered" for run in runs) - len(absorbed)
     gave_up = sum(run["outcome"] == "clean-error" for run in runs)
     assert sweep["recovery"] == {"absorbed": len(absorbed), "handled": handled, "gave_up": gave_up}
-    assert handled >= 5 and gave_up >= 2
+    assert handled >= 5
+    assert gave_up >= 2
     assert f"handler recovered in {handled}, and the program gave up in {gave_up}" in result.stdout
     assert "no run recovered" not in result.report["headline"]
 

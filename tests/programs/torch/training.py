@@ -1,4 +1,4 @@
-"""A training loop that retries in smaller pieces. Its argument names a defect, or a harmless way."""
+"""A training loop that retries in smaller pieces. Its argument names its way of doing so."""
 
 import gc
 import sys

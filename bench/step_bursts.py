@@ -1,18 +1,20 @@
-"""Serves bursts of ResNet-18 training steps, as bursts.cu serves its own."""
+"""Serves bursts of training steps, as bursts.cu serves its own."""
 
 import sys
 import time
 from pathlib import Path
 
-from resnet import make_step
+import llama
+import resnet
 
 
 def serve(requests: Path, answers: Path) -> None:
     with requests.open() as asked, answers.open("w") as answered:
-        step = make_step(0.001)
+        steps = {"resnet": resnet.make_step(0.001), "llama": llama.make_step()}
         for request in asked:
             if " " not in request:
                 return
+            step = steps[request.split()[0]]
             # Not timed: it wakes a GPU that another process had.
             step()
             count, start = 0, time.perf_counter_ns()
