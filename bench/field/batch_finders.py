@@ -48,6 +48,7 @@ def with_accelerate() -> None:
 
 def with_lightning() -> None:
     import lightning
+    from lightning.pytorch.plugins.environments import LightningEnvironment
     from lightning.pytorch.tuner import Tuner
 
     class Module(lightning.LightningModule):  # type: ignore[misc]
@@ -66,7 +67,9 @@ def with_lightning() -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         quiet = {"logger": False, "enable_checkpointing": False, "enable_progress_bar": False}
-        trainer = lightning.Trainer(max_epochs=1, devices=1, default_root_dir=folder, **quiet)
+        # Where mpi4py is installed, looking for a cluster would start a daemon of MPI in each run.
+        alone = {"devices": 1, "plugins": [LightningEnvironment()]}
+        trainer = lightning.Trainer(max_epochs=1, default_root_dir=folder, **alone, **quiet)
         module = Module()
         size = Tuner(trainer).scale_batch_size(module, init_val=16, max_trials=3)
         trainer.fit(module)

@@ -102,6 +102,12 @@ struct pointer_roots {
     struct address_range key_values; /* A copy of what pthread_getspecific() gives that thread. */
 };
 
+/* These are in the order of random_states.py. */
+enum {
+    GENERATOR_OF_DEVICE,
+    RANDOM_GENERATORS = 4
+};
+
 struct journal_header {
     uint64_t version;
     _Atomic uint32_t used; /* bytes, header included; moves once a record is complete */
@@ -116,6 +122,7 @@ struct journal_header {
     uint64_t thread_count;      /* Those that have made a call that a rule could fail. */
     uint64_t most_threads;      /* The most of them that can have been running at one time. */
     uint64_t tensors_are_final; /* Their totals are those from before Python's teardown. */
+    uint64_t random_states[RANDOM_GENERATORS]; /* A Python program's at its exit, or 0. */
     struct timeline timeline;
 };
 

@@ -194,42 +194,56 @@ static bool has_coped(const struct report *report)
 }
 
 /*
+ * Returns the place, among the trial's calls, of the first that must be tried alone. With no
+ * handler, a program that gives up at a site's first call will do so at the others.
+ */
+static size_t first_to_try(const struct report *report)
+{
+    uint64_t fired = report->evidence.run->rules.items[0].fired;
+    const struct site *site = run_last_fault(report->evidence.run, NULL);
+
+    if (fired > 1)
+        return has_coped(report) && !report->verdict.adaptation.key ? fired : 0;
+    if (!fired || report->verdict.findings.count)
+        return SIZE_MAX;
+    return has_coped(report) || (site && site->stack.handler) ? 1 : SIZE_MAX;
+}
+
+/*
  * Tries those calls alone about which the run with all of them says too little. The first run with
- * a finding becomes the trial's. Otherwise the run with all of them stays if it has a finding or
- * has recovered, as a program may give up just because of their number.
+ * a finding becomes the trial's. Otherwise the first call's run does if the program gave up, which
+ * may be due to the number of faults, or adapted, since only single faults can be compared.
  */
 static bool split_up(struct trial_task *task, struct report *report, struct error *error)
 {
     struct trial *whole = task->trial;
+    bool has_adapted = has_coped(report) && report->verdict.adaptation.key;
+    bool stands = report->verdict.findings.count || (has_coped(report) && !has_adapted);
     uint64_t fired = report->evidence.run->rules.items[0].fired;
-    const struct site *site = run_last_fault(report->evidence.run, NULL);
-    bool stands = report->verdict.findings.count || has_coped(report);
-    struct trial *chosen = fired == 1 ? alone(whole, whole->nth) : whole;
-    /* With no handler, a program that gives up at a site's first call will do so at the others. */
-    bool is_settled =
-        !fired || (fired == 1 && (report->verdict.findings.count ||
-                                  !(has_coped(report) || (site && site->stack.handler))));
+    size_t last = has_adapted && fired > 1 ? 0 : whole->later_calls.count;
 
-    for (size_t i = fired == 1 || has_coped(report) ? fired : 0;
-         !is_settled && i <= whole->later_calls.count; i++) {
+    if (fired == 1)
+        task->trial = alone(whole, whole->nth);
+    for (size_t i = first_to_try(report); i <= last; i++) {
         struct trial *single = alone(whole, i ? whole->later_calls.items[i - 1] : whole->nth);
         struct report again;
 
         if (!try_rules(task, single, single->rules, single->name, &again, error))
             return false;
-        is_settled = again.verdict.findings.count;
-        if (is_settled || (!stands && !i)) {
+        if (again.verdict.findings.count || (!stands && !i)) {
             *report = again;
-            chosen = single;
+            task->trial = single;
         }
+        if (again.verdict.findings.count)
+            break;
     }
-    task->trial = chosen;
     return true;
 }
 
 static bool was_disturbed(const struct trial_task *task, const struct report *report)
 {
-    return task->is_beside_others && task->temporaries && (interference_in_run(report) || interference_in_files(task->runner, task->temporaries));
+    return task->is_beside_others && task->temporaries &&
+           (interference_in_run(report) || interference_in_files(task->runner, task->temporaries));
 }
 
 bool trial_carry_out(void *data, unsigned slot, const char **result, struct error *error)

@@ -229,6 +229,7 @@ static bool read_journal(struct reader *reader, struct process *process)
     if (header->python_version[0])
         process->python_version = COPY_FIELD(header->python_version);
     process->peak_tensor_bytes = header->peak_tensor_bytes;
+    memcpy(process->random_states, header->random_states, sizeof header->random_states);
     process->tensors_are_final = header->tensors_are_final;
     process->thread_count = header->thread_count;
     process->most_threads = header->most_threads;

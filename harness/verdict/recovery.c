@@ -77,6 +77,9 @@ void blame_handler(const struct evidence *evidence, struct verdict *verdict)
         if (!handler || !is_handlers(finding, verdict->outcome))
             continue;
         finding->handler = handler;
-        PUSH(finding->related, (struct related){"the failure was caught", &handler->stack, NULL});
+        /* A hang that is no loop lists where the threads wait instead. */
+        if (loop || finding->kind != FINDING_OUTCOME)
+            PUSH(finding->related,
+                 (struct related){"the failure was caught", &handler->stack, NULL});
     }
 }

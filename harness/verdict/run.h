@@ -99,9 +99,10 @@ struct process {
     bool has_met_an_alarm;               /* It ended right after the only SIGALRM that it got. */
     int pointer_search_refusal; /* An errno, if its memory could not be searched for pointers. */
     struct crash crash;
-    bool saw_a_limit;           /* It was told of less memory than the card has. */
-    const char *python_version; /* It is NULL if no interpreter was found. */
-    bool tensors_are_final;     /* Its tensors were counted before the interpreter's teardown. */
+    bool saw_a_limit;                          /* It was told of less memory than the card has. */
+    const char *python_version;                /* It is NULL if no interpreter was found. */
+    uint64_t random_states[RANDOM_GENERATORS]; /* These come from its journal. */
+    bool tensors_are_final; /* Its tensors were counted before the interpreter's teardown. */
     bool was_asked_to_stop;
     struct ending ending;
     uint64_t ended_at; /* A time by CLOCK_MONOTONIC, or 0 if nobody saw the end. */

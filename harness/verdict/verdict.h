@@ -64,7 +64,7 @@ extern const char *const result_names[];
 
 /* How a program made do with less memory. All members are NULL for a run that did not. */
 struct adaptation {
-    const char *announcement; /* The line in which the program said so. */
+    const char *announcement; /* The line in which the program said so, or why it need not. */
     const char *key;          /* Runs with the same key should have the same results. */
     const char *results;      /* A hash of the results, or NULL if they are the baseline's. */
     const char *missed_value; /* What the peer printed and this run did not, or NULL. */

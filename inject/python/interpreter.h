@@ -12,7 +12,8 @@
 #define SCRIPT_FILE "<cufault>"
 
 /* scripts.S makes one of these for each .py file in this folder. */
-extern const char collect_script[], exception_hold_script[], values_script[];
+extern const char collect_script[], exception_hold_script[], random_states_script[],
+    values_script[];
 
 /* Looks the interpreter's functions up, and needs no GIL. Without them the others do nothing. */
 void interpreter_find(void);

@@ -10,6 +10,7 @@
     .section .rodata
     script collect
     script exception_hold
+    script random_states
     script values
 
     .section .note.GNU-stack, "", @progbits

@@ -1,5 +1,7 @@
 #include "inject/stack/python_exit.h"
 
+#include <string.h>
+
 #include "common/rare.h"
 #include "inject/python/interpreter.h"
 #include "inject/stack/roots.h"
@@ -20,9 +22,20 @@ static void settle_tensors(void)
     process_unlock();
 }
 
+static void note_random_states(struct journal_header *header)
+{
+    struct address_range states = interpreter_run(random_states_script);
+
+    if (states.end - states.start == sizeof header->random_states)
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        memcpy(header->random_states, (const void *)states.start, sizeof header->random_states);
+}
+
 static void note_holdings(void)
 {
     settle_tensors();
+    if (this_process.journal.header)
+        note_random_states(this_process.journal.header);
     if (roots_are_wanted())
         journal_open()->roots.python_values = interpreter_run(values_script);
 }

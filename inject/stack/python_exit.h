@@ -1,6 +1,7 @@
 /*
  * The interpreter frees a program's objects in no fixed order before the process exits. So what the
- * program holds is noted before that: its tensors, and the values that may be pointers.
+ * program holds is noted before that: its tensors, the values that may be pointers, and how far
+ * its generators of random numbers have come.
  */
 #ifndef CUFAULT_INJECT_STACK_PYTHON_EXIT_H
 #define CUFAULT_INJECT_STACK_PYTHON_EXIT_H

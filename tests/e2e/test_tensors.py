@@ -18,7 +18,7 @@ def line(label, source="training.py"):
 def training(cufault, mode, variant="torch"):
     binding = cufault.program(f"{variant}/libbinding.so")
     script = ROOT / SOURCES / "training.py"
-    return ["env", f"TINYTORCH={binding}", sys.executable, "-BS", script, mode]
+    return ["env", f"TINYTORCH={binding}", sys.executable, "-BS", script, *mode.split()]
 
 
 def native(cufault, mode, variant="torch"):
@@ -155,3 +155,60 @@ def test_a_retry_in_the_handler_is_told_what_the_exception_holds(cufault):
 
 def test_an_endless_retry_is_one_hang(cufault):
     only_finding(cufault.sweep("--timeout 2s", *training(cufault, "endless")), "hang")
+
+
+@pytest.mark.parametrize("trait", ["dropout", "says-so"])
+def test_runs_whose_results_may_differ_are_compared_with_each_other(cufault, trait):
+    result = cufault.sweep("--calls tensor", *training(cufault, f"correct {trait}"))
+    assert result.status == 0, result.stdout
+    reason = {"dropout": "other random numbers", "says-so": "using batch size"}[trait]
+    assert reason in result.report["sweep"]["adapted"][0]["message"]
+    result = cufault.sweep("--calls tensor", *training(cufault, f"no-undo {trait}"))
+    assert "adapted in the same way" in only_finding(result, "wrong-output")["message"]
+
+
+@pytest.mark.parametrize(("folder", "status"), [("site-packages", 0), ("own", 1)])
+def test_only_a_package_may_lower_the_batch_size_in_silence(cufault, folder, status):
+    finder = """
+def find(function, batch_size):
+    while batch_size:
+        try:
+            return function(batch_size)
+        except RuntimeError:
+            batch_size //= 2
+    raise RuntimeError("out of memory at any size")
+"""
+    cufault.write(f"{folder}/finder.py", finder)
+    cufault.write(
+        "main.py",
+        "from finder import find\nfrom tinytorch import Tensor\n"
+        "print('loss', find(lambda size: Tensor(size, size + 0.5).value, 8))\n",
+    )
+    command = [*training(cufault, "")[:-1], "main.py"]
+    result = cufault.sweep("", *command, env={"PYTHONPATH": f"{folder}:{ROOT / SOURCES}"})
+    assert result.status == status, result.stdout
+
+
+HANDLERS = {
+    "try: work()\nexcept: pass": 2,
+    "try:\n    if True:\n        work()\nexcept KeyError:\n    pass\n\n# Next.\n"
+    "except (\n    ValueError,\n    OutOfMemoryError,\n):\n    pass": 8,
+    "try:\n    try:\n        work()\n    except Exception:\n        print()\n        raise\n"
+    "except RuntimeError:\n    pass": 7,
+    "for _ in 'a':\n    try:\n        work()\n    except Exception as error:\n"
+    "        if 'memory' in str(error):\n            continue\n        raise": 4,
+    "with contextlib.suppress(Exception):\n    try:\n        pass\n    except Exception:\n"
+    "        pass\n    else:\n        work()": None,
+}
+
+
+@pytest.mark.parametrize("code", HANDLERS, ids=range(len(HANDLERS)))
+def test_the_handler_is_read_from_the_source(cufault, code):
+    start = "import contextlib, tinytorch; OutOfMemoryError = tinytorch.OutOfMemoryError\n"
+    work = "def work(): print('value', tinytorch.Tensor(1, 5).value)\n"
+    cufault.write("main.py", f"{start}{work}{code}\n")
+    command = [*training(cufault, "")[:-1], "main.py"]
+    env = {"PYTHONPATH": str(ROOT / SOURCES)}
+    finding = cufault.run("faults: [{call: tensor}]", *command, env=env).finding("wrong-output")
+    expected = [("main.py", HANDLERS[code] + 2)] if HANDLERS[code] else []
+    assert [place(each) for each in finding["related"]] == expected

@@ -1,11 +1,13 @@
-"""A training loop that retries in smaller pieces. Its argument names its way of doing so."""
+"""A training loop that retries in smaller pieces. Its arguments name its ways of doing so."""
 
 import gc
+import random
 import sys
 
 from tinytorch import OutOfMemoryError, Tensor
 
-mode = sys.argv[1]
+mode, *traits = sys.argv[1:]
+random.seed(0)
 weight = Tensor(4, 100)
 state = {}
 errors = []
@@ -29,7 +31,9 @@ def update(gradient):
 
 
 def attempt(step, chunks):
-    update(sum(forward(64 // chunks, step * 8 // chunks) for _ in range(chunks)))
+    noise = random.randrange(1000) if "dropout" in traits else 0
+    pieces = 1 if "says-so" in traits else chunks
+    update(noise + sum(forward(64 // chunks, step * 8 // chunks) for _ in range(pieces)))
 
 
 def restore(saved):
@@ -45,8 +49,10 @@ def train_step(step):
         try:
             return attempt(step, chunks)
         except OutOfMemoryError as error:  # line: handler
-            if mode != "half-step":
+            if mode != "half-step" and not (mode == "no-undo" and "average" in state):
                 restore(saved)
+            if "says-so" in traits:
+                print(f"out of memory, using batch size {32 // chunks}")
             if mode == "keeps-errors":
                 errors.append(error)
             if mode == "garbage":
