@@ -194,6 +194,15 @@ static bool has_coped(const struct report *report)
 }
 
 /*
+ * Only runs with a single fault can be compared with each other. And what a handler keeps of one
+ * failed attempt, it may let go at the next.
+ */
+static bool needs_single_fault(const struct report *report)
+{
+    return has_coped(report) && (report->verdict.adaptation.key || report->verdict.has_kept);
+}
+
+/*
  * Returns the place, among the trial's calls, of the first that must be tried alone. With no
  * handler, a program that gives up at a site's first call will do so at the others.
  */
@@ -203,7 +212,7 @@ static size_t first_to_try(const struct report *report)
     const struct site *site = run_last_fault(report->evidence.run, NULL);
 
     if (fired > 1)
-        return has_coped(report) && !report->verdict.adaptation.key ? fired : 0;
+        return has_coped(report) && !needs_single_fault(report) ? fired : 0;
     if (!fired || report->verdict.findings.count)
         return SIZE_MAX;
     return has_coped(report) || (site && site->stack.handler) ? 1 : SIZE_MAX;
@@ -212,7 +221,7 @@ static size_t first_to_try(const struct report *report)
 /*
  * Tries those calls alone about which the run with all of them says too little. The first run with
  * a finding becomes the trial's. Otherwise the first call's run does if the program gave up, which
- * may be due to the number of faults, or adapted, since only single faults can be compared.
+ * may be due to the number of faults, or adapted.
  */
 static bool split_up(struct trial_task *task, struct report *report, struct error *error)
 {
@@ -220,7 +229,7 @@ static bool split_up(struct trial_task *task, struct report *report, struct erro
     bool has_adapted = has_coped(report) && report->verdict.adaptation.key;
     bool stands = report->verdict.findings.count || (has_coped(report) && !has_adapted);
     uint64_t fired = report->evidence.run->rules.items[0].fired;
-    size_t last = has_adapted && fired > 1 ? 0 : whole->later_calls.count;
+    size_t last = needs_single_fault(report) && fired > 1 ? 0 : whole->later_calls.count;
 
     if (fired == 1)
         task->trial = alone(whole, whole->nth);

@@ -71,20 +71,19 @@ static void add_tensors(owner_list *owners, const struct process *process)
         owner->hides_device |= !is_seen && (*site)->class == CLASS_ALLOC;
         owner->hides_pinned |= (*site)->class == CLASS_PINNED;
     }
-    FOR_EACH (owner, *owners)
+    FOR_EACH (owner, *owners) {
+        owner->shows_tensors |= table_get(&seen, owner->name) != NULL;
         FOR_EACH (site, process->sites)
             if ((*site)->stack.is_tensor && same((*site)->stack.cache->name, owner->name))
                 owner->tensor_bytes += (*site)->totals.left.bytes;
+    }
 }
 
 static void add_run(owner_list *owners, const struct run *run, bool in_baseline)
 {
-    FOR_EACH (process, run->processes) {
+    FOR_EACH (process, run->processes)
         FOR_EACH (site, process->sites)
             add_site(owners, *site, in_baseline);
-        if (!in_baseline)
-            add_tensors(owners, process);
-    }
 }
 
 static bool hides_its_use(const struct owner *owner)
@@ -187,6 +186,8 @@ void note_caches(const struct evidence *evidence, struct verdict *verdict)
     add_run(&owners, evidence->run, false);
     if (evidence->baseline)
         add_run(&owners, evidence->baseline, true);
+    FOR_EACH (process, evidence->run->processes)
+        add_tensors(&owners, process);
     FOR_EACH (owner, owners) {
         if (owner->memory.count || owner->handles)
             PUSH(verdict->notes, note_for(owner, evidence->baseline != NULL));

@@ -16,6 +16,7 @@ struct part {
     const struct site *site;
     const struct process *process;
     struct amount amount;
+    bool recurs;
 };
 
 typedef LIST(struct part) part_list;
@@ -88,29 +89,40 @@ static bool recurs(const struct balance *balance)
     return faults >= 2 && min_u64(lots, balance->excess.count) >= faults;
 }
 
-/* True if the tensor was made inside the very call that then failed, and so was never returned. */
-static bool is_made_by_the_failed_call(const struct balance *balance)
+/* True if both stacks go from the handler's function into the same function, from the same line. */
+static bool share_the_guarded_call(const struct stack *failed, const struct stack *other)
 {
-    FOR_EACH (failed, balance->process->sites) {
-        const struct stack *stack = &(*failed)->stack;
+    size_t depth = failed->handler ? failed->handler->callers + 1 : SIZE_MAX;
 
-        if (stack->handler && (site_failures(*failed) || (*failed)->real_failures) &&
-            stack_shared_callers(stack, &balance->site->stack) >= stack->handler->callers)
-            return true;
-    }
-    return false;
+    if (depth > failed->frames.count || depth > other->frames.count ||
+        stack_shared_callers(failed, other) + 1 < depth)
+        return false;
+
+    const struct frame *callee = &failed->frames.items[failed->frames.count - depth];
+    return callee->is_python &&
+           same(callee->function, other->frames.items[other->frames.count - depth].function);
+}
+
+/* True if the tensor was made inside the very call that failed first, and so was never returned. */
+static bool is_made_by_the_failed_call(const struct evidence *evidence,
+                                       const struct balance *balance)
+{
+    fault_list faults = run_faults(evidence->run);
+
+    return faults.count &&
+           share_the_guarded_call(&faults.items->site->stack, &balance->site->stack);
 }
 
 /*
  * Counts the tensors from before the first fault that the baseline lets go. One that is only in a
  * variable beside the handler is no leak, and the line's next tensor would have taken its place.
  */
-static uint64_t count_forgotten(const struct balance *balance)
+static uint64_t count_forgotten(const struct evidence *evidence, const struct balance *balance)
 {
     uint64_t early = sub_sat(balance->totals.left_by_failures[0], balance->usual.count);
 
     return early && count_failures(balance->process) &&
-                   (balance->is_reached_again || is_made_by_the_failed_call(balance))
+                   (balance->is_reached_again || is_made_by_the_failed_call(evidence, balance))
                ? early
                : 0;
 }
@@ -165,31 +177,74 @@ static bool is_judged(const struct balance *balance, struct verdict *verdict)
     return balance->process->tensors_are_final;
 }
 
+/* Returns the bytes that the run lacks at each line where the baseline has more. */
+static number_list find_lacking(const balance_list *balances)
+{
+    number_list lacking = {0};
+
+    FOR_EACH (balance, *balances)
+        if ((*balance)->site->class == CLASS_TENSOR &&
+            (*balance)->usual.bytes > (*balance)->totals.left.bytes)
+            PUSH(lacking, (*balance)->usual.bytes - (*balance)->totals.left.bytes);
+    return lacking;
+}
+
+/*
+ * Returns the parts that do not make up for what another line lacks, as a retry's results do. Such
+ * a part has the very same size, alone or together with the others. What it covers is set to 0.
+ */
+static part_list without_stand_ins(const part_list *parts, number_list *lacking)
+{
+    part_list rest = {0};
+    uint64_t uncovered = 0;
+
+    FOR_EACH (part, *parts) {
+        uint64_t *covered = NULL;
+
+        FOR_EACH (bytes, *lacking)
+            covered = *bytes == part->amount.bytes ? bytes : covered;
+        if (covered)
+            *covered = 0;
+        else
+            PUSH(rest, *part);
+    }
+    FOR_EACH (bytes, *lacking)
+        uncovered += *bytes;
+    if (sum_of(&rest).bytes != uncovered)
+        return rest;
+    lacking->count = 0;
+    return (part_list){0};
+}
+
 void judge_python_tensors(const struct evidence *evidence, const balance_list *balances,
                           struct verdict *verdict)
 {
     part_list leaked = {0};
     part_list kept = {0};
-    bool comes_again = false;
 
     if (!evidence->baseline || !has_more(evidence, balances, verdict))
         return;
     FOR_EACH (entry, *balances) {
         const struct balance *balance = *entry;
-        struct part part = {balance->site, balance->process, balance->excess};
+        struct part part = {balance->site, balance->process, balance->excess, false};
 
         if (!is_judged(balance, verdict))
             continue;
-        comes_again |= recurs(balance);
-        if (recurs(balance) || count_forgotten(balance))
+        part.recurs = recurs(balance);
+        if (part.recurs || count_forgotten(evidence, balance))
             PUSH(leaked, part);
         else
             PUSH(kept, part);
     }
+
+    number_list lacking = find_lacking(balances);
+    kept = without_stand_ins(&kept, &lacking);
+    leaked = without_stand_ins(&leaked, &lacking);
     if (leaked.count) {
-        PUSH(verdict->findings, finding_for(&leaked, FINDING_LEAK,
-                                            comes_again ? ", more after each fault"
-                                                        : ", which the failed attempt made"));
+        PUSH(verdict->findings,
+             finding_for(&leaked, FINDING_LEAK,
+                         leaked.items->recurs ? ", more after each fault"
+                                              : ", which the failed attempt made"));
         verdict->wants_repeats = true;
     } else if (kept.count) {
         PUSH(verdict->notes, finding_for(&kept, NOTE_KEPT, ", which the program still has"));
@@ -222,7 +277,7 @@ static void judge_hold(const struct evidence *evidence, const struct process *pr
 
     FOR_EACH (site, process->sites)
         if (held_at(*site, handler).count)
-            PUSH(parts, (struct part){*site, process, held_at(*site, handler)});
+            PUSH(parts, (struct part){*site, process, held_at(*site, handler), false});
     if (!parts.count || sum_of(&parts).bytes < retry->exception_hold.refused)
         return;
 

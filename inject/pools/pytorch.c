@@ -35,6 +35,7 @@
 enum {
     ALLOCATE_SLOT = 2, /* It follows the two destructors. */
     TABLE_HEAD = 2,    /* The symbol of a class's table has so many words before the first slot. */
+    SLOTS_BEFORE_2_3 = 4, /* Until then the base class had so many, and no such symbol. */
 };
 
 /* These are in the order of the table, where the last three are neighbours. */
@@ -312,13 +313,10 @@ static void hook_method(void **slot, enum method method, method_function *hook)
 /* CUDAAllocator's own methods follow those of its base class, whose number changes. */
 static void hook_table(void **table)
 {
-    uint64_t inherited = symbols_find(torch.base_class, NULL).first_size / sizeof *table;
+    uint64_t words = symbols_find(torch.base_class, NULL).first_size / sizeof *table;
+    void **own = &table[words ? words - TABLE_HEAD : SLOTS_BEFORE_2_3];
 
     hook_method(&table[ALLOCATE_SLOT], ALLOCATE, hook_allocate);
-    if (inherited <= TABLE_HEAD + ALLOCATE_SLOT)
-        return;
-
-    void **own = &table[inherited - TABLE_HEAD];
     hook_method(&own[2], RAW_DELETE, NULL);
     hook_method(&own[1], RAW_ALLOC_WITH_STREAM, hook_raw_alloc_with_stream);
     hook_method(&own[0], RAW_ALLOC, hook_raw_alloc);

@@ -136,8 +136,9 @@ def test_a_half_applied_step_is_one_finding(cufault):
     assert cufault.replay(result, finding).kinds == ["wrong-error"]
 
 
-def test_tensors_that_kept_exceptions_hold_are_one_leak(cufault):
-    result = cufault.sweep("", *training(cufault, "keeps-errors"))
+@pytest.mark.parametrize("mode", ["keeps-errors", "keeps-last-error"])
+def test_tensors_that_kept_exceptions_hold_are_one_leak(cufault, mode):
+    result = cufault.sweep("", *training(cufault, mode))
     finding = only_finding(result, "leak")
     assert line("hidden") in places(finding)
     assert finding["bytes"] >= 64 * MIB
@@ -212,3 +213,35 @@ def test_the_handler_is_read_from_the_source(cufault, code):
     finding = cufault.run("faults: [{call: tensor}]", *command, env=env).finding("wrong-output")
     expected = [("main.py", HANDLERS[code] + 2)] if HANDLERS[code] else []
     assert [place(each) for each in finding["related"]] == expected
+
+
+LEFT_AT_EXIT = """
+from tinytorch import OutOfMemoryError, Tensor
+def make(size): return Tensor(size)
+def finish(): Tensor(1)
+results, spare = [], []
+for _ in range(4):
+    try:
+        {attempt}
+        continue
+    except OutOfMemoryError:
+        pass
+    {retry}
+"""
+
+
+@pytest.mark.parametrize(
+    ("attempt", "retry"),
+    [
+        # The retry makes the results on another line, and one more tensor for good.
+        ("results.append(make(2))", "spare = spare or [make(8)]\n    results += make(1), make(1)"),
+        # The last attempt fails, and leaves its tensor in a variable.
+        ("hidden = make(8); finish(); hidden = None", "pass"),
+    ],
+)
+def test_what_a_retry_leaves_in_another_place_is_no_leak(cufault, attempt, retry):
+    cufault.write("main.py", LEFT_AT_EXIT.format(attempt=attempt, retry=retry))
+    command = [*training(cufault, "")[:-1], "main.py"]
+    result = cufault.sweep("", *command, env={"PYTHONPATH": str(ROOT / SOURCES)})
+    assert result.status == 0, result.stdout
+    assert any(note["kind"] == "kept" for run in result.report["runs"] for note in run["notes"])

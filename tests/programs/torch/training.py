@@ -55,6 +55,8 @@ def train_step(step):
                 print(f"out of memory, using batch size {32 // chunks}")
             if mode == "keeps-errors":
                 errors.append(error)
+            if mode == "keeps-last-error":
+                errors[:] = [error]
             if mode == "garbage":
                 error.itself = error
             if mode == "in-handler":
