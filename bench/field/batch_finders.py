@@ -1,6 +1,8 @@
 """Trains a small model under another project's finder of batch sizes.
 
-Usage: batch_finders.py accelerate|lightning|trainer
+Usage: batch_finders.py accelerate|lightning|trainer [MIB]
+
+With MIB, PyTorch may take only so much of the card, and the failures are its own.
 """
 
 import sys
@@ -93,6 +95,9 @@ def with_trainer() -> None:
 
 if __name__ == "__main__":
     finders = {"accelerate": with_accelerate, "lightning": with_lightning, "trainer": with_trainer}
-    if len(sys.argv) != 2 or sys.argv[1] not in finders:
+    if len(sys.argv) not in (2, 3) or sys.argv[1] not in finders:
         sys.exit(__doc__)
+    for limit in sys.argv[2:]:
+        card = torch.cuda.get_device_properties(0).total_memory
+        torch.cuda.set_per_process_memory_fraction((int(limit) << 20) / card)
     finders[sys.argv[1]]()
