@@ -182,3 +182,14 @@ def test_library_statuses_surface_in_cupy(cufault):
     rules = ["'cufft*Plan*', error: CUFFT_INTERNAL_ERROR", "cufftExecC2C"]
     errors = use_libraries(cufault, "cupy", rules)
     assert re.findall(r"CUFFT_\w+", errors) == ["CUFFT_INTERNAL_ERROR", "CUFFT_EXEC_FAILED"]
+
+
+def test_a_shortage_reaches_a_handler_in_jax(cufault):
+    need("jax")
+    plan = (
+        "env: {XLA_PYTHON_CLIENT_PREALLOCATE: 'false'}\n"
+        "faults: [{call: alloc, min_size: 512MiB, nth: 2, times: shortage}]"
+    )
+    script = ROOT / "tests/e2e/frameworks/frees_jax.py"
+    result, output = cufault.once(plan, sys.executable, script)
+    assert (result.status, output) == (0, "attempts: 3\n"), result.stdout
