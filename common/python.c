@@ -19,7 +19,8 @@ struct python_layout {
 
     /* These are in objects, and are given as for a build with the GIL: see object_at(). */
     int file, name, first_line, lines; /* in a code object */
-    int ascii, non_ascii;              /* the characters, in a compact string */
+    int serial;           /* in a code object, a number that no other has; 0 before 3.12 */
+    int ascii, non_ascii; /* the characters, in a compact string */
     int width_bit; /* where a string's flags start: three bits of width, then compact and ASCII */
 
     /* Only where each thread runs its own copy of the bytecode. */
@@ -43,8 +44,9 @@ enum {
     LONGEST_LINE_TABLE = 1 << 24,
 };
 
-#define CODE_SINCE_3_12 \
-    .file = 112, .name = 120, .first_line = 68, .lines = 136, .ascii = 40, .non_ascii = 56
+#define CODE_SINCE_3_12                                                                  \
+    .file = 112, .name = 120, .first_line = 68, .lines = 136, .serial = 92, .ascii = 40, \
+    .non_ascii = 56
 #define SINCE_3_13 \
     .thread_frame = 72, .cframe_frame = ABSENT, .previous = 8, .position = 56, CODE_SINCE_3_12
 #define SINCE_3_14 SINCE_3_13, .owner = 74, .width_bit = 2
@@ -304,12 +306,24 @@ static uint64_t mix_string(uint64_t key, const struct python_reader *reader, con
                      (int64_t)min_u64((uint64_t)(text.length * text.width), PYTHON_LONGEST_TEXT));
 }
 
-/* New code may take the very addresses of code that was freed, so its contents count too. */
-uint64_t python_frame_key(const struct python_reader *reader, const char *frame)
+static uint64_t mix_contents(const struct python_reader *reader, const char *code)
 {
     enum {
         LINE_BYTES = 64
     };
+    const struct python_layout *layout = reader->layout;
+    const char *lines = object_at(reader, pointer_at(code, layout->lines), HEAD);
+    int64_t size = number_at(lines, OBJECT_LENGTH);
+    uint64_t key = (uint64_t)size << 32 | (uint32_t)int_at(code, layout->first_line);
+
+    key = mix_words(key, lines + BYTES_DATA, size < LINE_BYTES ? size : LINE_BYTES);
+    key = mix_string(key, reader, pointer_at(code, layout->name));
+    return mix_string(key, reader, pointer_at(code, layout->file));
+}
+
+/* New code may take the very address of code that was freed, so that alone does not tell it. */
+uint64_t python_frame_key(const struct python_reader *reader, const char *frame)
+{
     const struct python_layout *layout = reader->layout;
     const char *fields = read_at(reader, frame, HEAD);
     const char *code = read_code(reader, fields);
@@ -317,15 +331,10 @@ uint64_t python_frame_key(const struct python_reader *reader, const char *frame)
     if (!code)
         return 0;
 
-    const char *lines = object_at(reader, pointer_at(code, layout->lines), HEAD);
-    int64_t size = number_at(lines, OBJECT_LENGTH);
-    uint64_t key = hash_mix((uintptr_t)code_of(layout, fields),
-                            (uint64_t)size << 32 | (uint32_t)int_at(code, layout->first_line));
-
-    key = hash_mix(key, (uint32_t)int_at(fields, layout->position));
-    key = mix_words(key, lines + BYTES_DATA, size < LINE_BYTES ? size : LINE_BYTES);
-    key = mix_string(key, reader, pointer_at(code, layout->name));
-    return mix_string(key, reader, pointer_at(code, layout->file)) | 1;
+    uint64_t serial = layout->serial ? (uint32_t)int_at(code, layout->serial) : 0;
+    uint64_t place =
+        (uint64_t)int_at(fields, layout->position) << 32 ^ (uintptr_t)code_of(layout, fields);
+    return hash_mix(place, serial ? serial : mix_contents(reader, code));
 }
 
 bool python_read_frame(const struct python_reader *reader, const char *frame,

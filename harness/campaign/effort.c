@@ -29,8 +29,7 @@ static bool is_behind_tensors(const struct effort *effort, const text_list *pool
 {
     const struct stack *stack = &effort->site->stack;
 
-    return stack_serves_tensors(stack, effort->site->class) &&
-           list_has(pools, stack->cache->name);
+    return stack_serves_tensors(stack, effort->site->class) && list_has(pools, stack->cache->name);
 }
 
 /* What an attempt holds when it fails, and so what a retry can free, changes from site to site. */

@@ -77,7 +77,8 @@ static int compare_trials(const void *left, const void *right)
 
     if (a->target != b->target)
         return compare_numbers(a->target->number, b->target->number);
-    return a->number == b->number ? compare_numbers(a->way, b->way) : compare_numbers(a->number, b->number);
+    return a->number == b->number ? compare_numbers(a->way, b->way)
+                                  : compare_numbers(a->number, b->number);
 }
 
 /* Findings that one shard has found to be one defect stay together. */

@@ -109,12 +109,14 @@ static bool start(struct multi_run *multi_run, struct workers *workers, struct t
 {
     struct trial_task *task = NEW(struct trial_task);
 
-    *task = (struct trial_task){&multi_run->runner,
-                                multi_run_fork_server(multi_run),
-                                &multi_run->jobs,
-                                trial,
-                                .cuts_loops = multi_run->cuts_loops,
-                                .is_beside_others = is_beside_others, .temporaries = multi_run->options.jobs == JOBS_AUTO ? &multi_run->temporaries : NULL};
+    *task = (struct trial_task){
+        &multi_run->runner,
+        multi_run_fork_server(multi_run),
+        &multi_run->jobs,
+        trial,
+        .cuts_loops = multi_run->cuts_loops,
+        .is_beside_others = is_beside_others,
+        .temporaries = multi_run->options.jobs == JOBS_AUTO ? &multi_run->temporaries : NULL};
     return trial->record || workers_start(workers, trial_carry_out, task, error);
 }
 

@@ -16,7 +16,7 @@ struct trial_task {
     struct trial *trial;
     bool cuts_loops, is_beside_others;
     const text_list *temporaries; /* As in struct multi_run, or NULL if the user chose the jobs. */
-    unsigned slot; /* The worker sets this and the next. */
+    unsigned slot;                /* The worker sets this and the next. */
     const struct run *peer;
 };
 

@@ -265,12 +265,12 @@ static void print_grid(const struct view *view, const member_list *sites, const 
 
     for (size_t i = 0; i < view->runs.count; i++) {
         json_object *run = view->runs.items[i];
-        number_list *list =
-            &cells[min_u64(get_number(run, "site"), sites->count)][way_of_run(run)];
+        number_list *list = &cells[min_u64(get_number(run, "site"), sites->count)][way_of_run(run)];
 
         PUSH(*list, i);
     }
-    fputs("<table class=\"grid\">\n<tr><th>Failed once</th><th>Persistently</th><th>Shortage</th><th>Call</th><th "
+    fputs("<table class=\"grid\">\n<tr><th>Failed "
+          "once</th><th>Persistently</th><th>Shortage</th><th>Call</th><th "
           "class=\"number\">Calls</th><th>Site</th></tr>\n",
           stream);
     for (size_t i = 0; i < sites->count; i++) {

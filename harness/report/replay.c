@@ -84,7 +84,8 @@ static span_list spans_with(const struct evidence *evidence, const struct site_g
         struct span span = record->span;
         if (was_cut_short(evidence, group, record))
             span.last = FOREVER;
-        if (record->status == status && !starts_shortage(evidence, record) && !(record->rule && evidence->plan->fault_persists))
+        if (record->status == status && !starts_shortage(evidence, record) &&
+            !(record->rule && evidence->plan->fault_persists))
             PUSH(spans, span);
     }
     return spans;

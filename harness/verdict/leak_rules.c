@@ -458,6 +458,12 @@ static void excuse_work_area(const struct leak_context *context, struct balance 
     }
 }
 
+bool balance_is_pythons_tensor(const struct balance *balance)
+{
+    return balance->site->class == CLASS_TENSOR && balance->process &&
+           balance->process->python_version;
+}
+
 void leak_rules_apply(const balance_list *balances, enum process_end end)
 {
     struct leak_context context = {balances, .end = end};
@@ -468,7 +474,8 @@ void leak_rules_apply(const balance_list *balances, enum process_end end)
             PUSH(context.failed, *balance);
         if ((*balance)->missing)
             PUSH(context.lacking, *balance);
-        if ((*balance)->excess.count && site_is_judged((*balance)->site))
+        if ((*balance)->excess.count && site_is_judged((*balance)->site) &&
+            !balance_is_pythons_tensor(*balance))
             PUSH(suspects, *balance);
     }
     FOR_EACH (balance, suspects)

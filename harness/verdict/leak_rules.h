@@ -43,6 +43,9 @@ typedef LIST(struct balance *) balance_list;
 balance_list balance_sites(const process_list *faulted, const process_list *baseline,
                            bool was_reset);
 
+/* These are left to tensor_leaks.h. */
+bool balance_is_pythons_tensor(const struct balance *balance);
+
 enum process_end {
     END_WENT_ON,   /* The program got over the fault. */
     END_GAVE_UP,   /* It ended with an error, and its `main` need not free what it holds. */

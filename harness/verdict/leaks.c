@@ -142,12 +142,6 @@ static int compare_excess(const void *left, const void *right)
     return compare_numbers(b->excess.bytes, a->excess.bytes);
 }
 
-/* tensor_leaks.c judges these. */
-static bool is_pythons_tensor(const struct balance *balance)
-{
-    return balance->site->class == CLASS_TENSOR && balance->process->python_version;
-}
-
 /* The program's own sites that leave more than the baseline does, largest excess first. */
 static balance_list own_of(balance_list all)
 {
@@ -155,7 +149,7 @@ static balance_list own_of(balance_list all)
 
     FOR_EACH (balance, all)
         if ((*balance)->totals.left.count > (*balance)->usual.count &&
-            site_is_judged((*balance)->site) && !is_pythons_tensor(*balance) &&
+            site_is_judged((*balance)->site) && !balance_is_pythons_tensor(*balance) &&
             process_shows_releases((*balance)->process, (*balance)->site))
             PUSH(chosen, *balance);
     SORT(chosen, compare_excess);
@@ -274,9 +268,9 @@ static void report_leaks(const struct evidence *evidence, const struct program *
 {
     balance_list all =
         balance_sites(&program->judged, &program->baseline, resets_on_error_path(program));
+    size_t before = verdict->findings.count;
     enum process_end end = evidence->plan->expect.leaks == LEAKS_AUTO ? END_GAVE_UP : END_MUST_FREE;
 
-    judge_python_tensors(evidence, &all, verdict);
     leak_rules_apply(&all, program->gave_up ? end : END_WENT_ON);
 
     balance_list own = own_of(all);
@@ -285,6 +279,9 @@ static void report_leaks(const struct evidence *evidence, const struct program *
             report_leak(evidence, program, *balance, verdict);
         note_excused(*balance, program->gave_up, verdict);
     }
+    /* With no cache a leaked tensor is a leaked block too, and that has its finding already. */
+    if (!evidence->plan->no_cache || verdict->findings.count == before)
+        judge_python_tensors(evidence, &all, verdict);
 }
 
 static void report_strictly(const struct program *program, struct verdict *verdict)

@@ -169,8 +169,7 @@ static bool has_more(const struct evidence *evidence, const balance_list *balanc
 
 static bool is_judged(const struct balance *balance, struct verdict *verdict)
 {
-    if (balance->site->class != CLASS_TENSOR || !balance->excess.bytes ||
-        !balance->process->python_version)
+    if (!balance_is_pythons_tensor(balance) || !balance->excess.bytes)
         return false;
     if (!balance->process->tensors_are_final)
         add_once(&verdict->unchecked, "leaks of tensors, because Python did not reach its exit");

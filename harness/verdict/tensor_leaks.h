@@ -8,7 +8,7 @@
 #include "harness/verdict/leak_rules.h"
 #include "harness/verdict/verdict.h"
 
-/* `balances` are those of one program, before leak_rules_apply() has changed them. */
+/* `balances` are those of one program. */
 void judge_python_tensors(const struct evidence *evidence, const balance_list *balances,
                           struct verdict *verdict);
 

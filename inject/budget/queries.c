@@ -63,7 +63,8 @@ void queries_correct(const struct call_event *event)
     uint64_t size = card_caps(session.run, card).highest;
     uint64_t really_free = answer->free ? *answer->free : 0;
     if (answer->free)
-        *answer->free = min_u64(has_limits ? free_bytes(card, really_free) : really_free, shortage_free_bytes(card));
+        *answer->free = min_u64(has_limits ? free_bytes(card, really_free) : really_free,
+                                shortage_free_bytes(card));
     if (answer->total && size)
         *answer->total = min_u64(*answer->total, size);
     if (answer->reserved && size)

@@ -116,7 +116,10 @@ void placement_ask_driver(struct call_event *event)
     const CUmemLocation *location = event->arguments.location;
     struct placement *placement = &event->placement;
 
-    placement->context = ID(driver_current_context());
+    /* A tensor belongs to no context, so a pool that names the device spares the question. */
+    placement->context = row->kind == KIND_TENSOR && event->arguments.names_device
+                             ? 0
+                             : ID(driver_current_context());
     placement->device = placement->context ? device_of(placement->context) : -1;
     placement->usable = is_usable(event);
     placement->on_host = row->class == CLASS_PINNED;

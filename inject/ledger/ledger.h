@@ -19,7 +19,7 @@
 enum {
     LEDGER_REMEMBERED =
         16384, /* So many released objects are kept, to recognise their later use. */
-    LEDGER_RECENT_BITS = 8,
+    LEDGER_RECENT_BITS = 11,
 };
 
 TAILQ_HEAD(object_list, object);

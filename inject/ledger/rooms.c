@@ -39,9 +39,11 @@ uint64_t rooms_left(const struct rooms *rooms, enum call_class class, int card)
 }
 
 /* A pool may report any size, so the sum is left as it is if it would overflow. */
-static void change(struct rooms *rooms, enum call_class class, const struct object *object, int sign)
+static void change(struct rooms *rooms, enum call_class class, const struct object *object,
+                   int sign)
 {
-    int64_t *room = rooms_are_open(rooms, class) ? &rooms->bytes[class][place_of(object->card)] : NULL;
+    int64_t *room =
+        rooms_are_open(rooms, class) ? &rooms->bytes[class][place_of(object->card)] : NULL;
     int64_t sum;
 
     if (room && object->size <= INT64_MAX &&

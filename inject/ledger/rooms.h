@@ -14,7 +14,8 @@ enum {
 };
 
 struct rooms {
-    _Atomic unsigned open;  /* A bit for each class that is counted. It may be read without a lock. */
+    _Atomic unsigned
+        open; /* A bit for each class that is counted. It may be read without a lock. */
     uint64_t tensors_since; /* The ledger's serial number when the count of tensors began. */
     /*
      * The last place is for the tensors of a pool that has no device. A room can fall below zero,

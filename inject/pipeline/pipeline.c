@@ -243,8 +243,8 @@ static bool fits_in_shortage(const struct call_event *event, struct refusal *ref
 }
 
 /*
- * The fourth holds the call to a shortage and to the cap. It comes last, so that a failed call takes
- * no room.
+ * The fourth holds the call to a shortage and to the cap. It comes last, so that a failed call
+ * takes no room.
  */
 static bool admit(struct call_event *event)
 {

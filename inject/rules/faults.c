@@ -148,7 +148,8 @@ RARE void faults_refuse(struct site_record *site, const struct refusal *refusal)
     struct site_faults *refusals = &site->refusals[refusal->cause];
 
     count_fault(refusals, 0, STATUS_OUT_OF_MEMORY, refusal->size);
-    if (refusals->count > 1 || refusal->card == NO_CARD || this_process.shortages == SHORTAGES_PER_PROCESS)
+    if (refusals->count > 1 || refusal->card == NO_CARD ||
+        this_process.shortages == SHORTAGES_PER_PROCESS)
         return;
 
     struct shortage_record *shortage = journal_begin(RECORD_SHORTAGE, sizeof *shortage);

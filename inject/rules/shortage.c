@@ -15,7 +15,8 @@ static bool lasts_by_plan(enum call_class class)
     return false;
 }
 
-/* An `until` may be a time, which nothing announces. So a shortage ends when it is next looked at. */
+/* An `until` may be a time, which nothing announces. So a shortage ends when it is next looked at.
+ */
 static bool lasts(enum call_class class)
 {
     ASSERT_LOCKED();
@@ -47,7 +48,7 @@ RARE void shortage_start_armed(enum call_class class)
 
 void shortage_lift_armed(void)
 {
-    for (int class = 0; class < MEMORY_CLASSES; class++)
+    for (int class = 0; class < MEMORY_CLASSES; class ++)
         this_process.shortage_causes[class].is_armed = false;
 }
 

@@ -1,6 +1,6 @@
 /*
- * The shortage that a rule with `times: shortage` starts. From its fault on, the process gets no more
- * of that class of memory than it held then. ledger/rooms.h counts the bytes.
+ * The shortage that a rule with `times: shortage` starts. From its fault on, the process gets no
+ * more of that class of memory than it held then. ledger/rooms.h counts the bytes.
  */
 #ifndef CUFAULT_INJECT_RULES_SHORTAGE_H
 #define CUFAULT_INJECT_RULES_SHORTAGE_H
@@ -27,7 +27,8 @@ static inline bool shortage_may_last(void)
  */
 bool shortage_admits(enum call_class class, int card, uint64_t size, struct refusal *refusal);
 
-/* Returns the most that a query may report as free on the card. It is UINT64_MAX with no shortage. */
+/* Returns the most that a query may report as free on the card. It is UINT64_MAX with no shortage.
+ */
 uint64_t shortage_free_bytes(int card);
 
 #endif

@@ -50,6 +50,8 @@ RARE static void follow_unloads(void)
     caches->unloads = unloads;
     forget_memos();
     tree_clear(&caches->sites_by_address, raw_free);
+    raw_free(caches->sites_by_key);
+    caches->sites_by_key = NULL;
 }
 
 static struct memo *memo_under(uint64_t key, const void *frame, uint32_t call_key)

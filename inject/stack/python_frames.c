@@ -8,7 +8,6 @@
 #include "common/hash.h"
 #include "common/python.h"
 #include "common/rare.h"
-#include "inject/base/raw_malloc.h"
 #include "inject/loader/elf_symbols.h"
 #include "inject/python/interpreter.h"
 #include "inject/state/journal.h"
@@ -84,7 +83,7 @@ void python_note_load(void)
 }
 
 /* The frame as one word, or 0 for a frame that is left out. */
-RARE static uint64_t word_of(const struct python_reader *reader, const char *frame)
+static uint64_t word_of(const struct python_reader *reader, const char *frame)
 {
     /* This is static because a thread's stack may be small. The process's lock guards it. */
     static struct python_frame found;
@@ -95,31 +94,6 @@ RARE static uint64_t word_of(const struct python_reader *reader, const char *fra
 
     uint32_t function = journal_intern_text(RECORD_FUNCTION, found.text, found.size);
     return function ? PYTHON_FRAME | (uint64_t)function << 32 | (uint32_t)found.line : 0;
-}
-
-/* A frame's word, under the key that python_frame_key() gives. */
-struct known_frame {
-    uint64_t key, word;
-};
-
-enum {
-    KNOWN_FRAME_BITS = 13
-};
-
-static uint64_t recall_word(const struct python_reader *reader, const char *frame)
-{
-    struct known_frame **known = &this_process.stacks.python_frames;
-    uint64_t key = python_frame_key(reader, frame);
-
-    if (!key)
-        return 0;
-    if (!*known && !(*known = raw_calloc(sizeof **known << KNOWN_FRAME_BITS)))
-        return word_of(reader, frame);
-
-    struct known_frame *entry = &(*known)[hash_place(key, KNOWN_FRAME_BITS)];
-    if (entry->key != key)
-        *entry = (struct known_frame){key, word_of(reader, frame)};
-    return entry->word;
 }
 
 static void publish_thread(struct python_roots *roots, const char *thread)
@@ -139,26 +113,46 @@ bool python_is_found(void)
     return version;
 }
 
-OUT_OF_LINE __attribute__((flatten)) uint32_t python_capture(uint64_t words[MAX_FRAMES])
+/* Once the interpreter is ending, the state of a thread that still runs has been freed. */
+static const char *own_thread(void)
+{
+    return layout && is_initialised() ? get_thread_state() : NULL;
+}
+
+static const struct lent_frames *borrowed_frames(void)
+{
+    return this_thread.borrows_frames ? this_process.stacks.lent : NULL;
+}
+
+OUT_OF_LINE __attribute__((flatten)) uint64_t python_stack_key(void)
+{
+    struct python_reader reader = {.layout = layout, .code_type = (uintptr_t)code_type};
+    const char *thread = own_thread();
+    const char *frame = thread ? python_first_frame(&reader, thread) : NULL;
+    uint64_t key = borrowed_frames() ? borrowed_frames()->key : 0;
+
+    if (thread && this_process.journal.header)
+        publish_thread(&this_process.journal.header->python, thread);
+    for (int i = 0; frame && i < MAX_FRAMES; i++, frame = python_next_frame(&reader, frame))
+        key = key * HASH_START + python_frame_key(&reader, frame);
+    return key;
+}
+
+RARE uint32_t python_capture(uint64_t words[MAX_FRAMES])
 {
     struct journal_header *header = journal_open();
     struct python_reader reader = {.layout = layout, .code_type = (uintptr_t)code_type};
+    const char *thread = own_thread();
+    const char *frame = thread ? python_first_frame(&reader, thread) : NULL;
+    const struct lent_frames *lent = borrowed_frames();
     uint32_t count = 0;
 
     if (header && !header->python_version[0])
         name_version(header->python_version, sizeof header->python_version, version);
-
-    /* Once the interpreter is ending, the state of a thread that still runs has been freed. */
-    const char *thread = reader.layout && is_initialised() ? get_thread_state() : NULL;
-    const char *frame = thread ? python_first_frame(&reader, thread) : NULL;
-    if (header && thread)
-        publish_thread(&header->python, thread);
     for (int i = 0; frame && i < MAX_FRAMES; i++, frame = python_next_frame(&reader, frame)) {
-        words[count] = recall_word(&reader, frame);
+        words[count] = word_of(&reader, frame);
         count += words[count] != 0;
     }
-
-    const struct lent_frames *lent = this_thread.borrows_frames ? this_process.stacks.lent : NULL;
     for (uint32_t i = 0; lent && i < lent->count && count < MAX_FRAMES; i++)
         words[count++] = lent->words[i];
     return count;
@@ -169,6 +163,7 @@ void python_lend(struct lent_frames *frames)
 {
     process_lock();
     if (python_is_found() && this_process.journal.header && !this_thread.borrows_frames) {
+        frames->key = python_stack_key();
         frames->count = python_capture(frames->words);
         frames->next = this_process.stacks.lent;
         this_process.stacks.lent = frames;

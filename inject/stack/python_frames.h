@@ -23,8 +23,12 @@ void python_note_load(void);
  */
 uint32_t python_capture(uint64_t words[MAX_FRAMES]);
 
+/* A hash of the places that those frames are at, which is far cheaper to get. The same holds. */
+uint64_t python_stack_key(void);
+
 /* The frames of a thread that waits while others do its work, as in a backward pass. */
 struct lent_frames {
+    uint64_t key;
     uint32_t count;
     uint64_t words[MAX_FRAMES];
     struct lent_frames *next;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/hash.h"
 #include "common/rare.h"
 #include "inject/base/raw_malloc.h"
 #include "inject/stack/memo.h"
@@ -17,7 +18,6 @@
 struct loaded_site {
     uint32_t call_key; /* This stands for a struct site_call. */
     uint32_t count;
-    uint64_t hash;         /* It spares the comparison of long stacks that start alike. */
     const uint64_t *words; /* The native frames, and then Python's. */
     struct site_record *site;
 };
@@ -27,8 +27,6 @@ static int compare_loaded(const void *left, const void *right)
     const struct loaded_site *a = left;
     const struct loaded_site *b = right;
 
-    if (a->hash != b->hash)
-        return a->hash < b->hash ? -1 : 1;
     if (a->call_key != b->call_key)
         return a->call_key < b->call_key ? -1 : 1;
     if (a->count != b->count)
@@ -122,16 +120,12 @@ static uint32_t call_key_of(struct site_call made)
 }
 
 /* Python's frames are in `words` already, after the room for the native ones. */
-OUT_OF_LINE static struct site_record *
+RARE static struct site_record *
 find_loaded(struct site_call made, const struct native_stack *native, uint32_t python_frames)
 {
     memcpy(words, native->addresses, native->count * sizeof *words);
 
-    struct loaded_site key = {call_key_of(made), native->count + python_frames, native->hash, words,
-                              NULL};
-    for (uint32_t i = native->count; i < key.count; i++)
-        key.hash = key.hash * 31 + words[i];
-
+    struct loaded_site key = {call_key_of(made), native->count + python_frames, words, NULL};
     const struct loaded_site *known =
         tree_find(&this_process.stacks.sites_by_address, &key, compare_loaded);
     key.site = known ? known->site : find_record(made, &key);
@@ -140,19 +134,59 @@ find_loaded(struct site_call made, const struct native_stack *native, uint32_t p
     return key.site;
 }
 
+/* A site under a hash of its native and its Python stack. */
+struct keyed_site {
+    uint64_t key;
+    struct site_record *site;
+};
+
+enum {
+    KEYED_SITE_BITS = 14,
+    PLACES_FOR_A_KEY = 4,
+};
+
+/* Returns the entry with this key, or else the one that it is to replace; or NULL for no memory. */
+static struct keyed_site *place_for(uint64_t key)
+{
+    struct keyed_site **table = &this_process.stacks.sites_by_key;
+
+    if (!*table &&
+        !(*table = raw_calloc(sizeof **table * ((1 << KEYED_SITE_BITS) + PLACES_FOR_A_KEY))))
+        return NULL;
+
+    struct keyed_site *first = &(*table)[hash_place(key, KEYED_SITE_BITS)];
+    for (struct keyed_site *place = first; place < first + PLACES_FOR_A_KEY; place++)
+        if (place->key == key || !place->site)
+            return place;
+    return first + key % PLACES_FOR_A_KEY;
+}
+
+/* Many of Python's stacks share one native stack, so its memo cannot keep their site. */
+OUT_OF_LINE static struct site_record *find_in_python(struct site_call made,
+                                                      const struct native_stack *native)
+{
+    journal_open();
+
+    uint64_t key = hash_mix(hash_mix(native->hash, call_key_of(made)), python_stack_key());
+    struct keyed_site *place = place_for(key);
+    if (place && place->site && place->key == key)
+        return place->site;
+
+    uint32_t python_frames = python_capture(words + native->count);
+    struct site_record *site = find_loaded(made, native, python_frames);
+    if (python_frames && site && site->answer.is_judged && (made.pool || !site->answer.is_foreign))
+        python_exit_arrange();
+    if (place)
+        *place = (struct keyed_site){key, site};
+    return site;
+}
+
 struct site_record *sites_find(struct site_call made)
 {
     struct native_stack *native = memo_find_stack(call_key_of(made));
-    uint32_t python_frames = python_is_found() ? python_capture(words + native->count) : 0;
 
-    /* Many of Python's stacks share one native stack, so its memo cannot keep their site. */
-    if (python_frames) {
-        struct site_record *site = find_loaded(made, native, python_frames);
-
-        if (site && site->answer.is_judged && (made.pool || !site->answer.is_foreign))
-            python_exit_arrange();
-        return site;
-    }
+    if (python_is_found())
+        return find_in_python(made, native);
     if (!native->site)
         native->site = find_loaded(made, native, 0);
     return native->site;

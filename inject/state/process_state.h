@@ -46,7 +46,7 @@ struct stack_caches {
     size_t memo_bytes;
     struct memo *last_memos[1 << MEMO_BUCKET_BITS];
     struct memo *memos[1 << MEMO_BUCKET_BITS];
-    struct known_frame *python_frames;
+    struct keyed_site *sites_by_key;
     struct lent_frames *lent;
 };
 

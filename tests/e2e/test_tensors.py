@@ -245,3 +245,12 @@ def test_what_a_retry_leaves_in_another_place_is_no_leak(cufault, attempt, retry
     result = cufault.sweep("", *command, env={"PYTHONPATH": str(ROOT / SOURCES)})
     assert result.status == 0, result.stdout
     assert any(note["kind"] == "kept" for run in result.report["runs"] for note in run["notes"])
+
+
+def test_a_tensor_that_leaks_with_no_cache_is_one_finding(cufault):
+    retry = "hidden.handle = None"
+    cufault.write("main.py", LEFT_AT_EXIT.format(attempt="hidden = make(8); finish()", retry=retry))
+    command = [*training(cufault, "")[:-1], "main.py"]
+    plan = "faults: [{call: tensor, nth: 2}]\nno_cache: true"
+    result = cufault.run(plan, *command, env={"PYTHONPATH": str(ROOT / SOURCES)})
+    assert result.finding("leak")["bytes"] == 8 * MIB

@@ -181,7 +181,8 @@ static int misuses(void)
 static int names(void)
 {
     char name[300] = {0};
-    const char *const odd[] = {NULL, "", "a \"b\" <c> %s\n\xff", memset(name, 'x', sizeof name - 1)};
+    const char *const odd[] = {NULL, "", "a \"b\" <c> %s\n\xff",
+                               memset(name, 'x', sizeof name - 1)};
 
     for (size_t i = 0; i < COUNT_OF(odd); i++) {
         show("fails", cufault_pool_should_fail(odd[i], 8));
