@@ -68,8 +68,7 @@ def with_lightning() -> None:
             return DataLoader(make_data(), self.batch_size)
 
     # Lightning would first ask NVML, whose open files keep a sweep from forking its runs.
-    if not torch.cuda.is_available():
-        sys.exit("no GPU")
+    torch.cuda.init()
     with tempfile.TemporaryDirectory() as folder:
         quiet = {"logger": False, "enable_checkpointing": False, "enable_progress_bar": False}
         # Where mpi4py is installed, looking for a cluster would start a daemon of MPI in each run.

@@ -114,7 +114,7 @@ static void add_site(struct entries *entries, const struct rule *scope,
         entry = NEW(struct entry);
         *entry =
             (struct entry){.target = {format_hash(key), json, .has_handler = site->stack.handler},
-                           .effort = {process, site},
+                           .effort = {.process = process, .site = site},
                            .owner = process,
                            .site = site,
                            .scope = scope,

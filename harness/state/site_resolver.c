@@ -248,7 +248,7 @@ static bool answer_site(struct site_resolver *resolver, const struct journal *jo
     record->answer.is_foreign = stack.cache || stack.library;
     record->answer.is_judged = stack_is_judged(&stack, record->call);
     record->answer.is_cache = stack_pool(&stack) && !stack.library;
-    if (stack_serves_tensors(&stack, record->class))
+    if (stack.cache && stack_serves_tensors(&stack, record->class))
         snprintf(record->answer.tensor_pool, sizeof record->answer.tensor_pool, "%s",
                  stack.cache->name);
     record->answer.original = original_of(resolver, record, &stack, index, offset);

@@ -38,6 +38,16 @@ static bool has_shrunk(const struct site *site, const struct granted_sizes *usua
     return sizes->count_after_failure && sizes->smallest < denied;
 }
 
+/* A site that gets nothing after the failure has settled for the most that it got before. */
+static const char *sizes_text(const struct site *site)
+{
+    const struct granted_sizes *sizes = &site->sizes;
+
+    return format("%s %" PRIu64 " %" PRIu64, site_key(site),
+                  sizes->count_after_failure ? sizes->smallest : sizes->largest,
+                  sizes->count_after_failure);
+}
+
 /*
  * Tells from a run's allocations whether the program asked for less once memory was short. Returns
  * NULL if it did not. Otherwise the result is a key, which is the same for two runs if the same
@@ -64,8 +74,7 @@ static const char *key_by_sizes(const struct run *baseline, const struct run *ru
         FOR_EACH (site, process->sites)
             if ((*site)->sizes.largest &&
                 has_shrunk(*site, table_get(&usual, site_key(*site)), denied))
-                PUSH(shrunk, format("%s %" PRIu64 " %" PRIu64, site_key(*site),
-                                    (*site)->sizes.smallest, (*site)->sizes.count_after_failure));
+                PUSH(shrunk, sizes_text(*site));
     }
     if (!shrunk.count && !(is_hidden && run->peak_bytes < baseline->peak_bytes))
         return NULL;

@@ -254,3 +254,21 @@ def test_a_tensor_that_leaks_with_no_cache_is_one_finding(cufault):
     plan = "faults: [{call: tensor, nth: 2}]\nno_cache: true"
     result = cufault.run(plan, *command, env={"PYTHONPATH": str(ROOT / SOURCES)})
     assert result.finding("leak")["bytes"] == 8 * MIB
+
+
+def test_runs_that_stop_growing_at_other_sizes_are_not_compared(cufault):
+    code = """
+import contextlib, tinytorch
+with contextlib.suppress(tinytorch.OutOfMemoryError):
+    for size in 1, 2, 4, 8:
+        best = tinytorch.Tensor(size).mebibytes
+print("using batch size", globals().get("best"))
+"""
+    cufault.write("main.py", code)
+    command = [*training(cufault, "")[:-1], "main.py"]
+    result = cufault.sweep(
+        "--all --calls tensor", *command, env={"PYTHONPATH": str(ROOT / SOURCES)}
+    )
+    adapted = [run for run in result.report["runs"] if run["nth"] > 1]
+    assert {note["kind"] for run in adapted for note in run["notes"]} >= {"adapted"}
+    assert not any(run["findings"] for run in adapted), result.stdout
