@@ -280,7 +280,7 @@ static bool hook_memory(enum allocator allocator, const char *name, void (*hook)
     return type && extension_hook_deallocator(type, hook, &cupy.deallocators[allocator]);
 }
 
-static bool hook_method(const char *type_name, struct extension_function *hook, void **original)
+static bool hook_method(const char *type_name, struct cpython_function *hook, void **original)
 {
     void *type = find(type_name);
 
@@ -289,9 +289,9 @@ static bool hook_method(const char *type_name, struct extension_function *hook, 
 
 static bool hook_pools(void)
 {
-    static struct extension_function free_pooled = {.name = "free", .function = hook_free};
-    static struct extension_function pooled = {.name = "malloc", .function = allocate_pooled};
-    static struct extension_function async = {.name = "malloc", .function = allocate_async};
+    static struct cpython_function free_pooled = {.name = "free", .function = hook_free};
+    static struct cpython_function pooled = {.name = "malloc", .function = allocate_pooled};
+    static struct cpython_function async = {.name = "malloc", .function = allocate_async};
 
     return hook_memory(POOL, "PooledMemory", deallocate_pooled) &&
            hook_memory(ASYNC_POOL, "MemoryAsync", deallocate_async) &&
@@ -303,7 +303,7 @@ static bool hook_pools(void)
 /* set_allocator(None) chooses whatever the module has under this name. */
 static bool hook_plain_allocator(void)
 {
-    static struct extension_function plain = {.name = "_malloc", .function = allocate_plain};
+    static struct cpython_function plain = {.name = "_malloc", .function = allocate_plain};
 
     return hook_memory(NO_POOL, "Memory", deallocate_plain) &&
            extension_hook_function(cupy.module, &plain, &cupy.allocators[NO_POOL]);

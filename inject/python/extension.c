@@ -4,7 +4,6 @@
 #include <string.h>
 
 enum {
-    TAKES_KEYWORDS = 3,    /* METH_VARARGS | METH_KEYWORDS */
     EXECUTE_SLOT = 2,      /* Py_mod_exec */
     IS_HEAP_TYPE = 1 << 9, /* Py_TPFLAGS_HEAPTYPE */
     MAX_SLOTS = 16,
@@ -30,24 +29,17 @@ struct type_fields {
     void (*deallocate)(void *object);
 };
 
-struct extension_api cpython;
-
 /* The interpreter's lock on the module's import guards these. */
 static void *(*real_initialiser)(void);
 static void (*awaiting)(void *module);
 static struct module_slot slots[MAX_SLOTS];
 static ssize_t header_size; /* It is larger in a free-threaded build. */
 
-#define FIND(member, symbol, ...) has_all &= (cpython.member = dlsym(RTLD_DEFAULT, symbol)) != NULL;
-
 static bool find_interpreter(void)
 {
     void *object_type = dlsym(RTLD_DEFAULT, "PyBaseObject_Type");
-    bool has_all = object_type;
 
-    EXTENSION_API(FIND)
-    dlerror();
-    if (has_all)
+    if (cpython_find() && object_type)
         header_size = extension_take_number(cpython.attribute_named(object_type, "__basicsize__"));
     return header_size > 0;
 }
@@ -111,7 +103,7 @@ void *extension_await(void *initialiser, void (*on_import)(void *module))
 }
 
 /* The original and its documentation are kept for good. */
-static bool take_over(void *owner, struct extension_function *hook, void **original)
+static bool take_over(void *owner, struct cpython_function *hook, void **original)
 {
     *original = cpython.attribute_named(owner, hook->name);
     if (!*original)
@@ -124,7 +116,7 @@ static bool take_over(void *owner, struct extension_function *hook, void **origi
     return true;
 }
 
-bool extension_hook_function(void *module, struct extension_function *hook, void **original)
+bool extension_hook_function(void *module, struct cpython_function *hook, void **original)
 {
     void *function =
         take_over(module, hook, original) ? cpython.new_function(hook, module, NULL) : NULL;
@@ -136,7 +128,7 @@ bool extension_hook_function(void *module, struct extension_function *hook, void
 }
 
 /* An extension's type refuses to have its attributes set, so this changes its dictionary. */
-bool extension_hook_method(void *type, struct extension_function *hook, void **original)
+bool extension_hook_method(void *type, struct cpython_function *hook, void **original)
 {
     void *method = take_over(type, hook, original) ? cpython.new_method(type, hook) : NULL;
     void *dictionary = method ? cpython.dictionary_of(type, NULL) : NULL;
