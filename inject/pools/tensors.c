@@ -127,6 +127,7 @@ __attribute__((flatten)) void tensors_release(const struct tensor_pool *pool, ui
     struct call_event event = {CALL_tensor_free, .is_anonymous = true,
                                .arguments = {.object = id_of(pool, block), .pool = pool}};
 
-    if (!this_process.tensors_are_final && event_decide(&event))
+    /* A forked child may drop its parent's tensors, and has not used CUDA by that. */
+    if (this_process.journal.header && !this_process.tensors_are_final && event_decide(&event))
         event_commit(&event, 0);
 }

@@ -1,6 +1,7 @@
 #include "inject/python/cpython.h"
 
 #include <dlfcn.h>
+#include <stddef.h>
 
 struct cpython_api cpython;
 

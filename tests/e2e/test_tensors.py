@@ -272,3 +272,18 @@ print("using batch size", globals().get("best"))
     adapted = [run for run in result.report["runs"] if run["nth"] > 1]
     assert {note["kind"] for run in adapted for note in run["notes"]} >= {"adapted"}
     assert not any(run["findings"] for run in adapted), result.stdout
+
+
+def test_a_forked_worker_that_drops_a_tensor_has_not_used_cuda(cufault):
+    code = """
+import os, tinytorch
+tensor = tinytorch.Tensor(1)
+if not os.fork():
+    del tensor
+    os._exit(0)
+os.wait()
+"""
+    cufault.write("main.py", code)
+    command = [*training(cufault, "")[:-1], "main.py"]
+    result = cufault.run(None, *command, env={"PYTHONPATH": str(ROOT / SOURCES)})
+    assert (result.status, result.run["cuda_processes"]) == (0, 1)
