@@ -109,3 +109,16 @@ def test_unknown_version_makes_a_sweep_inconclusive(cufault):
     result = cufault.sweep("--calls alloc", python("3.9", "3.8"), LEAKY)
     result.assert_inconclusive("Python's call sites cannot be told apart")
     assert "this Python 3." in result.report["inconclusive"][0]
+
+
+@pytest.mark.parametrize("version", READABLE)
+def test_new_code_at_the_address_of_freed_code_has_its_own_site(cufault, version):
+    code = """
+import ctypes
+report = ctypes.CDLL(None).cufault_pool_alloc
+for number in range(10, 60):
+    exec(compile("report(b'pool', number, 1)", f"/made/of/text-{number}.py", "exec"))
+"""
+    result, _ = cufault.once(None, python(version), "-c", code)
+    files = sorted(places(site)[0][0] for site in result.run["sites"])
+    assert files == [f"text-{number}.py" for number in range(10, 60)]
