@@ -27,6 +27,11 @@ struct amount {
     uint64_t count, bytes;
 };
 
+static inline struct amount amount_add(struct amount one, struct amount other)
+{
+    return (struct amount){one.count + other.count, one.bytes + other.bytes};
+}
+
 static inline struct amount amount_sub_sat(struct amount whole, struct amount part)
 {
     return (struct amount){sub_sat(whole.count, part.count), sub_sat(whole.bytes, part.bytes)};

@@ -29,9 +29,12 @@ void check_pool_hooks(const struct evidence *evidence, struct verdict *verdict)
 
     if (evidence_gaps(evidence) & GAP_POOL_HOOK)
         PUSH(names, "PyTorch");
-    FOR_EACH (process, evidence->run->processes)
-        if (find_unseen(process))
-            add_once(&names, find_unseen(process)->name);
+    FOR_EACH (process, evidence->run->processes) {
+        const struct cache *unseen = find_unseen(process);
+
+        if (unseen)
+            add_once(&names, unseen->name);
+    }
     FOR_EACH (name, names) {
         const char *reason =
             format("cufault's hook does not work in this version or build of %s", *name);

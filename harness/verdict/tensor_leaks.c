@@ -32,7 +32,7 @@ static struct amount sum_of(const part_list *parts)
     struct amount sum = {0};
 
     FOR_EACH (part, *parts)
-        sum = (struct amount){sum.count + part->amount.count, sum.bytes + part->amount.bytes};
+        sum = amount_add(sum, part->amount);
     return sum;
 }
 
@@ -103,28 +103,26 @@ static bool share_the_guarded_call(const struct stack *failed, const struct stac
            same(callee->function, other->frames.items[other->frames.count - depth].function);
 }
 
-/* True if the tensor was made inside the very call that failed first, and so was never returned. */
-static bool is_made_by_the_failed_call(const struct evidence *evidence,
-                                       const struct balance *balance)
+/*
+ * True if the site has tensors from before the first fault, at `failed`, that the baseline lets go.
+ * One that is only in a variable beside the handler is no leak. That cannot be so if the line's
+ * next tensor would have taken its place, or if it was made inside the failed call and never
+ * returned.
+ */
+static bool has_forgotten(const struct balance *balance, const struct stack *failed)
 {
-    fault_list faults = run_faults(evidence->run);
-
-    return faults.count &&
-           share_the_guarded_call(&faults.items->site->stack, &balance->site->stack);
+    return balance->totals.left_by_failures[0] > balance->usual.count &&
+           count_failures(balance->process) &&
+           (balance->is_reached_again ||
+            (failed && share_the_guarded_call(failed, &balance->site->stack)));
 }
 
-/*
- * Counts the tensors from before the first fault that the baseline lets go. One that is only in a
- * variable beside the handler is no leak, and the line's next tensor would have taken its place.
- */
-static uint64_t count_forgotten(const struct evidence *evidence, const struct balance *balance)
+/* Returns the stack of the run's first fault, or NULL. */
+static const struct stack *first_failed(const struct run *run)
 {
-    uint64_t early = sub_sat(balance->totals.left_by_failures[0], balance->usual.count);
+    fault_list faults = run_faults(run);
 
-    return early && count_failures(balance->process) &&
-                   (balance->is_reached_again || is_made_by_the_failed_call(evidence, balance))
-               ? early
-               : 0;
+    return faults.count ? &faults.items->site->stack : NULL;
 }
 
 static uint64_t tensor_bytes(const struct run *run)
@@ -153,18 +151,20 @@ static bool has_more(const struct evidence *evidence, const balance_list *balanc
             usual += (*balance)->usual.bytes;
         }
     }
-    FOR_EACH (repeat, evidence->repeats) {
-        uint64_t one = tensor_bytes(*repeat);
-        uint64_t other = tensor_bytes(evidence->baseline);
+    if (left <= usual)
+        return false;
 
-        if (left > usual &&
-            left - usual <= CHANCE_MARGIN * (max_u64(one, other) - min_u64(one, other))) {
+    uint64_t first = tensor_bytes(evidence->baseline);
+    FOR_EACH (repeat, evidence->repeats) {
+        uint64_t again = tensor_bytes(*repeat);
+
+        if (left - usual <= CHANCE_MARGIN * (max_u64(first, again) - min_u64(first, again))) {
             add_once(&verdict->unchecked,
                      "leaks of tensors, because runs with no fault leave different amounts");
             return false;
         }
     }
-    return left > usual;
+    return true;
 }
 
 static bool is_judged(const struct balance *balance, struct verdict *verdict)
@@ -223,6 +223,8 @@ void judge_python_tensors(const struct evidence *evidence, const balance_list *b
 
     if (!evidence->baseline || !has_more(evidence, balances, verdict))
         return;
+
+    const struct stack *failed = first_failed(evidence->run);
     FOR_EACH (entry, *balances) {
         const struct balance *balance = *entry;
         struct part part = {balance->site, balance->process, balance->excess, false};
@@ -230,7 +232,7 @@ void judge_python_tensors(const struct evidence *evidence, const balance_list *b
         if (!is_judged(balance, verdict))
             continue;
         part.recurs = recurs(balance);
-        if (part.recurs || count_forgotten(evidence, balance))
+        if (part.recurs || has_forgotten(balance, failed))
             PUSH(leaked, part);
         else
             PUSH(kept, part);
@@ -264,19 +266,21 @@ static struct amount held_at(const struct site *site, const struct handler *hand
         !same(site->stack.handler->key, handler->key) ||
         stack_is_inside(&site->stack, "at::cuda::*Workspace*"))
         return held;
-    return (struct amount){held.count + saved.count, held.bytes + saved.bytes};
+    return amount_add(held, saved);
 }
 
 static void judge_hold(const struct evidence *evidence, const struct process *process,
                        const struct site *retry, struct verdict *verdict)
 {
-    fault_list faults = run_faults(evidence->run);
-    const struct handler *handler = faults.count ? faults.items->site->stack.handler : NULL;
+    const struct stack *failed = first_failed(evidence->run);
     part_list parts = {0};
 
-    FOR_EACH (site, process->sites)
-        if (held_at(*site, handler).count)
-            PUSH(parts, (struct part){*site, process, held_at(*site, handler), false});
+    FOR_EACH (site, process->sites) {
+        struct amount held = held_at(*site, failed ? failed->handler : NULL);
+
+        if (held.count)
+            PUSH(parts, (struct part){*site, process, held, false});
+    }
     if (!parts.count || sum_of(&parts).bytes < retry->exception_hold.refused)
         return;
 

@@ -12,8 +12,6 @@ enum {
     SEARCHED_OBJECTS = 64 /* This bounds the search when other threads have made many meanwhile. */
 };
 
-#define ADDRESS_MASK ((UINT64_C(1) << 56) - 1)
-
 /* The ledger's serial number at the thread's last question to each pool that has no block yet. */
 static _Thread_local struct question {
     const struct tensor_pool *pool;
@@ -40,7 +38,7 @@ static void note_question(const struct tensor_pool *pool)
 static bool contains(const struct object *object, uint64_t block)
 {
     return kinds[object->kind].is_range && object->made_at &&
-           block - (object->id & ADDRESS_MASK) < object->size;
+           block - (object->id & TENSOR_ADDRESS_MASK) < object->size;
 }
 
 /*
@@ -83,12 +81,12 @@ EXPORT int cufault_pool_should_fail(const char *name, size_t size)
 EXPORT void cufault_pool_alloc(const char *name, const void *block, size_t size)
 {
     int callers_errno = errno;
-    bool is_possible = size && size <= ADDRESS_MASK - (ID(block) & ADDRESS_MASK);
+    bool is_possible = size && size <= TENSOR_ADDRESS_MASK - (ID(block) & TENSOR_ADDRESS_MASK);
     const struct tensor_pool *pool = is_possible ? pool_named(name) : NULL;
 
     if (pool) {
-        find_supply(pool, ID(block) & ADDRESS_MASK);
-        tensors_add(pool, ID(block) & ADDRESS_MASK, size, CURRENT_DEVICE);
+        find_supply(pool, ID(block) & TENSOR_ADDRESS_MASK);
+        tensors_add(pool, ID(block) & TENSOR_ADDRESS_MASK, size, CURRENT_DEVICE);
     }
     errno = callers_errno;
 }
@@ -99,6 +97,6 @@ EXPORT void cufault_pool_free(const char *name, const void *block)
     const struct tensor_pool *pool = pool_named(name);
 
     if (pool)
-        tensors_release(pool, ID(block) & ADDRESS_MASK);
+        tensors_release(pool, ID(block) & TENSOR_ADDRESS_MASK);
     errno = callers_errno;
 }

@@ -178,15 +178,17 @@ static void retire_if_unused(struct ledger *ledger, struct object *object)
         retire(ledger, object, OBJECT_RELEASED);
 }
 
-static struct object *live_allocation(const struct ledger *ledger, uint64_t handle)
+static struct object *live_around(const struct ledger *ledger, enum object_kind kind,
+                                  uint64_t address)
 {
-    struct object *object = ledger_find(ledger, KIND_PHYSICAL, handle, 0);
+    struct object *object = ledger_find(ledger, kind, address, 0);
     return object && object->state == OBJECT_LIVE ? object : NULL;
 }
 
 static struct object *backing_of(const struct ledger *ledger, const struct object *object)
 {
-    return object->kind == KIND_MAPPING ? live_allocation(ledger, object->backing) : NULL;
+    return object->kind == KIND_MAPPING ? live_around(ledger, KIND_PHYSICAL, object->backing)
+                                        : NULL;
 }
 
 /* Ends an object that the driver no longer has, whatever still refers to it here. */
@@ -224,13 +226,6 @@ static struct object *put(struct ledger *ledger, const struct object *object)
         store_remove(ledger, found);
     }
     return found;
-}
-
-static struct object *live_around(const struct ledger *ledger, enum object_kind kind,
-                                  uint64_t address)
-{
-    struct object *object = ledger_find(ledger, kind, address, 0);
-    return object && object->state == OBJECT_LIVE ? object : NULL;
 }
 
 /*
@@ -340,7 +335,7 @@ OUT_OF_LINE void ledger_unmap(struct ledger *ledger, const struct release *relea
 
 void ledger_retain(struct ledger *ledger, uint64_t handle)
 {
-    struct object *object = live_allocation(ledger, handle);
+    struct object *object = live_around(ledger, KIND_PHYSICAL, handle);
     if (object)
         object->references++;
 }

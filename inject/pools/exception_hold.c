@@ -68,7 +68,7 @@ static void search(void *data)
 
         if (!amount)
             continue;
-        *amount = (struct amount){amount->count + 1, amount->bytes + object->size};
+        *amount = amount_add(*amount, (struct amount){1, object->size});
         retry->site->exception_hold.refused = retry->size;
         this_process.exception_searches = MOST_SEARCHES;
     }
