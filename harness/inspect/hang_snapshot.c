@@ -9,9 +9,11 @@
 #include "common/clock.h"
 #include "common/proc.h"
 #include "harness/inspect/remote_stack.h"
+#include "harness/inspect/tight_loop.h"
 #include "harness/util/processes.h"
 
-#define PATIENCE (5 * SECOND) /* All processes together get this much time. */
+#define PATIENCE (5 * SECOND)  /* All processes together get this much time. */
+#define LOOP_TIME (2 * SECOND) /* Of that, one process's busy threads are followed for so long. */
 
 enum {
     STOP_TRIES = 200 /* Each takes a millisecond. A thread may be stuck in the kernel. */
@@ -37,6 +39,7 @@ static void visit_process(struct hang_snapshot *snapshot, uint32_t index, uint64
     struct remote remote;
     int reason = remote_open(&remote, snapshot->state, index);
     pid_list threads = live_threads(remote.process);
+    uint64_t loop_deadline = min_u64(deadline, now() + LOOP_TIME);
 
     if (reason == EACCES || reason == EPERM)
         snapshot->refusal = reason;
@@ -44,10 +47,14 @@ static void visit_process(struct hang_snapshot *snapshot, uint32_t index, uint64
         pid_t id = threads.items[i];
         char state = proc_status(id).state;
 
-        if (state != 'Z' && stop(snapshot, id))
-            PUSH(snapshot->threads,
-                 (struct thread_snapshot){index, id == remote.process, state == 'R',
-                                          remote_unwind(&remote, id).frames});
+        if (state == 'Z' || !stop(snapshot, id))
+            continue;
+
+        struct thread_snapshot thread = {index, id == remote.process, state == 'R',
+                                         .frames = remote_unwind(&remote, id).frames};
+        if (thread.is_busy && snapshot->finds_loops)
+            thread.loop = tight_loop_find(&remote, id, loop_deadline);
+        PUSH(snapshot->threads, thread);
     }
     remote_close(&remote);
 }
@@ -73,9 +80,9 @@ static void *visit_all(void *data)
  * The work is done on a thread of its own. When that ends, the kernel lets go of all that it
  * traced, even of a thread that never stopped.
  */
-struct hang_snapshot hang_snapshot_take(const struct state *state)
+struct hang_snapshot hang_snapshot_take(const struct state *state, bool finds_loops)
 {
-    struct hang_snapshot snapshot = {.state = state};
+    struct hang_snapshot snapshot = {.state = state, .finds_loops = finds_loops};
     pthread_t tracer;
     int reason = pthread_create(&tracer, NULL, visit_all, &snapshot);
 
@@ -88,7 +95,7 @@ struct hang_snapshot hang_snapshot_take(const struct state *state)
 
 static struct wait wait_of(const struct thread_snapshot *thread, struct symbolizer *symbolizer)
 {
-    struct wait wait = {.is_first_thread = thread->is_first_thread};
+    struct wait wait = {.is_first_thread = thread->is_first_thread, .loop = thread->loop};
 
     wait.stack = stack_of_waiter(remote_symbolize(&thread->frames, symbolizer), &wait.call);
     /* A sleeper that has woken, and has no processor yet, has the state of a busy thread. */

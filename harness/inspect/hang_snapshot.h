@@ -10,16 +10,21 @@ struct thread_snapshot {
     uint32_t process; /* This is its index in the process table. */
     bool is_first_thread, is_busy;
     frame_list frames; /* The native ones have only a module and an offset. */
+    frame_list loop;   /* See tight_loop_find(). */
 };
 
 struct hang_snapshot {
     const struct state *state; /* It is NULL until the snapshot is taken. */
+    bool finds_loops;
     LIST(struct thread_snapshot) threads;
     int refusal; /* It is the errno with which ptrace was refused for some process, or 0. */
 };
 
-/* Stops each thread with ptrace, and unwinds it. */
-struct hang_snapshot hang_snapshot_take(const struct state *state);
+/*
+ * Stops each thread with ptrace, and unwinds it. With `finds_loops` it also follows the busy ones
+ * for a moment, after which the run must be killed.
+ */
+struct hang_snapshot hang_snapshot_take(const struct state *state, bool finds_loops);
 
 /* Fills in the `waits` of the run's processes. */
 void hang_snapshot_explain(const struct hang_snapshot *snapshot, struct symbolizer *symbolizer,

@@ -132,12 +132,23 @@ static bool are_in_unwinder(const frame_list *frames)
     return frames->count && frame_is_unwinders(&frames->items[frames->count - 1]);
 }
 
+struct frame remote_frame_at(struct remote *remote, uint64_t address)
+{
+    Dwarf_Addr bias = 0;
+    Dwfl_Module *module = dwfl_addrmodule(remote->session, address);
+    const char *path = module && dwfl_module_getelf(module, &bias)
+                           ? dwfl_module_info(module, NULL, NULL, NULL, NULL, NULL, NULL, NULL)
+                           : NULL;
+
+    return (struct frame){.module = starts_with(path, "/") ? format("%s", path) : NULL,
+                          .offset = address - bias};
+}
+
 static int add_frame(Dwfl_Frame *frame, void *data)
 {
     struct unwinding *unwinding = data;
     struct remote *remote = unwinding->remote;
     Dwarf_Addr address = 0;
-    Dwarf_Addr bias = 0;
     bool is_exact = false;
 
     unwinding->starts_again = arch_read_interrupted(remote->thread, frame, &remote->registers);
@@ -145,20 +156,15 @@ static int add_frame(Dwfl_Frame *frame, void *data)
         return DWARF_CB_ABORT;
     if (is_exact)
         PUSH(unwinding->stack.interrupted, address);
-    address -= !is_exact;
 
-    Dwfl_Module *module = dwfl_addrmodule(remote->session, address);
-    const char *path = module && dwfl_module_getelf(module, &bias)
-                           ? dwfl_module_info(module, NULL, NULL, NULL, NULL, NULL, NULL, NULL)
-                           : NULL;
-    bool is_injector = path && same(file_name(path), "libcufault_inject.so");
-    unwinding->stack.starts_in_a_file |= !unwinding->depth && starts_with(path, "/");
+    struct frame found = remote_frame_at(remote, address - !is_exact);
+    bool is_injector = frame_in_module(&found, "libcufault_inject.so");
+    unwinding->stack.starts_in_a_file |= !unwinding->depth && found.module;
     /* A stack that overflows mostly does so in the unwinder, which the injector has called. */
     if (is_injector && are_in_unwinder(&unwinding->stack.frames))
         unwinding->stack.frames.count = 0;
-    if (starts_with(path, "/") && !is_injector)
-        PUSH(unwinding->stack.frames,
-             (struct frame){.module = format("%s", path), .offset = address - bias});
+    if (found.module && !is_injector)
+        PUSH(unwinding->stack.frames, found);
     return ++unwinding->depth < MAX_FRAMES ? DWARF_CB_OK : DWARF_CB_ABORT;
 }
 

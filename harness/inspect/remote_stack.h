@@ -28,6 +28,9 @@ struct remote_stack {
 int remote_open(struct remote *remote, const struct state *state, uint32_t index);
 void remote_close(struct remote *remote);
 
+/* Returns the file and offset of an address. The frame has no module if the code is in no file. */
+struct frame remote_frame_at(struct remote *remote, uint64_t address);
+
 struct remote_stack remote_unwind(struct remote *remote, pid_t thread);
 
 /* Returns the same frames in source terms. */

@@ -31,10 +31,13 @@ static bool is_working(struct execution *execution)
 
 void execution_look_at_hang(struct execution *execution)
 {
+    const struct state_run *shared = execution->state.run;
+    bool may_retry_start = execution->run->timed_out && shared->fault_clock && !shared->peak_bytes;
+
     if (execution->snapshot.state)
         return;
     crash_tracer_stop(&execution->crashes);
-    execution->snapshot = hang_snapshot_take(&execution->state);
+    execution->snapshot = hang_snapshot_take(&execution->state, may_retry_start);
 }
 
 void execution_give_up(struct execution *execution)

@@ -341,18 +341,35 @@ static void explain_hang(const struct run *run, struct finding *finding, struct 
     }
 }
 
-/* A program that cannot start CUDA may do its work on the CPU, in many times the baseline's time.
- */
+/* The runtime repeats the status of a failed start by itself, so no hook counts such retries. */
+static bool spins_on(const struct wait *wait, const struct site *site)
+{
+    const struct frame *call = site->stack.frames.count ? site->stack.frames.items : NULL;
+
+    FOR_EACH (frame, wait->loop)
+        if (call && call->module && frame->module && frame->offset == call->offset &&
+            same(file_name(frame->module), file_name(call->module)))
+            return true;
+    return false;
+}
+
+/* A program that cannot start CUDA may work on the CPU, for many times the baseline's time. */
 static bool may_work_without_gpu(const struct run *run)
 {
     const struct site *fault = run_last_fault(run, NULL);
     bool is_busy = false;
 
-    FOR_EACH (process, run->processes)
-        FOR_EACH (wait, process->waits)
+    if (!run->timed_out || !fault || fault->class != CLASS_INIT || run->peak_bytes ||
+        run_looping_site(run))
+        return false;
+    FOR_EACH (process, run->processes) {
+        FOR_EACH (wait, process->waits) {
+            if (spins_on(wait, fault))
+                return false;
             is_busy |= wait->is_busy;
-    return run->timed_out && is_busy && fault && fault->class == CLASS_INIT && !run->peak_bytes &&
-           !run_looping_site(run);
+        }
+    }
+    return is_busy;
 }
 
 static void report_outcome(const struct evidence *evidence, const struct process *worst,

@@ -100,6 +100,7 @@ struct wait {
     struct stack stack;
     const char *call; /* The function that the thread was in, or NULL. */
     bool is_first_thread, is_busy;
+    frame_list loop; /* The calls to which it kept coming back, if that was looked at. */
 };
 
 /* The signal of a crash or an abort, and where the process was when it came. */

@@ -1,7 +1,7 @@
 """With no options, a sweep goes beyond allocations, the most telling faults first."""
 
 import pytest
-from driver import line_of, places
+from driver import line_of, place, places
 
 
 def sweep(cufault, scenario, options="", **arguments):
@@ -76,9 +76,20 @@ def test_poll_that_only_waits_for_success_never_ends(cufault):
     assert (result.defects, rounds_with_findings(result)) == (["hang"], {"sticky-errors"})
 
 
+@pytest.mark.parametrize(
+    "scenario", ["spins_for_a_gpu", pytest.param("spins_and_complains", marks=pytest.mark.sim)]
+)
+def test_loop_around_a_failed_start_is_a_hang(cufault, scenario):
+    timeout = "15s" if cufault.backend == "gpu" else "1s"
+    result = sweep(cufault, scenario, f"--timeout {timeout}")
+    assert result.defects == ["hang"], result.stdout
+    assert place(result.report["findings"][0]) == line_of("rounds.c", "spin")
+
+
 @pytest.mark.sim
-def test_slow_work_without_a_gpu_is_no_hang(cufault):
-    result = sweep(cufault, "works_slowly_on_the_cpu", "--timeout 1s")
+@pytest.mark.parametrize("scenario", ["works_slowly_on_the_cpu", "asks_before_each_item"])
+def test_slow_work_without_a_gpu_is_no_hang(cufault, scenario):
+    result = sweep(cufault, scenario, "--timeout 1s")
     assert result.status == 0, result.stdout
     assert "how the program ends without a GPU" in "\n".join(result.report["unchecked"])
 

@@ -321,6 +321,33 @@ static int works_slowly_on_the_cpu(void)
     return 0;
 }
 
+/* It asks for a GPU before each item, and has enough items to outlast any timeout without one. */
+static int asks_before_each_item(void)
+{
+    int count = 0;
+
+    while (clock() < 60 * CLOCKS_PER_SEC) {
+        if (cudaGetDeviceCount(&count) == cudaSuccess)
+            return !take_and_give(MIB);
+        for (volatile int i = 0; i < 1 << 12; i++)
+            continue;
+    }
+    return 0;
+}
+
+static int wait_for_a_gpu(bool complains)
+{
+    int count = 0;
+
+    while (cudaGetDeviceCount(&count) != cudaSuccess) // line: spin
+        if (complains)
+            printf("no GPU yet, %d so far\r", count);
+    return !take_and_give(MIB);
+}
+
+FORM(spins_for_a_gpu, wait_for_a_gpu(false))
+FORM(spins_and_complains, wait_for_a_gpu(true))
+
 SCENARIOS(SCENARIO(copy_leaks), SCENARIO(copy_frees), SCENARIO(report_recurses),
           SCENARIO(report_ends), SCENARIO(fallback_leaks), SCENARIO(fallback_frees),
           SCENARIO(both_tries_leak), SCENARIO(ignores_copy), SCENARIO(retries_for_ever),
@@ -330,4 +357,5 @@ SCENARIOS(SCENARIO(copy_leaks), SCENARIO(copy_frees), SCENARIO(report_recurses),
           SCENARIO(polls_until_an_answer), SCENARIO(measures_its_use), SCENARIO(guards_its_plan),
           SCENARIO(resets_and_gives_up), SCENARIO(exits_as_degraded), SCENARIO(assumes_it_is_alone),
           SCENARIO(takes_what_is_free), SCENARIO(needs_the_whole_card),
-          SCENARIO(works_slowly_on_the_cpu))
+          SCENARIO(works_slowly_on_the_cpu), SCENARIO(asks_before_each_item),
+          SCENARIO(spins_for_a_gpu), SCENARIO(spins_and_complains))
