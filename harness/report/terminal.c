@@ -93,6 +93,7 @@ static void print_report(const struct printout *out)
     }
     if (!baseline)
         add_accepted(&end.page, report);
+    add_hint(&end.page, report);
     add_caveats(&end.page, report);
     fputs(is_suite && end.page.rows.count ? "\n" : "", out->stream);
     page_print(&end.page, out->stream, out->screen);

@@ -32,6 +32,7 @@ void add_suspects(struct run_page *page, const struct folded *folded);
 void add_outcome(struct run_page *page, json_object *run, json_object *finding);
 void add_findings(struct run_page *page, const struct folded *folded, json_object *left_out);
 void add_notes(struct run_page *page, json_object *run, bool is_profile);
+void add_hint(struct page *page, json_object *owner);
 void add_caveats(struct page *page, json_object *report);
 void add_replay(struct page *page, json_object *run);
 

@@ -174,6 +174,28 @@ void add_notes(struct run_page *page, json_object *run, bool is_profile)
     }
 }
 
+static bool lacks_lines(json_object *finding)
+{
+    member_list frames = get_items(finding, "stack");
+
+    FOR_EACH (frame, frames)
+        if (frame_read(*frame).file)
+            return false;
+    return frames.count > 0;
+}
+
+/* `owner` is a run, or the report of many runs. */
+void add_hint(struct page *page, json_object *owner)
+{
+    member_list findings = get_items(owner, "findings");
+    bool is_needed = false;
+
+    FOR_EACH (finding, findings)
+        is_needed |= lacks_lines(*finding);
+    if (is_needed)
+        page_add(page, "hint", "compile the program with -g to see file names and lines", NULL);
+}
+
 void add_caveats(struct page *page, json_object *report)
 {
     text_list reasons = get_texts(report, "inconclusive");

@@ -145,6 +145,7 @@ void print_single_run(const struct printout *out)
     if (is_profile)
         add_profile(&page.page, run);
     add_notes(&page, run, is_profile);
+    add_hint(&page.page, run);
     add_caveats(&page.page, out->report);
     if (report_result(out->report) == RESULT_FAIL)
         add_replay(&page.page, run);

@@ -110,6 +110,20 @@ def test_no_suspect_is_named_if_the_loop_cannot_be_seen(cufault):
     assert "suspect" not in result.stdout
 
 
+@pytest.mark.parametrize("verb", ["run", "sweep"])
+def test_finding_with_no_lines_says_how_to_get_them(cufault, verb):
+    def text_for(form):
+        plan = "faults: [{call: copy}]\nexpect: {outcome: clean-error}" if verb == "run" else None
+        return cufault.sweep("", "./app", form, plan=plan, verb=verb).stdout
+
+    shutil.copy(cufault.program("rounds"), cufault.folder / "app")
+    with_lines = text_for("copy_leaks")
+    assert (with_lines[:4], "hint" in with_lines) == ("FAIL", False)
+    assert cufault.call(["strip", "--strip-debug", "app"]).status == 0
+    assert text_for("copy_leaks").count("compile the program with -g") == 1
+    assert "hint" not in text_for("copy_frees")
+
+
 def test_python_sites_that_differ_only_far_out_are_told_apart(cufault):
     script = SCRIPT.replace("NEIGHBOUR", "pass").replace("allocate()\nallocate()\n", "")
     script += "a = lambda: allocate()\nb = lambda: a()\nc = lambda: b()\nc()\nc()\n"
