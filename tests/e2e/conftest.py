@@ -31,6 +31,32 @@ LONG_FILES = {
     "test_torch_tools.py",
 }
 
+# A card spends most of the suite's time on making contexts, and makes one with a single work queue
+# in half the time. These files make many, and none of them needs streams to run side by side.
+ONE_QUEUE_FILES = {
+    "test_calls.py",
+    "test_expectations.py",
+    "test_formats.py",
+    "test_host_loader.py",
+    "test_host_stacks.py",
+    "test_host_threads.py",
+    "test_kept.py",
+    "test_leaks.py",
+    "test_libraries.py",
+    "test_library_workloads.py",
+    "test_objects.py",
+    "test_operations.py",
+    "test_piles.py",
+    "test_processes.py",
+    "test_rounds.py",
+    "test_rules.py",
+    "test_servers.py",
+    "test_shards.py",
+    "test_stress.py",
+    "test_sweep_workloads.py",
+    "test_workloads.py",
+}
+
 
 def part(text):
     match = re.fullmatch(r"(\d+)/(\d+)", text)
@@ -81,6 +107,8 @@ def pytest_runtest_call(item):
 
 
 @pytest.fixture
-def cufault(request, tmp_path):
+def cufault(request, tmp_path, monkeypatch):
     option = request.config.getoption
+    if option("backend") == "gpu" and request.path.name in ONE_QUEUE_FILES:
+        monkeypatch.setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1")
     return Cufault(option("prefix").resolve(), option("backend"), tmp_path)

@@ -139,7 +139,7 @@ class Cufault:
             capture_output=True,
             text=True,
             errors="replace",
-            timeout=300,
+            timeout=900 if self.backend == "gpu" else 300,
             **arguments,
         )
         content = json.loads(report.read_text()) if report.exists() else None

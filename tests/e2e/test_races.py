@@ -4,7 +4,7 @@ import json
 import sys
 
 import pytest
-from driver import line_of, place, places
+from driver import ROOT, line_of, place, places
 
 RACES = ["missing_wait", "staging_reuse", "early_read", "early_free"]
 
@@ -106,6 +106,14 @@ def test_correct_workload_has_none(cufault, name):
 @pytest.mark.parametrize("name", ["halve_batch", "multi_buffer", "hoarding_pool", "watchdog"])
 def test_correct_workload_of_another_kind_has_none(cufault, name):
     result = cufault.sweep("", cufault.workload(name), "correct", verb="races")
+    assert result.status == 0, result.stdout
+    assert result.report["sweep"]["sites_tried"] + result.report["sweep"]["sites_skipped"] > 0
+
+
+def test_correct_server_has_none(cufault):
+    plan = (ROOT / "configs/server_health.yaml").read_text()
+    served = plan[: plan.index("health:")]
+    result = cufault.sweep("", cufault.workload("server"), "correct", plan=served, verb="races")
     assert result.status == 0, result.stdout
     assert result.report["sweep"]["sites_tried"] + result.report["sweep"]["sites_skipped"] > 0
 

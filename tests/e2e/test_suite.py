@@ -14,6 +14,9 @@ from driver import ROOT
 
 sim = pytest.mark.sim
 
+SHIPPED = [ROOT / f"configs/{name}.yaml" for name in ("suite", "starter_suite")]
+SHARDS = 8
+
 MIXED = """\
 cwd: ${CUFAULT_WORKLOADS}
 cases:
@@ -43,20 +46,24 @@ def test_shipped_suite_covers_every_workload():
         assert source.name in text or source.name == "marks.py"
 
 
-@pytest.mark.whole_card
+@pytest.mark.gpu
+@pytest.mark.parametrize("shard", range(1, SHARDS + 1))
+def test_shipped_suites_pass_on_a_gpu(cufault, shard):
+    options = ["--backend", "gpu", "--shard", f"{shard}/{SHARDS}"]
+    if missing := [name for name in ("torch", "cupy", "jax") if not find_spec(name)]:
+        options += ["--skip", ",".join(missing)]
+    result = cufault.command("suite", *SHIPPED, *options)
+    assert (result.status, set(verdicts(result).values())) == (0, {"pass"}), result.stdout
+
+
+@sim
 @pytest.mark.slow
 def test_shipped_suites_pass(cufault):
-    files = [ROOT / f"configs/{name}.yaml" for name in ("suite", "starter_suite")]
-    options = ["--backend", cufault.backend]
-    if cufault.backend == "sim":
-        options += ["--timeout", "4s"]
-    elif missing := [name for name in ("torch", "cupy", "jax") if not find_spec(name)]:
-        options += ["--skip", ",".join(missing)]
-    result = cufault.command("suite", *files, *options)
+    result = cufault.command("suite", *SHIPPED, "--backend", "sim", "--timeout", "4s")
     assert result.status == 0, result.stdout
     skipped = [name for name, verdict in verdicts(result).items() if verdict != "pass"]
     on_gpu_only = ["stream_races"] * 4 + ["torch"] * 3 + ["cupy"] * 2 + ["jax"] * 3 + ["torch"] * 3
-    assert [name.split()[0] for name in skipped] == on_gpu_only * (cufault.backend == "sim")
+    assert [name.split()[0] for name in skipped] == on_gpu_only
     assert {case["mode"] for case in result.report["cases"]} == {
         "run",
         "sweep",
