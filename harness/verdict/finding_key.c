@@ -127,6 +127,13 @@ static void key_by_handler(struct finding_key *key, const struct finding *findin
     key->site = key->cause = hash_of(spoils_state ? "state" : title, finding->handler->key);
 }
 
+static bool hung_after_start(const struct run *run)
+{
+    const struct site *fault = run_last_fault(run, NULL);
+
+    return fault && fault->call == CALL_cuInit && !run->cut_short;
+}
+
 static struct finding_key key_of(const struct evidence *evidence, const failed_stacks *failed,
                                  enum outcome outcome, const struct finding *finding)
 {
@@ -161,6 +168,10 @@ static struct finding_key key_of(const struct evidence *evidence, const failed_s
         (finding->kind == FINDING_WRONG_OUTPUT ||
          (finding->kind == FINDING_OUTCOME && outcome == OUTCOME_HANG)))
         key.site = key.cause = hash_of(title, "sticky");
+    /* A failed start of the driver lasts too, so a loop that retries any error meets both. */
+    if (finding->kind == FINDING_OUTCOME && outcome == OUTCOME_HANG &&
+        hung_after_start(evidence->run))
+        key.site = hash_of(title, "sticky");
     /* Faults that lead to the very same wrong value have taken one path. */
     if (finding->kind == FINDING_WRONG_OUTPUT && finding->subject)
         key.site = hash_of(title, finding->subject);

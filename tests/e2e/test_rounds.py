@@ -65,9 +65,9 @@ def test_correct_program_passes_the_round(cufault, scenario, round_):
 def test_endless_retries_after_a_sticky_error_are_one_defect_and_cut_short(cufault):
     result = sweep(cufault, "retries_for_ever", "--timeout 3s")
     assert result.defects == ["hang"]
-    assert rounds_with_findings(result) == {"sticky-errors", "handlers"}
+    assert rounds_with_findings(result) == {"sticky-errors", "handlers", "other-calls"}
     hangs = [run["findings"][0]["message"] for run in result.report["runs"] if run["findings"]]
-    assert sorted("still retrying after 3 s" in each for each in hangs) == [False] * 3 + [True]
+    assert sorted("still retrying after 3 s" in each for each in hangs) == [False] * 4 + [True]
 
 
 @pytest.mark.sim

@@ -137,7 +137,8 @@ def test_loop_is_cut_short_and_confirmed_with_the_whole_timeout(cufault):
     assert "still retrying after 4 s" in finding["message"]
     assert places(finding)[0] == line_of("workloads/flush_retry.cu", "endless-retry", "reported")
     hangs = [run["findings"][0]["message"] for run in result.report["runs"] if run["findings"]]
-    assert [" after 4 s" in message for message in hangs] == [True] + 5 * [False]
+    # The last is the loop around a failed start, whose retries no hook can count.
+    assert [" after 4 s" in message for message in hangs] == [True] + 5 * [False] + [True]
 
 
 def test_lack_of_memory_shows_a_defect_that_a_failed_start_has_too(cufault):
