@@ -92,11 +92,31 @@ static bool frames_match(const text_list *site, const frame_list *all)
     return true;
 }
 
+static bool names_runtime(const char *entry, const struct stack *stack)
+{
+    for (size_t i = 0; i < stack->runtime_frames; i++)
+        if (entry_matches(entry, &stack->all.items[i]))
+            return true;
+    return false;
+}
+
+/* A plan may name the runtime's functions before the program's. This returns the rest. */
+static text_list outside_runtime(text_list name, const struct stack *stack)
+{
+    if (!name.count || !starts_with(name.items[0] + strspn(name.items[0], "_"), "cuda"))
+        return name;
+    for (; name.count > 1 && names_runtime(name.items[0], stack); name.items++)
+        name.capacity = --name.count;
+    return name;
+}
+
 /* A plan may also name the interpreter's own functions. */
 bool site_matches(const text_list *site, const struct stack *stack)
 {
-    return !site->count || frames_match(site, &stack->frames) ||
-           (stack->has_python_frames && frames_match(site, &stack->native));
+    text_list name = outside_runtime(*site, stack);
+
+    return !name.count || frames_match(&name, &stack->frames) ||
+           (stack->has_python_frames && frames_match(&name, &stack->native));
 }
 
 text_list stack_name(const struct stack *stack)
@@ -110,14 +130,16 @@ text_list stack_name(const struct stack *stack)
     return entries;
 }
 
-bool stack_has_name(const struct stack *stack, const text_list *name)
+bool stack_has_name(const struct stack *stack, const text_list *whole_name)
 {
+    text_list name = outside_runtime(*whole_name, stack);
+
     if (!stack->frames.count)
-        return name->count == 1 && same(name->items[0], END_OF_STACK);
-    if (name->count != stack->frames.count)
+        return name.count == 1 && same(name.items[0], END_OF_STACK);
+    if (name.count != stack->frames.count)
         return false;
-    for (size_t i = 0; i < name->count; i++)
-        if (!entry_matches(name->items[i], &stack->frames.items[i]))
+    for (size_t i = 0; i < name.count; i++)
+        if (!entry_matches(name.items[i], &stack->frames.items[i]))
             return false;
     return true;
 }

@@ -70,10 +70,11 @@ static bool in_shared_runtime(const struct frame *frame)
            frame_in_module(frame, "libcuda.so");
 }
 
-/* The static runtime gives its inner functions hashed names with this prefix. */
+/* The static runtime gives its inner functions hashed names. Older versions number them. */
 static bool in_static_runtime(const struct frame *frame)
 {
-    return starts_with(frame->function, "libcudart_static_");
+    return starts_with(frame->function, "libcudart_static_") ||
+           (starts_with(frame->function, "__cudart") && isdigit((unsigned char)frame->function[8]));
 }
 
 /* True for the C++ overloads in cuda_runtime.h, which are compiled into the program. */
@@ -106,7 +107,7 @@ static size_t count_runtime_frames(const frame_list *all)
 struct stack stack_from_frames(frame_list all)
 {
     size_t skipped = count_runtime_frames(&all);
-    struct stack stack = {.all = all, .through_runtime = skipped > 0};
+    struct stack stack = {.all = all, .runtime_frames = skipped, .through_runtime = skipped > 0};
     frame_list python = {0};
 
     for (size_t i = 0; i < skipped; i++) {

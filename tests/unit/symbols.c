@@ -37,6 +37,8 @@ static const struct {
 } stacks[] = {
     {"@libcudart.so.13 cudaMalloc@libcudart.so.13 cudaMalloc@cuda_runtime.h#9 f@a.cu#3 main@a.cu#8 @libc.so.6", "cudaMalloc", "f main", NULL},
     {"libcudart_static_1f@app cudaMalloc@app cudaMalloc@app cudaCheck@app main@app", "cudaMalloc", "cudaCheck main", NULL},
+    {"__cudart609@app cudaMalloc@app cudaMalloc@app solve@app main@app", "cudaMalloc", "solve main", NULL},
+    {"__cudart1329@app @libc.so.6 __cudart513@app cudaStreamCreate@app main@app", "cudaStreamCreate", "main", NULL},
     {"libcudart_static_1f@app @libc.so.6 libcudart_static_2e@app cudaFree@app main@app", "cudaFree", "main", NULL},
     {"cudaMalloc@libcudart.so.13 cudaMallocOrDie@app main@app", "cudaMalloc", "cudaMallocOrDie main", NULL},
     {"cudaOfMine@a.c#1 walk@a.c#2 walk@a.c#3 start_thread@libc.so.6 clone@libc.so.6", NULL, "cudaOfMine walk libc.so.6 $", NULL},
@@ -150,6 +152,20 @@ START_TEST(matches_a_site)
 }
 END_TEST
 
+START_TEST(site_may_start_in_the_runtime)
+{
+    struct stack stack =
+        stack_of("__cudart733@app __cudart609@app cudaMalloc@app cudaGrab@app main@app");
+    text_list inner = split("__cudart609,cudaMalloc,cudaGrab,main", ',');
+    text_list own = split("cudaGrab,main", ',');
+    text_list other = split("cudaFree,cudaGrab,main", ',');
+
+    ck_assert(site_matches(&inner, &stack) && stack_has_name(&stack, &inner));
+    ck_assert(site_matches(&own, &stack) && stack_has_name(&stack, &own));
+    ck_assert(!site_matches(&other, &stack) && !stack_has_name(&stack, &other));
+}
+END_TEST
+
 START_TEST(inside_matches_whole_names)
 {
     struct stack stack = stack_of("cudaMalloc@libcudart.so.13 gpu::Pool::grow@a.c#3");
@@ -202,6 +218,7 @@ void add_tests(TCase *tests)
     ADD_TABLE_TEST(tests, reads_a_stack, stacks);
     ADD_TABLE_TEST(tests, knows_a_pool_and_whether_it_is_off, pools);
     ADD_TABLE_TEST(tests, matches_a_site, sites);
+    tcase_add_test(tests, site_may_start_in_the_runtime);
     tcase_add_test(tests, inside_matches_whole_names);
     tcase_add_test(tests, kernels_that_the_runtime_loads_are_its_own);
 }
