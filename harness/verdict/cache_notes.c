@@ -161,15 +161,17 @@ static bool holds_much_more(const owner_list *owners, const char *library)
 
 /*
  * A library call that failed has kept this memory, and gave the program no handle to free it by.
- * That harms only a program which goes on.
+ * That harms only a program which goes on. It is a finding only for NCCL, whose source is open: a
+ * closed library's leak would fail correct programs, and leave their authors nothing to mend.
  */
 static void report_kept(const struct evidence *evidence, const owner_list *owners,
                         const struct process *process, const struct site *site,
                         struct verdict *verdict)
 {
     const char *library = api_names[call_api(site->call)];
-    bool is_leak = site->kept.bytes >= SMALLEST_LIBRARY_LEAK && evidence->baseline &&
-                   verdict->outcome == OUTCOME_RECOVERED && holds_much_more(owners, library);
+    bool is_leak = call_api(site->call) == API_NCCL && site->kept.bytes >= SMALLEST_LIBRARY_LEAK &&
+                   evidence->baseline && verdict->outcome == OUTCOME_RECOVERED &&
+                   holds_much_more(owners, library);
     struct finding finding = {
         .kind = is_leak ? FINDING_LEAK : NOTE_LIBRARY,
         .library = is_leak ? library : NULL,
