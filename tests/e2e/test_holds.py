@@ -61,7 +61,8 @@ def test_own_timeout_is_judged_as_a_plain_outcome(cufault):
 
 
 def test_hang_names_the_held_stream_and_who_waits_for_it(cufault):
-    result = run(cufault, "faults: [{call: copy, delay: forever}]\ntimeout: 3s")
+    timeout = "15s" if cufault.backend == "gpu" else "3s"
+    result = run(cufault, f"faults: [{{call: copy, delay: forever}}]\ntimeout: {timeout}")
     roles = [each["role"] for each in result.finding("outcome")["related"]]
     assert result.run["outcome"] == "hang"
     assert sum(" of overtaking is held before cudaMem" in role for role in roles) == 1, roles

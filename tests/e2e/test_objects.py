@@ -20,7 +20,7 @@ def mock(cufault):
 
 
 def run(cufault, *arguments, plan=PROBE, **more):
-    return cufault.run(mock(cufault) + plan, cufault.program("objects"), *arguments, **more)
+    return cufault.run(mock(cufault) + plan or None, cufault.program("objects"), *arguments, **more)
 
 
 @pytest.mark.sim

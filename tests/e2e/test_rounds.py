@@ -8,6 +8,11 @@ def sweep(cufault, scenario, options="", **arguments):
     return cufault.sweep(options, cufault.program("rounds"), scenario, **arguments)
 
 
+def alone(*values):
+    """For a program that sizes its work by the card's free memory."""
+    return pytest.param(*values, marks=pytest.mark.whole_card)
+
+
 def rounds_with_findings(result):
     return {run["round"] for run in result.report["runs"] if run["findings"]}
 
@@ -19,8 +24,8 @@ def rounds_with_findings(result):
         ("report_recurses", "crash", "handlers", None),
         ("fallback_leaks", "leak", "handlers", "half"),
         ("ignores_copy", "wrong-output", "sticky-errors", None),
-        ("assumes_it_is_alone", "wrong-error", "neighbours", None),
-        ("measures_its_use", "wrong-error", "neighbours", None),
+        alone("assumes_it_is_alone", "wrong-error", "neighbours", None),
+        alone("measures_its_use", "wrong-error", "neighbours", None),
         ("admits_spoilt_retry", "wrong-error", "first-calls", None),
         ("retry_is_spoilt", "wrong-error", "first-calls", None),
     ],
@@ -46,12 +51,12 @@ def test_defect_is_found_in_its_round_and_replays(cufault, scenario, defect, rou
         ("only_gives_advice", "first-calls"),
         ("rebuilds_its_fixture", "first-calls"),
         ("polls_until_an_answer", "sticky-errors"),
-        ("guards_its_plan", "neighbours"),
+        alone("guards_its_plan", "neighbours"),
         ("skips_a_job", "later-calls"),
         ("resets_and_gives_up", "handlers"),
         ("exits_as_degraded", "first-calls"),
-        ("takes_what_is_free", "neighbours"),
-        ("needs_the_whole_card", "neighbours"),
+        alone("takes_what_is_free", "neighbours"),
+        alone("needs_the_whole_card", "neighbours"),
     ],
 )
 def test_correct_program_passes_the_round(cufault, scenario, round_):

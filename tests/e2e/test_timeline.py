@@ -46,5 +46,8 @@ def test_pool_of_a_framework_is_cached(cufault):
     script = ROOT / "tests/e2e/frameworks/with_torch.py"
     result = cufault.run(None, sys.executable, script, options=["--cap", "2GiB"])
     assert result.status == 0, result.stdout
-    assert max(heights(result, "cached")) >= 1024 > 256 > max(heights(result, "in_use"))
+    # The large batch's tensors are in use until the step fails, and their blocks are cached after.
+    assert max(heights(result, "in_use")) >= 1024
+    levels = zip(heights(result, "cached"), heights(result, "in_use"), strict=True)
+    assert any(cached >= 1024 > 256 > in_use for cached, in_use in levels)
     assert result.run["timeline"]["faults"]
