@@ -61,7 +61,7 @@ static bool is_launch_or_wait(enum call_id call)
 bool other_call_gets_error(const struct site *site)
 {
     return !is_launch_or_wait(site->call) && !site->stack.library &&
-           !(site->call == CALL_cuDeviceTotalMem_v2 && site->stack.through_runtime) &&
+           !(site->call == CALL_cuDeviceTotalMem_v2 && site->stack.runtime_frames) &&
            !(site->call == CALL_cuInit && stack_is_frameworks(&site->stack));
 }
 

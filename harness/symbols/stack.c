@@ -107,7 +107,7 @@ static size_t count_runtime_frames(const frame_list *all)
 struct stack stack_from_frames(frame_list all)
 {
     size_t skipped = count_runtime_frames(&all);
-    struct stack stack = {.all = all, .runtime_frames = skipped, .through_runtime = skipped > 0};
+    struct stack stack = {.all = all, .runtime_frames = skipped};
     frame_list python = {0};
 
     for (size_t i = 0; i < skipped; i++) {
@@ -163,10 +163,10 @@ bool stack_is_runtimes_own(const struct stack *stack, enum call_id call)
     enum object_kind kind = calls[call].kind;
 
     /* In a stripped program the static runtime has no name, but it makes this one call. */
-    if (call == CALL_cuLibraryLoadData && !stack->through_runtime)
+    if (call == CALL_cuLibraryLoadData && !stack->runtime_frames)
         return stack->frames.count && !stack->frames.items[0].function;
     return (kind == KIND_MODULE || kind == KIND_LIBRARY || kind == KIND_LINK) &&
-           stack->through_runtime && !starts_with(stack->entry, "cudaLibraryLoad");
+           stack->runtime_frames && !starts_with(stack->entry, "cudaLibraryLoad");
 }
 
 bool stack_is_in_backward(const struct stack *stack)

@@ -13,7 +13,7 @@ struct stack {
     frame_list frames; /* These are `native`, with Python's frames in place of the interpreter's. */
     const char *entry; /* This is the runtime function that was called, if it is known. */
     size_t runtime_frames; /* So many of `all` are the runtime's. */
-    bool through_runtime, through_shared_runtime;
+    bool through_shared_runtime;
     const char *library;       /* This NVIDIA library made the call, unless it is NULL. */
     const struct cache *cache; /* This pooling allocator made the call, unless it is NULL. */
     bool is_uncached; /* That allocator's pool is off, so it holds only what the program does. */

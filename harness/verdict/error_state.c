@@ -91,7 +91,7 @@ static bool has_static_runtime(const struct site *site)
     bool unnamed = stack->native.count && !stack->native.items[0].function;
 
     return *calls[site->call].runtime_names && !stack->library && !stack->through_shared_runtime &&
-           (stack->through_runtime || unnamed);
+           (stack->runtime_frames || unnamed);
 }
 
 void check_last_error(const struct evidence *evidence, struct verdict *verdict)

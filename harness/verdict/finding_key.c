@@ -139,6 +139,7 @@ static struct finding_key key_of(const struct evidence *evidence, const failed_s
 {
     const char *title = finding_title(finding->kind, outcome, finding->library);
     const struct stack *stack = finding->stack;
+    bool is_hang = finding->kind == FINDING_OUTCOME && outcome == OUTCOME_HANG;
     struct finding_key key = {.shrink = hash_of(title, finding->check ? finding->check : "")};
 
     switch (finding_traits[finding->kind].key) {
@@ -164,13 +165,10 @@ static struct finding_key key_of(const struct evidence *evidence, const failed_s
         break;
     }
     /* A program that takes no notice of a sticky error does so wherever the error first shows. */
-    if (run_met_sticky_error(evidence->run) &&
-        (finding->kind == FINDING_WRONG_OUTPUT ||
-         (finding->kind == FINDING_OUTCOME && outcome == OUTCOME_HANG)))
+    if (run_met_sticky_error(evidence->run) && (finding->kind == FINDING_WRONG_OUTPUT || is_hang))
         key.site = key.cause = hash_of(title, "sticky");
     /* A failed start of the driver lasts too, so a loop that retries any error meets both. */
-    if (finding->kind == FINDING_OUTCOME && outcome == OUTCOME_HANG &&
-        hung_after_start(evidence->run))
+    if (is_hang && hung_after_start(evidence->run))
         key.site = hash_of(title, "sticky");
     /* Faults that lead to the very same wrong value have taken one path. */
     if (finding->kind == FINDING_WRONG_OUTPUT && finding->subject)

@@ -346,9 +346,11 @@ static bool spins_on(const struct wait *wait, const struct site *site)
 {
     const struct frame *call = site->stack.frames.count ? site->stack.frames.items : NULL;
 
+    if (!call || !call->module)
+        return false;
     FOR_EACH (frame, wait->loop)
-        if (call && call->module && frame->module && frame->offset == call->offset &&
-            same(file_name(frame->module), file_name(call->module)))
+        if (frame_is_same_place(frame,
+                                &(struct frame){.module = call->module, .offset = call->offset}))
             return true;
     return false;
 }
