@@ -341,10 +341,28 @@ static void explain_hang(const struct run *run, struct finding *finding, struct 
     }
 }
 
+/*
+ * Returns a call that each retry of a failed start comes back from, or NULL. That is the program's
+ * own, but a stripped program's frames cannot be told from those of its static runtime. There it is
+ * the runtime's call of pthread_once(), under which the driver was started.
+ */
+static const struct frame *repeated_call(const struct stack *stack)
+{
+    const struct frame *first = stack->frames.count ? stack->frames.items : NULL;
+
+    if (!first || first->function || stack->runtime_frames)
+        return first;
+    FOR_EACH (frame, stack->native)
+        if (frame > stack->native.items && frame_is_system(frame - 1) && !frame_is_system(frame) &&
+            same(frame->module, first->module))
+            return frame;
+    return first;
+}
+
 /* The runtime repeats the status of a failed start by itself, so no hook counts such retries. */
 static bool spins_on(const struct wait *wait, const struct site *site)
 {
-    const struct frame *call = site->stack.frames.count ? site->stack.frames.items : NULL;
+    const struct frame *call = repeated_call(&site->stack);
 
     if (!call || !call->module)
         return false;

@@ -131,8 +131,8 @@ def test_documented_statuses_get_no_warning(cufault):
     assert sorted(lacking) == []
 
 
-def on_mock_driver(cufault, script, future=""):
-    """Runs a script on a mock of the newest driver, which has a new version of `future`."""
+def mock_driver(cufault, future=""):
+    """Builds a mock of the newest driver, with a new version of `future`, and returns its plan."""
     folder = cufault.folder
     subprocess.run([ROOT / "sim/list-api", "cc", NEWEST / "include", folder], check=True)
     if future:
@@ -147,7 +147,11 @@ def on_mock_driver(cufault, script, future=""):
         *(ROOT / source for source in sources),
     )
     cufault.backend = "gpu"
-    result, _ = cufault.once(f"env: {{LD_LIBRARY_PATH: '{folder}'}}", sys.executable, "-c", script)
+    return f"env: {{LD_LIBRARY_PATH: '{folder}'}}"
+
+
+def on_mock_driver(cufault, script, future=""):
+    result, _ = cufault.once(mock_driver(cufault, future), sys.executable, "-c", script)
     assert result.run["exit_code"] == 0, result.stderr
     return result
 
@@ -180,6 +184,31 @@ print("status:", runtime.cudaMalloc(ctypes.byref(found), 1))
 def test_version_from_the_future_is_reported(cufault):
     result = on_mock_driver(cufault, LOOK_UP.format([("cuMemCreate", 14000)]), "cuMemCreate")
     assert UNKNOWN_VERSIONS in result.report["unchecked"]
+
+
+WITHOUT_A_GPU = """#include <cuda_runtime_api.h>
+int main(int argc, char **argv)
+{
+    int count;
+
+    (void)argv;
+    while (cudaGetDeviceCount(&count) == cudaErrorNoDevice)
+        for (volatile long work = 0; argc > 1 && work < 1L << 40; work++)
+            continue;
+    return 0;
+}
+"""
+
+
+@pytest.mark.parametrize(("arguments", "defects"), [([], ["hang"]), (["works-on-the-cpu"], [])])
+def test_spinning_on_a_failed_start_is_seen_in_a_stripped_program(cufault, arguments, defects):
+    cufault.write("app.c", WITHOUT_A_GPU)
+    runtime = NEWEST / "lib/libcudart_static.a", "-lstdc++", "-ldl", "-lrt", "-lpthread"
+    compile_c("-s", "-o", cufault.folder / "app", cufault.folder / "app.c", *runtime)
+    result = cufault.sweep("--timeout 1s", "./app", *arguments, plan=mock_driver(cufault))
+    # The mock allocates nothing, so a sweep with no finding is inconclusive.
+    assert (result.defects, result.status) == (defects, 1 if defects else 3), result.stdout
+    assert [run["outcome"] for run in result.report["runs"]] == ["hang"]
 
 
 def test_simulated_runtime_words_statuses_as_the_real_one(cufault):
