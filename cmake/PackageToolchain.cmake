@@ -9,7 +9,12 @@
 # Debian has compiled those archives for a newer glibc. Their references have no symbol versions
 # yet, so the link binds them to glibc 2.28, and fails if they need a function that it lacks.
 
-list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES CUFAULT_PROCESSOR)
+# CMake reads this file again for each of its checks, and only the environment reaches all of them.
+if(CUFAULT_PROCESSOR)
+    set(ENV{CUFAULT_PROCESSOR} ${CUFAULT_PROCESSOR})
+endif()
+set(CUFAULT_PROCESSOR $ENV{CUFAULT_PROCESSOR})
+
 get_filename_component(downloads ${CMAKE_CURRENT_LIST_DIR}/../build ABSOLUTE)
 if(NOT CUFAULT_PROCESSOR STREQUAL CMAKE_HOST_SYSTEM_PROCESSOR)
     set(CMAKE_SYSTEM_NAME Linux)

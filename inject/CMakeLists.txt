@@ -15,11 +15,17 @@ set_target_properties(cufault_inject PROPERTIES
     LINKER_LANGUAGE C
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CUFAULT_LIBRARIES})
 
-# A call passes through many small modules. The versioned hooks name their symbols in assembly,
-# which this optimisation would lose track of.
-include(CheckIPOSupported)
-check_ipo_supported(RESULT can_optimise_whole LANGUAGES C)
-set_target_properties(cufault_inject PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${can_optimise_whole})
+# A call passes through many small modules, so the injector is optimised as a whole. That makes its
+# link slow, which the builds for finding errors are spared.
+if(NOT CUFAULT_SANITIZE AND NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
+    include(CheckIPOSupported)
+    check_ipo_supported(RESULT can_optimise_whole OUTPUT reason LANGUAGES C)
+    if(can_optimise_whole)
+        set_target_properties(cufault_inject PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
+    else()
+        message(WARNING "The injector will be slower, as link-time optimisation fails: ${reason}")
+    endif()
+endif()
 foreach(source calls/calls.c calls/files.c python.c state/answers.c state/device_budget.c state/run.c
         state/timeline.c)
     target_sources(cufault_inject PRIVATE ../common/${source})
@@ -31,6 +37,7 @@ file(GLOB pool_sources CONFIGURE_DEPENDS pools/*.c)
 set_source_files_properties(${pool_sources} PROPERTIES COMPILE_OPTIONS -fexceptions)
 file(GLOB scripts CONFIGURE_DEPENDS python/*.py)
 set_source_files_properties(python/scripts.S PROPERTIES OBJECT_DEPENDS "${scripts}")
+# The versioned hooks name their symbols in assembly, which link-time optimisation would lose.
 set_source_files_properties(intercept/library_hooks.c PROPERTIES COMPILE_OPTIONS -fno-lto)
 
 # In trap mode UBSan needs no runtime library, so the injector can still be loaded into any program.

@@ -40,11 +40,12 @@ if(CMAKE_CROSSCOMPILING)
     add_test(NAME end-to-end COMMAND ${CMAKE_CROSSCOMPILING_EMULATOR} ${pytest} ${core})
 else()
     if(CUFAULT_SANITIZE)
-        # These files only repeat, with other programs, what the remaining files make cufault do.
+        # These tests only repeat, with other programs, what the remaining ones make cufault do.
         foreach(name benchmarks examples library_workloads manual plugin sweep_workloads
                 worked_examples)
             list(APPEND pytest --ignore=${e2e}/test_${name}.py)
         endforeach()
+        list(APPEND pytest --deselect=test_suite.py::test_shipped_suites_pass)
     else()
         add_test(NAME gpu COMMAND ${PROJECT_SOURCE_DIR}/scripts/gpu-tests)
         set_tests_properties(gpu PROPERTIES

@@ -149,7 +149,9 @@ template <typename... Types, size_t size> constexpr bool has_roles(const char (&
     return size == sizeof...(Types) + 1 && (suits(roles[place++], std::is_pointer_v<Types>) && ...);
 }
 
-#if defined(HAS_CUFFT) && defined(HAS_CUDNN) && defined(HAS_CUBLAS) && defined(HAS_NCCL)
+/* The static analyser would spend a minute on the paths through each instance of has_roles(). */
+#if defined(HAS_CUFFT) && defined(HAS_CUDNN) && defined(HAS_CUBLAS) && defined(HAS_NCCL) && \
+    !defined(__clang_analyzer__)
 #define OPERANDS(symbol, roles, ...) static_assert(has_roles<__VA_ARGS__>(roles), #symbol);
 #endif
 #define ENTRY(file, name, suffix, class, effect, kind, failed, output, statuses, ...) \

@@ -28,6 +28,13 @@ OLD_TOOLKIT = {
     "cudnn_version.h": "CUDNN_MAJOR 8",
 } | dict.fromkeys(["cufftXt.h", "cublasLt.h", "cudnn.h", "cusolverDn.h", "nvml.h"], "OLD 1")
 
+
+def is_optimised_whole(prefix):
+    """GCC names the language GIMPLE for the code that it has generated at link time."""
+    (injector,) = prefix.rglob("libcufault_inject.so")
+    return "GNU GIMPLE" in run("readelf", "--string-dump=.debug_str", injector)
+
+
 PLUGIN_TEST = """
 import ctypes
 

@@ -5,7 +5,7 @@ import shutil
 import zipfile
 
 import pytest
-from installations import LEAKED_LINE, VERSION, WORKLOAD
+from installations import LEAKED_LINE, VERSION, WORKLOAD, is_optimised_whole
 from pages import ROOT, block
 from tools import fetch
 from users import run
@@ -32,6 +32,7 @@ def folder(scratch, build_in_a_copy):
 def test_sweep_finds_the_leak(folder, prefix, tmp_path):
     cufault = folder / prefix / "bin/cufault"
     assert "AArch64" in run("readelf", "--file-header", cufault)
+    assert is_optimised_whole(folder / prefix)
 
     sweep = ROOT / "scripts/emulate", cufault, "sweep", "--backend", "sim", "--"
     output = run(*sweep, folder / TREE / WORKLOAD, "leak", status=1, cwd=tmp_path)

@@ -4,7 +4,7 @@ import re
 import zipfile
 
 import pytest
-from installations import VERSION
+from installations import VERSION, is_optimised_whole
 from pages import ROOT
 from users import run
 
@@ -73,6 +73,11 @@ def test_no_search_path_of_the_builder(binaries, kind):
 def test_only_the_harness_is_stripped(trees, binaries, kind):
     stripped = [path for path in binaries(kind) if ".symtab" not in run("readelf", "-S", path)]
     assert stripped == [trees[kind] / "bin/cufault"]
+
+
+@each_package
+def test_injector_is_optimised_as_in_the_benchmarks(trees, kind):
+    assert is_optimised_whole(trees[kind])
 
 
 @each_package
