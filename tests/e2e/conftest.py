@@ -3,6 +3,7 @@
 import argparse
 import os
 import re
+import signal
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,9 @@ from driver import Cufault  # noqa: E402
 # cufault prints more in a job of GitHub Actions, and finds the repository by that job's workspace.
 for variable in "GITHUB_ACTIONS", "GITHUB_WORKSPACE":
     os.environ.pop(variable, None)
+
+# A job in the background of a script ignores SIGINT, and cufault would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # The tests in these files take longest, because they sweep or start a framework. They go first, so
 # that no worker is still busy with one when the others have finished.

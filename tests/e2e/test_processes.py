@@ -124,7 +124,6 @@ def test_nothing_survives_the_runner(cufault, death):
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as runner:
         pids = [int(runner.stdout.readline().split()[1]) for _ in range(2)]
         environment = Path(f"/proc/{pids[0]}/environ").read_bytes()

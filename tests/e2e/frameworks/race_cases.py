@@ -146,8 +146,10 @@ def test_block_that_the_driver_reuses_does_not_hide_a_race(cufault, work):
 
 
 def zeroed_block():
+    """cudaMemset may return before it is done, and the streams of `Work` do not wait for it."""
     block = new_block()
     RUNTIME.cudaMemset(block, 0, ONE)
+    RUNTIME.cudaDeviceSynchronize()
     return block
 
 
