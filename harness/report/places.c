@@ -87,6 +87,14 @@ static void add_to_tree(struct fork *fork, json_object *entry)
     }
 }
 
+/* The text is empty for a frame that no report shows, such as nvcc's stub for a launch. */
+static const char *text_at(const member_list *frames, size_t index)
+{
+    struct frame frame = frame_read(frames->items[index]);
+
+    return stack_text(&(struct stack){.frames = {&frame, 1, 1}});
+}
+
 /* Returns the indexes of the frames at which other stacks of the group part from this one. */
 static number_list partings(struct group *group, const member_list *frames)
 {
@@ -100,18 +108,11 @@ static number_list partings(struct group *group, const member_list *frames)
 
     const struct fork *fork = group->root;
     for (size_t i = 0; fork && i < frames->count; i++) {
-        if (fork->count > 1)
+        if (fork->count > 1 && *text_at(frames, i))
             PUSH(indexes, i);
         fork = table_get(&fork->callers, key_at(frames, i));
     }
     return indexes;
-}
-
-static const char *text_at(const member_list *frames, size_t index)
-{
-    struct frame frame = frame_read(frames->items[index]);
-
-    return stack_text(&(struct stack){.frames = {&frame, 1, 1}});
 }
 
 /* Without debug information, only their offsets tell two calls in one function apart. */

@@ -124,6 +124,15 @@ def test_finding_with_no_lines_says_how_to_get_them(cufault, verb):
     assert "hint" not in text_for("copy_frees")
 
 
+def test_sites_that_differ_only_in_a_launch_stub_have_a_plain_place(cufault):
+    command = cufault.program("rounds"), "retries_a_launch"
+    result = cufault.sweep(
+        "--calls cuLibraryLoadData", *command, plan="expect: {outcome: recovered}"
+    )
+    (place,) = re.findall(r"(?m)^  fault .* (try_three_times .*)$", result.stdout)
+    assert re.search(r"main  rounds.c:\d+$", place), result.stdout
+
+
 def test_python_sites_that_differ_only_far_out_are_told_apart(cufault):
     script = SCRIPT.replace("NEIGHBOUR", "pass").replace("allocate()\nallocate()\n", "")
     script += "a = lambda: allocate()\nb = lambda: a()\nc = lambda: b()\nc()\nc()\n"

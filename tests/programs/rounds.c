@@ -173,6 +173,50 @@ static int admits_spoilt_retry(void)
     return 1;
 }
 
+/* It keeps its first failure, as the CUDA runtime does when it loads a kernel. */
+__attribute__((noinline)) static CUresult load_kernels(void)
+{
+    static const char code[] = ".version 7.0\n.target sm_75\n.address_size 64\n";
+    static CUlibrary library;
+    static CUresult status;
+
+    if (!status)
+        status = cuLibraryLoadData(&library, code, NULL, NULL, 0, NULL, NULL, 0);
+    return status;
+}
+
+/* The names of the next two are those of the static runtime and of nvcc's code for a launch. */
+__attribute__((noinline)) static CUresult libcudart_static_load(void)
+{
+    volatile CUresult status = load_kernels();
+
+    return status;
+}
+
+/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
+__attribute__((noinline)) static CUresult __device_stub__fill(void)
+{
+    volatile CUresult status = libcudart_static_load();
+
+    status = status ? status : libcudart_static_load();
+    return status;
+}
+
+static int try_three_times(CUresult (*work)(void))
+{
+    if (complain(cudaFree(NULL)))
+        return 1;
+    for (int attempt = 1; attempt <= 3; attempt++) {
+        if (!work())
+            return 0;
+        fprintf(stderr, "attempt %d: out of memory\n", attempt);
+    }
+    return 1;
+}
+
+FORM(retries_a_launch, try_three_times(__device_stub__fill))
+FORM(retries_its_own_load, try_three_times(load_kernels))
+
 static int only_gives_advice(void)
 {
     if (!is_short_of_memory())
@@ -358,4 +402,5 @@ SCENARIOS(SCENARIO(copy_leaks), SCENARIO(copy_frees), SCENARIO(report_recurses),
           SCENARIO(resets_and_gives_up), SCENARIO(exits_as_degraded), SCENARIO(assumes_it_is_alone),
           SCENARIO(takes_what_is_free), SCENARIO(needs_the_whole_card),
           SCENARIO(works_slowly_on_the_cpu), SCENARIO(asks_before_each_item),
-          SCENARIO(spins_for_a_gpu), SCENARIO(spins_and_complains))
+          SCENARIO(spins_for_a_gpu), SCENARIO(spins_and_complains), SCENARIO(retries_a_launch),
+          SCENARIO(retries_its_own_load))
