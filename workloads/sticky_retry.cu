@@ -3,12 +3,11 @@
 
 #include "squares.cuh"
 
-static cudaError_t run_job(bool *had_room, bool *verified)
+static cudaError_t run_job(bool *verified)
 {
     uint32_t *values;
     cudaError_t status = cudaMalloc(&values, 64 * MIB);
 
-    *had_room = status != cudaErrorMemoryAllocation;
     if (status != cudaSuccess)
         return status;
     write_squares<<<blocks_for(SQUARES), BLOCK>>>(values);
@@ -23,13 +22,11 @@ static cudaError_t run_job(bool *had_room, bool *verified)
 int main(int argc, char **argv)
 {
     bool retries_everything = choose_form(argc, argv, "correct endless-retry") != 0;
-    bool had_room = false;
     bool verified = false;
     cudaError_t status;
 
-    /* A launch is not worth a retry either, as the runtime loads a kernel only once. */
-    for (int attempt = 1; (status = run_job(&had_room, &verified)) != cudaSuccess; attempt++) {
-        if (!retries_everything && (had_room || attempt == 3))
+    for (int attempt = 1; (status = run_job(&verified)) != cudaSuccess; attempt++) {
+        if (!retries_everything && (status != cudaErrorMemoryAllocation || attempt == 3))
             break;
         cudaGetLastError();
         usleep(1000);

@@ -152,6 +152,16 @@ static const char *failure_of_retry(const struct evidence *evidence, const struc
 }
 
 /*
+ * The runtime, and each library's copy of it, never repeats a failed load of its kernels. But a
+ * full card does not fail that call. It fails a later step of the launch, whose retry works.
+ */
+static bool is_load_of_kernels(const struct site *site)
+{
+    return stack_is_runtimes_own(&site->stack, site->call) ||
+           (site->stack.library && site->call == CALL_cuLibraryLoadData);
+}
+
+/*
  * Returns the run's only fault, or NULL. A sticky error, a shortage and a failed start all last,
  * and a program that has settled for a smaller block may rightly find it too small. Where a health
  * watch has repeated a server's drive, a second attempt need not be the program's own.
@@ -168,7 +178,7 @@ static const struct fault *passing_fault(const struct evidence *evidence)
 
     const struct site *site = faults.items->site;
     bool has_shrunk = site->sizes.retried && site->sizes.retried < site->faults.size;
-    return has_shrunk || site->class == CLASS_INIT ||
+    return has_shrunk || site->class == CLASS_INIT || is_load_of_kernels(site) ||
                    evidence->plan->rules.items[site->faults.rule].per_call.starts_shortage
                ? NULL
                : faults.items;
@@ -182,10 +192,7 @@ bool find_spoilt_retry(const struct evidence *evidence, struct finding *finding)
     if (!words)
         return false;
 
-    const struct stack *stack = &fault->site->stack;
-    const char *owner = stack_is_runtimes_own(stack, fault->site->call)
-                            ? "the CUDA runtime"
-                            : stack_library_of(stack, fault->site->call);
+    const char *owner = stack_library_of(&fault->site->stack, fault->site->call);
     *finding = (struct finding){
         .message =
             format("the retry failed by itself, after one fault%s%s%s%s", owner ? " in " : "",

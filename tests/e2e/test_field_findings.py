@@ -33,11 +33,17 @@ def test_one_fault_spoils_the_retry(cufault, case):
     assert tries(cufault.text(result.run["stderr_log"])) == TRIES[case]
 
 
-@pytest.mark.parametrize("case", TRIES)
+@pytest.mark.parametrize("case", ["solver", "random"])
 def test_sweep_finds_the_spoilt_retry(cufault, case):
     result = cufault.sweep("", *command(cufault, case))
     messages = [finding["message"] for finding in result.report["findings"]]
     assert any("the retry failed by itself" in each for each in messages), result.stdout
+
+
+def test_retry_of_a_first_launch_is_no_finding(cufault):
+    result = cufault.sweep("", *command(cufault, "kernel"))
+    assert result.status == 0, result.stdout
+    assert "cuLibraryLoadData" in cufault.text("report.json")
 
 
 @pytest.mark.whole_card

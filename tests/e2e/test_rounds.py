@@ -28,6 +28,7 @@ def rounds_with_findings(result):
         alone("measures_its_use", "wrong-error", "neighbours", None),
         ("admits_spoilt_retry", "wrong-error", "first-calls", None),
         ("retry_is_spoilt", "wrong-error", "first-calls", None),
+        ("retries_its_own_load", "wrong-error", "first-calls", None),
     ],
 )
 def test_defect_is_found_in_its_round_and_replays(cufault, scenario, defect, round_, label):
@@ -48,6 +49,7 @@ def test_defect_is_found_in_its_round_and_replays(cufault, scenario, defect, rou
         ("retries_a_little", "sticky-errors"),
         ("aborts_on_other_errors", "sticky-errors"),
         ("retry_works", "shortages"),
+        ("retries_a_launch", "first-calls"),
         ("only_gives_advice", "first-calls"),
         ("rebuilds_its_fixture", "first-calls"),
         ("polls_until_an_answer", "sticky-errors"),
