@@ -1,5 +1,7 @@
 """With no options, a sweep goes beyond allocations, the most telling faults first."""
 
+import shutil
+
 import pytest
 from driver import line_of, place, places
 
@@ -66,6 +68,17 @@ def test_correct_program_passes_the_round(cufault, scenario, round_):
     assert result.status == 0, result.stdout
     assert round_ in {run["round"] for run in result.report["runs"]}
     assert "did not make the call" not in result.stdout
+
+
+@pytest.mark.sim
+@pytest.mark.parametrize(
+    ("name", "defects"), [("libcusparse.so.12", []), ("libmine.so", ["wrong-error"])]
+)
+def test_load_that_is_never_repeated_is_excused_only_in_nvidias_libraries(cufault, name, defects):
+    plugin = shutil.copy(cufault.program("libkernel_loader.so"), cufault.folder / name)
+    result = cufault.sweep("", cufault.program("plugin_host"), str(plugin), "now")
+    assert (result.status, result.defects) == (len(defects), defects), result.stdout
+    assert "cuLibraryLoadData" in cufault.text("report.json")
 
 
 @pytest.mark.sim
