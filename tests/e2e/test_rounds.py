@@ -1,6 +1,6 @@
 """With no options, a sweep goes beyond allocations, the most telling faults first."""
 
-import shutil
+import subprocess
 
 import pytest
 from driver import line_of, place, places
@@ -75,8 +75,10 @@ def test_correct_program_passes_the_round(cufault, scenario, round_):
     ("name", "defects"), [("libcusparse.so.12", []), ("libmine.so", ["wrong-error"])]
 )
 def test_load_that_is_never_repeated_is_excused_only_in_nvidias_libraries(cufault, name, defects):
-    plugin = shutil.copy(cufault.program("libkernel_loader.so"), cufault.folder / name)
-    result = cufault.sweep("", cufault.program("plugin_host"), str(plugin), "now")
+    """NVIDIA's libraries are known by their file names, and by having no line information."""
+    copy = cufault.folder / name
+    subprocess.run(["strip", "--strip-debug", "-o", copy, cufault.program("rounds")], check=True)
+    result = cufault.sweep("", str(copy), "retries_its_own_load")
     assert (result.status, result.defects) == (len(defects), defects), result.stdout
     assert "cuLibraryLoadData" in cufault.text("report.json")
 
