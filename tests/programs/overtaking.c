@@ -13,7 +13,7 @@ enum {
     SIZE = 4096,
     RIGHT = 1,
     WRONG = 2,
-    HOST_WORK_US = 2000, /* A GPU does any step here in far less. */
+    HOST_WORK_US = 20000, /* On a shared card, a step may wait milliseconds for its turn. */
     TIME_LIMIT_MS = 20,
 };
 

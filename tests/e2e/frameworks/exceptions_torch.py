@@ -11,6 +11,12 @@ import torch
 MIB = 1 << 20
 
 
+def form_of(message):
+    """Leaves out the figures, and the card's other processes, which come and go."""
+    message = re.sub(r"Process \d+ has .*? memory in use\. ", "", message)
+    return re.sub(r"[\d.]+( (bytes|[KMGT]iB))?", "N", message)
+
+
 def fail(size):
     """A freed block is in the cache, so that the failure has something to flush."""
     torch.cuda.empty_cache()
@@ -23,7 +29,7 @@ def fail(size):
         return {
             "type": type(error).__name__,
             "message": str(error),
-            "form": re.sub(r"[\d.]+( (bytes|[KMGT]iB))?", "N", str(error)),
+            "form": form_of(str(error)),
             "counters": {
                 key: after[key] - before[key] for key in after if after[key] != before[key]
             },
