@@ -22,7 +22,7 @@
 #define STATE_RUN_FILE "run"
 
 /* Changes with the layout of the run file or of a journal, and with the rows of the call table. */
-#define STATE_VERSION (UINT64_C(0x6375666c740a0000) | CALL_COUNT)
+#define STATE_VERSION (UINT64_C(0x6375666c740b0000) | CALL_COUNT)
 
 enum {
     MAX_PROCESSES = 1 << 18,

@@ -51,6 +51,15 @@ static uint64_t compared_output(const struct plan *plan, const struct run *basel
     return baseline ? 2 * output_bytes(&baseline->out).size + SPARE_OUTPUT : UINT64_MAX;
 }
 
+/* Only the runs of such a plan are judged for races. */
+static bool only_delays(const struct plan *plan)
+{
+    FOR_EACH (rule, plan->rules)
+        if (!rule->per_call.delay)
+            return false;
+    return plan->rules.count && plan->has_baseline && !memory_is_limited(&plan->memory);
+}
+
 struct job runner_job(struct runner *runner, const struct plan *faults, const char *name)
 {
     const struct plan *plan = faults ? faults : runner->campaign->plan;
@@ -65,6 +74,7 @@ struct job runner_job(struct runner *runner, const struct plan *faults, const ch
                        : plan->timeout,
         .with_debugger = faults && runner->campaign->with_debugger,
         .excuses_refusals = runner->type != CAMPAIGN_SINGLE || plan->server.excuses_new_faults,
+        .keeps_order = only_delays(runner->campaign->plan) && !runner->needs_overlap,
         .searches_pointers = plan->has_baseline && plan->expect.leaks < LEAKS_STRICT,
         .baseline = runner->baseline,
         .compared_output = compared_output(plan, runner->baseline),
@@ -102,6 +112,13 @@ static bool settle_only_run(const struct undo *undo, const struct job *job, cons
     return true;
 }
 
+/* A first baseline that fails in order is made again, as the program may need its work to overlap.
+ */
+static bool has_failed_in_order(const struct job *job, const struct run *baseline)
+{
+    return job->keeps_order && !verdict_baseline_is_usable(job->plan, baseline);
+}
+
 /*
  * Reads the files that a run has changed into it, and then keeps them or puts them back. `done` is
  * whether the run was carried out to its end.
@@ -121,7 +138,7 @@ static bool settle_files(const struct undo *undo, const struct job *job, struct 
     PUSH(logs, undo->of_runs);
     if (done)
         output_files_collect(&logs, job->baseline, run);
-    if (job->baseline || !done || run->timed_out)
+    if (job->baseline || !done || run->timed_out || has_failed_in_order(job, run))
         return undo_restore(undo, undo->of_runs, error);
     restore_nothing(undo->of_runs);
     return true;
@@ -176,7 +193,14 @@ static bool perform_baseline(struct runner *runner, bool disturbs, const struct 
         fprintf(stderr, "cufault: %s run\n", number == 1 ? "baseline" : name);
     if (!runner->campaign->quiet && number == 3)
         fputs("cufault: more runs with no fault, to see what varies by itself\n", stderr);
-    return perform(runner, &job, result, error);
+    if (!perform(runner, &job, result, error))
+        return false;
+    if (number > 1 || !has_failed_in_order(&job, *result))
+        return true;
+    runner->needs_overlap = true;
+    runner->baseline = NULL;
+    runner->baselines_run = 0;
+    return perform_baseline(runner, false, result, error);
 }
 
 static const char *replay_command(const struct campaign *campaign, const char *plan,
@@ -393,27 +417,47 @@ static bool repeat_while_uncertain(struct runner *runner, struct report *report,
     return true;
 }
 
+/* Makes a run, and counts what differs in it as varying by itself, unless the program has failed.
+ */
+static bool add_comparison(struct runner *runner, struct job job, const char *name,
+                           struct evidence *evidence, bool *has_failed, struct error *error)
+{
+    const struct run *run = NULL;
+    run_list repeats = {0};
+
+    job.log_prefix = format("%s-%s", job.log_prefix, name);
+    if (!perform(runner, &job, &run, error))
+        return false;
+    *has_failed = !verdict_baseline_is_usable(job.plan, run);
+    FOR_EACH (repeat, evidence->repeats)
+        PUSH(repeats, *repeat);
+    if (!*has_failed)
+        PUSH(repeats, run);
+    evidence->repeats = repeats;
+    return true;
+}
+
 /*
  * Repeats the run with each delay spent on the host, before its call. That takes as long, and lets
  * nothing overtake. So what differs from the baseline there is due to the time, and is no race.
+ *
+ * In order, a program never finds its work unfinished. So one that has looked also gets a run with
+ * no delay in which its calls do not wait.
  */
-static bool make_control_run(struct runner *runner, struct job job, struct report *report,
-                             struct error *error)
+static bool make_control_runs(struct runner *runner, struct job job, struct report *report,
+                              struct error *error)
 {
     struct evidence *evidence = &report->evidence;
-    const struct run *control = NULL;
-    run_list repeats = {0};
+    struct job control = job;
+    struct job overlapping = job;
 
-    job.holds_host = true;
-    job.log_prefix = format("%s-control", job.log_prefix);
-    if (!perform(runner, &job, &control, error))
+    control.holds_host = true;
+    overlapping.with_faults = overlapping.keeps_order = overlapping.with_debugger = false;
+    if (!add_comparison(runner, control, "control", evidence, &evidence->control_has_failed,
+                        error) ||
+        (job.keeps_order && report->verdict.has_watched_work &&
+         !add_comparison(runner, overlapping, "overlapping", evidence, &(bool){false}, error)))
         return false;
-    evidence->control_has_failed = !verdict_baseline_is_usable(job.plan, control);
-    FOR_EACH (repeat, evidence->repeats)
-        PUSH(repeats, *repeat);
-    if (!evidence->control_has_failed)
-        PUSH(repeats, control);
-    evidence->repeats = repeats;
     report->verdict = verdict_judge(evidence);
     return true;
 }
@@ -430,6 +474,6 @@ bool runner_try(struct runner *runner, struct job job, const struct run *peer,
         return false;
     report->verdict = verdict_judge(evidence);
     return repeat_while_uncertain(runner, report, error) &&
-           (!report->verdict.wants_control || make_control_run(runner, job, report, error)) &&
+           (!report->verdict.wants_control || make_control_runs(runner, job, report, error)) &&
            plan_check_patterns(job.plan, error) && write_replay(runner, report, error);
 }

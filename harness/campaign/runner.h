@@ -34,6 +34,7 @@ struct runner {
     run_list repeats;           /* The evidence of every later run takes these over. */
     unsigned baselines_run;
     bool has_disturbed;
+    bool needs_overlap; /* The program has failed when its calls waited for their work. */
 };
 
 /* Close the runner whether or not this succeeds. */

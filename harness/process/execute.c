@@ -112,6 +112,8 @@ static bool prepare(struct execution *execution, struct error *error)
         plan_compile_filters(job->plan, &execution->state.run->plan);
     execution->state.run->plan.disturbance = job->disturbance;
     execution->state.run->plan.holds_host = job->holds_host;
+    execution->state.run->plan.keeps_order = job->keeps_order;
+    execution->state.run->plan.logs_operations |= job->keeps_order;
     execution->state.run->plan.longest_hold =
         job->timeout ? 2 * job->timeout + SPARE_HOLD : HOLD_WITHOUT_TIMEOUT;
     /* A health watch may take `within`, and as long again for its last check. */

@@ -24,12 +24,12 @@ struct job {
     bool with_debugger, is_beside_others;
     /* A server may stay healthy while new faults keep failing its requests. */
     bool excuses_refusals;
-    bool holds_host;            /* It is copied to the plan in the run state. */
-    bool searches_pointers;     /* Leaks are judged by what the program still points to. */
-    const struct run *baseline; /* It is NULL for the baseline itself, and where there is none. */
-    uint64_t compared_output;   /* At most this much of standard output is kept to compare. */
-    const char *undo_folder;    /* It holds the undo log. With NULL, no files are followed. */
-    const char *log_prefix;     /* The logs are this path with .stdout and .stderr added. */
+    bool holds_host, keeps_order; /* They are copied to the plan in the run state. */
+    bool searches_pointers;       /* Leaks are judged by what the program still points to. */
+    const struct run *baseline;   /* It is NULL for the baseline itself, and where there is none. */
+    uint64_t compared_output;     /* At most this much of standard output is kept to compare. */
+    const char *undo_folder;      /* It holds the undo log. With NULL, no files are followed. */
+    const char *log_prefix;       /* The logs are this path with .stdout and .stderr added. */
     struct input *input;
     struct site_catalog *catalog;
     const struct gpu_helper *gpu_helper;

@@ -98,6 +98,20 @@ static bool has_given_up_polling(const struct aftermath *after)
     return polls >= POLLS_OF_A_WAIT;
 }
 
+/*
+ * A hold outlasts the host's own work. So a host that has not begun to wait by the hold's end was
+ * waiting all along, such as for a flag in memory. What a pool asks is hidden from the program.
+ */
+static bool has_watched(const struct aftermath *after, const struct operation *awaiter)
+{
+    for (const struct operation *next = after->hold;
+         next < after->end && began_during_hold(after, next); next++)
+        if (call_is_poll(next->log.call) && (next->log.status || next->log.repeats) &&
+            !(next->site && next->site->stack.cache))
+            return true;
+    return after->hold->log.ended_at && !(awaiter && began_during_hold(after, awaiter));
+}
+
 struct overtaking overtaking_during(const struct process *process, const struct operation *hold)
 {
     struct aftermath after = aftermath_of(process, hold);
@@ -105,6 +119,7 @@ struct overtaking overtaking_during(const struct process *process, const struct 
     struct int_map users = {0};
     const struct operation *hosts = index_held_work(&after, &users, &found);
 
+    found.was_watched = has_watched(&after, found.awaiter);
     find_overtaker(&after, &users, &found);
     int_map_free(&users);
     if (hosts && (!found.shares_memory || hosts < found.held)) {

@@ -12,6 +12,7 @@ struct overtaking {
     const struct operation *last_held; /* The last work behind the hold before the host waited. */
     const struct operation *awaiter;   /* That wait. */
     bool was_given_up; /* The host kept asking whether the work had ended, and then stopped. */
+    bool was_watched;  /* The host found work unfinished, or waited in a way that the log lacks. */
 
     /* The blocks that both sides use, and that the held side may write in ways that are unknown. */
     number_list shared_blocks;

@@ -186,5 +186,8 @@ void check_races(const struct evidence *evidence, struct verdict *verdict)
         drop_symptoms(verdict);
         PUSH(verdict->findings, race);
         verdict->wants_control = true;
+        FOR_EACH (hold, holds)
+            verdict->has_watched_work |=
+                overtaking_during(hold->process, hold->operation).was_watched;
     }
 }

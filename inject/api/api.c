@@ -96,8 +96,10 @@ EXPORT int cufault_arm_hold(const char *rule, uint64_t nth, int is_on_host)
 {
     if (arm(rule, &(struct span){nth, nth}, 0) != 0 || !enter())
         return -1;
-    if (is_on_host)
+    if (is_on_host) {
         arming_hold_host();
+        this_process.time_in_order = 0;
+    }
     operations_open_armed_log();
     return leave_with_status(true);
 }

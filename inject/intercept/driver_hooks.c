@@ -22,6 +22,7 @@
 #include "inject/pipeline/pipeline.h"
 #include "inject/pipeline/sticky_error.h"
 #include "inject/pools/pytorch.h"
+#include "inject/rules/in_order.h"
 #include "inject/state/session.h"
 
 /* The thread that retains a context may need a lock of the loader's that a waiting one holds. */
@@ -178,6 +179,8 @@ static CUresult end_call(struct driver_call *call, CUresult status)
         null_parameters_follow(event);
     if (calls[event->call].effect == EFFECT_LAUNCH && !status && this_process.has_searched_piles)
         piles_follow_launch(kernel_launch_of(&event->arguments));
+    if (call->operation && !status)
+        in_order_await(stream_call_of(event));
     if (call->sticky_status)
         event_imitate_failure(event, call->sticky_status);
     if (!event->status && last_error_is_followed())

@@ -4,7 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/clock.h"
+#include "common/uncancelled.h"
 #include "inject/loader/elf_symbols.h"
+
+enum {
+    NAP_MICROSECONDS = 20
+};
 
 static struct {
     void *_Atomic own, *_Atomic next;
@@ -178,6 +184,17 @@ void driver_wait_for_stream(CUstream stream)
 
     if (real)
         real(stream);
+}
+
+bool driver_stream_becomes_idle(CUstream stream, uint64_t patience)
+{
+    DRIVER_FUNCTION(cuStreamQuery);
+    uint64_t deadline = now() + patience;
+    CUresult status = CUDA_ERROR_NOT_FOUND;
+
+    while (real && (status = real(stream)) == CUDA_ERROR_NOT_READY && now() < deadline)
+        uncancelled_sleep(NAP_MICROSECONDS);
+    return status == CUDA_SUCCESS;
 }
 
 uint64_t driver_pool_reserve(uint64_t pool)

@@ -52,6 +52,9 @@ uint64_t driver_bytes_from(uint64_t address); /* to the end of the block that ha
 /* Initialises the driver. Returns the number of its devices, or 0 if that fails. */
 int driver_start(void);
 
+/* Waits for the work of the stream, for at most so many nanoseconds. */
+bool driver_stream_becomes_idle(CUstream stream, uint64_t patience);
+
 /* Requests, whose failure changes nothing. */
 void driver_swap_capture_mode(CUstreamCaptureMode *mode);
 void driver_wait_for_stream(CUstream stream);

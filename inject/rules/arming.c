@@ -79,6 +79,11 @@ void arming_hold_host(void)
     armed.plan.holds_host = true;
 }
 
+bool arming_holds_host(void)
+{
+    return armed.is_armed && armed.plan.holds_host;
+}
+
 void arming_lift(void)
 {
     armed.is_armed = false;

@@ -16,6 +16,8 @@ void arming_make_shortage(uint64_t most_faults);
 
 /* Has the delay of the rule that was just set make the call itself wait. */
 void arming_hold_host(void);
+/* True while such a rule is armed. This needs no lock. */
+bool arming_holds_host(void);
 
 /* This also ends the rule's holds, and closes its log. It needs no lock. */
 void arming_lift(void);

@@ -4,7 +4,6 @@
 
 #include "common/clock.h"
 #include "common/sizes.h"
-#include "common/uncancelled.h"
 #include "inject/base/own_memory.h"
 #include "inject/base/raw_malloc.h"
 
@@ -14,7 +13,6 @@
 enum {
     MOST_BYTES = 64 << 20, /* Only so much of a larger block is overwritten. */
     PART_BYTES = 1 << 20,
-    NAP_MICROSECONDS = 100,
     FREED_BYTE = 0xff, /* A float reads as NaN, and an integer as -1. */
 };
 
@@ -35,21 +33,11 @@ static struct object block_with(uint64_t address, uint64_t size)
     return found;
 }
 
-static bool becomes_idle(CUstream stream)
-{
-    DRIVER_FUNCTION(cuStreamQuery);
-    uint64_t deadline = now() + LONGEST_WAIT;
-    CUresult status = CUDA_ERROR_NOT_FOUND;
-
-    while (real && (status = real(stream)) == CUDA_ERROR_NOT_READY && now() < deadline)
-        uncancelled_sleep(NAP_MICROSECONDS);
-    return status == CUDA_SUCCESS;
-}
-
 static bool copy_now(uint64_t to, uint64_t from, size_t size, CUstream stream)
 {
     DRIVER_FUNCTION(cuMemcpyAsync);
-    return real && real(to, from, size, stream) == CUDA_SUCCESS && becomes_idle(stream);
+    return real && real(to, from, size, stream) == CUDA_SUCCESS &&
+           driver_stream_becomes_idle(stream, LONGEST_WAIT);
 }
 
 /* A source that the ledger lacks is pageable memory, or an address that the call will refuse. */
@@ -90,7 +78,8 @@ static bool overwrite_part(const struct stream_call *call, uint64_t at, size_t s
 
 void stale_overwrite_target(struct stream_call call, uint64_t size, uint32_t fill)
 {
-    if (this_process.captures || !writes_one_range(&call, size) || !becomes_idle(call.stream))
+    if (this_process.captures || !writes_one_range(&call, size) ||
+        !driver_stream_becomes_idle(call.stream, LONGEST_WAIT))
         return;
 
     unsigned char *parts = raw_malloc((size_t)2 * PART_BYTES);

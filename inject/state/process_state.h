@@ -124,6 +124,7 @@ struct process_state {
     _Atomic int sticky_devices; /* How many devices have a sticky error. */
     _Atomic uint64_t operation_count, hold_count; /* The second counts those that have not ended. */
     _Atomic uint64_t lifts; /* It rises when the armed rule is lifted, which ends its holds. */
+    _Atomic uint64_t time_in_order; /* How long calls have waited for their own work. */
     _Atomic bool holds_are_over, has_managed_memory;
     _Atomic bool has_failed_allocation, has_reserves, has_device_name;
     _Atomic bool overwrites_freed;    /* The Python package is looking for races. */

@@ -43,6 +43,29 @@ def test_ordered_program_passes(cufault, scenario):
     assert "gives up on work" not in result.stdout
 
 
+@pytest.mark.parametrize("scenario", ["lost_race_is_checked", "lost_race_is_printed"])
+def test_race_that_shows_with_no_hold_is_found_and_replays(cufault, scenario):
+    bare = cufault.bare(cufault.program("overtaking"), scenario)
+    assert "sum 0" in bare.stdout or "the result is 0" in bare.stderr
+    result = races(cufault, scenario)
+    assert result.defects == ["race"], result.stdout
+    (finding,) = result.report["findings"]
+    assert cufault.replay(result, finding).kinds == ["race"]
+
+
+@pytest.mark.parametrize("scenario", ["tells_if_busy", "counts_its_spins", "work_waits_for_host"])
+def test_program_that_watches_or_steers_its_work_passes(cufault, scenario):
+    result = races(cufault, scenario)
+    assert result.status == 0, result.stdout
+    assert result.report["sweep"]["sites_tried"] > 0
+
+
+def test_program_that_needs_overlap_passes_and_keeps_the_files_of_one_run(cufault):
+    result = races(cufault, "needs_overlap")
+    assert result.status == 0, result.stdout
+    assert cufault.text("runs.txt") == "a run\n"
+
+
 @pytest.mark.parametrize("scenario", ["polling", "timed_by_clock", "timed_by_events"])
 def test_own_timeout_is_no_race(cufault, scenario):
     result = races(cufault, scenario, "--all")

@@ -1,9 +1,10 @@
 /*
  * Races between streams, their fixes, and correct programs that must not be called races. They use
- * only copies and sets, so they show on the simulated device. All pass unless a stream is held.
+ * only copies and sets, so they show on the simulated device. Most pass unless a stream is held.
  *
  * In a race, "line: NAME" marks the work that is overtaken, and "line: NAME_by" what overtakes it.
  */
+#include <stdatomic.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -140,6 +141,81 @@ RACE(staging_reuse, upload)
 RACE(early_read, download)
 RACE(early_free, lend_block)
 
+/* In the next ones the stream is slow with no hold, as on a busy card. */
+
+static void dawdle(void *unused)
+{
+    (void)unused;
+    usleep(2 * HOST_WORK_US);
+}
+
+static void download_slowly(void)
+{
+    set_up(cudaStreamNonBlocking);
+    MUST(cudaMemset(source, RIGHT, SIZE));
+    MUST(cudaDeviceSynchronize());
+    MUST(cudaLaunchHostFunc(first, dawdle, NULL));
+    MUST(cudaMemcpyAsync(pinned, source, SIZE, cudaMemcpyDeviceToHost, first)); // line: lost_race
+}
+
+static int lost_race_is_checked(void)
+{
+    download_slowly();
+    return finish(pinned[SIZE - 1]);
+}
+
+static int lost_race_is_printed(void)
+{
+    download_slowly();
+    printf("sum %d\n", pinned[SIZE - 1]);
+    return finish(RIGHT);
+}
+
+static int tells_if_busy(void)
+{
+    download_slowly();
+    printf("busy %d\n", cudaStreamQuery(first) == cudaErrorNotReady);
+    MUST(cudaStreamSynchronize(first));
+    return finish(pinned[SIZE - 1]);
+}
+
+static int counts_its_spins(void)
+{
+    int spins = 0;
+
+    download_slowly();
+    for (; !((volatile char *)pinned)[SIZE - 1]; usleep(100))
+        spins++;
+    printf("spins %d\n", spins);
+    return finish(RIGHT);
+}
+
+static int needs_overlap(void)
+{
+    FILE *log = fopen("runs.txt", "a");
+
+    fputs("a run\n", log);
+    fclose(log);
+    download_slowly();
+    return finish(cudaStreamQuery(first) == cudaErrorNotReady ? RIGHT : WRONG);
+}
+
+static void await_host(void *may_go)
+{
+    while (!*(atomic_bool *)may_go)
+        usleep(100);
+}
+
+static int work_waits_for_host(void)
+{
+    static atomic_bool may_go;
+
+    set_up(cudaStreamNonBlocking);
+    MUST(cudaLaunchHostFunc(first, await_host, &may_go));
+    may_go = true;
+    return finish(RIGHT);
+}
+
 /* The next three are correct, but a hold that is longer than their limit makes them fail. */
 
 static double now_ms(void)
@@ -248,4 +324,6 @@ SCENARIOS(SCENARIO(missing_wait), SCENARIO(missing_wait_fixed), SCENARIO(staging
           SCENARIO(staging_reuse_fixed), SCENARIO(early_read), SCENARIO(early_read_fixed),
           SCENARIO(early_free), SCENARIO(early_free_fixed), SCENARIO(polling),
           SCENARIO(timed_by_clock), SCENARIO(timed_by_events), SCENARIO(one_stream),
-          SCENARIO(independent_streams), SCENARIO(fork_and_join), SCENARIO(legacy_stream))
+          SCENARIO(independent_streams), SCENARIO(fork_and_join), SCENARIO(legacy_stream),
+          SCENARIO(lost_race_is_checked), SCENARIO(lost_race_is_printed), SCENARIO(tells_if_busy),
+          SCENARIO(counts_its_spins), SCENARIO(needs_overlap), SCENARIO(work_waits_for_host))

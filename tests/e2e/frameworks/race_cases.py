@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import inspect
+import itertools
 import sys
 import time
 
@@ -100,6 +101,24 @@ def test_last_calls_result_does_not_hide_a_race(cufault, work, function):
     with pytest.raises(cufault.RacesFound, match="1 race"):
         cufault.races(lambda: function(work, waits=False))
     assert cufault.races(lambda: function(work, waits=True)).unchecked == []
+
+
+def test_slow_stream_does_not_spoil_the_control(cufault, work):
+    """The stream is slow from the first hold on, as if the card had become busy."""
+    calls = itertools.count(1)
+    dawdle = ctypes.CDLL(None).usleep
+
+    def function(state):
+        is_slow = next(calls) > 3
+        RUNTIME.cudaLaunchHostFunc(state.first, dawdle, ctypes.c_void_p(30_000 * is_slow))
+        RUNTIME.cudaMemsetAsync(state.source, RIGHT, ONE, state.first)
+        time.sleep(0.02)
+        RUNTIME.cudaMemcpyAsync(state.target, state.source, ONE, ANY_DIRECTION, state.second)
+        return state.read()
+
+    with pytest.raises(cufault.RacesFound) as caught:
+        cufault.races(function, setup=work.clear, only=1)
+    assert caught.value.races.unchecked == []
 
 
 def compute_in(work, block, waits):
