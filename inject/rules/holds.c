@@ -7,9 +7,14 @@
 
 #define LONGEST_NAP MILLISECOND
 
+enum {
+    PARTS_OF_A_HOLD = 3 /* Calls may spend the first in waiting for other streams. */
+};
+
 struct hold {
     struct wanted_hold wanted;
-    uint64_t owner;
+    uint64_t owner, stream_id;
+    uint64_t waits_end; /* From this time on, no call waits for its work during the hold. */
     struct operation_record *operation; /* It may be NULL. */
     _Atomic bool is_released;
     LIST_ENTRY(hold) link;
@@ -71,7 +76,8 @@ void holds_place(struct stream_call call)
 
     struct hold *hold = raw_calloc(sizeof *hold);
     if (hold) {
-        *hold = (struct hold){wanted, call.object, .operation = operation};
+        *hold = (struct hold){wanted, call.object, call.stream_id,
+                              now() + wanted.length / PARTS_OF_A_HOLD, .operation = operation};
         LIST_INSERT_HEAD(&this_process.holds, hold, link);
         this_process.hold_count++;
     }
@@ -85,6 +91,28 @@ void holds_place(struct stream_call call)
         hold->is_released = true;
         wait_out(hold);
     }
+}
+
+uint64_t holds_limit_wait(uint64_t stream_id, uint64_t patience)
+{
+    uint64_t time = now();
+
+    process_lock();
+    for (const struct hold *hold = LIST_FIRST(&this_process.holds); hold && patience;
+         hold = LIST_NEXT(hold, link))
+        patience = hold->stream_id == stream_id || hold->waits_end <= time
+                       ? 0
+                       : min_u64(patience, hold->waits_end - time);
+    process_unlock();
+    return patience;
+}
+
+void holds_forbid_waits(void)
+{
+    process_lock();
+    for (struct hold *hold = LIST_FIRST(&this_process.holds); hold; hold = LIST_NEXT(hold, link))
+        hold->waits_end = 0;
+    process_unlock();
 }
 
 void holds_release(uint64_t owner)

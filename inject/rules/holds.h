@@ -18,6 +18,13 @@ enum {
  */
 RARE void holds_place(struct stream_call call);
 
+/*
+ * Gives how much of its patience a call may spend in waiting for its own work, so that the host
+ * still goes on during every hold. On a held stream, that is none. Both take the lock.
+ */
+uint64_t holds_limit_wait(uint64_t stream_id, uint64_t patience);
+void holds_forbid_waits(void); /* for the rest of the present holds */
+
 /* Ends the holds with this owner, such as a communicator that is aborted. It takes the lock. */
 void holds_release(uint64_t owner);
 

@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "inject/rules/arming.h"
+#include "inject/rules/holds.h"
 
 /* The work may need something that this thread has yet to do. */
 #define LONGEST_WAIT (250 * MILLISECOND)
@@ -11,8 +12,12 @@
 void in_order_await(struct stream_call call)
 {
     if ((!session.run->plan.keeps_order && !arming_holds_host()) ||
-        call_stream_role(call.call) != ROLE_WORK || this_process.hold_count ||
-        this_process.captures || this_process.time_in_order >= ALL_WAITS)
+        call_stream_role(call.call) != ROLE_WORK || this_process.captures ||
+        this_process.time_in_order >= ALL_WAITS)
+        return;
+
+    uint64_t patience = holds_limit_wait(call.stream_id, LONGEST_WAIT);
+    if (!patience)
         return;
 
     /* Another thread may begin a capture meanwhile, which a query would spoil. */
@@ -20,7 +25,9 @@ void in_order_await(struct stream_call call)
     uint64_t start = now();
 
     driver_swap_capture_mode(&mode);
-    driver_stream_becomes_idle(call.stream, LONGEST_WAIT);
+    /* Work that does not end may be behind a hold, by an event or in a queue of the driver's. */
+    if (!driver_stream_becomes_idle(call.stream, patience))
+        holds_forbid_waits();
     driver_swap_capture_mode(&mode);
     this_process.time_in_order += now() - start;
 }

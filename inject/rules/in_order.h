@@ -1,6 +1,6 @@
 /*
  * A race may show by itself, and would then spoil the runs that a held one is compared with. So
- * where races are judged, each call waits for its work, and only a hold lets anything overtake.
+ * where races are judged, each call waits for its work, and only held work can be overtaken.
  */
 #ifndef CUFAULT_INJECT_RULES_IN_ORDER_H
 #define CUFAULT_INJECT_RULES_IN_ORDER_H

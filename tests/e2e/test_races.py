@@ -53,7 +53,24 @@ def test_race_that_shows_with_no_hold_is_found_and_replays(cufault, scenario):
     assert cufault.replay(result, finding).kinds == ["race"]
 
 
-@pytest.mark.parametrize("scenario", ["tells_if_busy", "counts_its_spins", "work_waits_for_host"])
+@pytest.mark.sim
+def test_race_is_not_blamed_on_a_sound_stream_that_is_held(cufault):
+    """On a real driver, the hold may keep the other stream's host function waiting too."""
+    result = races(cufault, "lost_race_beside")
+    assert result.defects == ["race"], result.stdout
+    assert place(result.report["findings"][0]) == at("beside")
+
+
+def test_race_behind_an_event_is_found_from_the_stream_that_is_awaited(cufault):
+    plan = "faults: [{call: cudaMemsetAsync}]"
+    result = races(cufault, "early_read_behind_event", "--all", plan=plan)
+    assert result.defects == ["race"], result.stdout
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    ["tells_if_busy", "counts_its_spins", "counts_its_spins_beside", "work_waits_for_host"],
+)
 def test_program_that_watches_or_steers_its_work_passes(cufault, scenario):
     result = races(cufault, scenario)
     assert result.status == 0, result.stdout

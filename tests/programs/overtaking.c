@@ -141,6 +141,17 @@ RACE(staging_reuse, upload)
 RACE(early_read, download)
 RACE(early_free, lend_block)
 
+/* A call that waited for this download would sit out a hold of the first stream. */
+static int early_read_behind_event(void)
+{
+    set_up(cudaStreamNonBlocking);
+    MUST(cudaMemsetAsync(source, RIGHT, SIZE, first));
+    order(first, second);
+    MUST(cudaMemcpyAsync(pinned, source, SIZE, cudaMemcpyDeviceToHost, second));
+    usleep(HOST_WORK_US);
+    return finish(pinned[SIZE - 1]);
+}
+
 /* In the next ones the stream is slow with no hold, as on a busy card. */
 
 static void dawdle(void *unused)
@@ -179,14 +190,46 @@ static int tells_if_busy(void)
     return finish(pinned[SIZE - 1]);
 }
 
-static int counts_its_spins(void)
+static void print_spins(void)
 {
     int spins = 0;
 
-    download_slowly();
     for (; !((volatile char *)pinned)[SIZE - 1]; usleep(100))
         spins++;
     printf("spins %d\n", spins);
+}
+
+static int counts_its_spins(void)
+{
+    download_slowly();
+    print_spins();
+    return finish(RIGHT);
+}
+
+/* The first stream is awaited in time, so holding it must change nothing. */
+static void download_beside_a_sound_stream(void)
+{
+    set_up(cudaStreamNonBlocking);
+    MUST(cudaMemset(source, RIGHT, SIZE));
+    MUST(cudaDeviceSynchronize());
+    MUST(cudaMemsetAsync(target, RIGHT, SIZE, first));
+    MUST(cudaLaunchHostFunc(second, dawdle, NULL));
+    MUST(cudaMemcpyAsync(pinned, source, SIZE, cudaMemcpyDeviceToHost, second)); // line: beside
+}
+
+static int lost_race_beside(void)
+{
+    download_beside_a_sound_stream();
+    printf("sum %d\n", pinned[SIZE - 1]);
+    usleep(3 * HOST_WORK_US);
+    return finish(RIGHT);
+}
+
+static int counts_its_spins_beside(void)
+{
+    download_beside_a_sound_stream();
+    print_spins();
+    usleep(3 * HOST_WORK_US);
     return finish(RIGHT);
 }
 
@@ -326,4 +369,6 @@ SCENARIOS(SCENARIO(missing_wait), SCENARIO(missing_wait_fixed), SCENARIO(staging
           SCENARIO(timed_by_clock), SCENARIO(timed_by_events), SCENARIO(one_stream),
           SCENARIO(independent_streams), SCENARIO(fork_and_join), SCENARIO(legacy_stream),
           SCENARIO(lost_race_is_checked), SCENARIO(lost_race_is_printed), SCENARIO(tells_if_busy),
-          SCENARIO(counts_its_spins), SCENARIO(needs_overlap), SCENARIO(work_waits_for_host))
+          SCENARIO(counts_its_spins), SCENARIO(needs_overlap), SCENARIO(work_waits_for_host),
+          SCENARIO(early_read_behind_event), SCENARIO(lost_race_beside),
+          SCENARIO(counts_its_spins_beside))
