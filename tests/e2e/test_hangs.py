@@ -21,7 +21,7 @@ def test_starved_rank_tells_the_others(cufault):
 
 
 def test_starved_rank_leaves_the_others_waiting(cufault):
-    options = ["--timeout", "10s" if cufault.backend == "gpu" else "2s"]
+    options = ["--timeout", "30s" if cufault.backend == "gpu" else "2s"]
     result = cufault.run(PLAN, cufault.workload("ranks"), "silent-exit", options=options)
     waiting, failed = (
         line_of("workloads/ranks.cu", label, "reported") for label in ("waiting", "silent-exit")

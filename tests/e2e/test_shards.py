@@ -47,8 +47,10 @@ def essence(report):
 )
 def test_three_shards_give_the_unsharded_sweep(cufault, program, form):
     command = cufault.program(program), form
-    whole = cufault.sweep("--jobs 1", *command)
-    paths = shards(cufault, *command, options="--jobs 1")
+    # A replay plan has the timeout, which would otherwise follow the time of each baseline.
+    options = "--jobs 1 --timeout 60s"
+    whole = cufault.sweep(options, *command)
+    paths = shards(cufault, *command, options=options)
     merged = cufault.command("merge", *reversed(paths))
     assert (merged.status, essence(merged.report)) == (whole.status, essence(whole.report))
     assert merged.report["unchecked"] == whole.report["unchecked"]
