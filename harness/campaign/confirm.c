@@ -1,18 +1,11 @@
 #include "harness/campaign/confirm.h"
 
-#include "harness/campaign/dedup.h"
 #include "harness/campaign/fork_and_jobs.h"
 #include "harness/campaign/recheck.h"
 #include "harness/campaign/shrink.h"
 
 enum {
     MOST_CONFIRMING_RUNS = 5
-};
-
-struct confirmation {
-    struct multi_run *multi_run;
-    struct dedup dedup;
-    bool has_looked_at_variation;
 };
 
 /* Adds the defect of a trial whose isolated run has shown its finding. */
@@ -97,7 +90,8 @@ static bool blame_jobs(struct multi_run *multi_run, const struct reproducer *rep
 /*
  * Finds out why an isolated run did not show the finding. There are five explanations, which are
  * tried in turn: the run was stopped too early; the program varies by itself; forking made the
- * finding up; other runs disturbed it; or the defect is flaky.
+ * finding up; other runs disturbed it; or the defect is flaky. The isolated run becomes a
+ * candidate, as it may have another finding.
  */
 static bool explain_unconfirmed(struct confirmation *confirmation,
                                 const struct reproducer *reproducer, struct trial *isolated,
@@ -109,7 +103,7 @@ static bool explain_unconfirmed(struct confirmation *confirmation,
     bool is_explained = false;
 
     if (defect.record->cut_short) {
-        *reproducer->trial = *isolated;
+        PUSH(confirmation->dedup.candidates, isolated);
         multi_run->cuts_loops = false;
         return multi_run_redo(multi_run, was_cut_short, error);
     }
@@ -124,7 +118,7 @@ static bool explain_unconfirmed(struct confirmation *confirmation,
         (!defect.recurrences && !blame_forking(multi_run, reproducer, &is_explained, error)))
         return false;
     if (is_explained) {
-        *reproducer->trial = *isolated;
+        PUSH(confirmation->dedup.candidates, isolated);
         return fork_abandon(
             multi_run, format("a finding (%s) came only in forked runs", reproducer->worst->title),
             error);
@@ -136,7 +130,6 @@ static bool explain_unconfirmed(struct confirmation *confirmation,
             multi_run,
             format("a finding (%s) came only beside other runs", reproducer->worst->title), error);
     dedup_add(&confirmation->dedup, defect);
-    /* The isolated run lacked this finding, but may have another. */
     PUSH(confirmation->dedup.candidates, isolated);
     return true;
 }
@@ -177,19 +170,36 @@ static void withdraw_cut_runs(const struct dedup *dedup)
     }
 }
 
-bool confirm_defects(struct multi_run *multi_run, bool done, struct error *error)
+struct confirmation confirm_begin(struct multi_run *multi_run)
 {
-    struct confirmation confirmation = {multi_run, .dedup.report = multi_run->report};
+    return (struct confirmation){multi_run, .dedup.report = multi_run->report};
+}
 
-    if (multi_run->report->overview.unusable_baseline)
-        return done;
-    done = done && recheck_trials(multi_run, error) && fork_check_again(multi_run, error);
-    FOR_EACH (trial, multi_run->report->trials)
-        PUSH(confirmation.dedup.candidates, *trial);
-    for (struct reproducer reproducer; done && dedup_next(&confirmation.dedup, &reproducer);)
-        done = confirm(&confirmation, &reproducer, error);
-    if (!done)
-        withdraw_cut_runs(&confirmation.dedup);
-    dedup_finish(&confirmation.dedup);
+static void add_candidates(struct dedup *dedup)
+{
+    FOR_EACH (trial, dedup->report->trials)
+        PUSH(dedup->candidates, *trial);
+}
+
+bool confirm_findings(struct confirmation *confirmation, struct error *error)
+{
+    struct multi_run *multi_run = confirmation->multi_run;
+    bool done = recheck_trials(multi_run, error);
+    uint64_t redone = multi_run->redone;
+
+    done = done && fork_check_again(multi_run, error);
+    add_candidates(&confirmation->dedup);
+    for (struct reproducer reproducer; done && dedup_next(&confirmation->dedup, &reproducer);)
+        done = confirm(confirmation, &reproducer, error);
+    confirmation->has_redone = multi_run->redone > redone;
     return done;
+}
+
+void confirm_finish(struct confirmation *confirmation, bool done)
+{
+    if (!done) {
+        add_candidates(&confirmation->dedup);
+        withdraw_cut_runs(&confirmation->dedup);
+    }
+    dedup_finish(&confirmation->dedup);
 }

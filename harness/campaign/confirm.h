@@ -2,12 +2,25 @@
 #ifndef CUFAULT_HARNESS_CAMPAIGN_CONFIRM_H
 #define CUFAULT_HARNESS_CAMPAIGN_CONFIRM_H
 
+#include "harness/campaign/dedup.h"
 #include "harness/campaign/multi_run.h"
 
+struct confirmation {
+    struct multi_run *multi_run;
+    struct dedup dedup;
+    bool has_looked_at_variation;
+    bool has_redone; /* The last confirm_findings() has given trials new records. */
+};
+
+struct confirmation confirm_begin(struct multi_run *multi_run);
+
 /*
- * Fills in the report's defects, and for a stress shrinks them. `done` is how the trials ended.
- * After a failure or an interruption nothing more is run, and this returns false too.
+ * Adds a defect to the report for each finding of its trials that has none yet, and for a stress
+ * shrinks it. Call this again after further trials.
  */
-bool confirm_defects(struct multi_run *multi_run, bool done, struct error *error);
+bool confirm_findings(struct confirmation *confirmation, struct error *error);
+
+/* Completes the report's defects, and runs nothing. `done` is how the campaign has ended. */
+void confirm_finish(struct confirmation *confirmation, bool done);
 
 #endif

@@ -263,7 +263,7 @@ bool fork_check_again(struct multi_run *multi_run, struct error *error)
 {
     const char *obstacle = NULL;
 
-    if (multi_run->report->forks && !check_forked(multi_run, false, &obstacle, error))
+    if (multi_run_fork_server(multi_run) && !check_forked(multi_run, false, &obstacle, error))
         return false;
     if (obstacle)
         return fork_abandon(multi_run, format("after the faulted runs, %s", obstacle), error);

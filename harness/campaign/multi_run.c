@@ -255,5 +255,6 @@ bool multi_run_redo(struct multi_run *multi_run, bool (*needs_redo)(const struct
             PUSH(again, *trial);
         }
     }
+    multi_run->redone += again.count;
     return !again.count || multi_run_complete(multi_run, &again, 0, error);
 }

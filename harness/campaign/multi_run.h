@@ -24,6 +24,7 @@ struct multi_run {
     struct table baseline_sites; /* In a sweep, it has their keys. */
     struct table announced;      /* It has the keys of the findings that were announced. */
     uint64_t started_at;
+    uint64_t redone; /* How many records multi_run_redo() has dropped. */
 };
 
 /*

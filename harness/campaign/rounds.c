@@ -284,10 +284,12 @@ bool rounds_plan(const struct plan *plan, const swept_site_list *sites, bool all
 }
 
 /* A shortage would only repeat the single fault's run if the program asked for no more memory. */
-void rounds_follow_up(const struct trial *trial, struct multi_run_report *report)
+void rounds_follow_up(struct trial *trial, struct multi_run_report *report)
 {
     bool has_missed = !trial_has_fired(trial);
 
+    if (trial->has_follow_up)
+        return;
     if (trial->may_run_short && (trial->record->asked_again || has_missed)) {
         struct trial *shortage = trial_derive(trial, "short", report);
 
@@ -295,6 +297,7 @@ void rounds_follow_up(const struct trial *trial, struct multi_run_report *report
             node_list_of(node_with(trial->rules->items.items[0], "times", node_scalar("shortage")));
         shortage->way = WAY_SHORTAGE;
         shortage->round = ROUND_SHORTAGES;
+        trial->has_follow_up = true;
     }
     /* A loop that waits for something makes another number of calls in each run. */
     if (trial->way == WAY_STICKY && trial->nth > 1 && has_missed) {
@@ -302,5 +305,6 @@ void rounds_follow_up(const struct trial *trial, struct multi_run_report *report
 
         first->rules = node_list_of(node_with(trial->rules->items.items[0], "nth", node_number(1)));
         first->nth = 1;
+        trial->has_follow_up = true;
     }
 }

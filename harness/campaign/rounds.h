@@ -11,8 +11,10 @@
 bool rounds_plan(const struct plan *plan, const swept_site_list *sites, bool all,
                  struct multi_run_report *report, struct error *error);
 
-/* Adds the trials that this one's record calls for: a shortage, or another try at a sticky error.
+/*
+ * Adds the trial that this one's record calls for, unless an earlier record did: a shortage, or
+ * another try at a sticky error.
  */
-void rounds_follow_up(const struct trial *trial, struct multi_run_report *report);
+void rounds_follow_up(struct trial *trial, struct multi_run_report *report);
 
 #endif

@@ -129,8 +129,14 @@ static bool stress(struct multi_run *multi_run, struct stress_options options, s
     if (multi_run_gives_up(multi_run, multi_run->runner.baseline))
         return true;
 
-    bool done = confirm_defects(multi_run, run_trials(multi_run, options, error), error);
-    if (done && !multi_run->report->overview.unusable_baseline)
+    struct confirmation confirmation = confirm_begin(multi_run);
+    bool done = run_trials(multi_run, options, error);
+
+    if (multi_run->report->overview.unusable_baseline)
+        return done;
+    done = done && confirm_findings(&confirmation, error);
+    confirm_finish(&confirmation, done);
+    if (done)
         check_rules_fired(multi_run->runner.campaign->plan, options.sets_rate, multi_run->report);
     return done;
 }

@@ -144,10 +144,41 @@ static bool run_stages(struct sweep *sweep, struct error *error)
         done = done && contrasts_check(multi_run, error) && recheck_doubts(multi_run, error);
         follow_up(sweep, &stage);
     }
-    if (done && count_to_do(all))
-        PUSH(multi_run->report->overview.inconclusive,
+    return done;
+}
+
+/* Returns true if the trials' present records call for further trials. */
+static bool follow_up_again(struct sweep *sweep)
+{
+    const trial_list *all = &sweep->multi_run.report->trials;
+    trial_list known = {0};
+
+    FOR_EACH (trial, *all)
+        PUSH(known, *trial);
+    follow_up(sweep, &known);
+    return all->count > known.count;
+}
+
+/*
+ * Confirming may have trials done again, such as those that were stopped too early. Their new
+ * records may show more of the program, so the stages then go on.
+ */
+static bool run_and_confirm(struct sweep *sweep, struct error *error)
+{
+    struct multi_run_report *report = sweep->multi_run.report;
+    struct confirmation confirmation = confirm_begin(&sweep->multi_run);
+    bool done;
+
+    do {
+        done = run_stages(sweep, error);
+        trials_sort(&report->trials);
+        done = done && confirm_findings(&confirmation, error);
+    } while (done && (follow_up_again(sweep) || confirmation.has_redone));
+    if (done && count_to_do(&report->trials))
+        PUSH(report->overview.inconclusive,
              format("the time of --for is over, and these are left: %s; --resume goes on from here",
-                    to_do_text(all)));
+                    to_do_text(&report->trials)));
+    confirm_finish(&confirmation, done);
     return done;
 }
 
@@ -167,10 +198,7 @@ static bool run_trials(struct sweep *sweep, struct error *error)
     fprintf(stderr, "cufault: sweeping %s in at least %s\n",
             format_count(report->targets.count, "site"),
             format_count(count_to_do(&report->trials), "run"));
-
-    bool done = run_stages(sweep, error);
-    trials_sort(&report->trials);
-    return done;
+    return run_and_confirm(sweep, error);
 }
 
 static bool plan_rounds(struct sweep *sweep, const swept_site_list *sites, struct error *error)
@@ -207,7 +235,7 @@ static bool plan_and_run(struct sweep *sweep, struct error *error)
         return false;
     if (report->targets.count && !report->trials.count)
         PUSH(report->provisional, EMPTY_SHARD);
-    return !report->trials.count || confirm_defects(multi_run, run_trials(sweep, error), error);
+    return !report->trials.count || run_trials(sweep, error);
 }
 
 bool campaign_sweep(const struct campaign *campaign, struct sweep_options options,

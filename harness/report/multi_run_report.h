@@ -44,6 +44,7 @@ struct trial {
     const struct change *change; /* What another user of the card does in it, or NULL. */
     bool may_run_short; /* A shortage at the same call is tried, if this run calls for one. */
     bool is_derived;    /* Another trial's record has called for it. */
+    bool has_follow_up; /* Its record has called for a shortage, or for another try. */
     bool has_had_turn;  /* Its stage has begun. */
 
     /* The same run also fails these calls of the site. They are tried alone if it goes wrong. */

@@ -42,6 +42,14 @@ def test_defect_is_found_in_its_round_and_replays(cufault, scenario, defect, rou
     assert cufault.replay(result, finding).finding(finding["kind"])
 
 
+@pytest.mark.sim
+def test_run_that_is_cut_short_and_done_again_still_leads_to_its_later_rounds(cufault):
+    result = sweep(cufault, "late_fallback_leaks", "--calls alloc,pinned --jobs 4")
+    assert "confirming a finding (hang)" in result.stderr
+    assert (result.defects, rounds_with_findings(result)) == (["leak"], {"handlers"}), result.stdout
+    assert result.report["findings"][0]["status"] == "confirmed"
+
+
 @pytest.mark.parametrize(
     ("scenario", "round_"),
     [

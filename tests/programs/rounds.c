@@ -1,5 +1,6 @@
 /* Defects that only a sweep's later rounds find, and correct programs that look like them. */
 #include <time.h>
+#include <unistd.h>
 
 #include "tests/programs/scenario.h"
 
@@ -80,6 +81,7 @@ static cudaError_t work_in_halves(bool frees)
 }
 
 FORM(fallback_leaks, is_short_of_memory() && complain(work_in_halves(false)))
+FORM(late_fallback_leaks, is_short_of_memory() && !sleep(5) && complain(work_in_halves(false)))
 
 static int both_tries_leak(void)
 {
@@ -393,14 +395,14 @@ FORM(spins_for_a_gpu, wait_for_a_gpu(false))
 FORM(spins_and_complains, wait_for_a_gpu(true))
 
 SCENARIOS(SCENARIO(copy_leaks), SCENARIO(copy_frees), SCENARIO(report_recurses),
-          SCENARIO(report_ends), SCENARIO(fallback_leaks), SCENARIO(fallback_frees),
-          SCENARIO(both_tries_leak), SCENARIO(ignores_copy), SCENARIO(retries_for_ever),
-          SCENARIO(retries_a_little), SCENARIO(aborts_on_other_errors), SCENARIO(retry_is_spoilt),
-          SCENARIO(retry_works), SCENARIO(admits_spoilt_retry), SCENARIO(skips_a_job),
-          SCENARIO(only_gives_advice), SCENARIO(rebuilds_its_fixture), SCENARIO(polls_for_success),
-          SCENARIO(polls_until_an_answer), SCENARIO(measures_its_use), SCENARIO(guards_its_plan),
-          SCENARIO(resets_and_gives_up), SCENARIO(exits_as_degraded), SCENARIO(assumes_it_is_alone),
-          SCENARIO(takes_what_is_free), SCENARIO(needs_the_whole_card),
-          SCENARIO(works_slowly_on_the_cpu), SCENARIO(asks_before_each_item),
-          SCENARIO(spins_for_a_gpu), SCENARIO(spins_and_complains), SCENARIO(retries_a_launch),
-          SCENARIO(retries_its_own_load))
+          SCENARIO(report_ends), SCENARIO(fallback_leaks), SCENARIO(late_fallback_leaks),
+          SCENARIO(fallback_frees), SCENARIO(both_tries_leak), SCENARIO(ignores_copy),
+          SCENARIO(retries_for_ever), SCENARIO(retries_a_little), SCENARIO(aborts_on_other_errors),
+          SCENARIO(retry_is_spoilt), SCENARIO(retry_works), SCENARIO(admits_spoilt_retry),
+          SCENARIO(skips_a_job), SCENARIO(only_gives_advice), SCENARIO(rebuilds_its_fixture),
+          SCENARIO(polls_for_success), SCENARIO(polls_until_an_answer), SCENARIO(measures_its_use),
+          SCENARIO(guards_its_plan), SCENARIO(resets_and_gives_up), SCENARIO(exits_as_degraded),
+          SCENARIO(assumes_it_is_alone), SCENARIO(takes_what_is_free),
+          SCENARIO(needs_the_whole_card), SCENARIO(works_slowly_on_the_cpu),
+          SCENARIO(asks_before_each_item), SCENARIO(spins_for_a_gpu), SCENARIO(spins_and_complains),
+          SCENARIO(retries_a_launch), SCENARIO(retries_its_own_load))
