@@ -58,7 +58,7 @@ def test_race_is_not_blamed_on_a_sound_stream_that_is_held(cufault):
     """On a real driver, the hold may keep the other stream's host function waiting too."""
     result = races(cufault, "lost_race_beside")
     assert result.defects == ["race"], result.stdout
-    assert place(result.report["findings"][0]) == at("beside")
+    assert place(result.report["findings"][0]) == at("lost_race")
 
 
 def test_race_behind_an_event_is_found_from_the_stream_that_is_awaited(cufault):

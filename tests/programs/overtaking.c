@@ -160,13 +160,23 @@ static void dawdle(void *unused)
     usleep(2 * HOST_WORK_US);
 }
 
-static void download_slowly(void)
+static void set_up_with_result(void)
 {
     set_up(cudaStreamNonBlocking);
     MUST(cudaMemset(source, RIGHT, SIZE));
     MUST(cudaDeviceSynchronize());
-    MUST(cudaLaunchHostFunc(first, dawdle, NULL));
-    MUST(cudaMemcpyAsync(pinned, source, SIZE, cudaMemcpyDeviceToHost, first)); // line: lost_race
+}
+
+static void queue_slow_download(cudaStream_t stream)
+{
+    MUST(cudaLaunchHostFunc(stream, dawdle, NULL));
+    MUST(cudaMemcpyAsync(pinned, source, SIZE, cudaMemcpyDeviceToHost, stream)); // line: lost_race
+}
+
+static void download_slowly(void)
+{
+    set_up_with_result();
+    queue_slow_download(first);
 }
 
 static int lost_race_is_checked(void)
@@ -209,12 +219,9 @@ static int counts_its_spins(void)
 /* The first stream is awaited in time, so holding it must change nothing. */
 static void download_beside_a_sound_stream(void)
 {
-    set_up(cudaStreamNonBlocking);
-    MUST(cudaMemset(source, RIGHT, SIZE));
-    MUST(cudaDeviceSynchronize());
+    set_up_with_result();
     MUST(cudaMemsetAsync(target, RIGHT, SIZE, first));
-    MUST(cudaLaunchHostFunc(second, dawdle, NULL));
-    MUST(cudaMemcpyAsync(pinned, source, SIZE, cudaMemcpyDeviceToHost, second)); // line: beside
+    queue_slow_download(second);
 }
 
 static int lost_race_beside(void)
