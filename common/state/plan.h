@@ -115,7 +115,7 @@ struct state_plan {
     bool loses_device;     /* Some rule does. */
     uint64_t longest_hold; /* Even a hold for ever ends after this, which is past the timeout. */
     bool holds_host;  /* A delay makes the call itself wait, so that nothing can overtake it. */
-    bool keeps_order; /* Outside holds, a call waits for its work. This needs the log. */
+    bool keeps_order; /* A call waits for its work, unless that is held. This needs the log. */
     bool logs_operations;
     bool no_cache; /* The frameworks' pools have been told to keep nothing. */
     struct memory_plan memory;

@@ -90,8 +90,8 @@ static bool blame_jobs(struct multi_run *multi_run, const struct reproducer *rep
 /*
  * Finds out why an isolated run did not show the finding. There are five explanations, which are
  * tried in turn: the run was stopped too early; the program varies by itself; forking made the
- * finding up; other runs disturbed it; or the defect is flaky. The isolated run becomes a
- * candidate, as it may have another finding.
+ * finding up; other runs disturbed it; or the defect is flaky. After the first, the third and
+ * the last, the isolated run becomes a candidate, as it may have another finding.
  */
 static bool explain_unconfirmed(struct confirmation *confirmation,
                                 const struct reproducer *reproducer, struct trial *isolated,
