@@ -180,7 +180,7 @@ static CUresult end_call(struct driver_call *call, CUresult status)
     if (calls[event->call].effect == EFFECT_LAUNCH && !status && this_process.has_searched_piles)
         piles_follow_launch(kernel_launch_of(&event->arguments));
     if (call->operation && !status)
-        in_order_await(stream_call_of(event));
+        in_order_await(call->operation, event_stream_handle(event));
     if (call->sticky_status)
         event_imitate_failure(event, call->sticky_status);
     if (!event->status && last_error_is_followed())

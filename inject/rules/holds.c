@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "common/uncancelled.h"
 #include "inject/base/raw_malloc.h"
+#include "inject/rules/followers.h"
 #include "inject/state/session.h"
 
 #define LONGEST_NAP MILLISECOND
@@ -13,9 +14,10 @@ enum {
 
 struct hold {
     struct wanted_hold wanted;
-    uint64_t owner, stream_id;
+    uint64_t owner;
     uint64_t waits_end; /* From this time on, no call waits for its work during the hold. */
     struct operation_record *operation; /* It may be NULL. */
+    struct followers followers;
     _Atomic bool is_released;
     LIST_ENTRY(hold) link;
 };
@@ -76,8 +78,11 @@ void holds_place(struct stream_call call)
 
     struct hold *hold = raw_calloc(sizeof *hold);
     if (hold) {
-        *hold = (struct hold){wanted, call.object, call.stream_id,
-                              now() + wanted.length / PARTS_OF_A_HOLD, .operation = operation};
+        *hold = (struct hold){wanted, call.object, .operation = operation};
+        if (operation) {
+            hold->waits_end = now() + wanted.length / PARTS_OF_A_HOLD;
+            followers_begin(&hold->followers, operation);
+        }
         LIST_INSERT_HEAD(&this_process.holds, hold, link);
         this_process.hold_count++;
     }
@@ -93,16 +98,25 @@ void holds_place(struct stream_call call)
     }
 }
 
-uint64_t holds_limit_wait(uint64_t stream_id, uint64_t patience)
+bool holds_note_operation(const struct operation_record *operation)
+{
+    bool is_held = false;
+
+    process_lock();
+    for (struct hold *hold = LIST_FIRST(&this_process.holds); hold; hold = LIST_NEXT(hold, link))
+        is_held |= followers_note(&hold->followers, operation);
+    process_unlock();
+    return is_held;
+}
+
+uint64_t holds_limit_wait(uint64_t patience)
 {
     uint64_t time = now();
 
     process_lock();
     for (const struct hold *hold = LIST_FIRST(&this_process.holds); hold && patience;
          hold = LIST_NEXT(hold, link))
-        patience = hold->stream_id == stream_id || hold->waits_end <= time
-                       ? 0
-                       : min_u64(patience, hold->waits_end - time);
+        patience = hold->waits_end <= time ? 0 : min_u64(patience, hold->waits_end - time);
     process_unlock();
     return patience;
 }

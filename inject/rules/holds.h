@@ -18,11 +18,14 @@ enum {
  */
 RARE void holds_place(struct stream_call call);
 
+/* Tells the holds of a call, and returns true if it is behind one of them. It takes the lock. */
+bool holds_note_operation(const struct operation_record *operation);
+
 /*
  * Gives how much of its patience a call may spend in waiting for its own work, so that the host
- * still goes on during every hold. On a held stream, that is none. Both take the lock.
+ * still goes on during every hold. Both take the lock.
  */
-uint64_t holds_limit_wait(uint64_t stream_id, uint64_t patience);
+uint64_t holds_limit_wait(uint64_t patience);
 void holds_forbid_waits(void); /* for the rest of the present holds */
 
 /* Ends the holds with this owner, such as a communicator that is aborted. It takes the lock. */

@@ -9,14 +9,14 @@
 /* On a shared card, every wait may cost the other processes' turns. */
 #define ALL_WAITS (5 * SECOND)
 
-void in_order_await(struct stream_call call)
+void in_order_await(const struct operation_record *operation, CUstream stream)
 {
     if ((!session.run->plan.keeps_order && !arming_holds_host()) ||
-        call_stream_role(call.call) != ROLE_WORK || this_process.captures ||
-        this_process.time_in_order >= ALL_WAITS)
+        holds_note_operation(operation) || call_stream_role(operation->call) != ROLE_WORK ||
+        this_process.captures || this_process.time_in_order >= ALL_WAITS)
         return;
 
-    uint64_t patience = holds_limit_wait(call.stream_id, LONGEST_WAIT);
+    uint64_t patience = holds_limit_wait(LONGEST_WAIT);
     if (!patience)
         return;
 
@@ -25,8 +25,8 @@ void in_order_await(struct stream_call call)
     uint64_t start = now();
 
     driver_swap_capture_mode(&mode);
-    /* Work that does not end may be behind a hold, by an event or in a queue of the driver's. */
-    if (!driver_stream_becomes_idle(call.stream, patience))
+    /* Work that does not end may be behind a hold, by a flag or in a queue of the driver's. */
+    if (!driver_stream_becomes_idle(stream, patience))
         holds_forbid_waits();
     driver_swap_capture_mode(&mode);
     this_process.time_in_order += now() - start;

@@ -8,6 +8,6 @@
 #include "inject/event/operations.h"
 
 /* This follows a logged call that the driver has accepted. The lock must not be held. */
-RARE void in_order_await(struct stream_call call);
+RARE void in_order_await(const struct operation_record *operation, CUstream stream);
 
 #endif

@@ -61,15 +61,31 @@ def test_race_is_not_blamed_on_a_sound_stream_that_is_held(cufault):
     assert place(result.report["findings"][0]) == at("lost_race")
 
 
-def test_race_behind_an_event_is_found_from_the_stream_that_is_awaited(cufault):
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        "early_read_behind_event",
+        # A real driver may run both host functions on one thread, and in either order.
+        pytest.param("early_read_behind_flag", marks=pytest.mark.sim),
+    ],
+)
+def test_race_of_a_following_stream_is_found_from_the_one_that_leads(cufault, scenario):
     plan = "faults: [{call: cudaMemsetAsync}]"
-    result = races(cufault, "early_read_behind_event", "--all", plan=plan)
+    result = races(cufault, scenario, "--all", plan=plan)
     assert result.defects == ["race"], result.stdout
 
 
 @pytest.mark.parametrize(
     "scenario",
-    ["tells_if_busy", "counts_its_spins", "counts_its_spins_beside", "work_waits_for_host"],
+    [
+        "tells_if_busy",
+        "counts_its_spins",
+        "counts_its_spins_beside",
+        "spins_beside_an_event",
+        "spins_beside_work_before_legacy",
+        "spins_beside_work_after_legacy",
+        "work_waits_for_host",
+    ],
 )
 def test_program_that_watches_or_steers_its_work_passes(cufault, scenario):
     result = races(cufault, scenario)

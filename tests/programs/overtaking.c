@@ -18,7 +18,7 @@ enum {
     TIME_LIMIT_MS = 20,
 };
 
-static cudaStream_t first, second;
+static cudaStream_t first, second, third;
 static cudaEvent_t event;
 static char *source, *target, *pinned;
 
@@ -240,6 +240,41 @@ static int counts_its_spins_beside(void)
     return finish(RIGHT);
 }
 
+/* Here more work is behind a hold of the first stream, so waiting for that would be in vain. */
+static int count_spins_beside_a_follower(cudaStream_t leader, cudaStream_t follower, bool by_event)
+{
+    MUST(cudaMemsetAsync(target, WRONG, SIZE, leader));
+    if (by_event)
+        order(leader, follower);
+    MUST(cudaMemsetAsync(target, RIGHT, SIZE, follower));
+    queue_slow_download(second);
+    print_spins();
+    usleep(3 * HOST_WORK_US);
+    MUST(cudaStreamDestroy(third));
+    return finish(last_byte(target));
+}
+
+static int spins_beside_an_event(void)
+{
+    set_up_with_result();
+    MUST(cudaStreamCreateWithFlags(&third, cudaStreamNonBlocking));
+    return count_spins_beside_a_follower(first, third, true);
+}
+
+static int spins_beside_work_before_legacy(void)
+{
+    set_up_with_result();
+    MUST(cudaStreamCreate(&third));
+    return count_spins_beside_a_follower(third, cudaStreamLegacy, false);
+}
+
+static int spins_beside_work_after_legacy(void)
+{
+    set_up_with_result();
+    MUST(cudaStreamCreate(&third));
+    return count_spins_beside_a_follower(cudaStreamLegacy, third, false);
+}
+
 static int needs_overlap(void)
 {
     FILE *log = fopen("runs.txt", "a");
@@ -250,9 +285,9 @@ static int needs_overlap(void)
     return finish(cudaStreamQuery(first) == cudaErrorNotReady ? RIGHT : WRONG);
 }
 
-static void await_host(void *may_go)
+static void await_flag(void *flag)
 {
-    while (!*(atomic_bool *)may_go)
+    while (!*(atomic_bool *)flag)
         usleep(100);
 }
 
@@ -261,9 +296,28 @@ static int work_waits_for_host(void)
     static atomic_bool may_go;
 
     set_up(cudaStreamNonBlocking);
-    MUST(cudaLaunchHostFunc(first, await_host, &may_go));
+    MUST(cudaLaunchHostFunc(first, await_flag, &may_go));
     may_go = true;
     return finish(RIGHT);
+}
+
+static void raise_flag(void *flag)
+{
+    *(atomic_bool *)flag = true;
+}
+
+/* Nothing tells cufault that the download is behind a hold of the first stream. */
+static int early_read_behind_flag(void)
+{
+    static atomic_bool is_set;
+
+    set_up(cudaStreamNonBlocking);
+    MUST(cudaMemsetAsync(source, RIGHT, SIZE, first));
+    MUST(cudaLaunchHostFunc(first, raise_flag, &is_set));
+    MUST(cudaLaunchHostFunc(second, await_flag, &is_set));
+    MUST(cudaMemcpyAsync(pinned, source, SIZE, cudaMemcpyDeviceToHost, second));
+    usleep(HOST_WORK_US);
+    return finish(pinned[SIZE - 1]);
 }
 
 /* The next three are correct, but a hold that is longer than their limit makes them fail. */
@@ -378,4 +432,6 @@ SCENARIOS(SCENARIO(missing_wait), SCENARIO(missing_wait_fixed), SCENARIO(staging
           SCENARIO(lost_race_is_checked), SCENARIO(lost_race_is_printed), SCENARIO(tells_if_busy),
           SCENARIO(counts_its_spins), SCENARIO(needs_overlap), SCENARIO(work_waits_for_host),
           SCENARIO(early_read_behind_event), SCENARIO(lost_race_beside),
-          SCENARIO(counts_its_spins_beside))
+          SCENARIO(counts_its_spins_beside), SCENARIO(spins_beside_an_event),
+          SCENARIO(spins_beside_work_before_legacy), SCENARIO(spins_beside_work_after_legacy),
+          SCENARIO(early_read_behind_flag))

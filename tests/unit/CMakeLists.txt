@@ -15,6 +15,7 @@ foreach(name accounting_model campaigns cards escapes ledger lookups ordering ow
     target_link_libraries(unit-${name} PRIVATE unit_support)
     add_test(NAME unit-${name} COMMAND unit-${name})
 endforeach()
+target_sources(unit-ordering PRIVATE ${PROJECT_SOURCE_DIR}/inject/rules/followers.c)
 
 # ThreadSanitizer cannot share a program with the other sanitizers, so their build would only repeat
 # the tests below. It does not run under an emulator.

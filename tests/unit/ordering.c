@@ -1,11 +1,15 @@
 /* The order that the harness works out from a log of operations is the one that CUDA promises. */
 #include "harness/verdict/ordering.h"
 
+#include "inject/rules/followers.h"
+#include "tests/unit/chance.h"
 #include "tests/unit/unit.h"
 
 enum {
     FOLLOWED_STREAMS = 256,
     STATUS_NOT_READY = 600,
+    RANDOM_LOGS = 200,
+    RANDOM_LENGTH = 20,
 };
 
 static const enum call_id calls_by_letter[] = {
@@ -137,8 +141,34 @@ START_TEST(gives_up_on_too_many_streams)
 }
 END_TEST
 
+static const char *const holds[] = {"hA", "h0", "h1"};
+
+/* The injector must know during a run what the harness works out after it. */
+START_TEST(injector_knows_the_followers_of_a_hold)
+{
+    text_list words = split("k0 k1 k2 kA kB k0+ k3+ r0x r1y rAx rBx rBy w0y w2x wAy wBx w3x+", ' ');
+
+    chance = (uint64_t)_i;
+    for (int round = 0; round < RANDOM_LOGS; round++) {
+        operation_list operations = {0};
+        struct followers followers;
+
+        PUSH(operations, read_word(holds[_i]));
+        while (operations.count < RANDOM_LENGTH)
+            PUSH(operations, read_word(words.items[below((int)words.count)]));
+
+        const struct standing *standings = ordering_of(&operations, operations.items);
+        followers_begin(&followers, &operations.items->log);
+        for (size_t i = 1; i < operations.count; i++)
+            ck_assert_int_eq(followers_note(&followers, &operations.items[i].log),
+                             standings[i].follows_mark);
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     ADD_TABLE_TEST(tests, orders_as_cuda_does, logs);
     tcase_add_test(tests, gives_up_on_too_many_streams);
+    ADD_TABLE_TEST(tests, injector_knows_the_followers_of_a_hold, holds);
 }
