@@ -378,6 +378,7 @@ enum operation_flag {
         1 << 3,                     /* It uses memory, or runs code, that the host can reach too. */
     OPERATION_BLOCKS_HOST = 1 << 4, /* It is work that has ended when its call returns. */
     OPERATION_IS_ARMED = 1 << 5,    /* It is a hold that the program has armed itself. */
+    OPERATION_CUT_WAITS = 1 << 6, /* It is a hold that left a call no time to wait for its work. */
 };
 
 enum {

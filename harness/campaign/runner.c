@@ -16,6 +16,7 @@
 #define TIMEOUT_WITHOUT_BASELINE (600 * SECOND)
 #define TIME_FOR_REPEATS (2 * SECOND)
 #define TIME_OF_DISTURBANCE (1200 * MILLISECOND) /* This shows even in whole seconds. */
+#define EXTRA_HOLD (3 * SECOND) /* Its first third is enough for four waits in vain. */
 #define SPARE_OUTPUT (64 * MEBIBYTE)
 
 enum {
@@ -462,6 +463,30 @@ static bool make_control_runs(struct runner *runner, struct job job, struct repo
     return true;
 }
 
+/*
+ * The hold was too short for every other call to wait, so their work may have made the difference.
+ * A race of the held work also shows under a longer hold. If that run passes, it takes this one's
+ * place.
+ */
+static bool try_longer_hold(struct runner *runner, struct job job, struct report *report,
+                            struct error *error)
+{
+    struct evidence evidence = report->evidence;
+
+    job.extra_hold = EXTRA_HOLD;
+    job.with_debugger = false;
+    job.log_prefix = format("%s-longer", job.log_prefix);
+    if (!perform(runner, &job, &evidence.run, error))
+        return false;
+
+    struct verdict verdict = verdict_judge(&evidence);
+    if (verdict.result == RESULT_PASS && !verdict.has_minded_delay) {
+        report->evidence = evidence;
+        report->verdict = verdict;
+    }
+    return true;
+}
+
 bool runner_try(struct runner *runner, struct job job, const struct run *peer,
                 struct report *report, struct error *error)
 {
@@ -475,5 +500,6 @@ bool runner_try(struct runner *runner, struct job job, const struct run *peer,
     report->verdict = verdict_judge(evidence);
     return repeat_while_uncertain(runner, report, error) &&
            (!report->verdict.wants_control || make_control_runs(runner, job, report, error)) &&
+           (!report->verdict.wants_longer_hold || try_longer_hold(runner, job, report, error)) &&
            plan_check_patterns(job.plan, error) && write_replay(runner, report, error);
 }

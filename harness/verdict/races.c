@@ -176,6 +176,7 @@ void check_races(const struct evidence *evidence, struct verdict *verdict)
     if (!symptom || !holds.count || run_last_fault(evidence->run, NULL))
         return;
     if (has_noticed_the_delay(evidence, &holds)) {
+        verdict->has_minded_delay = true;
         if (!evidence->plan->seeks_races)
             return;
         drop_symptoms(verdict);
@@ -186,8 +187,10 @@ void check_races(const struct evidence *evidence, struct verdict *verdict)
         drop_symptoms(verdict);
         PUSH(verdict->findings, race);
         verdict->wants_control = true;
-        FOR_EACH (hold, holds)
+        FOR_EACH (hold, holds) {
             verdict->has_watched_work |=
                 overtaking_during(hold->process, hold->operation).was_watched;
+            verdict->wants_longer_hold |= hold->operation->log.flags & OPERATION_CUT_WAITS;
+        }
     }
 }

@@ -83,6 +83,8 @@ struct verdict {
     bool wants_repeats;      /* More runs with no fault might show that a finding is only chance. */
     bool wants_control;      /* A run with the delays on the host might show that a race is none. */
     bool has_watched_work;   /* The program could see that work was unfinished during a hold. */
+    bool wants_longer_hold;  /* Work that was not held went unawaited, and may explain a race. */
+    bool has_minded_delay;   /* The run went wrong, but only because its work took so long. */
     bool has_uncertain_leak; /* More faults might show that the recovery keeps the object. */
     bool has_kept; /* The recovery has kept an object, which it might do after each fault. */
 

@@ -46,9 +46,9 @@ static void note_record(struct followers *followers, uint64_t event, bool follow
         followers->events[followers->event_count++] = event;
 }
 
-void followers_begin(struct followers *followers, const struct operation_record *hold)
+void followers_add(struct followers *followers, const struct operation_record *operation)
 {
-    *followers = (struct followers){.streams = {stream_of(hold)}, .stream_count = 1};
+    note_stream(followers, stream_of(operation), true);
 }
 
 bool followers_note(struct followers *followers, const struct operation_record *operation)

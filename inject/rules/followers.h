@@ -22,7 +22,8 @@ struct followers {
     size_t stream_count, event_count;
 };
 
-void followers_begin(struct followers *followers, const struct operation_record *hold);
+/* Counts the operation's stream as behind the hold. `followers` starts zeroed. */
+void followers_add(struct followers *followers, const struct operation_record *operation);
 
 /* Takes in the process's next operation, and returns true if that is behind the hold. */
 bool followers_note(struct followers *followers, const struct operation_record *operation);

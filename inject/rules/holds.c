@@ -72,8 +72,8 @@ void holds_place(struct stream_call call)
     struct operation_record *operation = operation_begin_hold(
         call, (on_host ? OPERATION_BLOCKS_HOST : 0) | (wanted.is_armed ? OPERATION_IS_ARMED : 0));
 
-    if (wanted.length == FOREVER)
-        wanted.length = plan->longest_hold;
+    wanted.length =
+        wanted.length == FOREVER ? plan->longest_hold : wanted.length + plan->extra_hold;
     process_lock();
 
     struct hold *hold = raw_calloc(sizeof *hold);
@@ -81,7 +81,7 @@ void holds_place(struct stream_call call)
         *hold = (struct hold){wanted, call.object, .operation = operation};
         if (operation) {
             hold->waits_end = now() + wanted.length / PARTS_OF_A_HOLD;
-            followers_begin(&hold->followers, operation);
+            followers_add(&hold->followers, operation);
         }
         LIST_INSERT_HEAD(&this_process.holds, hold, link);
         this_process.hold_count++;
@@ -109,23 +109,34 @@ bool holds_note_operation(const struct operation_record *operation)
     return is_held;
 }
 
-uint64_t holds_limit_wait(uint64_t patience)
+/* Returns the time that is left for waits. If a call finds none, the log says so. */
+static uint64_t time_for_waits(const struct hold *hold)
 {
     uint64_t time = now();
 
+    if (time < hold->waits_end)
+        return hold->waits_end - time;
+    if (hold->operation)
+        hold->operation->flags |= OPERATION_CUT_WAITS;
+    return 0;
+}
+
+uint64_t holds_limit_wait(uint64_t patience)
+{
     process_lock();
-    for (const struct hold *hold = LIST_FIRST(&this_process.holds); hold && patience;
+    for (const struct hold *hold = LIST_FIRST(&this_process.holds); hold;
          hold = LIST_NEXT(hold, link))
-        patience = hold->waits_end <= time ? 0 : min_u64(patience, hold->waits_end - time);
+        patience = min_u64(patience, time_for_waits(hold));
     process_unlock();
     return patience;
 }
 
-void holds_forbid_waits(void)
+void holds_note_vain_wait(const struct operation_record *operation)
 {
     process_lock();
     for (struct hold *hold = LIST_FIRST(&this_process.holds); hold; hold = LIST_NEXT(hold, link))
-        hold->waits_end = 0;
+        if (time_for_waits(hold))
+            followers_add(&hold->followers, operation);
     process_unlock();
 }
 

@@ -23,10 +23,12 @@ bool holds_note_operation(const struct operation_record *operation);
 
 /*
  * Gives how much of its patience a call may spend in waiting for its own work, so that the host
- * still goes on during every hold. Both take the lock.
+ * still goes on during every hold. It takes the lock.
  */
 uint64_t holds_limit_wait(uint64_t patience);
-void holds_forbid_waits(void); /* for the rest of the present holds */
+
+/* This call's work did not end, so its stream may be behind the holds. It takes the lock. */
+void holds_note_vain_wait(const struct operation_record *operation);
 
 /* Ends the holds with this owner, such as a communicator that is aborted. It takes the lock. */
 void holds_release(uint64_t owner);

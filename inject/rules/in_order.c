@@ -27,7 +27,7 @@ void in_order_await(const struct operation_record *operation, CUstream stream)
     driver_swap_capture_mode(&mode);
     /* Work that does not end may be behind a hold, by a flag or in a queue of the driver's. */
     if (!driver_stream_becomes_idle(stream, patience))
-        holds_forbid_waits();
+        holds_note_vain_wait(operation);
     driver_swap_capture_mode(&mode);
     this_process.time_in_order += now() - start;
 }

@@ -75,6 +75,13 @@ def test_race_of_a_following_stream_is_found_from_the_one_that_leads(cufault, sc
     assert result.defects == ["race"], result.stdout
 
 
+@pytest.mark.sim
+def test_race_stands_if_the_program_does_not_bear_a_longer_hold(cufault):
+    plan = "faults: [{call: cudaMemcpyAsync}]"
+    result = races(cufault, "early_read_with_an_alarm", plan=plan)
+    assert result.defects == ["race"], result.stdout
+
+
 @pytest.mark.parametrize(
     "scenario",
     [
@@ -84,6 +91,7 @@ def test_race_of_a_following_stream_is_found_from_the_one_that_leads(cufault, sc
         "spins_beside_an_event",
         "spins_beside_work_before_legacy",
         "spins_beside_work_after_legacy",
+        pytest.param("spins_beside_a_stuck_stream", marks=pytest.mark.sim),
         "work_waits_for_host",
     ],
 )

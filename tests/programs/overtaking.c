@@ -16,6 +16,7 @@ enum {
     WRONG = 2,
     HOST_WORK_US = 20000, /* On a shared card, a step may wait milliseconds for its turn. */
     TIME_LIMIT_MS = 20,
+    STUCK_CALLS = 8, /* A wait in vain for each would use up even the longer hold. */
 };
 
 static cudaStream_t first, second, third;
@@ -306,15 +307,41 @@ static void raise_flag(void *flag)
     *(atomic_bool *)flag = true;
 }
 
-/* Nothing tells cufault that the download is behind a hold of the first stream. */
-static int early_read_behind_flag(void)
+/* As in a queue of the driver's, nothing tells cufault that `follower` waits for the first stream.
+ */
+static void order_unseen(cudaStream_t follower)
 {
     static atomic_bool is_set;
 
+    MUST(cudaLaunchHostFunc(first, raise_flag, &is_set));
+    MUST(cudaLaunchHostFunc(follower, await_flag, &is_set));
+}
+
+static int spins_beside_a_stuck_stream(void)
+{
+    set_up_with_result();
+    MUST(cudaStreamCreateWithFlags(&third, cudaStreamNonBlocking));
+    order_unseen(third);
+    for (int i = 0; i < STUCK_CALLS; i++)
+        MUST(cudaMemsetAsync(target, WRONG, SIZE, third));
+    return count_spins_beside_a_follower(third, third, false);
+}
+
+/* It bears the first hold and not the longer one, which must not excuse its race. */
+static int early_read_with_an_alarm(void)
+{
+    set_up_with_result();
+    alarm(2);
+    MUST(cudaMemcpyAsync(pinned, source, SIZE, cudaMemcpyDeviceToHost, first));
+    order_unseen(second);
+    return finish(pinned[SIZE - 1]);
+}
+
+static int early_read_behind_flag(void)
+{
     set_up(cudaStreamNonBlocking);
     MUST(cudaMemsetAsync(source, RIGHT, SIZE, first));
-    MUST(cudaLaunchHostFunc(first, raise_flag, &is_set));
-    MUST(cudaLaunchHostFunc(second, await_flag, &is_set));
+    order_unseen(second);
     MUST(cudaMemcpyAsync(pinned, source, SIZE, cudaMemcpyDeviceToHost, second));
     usleep(HOST_WORK_US);
     return finish(pinned[SIZE - 1]);
@@ -434,4 +461,5 @@ SCENARIOS(SCENARIO(missing_wait), SCENARIO(missing_wait_fixed), SCENARIO(staging
           SCENARIO(early_read_behind_event), SCENARIO(lost_race_beside),
           SCENARIO(counts_its_spins_beside), SCENARIO(spins_beside_an_event),
           SCENARIO(spins_beside_work_before_legacy), SCENARIO(spins_beside_work_after_legacy),
-          SCENARIO(early_read_behind_flag))
+          SCENARIO(early_read_behind_flag), SCENARIO(spins_beside_a_stuck_stream),
+          SCENARIO(early_read_with_an_alarm))

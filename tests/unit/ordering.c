@@ -151,14 +151,14 @@ START_TEST(injector_knows_the_followers_of_a_hold)
     chance = (uint64_t)_i;
     for (int round = 0; round < RANDOM_LOGS; round++) {
         operation_list operations = {0};
-        struct followers followers;
+        struct followers followers = {0};
 
         PUSH(operations, read_word(holds[_i]));
         while (operations.count < RANDOM_LENGTH)
             PUSH(operations, read_word(words.items[below((int)words.count)]));
 
         const struct standing *standings = ordering_of(&operations, operations.items);
-        followers_begin(&followers, &operations.items->log);
+        followers_add(&followers, &operations.items->log);
         for (size_t i = 1; i < operations.count; i++)
             ck_assert_int_eq(followers_note(&followers, &operations.items[i].log),
                              standings[i].follows_mark);
