@@ -1,4 +1,5 @@
-/* What every campaign does: run baselines and faulted runs, judge them, and write replay plans. */
+/* What every campaign does: make baselines and other runs, and settle the files that they change.
+ */
 #ifndef CUFAULT_HARNESS_CAMPAIGN_RUNNER_H
 #define CUFAULT_HARNESS_CAMPAIGN_RUNNER_H
 
@@ -66,6 +67,10 @@ bool runner_may_repeat(const struct runner *runner, size_t count);
  */
 struct job runner_job(struct runner *runner, const struct plan *faults, const char *name);
 
+/* Carries out the job, and then keeps or puts back the files that it has changed. */
+bool runner_perform(struct runner *runner, const struct job *job, const struct run **result,
+                    struct error *error);
+
 /* Ends the fork server, and puts back the files that it has changed. */
 bool runner_stop_fork_server(struct runner *runner, struct fork_server *fork_server,
                              struct error *error);
@@ -79,10 +84,6 @@ bool runner_repeat(struct runner *runner, struct job job, struct evidence *evide
 
 /* Returns a report that says why the baseline is of no use, or NULL if it is usable or NULL. */
 const struct report *runner_reject(const struct runner *runner, const struct run *baseline);
-
-/* Makes and judges one faulted run. `peer` goes into the evidence, and may be NULL. */
-bool runner_try(struct runner *runner, struct job job, const struct run *peer,
-                struct report *report, struct error *error);
 
 /* Returns the evidence that all runs share. The caller adds the run itself. */
 struct evidence runner_evidence(const struct runner *runner);

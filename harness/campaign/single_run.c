@@ -1,6 +1,7 @@
 /* The campaign of `cufault run`. */
 #include "harness/campaign/campaigns.h"
 #include "harness/campaign/caps.h"
+#include "harness/campaign/faulted_run.h"
 
 static bool run_plan(struct runner *runner, struct report *report, struct error *error)
 {
@@ -17,8 +18,8 @@ static bool run_plan(struct runner *runner, struct report *report, struct error 
     }
     if (plan->path && !runner->campaign->quiet)
         fputs("cufault: faulted run\n", stderr);
-    return runner_try(runner, runner_job(runner, plan, plan->path ? "faulted" : "run"), NULL,
-                      report, error);
+    return faulted_run_try(runner, runner_job(runner, plan, plan->path ? "faulted" : "run"), NULL,
+                           report, error);
 }
 
 bool campaign_run(const struct campaign *campaign, struct report *report, struct error *error)

@@ -4,6 +4,7 @@
 #include "common/sizes.h"
 #include "harness/campaign/campaigns.h"
 #include "harness/campaign/caps.h"
+#include "harness/campaign/faulted_run.h"
 #include "harness/files/output_files.h"
 #include "harness/process/capture.h"
 #include "harness/verdict/error_message.h"
@@ -142,8 +143,8 @@ static bool take_step(struct runner *runner, uint64_t cap, struct squeeze *squee
     const struct verdict *verdict = &report.verdict;
 
     plan.memory.cap.bytes = cap;
-    if (!runner_try(runner, runner_job(runner, &plan, format("cap-%" PRIu64, cap)), NULL, &report,
-                    error))
+    if (!faulted_run_try(runner, runner_job(runner, &plan, format("cap-%" PRIu64, cap)), NULL,
+                         &report, error))
         return false;
     add_run(squeeze, cap, &report);
     drop_output((struct run *)report.evidence.run, runner->baseline);
@@ -170,8 +171,8 @@ static bool demand_recovery(struct runner *runner, json_object *range, struct sq
     plan.expect.outcomes[OUTCOME_CLEAN_ERROR] = false;
     fprintf(stderr, "cufault: confirming the failure under %s, as a smaller cap passes\n",
             format_cap(cap));
-    if (!runner_try(runner, runner_job(runner, &plan, format("cap-%" PRIu64 "-again", cap)), NULL,
-                    &report, error))
+    if (!faulted_run_try(runner, runner_job(runner, &plan, format("cap-%" PRIu64 "-again", cap)),
+                         NULL, &report, error))
         return false;
     if (report.verdict.outcome == OUTCOME_RECOVERED && !report.verdict.findings.count) {
         PUSH(squeeze->overview.inconclusive,

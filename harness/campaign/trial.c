@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "common/sizes.h"
+#include "harness/campaign/faulted_run.h"
 #include "harness/campaign/handler_faults.h"
 #include "harness/campaign/interference.h"
 #include "harness/report/replay.h"
@@ -49,7 +50,7 @@ static bool try_rules(const struct trial_task *task, const struct trial *trial,
         job.loop_timeout = task->cuts_loops ? 2 * runner->baseline->duration + SECOND : 0;
         job.is_beside_others = task->is_beside_others;
     }
-    return runner_try(runner, job, task->peer, report, error);
+    return faulted_run_try(runner, job, task->peer, report, error);
 }
 
 /* Returns the trial's rules, of which the first fails these calls of its site, each once. */
