@@ -101,6 +101,24 @@ def test_program_that_watches_or_steers_its_work_passes(cufault, scenario):
     assert result.report["sweep"]["sites_tried"] > 0
 
 
+@pytest.mark.sim
+@pytest.mark.parametrize(
+    ("scenario", "call", "longer_runs"),
+    [
+        ("spins_beside_an_event", "cudaMemsetAsync", 0),
+        ("spins_beside_work_before_legacy", "cudaMemsetAsync", 0),
+        ("spins_beside_work_after_legacy", "cudaMemsetAsync", 0),
+        ("spins_beside_a_stuck_stream", "cudaLaunchHostFunc", 1),
+    ],
+)
+def test_only_unseen_order_needs_a_longer_hold(cufault, scenario, call, longer_runs):
+    """One wait in vain uses up the first third of this hold."""
+    plan = f"faults: [{{call: {call}, nth: 1, delay: 700ms}}]"
+    result = cufault.run(plan, cufault.program("overtaking"), scenario)
+    assert result.status == 0, result.stdout
+    assert len(list(cufault.folder.glob("cufault-out/*-longer.stdout"))) == longer_runs
+
+
 def test_program_that_needs_overlap_passes_and_keeps_the_files_of_one_run(cufault):
     result = races(cufault, "needs_overlap")
     assert result.status == 0, result.stdout

@@ -241,7 +241,7 @@ static int counts_its_spins_beside(void)
     return finish(RIGHT);
 }
 
-/* Here more work is behind a hold of the first stream, so waiting for that would be in vain. */
+/* The follower's work is behind a hold of the leader, so waiting for that would be in vain. */
 static int count_spins_beside_a_follower(cudaStream_t leader, cudaStream_t follower, bool by_event)
 {
     MUST(cudaMemsetAsync(target, WRONG, SIZE, leader));
