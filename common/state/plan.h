@@ -115,6 +115,7 @@ struct state_plan {
     bool loses_device;     /* Some rule does. */
     uint64_t longest_hold; /* Even a hold for ever ends after this, which is past the timeout. */
     uint64_t extra_hold;   /* This is added to each delay that has an end. */
+    uint64_t reprieve;     /* A dismissal waits until no call has failed for this long. */
     bool holds_host;  /* A delay makes the call itself wait, so that nothing can overtake it. */
     bool keeps_order; /* A call waits for its work, unless that is held. This needs the log. */
     bool logs_operations;

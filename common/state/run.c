@@ -110,3 +110,9 @@ void state_remove_folder(const char *path)
 {
     remove_folder(AT_FDCWD, path);
 }
+
+bool is_dismissal(int signal)
+{
+    return signal == SIGTERM || signal == SIGKILL || signal == SIGPIPE || signal == SIGINT ||
+           signal == SIGHUP;
+}

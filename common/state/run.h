@@ -87,6 +87,7 @@ enum process_flag {
     PROCESS_ASKED_TO_STOP = 1 << 11,  /* as part of a server whose work was done */
     PROCESS_SIGNALLED = 1 << 12,      /* it has sent a signal to another process */
     PROCESS_KILLED_BY_PEER = 1 << 13, /* another process of the run has sent it SIGKILL */
+    PROCESS_HELD_A_SIGNAL = 1 << 14,  /* A signal of its own has waited for the plan's reprieve. */
     PROCESS_ENDS = PROCESS_EXITED | PROCESS_REAPED | PROCESS_REPLACED | PROCESS_DEAD,
 };
 
@@ -235,6 +236,9 @@ struct state_run {
 
 /* The newest entry for `pid` whose end no parent has seen, or NULL. */
 struct state_process *state_find_process(struct state_run *run, int pid);
+
+/* Launchers stop their workers with these, and a closed pipe stops its writer. */
+bool is_dismissal(int signal);
 
 /* True if the entry's process exists, and still runs the entry's program. */
 bool state_is_running(const struct state_process *process);

@@ -1,13 +1,15 @@
 #include "harness/campaign/faulted_run.h"
 
 #include "common/clock.h"
+#include "common/sizes.h"
 #include "harness/report/replay.h"
 #include "harness/util/escape.h"
 #include "harness/util/files.h"
 #include "harness/verdict/judge.h"
 #include "harness/verdict/piles.h"
 
-#define EXTRA_HOLD (3 * SECOND) /* Its first third is enough for four waits in vain. */
+#define EXTRA_HOLD (3 * SECOND)  /* Its first third is enough for four waits in vain. */
+#define SHORTEST_REPRIEVE SECOND /* The injector knows of any sleep that is longer. */
 
 static bool needs_disturbance(const struct verdict *verdict)
 {
@@ -109,6 +111,47 @@ static bool try_longer_hold(struct runner *runner, struct job job, struct report
     return true;
 }
 
+/* Returns a time that is longer than any gap between the tries of the run's retry loops. */
+static uint64_t reprieve_for(const struct run *run)
+{
+    uint64_t reprieve = SHORTEST_REPRIEVE;
+
+    FOR_EACH (process, run->processes) {
+        const struct site *loop = process_looping_site(process);
+
+        if (loop)
+            reprieve = max_u64(reprieve, sub_sat(process->ended_at, site_first_failure(loop)));
+    }
+    return reprieve;
+}
+
+/*
+ * Repeats the run with each signal that would end a worker held back while calls keep failing. If
+ * they fail until the timeout, that run is a hang like any other, and takes this one's place.
+ */
+static bool try_reprieve(struct runner *runner, struct job job, struct report *report,
+                         struct error *error)
+{
+    struct evidence *evidence = &report->evidence;
+    const struct run *run = NULL;
+
+    if (!job.quiet)
+        fputs("cufault: another faulted run, to see whether a worker's retries end\n", stderr);
+    job.reprieve = reprieve_for(evidence->run);
+    job.timeout += 2 * job.reprieve;
+    job.quiet = true;
+    job.with_debugger = false;
+    job.log_prefix = format("%s-reprieved", job.log_prefix);
+    if (!runner_perform(runner, &job, &run, error))
+        return false;
+    if (run->timed_out)
+        evidence->run = run;
+    else
+        evidence->retries_end = run_held_a_signal(run);
+    report->verdict = verdict_judge(evidence);
+    return true;
+}
+
 static const char *replay_command(const struct campaign *campaign, const char *plan,
                                   const char *input)
 {
@@ -189,7 +232,8 @@ bool faulted_run_try(struct runner *runner, struct job job, const struct run *pe
     if (!runner_perform(runner, &job, &evidence->run, error))
         return false;
     report->verdict = verdict_judge(evidence);
-    return repeat_while_uncertain(runner, report, error) &&
+    return (!report->verdict.wants_reprieve || try_reprieve(runner, job, report, error)) &&
+           repeat_while_uncertain(runner, report, error) &&
            (!report->verdict.wants_control || make_control_runs(runner, job, report, error)) &&
            (!report->verdict.wants_longer_hold || try_longer_hold(runner, job, report, error)) &&
            plan_check_patterns(job.plan, error) && write_replay(runner, report, error);

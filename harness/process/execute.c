@@ -112,6 +112,7 @@ static bool prepare(struct execution *execution, struct error *error)
         plan_compile_filters(job->plan, &execution->state.run->plan);
     execution->state.run->plan.disturbance = job->disturbance;
     execution->state.run->plan.extra_hold = job->extra_hold;
+    execution->state.run->plan.reprieve = job->reprieve;
     execution->state.run->plan.holds_host = job->holds_host;
     execution->state.run->plan.keeps_order = job->keeps_order;
     execution->state.run->plan.logs_operations |= job->keeps_order;

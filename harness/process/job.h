@@ -13,9 +13,9 @@ struct job {
     bool with_faults;
     /* In this run with no faults, the rules count the calls that they match. */
     bool counts_matches;
-    bool quiet;                       /* The output goes only to the logs. */
-    uint64_t timeout;                 /* It is in nanoseconds, and 0 means none. */
-    uint64_t disturbance, extra_hold; /* They are copied to the plan in the run state. */
+    bool quiet;                                 /* The output goes only to the logs. */
+    uint64_t timeout;                           /* It is in nanoseconds, and 0 means none. */
+    uint64_t disturbance, extra_hold, reprieve; /* They are copied to the run state's plan. */
     /* A run that keeps failing calls gets this shorter one, and so may an idle one. 0 is none. */
     uint64_t loop_timeout;
     const char *devices; /* It replaces CUDA_VISIBLE_DEVICES, unless it is NULL. */

@@ -320,6 +320,7 @@ static struct process read_process(const struct site_resolver *resolver, uint32_
         .used_cuda = entry->flags & PROCESS_USED_CUDA,
         .main_returned = entry->flags & PROCESS_MAIN_RETURNED,
         .has_signalled = entry->flags & PROCESS_SIGNALLED,
+        .has_held_a_signal = entry->flags & PROCESS_HELD_A_SIGNAL,
         .was_killed_by_a_peer = entry->flags & PROCESS_KILLED_BY_PEER,
         .saw_a_limit = entry->flags & PROCESS_SAW_A_LIMIT,
         .apis_seen = entry->apis_seen,

@@ -2,6 +2,7 @@
 #include <signal.h>
 
 #include "common/clock.h"
+#include "common/state/run.h"
 #include "harness/verdict/checks.h"
 
 #define SHORTEST_IDLE_TIME (200 * MILLISECOND)
@@ -53,26 +54,72 @@ static bool is_expired_timeout(const struct process *process)
            process->has_signalled && !process->was_asked_to_stop;
 }
 
-/*
- * A time limit of the command's own has ended the process if that was still retrying, or had been
- * idle for longer than the whole baseline takes. A launcher that stops its workers because one of
- * them has failed sets no time limit.
- */
-static bool was_given_up_on(const struct evidence *evidence, const struct process *process)
+/* True if a timer has run out, so that nobody chose to stop the process because of what it said. */
+static bool has_run_out_of_time(const struct run *run, const struct process *process)
+{
+    FOR_EACH (other, run->processes)
+        if (is_expired_timeout(other))
+            return true;
+    return process->has_met_an_alarm || !is_dismissal(process->ending.code) ||
+           run->ending.type == ENDED_BY_SIGNAL;
+}
+
+/* A launcher that stops its workers because one of them has failed sets no time limit. */
+static bool may_have_met_a_limit(const struct evidence *evidence, const struct process *process)
 {
     const struct run *run = evidence->run;
-    uint64_t last_failure = site_extremes(run_last_fault(run, NULL)).last_time;
 
-    if (!process->used_cuda || !process_was_stopped(process) || !last_failure)
+    if (!process->used_cuda || !process_was_stopped(process) || !run_last_fault(run, NULL))
         return false;
     FOR_EACH (other, run->processes)
         if (!process_was_stopped(other) && other->ended_at < process->ended_at &&
             outcome_alone(other, evidence->plan->baseline_code) != OUTCOME_RECOVERED)
             return false;
-    return process_looping_site(process) ||
-           (process->ending.type == ENDED_BY_SIGNAL && process->ending.code == SIGALRM) ||
-           (evidence->baseline &&
-            process->ended_at > last_failure + evidence->baseline->duration + SHORTEST_IDLE_TIME);
+    return true;
+}
+
+/*
+ * A time limit of the command's own has ended the process if that was still retrying, or had been
+ * idle for longer than the whole baseline takes. A retry loop may also sleep after its last try,
+ * for up to twice as long as it had gone on.
+ */
+static bool was_given_up_on(const struct evidence *evidence, const struct process *process)
+{
+    const struct site *fault = run_last_fault(evidence->run, NULL);
+
+    if (!may_have_met_a_limit(evidence, process))
+        return false;
+    if (process_looping_site(process))
+        return has_run_out_of_time(evidence->run, process);
+
+    uint64_t last_failure = site_extremes(fault).last_time;
+    uint64_t last_pause = 2 * (last_failure - site_first_failure(fault));
+    return (process->ending.type == ENDED_BY_SIGNAL && process->ending.code == SIGALRM) ||
+           (evidence->baseline && process->ended_at > last_failure + last_pause +
+                                                          evidence->baseline->duration +
+                                                          SHORTEST_IDLE_TIME);
+}
+
+static bool is_usual_ending(const struct evidence *evidence, const struct process *process)
+{
+    return evidence->baseline &&
+           count_alike(evidence->run, process) <= count_alike(evidence->baseline, process);
+}
+
+/*
+ * A parent stops a worker whose time is up, but also one that has run out of tries and said so.
+ * This run cannot tell which it was.
+ */
+static void doubt_dismissal(const struct evidence *evidence, const struct process *process,
+                            struct verdict *verdict)
+{
+    if (evidence->retries_end || !process_looping_site(process) ||
+        !may_have_met_a_limit(evidence, process) || is_usual_ending(evidence, process))
+        return;
+    verdict->wants_reprieve = evidence->baseline != NULL;
+    add_once(&verdict->unchecked,
+             format("whether %s would have stopped retrying, because %s ended it", process->name,
+                    ending_text(process->ending)));
 }
 
 static size_t count_successes(const struct run *run, const struct process *process, int good_code)
@@ -111,8 +158,7 @@ enum outcome process_outcome(const struct evidence *evidence, const struct proce
         outcome = OUTCOME_HANG;
     if (outcome == OUTCOME_CLEAN_ERROR && was_replaced(evidence, process))
         return OUTCOME_RECOVERED;
-    if (outcome != OUTCOME_RECOVERED && evidence->baseline &&
-        count_alike(evidence->run, process) <= count_alike(evidence->baseline, process))
+    if (outcome != OUTCOME_RECOVERED && is_usual_ending(evidence, process))
         return OUTCOME_RECOVERED;
     return outcome;
 }
@@ -191,7 +237,8 @@ static const char *command_detail(const struct run *run, enum outcome outcome)
         return run->server.is_server ? server_detail(run, outcome) : ending_text(run->ending);
     if (run->server.is_server && !run->server.was_ready && !run_looping_site(run))
         return format("the server was not ready after %s", time);
-    return format("still %s after %s", run_looping_site(run) ? "retrying" : "running", time);
+    return format("still %s after %s%s", run_looping_site(run) ? "retrying" : "running", time,
+                  run_held_a_signal(run) ? ", with the signal that would end it held back" : "");
 }
 
 const char *process_detail(const struct process *process)
@@ -432,6 +479,9 @@ void check_outcome(const struct evidence *evidence, struct verdict *verdict)
             worst = process;
         }
     }
+    FOR_EACH (process, run->processes)
+        if (verdict->outcome != OUTCOME_HANG)
+            doubt_dismissal(evidence, process, verdict);
     verdict->outcome_detail = worst ? process_detail(worst) : command_detail(run, verdict->outcome);
     if (run->tracing_refusal && verdict->outcome != OUTCOME_RECOVERED &&
         verdict->outcome != OUTCOME_HANG)

@@ -117,6 +117,16 @@ uint64_t site_failures(const struct site *site)
     return site->faults.count + refusal_count(site->refusals);
 }
 
+uint64_t site_first_failure(const struct site *site)
+{
+    uint64_t first = site->faults.count ? site->faults.first_time : UINT64_MAX;
+
+    for (int cause = 0; cause < REFUSAL_CAUSES; cause++)
+        if (site->refusals[cause].count)
+            first = min_u64(first, site->refusals[cause].first_time);
+    return first;
+}
+
 bool process_was_stopped(const struct process *process)
 {
     int signal = process->ending.code;
@@ -277,10 +287,12 @@ const char *output_tail(const struct output *output)
     return format("%s", line_end && line_end[1] ? line_end + 1 : start);
 }
 
-bool is_dismissal(int signal)
+bool run_held_a_signal(const struct run *run)
 {
-    return signal == SIGTERM || signal == SIGKILL || signal == SIGPIPE || signal == SIGINT ||
-           signal == SIGHUP;
+    FOR_EACH (process, run->processes)
+        if (process->has_held_a_signal)
+            return true;
+    return false;
 }
 
 static int compare_faults(const void *left, const void *right)

@@ -122,6 +122,7 @@ struct process {
     bool main_returned; /* This is also true if `main` called exit(), itself or by a helper. */
     uint64_t thread_count, most_threads; /* These come from its journal. */
     bool has_signalled;                  /* It has sent a signal to another process. */
+    bool has_held_a_signal;              /* That signal had to wait for the job's reprieve. */
     bool was_killed_by_a_peer;           /* Another process of the run has sent it SIGKILL. */
     bool has_met_an_alarm;               /* It ended right after the only SIGALRM that it got. */
     int pointer_search_refusal; /* An errno, if its memory could not be searched for pointers. */
@@ -314,6 +315,8 @@ bool run_asked_again(const struct run *run);
 
 bool run_met_sticky_error(const struct run *run);
 
+bool run_held_a_signal(const struct run *run);
+
 size_t run_cuda_processes(const struct run *run);
 
 /* Returns NULL if no listed process has this index. */
@@ -342,6 +345,9 @@ struct site_faults site_extremes(const struct site *site);
 /* Counts the calls that were failed by rules or for lack of room. */
 uint64_t site_failures(const struct site *site);
 
+/* Returns the time of the first of those. The site must have one. */
+uint64_t site_first_failure(const struct site *site);
+
 /* True if some process called one of the library's hooked entry points. */
 bool run_saw_api(const struct run *run, enum api api);
 
@@ -356,9 +362,6 @@ const char *process_name(const struct process *process);
 
 /* "app", "app#2" or "app (rank 1)" */
 const char *process_label(const struct process *process);
-
-/* Launchers stop their workers with these, and a closed pipe stops its writer. */
-bool is_dismissal(int signal);
 
 /* "exit 1", "SIGSEGV" */
 const char *ending_text(struct ending ending);

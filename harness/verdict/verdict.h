@@ -20,6 +20,7 @@ struct evidence {
     run_list repeats;        /* Further runs with no fault, which show what varies by itself. */
     const struct run *peer;  /* A run that adapted as this one did before, or NULL. */
     bool control_has_failed; /* The program does not bear the same delays on the host either. */
+    bool retries_end; /* Workers that were dismissed as they retried stop doing so by themselves. */
 };
 
 /* Another place that matters to a finding. */
@@ -84,6 +85,7 @@ struct verdict {
     bool wants_control;      /* A run with the delays on the host might show that a race is none. */
     bool has_watched_work;   /* The program could see that work was unfinished during a hold. */
     bool wants_longer_hold;  /* Work that was not held went unawaited, and may explain a race. */
+    bool wants_reprieve;     /* A worker was dismissed in a retry loop, which may have an end. */
     bool has_minded_delay;   /* The run went wrong, but only because its work took so long. */
     bool has_uncertain_leak; /* More faults might show that the recovery keeps the object. */
     bool has_kept; /* The recovery has kept an object, which it might do after each fault. */

@@ -16,7 +16,6 @@
 #include "inject/state/session.h"
 
 DECLARE_REAL(waitid)
-DECLARE_REAL(kill)
 
 static void note_end(pid_t pid, int status)
 {
@@ -53,21 +52,6 @@ EXPORT int waitid(idtype_t type, id_t id, siginfo_t *info, int options)
     else if (info->si_code == CLD_KILLED || info->si_code == CLD_DUMPED)
         note_end(info->si_pid, W_EXITCODE(0, info->si_status));
     return result;
-}
-
-/* A worker that its parent kills has not crashed, and `timeout` sends a signal when time is up. */
-EXPORT int kill(pid_t pid, int signal)
-{
-    struct state_process *own = session.process;
-
-    if (signal && own && pid != getpid()) {
-        struct state_process *other = pid > 0 ? state_find_process(session.run, pid) : NULL;
-
-        own->flags |= PROCESS_SIGNALLED;
-        if (other && signal == SIGKILL)
-            other->flags |= PROCESS_KILLED_BY_PEER;
-    }
-    return REAL(kill)(pid, signal);
 }
 
 /*

@@ -14,9 +14,8 @@ FILE_HOOKS = """unlink unlinkat rmdir remove mkdir mkdirat mkdtemp link linkat s
     chmod fchmodat rename renameat renameat2 posix_spawn_file_actions_addopen"""
 FILE_TWINS = """open{} openat{} __open{}_2 __openat{}_2 creat{} fopen{} freopen{} truncate{}
     ftruncate{} mkstemp{} mkostemp{} mkstemps{} mkostemps{}"""
-LIBC_HOOKS = (
-    "dlsym __libc_start_main _exit _Exit exit quick_exit kill wait waitpid wait3 wait4 waitid"
-)
+LIBC_HOOKS = """dlsym __libc_start_main _exit _Exit exit quick_exit kill killpg
+                wait waitpid wait3 wait4 waitid"""
 SLEEPS = "sleep usleep nanosleep clock_nanosleep select"
 STARTERS = """execl execle execlp execv execve execveat execvp execvpe fexecve
               posix_spawn posix_spawnp popen"""
