@@ -117,9 +117,9 @@ static uint64_t reprieve_for(const struct run *run)
     uint64_t reprieve = SHORTEST_REPRIEVE;
 
     FOR_EACH (process, run->processes) {
-        const struct site *loop = process_looping_site(process);
+        const struct site *loop = process_retried_site(process);
 
-        if (loop)
+        if (loop && process_was_stopped(process))
             reprieve = max_u64(reprieve, sub_sat(process->ended_at, site_first_failure(loop)));
     }
     return reprieve;

@@ -4,13 +4,11 @@
 #include "common/clock.h"
 #include "common/state/run.h"
 #include "harness/verdict/checks.h"
+#include "harness/verdict/error_message.h"
+#include "harness/verdict/hang_places.h"
+#include "harness/verdict/overtaking.h"
 
 #define SHORTEST_IDLE_TIME (200 * MILLISECOND)
-
-enum {
-    SHOWN_THREADS = 3, /* This many threads of each process are shown. */
-    SHOWN_PLACES = 64,
-};
 
 static enum outcome outcome_of_signal(int signal)
 {
@@ -78,26 +76,33 @@ static bool may_have_met_a_limit(const struct evidence *evidence, const struct p
     return true;
 }
 
-/*
- * A time limit of the command's own has ended the process if that was still retrying, or had been
- * idle for longer than the whole baseline takes. A retry loop may also sleep after its last try,
- * for up to twice as long as it had gone on.
- */
+/* True if the process was ended later after the last failure than the whole baseline takes. */
+static bool was_ended_late(const struct evidence *evidence, const struct process *process)
+{
+    uint64_t last_failure = site_extremes(run_last_fault(evidence->run, NULL)).last_time;
+
+    return evidence->baseline &&
+           process->ended_at > last_failure + evidence->baseline->duration + SHORTEST_IDLE_TIME;
+}
+
+/* Only the message counts, because a traceback may quote a line of source with such a word. */
+static bool has_told_of_a_timeout(const struct evidence *evidence)
+{
+    const char *message = error_message(evidence);
+
+    return message && overtaking_tells_of_a_timeout(message);
+}
+
+/* True if a time limit of the command's own has ended the process as it was retrying or idle. */
 static bool was_given_up_on(const struct evidence *evidence, const struct process *process)
 {
-    const struct site *fault = run_last_fault(evidence->run, NULL);
-
     if (!may_have_met_a_limit(evidence, process))
         return false;
-    if (process_looping_site(process))
-        return has_run_out_of_time(evidence->run, process);
-
-    uint64_t last_failure = site_extremes(fault).last_time;
-    uint64_t last_pause = 2 * (last_failure - site_first_failure(fault));
-    return (process->ending.type == ENDED_BY_SIGNAL && process->ending.code == SIGALRM) ||
-           (evidence->baseline && process->ended_at > last_failure + last_pause +
-                                                          evidence->baseline->duration +
-                                                          SHORTEST_IDLE_TIME);
+    if (has_run_out_of_time(evidence->run, process))
+        return process_looping_site(process) || was_ended_late(evidence, process) ||
+               (process->ending.type == ENDED_BY_SIGNAL && process->ending.code == SIGALRM);
+    return (!process_retried_site(process) || evidence->retries_end) &&
+           was_ended_late(evidence, process) && has_told_of_a_timeout(evidence);
 }
 
 static bool is_usual_ending(const struct evidence *evidence, const struct process *process)
@@ -113,13 +118,14 @@ static bool is_usual_ending(const struct evidence *evidence, const struct proces
 static void doubt_dismissal(const struct evidence *evidence, const struct process *process,
                             struct verdict *verdict)
 {
-    if (evidence->retries_end || !process_looping_site(process) ||
-        !may_have_met_a_limit(evidence, process) || is_usual_ending(evidence, process))
+    bool has_retried = process_retried_site(process) != NULL;
+
+    if (!may_have_met_a_limit(evidence, process) || is_usual_ending(evidence, process) ||
+        (has_retried ? evidence->retries_end : !was_ended_late(evidence, process)))
         return;
-    verdict->wants_reprieve = evidence->baseline != NULL;
-    add_once(&verdict->unchecked,
-             format("whether %s would have stopped retrying, because %s ended it", process->name,
-                    ending_text(process->ending)));
+    verdict->wants_reprieve |= has_retried && evidence->baseline;
+    add_once(&verdict->unchecked, format("whether %s was stuck when %s ended it", process->name,
+                                         ending_text(process->ending)));
 }
 
 static size_t count_successes(const struct run *run, const struct process *process, int good_code)
@@ -319,76 +325,6 @@ struct finding outcome_finding(const struct evidence *evidence, enum outcome out
 }
 
 /*
- * The threads of CUDA and of libraries wait all the time, so only the program's own are of
- * interest.
- */
-static bool runs_own_code(const struct wait *wait)
-{
-    FOR_EACH (frame, wait->stack.frames)
-        if (frame->is_python || (frame->file && !wait->stack.in_python))
-            return true;
-    return wait->stack.entry != NULL;
-}
-
-static void add_waits(const struct process *process, struct finding *finding)
-{
-    text_list places = {0};
-
-    FOR_EACH (wait, process->waits) {
-        const char *place = stack_key(&wait->stack, false);
-
-        if ((!wait->is_first_thread && !runs_own_code(wait)) || list_has(&places, place) ||
-            places.count == SHOWN_THREADS)
-            continue;
-        PUSH(places, place);
-        PUSH(finding->related,
-             (struct related){format("%s%s %s%s%s", wait->is_first_thread ? "" : "a thread of ",
-                                     process_label(process), wait->is_busy ? "runs" : "waits",
-                                     wait->call ? " in " : "", wait->call ? wait->call : ""),
-                              &wait->stack, process});
-    }
-}
-
-/* A process that has ended is listed too, because the others may be waiting for it. */
-static void add_end(const struct run *run, const struct process *process, struct finding *finding)
-{
-    const struct site *fault = run_last_fault(run, process);
-
-    if (process->ending.type == ENDED_BY_EXIT || process->ending.type == ENDED_BY_SIGNAL)
-        PUSH(finding->related,
-             (struct related){format("%s had ended (%s)%s", process_label(process),
-                                     ending_text(process->ending), fault ? " after a fault" : ""),
-                              fault ? &fault->stack : NULL, process});
-}
-
-/* Adds to the finding where each process waited, and which had ended. */
-static void explain_hang(const struct run *run, struct finding *finding, struct verdict *verdict)
-{
-    bool waits_in_cuda = false;
-
-    if (run->timed_out && !run->cut_short)
-        add_once(&verdict->unchecked,
-                 format("whether the hang ends after more than %s. If the program means to wait so "
-                        "long, give it a longer --timeout",
-                        format_duration(run->timeout)));
-    if (run_looping_site(run) && run_cuda_processes(run) == 1 && !run_met_sticky_error(run))
-        return;
-    if (run->tracing_refusal)
-        PUSH(verdict->unchecked, format("where the processes wait, because ptrace failed: %s",
-                                        strerror(run->tracing_refusal)));
-    FOR_EACH (process, run->processes)
-        waits_in_cuda |= process->used_cuda && process->waits.count;
-    FOR_EACH (process, run->processes) {
-        if (finding->related.count >= SHOWN_PLACES)
-            break;
-        if (process->used_cuda || process->rank != NO_RANK || !waits_in_cuda)
-            add_waits(process, finding);
-        if (process->used_cuda)
-            add_end(run, process, finding);
-    }
-}
-
-/*
  * Returns a call that each retry of a failed start comes back from, or NULL. That is the program's
  * own, but a stripped program's frames cannot be told from those of its static runtime. There it is
  * the runtime's call of pthread_once(), under which the driver was started.
@@ -451,7 +387,7 @@ static void report_outcome(const struct evidence *evidence, const struct process
         return;
     }
     if (verdict->outcome == OUTCOME_HANG)
-        explain_hang(evidence->run, &finding, verdict);
+        hang_places_add(evidence->run, &finding, verdict);
     PUSH(verdict->findings, finding);
 }
 

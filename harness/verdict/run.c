@@ -144,6 +144,24 @@ static bool was_failing_until(const struct site_faults *faults, uint64_t end)
            faults->last_time - faults->first_time >= (end - faults->first_time) / 2;
 }
 
+/* A busy worker on a crowded card also keeps failing, but it gets on in between. */
+static bool was_retried_in_vain(const struct site *site)
+{
+    return site_failures(site) >= FAILURES_OF_A_LOOP &&
+           site->sizes.count_after_failure * FAILURES_PER_SUCCESS < site_failures(site);
+}
+
+const struct site *process_retried_site(const struct process *process)
+{
+    const struct site *last = NULL;
+
+    FOR_EACH (site, process->sites)
+        if (was_retried_in_vain(*site) &&
+            site_extremes(*site).last_at > site_extremes(last).last_at)
+            last = *site;
+    return last;
+}
+
 const struct site *process_looping_site(const struct process *process)
 {
     FOR_EACH (site, process->sites) {
@@ -151,9 +169,7 @@ const struct site *process_looping_site(const struct process *process)
 
         for (int cause = 0; cause < REFUSAL_CAUSES; cause++)
             loops |= was_failing_until(&(*site)->refusals[cause], process->ended_at);
-        /* A busy worker on a crowded card also keeps failing, but it gets on in between. */
-        if (loops && process_was_stopped(process) &&
-            (*site)->sizes.count_after_failure * FAILURES_PER_SUCCESS < site_failures(*site))
+        if (loops && process_was_stopped(process) && was_retried_in_vain(*site))
             return *site;
     }
     return NULL;

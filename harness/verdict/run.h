@@ -339,6 +339,9 @@ bool process_was_stopped(const struct process *process);
 /* The site at which such a process was still failing calls when it was stopped, or NULL. */
 const struct site *process_looping_site(const struct process *process);
 
+/* Returns the latest site at which the process failed again and again, at any time, or NULL. */
+const struct site *process_retried_site(const struct process *process);
+
 /* Gives the highest `last_at`, `last_time` and `size` of its faults and refusals, or 0 for NULL. */
 struct site_faults site_extremes(const struct site *site);
 

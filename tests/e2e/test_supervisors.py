@@ -15,7 +15,7 @@ def run(cufault, retries, way="kill", options=(), plan=FAILING):
 
 
 def doubts(result):
-    return [each for each in result.run["unchecked"] if "would have stopped retrying" in each]
+    return [each for each in result.run["unchecked"] if "was stuck when" in each]
 
 
 @pytest.mark.parametrize(
@@ -24,7 +24,6 @@ def doubts(result):
         ("a_few_times", "kill"),
         ("a_few_times", "killpg"),
         ("for_each_task", "kill"),
-        ("with_a_last_pause", "kill"),
         ("once", "killpg"),
         ("once", "group"),
     ],
@@ -32,7 +31,9 @@ def doubts(result):
 def test_worker_that_has_reported_its_failure_is_a_clean_error(cufault, retries, way):
     result = run(cufault, retries, way)
     result.assert_passed()
-    assert (result.run["outcome"], doubts(result)) == ("clean-error", [])
+    assert result.run["outcome"] == "clean-error"
+    # On a busy card a worker that has not retried may end late enough to be doubted.
+    assert retries == "once" or not doubts(result)
 
 
 @pytest.mark.sim
@@ -78,3 +79,19 @@ def test_retries_that_cannot_be_followed_are_unchecked(cufault, retries, way, op
     result.assert_passed()
     assert len(doubts(result)) == 1
     assert ("another faulted run" in result.stderr) == (not options)
+
+
+@pytest.mark.sim
+@pytest.mark.parametrize(
+    ("retries", "outcome"),
+    [
+        ("never_and_is_missed", "hang"),
+        ("a_few_times_and_is_missed", "hang"),
+        ("never", "clean-error"),
+        ("with_a_last_pause", "clean-error"),
+    ],
+)
+def test_worker_that_is_ended_late_has_only_hung_if_the_error_says_so(cufault, retries, outcome):
+    result = run(cufault, retries)
+    assert result.run["outcome"] == outcome, result.stdout
+    assert len(doubts(result)) == (outcome != "hang")

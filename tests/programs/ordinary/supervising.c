@@ -8,47 +8,71 @@
 
 #include "tests/programs/ordinary/ordinary.h"
 
+#define FOR_EVER INT32_MAX
+#define NO_LIMIT (-1)
+
 enum {
-    TRIES = 4,
-    TASKS = 6,
-    PAUSE_US = 60000,
-    LIMIT_MS = 700,
+    TRIES_BEFORE_LONG_PAUSES = 4
 };
 
-static bool try_often(int tries, useconds_t pause)
+static const struct form {
+    const char *name;
+    int tries, tasks;
+    int pause_ms, long_pause_ms;
+    int limit_ms;        /* It counts from the first try, so that a slow start does not matter. */
+    bool is_silent;      /* The worker does not report a failure. */
+    const char *comment; /* The parent prints this in place of its usual message. */
+} forms[] = {
+    {"once", .tries = 1, .tasks = 1, .limit_ms = NO_LIMIT},
+    {"a_few_times", .tries = 4, .tasks = 1, .pause_ms = 60, .limit_ms = NO_LIMIT},
+    {"for_each_task", .tries = 4, .tasks = 6, .pause_ms = 60, .limit_ms = NO_LIMIT},
+    {"with_a_last_pause", .tries = 2, .tasks = 1, .pause_ms = 1500, .limit_ms = NO_LIMIT,
+     .comment = "  result = worker.get(timeout=60)\nMemoryError: out of memory"},
+    {"for_ever", .tries = FOR_EVER, .tasks = 1, .pause_ms = 60, .limit_ms = 700},
+    {"for_ever_slowly", .tries = FOR_EVER, .tasks = 1, .pause_ms = 100, .long_pause_ms = 1500,
+     .limit_ms = 700},
+    {"never", .tries = 1, .tasks = 1, .limit_ms = 2000, .is_silent = true},
+    {"never_and_is_missed", .tries = 1, .tasks = 1, .limit_ms = 2000, .is_silent = true,
+     .comment = "error: the worker timed out"},
+    {"a_few_times_and_is_missed", .tries = 4, .tasks = 1, .limit_ms = 2000, .is_silent = true,
+     .comment = "error: the worker timed out"},
+    {"in_the_background", .tries = 4, .tasks = FOR_EVER, .pause_ms = 60, .limit_ms = NO_LIMIT},
+};
+
+static int channel[2];
+
+static void tell(bool worked)
 {
-    for (int i = 0; i < tries; i++) {
-        if (use(MIB))
-            return true;
-        usleep(pause);
-    }
-    return false;
+    MUST(write(channel[1], &worked, 1) < 0);
 }
 
-/* Writes a byte when CUDA has started, so that the limit does not depend on how long that takes. */
-static void work(char **argv, int channel)
+static bool hear(int limit_ms)
 {
-    bool worked = cudaFree(NULL) == cudaSuccess;
+    bool worked = false;
 
-    MUST(write(channel, &worked, 1) < 0);
-    if (IS("for_ever"))
-        while (!use(MIB)) // line: loop
-            usleep(PAUSE_US);
-    else if (IS("for_ever_slowly"))
-        for (int i = 0; !use(MIB); i++)
-            usleep(i < TRIES ? 150000 : 1500000);
-    else if (IS("in_the_background"))
-        for (;; usleep(PAUSE_US))
-            use(MIB);
+    return poll(&(struct pollfd){channel[0], POLLIN, 0}, 1, limit_ms) > 0 &&
+           read(channel[0], &worked, 1) == 1 && worked;
+}
 
-    /* A worker with a queue goes on to its next task after it has reported a failure. */
-    int tasks = IS("for_each_task") ? TASKS : 1;
-    int tries = IS("once") ? 1 : IS("with_a_last_pause") ? 2 : TRIES;
+/* A worker with a queue goes on to its next task after it has reported a failure. */
+static void work(const struct form *form)
+{
     bool first_has_worked = false;
 
-    for (int task = 0; task < tasks; task++) {
-        worked = try_often(tries, IS("with_a_last_pause") ? 1000000 : PAUSE_US);
-        MUST(write(channel, &worked, 1) < 0);
+    for (int task = 0; task < form->tasks; task++) {
+        bool worked = false;
+
+        for (int i = 0; i < form->tries && !worked; i++) {
+            bool is_long = form->long_pause_ms && i >= TRIES_BEFORE_LONG_PAUSES;
+
+            worked = use(MIB); // line: loop
+            if (!task && !i)
+                tell(true);
+            if (!worked)
+                usleep(1000 * (useconds_t)(is_long ? form->long_pause_ms : form->pause_ms));
+        }
+        if (!task && (worked || !form->is_silent))
+            tell(worked);
         first_has_worked |= !task && worked;
     }
     exit(first_has_worked ? 0 : pause());
@@ -65,23 +89,29 @@ static int dismiss(pid_t worker, const char *way)
     return kill(worker, SIGTERM);
 }
 
-int main(int argc, char **argv)
+static int supervise(const struct form *form, const char *way)
 {
-    int ends[2];
-    bool worked = false;
-
-    MUST(argc != 3 || pipe(ends));
-
+    bool is_optional = form->tasks == FOR_EVER;
     pid_t worker = fork();
+
     if (!worker) {
         setpgid(0, 0);
-        work(argv, ends[1]);
+        work(form);
     }
 
-    bool has_limit = strncmp(argv[1], "for_ever", 8) == 0 || IS("in_the_background");
-    MUST(read(ends[0], &worked, 1) < 0);
-    worked = poll(&(struct pollfd){ends[0], POLLIN, 0}, 1, has_limit ? LIMIT_MS : -1) > 0 &&
-             read(ends[0], &worked, 1) == 1 && worked;
-    MUST((!worked && dismiss(worker, argv[2])) || wait(NULL) < 0);
-    return worked || IS("in_the_background") ? 0 : give_up();
+    bool worked = hear(NO_LIMIT) && hear(form->limit_ms);
+    MUST(((!worked || is_optional) && dismiss(worker, way)) || wait(NULL) < 0);
+    if (worked || is_optional)
+        return 0;
+    fprintf(stderr, "%s\n", form->comment ? form->comment : "out of memory");
+    return 1;
+}
+
+int main(int argc, char **argv)
+{
+    MUST(argc != 3 || pipe(channel));
+    for (size_t i = 0; i < sizeof forms / sizeof *forms; i++)
+        if (IS(forms[i].name))
+            return supervise(&forms[i], argv[2]);
+    return 2;
 }
