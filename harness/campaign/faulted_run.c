@@ -120,7 +120,8 @@ static uint64_t reprieve_for(const struct run *run)
         const struct site *loop = process_retried_site(process);
 
         if (loop && process_was_stopped(process))
-            reprieve = max_u64(reprieve, sub_sat(process->ended_at, site_first_failure(loop)));
+            reprieve =
+                max_u64(reprieve, sub_sat(process->ended_at, site_extremes(loop).first_time));
     }
     return reprieve;
 }

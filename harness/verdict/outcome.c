@@ -415,8 +415,8 @@ void check_outcome(const struct evidence *evidence, struct verdict *verdict)
             worst = process;
         }
     }
-    FOR_EACH (process, run->processes)
-        if (verdict->outcome != OUTCOME_HANG)
+    if (verdict->outcome != OUTCOME_HANG)
+        FOR_EACH (process, run->processes)
             doubt_dismissal(evidence, process, verdict);
     verdict->outcome_detail = worst ? process_detail(worst) : command_detail(run, verdict->outcome);
     if (run->tracing_refusal && verdict->outcome != OUTCOME_RECOVERED &&

@@ -91,9 +91,14 @@ struct site_faults site_extremes(const struct site *site)
     struct site_faults most = site ? site->faults : (struct site_faults){0};
 
     for (int cause = 0; site && cause < REFUSAL_CAUSES; cause++) {
-        most.last_at = max_u64(most.last_at, site->refusals[cause].last_at);
-        most.last_time = max_u64(most.last_time, site->refusals[cause].last_time);
-        most.size = max_u64(most.size, site->refusals[cause].size);
+        const struct site_faults *refused = &site->refusals[cause];
+
+        if (refused->count && (!most.count || refused->first_time < most.first_time))
+            most.first_time = refused->first_time;
+        most.count += refused->count;
+        most.last_at = max_u64(most.last_at, refused->last_at);
+        most.last_time = max_u64(most.last_time, refused->last_time);
+        most.size = max_u64(most.size, refused->size);
     }
     return most;
 }
@@ -115,16 +120,6 @@ const struct site *run_last_fault(const struct run *run, const struct process *p
 uint64_t site_failures(const struct site *site)
 {
     return site->faults.count + refusal_count(site->refusals);
-}
-
-uint64_t site_first_failure(const struct site *site)
-{
-    uint64_t first = site->faults.count ? site->faults.first_time : UINT64_MAX;
-
-    for (int cause = 0; cause < REFUSAL_CAUSES; cause++)
-        if (site->refusals[cause].count)
-            first = min_u64(first, site->refusals[cause].first_time);
-    return first;
 }
 
 bool process_was_stopped(const struct process *process)

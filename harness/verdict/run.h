@@ -342,14 +342,14 @@ const struct site *process_looping_site(const struct process *process);
 /* Returns the latest site at which the process failed again and again, at any time, or NULL. */
 const struct site *process_retried_site(const struct process *process);
 
-/* Gives the highest `last_at`, `last_time` and `size` of its faults and refusals, or 0 for NULL. */
+/*
+ * Gives the earliest `first_time`, and the highest `last_at`, `last_time` and `size`, of its faults
+ * and refusals. Each is 0 for NULL.
+ */
 struct site_faults site_extremes(const struct site *site);
 
 /* Counts the calls that were failed by rules or for lack of room. */
 uint64_t site_failures(const struct site *site);
-
-/* Returns the time of the first of those. The site must have one. */
-uint64_t site_first_failure(const struct site *site);
 
 /* True if some process called one of the library's hooked entry points. */
 bool run_saw_api(const struct run *run, enum api api);

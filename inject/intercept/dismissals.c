@@ -6,21 +6,23 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/sizes.h"
-#include "common/state/futex.h"
+#include "common/uncancelled.h"
 #include "inject/base/interposition.h"
 #include "inject/state/session.h"
 
 DECLARE_REAL(kill)
 DECLARE_REAL(killpg)
 
-/* This does not go through the hooks of sleep, which would take it for a pause before a retry. */
+enum {
+    NAP_US = 50000 /* The hooks of sleep would take a long one for a pause before a retry. */
+};
+
 static void wait_until(uint64_t end)
 {
-    _Atomic uint32_t unchanging = 0;
-
     while (now() < end)
-        futex_wait(&unchanging, 0);
+        uncancelled_sleep(NAP_US);
 }
 
 /*
