@@ -62,7 +62,10 @@ static bool has_run_out_of_time(const struct run *run, const struct process *pro
            run->ending.type == ENDED_BY_SIGNAL;
 }
 
-/* A launcher that stops its workers because one of them has failed sets no time limit. */
+/*
+ * A launcher sets no time limit if it stops its workers because one of them has failed, or because
+ * a fault has made it give up itself.
+ */
 static bool may_have_met_a_limit(const struct evidence *evidence, const struct process *process)
 {
     const struct run *run = evidence->run;
@@ -70,7 +73,9 @@ static bool may_have_met_a_limit(const struct evidence *evidence, const struct p
     if (!process->used_cuda || !process_was_stopped(process) || !run_last_fault(run, NULL))
         return false;
     FOR_EACH (other, run->processes)
-        if (!process_was_stopped(other) && other->ended_at < process->ended_at &&
+        if (!process_was_stopped(other) &&
+            (other->ended_at < process->ended_at ||
+             (other->has_signalled && run_last_fault(run, other))) &&
             outcome_alone(other, evidence->plan->baseline_code) != OUTCOME_RECOVERED)
             return false;
     return true;
@@ -120,7 +125,8 @@ static void doubt_dismissal(const struct evidence *evidence, const struct proces
 {
     bool has_retried = process_retried_site(process) != NULL;
 
-    if (!may_have_met_a_limit(evidence, process) || is_usual_ending(evidence, process) ||
+    if (!may_have_met_a_limit(evidence, process) ||
+        (is_usual_ending(evidence, process) && !has_told_of_a_timeout(evidence)) ||
         (has_retried ? evidence->retries_end : !was_ended_late(evidence, process)))
         return;
     verdict->wants_reprieve |= has_retried && evidence->baseline;

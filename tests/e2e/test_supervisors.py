@@ -24,6 +24,7 @@ def doubts(result):
         ("a_few_times", "kill"),
         ("a_few_times", "killpg"),
         ("for_each_task", "kill"),
+        ("beside_its_parent", "kill"),
         ("once", "killpg"),
         ("once", "group"),
     ],
@@ -45,7 +46,13 @@ def test_sweep_passes_retries_that_end(cufault, retries):
 
 
 @pytest.mark.parametrize(
-    ("retries", "way"), [("for_ever", "kill"), ("for_ever", "killpg"), ("for_ever_slowly", "kill")]
+    ("retries", "way"),
+    [
+        ("for_ever", "kill"),
+        ("for_ever", "killpg"),
+        ("for_ever_slowly", "kill"),
+        ("for_ever_in_a_pool", "kill"),
+    ],
 )
 def test_worker_that_would_retry_for_ever_is_a_hang(cufault, retries, way):
     timeout = "4s" if cufault.backend == "sim" else "20s"

@@ -21,6 +21,8 @@ static const struct form {
     int pause_ms, long_pause_ms;
     int limit_ms;        /* It counts from the first try, so that a slow start does not matter. */
     bool is_silent;      /* The worker does not report a failure. */
+    bool stays;          /* The worker waits to be ended even if it has done its work. */
+    bool has_own_work;   /* The parent needs memory too, and gives up without it. */
     const char *comment; /* The parent prints this in place of its usual message. */
 } forms[] = {
     {"once", .tries = 1, .tasks = 1, .limit_ms = NO_LIMIT},
@@ -37,6 +39,10 @@ static const struct form {
     {"a_few_times_and_is_missed", .tries = 4, .tasks = 1, .limit_ms = 2000, .is_silent = true,
      .comment = "error: the worker timed out"},
     {"in_the_background", .tries = 4, .tasks = FOR_EVER, .pause_ms = 60, .limit_ms = NO_LIMIT},
+    {"beside_its_parent", .tries = 4, .tasks = FOR_EVER, .pause_ms = 60, .limit_ms = NO_LIMIT,
+     .has_own_work = true},
+    {"for_ever_in_a_pool", .tries = FOR_EVER, .tasks = 1, .pause_ms = 60, .limit_ms = 700,
+     .stays = true, .comment = "error: the worker timed out"},
 };
 
 static int channel[2];
@@ -75,7 +81,7 @@ static void work(const struct form *form)
             tell(worked);
         first_has_worked |= !task && worked;
     }
-    exit(first_has_worked ? 0 : pause());
+    exit(first_has_worked && !form->stays ? 0 : pause());
 }
 
 static int dismiss(pid_t worker, const char *way)
@@ -100,8 +106,10 @@ static int supervise(const struct form *form, const char *way)
     }
 
     bool worked = hear(NO_LIMIT) && hear(form->limit_ms);
-    MUST(((!worked || is_optional) && dismiss(worker, way)) || wait(NULL) < 0);
-    if (worked || is_optional)
+    if (form->has_own_work && use(MIB))
+        return kill(worker, SIGHUP) || wait(NULL) < 0;
+    MUST(((!worked || is_optional || form->stays) && dismiss(worker, way)) || wait(NULL) < 0);
+    if ((worked || is_optional) && !form->has_own_work)
         return 0;
     fprintf(stderr, "%s\n", form->comment ? form->comment : "out of memory");
     return 1;
