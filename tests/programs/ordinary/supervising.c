@@ -118,6 +118,8 @@ static int supervise(const struct form *form, const char *way)
 int main(int argc, char **argv)
 {
     MUST(argc != 3 || pipe(channel));
+    /* Under nohup the worker would ignore SIGHUP, and its parent would wait for ever. */
+    signal(SIGHUP, SIG_DFL);
     for (size_t i = 0; i < sizeof forms / sizeof *forms; i++)
         if (IS(forms[i].name))
             return supervise(&forms[i], argv[2]);
